@@ -1,5 +1,6 @@
 """`gitops-guard fix`."""
 
+import io
 import sys
 from typing import Unpack
 
@@ -26,6 +27,9 @@ def command(*, base: str | None, diff: bool, undo: bool, **given: Unpack[judging
         proposal = proposals.of_checkout(guard.blobs, base, False)
         trusted = judging.trusted_policy(given, proposal, guard.policy_path)
         lines, report = run_fix(guard, proposal, judging.request_of(given), trusted, undo, diff)
+    if diff and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        # `git apply` needs the file's own bytes. A terminal could obey them, so it gets escapes.
+        sys.stdout.reconfigure(errors="surrogateescape", newline="")
     # A program that reads the output gets the patch or the report, and nothing else.
     (sys.stdout if diff or given["format_name"] == "text" else sys.stderr).write("".join(f"{each}\n" for each in lines))
     output.emit(report, given["format_name"], given["outputs"], sys.stderr if diff else sys.stdout)

@@ -1,40 +1,80 @@
 """A patch that may be printed. Where it shows no secret, `git apply` takes it."""
 
 import re
+from collections.abc import Iterator
 from difflib import unified_diff
 
 from ..kube.secrets import is_secret
-from ..read.files import read_file
+from ..read.files import decode, is_utf16, read_file
 from ..read.spans import locate
 from ..repo.trees import Tree
 from ..report.masking import Mask
 from ..report.phrases import printable
 from ..rules.wording import HIDDEN
 from ..values.data import leaves
+from .work_tree import patch_between
 
 _MAY_BE_SECRET = re.compile(r"secret|passw|stringdata|private key|token", re.IGNORECASE)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+# Tabs, bytes that are not UTF-8, and the carriage return that ends a line are part of the patch.
+_TO_ESCAPE = re.compile(r"(?:[^\t\r\udc80-\udcff]|\r(?!\Z))+")
 
 
 def masked_patch(files: list[str], old: Tree, new: Tree, masks: list[Mask]) -> list[str]:
-    lines: list[str] = []
-    for file in files:
-        sides = [tree.read(file) if tree.entry(file) else b"" for tree in (old, new)]
-        names = [f"{side}/{file}" if tree.entry(file) else "/dev/null" for side, tree in (("a", old), ("b", new))]
-        if any(b"\0" in each for each in sides):
-            lines.append(printable(f"Binary files {names[0]} and {names[1]} differ"))
-            continue
-        texts = [re.findall(r"[^\n]*\n|[^\n]+", each.decode(errors="replace")) for each in sides]
-        hidden = {line for each in zip(sides, texts, strict=True) for line in _secret_lines(file, *each, masks)}
-        for index, line in enumerate(unified_diff(texts[0], texts[1], names[0], names[1])):
-            is_text = index > 1 and not line.startswith("@@")
-            text = line[0] + HIDDEN if is_text and line[1:] in hidden else line.removesuffix("\n")
-            for mask in masks if is_text else ():
-                text = mask.foreign(text)
-            # Tabs and a line's own carriage return are part of the patch.
-            shown = "\t".join(map(printable, text.removesuffix("\r").split("\t")))
-            lines.append(shown + "\r" * text.endswith("\r"))
-            lines += [] if line.endswith("\n") else ["\\ No newline at end of file"]
-    return lines
+    """A surrogate in a line stands for a byte that is not valid UTF-8."""
+    return [line for file in files for line in _patch_of_file(file, old, new, masks)]
+
+
+def _patch_of_file(file: str, old: Tree, new: Tree, masks: list[Mask]) -> Iterator[str]:
+    contents = [tree.read(file) if tree.entry(file) else b"" for tree in (old, new)]
+    old_name = f"a/{file}" if old.entry(file) else "/dev/null"
+    new_name = f"b/{file}" if new.entry(file) else "/dev/null"
+    if not any(b"\0" in content for content in contents):
+        yield from _text_patch(file, contents, old_name, new_name, masks)
+    elif old.blobs.repository and all(_is_utf16_without_secrets(file, content, masks) for content in contents):
+        # Git takes a change to UTF-16 only as a binary patch, in which nothing can be masked.
+        patch = patch_between(old.blobs.repository, [file], old, new)
+        yield from map(printable, patch.decode(errors="replace").splitlines())
+    else:
+        yield printable(f"Binary files {old_name} and {new_name} differ")
+
+
+def _is_utf16_without_secrets(file: str, content: bytes, masks: list[Mask]) -> bool:
+    if not is_utf16(content):
+        return False
+    text = decode(content)
+    lines = _LINE.findall(text)
+    has_secret_lines = _secret_lines(file, text.encode(), lines, masks)
+    return not has_secret_lines and all(_masked(line, masks) == line for line in lines)
+
+
+def _text_patch(file: str, contents: list[bytes], old_name: str, new_name: str, masks: list[Mask]) -> Iterator[str]:
+    old_lines, new_lines = (_LINE.findall(content.decode(errors="surrogateescape")) for content in contents)
+    hidden = {*_secret_lines(file, contents[0], old_lines, masks), *_secret_lines(file, contents[1], new_lines, masks)}
+    for index, line in enumerate(unified_diff(old_lines, new_lines, old_name, new_name)):
+        text = line.removesuffix("\n")
+        if index < 2 or line.startswith("@@"):
+            yield printable(text)
+        elif line[1:] in hidden:
+            yield line[0] + HIDDEN
+        else:
+            yield _shown(text, masks)
+        if not line.endswith("\n"):
+            yield "\\ No newline at end of file"
+
+
+def _shown(line: str, masks: list[Mask]) -> str:
+    # The masks know each secret as readers decode it.
+    readable = line.encode(errors="surrogateescape").decode(errors="replace")
+    masked = _masked(readable, masks)
+    text = line if masked == readable else masked
+    return _TO_ESCAPE.sub(lambda match: printable(match[0]), text)
+
+
+def _masked(line: str, masks: list[Mask]) -> str:
+    for mask in masks:
+        line = mask.foreign(line)
+    return line
 
 
 def _secret_lines(file: str, content: bytes, lines: list[str], masks: list[Mask]) -> list[str]:

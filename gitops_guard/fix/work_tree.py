@@ -42,7 +42,7 @@ def _content_on_disk(path: str, file: str, judged: bytes) -> bytes:
 def _with_line_ends_of(on_disk: bytes, content: bytes) -> bytes:
     """Git gives a text file with plain line ends, whichever it has on disk."""
     own, lines = on_disk.splitlines(keepends=True), content.splitlines(keepends=True)
-    result = [line.replace(b"\n", b"\r\n") for line in lines]
+    result = [line.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for line in lines]
     plain = [line.replace(b"\r\n", b"\n") for line in own]
     for old, new, size in SequenceMatcher(None, plain, lines, autojunk=False).get_matching_blocks():
         result[new : new + size] = own[old : old + size]

@@ -1,16 +1,15 @@
 """Rewrites a part of one value in a file, and keeps every other byte."""
 
-import codecs
 import re
 from collections.abc import Iterable
 
 from ..model.documents import Doc
 from ..model.findings import TextEdit
 from ..values.data import Path
+from .exact_text import ExactText
 from .spans import lines_of, locate, text_of_file
 
 _LINE_END = re.compile("(\r\n|[\n\r\x85\u2028\u2029])")
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", codecs.BOM_UTF8: "utf-8", b"": "utf-8"}
 _ALIAS = re.compile(r"[^*#]*\*([\w-]+)")
 
 
@@ -41,13 +40,11 @@ def _anchor(lines: list[str], number: int, column: int) -> tuple[int, int] | Non
 
 
 def with_edits(content: bytes, edits: Iterable[TextEdit]) -> bytes:
-    parts = _LINE_END.split(text_of_file(content))
+    file = ExactText.of(content)
+    parts = _LINE_END.split(file.text)
     for edit in sorted(edits, reverse=True):
-        line = parts[index := 2 * (edit.line - 1)]
-        parts[index] = line[: edit.column] + edit.new + line[edit.column + len(edit.old) :]
-    return encoded_like(content, "".join(parts))
-
-
-def encoded_like(content: bytes, text: str) -> bytes:
-    mark = next(each for each in _MARKS if content.startswith(each))
-    return mark + text.encode(_MARKS[mark])
+        index = 2 * (edit.line - 1)
+        line = parts[index]
+        start, end = (file.position_in(line, column) for column in (edit.column, edit.column + len(edit.old)))
+        parts[index] = line[:start] + edit.new + line[end:]
+    return file.encoded("".join(parts))

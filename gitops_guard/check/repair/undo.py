@@ -12,15 +12,16 @@ from ...diff.revert import reverted
 from ...model.changes import Change
 from ...model.documents import PLAIN, Doc
 from ...model.findings import Finding
+from ...read.exact_text import ExactText, parseable
 from ...read.files import read_file
 from ...read.names import MANIFEST
 from ...read.spans import LINES, locate, text_of_file
-from ...read.text_edits import encoded_like
 from ...repo.trees import EditedTree, Edits
 from ...values.data import ABSENT, Embedded, Path, value_at
 from .yaml_entries import YamlText, with_old_entry, with_old_value, without_entry
 
 _DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _COMMENT = re.compile(r"(?:^|\s)(#.*)")
 
 
@@ -75,7 +76,7 @@ def _document_without(file: str, base: bytes, content: bytes, changes: list[Chan
     units = dict.fromkeys(_unit(each, found, chosen) for each in chosen)
     # Items that go by position: the added ones leave from the last, then the removed come back from the first.
     for path, way in (*(each for each in reversed(units) if each[1] != "put"), *(e for e in units if e[1] == "put")):
-        content = encoded_like(content, _text_without(old, _find(file, content, new) or new, path, way))
+        content = ExactText.of(content).encoded(_text_without(old, _find(file, content, new) or new, path, way))
     if not (result := _find(file, content, new)) or differences(wanted, result.body):
         raise LookupError
     return content
@@ -109,7 +110,7 @@ def _unit(change: Change, found: list[Change], chosen: list[Change]) -> tuple[Pa
 
 
 def _text_without(old: Doc, new: Doc, path: Path, way: str) -> str:
-    texts = text_of_file(old.content), text_of_file(new.content)
+    texts = ExactText.of(old.content).text, ExactText.of(new.content).text
     is_inside_text = any(type(value_at(new.body, path[:length])) is Embedded for length in range(len(path)))
     if new.syntax == MANIFEST and not is_inside_text:
         path = (*(step for index in new.address[1:] for step in ("items", index)), *path)
@@ -121,7 +122,7 @@ def _text_without(old: Doc, new: Doc, path: Path, way: str) -> str:
     was, now = locate(old, path), locate(new, path)
     if not was or not now:
         raise LookupError
-    olds, lines = (each.splitlines(keepends=True) for each in texts)
+    olds, lines = (_LINE.findall(text) for text in texts)
     if way == "put":
         at = 0
         with suppress(ValueError):
@@ -137,17 +138,17 @@ def _document_back(file: str, content: bytes, old: Doc | None, new: Doc | None) 
     doc = old or new
     if not doc:
         return content
-    parts = _DOCUMENT_START.split(text_of_file(doc.content))
+    parts = _DOCUMENT_START.split(ExactText.of(doc.content).text)
     own = [
         part
         for part in parts
-        if [each.identity for each in read_file(file, part.encode()).docs or ()] == [doc.identity]
+        if [each.identity for each in read_file(file, parseable(part).encode()).docs or ()] == [doc.identity]
     ]
     if len(own) != 1:
         raise LookupError
     if new:
-        return encoded_like(content, "".join(part for part in parts if part is not own[0]))
-    text = text_of_file(content)
+        return ExactText.of(content).encoded("".join(part for part in parts if part is not own[0]))
+    text = ExactText.of(content).text
     newline = "\r\n" if "\r\n" in text else "\n"
     start = ("" if text.endswith("\n") else newline) + ("" if own[0].startswith("---") else f"---{newline}")
-    return encoded_like(content, text + start + own[0])
+    return ExactText.of(content).encoded(text + start + own[0])

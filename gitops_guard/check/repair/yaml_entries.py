@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import yaml
 
+from ...read.exact_text import parseable
 from ...values.data import Item, Path, Step
 
 
@@ -22,7 +23,7 @@ class YamlText:
 
     def __init__(self, text: str, index: int) -> None:
         self.text = text
-        self._root = list(yaml.compose_all(text, yaml.SafeLoader))[index]
+        self._root = list(yaml.compose_all(parseable(text), yaml.SafeLoader))[index]
 
     def around(self, path: Path) -> tuple[yaml.Node, list[Entry], int | None]:
         """What holds the path's last step, its entries, and which of them that is."""

@@ -1,0 +1,121 @@
+"""`fix` keeps every byte that it need not alter, whatever the file's encoding."""
+
+import codecs
+import subprocess
+import sys
+
+import pytest
+
+from gitops_guard.model.findings import TextEdit
+from gitops_guard.read.files import decode
+from gitops_guard.read.text_edits import with_edits
+from tests.support.repos import NOW, clean_env
+
+# Each § is written as something that is not ASCII, and in most encodings not valid.
+MANIFEST = """\
+# caf§
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+  annotations:
+    owner: Ren§e  # §
+data:
+  pool: "{pool}"
+  level: {level}
+  app.properties: |
+    # §
+    inner={level}
+"""
+JSON = '{{\n  "owner": "Ren§e",\n  "data": {{\n    "pool": {pool},\n    "level": "{level}"\n  }}\n}}\n'
+SETTINGS = '# caf§\n[data]\nowner = "Ren§e"\npool = {pool}\nlevel = "{level}"\n'
+ENCODINGS = {
+    "windows-1252": (b"", "utf-8", b"\xe9"),
+    "a character cut short": (b"", "utf-8", b"\xf0\x9f\x98"),
+    "windows-1252 after a BOM": (codecs.BOM_UTF8, "utf-8", b"\xe9"),
+    "utf-8 with a BOM": (codecs.BOM_UTF8, "utf-8", "é😀".encode()),
+    "utf-16-le": (codecs.BOM_UTF16_LE, "utf-16-le", "é😀".encode("utf-16-le")),
+    "utf-16-be": (codecs.BOM_UTF16_BE, "utf-16-be", "é😀".encode("utf-16-be")),
+}
+HALF_A_PAIR = (codecs.BOM_UTF16_LE, "utf-16-le", b"\x3d\xd8")
+TEMPLATES = {"app.yaml": MANIFEST, "app.json": JSON, "app.toml": SETTINGS, "app.ini": SETTINGS}
+# A settings file that is not valid in its encoding is a plain file, which has no values to repair.
+CASES = [
+    (file, encoding)
+    for file in TEMPLATES
+    for encoding in ENCODINGS
+    if TEMPLATES[file] is not SETTINGS or encoding.startswith("utf")
+]
+
+
+def encoded(text, encoding):
+    mark, codec, odd = encoding
+    return mark + odd.join(part.encode(codec) for part in text.split("§"))
+
+
+@pytest.fixture(params=CASES, ids="-".join)
+def app(request, repo):
+    file, encoding = request.param
+    newline = "\r\n" if CASES.index(request.param) % 2 else "\n"
+
+    def content(pool, level="info"):
+        return encoded(TEMPLATES[file].format(pool=pool, level=level).replace("\n", newline), ENCODINGS[encoding])
+
+    row = {"id": "pool", "file": file, "operation": "change", "field": "data.pool", "bound": {"max": 40}}
+    repo.policy(permit=[row]).write(file, content(15)).land()
+    return repo.path / file, content
+
+
+def printed_patch(repo, *args):
+    command = [sys.executable, "-m", "gitops_guard", "fix", "--diff", "--now", NOW, *args]
+    return subprocess.run(command, cwd=repo.path, env=clean_env(), capture_output=True).stdout
+
+
+def test_a_repair_keeps_the_other_bytes(repo, app):
+    path, content = app
+    path.write_bytes(content(60))
+    assert (repo.run("fix", "--now", NOW).status, path.read_bytes()) == (0, content(40))
+
+
+def test_an_undo_keeps_the_other_bytes_and_the_permitted_edit(repo, app):
+    path, content = app
+    path.write_bytes(content(20, "debug"))
+    assert (repo.run("fix", "--undo", "--now", NOW).status, path.read_bytes()) == (0, content(20))
+
+
+def test_git_applies_the_printed_patch(repo, app, tmp_path):
+    path, content = app
+    path.write_bytes(content(60))
+    (patch := tmp_path / "repair.patch").write_bytes(printed_patch(repo))
+    repo.git("apply", patch)
+    assert path.read_bytes() == content(40)
+
+
+def test_a_document_that_an_undo_leaves_keeps_its_bytes(repo):
+    def content(pool):
+        return encoded(MANIFEST.format(pool=pool, level="info"), ENCODINGS["windows-1252"])
+
+    repo.policy(permit=[{"id": "pool", "resource": "*/app", "operation": "change"}]).write("app.yaml", content(15))
+    repo.land().write("app.yaml", content(20) + b"---\napiVersion: v1\nkind: Namespace\nmetadata: {name: new}\n")
+    assert (repo.run("fix", "--undo", "--now", NOW).status, (repo.path / "app.yaml").read_bytes()) == (0, content(20))
+
+
+def test_a_utf16_file_with_a_secret_gets_no_binary_patch(repo):
+    text = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: hunter2-of-the-shop}\n"
+    repo.policy().write("db.yaml", text.encode("utf-16")).land()
+    repo.write("db.yaml", text.replace("hunter2", "hunter3").encode("utf-16"))
+    assert printed_patch(repo, "--undo") == b"Binary files a/db.yaml and b/db.yaml differ\n"
+
+
+@pytest.mark.parametrize("encoding", [*ENCODINGS.values(), HALF_A_PAIR])
+def test_bytes_beside_the_value_stay_and_do_not_shift_it(encoding):
+    def content(pool):
+        return encoded(f"# §\r\nowner: {{name: §e§, pool: {pool}}}  # §\r\n", encoding)
+
+    column = decode(content(600)).split("\n")[1].index("600")
+    assert with_edits(content(600), [TextEdit("app.yaml", 2, column, "600", "40")]) == content(40)
+
+
+def test_an_odd_byte_at_the_end_of_utf16_stays():
+    edited = with_edits("a: 60 # ".encode("utf-16") + b"\n", [TextEdit("app.yaml", 1, 3, "60", "40")])
+    assert edited == "a: 40 # ".encode("utf-16") + b"\n"
