@@ -7,18 +7,30 @@ PROGRAMS = kustomize kubernetes-helm kubernetes-client kubernetes-server etcd pr
 # Pinned, since tests/oracles leaves out where these versions differ from the newest controllers.
 PROGRAMS += flux=2.8.8 argocd-cli=3.4.3 redis-server=8.8.0
 
-export PATH := $(abspath $(VENV))/bin:$(abspath $(TOOLS))/bin:$(PATH)
+# Where `make demo` and `make test` put kustomize and helm on a machine that lacks them.
+RENDERERS = $(abspath .renderers)
 
-.PHONY: demo test lint bench tools registry
+export PATH := $(abspath $(VENV))/bin:$(abspath $(TOOLS))/bin:$(PATH):$(RENDERERS)/bin
 
-# The Flux and Argo CD examples need kustomize and helm. Where those are missing, micromamba brings them if it is there.
-demo: .venv-demo/installed
-	@{ command -v kustomize && command -v helm || test -d .venv-demo/tools || ! command -v micromamba; } >/dev/null \
-		|| micromamba create --yes --quiet --prefix $(abspath .venv-demo)/tools --channel conda-forge kustomize kubernetes-helm
-	PATH="$(abspath .venv-demo)/bin:$$PATH:$(abspath .venv-demo)/tools/bin" python examples/demo.py
+.PHONY: demo test lint bench renderers tools registry
 
-test: $(VENV)/installed
-	$(VENV)/bin/pytest -n auto --dist loadgroup
+demo: .venv-demo/installed renderers
+	PATH="$(abspath .venv-demo)/bin:$$PATH" python examples/demo.py
+
+test: $(VENV)/installed renderers
+	$(VENV)/bin/pytest -n auto --dist loadgroup -rfE
+
+# This target never fails: the demo and the tests leave out what needs a missing program, and say so.
+renderers:
+	@if command -v kustomize >/dev/null && command -v helm >/dev/null; then exit 0; fi; \
+	if ! command -v micromamba >/dev/null; then \
+		echo "Going on without kustomize and helm: micromamba is not on PATH to install them." >&2; exit 0; \
+	fi; \
+	rm -rf "$(RENDERERS)"; \
+	if ! micromamba create --yes --quiet --prefix "$(RENDERERS)" --channel conda-forge kustomize kubernetes-helm; then \
+		rm -rf "$(RENDERERS)"; \
+		echo "Going on without kustomize and helm: micromamba failed to install them." >&2; \
+	fi
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check .

@@ -1,6 +1,5 @@
 import gc
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -15,11 +14,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"]])
+pytest_plugins = ["tests.support.needs"]
 
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*programs): runs these real programs, and is skipped without them")
+# The order is the Makefile's, so pytest alone finds the same programs as `make test`.
+os.environ["PATH"] = os.pathsep.join(
+    [str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"], str(ROOT / ".renderers/bin")]
+)
 
 
 def pytest_collection_finish():
@@ -40,20 +40,6 @@ def pytest_runtest_protocol(item, nextitem):
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since the tests of `verify` mostly wait."""
     return min(os.cpu_count() or 1, 7) + 1
-
-
-def pytest_runtest_setup(item):
-    for marker in item.iter_markers("needs"):
-        if missing := [program for program in marker.args if not shutil.which(program)]:
-            pytest.skip(f"needs {', '.join(missing)}: `make tools registry` installs them")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("GITOPS_GUARD_NO_SKIPS"):
-        report.outcome, report.longrepr = "failed", f"a skipped test is a failure here: {report.longrepr}"
-    return report
 
 
 @pytest.fixture

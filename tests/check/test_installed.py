@@ -8,6 +8,7 @@ import sysconfig
 
 import pytest
 
+from tests.support.needs import PACKAGE_INDEX
 from tests.support.repos import PERMIT_ALL, ROOT, Repo, clean_env
 
 
@@ -16,6 +17,7 @@ def run(*args, **more):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.needs(PACKAGE_INDEX)
 @pytest.mark.parametrize("way", ["wheel", "git URL"])
 def test_an_install_checks_and_renders_a_repository_from_a_subfolder(shop, tmp_path, way):
     source = Repo(tmp_path / "source")

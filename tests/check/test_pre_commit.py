@@ -5,9 +5,10 @@ import subprocess
 import pytest
 
 from tests.support.installs import SMALL_POOL, pip_env, release
+from tests.support.needs import PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, Repo
 
-pytestmark = pytest.mark.xdist_group("pre-commit")
+pytestmark = [pytest.mark.needs(PACKAGE_INDEX), pytest.mark.xdist_group("pre-commit")]
 API = "apps/api.yaml"
 
 

@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support.github import TOKEN
 from tests.support.installs import SMALL_POOL, pip_env, release
+from tests.support.needs import PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, ROOT, clean_env
 
 WORKFLOWS = sorted((EXAMPLES / "workflows").glob("*.yml"))
@@ -37,6 +38,7 @@ def test_the_pins_meet_what_the_project_asks_for():
         assert versions and all(version in wanted.specifier for version in versions), wanted
 
 
+@pytest.mark.needs(PACKAGE_INDEX)
 @pytest.mark.parametrize(
     "platforms",
     [
@@ -116,7 +118,7 @@ class TestInstaller:
         assert (status, output.startswith("::error "), said in output) == (2, True, True), output
 
 
-@pytest.mark.needs("act")
+@pytest.mark.needs("act", PACKAGE_INDEX)
 class TestUnderAct:
     @pytest.fixture
     def act(self, job, tmp_path):

@@ -8,7 +8,13 @@ import pytest
 from tests.support.repos import EXAMPLES, NOW, POLICY, ROOT
 
 TESTS = ".gitops-guard.test.yaml"
-RENDERERS = ("kustomize", "helm")
+# The programs that each kind of source runs.
+RENDERERS = {
+    "kustomize": ["kustomize"],
+    "helm": ["helm"],
+    "flux": ["kustomize", "helm"],
+    "argocd": ["kustomize", "helm"],
+}
 BROKEN_ON_PURPOSE = {"incidents": ["maintenance-between-sales", "pools-carry-the-sale"]}
 
 
@@ -24,7 +30,8 @@ def recipes():
 
 def examples():
     for policy in sorted(EXAMPLES.glob(f"*/{POLICY}")):
-        needed = [name for name in RENDERERS if f"{name}:" in policy.read_text(encoding="utf-8")]
+        text = policy.read_text(encoding="utf-8")
+        needed = [program for source, programs in RENDERERS.items() if f"{source}:" in text for program in programs]
         yield pytest.param(policy.parent, id=policy.parent.name, marks=pytest.mark.needs(*needed))
 
 

@@ -1,0 +1,75 @@
+"""The pytest plugin that skips a test whose needs this machine does not meet, and sums the skips up in one line."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import cache
+
+import pytest
+
+from tests.support.installs import pip_env
+
+PACKAGE_INDEX = "a package index"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*names): is skipped without these real programs, or PACKAGE_INDEX")
+
+
+def pytest_runtest_setup(item):
+    needs = {need for marker in item.iter_markers("needs") for need in marker.args}
+    missing = sorted(need for need in needs if not _is_available(need))
+    if missing:
+        # xdist carries these properties from a worker to the process that prints the summary.
+        item.user_properties.append(("missing", missing))
+        pytest.skip(f"needs {', '.join(missing)}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("GITOPS_GUARD_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"a skipped test is a failure here: {report.longrepr}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    if skipped := terminalreporter.stats.get("skipped"):
+        terminalreporter.write_line(_summary(skipped), yellow=True)
+
+
+def _is_available(need):
+    if need == PACKAGE_INDEX:
+        return _pip_can_download()
+    return shutil.which(need) is not None
+
+
+@cache
+def _pip_can_download():
+    """Whether pip can fetch this project's build backend, which every install of the project needs."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ("--no-deps", "--no-cache-dir", "--retries=1", "--timeout=15", f"--dest={folder}")
+        command = [sys.executable, "-m", "pip", "download", *options, "hatchling"]
+        return subprocess.run(command, env=pip_env(), capture_output=True).returncode == 0
+
+
+def _summary(skipped):
+    missing, other_reasons = set(), set()
+    for report in skipped:
+        properties = dict(report.user_properties)
+        if "missing" in properties:
+            missing.update(properties["missing"])
+        else:
+            _file, _line, reason = report.longrepr
+            other_reasons.add(reason.removeprefix("Skipped: "))
+
+    reasons = []
+    if programs := sorted(missing - {PACKAGE_INDEX}):
+        reasons.append(f"no {', '.join(programs)} on PATH (with micromamba, `make tools registry` installs them)")
+    if PACKAGE_INDEX in missing:
+        reasons.append("pip reaches no package index (run them again online)")
+    reasons += sorted(other_reasons)
+    noun = "test" if len(skipped) == 1 else "tests"
+    return f"Skipped {len(skipped)} {noun}: {'; '.join(reasons)}."
