@@ -8,7 +8,7 @@ from functools import partial
 from ..diff.documents import OrderedLists
 from ..diff.files import FileEdit
 from ..errors import MissingProgram
-from ..model.changes import Cause, Change, Comparison, Edit, EnvironmentDiff, Unreadable
+from ..model.changes import Cause, Change, Comparison, Edit, EnvironmentDiff, Unreadable, Unseen
 from ..model.documents import PLAIN, Doc
 from ..render.inputs import RenderFault
 from ..render.renderer import Renderer
@@ -17,6 +17,7 @@ from .blind_spots import blind_spots, empty_sources, other_destinations, unseen_
 from .build_diff import Status
 from .causes import trace
 from .edits import edits_of, files_of
+from .failed_builds import below_failed_builds
 from .file_state import ParseCache, in_chart_templates
 from .listed_overrides import overrides
 from .membership import Membership
@@ -175,8 +176,23 @@ class Rendering:
         is_template = any(in_chart_templates(side, path) for side in (self._tree.base, self._tree))
         return is_prose and not is_template and self._membership.policy.ignores(path)
 
-    def finish(self) -> None:
+    def _below_failed_builds(self, names: list[str]) -> list[Unseen]:
+        """These environments need not be among the rendered ones: no known build of theirs reads what is edited."""
+        result, policy = self._result, self._membership.policy
+        changes = [*result.changes, *(edit for edit, _ in result.edits)]
+        judged = [path for path in result.files if not policy.is_guardrail(path)]
+        pairs = [pair for name in names if (pair := self._membership.graphs.get(name))]
+        found = (
+            unseen
+            for pair in pairs
+            for unseen in below_failed_builds(pair, self._parse_cache, changes, self._tree.edits, judged)
+        )
+        told = {(unseen.environment, unseen.doc and unseen.doc.key) for unseen in result.unseen}
+        return [unseen for unseen in found if (unseen.environment, unseen.doc and unseen.doc.key) not in told]
+
+    def finish(self, names: list[str]) -> None:
         renders = [render for render in self._renders.values() if not render.fault]
+        self._result.unseen += self._below_failed_builds(names)
         self._result.unseen += other_destinations(renders, self._membership.graphs.values())
         self._result.overrides += overrides(self._result, renders, self._membership, self._parse_cache)
         self._result.empty_sources += [

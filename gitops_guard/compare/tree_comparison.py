@@ -42,9 +42,9 @@ class TreeComparison:
             for name in membership.holders(path):
                 self._held[name].append(path)
 
-    def compare(self, names: list[str], everything: bool) -> Comparison:
+    def compare(self, selected: list[str], everything: bool) -> Comparison:
         membership = self.membership
-        names = [name for name in names if everything or self._is_affected(name)]
+        names = [name for name in selected if everything or self._is_affected(name)]
         input_changes = self._written([path for path in self.files if membership.is_input(path)])
         rendering = self._render(names, input_changes, everything)
         for name in names:
@@ -53,7 +53,7 @@ class TreeComparison:
         self._add_outside_environments(as_written)
         self._add_edits(input_changes, rendering.ignored if rendering else set())
         if rendering:
-            rendering.finish()
+            rendering.finish(selected)
         if any(row.selector.namespace for row in (*self.policy.permits, *self.policy.forbids)):
             mark_cluster_scoped(self.result, self.tree, self.parse_cache)
         return self.result
