@@ -15,6 +15,8 @@ from pathlib import Path
 
 MEMORY_CAP = 1 << 30
 MOST_SECONDS = 5
+# Helm holds all its output before it prints any, so this case needs more memory than the cap.
+LARGE_OUTPUT = "templates that render to 205 MB"
 POLICY = {".gitops-guard.yaml": b"version: 1\n"}
 
 
@@ -58,7 +60,7 @@ def crd_bundle(size):
     return before, head + b"maximum: 200" + tail, head.count(b"\n") + 1
 
 
-def check(before, after):
+def check(before, after, is_capped=True):
     """The report, seconds of wall time, seconds of CPU time, and the peak of memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
         for side, files in (("before", POLICY | before), ("after", POLICY | before | after)):
@@ -67,7 +69,8 @@ def check(before, after):
                 Path(folder, side, name).write_bytes(content)
         command = [sys.executable, "-m", "gitops_guard", "check", "--before=before", "--after=after", "--format=json"]
         started = time.monotonic()
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, preexec_fn=_cap_memory)
+        set_up = _cap_memory if is_capped else None
+        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, preexec_fn=set_up)
         report = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
         return report, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
@@ -88,9 +91,8 @@ def _render_cases():
     yield "a chart of 208 MB", chart, crds, lambda finding: "200 MB" in finding["message"]
     template = b'kind: ConfigMap\n# {{ repeat (int .Values.copies) "0123456789" }}\n'
     chart |= {f"chart/templates/{index}.yaml": template for index in range(210)}
-    # Helm holds all its output before it prints any, and may reach the cap on memory first.
     yield (
-        "templates that render to 205 MB",
+        LARGE_OUTPUT,
         chart,
         {"chart/values.yaml": b"copies: 102400\n"},
         lambda finding: "200 MB" in finding["message"] or "memory" in finding["message"],
@@ -121,7 +123,7 @@ def main():
     wrong = 0
     print(f"{'input':32}{'wall s':>8}{'CPU s':>8}{'MB':>6}")
     for name, before, after, is_right in _cases():
-        report, wall, cpu, memory = check(before, after)
+        report, wall, cpu, memory = check(before, after, is_capped=name != LARGE_OUTPUT)
         is_wrong = len(report["findings"]) != 1 or not is_right(report["findings"][0])
         wrong += is_wrong
         remark = "WRONG ANSWER" if is_wrong else f"over {MOST_SECONDS} s" if cpu > MOST_SECONDS else ""

@@ -40,6 +40,13 @@ class MissingProgram(GuardError):
     """A program that the check needs is not installed."""
 
 
+class MachineFault(GuardError):
+    """A render failed for a reason outside the repository, so its failure says nothing about either side."""
+
+    def __init__(self, cause: str, cure: str = "check the machine's memory, disk and programs, and try again") -> None:
+        super().__init__(cause, cure)
+
+
 def explained(error: Exception) -> GuardError:
     """Any error as a cause and a cure."""
     if isinstance(error, GuardError):

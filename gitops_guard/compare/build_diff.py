@@ -3,14 +3,15 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, cast
 
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
 from ..render.inputs import BuildInputs, RenderFault
-from ..render.nodes import Node
+from ..render.nodes import Node, Result
 from ..render.output import Output
 from ..render.plans import BlindSpot
+from ..repo.trees import Entry
 from .graph_pair import GraphPair, deployed
 
 
@@ -78,6 +79,10 @@ def _status(old: Node | None, new: Node | None, inherited: Status) -> tuple[Stat
         was = Output()
     if isinstance(was, Output) and isinstance(now, Output) and (ambiguity := now.new_ambiguity(was)):
         now = RenderFault(f"in its output, {ambiguity.problem}", ambiguity.cure)
+    meets_limit = _is_past_limit(was) or _is_past_limit(now)
+    if new and meets_limit and not isinstance(now, Output) and _is_reached(old, new):
+        # A limit is the guard's own. The controller may well build this, and deploy what the change does to it.
+        return Status.BROKEN, now if isinstance(now, RenderFault) else cast(RenderFault, was)
     if new and isinstance(now, RenderFault):
         failed_before = isinstance(was, RenderFault) or (not old and inherited is Status.REPAIRED)
         return Status.BLIND if new.is_followed and failed_before and not now.is_fetch else Status.BROKEN, now
@@ -88,6 +93,23 @@ def _status(old: Node | None, new: Node | None, inherited: Status) -> tuple[Stat
     if isinstance(was, RenderFault | BlindSpot):
         return Status.REPAIRED if new else Status.BLIND, was
     return inherited if not old and inherited is Status.REPAIRED else Status.COMPARED, None
+
+
+def _is_past_limit(result: Result | None) -> bool:
+    return isinstance(result, RenderFault) and result.is_past_limit
+
+
+def _is_reached(old: Node | None, new: Node) -> bool:
+    """Whether the change alters anything that decides a build."""
+    if old is None or old.signature != new.signature:
+        return True
+    # A build that fails while it is planned has only its fault for a signature.
+    return isinstance(new.plan.build, RenderFault) and _planned_from(old) != _planned_from(new)
+
+
+def _planned_from(node: Node) -> tuple[list[Any], dict[str, Entry | None]]:
+    tree = node.plan.layout.tree
+    return [doc.body for doc in node.reads], {path: tree.entry(path) for path in node.plan.paths}
 
 
 def _has_no_files(node: Node) -> bool:

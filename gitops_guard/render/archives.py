@@ -22,7 +22,8 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(_MOST_UNPACKED + 1)
         if len(content) > _MOST_UNPACKED:
-            raise Failed("a chart's archive is past the limit of 100 MB, unpacked", "use a smaller chart")
+            problem = "a chart's archive is past the limit of 100 MB, unpacked"
+            raise Failed(problem, "use a smaller chart", is_past_limit=True)
         with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
             members = [member for member in tar if member.isreg() and not member.issparse()]
     except (OSError, EOFError, tarfile.TarError, zlib.error):
@@ -49,7 +50,8 @@ def packed(files: dict[str, bytes]) -> bytes:
 def is_archive(path: str, content: bytes, depth: int) -> bool:
     """Raises Failed where archives are nested without end."""
     if depth > _MOST_NESTED:
-        raise Failed(f"{path} holds archives that are nested more than {_MOST_NESTED} deep", "flatten the chart")
+        problem = f"{path} holds archives that are nested more than {_MOST_NESTED} deep"
+        raise Failed(problem, "flatten the chart", is_past_limit=True)
     return content.startswith(b"\x1f\x8b") and (not depth or path.endswith(".tgz"))
 
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
+from ..read.faults import ReadError
 from .inputs import BuildInputs, Layout
 from .sandbox import Sandbox
 
@@ -17,4 +18,7 @@ class Builder(ABC, Generic[_Build]):
 
     @abstractmethod
     def run(self, build: _Build, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
-        """Its output. Raises Failed or MissingProgram."""
+        """Its output. Raises Failed, MachineFault or MissingProgram."""
+
+    def check_unreadable(self, output: bytes, error: ReadError) -> None:
+        """Is called with an output that cannot be read. Raises MachineFault if no input can lead to such an output."""

@@ -10,9 +10,13 @@ from ..policy.rows import Capabilities, Helm
 from ..read.files import read_file
 from ..read.kustomization import folded
 from ..values.data import list_at, text_of
+from .blame import nonsense_from
 from .builder import Builder
 from .inputs import BuildInputs, InputFinder, Layout, Remote
 from .sandbox import Sandbox
+
+# A chart can put any text into the output, but Helm names the file first. An empty chart gives an empty line.
+_START_OF_OUTPUT = re.compile(rb"\s*---\r?\n# Source: |\s+\Z")
 
 
 class HelmBuilder(Builder[Helm]):
@@ -42,7 +46,10 @@ def helm_template(
     command = [sandbox.program("helm"), "template", f"--namespace={namespace}", *flags]
     command += [f"--api-versions={version}" for version in capabilities.api_versions]
     command += [f"--kube-version={capabilities.kube_version}"] if capabilities.kube_version else []
-    return sandbox.run([*command, "--", release, sandbox.path(chart)])
+    output = sandbox.run([*command, "--", release, sandbox.path(chart)])
+    if not _START_OF_OUTPUT.match(output):
+        raise nonsense_from("helm")
+    return output
 
 
 def add_chart(finder: InputFinder, chart: str) -> None:

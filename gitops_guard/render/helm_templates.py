@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from .blame import nonsense_from
 from .output import SEPARATOR
 from .plans import Job
 from .processes import Failed
@@ -45,5 +46,10 @@ class Evaluate(Job[list[list[str]]]):
         try:
             output = sandbox.run([sandbox.program("helm"), "template", f"{sandbox.scratch}/template"])
         except Failed as error:
-            raise Failed(f"a template fails: {_OUR_PART.sub('', str(error))}", error.cure) from None
-        return list(json.loads(SEPARATOR.split(output)[-1].partition(b"\nrows: ")[2]))
+            raise Failed(
+                f"a template fails: {_OUR_PART.sub('', str(error))}", error.cure, error.is_past_limit
+            ) from None
+        try:
+            return list(json.loads(SEPARATOR.split(output)[-1].partition(b"\nrows: ")[2]))
+        except (TypeError, ValueError):
+            raise nonsense_from("helm") from None

@@ -26,6 +26,7 @@ class RenderFault(NamedTuple):
     needs_ci: bool = False
     is_fetch: bool = False  # a download that `remote` allows has failed
     is_blind_spot: bool = False  # a controller may well build it
+    is_past_limit: bool = False  # a limit of ours, so a controller may well build it too
 
 
 class Remote(NamedTuple):

@@ -8,7 +8,7 @@ from ..read.files import read_manifests
 from ..read.kustomization import NAMES, as_list, folded, has_keys_differing_in_case
 from .inputs import InputFinder, Layout
 from .plans import Plan
-from .processes import Failed
+from .processes import Failed, cannot_read
 from .specs import as_json
 
 
@@ -34,7 +34,7 @@ class KustomizationFile:
         try:
             reading = read_manifests(layout.tree.blobs.get(entry))
         except ReadError as error:
-            raise Failed(f"{self._path} cannot be read: {error.problem}", error.cure) from None
+            raise cannot_read(self._path, error) from None
         body = reading.docs[0].body if reading.docs else {}
         for ambiguity in reading.ambiguities:
             if not ambiguity.is_repeated_key:

@@ -18,15 +18,20 @@ from ..read.kustomization import (
     texts,
 )
 from ..values.data import map_at, text_of
+from .blame import nonsense_from
 from .builder import Builder
 from .helm import add_chart, link_dependencies
-from .inputs import BuildInputs, InputFinder, Layout, Remote
+from .inputs import BuildInputs, InputFinder, Layout, Remote, RenderFault
+from .output import SEPARATOR
 from .sandbox import Sandbox
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
 # A folder of plugin configurations that patched them could point them at any path.
 _PLAIN_KEYS = {"apiversion", "kind", "metadata", "resources", "bases", "nameprefix", "namesuffix", "namespace"}
 _MOST_FOLDERS_DEEP = 100
+# Kustomize refuses a resource without a kind, and writes each key at the start of a line.
+_KIND = re.compile(rb"^kind: ", re.MULTILINE)
+_PROBE = b"configMapGenerator: [{name: probe}]\n"
 
 
 class KustomizeBuilder(Builder[Kustomize]):
@@ -38,16 +43,46 @@ class KustomizeBuilder(Builder[Kustomize]):
 
     def run(self, build: Kustomize, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
         # Every path has been checked, and nothing but the inputs is there to be read.
-        command = [*kustomize_build(sandbox), "--load-restrictor=LoadRestrictionsNone"]
+        flags = ["--load-restrictor=LoadRestrictionsNone"]
+        program = _program(sandbox)
         if inputs.needs_helm:
-            command += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
+            flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
         link_dependencies(inputs, sandbox)
-        return sandbox.run([*command, sandbox.path(build.folder)])
+        return _build(sandbox, program, sandbox.path(build.folder), flags)
+
+    def check_unreadable(self, output: bytes, error: ReadError) -> None:
+        """Kustomize writes its output with a YAML library. Valid YAML may still be spoiled by Flux's variables."""
+        if not error.is_past_limit and not _is_yaml(output):
+            raise nonsense_from("kustomize")
 
 
-def kustomize_build(sandbox: Sandbox) -> list[str]:
-    program = sandbox.program("kustomize", "kubectl")
-    return [program, "build" if program == "kustomize" else "kustomize"]
+def kustomize_build(sandbox: Sandbox, folder: str) -> bytes:
+    return _build(sandbox, _program(sandbox), folder, [])
+
+
+def _program(sandbox: Sandbox) -> str:
+    return sandbox.program("kustomize", "kubectl")
+
+
+def _build(sandbox: Sandbox, program: str, folder: str, flags: list[str]) -> bytes:
+    command = [program, "build" if program == "kustomize" else "kustomize"]
+    output = sandbox.run([*command, *flags, folder])
+    # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
+    sample = output or sandbox.run([*command, posixpath.dirname(sandbox.write("probe/kustomization.yaml", _PROBE))])
+    if not all(map(_KIND.search, SEPARATOR.split(sample))):
+        raise nonsense_from(program)
+    return output
+
+
+def _is_yaml(output: bytes) -> bool:
+    import yaml
+
+    try:
+        for _event in yaml.parse(output, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            pass
+    except yaml.YAMLError:
+        return False
+    return True
 
 
 class _Walk(InputFinder):
@@ -84,7 +119,7 @@ class _Walk(InputFinder):
         try:
             reading = read_manifests(content)
         except ReadError as error:
-            self.refuse(error.problem, error.cure, path)
+            self.inputs.faults.append(RenderFault(error.problem, error.cure, path, is_past_limit=error.is_past_limit))
             return []
         for ambiguity in reading.ambiguities[:1]:
             self.refuse(ambiguity.problem, ambiguity.cure, path)

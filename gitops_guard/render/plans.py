@@ -130,7 +130,12 @@ class Nothing:
 def fault_of(error: Failed) -> RenderFault:
     is_fetch = isinstance(error, FetchFailed)
     return RenderFault(
-        str(error), error.cure, needs_ci=is_fetch, is_fetch=is_fetch, is_blind_spot=isinstance(error, NotListed)
+        str(error),
+        error.cure,
+        needs_ci=is_fetch,
+        is_fetch=is_fetch,
+        is_blind_spot=isinstance(error, NotListed),
+        is_past_limit=error.is_past_limit,
     )
 
 

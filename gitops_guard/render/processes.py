@@ -1,23 +1,32 @@
-"""Runs one renderer within the limits of time and output."""
+"""Runs one renderer within the limits of time, output and memory."""
 
-import os
+import errno
 import re
-import signal
 import subprocess
-import tempfile
 import time
-from contextlib import suppress
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from threading import Event
+
+from ..errors import MachineFault
+from ..read.faults import ReadError
+from .blame import cannot_start, failure_of_program, is_refusal_of_input, refused_bytes
+from .process_groups import Process, memory_of, running
 
 MOST_SECONDS = 120
 MOST_OUTPUT = 200 * 1024 * 1024
+MOST_MEMORY = 2 * 1024 * 1024 * 1024
+SECONDS_BETWEEN_LOOKS = 0.1
 FIX_THE_BUILD = "fix what the message names, so that it builds"
 
 
 class Failed(Exception):
-    def __init__(self, problem: str, cure: str = FIX_THE_BUILD) -> None:
+    """A fault of a build's input. A fault of the machine is a MachineFault, which ends the check."""
+
+    def __init__(self, problem: str, cure: str = FIX_THE_BUILD, is_past_limit: bool = False) -> None:
         super().__init__(problem)
         self.cure = cure
+        self.is_past_limit = is_past_limit
 
 
 class FetchFailed(Failed):
@@ -28,43 +37,61 @@ class NotListed(Failed):
     """A fetch would lead to an address that `remote` does not allow."""
 
 
+def cannot_read(name: str, error: ReadError) -> Failed:
+    return Failed(f"{name} cannot be read: {error.problem}", error.cure, error.is_past_limit)
+
+
 def run_limited(
     command: list[str], folder: str, env: dict[str, str], deadline: float, stop: Event, with_errors: bool = False
 ) -> bytes:
-    """Its output. Raises Failed."""
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, cwd=folder, env=env, start_new_session=True
-        )
+    """Returns the program's output. Raises Failed or MachineFault."""
+    program = command[0]
+    with ExitStack() as stack:
         try:
-            while process.returncode is None:
-                if time.monotonic() > deadline or stop.is_set():
-                    raise Failed(
-                        f"{command[0]} went past the limit of {MOST_SECONDS} s a render", "render less at once"
-                    )
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.005)
-                if sum(os.fstat(file.fileno()).st_size for file in (output, errors)) > MOST_OUTPUT:
-                    raise Failed(f"{command[0]} went past the limit of 200 MB a render", "render less at once")
-        finally:
-            _end(process)
-        if process.returncode:
-            errors.seek(0)
-            message = tidied(errors.read(1 << 20).decode(errors="replace")) or f"exit status {process.returncode}"
-            raise Failed(f"{command[0]} failed:\n{message}")
-        output.seek(0)
-        errors.seek(0)
-        return output.read() + (errors.read() if with_errors else b"")
+            process = stack.enter_context(running(command, folder, env))
+        except OSError as error:
+            if error.errno == errno.E2BIG:
+                raise Failed(f"the arguments for {program} are too long", "use shorter parameters") from None
+            raise cannot_start(program, error) from None
+        output, errors = _wait_within_limits(program, process, deadline, stop)
+    if process.returncode:
+        raise _failure(program, process.returncode, errors[: 1 << 20].decode(errors="replace"))
+    return output + errors if with_errors else output
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """With its children: kustomize runs git and helm."""
-    if process.returncode is None:
-        if hasattr(os, "killpg"):
-            os.killpg(process.pid, signal.SIGKILL)
+def _wait_within_limits(program: str, process: Process, deadline: float, stop: Event) -> tuple[bytes, bytes]:
+    """Reads from pipes, not from files: on a full disk, Helm drops the rest of its output and reports success."""
+    while True:
+        try:
+            output, errors = process.communicate(timeout=SECONDS_BETWEEN_LOOKS)
+        except subprocess.TimeoutExpired as so_far:
+            _check_size(program, so_far.stdout or b"", so_far.stderr or b"")
         else:
-            process.kill()
-        process.wait()
+            _check_size(program, output, errors)
+            return output, errors
+        if stop.is_set():
+            raise CancelledError
+        if time.monotonic() > deadline:
+            raise _past_limit(program, f"{MOST_SECONDS} s")
+        if memory_of(process) > MOST_MEMORY:
+            raise _past_limit(program, "2 GB of memory")
+
+
+def _check_size(program: str, output: bytes, errors: bytes) -> None:
+    if len(output) + len(errors) > MOST_OUTPUT:
+        raise _past_limit(program, "200 MB")
+
+
+def _past_limit(program: str, limit: str) -> Failed:
+    return Failed(f"{program} went past the limit of {limit} a render", "render less at once", is_past_limit=True)
+
+
+def _failure(program: str, status: int, message: str) -> Failed | MachineFault:
+    if refused_bytes(message) > MOST_MEMORY:
+        return _past_limit(program, "2 GB of memory")
+    if is_refusal_of_input(program, status, message):
+        return Failed(f"{program} failed:\n{tidied(message)}")
+    return failure_of_program(program, status, message)
 
 
 _ADVICE = ("# Warning", "Use --debug")
@@ -72,7 +99,7 @@ _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _CUTS = [
     (re.compile(pattern, re.DOTALL), replacement)
     for pattern, replacement in (
-        (r"(?m)(^fatal error: [^\n]*).*", r"\1"),  # Go's stacks, as when it runs out of memory
+        (r"(?m)(^fatal error: [^\n]*).*", r"\1"),  # Go's stacks, as when a template recurses without end
         (r" with config: `\n.*?\n`", ""),  # a plugin's whole configuration, its patch included
         (rf"\[patch: {_QUOTED}\]", "[an inline patch]"),
         (r"\[(?:[0-9]{1,3} ){3,}+[0-9]{1,3}\] (has invalid utf8 bytes)[^\n]*", r"\1"),

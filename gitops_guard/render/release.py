@@ -92,5 +92,5 @@ def _post_rendered(output: bytes, build: Release, sandbox: Sandbox) -> bytes:
     for index, kustomization in enumerate(build.post_renderers):
         sandbox.write(f"post-renderer-{index}/release.yaml", output)
         folder = posixpath.dirname(sandbox.write(f"post-renderer-{index}/kustomization.yaml", kustomization))
-        output = sandbox.run([*kustomize_build(sandbox), folder])
+        output = kustomize_build(sandbox, folder)
     return b"---\n".join((output, *hooks))

@@ -22,10 +22,10 @@ from .inputs import BuildInputs, Layout, RenderFault
 from .nodes import Node, Result
 from .output import Output, OutputReader
 from .plans import BlindSpot, Job, Pending, fault_of
-from .processes import Failed
+from .processes import Failed, cannot_read
 from .runner import RenderProgress as RenderProgress
 from .runner import Runner, Task
-from .sources import controller_of
+from .sources import builder_of, controller_of
 
 _MOST_TREES = 16
 _MOST_REPEATS = 2
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
 
 class Renderer:
-    """Its methods raise MissingProgram."""
+    """Its methods raise MachineFault and MissingProgram."""
 
     def __init__(self, environ: Mapping[str, str], allow_remote: bool, progress: RenderProgress | None) -> None:
         self._allow_remote, self._runner, self._reader = allow_remote, Runner(environ, progress), OutputReader()
@@ -133,9 +133,10 @@ class Renderer:
         try:
             return self._reader.read(text, inputs, node.plan.finish)
         except ReadError as error:
-            return RenderFault(f"its output cannot be read: {error.problem}", error.cure)
+            builder_of(node.plan.build).check_unreadable(text, error)
+            return fault_of(cannot_read("its output", error))
         except Failed as error:
-            return RenderFault(str(error), error.cure)
+            return fault_of(error)
 
     def _run(self, nodes: Iterable[tuple[Graph, Node]], jobs: list[Job[object]], attempt: int = 0) -> None:
         tasks: dict[Hashable, Task] = {}

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..read.faults import MOST_BYTES, too_large
 from ..repo.trees import Tree
+from .blame import failure_of_system, is_caused_by_input
 from .chart_files import as_helm_gets_them
 from .inputs import BuildInputs, RenderFault
 from .processes import MOST_OUTPUT, Failed
@@ -29,7 +30,7 @@ class Runner:
         self._environ, self._progress, self._versions = environ, progress, Versions()
 
     def run(self, tasks: Mapping[Hashable, Task], has_downloads: bool) -> dict[Hashable, Any]:
-        """Each task's result, or why it Failed. Raises MissingProgram."""
+        """Each task's result, or why it Failed. Raises MachineFault and MissingProgram."""
         pool, stop = ThreadPoolExecutor(max(os.cpu_count() or 1, _DOWNLOADS_AT_ONCE * has_downloads)), Event()
         results: dict[Hashable, Any] = {}
         try:
@@ -40,6 +41,8 @@ class Runner:
                 results |= {running[future]: future.result() for future in done}
                 if self._progress:
                     self._progress(len(running) - len(pending), len(running))
+        except OSError as error:
+            raise failure_of_system(error) from None
         finally:
             # Each renderer has its own process group, which Ctrl-C does not reach.
             stop.set()
@@ -54,6 +57,8 @@ class Runner:
             try:
                 return task(sandbox)
             except (Failed, OSError, ValueError) as error:
+                if isinstance(error, OSError) and not is_caused_by_input(error):
+                    raise
                 failed = error if isinstance(error, Failed) else Failed(str(error))
                 message = str(error).replace(sandbox.root + os.sep, "").replace(sandbox.root, ".")
                 failed.args = (message.replace(sandbox.scratch, ""),)
@@ -64,9 +69,11 @@ def contents_of(inputs: BuildInputs, tree: Tree) -> FileContents | RenderFault:
     tree.load(inputs.paths)
     files = {path: (entry.mode, tree.blobs.get(entry)) for path in inputs.paths if (entry := tree.entry(path))}
     if large := min((path for path, (_, content) in files.items() if len(content) > MOST_BYTES), default=None):
-        return RenderFault(too_large().problem, too_large().cure, large)
+        return RenderFault(too_large().problem, too_large().cure, large, is_past_limit=True)
     if sum(len(content) for _, content in files.values()) > MOST_OUTPUT:
-        return RenderFault("its inputs are past the limit of 200 MB a render", "render less at once")
+        return RenderFault(
+            "its inputs are past the limit of 200 MB a render", "render less at once", is_past_limit=True
+        )
     return files
 
 

@@ -3,8 +3,9 @@
 import os
 import shutil
 import time
-from collections.abc import Mapping
-from threading import Event
+from collections.abc import Callable, Mapping
+from concurrent.futures import CancelledError, Future, wait
+from threading import Event, Thread
 
 from ..errors import MissingProgram
 from ..repo.trees import LINK
@@ -73,3 +74,23 @@ class Sandbox:
     def run(self, command: list[str], with_errors: bool = False) -> bytes:
         os.makedirs(self.root, exist_ok=True)
         return run_limited(command, self.root, self.env, self._deadline, self._stop, with_errors)
+
+    def wait_for(self, download: Callable[[], bytes]) -> bytes:
+        """Waits for a download, but no longer than the check goes on.
+
+        Nothing can interrupt a thread that looks up a name or waits for a server. So the download gets a daemon
+        thread, which is left behind when the check is stopped.
+        """
+        outcome: Future[bytes] = Future()
+
+        def work() -> None:
+            try:
+                outcome.set_result(download())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        Thread(target=work, daemon=True).start()
+        while not wait([outcome], processes.SECONDS_BETWEEN_LOOKS).done:
+            if self._stop.is_set():
+                raise CancelledError
+        return outcome.result()

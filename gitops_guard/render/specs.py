@@ -12,7 +12,7 @@ from ..read.kubejson import parse_json
 from ..read.kubeyaml import parse_yaml
 from ..values.data import ABSENT, list_at, map_at, text_of, value_at
 from .plans import Blind
-from .processes import Failed
+from .processes import Failed, cannot_read
 
 ENCRYPTED = "ENC[AES256_GCM,"
 NAME_VARIABLES = "give its value under `variables` in the environment"
@@ -74,7 +74,7 @@ def parsed(content: bytes, name: str) -> Any:
         as_json = parse_json(text)
         return next(iter((as_json[0] if as_json else parse_yaml(text)).roots), None)
     except ReadError as error:
-        raise Failed(f"{name} cannot be read: {error.problem}", error.cure) from None
+        raise cannot_read(name, error) from None
 
 
 def as_json(value: Any) -> bytes:

@@ -4,9 +4,12 @@ import os
 import re
 import subprocess
 from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
 from threading import Lock
 
 from ..errors import MissingProgram
+from .blame import cannot_start
+from .process_groups import Process, running
 
 # For each program: how to ask it, where its answer has the version, whose version that is, and the least one.
 _QUESTIONS = {
@@ -28,7 +31,8 @@ class Versions:
     """Each program is asked once, while the first builds run."""
 
     def __init__(self) -> None:
-        self._asked: dict[str, subprocess.Popen[bytes]] = {}
+        self._asked: dict[str, Process] = {}
+        self._running = ExitStack()
         self._answers: dict[str, str] = {}
         self._files: dict[str, Hashable] = {}
         self._lock = Lock()
@@ -38,24 +42,17 @@ class Versions:
         with self._lock:
             self._files[program] = file = path, status.st_ino, status.st_ctime_ns
             if program in _QUESTIONS and program not in self._asked and file not in _new_enough:
-                self._asked[program] = subprocess.Popen(
-                    [program, *_QUESTIONS[program][0]],
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=env,
-                )
+                command = [program, *_QUESTIONS[program][0]]
+                try:
+                    self._asked[program] = self._running.enter_context(running(command, None, env))
+                except OSError as error:
+                    raise cannot_start(program, error) from None
 
     def collect(self, is_stopped: bool) -> None:
-        for program, process in self._asked.items():
-            if program not in self._answers:
-                try:
-                    answer = process.communicate(timeout=0 if is_stopped else _MOST_SECONDS)[0]
-                except subprocess.TimeoutExpired:
-                    answer = b""
-                    with process:
-                        process.kill()
-                self._answers[program] = answer.decode(errors="replace")
+        with self._running:
+            for program, process in self._asked.items():
+                if program not in self._answers:
+                    self._answers[program] = _answer_of(process, 0 if is_stopped else _MOST_SECONDS)
 
     def check(self) -> None:
         """A build from source may not know its version, and is taken to be new."""
@@ -67,3 +64,10 @@ class Versions:
                 )
                 raise MissingProgram(cause, f"install a newer {name}, at best the one that your controller runs")
             _new_enough.update([self._files[program]] if found else [])
+
+
+def _answer_of(process: Process, seconds: float) -> str:
+    try:
+        return process.communicate(timeout=seconds)[0].decode(errors="replace")
+    except subprocess.TimeoutExpired:
+        return ""

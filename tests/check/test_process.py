@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.repos import clean_env
-from tests.support.servers import wait_for
+from tests.support.servers import HOST, wait_for
 
 CHECK = (sys.executable, "-m", "gitops_guard", "check")
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
@@ -89,3 +90,38 @@ def test_a_signal_during_a_render_leaves_nothing_behind(chart, tmp_path, ending)
         wait_for(lambda: renderers_in(scratch), "helm")
         process.send_signal(ending)
     assert (process.returncode, renderers_in(scratch), list(scratch.iterdir())) == (-ending, [], [])
+
+
+@ON_LINUX
+@pytest.mark.needs("kustomize", "helm")
+def test_a_killed_guard_takes_its_renderers_and_their_children_with_it(repo, tmp_path):
+    repo.policy(environments={"prod": {"kustomize": "app"}})
+    repo.write("app/kustomization.yaml", {"helmCharts": [{"name": "slow"}]})
+    repo.write("app/charts/slow/Chart.yaml", {"apiVersion": "v2", "name": "slow", "version": "1.0.0"})
+    repo.write("app/charts/slow/values.yaml", "{}").land()
+    repo.write("app/charts/slow/templates/a.yaml", "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}")
+    (scratch := tmp_path / "scratch").mkdir()
+
+    def is_endless(renderer):
+        return (renderer / "cwd/app/charts/slow/templates").exists()
+
+    with subprocess.Popen(CHECK, cwd=repo.path, env=clean_env(TMPDIR=str(scratch))) as process:
+        wait_for(lambda: any(map(is_endless, renderers_in(scratch))), "the helm below kustomize")
+        process.kill()
+    wait_for(lambda: not renderers_in(scratch), "helm to end", seconds=20)
+
+
+@ON_LINUX
+@pytest.mark.needs("kustomize")
+@pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM)])
+def test_a_signal_stops_a_download_from_a_silent_server(overlays, ending, status):
+    with socket.create_server((HOST, 0)) as server:
+        server.settimeout(120)
+        address = f"http://{HOST}:{server.getsockname()[1]}"
+        overlays.policy(remote=[f"{address}/**"]).land()
+        overlays.write("overlays/prod/kustomization.yaml", {"resources": [f"{address}/app.yaml"]})
+        command = ("env", "--default-signal", *CHECK)
+        with subprocess.Popen(command, cwd=overlays.path, env=clean_env()) as process, server.accept()[0]:
+            process.send_signal(ending)
+            # By itself, the download would give up only after 30 s.
+            assert process.wait(20) == status

@@ -13,7 +13,7 @@ from ..builder import Builder
 from ..go_globs import go_glob
 from ..inputs import BuildInputs, InputFinder, Layout
 from ..plans import Blind
-from ..processes import Failed
+from ..processes import Failed, cannot_read
 from ..sandbox import Sandbox
 from ..specs import is_set, text_at
 
@@ -71,6 +71,8 @@ def _is_deployed(path: str, text: str) -> bool:
             return True
         problem = "a document has no `kind`"
     except ReadError as error:
+        if error.is_past_limit:
+            raise cannot_read(path, error) from None
         problem = error.problem
     quote = '"' if path.endswith(".json") else ""
     if all(f"{quote}{key}{quote}:" in text for key in ("apiVersion", "kind", "metadata")):

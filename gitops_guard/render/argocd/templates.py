@@ -94,7 +94,9 @@ class Templates:
             return text
         try:
             return self._go([text], [row], "error")[0][0]
-        except Failed:
+        except Failed as error:
+            if error.is_past_limit:
+                raise
             return text
 
     def _go(self, templates: list[str], rows: list[Parameters], missing_key: str) -> list[list[str]]:

@@ -42,7 +42,7 @@ def substituted(text: str, lookup: Lookup, is_lenient: bool = False) -> str:
 
 
 def _too_long() -> str:
-    raise Failed("its variables expand past the limit of 20 MB a resource", "use shorter values")
+    raise Failed("its variables expand past the limit of 20 MB a resource", "use shorter values", is_past_limit=True)
 
 
 class _Reader:

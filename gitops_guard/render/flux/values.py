@@ -68,8 +68,9 @@ def _secrets(reference: Any, text: str) -> set[str]:
         return {text, text.strip("\"'")}
     try:
         values = parsed(text.encode(errors="replace"), "")
-    except Failed:
-        raise Failed(f"the values in Secret/{text_at(reference, 'name')} cannot be read", "fix their YAML") from None
+    except Failed as error:
+        problem = f"the values in Secret/{text_at(reference, 'name')} cannot be read"
+        raise Failed(problem, "fix their YAML", error.is_past_limit) from None
     return {text_of(value) for _, value in leaves(values) if type(value) in (str, int, float)}
 
 

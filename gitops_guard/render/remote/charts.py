@@ -12,6 +12,7 @@ import yaml
 from ...values.addresses import plain_address
 from ...values.data import list_at, map_at
 from ..archives import is_archive
+from ..blame import nonsense_from
 from ..controller import View
 from ..inputs import Remote
 from ..plans import Job
@@ -87,6 +88,8 @@ class Pull(Job[Archive]):
                 problem = " ".join(str(error).split())
                 continue
             digest = re.search(rb"Digest: sha256:(\w+)", output)
-            archive = next(Path(sandbox.root).iterdir())
+            archive = next(Path(sandbox.root).iterdir(), None)
+            if archive is None:
+                raise nonsense_from("helm")
             return Archive(archive.read_bytes(), digest[1].decode() if digest else "")
         raise FetchFailed(f"{self.address} {self.version} cannot be fetched: {problem}", CHECK_ACCESS)

@@ -81,7 +81,7 @@ class Checkout(Job[FileContents]):
             mode, path = record[:6].decode(), os.fsdecode(record.partition(b"\t")[2])
             files[path] = (mode if mode in (LINK, SUBMODULE) else FILE), _content(Path(sandbox.path(path)))
             if (size := size + len(files[path][1])) > processes.MOST_OUTPUT:
-                raise Failed(f"{self.url} is past the limit of 200 MB", "take it off `remote`")
+                raise Failed(f"{self.url} is past the limit of 200 MB", "take it off `remote`", is_past_limit=True)
         return files
 
 

@@ -3,6 +3,7 @@
 import time
 from base64 import b64encode
 from dataclasses import dataclass
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,11 @@ from urllib.error import HTTPError
 from urllib.parse import urljoin, urlsplit, urlunsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from ...errors import MachineFault
 from ...values.addresses import address_globs
 from ...values.data import list_at
 from .. import processes
+from ..blame import is_shortage
 from ..plans import Job
 from ..processes import FetchFailed, NotListed
 from ..sandbox import Sandbox
@@ -45,15 +48,17 @@ class Download(Job[bytes]):
                 )
             try:
                 is_home = home and urlsplit(url)[:2] == urlsplit(home)[:2]
-                return _read(url, _credentials(home, sandbox) if is_home else {})
+                headers = _credentials(home, sandbox) if is_home else {}
+                return sandbox.wait_for(partial(_read, url, headers))
             except HTTPError as error:
                 if error.code not in (301, 302, 303, 307, 308) or not error.headers.get("Location"):
                     raise FetchFailed(f"{bare} answers {error.code} {error.reason}", CHECK_ACCESS) from None
                 url = followed(url, error.headers["Location"])
             except (OSError, HTTPException, ValueError) as error:
-                raise FetchFailed(
-                    f"{bare} cannot be fetched: {getattr(error, 'reason', error)}", CHECK_ACCESS
-                ) from None
+                reason = getattr(error, "reason", error)
+                if is_shortage(reason):
+                    raise MachineFault(f"{bare} cannot be fetched: {reason}") from None
+                raise FetchFailed(f"{bare} cannot be fetched: {reason}", CHECK_ACCESS) from None
         raise FetchFailed(f"{self.url} redirects without end", CHECK_ACCESS)
 
 
