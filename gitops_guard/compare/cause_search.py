@@ -6,10 +6,10 @@ from collections.abc import Generator, Hashable, Iterator
 from itertools import combinations, count
 from math import comb
 
+from ..diff.origins import Origins
 from ..model.changes import Change, Edit
 from ..values.data import ABSENT, shared_length, text_of
 from .build_diff import BuildDiff
-from .origins import Origins
 from .randomness import is_clock
 from .rendered_changes import change_key
 
@@ -54,7 +54,7 @@ class CauseSearch:
         edit_of = {change: edit for edit in self.edits for change in edit}
         matched = {}
         for change in self.build.changes:
-            if part := self.origins.plain_cause(change):
+            if part := self.origins.certain_source_of(change):
                 self.plain[change], edit = part, edit_of[self.origins.whole[part]]
                 matched[edit] = self.effects.setdefault(edit, {})
                 matched[edit][change] = None

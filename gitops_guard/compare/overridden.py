@@ -1,14 +1,15 @@
 """The edits to an environment's inputs that do not reach its output."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 from ..diff.leaves import differences
+from ..diff.origins import RenderedResources, copies_of, overriding_values
 from ..model.changes import Change
-from ..model.documents import Doc, Place, is_related
+from ..model.documents import Doc, Place
 from ..repo.trees import EditedTree
-from ..values.data import ABSENT, same, value_at
+from ..values.data import ABSENT, value_at
 from .build_diff import Status
 from .file_state import ParseCache
 from .render_diff import RenderDiff
@@ -16,76 +17,78 @@ from .rendered_changes import change_key
 
 
 def overridden(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache) -> Iterator[tuple[Change, Place | None]]:
-    """Each with the place that sets the value last, where that can be told."""
-
-    builds = [each.new.files for each in render.with_status(Status.COMPARED) if each.new]
-
-    @cache
-    def inputs() -> list[Doc]:
-        paths = sorted({path for build in builds for path in build.paths})
-        tree.load(paths)
-        return [doc for path in paths for doc in parse_cache.docs(tree, path)]
-
-    def values_after(file: str, files: list[str]) -> list[Doc]:
-        return [doc for path in files[files.index(file) + 1 :] for doc in parse_cache.docs(tree, path)]
-
-    def output_of() -> OverlayOutput:
-        return OverlayOutput(render.docs(is_base=False), render.changes, inputs)
-
-    output = cache(output_of)
-    for edit in (change for each in render.edits if each not in render.effective for change in each):
-        file = edit.doc.file or ""
-        if edit.operation != "change" or edit.new is ABSENT or edit.is_reorder:
-            continue
-        if lists := [build.values for build in builds if file in build.values]:
-            winners = [overriding_values(edit, values_after(file, files)) for files in lists]
+    """Yields each overridden edit with the place that sets the value last, or with None where that is not known."""
+    builds = _ProposedBuilds(render, tree, parse_cache)
+    without_effect = (change for edit in render.edits if edit not in render.effective for change in edit)
+    for edit in filter(_sets_a_value, without_effect):
+        if winners := builds.winning_values_files(edit):
             if all(winners):
                 yield edit, winners[0]
-        elif not any(build.reads(file) and not build.is_chart_code(file) for build in builds):
+        elif not builds.read_as_data(edit):
             continue
         elif edit.doc.identity:
-            if output().misses(edit):
-                yield edit, output().winner(edit)
+            if builds.keep_another_value(edit):
+                yield edit, builds.winning_patch(edit)
         elif edit.old is not ABSENT:
+            # This is a setting that was already there, such as a line of a generator's file, and it alters nothing.
             yield edit, None
 
 
-def overriding_values(edit: Change, later: list[Doc]) -> Place | None:
-    """The last of the later values files that sets the edited value to something else."""
-    # Helm replaces a list whole.
-    path = next((edit.path[:index] for index, step in enumerate(edit.path) if not isinstance(step, str)), edit.path)
-    for doc in reversed(later):
-        if (value := value_at(doc.body, path)) is not ABSENT:
-            return None if same(value, value_at(edit.doc.body, path)) else Place(doc, path)
-    return None
+def _sets_a_value(edit: Change) -> bool:
+    return edit.operation == "change" and edit.new is not ABSENT and not edit.is_reorder
 
 
-class OverlayOutput:
-    """What became of the resources in a kustomization's inputs."""
+class _ProposedBuilds:
+    """The inputs and the output of an environment's builds. Most checks need neither, so both are read on demand."""
 
-    def __init__(self, rendered: list[Doc], changes: list[Change], inputs: Callable[[], list[Doc]]) -> None:
-        self._rendered, self._inputs = rendered, inputs
-        self._changed = set(map(change_key, changes))
-        self._named: dict[str | None, list[Doc]] = defaultdict(list)
-        for doc in rendered:
-            self._named[doc.resource].append(doc)
+    def __init__(self, render: RenderDiff, tree: EditedTree, parse_cache: ParseCache) -> None:
+        self._render = render
+        self._tree = tree
+        self._parse_cache = parse_cache
+        self._inputs = [build.new.files for build in render.with_status(Status.COMPARED) if build.new]
 
-    def misses(self, edit: Change) -> bool:
-        """Whether the output keeps another value where the edit should show."""
-        related = self._related(edit)
-        return bool(related) and not any(
-            (doc.key, "change", edit.path) in self._changed
-            or not differences(value_at(doc.body, edit.path), edit.new, edit.path)
-            for doc in related
-        )
+    def winning_values_files(self, edit: Change) -> list[Place | None]:
+        """Returns one entry for each build that takes the edited file as values. None means that the edit wins."""
+        file = edit.doc.file or ""
+        winners = []
+        for inputs in self._inputs:
+            if file in inputs.values:
+                later_files = inputs.values[inputs.values.index(file) + 1 :]
+                winners.append(overriding_values(edit, self._docs_in(later_files)))
+        return winners
 
-    def winner(self, edit: Change) -> Place | None:
-        """The patch that holds the value which the output keeps."""
-        rendered = self._related(edit)[0]
-        kept = value_at(rendered.body, edit.path)
-        patches = (doc for doc in self._inputs() if doc is not edit.doc and is_related(doc, rendered))
-        holding = (doc for doc in patches if kept is not ABSENT and same(value_at(doc.body, edit.path), kept))
-        return next((Place(doc, edit.path) for doc in holding), None)
+    def read_as_data(self, edit: Change) -> bool:
+        file = edit.doc.file or ""
+        return any(inputs.reads(file) and not inputs.is_chart_code(file) for inputs in self._inputs)
 
-    def _related(self, edit: Change) -> list[Doc]:
-        return self._named.get(edit.doc.resource) or [doc for doc in self._rendered if is_related(edit.doc, doc)]
+    def keep_another_value(self, edit: Change) -> bool:
+        """Tells whether the edited manifest is in the output, and no resource that is made from it shows the edit."""
+        resources = self._output.made_from(edit.doc)
+        return bool(resources) and not any(self._shows(resource, edit) for resource in resources)
+
+    def winning_patch(self, edit: Change) -> Place | None:
+        """Returns the place in another input that holds the value which the output keeps."""
+        kept = Place(self._output.made_from(edit.doc)[0], edit.path)
+        copies = copies_of(kept, (doc for doc in self._input_docs if doc is not edit.doc))
+        return copies[0] if copies else None
+
+    def _shows(self, resource: Doc, edit: Change) -> bool:
+        is_changed_there = (resource.key, "change", edit.path) in self._change_keys
+        return is_changed_there or not differences(value_at(resource.body, edit.path), edit.new, edit.path)
+
+    def _docs_in(self, paths: list[str]) -> list[Doc]:
+        return [doc for path in paths for doc in self._parse_cache.docs(self._tree, path)]
+
+    @cached_property
+    def _input_docs(self) -> list[Doc]:
+        paths = sorted({path for inputs in self._inputs for path in inputs.paths})
+        self._tree.load(paths)
+        return self._docs_in(paths)
+
+    @cached_property
+    def _output(self) -> RenderedResources:
+        return RenderedResources(self._render.docs(is_base=False))
+
+    @cached_property
+    def _change_keys(self) -> set[tuple[Any, ...]]:
+        return {change_key(change) for change in self._render.changes}

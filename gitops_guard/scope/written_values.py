@@ -1,110 +1,160 @@
-"""Where a rendered value is written.
+"""The line at which a rendered value is written, although no change has edited it.
 
-Each place in the inputs that spells it gets a number of its own, in memory. One more render shows which number arrives.
+Several inputs may spell the same value, and only a render can tell which of them wins. So each place that spells the
+value is marked with a number of its own, in memory, and one more render shows which number arrives. Some values take no
+mark, such as `true` or a chart's version. For those, `diff/origins.py` infers the place.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ..diff.origins import sole_origin_of
 from ..errors import GuardError
 from ..model.documents import Place, Source
 from ..model.findings import TextEdit
 from ..read.spans import lines_of, locate, text_of_file
 from ..read.text_edits import with_edits
-from ..repo.trees import EditedTree
-from ..values.data import Path, leaves, same, text_of, value_at
+from ..repo.trees import EditedTree, Edits, Tree
+from ..values.data import Path, text_of, value_at
 from ..values.versions import parse_image
 from ..workspace.inventory import Match
 from ..workspace.workspace import Workspace
 
 _Key = TypeVar("_Key", bound=Hashable)
-_FIRST_NUMBER = 7301
-_MOST_PLACES = 2500
+_Marks = dict[int, TextEdit]  # for each number, the place that it marks
+
+# Every mark has four digits.
+_FIRST_MARK = 7301
+_MOST_MARKS = 2500
 _LONGEST_FILE = 200_000
-_VALUE = re.compile(r"""(?:(?<=[:=\s"'\[,])|^)[\w*][^\s"',\]}=]*""")
-# Another value there would build something else, or fetch it.
-_STEERING = re.compile(r"(?i)(?:^|[\s{,-])(?:name|namespace|kind|path|chart|version|semver|\w*revision): *[\"']?$")
+_WORD = re.compile(r"""(?:(?<=[:=\s"'\[,])|^)[\w*][^\s"',\]}=]*""")
+# With another value after one of these keys, a renderer would build or fetch something else.
+_STEERING_KEY = re.compile(r"(?i)(?:^|[\s{,-])(?:name|namespace|kind|path|chart|version|semver|\w*revision): *[\"']?$")
 
 
 def written_at(workspace: Workspace, values: Mapping[_Key, tuple[Match, Path]]) -> dict[_Key, Source]:
-    """For those that can be told."""
-    names = {match.diff.environment or "" for match, _ in values.values()}
-    files = [path for path in workspace.inventory.paths if names & {*workspace.role_of(path).readers}] if values else []
-    words = {word for match, path in values.values() for word in _words(value_at(match.doc.body, path))}
-    numeric, found = {word for word in words if re.search("[0-9]", word)}, dict[_Key, Source]()
-    # Apart, since another word may rename the resource that a number arrives in.
-    for own in (numeric, words - numeric):
-        probes = dict(enumerate(_places(workspace, files, own), _FIRST_NUMBER)) if own else {}
-        if 0 < len(probes) <= _MOST_PLACES and len(found) < len(values):
-            # The scope stands without its lines.
-            with suppress(GuardError):
-                found = _arriving(workspace, values, probes, names) | found
+    """Returns the file and line of each rendered value. A value whose place cannot be told is left out."""
+    if not values:
+        return {}
+    environments = {match.diff.environment or "" for match, _ in values.values()}
+    files = [path for path in workspace.inventory.paths if environments.intersection(workspace.role_of(path).readers)]
+    found = _found_by_marks(workspace, values, files, environments)
     for key, (match, path) in values.items():
-        if key not in found and (place := _sole_namesake(workspace, files, match, path)):
-            span = locate(place.doc, place.path)
-            found[key] = Source(place.doc.file or "", span and span.line)
+        if key not in found and (source := _inferred(workspace, files, match, path)):
+            found[key] = source
     return found
 
 
-def _words(value: object) -> list[str]:
-    """How an input may spell it. An image's tag is often set apart."""
+def _inferred(workspace: Workspace, files: list[str], match: Match, path: Path) -> Source | None:
+    inputs = [file for file in files if match.diff.environment in workspace.role_of(file).readers]
+    place = sole_origin_of(Place(match.doc, path), list(workspace.read(inputs)))
+    if not place:
+        return None
+    span = locate(place.doc, place.path)
+    return Source(place.doc.file or "", span.line if span else None)
+
+
+def _found_by_marks(
+    workspace: Workspace, values: Mapping[_Key, tuple[Match, Path]], files: list[str], environments: set[str]
+) -> dict[_Key, Source]:
+    spellings = {word for match, path in values.values() for word in _spellings_of(value_at(match.doc.body, path))}
+    with_digits = {word for word in spellings if re.search("[0-9]", word)}
+    found: dict[_Key, Source] = {}
+    # A marked word may rename the resource that a marked number arrives in, so words get a render of their own.
+    for words in (with_digits, spellings - with_digits):
+        if not words or len(found) == len(values):
+            continue
+        marks = dict(enumerate(_places_that_spell(words, workspace.tree, files), _FIRST_MARK))
+        if 0 < len(marks) <= _MOST_MARKS:
+            # A mark may break a build. The scope is still true without its lines.
+            with suppress(GuardError):
+                found = _arriving_marks(workspace, values, marks, environments) | found
+    return found
+
+
+def _spellings_of(value: object) -> list[str]:
+    """An input may spell the whole value, the value of a `--flag=value`, or the tag of an image."""
     if type(value) not in (str, int, float):
         return []
-    image = parse_image(text := text_of(value), may_be_tag=False)
-    return [text, text.rpartition("=")[2], *([image.tag] if image and image.tag else [])]
+    text = text_of(value)
+    spellings = [text, text.rpartition("=")[2]]
+    image = parse_image(text, may_be_tag=False)
+    if image and image.tag:
+        spellings.append(image.tag)
+    return spellings
 
 
-def _places(workspace: Workspace, files: list[str], words: set[str]) -> Iterator[TextEdit]:
-    tree = workspace.tree
+def _places_that_spell(words: set[str], tree: Tree, files: list[str]) -> Iterator[TextEdit]:
     tree.load(files)
-    spaced = [word for word in words if " " in word]
-    for file in (each for each in files if (entry := tree.entry(each)) and entry.is_file):
-        if len(content := tree.read(file)) > _LONGEST_FILE or b"\0" in content or file.endswith("Chart.yaml"):
-            continue
-        for number, line in enumerate(lines_of(text_of_file(content)), 1):
-            found = [(match.start(), match[0]) for match in _VALUE.finditer(line) if match[0] in words]
-            for column, word in [(line.index(each), each) for each in spaced if each in line][:1] or found:
-                if line[:column].strip() and not _STEERING.search(line[:column]):
+    phrases = [word for word in words if " " in word]
+    for file in files:
+        for number, line in enumerate(_lines_to_mark(tree, file), 1):
+            for column, word in _spelt_in(line, words, phrases):
+                text_before = line[:column]
+                if text_before.strip() and not _STEERING_KEY.search(text_before):
                     yield TextEdit(file, number, column, word)
 
 
-def _marked(word: str, number: int) -> str:
-    """It keeps its form, so that a build still takes it: `512Mi` becomes `7301Mi`."""
-    head, colon, tag = word.rpartition(":") if "@" not in word else ("", "", word)
-    marked, times = re.subn("[0-9]+", str(number), tag, count=1)
-    return head + colon + (marked if times else f"{tag}{number}")
+def _lines_to_mark(tree: Tree, file: str) -> list[str]:
+    entry = tree.entry(file)
+    if not entry or not entry.is_file or file.endswith("Chart.yaml"):
+        return []
+    content = tree.read(file)
+    if len(content) > _LONGEST_FILE or b"\0" in content:
+        return []
+    return lines_of(text_of_file(content))
 
 
-def _arriving(
-    workspace: Workspace, values: Mapping[_Key, tuple[Match, Path]], probes: dict[int, TextEdit], names: set[str]
+def _spelt_in(line: str, words: set[str], phrases: list[str]) -> list[tuple[int, str]]:
+    """Returns columns with their words. A phrase, such as a cron schedule, is marked whole and not word by word."""
+    for phrase in phrases:
+        if phrase in line:
+            return [(line.index(phrase), phrase)]
+    return [(match.start(), match[0]) for match in _WORD.finditer(line) if match[0] in words]
+
+
+def _arriving_marks(
+    workspace: Workspace, values: Mapping[_Key, tuple[Match, Path]], marks: _Marks, environments: set[str]
 ) -> dict[_Key, Source]:
-    tree, by_file = workspace.tree, defaultdict(list)
-    for number, edit in probes.items():
-        by_file[edit.file].append(edit._replace(new=_marked(edit.old, number)))
-    marked = EditedTree(tree, {file: tree.blobs.add(with_edits(tree.read(file), own)) for file, own in by_file.items()})
-    comparison = workspace.comparer.compare(workspace.policy, EditedTree(marked, {}), only=names, everything=True)
-    states, found = {diff.environment: diff.after for diff in comparison.diffs}, {}
-    for key, ((diff, doc), path) in values.items():
-        docs = states[diff.environment].same_as(doc) if diff.environment in states else []
-        was = re.findall("[0-9]{4}", text_of(value_at(doc.body, path)))
-        numbers = (each for other in docs for each in re.findall("(?=([0-9]{4}))", text_of(value_at(other.body, path))))
-        if probe := next((probes[int(each)] for each in numbers if each not in was and int(each) in probes), None):
-            found[key] = Source(probe.file, probe.line)
+    """Renders the marked inputs, and returns the line of the mark that arrives in each value."""
+    unchanged = EditedTree(_marked_tree(workspace.tree, marks), {})
+    comparison = workspace.comparer.compare(workspace.policy, unchanged, only=environments, everything=True)
+    states = {diff.environment: diff.after for diff in comparison.diffs}
+    found = {}
+    for key, (match, path) in values.items():
+        if match.diff.environment not in states:
+            continue
+        marked_values = [value_at(doc.body, path) for doc in states[match.diff.environment].same_as(match.doc)]
+        if place := _mark_in(marked_values, value_at(match.doc.body, path), marks):
+            found[key] = Source(place.file, place.line)
     return found
 
 
-def _sole_namesake(workspace: Workspace, files: list[str], match: Match, path: Path) -> Place | None:
-    """For what takes no number, such as `true` or a chart's version: the one input with that value at that field."""
-    value, name = value_at(match.doc.body, path), match.doc.name
-    own = [file for file in files if match.diff.environment in workspace.role_of(file).readers]
-    docs = [doc for doc in workspace.read(own) if doc.kind == match.doc.kind and doc.name in name]
-    places = [Place(doc, path) for doc in docs if same(value_at(doc.body, path), value)]
-    if not places and type(value) is bool:
-        plain = (doc for doc in workspace.read(own) if not doc.identity)
-        places = [
-            Place(doc, at) for doc in plain for at, each in leaves(doc.body) if at[-1:] == path[-1:] and each is value
-        ]
-    return places[0] if len(places) == 1 else None
+def _marked_tree(tree: Tree, marks: _Marks) -> EditedTree:
+    by_file = defaultdict(list)
+    for number, place in marks.items():
+        by_file[place.file].append(place._replace(new=_marked_word(place.old, number)))
+    entries: Edits = {file: tree.blobs.add(with_edits(tree.read(file), edits)) for file, edits in by_file.items()}
+    return EditedTree(tree, entries)
+
+
+def _marked_word(word: str, number: int) -> str:
+    """The word keeps its form, so that a build still takes it: `512Mi` becomes `7301Mi`, and `s3:1.2` `s3:7301.2`."""
+    has_digest = "@" in word
+    image, colon, tag = ("", "", word) if has_digest else word.rpartition(":")
+    if re.search("[0-9]", tag):
+        return image + colon + re.sub("[0-9]+", str(number), tag, count=1)
+    return f"{word}{number}"
+
+
+def _mark_in(marked_values: list[Any], unmarked_value: Any, marks: _Marks) -> TextEdit | None:
+    own_digits = re.findall("[0-9]{4}", text_of(unmarked_value))
+    for value in marked_values:
+        # A template may print other digits right before a mark, so the matches overlap.
+        for digits in re.findall("(?=([0-9]{4}))", text_of(value)):
+            if digits not in own_digits and int(digits) in marks:
+                return marks[int(digits)]
+    return None

@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...diff.origins import written_places
 from ...kube.secrets import is_secret
 from ...model.changes import Change
-from ...model.documents import PLAIN, Place
+from ...model.documents import Place
 from ...model.findings import TextEdit
 from ...read.text_edits import text_at
-from ...values.data import ABSENT, leaves, text_of, value_at
+from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Extracted
 from .environment_rules import EnvironmentRules
 from .passing_values import like
@@ -38,6 +39,8 @@ class Showing:
 
 @dataclass(eq=False)
 class EditedValue:
+    """A value as it is written in a file, with every place where it shows."""
+
     place: Place  # in a file
     old: Any
     new: Any
@@ -52,65 +55,60 @@ class EditedValue:
 
 
 def differing_amount(old: Any, new: Any, wanted: str = "") -> tuple[Extracted, str | None] | None:
-    """The one amount in which two texts differ, and what it was. With no old text, the one that reads `wanted`."""
-    parts, olds = _AMOUNT.split(text_of(new)), _AMOUNT.split(text_of(old))
-    if old is not ABSENT and parts[::2] == olds[::2]:
-        found = [(index, olds[index]) for index in range(1, len(parts), 2) if parts[index] != olds[index]]
+    """Returns the one amount in which two texts differ, and what that amount was.
+
+    Where there is no old text of the same form, the amount is the one that reads `wanted`.
+    """
+    # The split puts the amounts at the odd positions, and the text around them at the even ones.
+    new_parts, old_parts = _AMOUNT.split(text_of(new)), _AMOUNT.split(text_of(old))
+    amount_positions = range(1, len(new_parts), 2)
+    has_same_form = old is not ABSENT and new_parts[::2] == old_parts[::2]
+    if has_same_form:
+        positions = [position for position in amount_positions if new_parts[position] != old_parts[position]]
     else:
-        found = [(index, "") for index in range(1, len(parts), 2) if parts[index] == wanted]
-    if len(found) != 1:
+        positions = [position for position in amount_positions if new_parts[position] == wanted]
+    if len(positions) != 1:
         return None
-    index, was = found[0]
-    return Extracted("".join(parts[:index]), parts[index], "".join(parts[index + 1 :])), was or None
+    [position] = positions
+    amount = Extracted("".join(new_parts[:position]), new_parts[position], "".join(new_parts[position + 1 :]))
+    return amount, old_parts[position] if has_same_form else None
 
 
 def edited_values(environments: list[EnvironmentRules], secret_files: Collection[str]) -> dict[Place, EditedValue]:
-    """By each place where one shows. A secret is left out, since a repair is printed."""
+    """Returns the edited values by each place where one shows."""
     values: dict[Hashable, EditedValue] = {}
     for rules in environments:
         for change in (*rules.changes, *rules.diff.inputs):
-            for place, written, old in _origins(change):
+            for shown, written, old in written_places(change):
                 key = written.doc.file, written.doc.address, written.path
                 if key not in values:
                     values[key] = EditedValue(written, old, value_at(written.doc.body, written.path))
-                values[key].showings.append(Showing(rules, change, place))
-    return {
-        showing.place: value for value in values.values() if _is_open(value, secret_files) for showing in value.showings
-    }
+                values[key].showings.append(Showing(rules, change, shown))
+    # A repair is printed, so a secret must not be part of one.
+    movable = (value for value in values.values() if _is_text_or_number(value) and not _is_secret(value, secret_files))
+    return {showing.place: value for value in movable for showing in value.showings}
 
 
 def with_aliases(values: list[EditedValue], others: Collection[EditedValue]) -> dict[EditedValue, EditedValue]:
-    """For each value, one that stands for all that YAML's aliases take from the same spot in the file."""
-    files = {value.place.doc.file for value in values if b"&" in value.place.doc.content}
-    spots: dict[Hashable, list[EditedValue]] = defaultdict(list)
+    """Maps each value to one that stands for all the values that YAML's aliases take from the same spot in the file."""
+    files_with_anchors = {value.place.doc.file for value in values if b"&" in value.place.doc.content}
+    by_spot: dict[Hashable, list[EditedValue]] = defaultdict(list)
     for value in dict.fromkeys([*values, *others]):
         doc, path, _ = value.place
-        spots[(doc.file in files and text_at(doc, path, "", text_of(value.new))) or value].append(value)
+        spot = text_at(doc, path, "", text_of(value.new)) if doc.file in files_with_anchors else None
+        by_spot[spot or value].append(value)
     joined: dict[EditedValue, EditedValue] = {}
-    for first, *rest in spots.values():
-        whole = EditedValue(first.place, first.old, first.new, [s for each in (first, *rest) for s in each.showings])
-        joined |= dict.fromkeys((first, *rest), whole)
+    for aliases in by_spot.values():
+        first = aliases[0]
+        showings = [showing for alias in aliases for showing in alias.showings]
+        joined |= dict.fromkeys(aliases, EditedValue(first.place, first.old, first.new, showings))
     return joined
 
 
-def _origins(change: Change) -> Iterator[tuple[Place, Place, Any]]:
-    """Each value that a change brings, the place in a file that it comes from, and what stood there."""
-    source = change if change.doc.file else change.source
-    if not change.after or not source or not source.after or source.doc.syntax == PLAIN or change.is_reorder:
-        return
-    if change.operation == "change" and source.operation == "change":
-        yield Place(change.doc, change.path), Place(source.doc, source.path), source.old
-    elif change.operation in ("create", "change") and source.operation == "create":
-        found = leaves(change.doc.body) if change.operation == "create" else [(change.path, change.new)]
-        written = dict(leaves(source.doc.body))
-        for path, value in found:
-            alike = [path] if written.get(path, ABSENT) == value else [at for at in written if written[at] == value]
-            if len(alike) == 1:
-                yield Place(change.doc, path), Place(source.doc, alike[0]), ABSENT
+def _is_text_or_number(value: EditedValue) -> bool:
+    return isinstance(value.new, str | int | float) and not isinstance(value.new, bool)
 
 
-def _is_open(value: EditedValue, secret_files: Collection[str]) -> bool:
-    places = [value.place, *(each.place for each in value.showings)]
-    is_scalar = isinstance(value.new, str | int | float) and not isinstance(value.new, bool)
-    is_hidden = value.place.doc.file in secret_files or any(is_secret(doc, path, value.new) for doc, path, _ in places)
-    return is_scalar and not is_hidden
+def _is_secret(value: EditedValue, secret_files: Collection[str]) -> bool:
+    places = [value.place, *(showing.place for showing in value.showings)]
+    return value.place.doc.file in secret_files or any(is_secret(doc, path, value.new) for doc, path, _ in places)
