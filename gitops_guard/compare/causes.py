@@ -1,157 +1,185 @@
-"""Leads each rendered change back to the edit that causes it, through every level of builds."""
+"""Leads each rendered change back to the edit that causes it, through every level of builds.
+
+Under Flux and Argo CD one build renders the parents that decide the next builds. So the edits of a build are of two
+sorts: those written in its files, and the rendered changes to the objects that it reads.
+
+    an edit to a patch  →  a change to a HelmRelease  →  a change to a Deployment
+
+Each arrow is one `Cause`, which `cause_search.py` finds within one build. The `source` of both changes is the edit to
+the patch, since that is the one that a file holds.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..diff.files import FileEdit
+from ..diff.origins import source_through_parent
 from ..model.changes import Cause, Change, Edit
-from ..model.documents import Doc, Identity, is_related
-from ..render.output import Output
-from ..render.renderer import Renderer, Trial
+from ..model.documents import Identity
+from ..render.renderer import Renderer
 from ..repo.trees import EditedTree
 from .build_diff import BuildDiff, Status
-from .cause_search import Answers, CauseSearch
-from .edits import TrialTrees, doc_without, edits_of, files_of
-from .randomness import like_steady_names
+from .cause_search import CauseSearch, Effects
+from .cause_trials import TrialRunner, run_trials
+from .edits import TrialTrees, edits_of, files_of
 from .render_diff import RenderDiff
-from .rendered_changes import change_key
 
-_MOST_CAUSES = 200
+# Thousands of edits may be suspected of one change. Only the first ones are candidates for its source.
+_MOST_CANDIDATES = 200
 
 
 def trace(renders: Sequence[RenderDiff], tree: EditedTree, files: Mapping[str, FileEdit], renderer: Renderer) -> None:
-    """Fills in each render's `effective` and `causes`, and the `source` of its changes."""
+    """Fills in each render's `effective` and `causes`, and replaces its changes by ones that have a `source`."""
     environments = [_Environment(render, tree, files) for render in renders if not render.fault]
-    waiting = [tracer for environment in environments for tracer in environment.tracers if tracer.advance(None)]
-    while waiting:
-        trials = [tracer.trials() for tracer in waiting]
-        results = iter(renderer.trials([trial for each in trials for trial in each]))
-        answers = [tracer.answers([next(results) for _ in each]) for tracer, each in zip(waiting, trials, strict=True)]
-        waiting = [tracer for tracer, each in zip(waiting, answers, strict=True) if tracer.advance(each)]
+    run_trials([runner for environment in environments for runner in environment.runners()], renderer)
     for environment in environments:
-        environment.conclude()
+        render = environment.render
+        render.causes = environment.causes()
+        render.effective = environment.effective_edits()
+        _put_sources_in(render, _Sources(environment.searches).of(render.changes))
 
 
-class _Tracer:
-    """Runs the trials that the search of one build asks for."""
+def _put_sources_in(render: RenderDiff, sources: Mapping[Change, Change]) -> None:
+    """The rules look a change up by its identity, so one new object must take the place of the old one everywhere."""
+    with_source = {change: replace(change, source=source) for change, source in sources.items()}
 
-    def __init__(self, render: RenderDiff, search: CauseSearch, trees: TrialTrees) -> None:
-        self._render, self.search, self._trees = render, search, trees
-        self._steps, self._groups = search.steps(), list[list[Edit]]()
-        self._rewritten: set[str] = set()
+    def renewed(changes: Iterable[Change]) -> tuple[Change, ...]:
+        return tuple(with_source.get(change, change) for change in changes)
 
-    def advance(self, answers: Answers | None) -> bool:
-        with suppress(StopIteration):
-            self._groups = next(self._steps) if answers is None else self._steps.send(answers)
-            return True
-        return False
-
-    def trials(self) -> list[Trial]:
-        """The first one takes nothing back, and is what the others are compared with."""
-        self._rewritten = self._trees.rewritten(edit for group in self._groups for edit in group)
-        graph, node = self._render.graphs.new, self.search.build.node
-        return [
-            Trial(graph, node, self._trees.without(set(group), self._rewritten), self._swaps(group))
-            for group in ([], *self._groups)
-        ]
-
-    def _swaps(self, group: list[Edit]) -> dict[Identity, Doc | None]:
-        by_doc: dict[Doc, list[Change]] = defaultdict(list)
-        for change in (change for edit in group for change in edit if not change.doc.file):
-            by_doc[change.doc].append(change)
-        return {doc.identity: doc_without(own, self._render.ordered) for doc, own in by_doc.items() if doc.identity}
-
-    def answers(self, results: Sequence[object]) -> Answers:
-        build = self.search.build
-        control, *outputs = (
-            like_steady_names(each.docs, [*build.after, *build.before]) if isinstance(each, Output) else None
-            for each in results
-        )
-        if control is None:
-            return [[] for _ in outputs]
-        if self._rewritten and self._differences(like_steady_names(build.node.docs, build.after), control):
-            self.search.is_exact = False
-        return [None if docs is None else self._differences(docs, control) for docs in outputs]
-
-    def _differences(self, old: list[Doc], new: list[Doc]) -> list[Change]:
-        return [each for each in self._render.compare(old, new) if change_key(each) not in self.search.build.noise]
+    render.changes = list(renewed(render.changes))
+    for build in render.builds.values():
+        build.changes = list(renewed(build.changes))
+    render.causes = [
+        replace(cause, changes=renewed(cause.changes), effects=list(renewed(cause.effects))) for cause in render.causes
+    ]
+    render.effective = {renewed(edit) for edit in render.effective}
 
 
 class _Environment:
+    """One environment's edits, and a search for each of its builds that differs."""
+
     def __init__(self, render: RenderDiff, tree: EditedTree, files: Mapping[str, FileEdit]) -> None:
-        self._render, self._tree = render, tree
-        self._written: dict[str, list[Edit]] = defaultdict(list)
+        self.render = render
+        self._tree = tree
+        self._files = files
+        self._edits_by_file: dict[str, list[Edit]] = defaultdict(list)
         for edit in render.edits:
             for path in files_of(edit):
-                self._written[path].append(edit)
-        self._rendered: dict[Identity | None, list[Edit]] = defaultdict(list)
+                self._edits_by_file[path].append(edit)
+        self._edits_by_object: dict[Identity | None, list[Edit]] = defaultdict(list)
         for edit in edits_of(render.changes, {}) if render.graphs.is_followed else ():
-            self._rendered[edit[0].doc.identity].append(edit)
-        trees = TrialTrees(tree, files, render.edits, render.ordered)
-        compared = (build for build in render.with_status(Status.COMPARED) if build.differs)
-        self.tracers = [_Tracer(render, self._search(build), trees) for build in compared]
+            self._edits_by_object[edit[0].doc.identity].append(edit)
+        self.searches = [self._search_for(build) for build in render.with_status(Status.COMPARED) if build.differs]
+
+    def runners(self) -> list[TrialRunner]:
+        trees = TrialTrees(self._tree, self._files, self.render.edits, self.render.ordered)
+        return [TrialRunner(self.render, search, trees) for search in self.searches]
+
+    def causes(self) -> list[Cause]:
+        """Returns a cause for each edit that has or may have an effect. Call this once the searches have ended."""
+        effects_by_edit: dict[Edit, Effects] = defaultdict(dict)
+        for search in self.searches:
+            for edit, effects in (*search.effects.items(), *search.suspected.items()):
+                effects_by_edit[edit].update(effects)
+        to_uncompared_builds = self._edits_to_builds(Status.BLIND, Status.BROKEN, Status.REPAIRED)
+        to_broken_builds = set(self._edits_to_builds(Status.BROKEN))
+        to_unseen_builds = set(self._edits_to_builds(Status.BLIND, Status.REPAIRED))
+        return [
+            Cause(
+                changes=edit,
+                effects=list(effects_by_edit.get(edit, ())),
+                is_written=bool(edit[0].doc.file),
+                has_unseen_effects=edit in to_unseen_builds,
+                breaks_a_build=edit in to_broken_builds,
+            )
+            for edit in dict.fromkeys([*effects_by_edit, *to_uncompared_builds])
+        ]
+
+    def effective_edits(self) -> set[Edit]:
+        """Returns the edits that alter the output or break a build. An edit that is only suspected is not one."""
+        with_effect = {edit for search in self.searches for edit in search.effects}
+        return with_effect.union(self._edits_to_builds(Status.BROKEN))
+
+    def _search_for(self, build: BuildDiff) -> CauseSearch:
+        edits = self._edits_to(build)
+        dropped = [edit for edit in edits if self._deletes_a_former_input(edit, build)]
+        return CauseSearch(build, edits, self._edits_that_make_or_end(build), dropped)
+
+    def _edits_that_make_or_end(self, build: BuildDiff) -> list[Edit]:
+        """Where only one side has a build, the edits to its parent account for all that the build deploys."""
+        parent = build.node.named_by
+        is_on_both_sides = build.old and build.new
+        if not parent or is_on_both_sides:
+            return []
+        return self._edits_by_object.get(parent.identity, [])
+
+    def _deletes_a_former_input(self, edit: Edit, build: BuildDiff) -> bool:
+        file = edit[0].doc.file
+        if not file:
+            return False
+        return not self._tree.entry(file) and not build.node.files.reads(file)
+
+    def _edits_to_builds(self, *statuses: Status) -> list[Edit]:
+        return [edit for build in self.render.with_status(*statuses) for edit in self._edits_to(build)]
+
+    def _edits_to(self, build: BuildDiff) -> list[Edit]:
+        written = [edit for path in self._edited_files_of(build) for edit in self._edits_by_file[path]]
+        rendered = [edit for identity in build.reads for edit in self._edits_by_object.get(identity, ())]
+        return list(dict.fromkeys([*written, *rendered]))
+
+    def _edited_files_of(self, build: BuildDiff) -> list[str]:
+        paths = {path for inputs in build.inputs for path in self._edits_by_file.keys() & inputs.paths}
+        if folders := _input_folders_of(build):
+            paths.update(path for path in self._edits_by_file if path.startswith(folders))
+        return sorted(paths)
+
+
+def _input_folders_of(build: BuildDiff) -> tuple[str, ...]:
+    """Returns the folders that a build reads whole, and those that only one side's plan names."""
+    old_folders = build.old.plan.folders if build.old else frozenset()
+    new_folders = build.new.plan.folders if build.new else frozenset()
+    read_whole = {folder for inputs in build.inputs for folder in inputs.folders}
+    return tuple(read_whole | (old_folders ^ new_folders))
+
+
+class _Sources:
+    """Follows rendered changes up through their parents, to the edits that files hold."""
+
+    def __init__(self, searches: list[CauseSearch]) -> None:
+        self._found: dict[Change, Change] = {}
         self._searches_of: dict[Change, list[CauseSearch]] = defaultdict(list)
-        self._causes_of: dict[Change, list[Change]] = defaultdict(list)
-
-    def _edits_of(self, build: BuildDiff) -> list[Edit]:
-        old, new = (node.plan.folders if node else frozenset[str]() for node in (build.old, build.new))
-        folders = tuple({folder for each in build.inputs for folder in each.folders} | (old ^ new))
-        paths = [path for path in self._written if path.startswith(folders)] if folders else []
-        paths += [path for each in build.inputs for path in self._written.keys() & each.paths]
-        written = [edit for path in sorted(paths) for edit in self._written[path]]
-        return list(dict.fromkeys([*written, *(edit for each in build.reads for edit in self._rendered.get(each, ()))]))
-
-    def _search(self, build: BuildDiff) -> CauseSearch:
-        edits, parent = self._edits_of(build), build.node.named_by
-        is_one_sided = parent and not (build.old and build.new)
-        structural = self._rendered.get(parent.identity, []) if parent and is_one_sided else []
-        deleted = (edit for edit in edits if edit[0].doc.file and not self._tree.entry(edit[0].doc.file))
-        dropped = [edit for edit in deleted if not build.node.files.reads(edit[0].doc.file or "")]
-        return CauseSearch(build, edits, structural, dropped)
-
-    def conclude(self) -> None:
-        render = self._render
-        causes: dict[Edit, Cause] = {}
-
-        def cause_of(edit: Edit) -> Cause:
-            return causes.setdefault(edit, Cause(edit, [], is_written=bool(edit[0].doc.file)))
-
-        for search in (tracer.search for tracer in self.tracers):
-            render.effective.update(search.effects)
+        self._candidates_for: dict[Change, list[Change]] = defaultdict(list)
+        for search in searches:
             for change in search.build.changes:
                 self._searches_of[change].append(search)
-            for effects_by_edit in (search.effects, search.suspected):
-                for edit, effects in effects_by_edit.items():
-                    for effect in effects:
-                        self._causes_of[effect] += edit if len(self._causes_of[effect]) < _MOST_CAUSES else ()
-                    cause_of(edit).effects += effects
-        for build in render.with_status(Status.BLIND, Status.BROKEN, Status.REPAIRED):
-            for edit in self._edits_of(build):
-                cause = cause_of(edit)
-                cause.breaks_a_build |= build.status is Status.BROKEN
-                cause.has_unseen_effects |= build.status is not Status.BROKEN
-                render.effective.update([edit] if cause.breaks_a_build else [])
-        for change in render.changes:
-            self._find_source(change, set())
-        for cause in causes.values():
-            cause.effects = list(dict.fromkeys(cause.effects))
-        render.causes = list(causes.values())
+            for edit, effects in (*search.effects.items(), *search.suspected.items()):
+                for effect in effects:
+                    if len(self._candidates_for[effect]) < _MOST_CANDIDATES:
+                        self._candidates_for[effect].extend(edit)
 
-    def _find_source(self, change: Change, visited: set[Change]) -> Change | None:
-        if change.source or change in visited:
-            return change.source
+    def of(self, changes: list[Change]) -> dict[Change, Change]:
+        """Maps each change to its source. A change that leads to no file is left out."""
+        return {change: source for change in changes if (source := self._source_of(change, visited=set()))}
+
+    def _source_of(self, change: Change, visited: set[Change]) -> Change | None:
+        # A parent may deploy itself, as Flux's first Kustomization does, so a change may be among its own causes.
+        if change in self._found or change in visited:
+            return self._found.get(change)
         visited.add(change)
         for search in self._searches_of[change]:
-            own = [each for each in self._causes_of[change] if each in search.origins.whole]
-            if not (part := search.plain.get(change) or search.origins.source_of(change, own)):
-                continue
-            whole = search.origins.whole[part]
-            source = part if whole.doc.file else self._find_source(whole, visited)
-            if source and source.operation == "create" and part.path and is_related(source.doc, part.doc):
-                source = replace(part, after=source.doc)
-            if source:
-                change.source = source
-                break
-        return change.source
+            if source := self._source_by(search, change, visited):
+                self._found[change] = source
+                return source
+        return None
+
+    def _source_by(self, search: CauseSearch, change: Change, visited: set[Change]) -> Change | None:
+        candidates = [edit for edit in self._candidates_for[change] if edit in search.origins.whole]
+        part = search.certain_sources.get(change) or search.origins.source_of(change, candidates)
+        if not part:
+            return None
+        edit = search.origins.whole[part]
+        if edit.doc.file:
+            return part
+        source_of_parent = self._source_of(edit, visited)
+        return source_through_parent(part, source_of_parent) if source_of_parent else None
