@@ -1,6 +1,6 @@
 """One run of the guard: two trees, two states, changes, findings, one view."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
@@ -10,17 +10,18 @@ from ..compare.comparer import Comparer
 from ..errors import GuardError
 from ..model.changes import Comparison
 from ..model.context import Approval, Context, Contributor, Past
-from ..model.findings import WARNING, Finding, Repair, Source
+from ..model.findings import WARNING, Finding, FindingKind, Source
+from ..model.judgements import Judgement, Repair
 from ..policy.rows import DEFAULT_POLICY, Policy
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits
 from ..repo.trees import Blobs, EditedTree
 from ..report.view import Report, build_report
 from ..rules.judge import Judged, judge
-from ..rules.trust import apply_approvals, trust_of
+from ..rules.trust import approvals_of, trust_of
 from .history import History
-from .hook import excuse_faults_of_head
-from .merge_queue import add_faults_of_group
+from .hook import as_hook_judges
+from .merge_queue import faults_of_group, with_faults_of_group, without_warnings_for
 from .newly_ignored import hidden_by_ignore
 from .policy_choice import PolicyChoice, choose_policy
 from .policy_files import empty_source_error, policy_path
@@ -46,6 +47,12 @@ class CheckRequest(NamedTuple):
     contributors: Sequence[Contributor] = ()
     queue_target: str | None = None  # in a merge queue, the target branch's commit that the entries ahead stand on
     wants_repair: bool = True
+
+
+class Outcome(NamedTuple):
+    judged: Judged
+    repair: Repair | None  # None if none was looked for
+    tree: EditedTree  # the proposal, with the repair's edits
 
 
 class Guard:
@@ -100,41 +107,40 @@ class Guard:
     def check(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice | None = None) -> Report:
         """By the base's policy, unless the caller has chosen one."""
         choice = choice or choose_policy(proposal, self.policy_path)
-        report = _report(self.repaired(proposal, request, choice)[0], proposal.base, proposal.head)
-        if request.queue_target and request.queue_target != proposal.base and proposal.head:
-            add_faults_of_group(report, self._check_group(request.queue_target, proposal.head, request))
-        return report
+        judged, repair, _ = self.repaired(proposal, request, choice)
+        if not request.queue_target or request.queue_target == proposal.base or not proposal.head:
+            return _report(judged, repair, proposal)
+        group = faults_of_group(judged.judgement, self._judge_group(request.queue_target, proposal.head, request))
+        judged = judged._replace(judgement=without_warnings_for(judged.judgement, group.judgement))
+        return with_faults_of_group(_report(judged, repair, proposal), group)
 
-    def repaired(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> tuple[Judged, EditedTree]:
-        """The judgement with its repair, and the proposed tree with that repair's edits."""
+    def repaired(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> Outcome:
         errors_of_head = cache(partial(self._errors_of_head, proposal, request, choice))
         context = self.context(proposal, choice.ruling, request)
         policy_files = list(filter(choice.ruling.is_policy_file, proposal.tree.edits))
 
         def judge_tree(tree: EditedTree) -> Judged:
-            trial, own = replace(proposal, tree=tree), choice
+            trial, trial_choice = replace(proposal, tree=tree), choice
             if any(tree.entry(path) != proposal.tree.entry(path) for path in policy_files):
-                own = choose_policy(trial, self.policy_path, choice.trusted)
-            judged = self._judge(trial, request, own, context)
+                trial_choice = choose_policy(trial, self.policy_path, choice.trusted)
+            judged = self._judge(trial, request, trial_choice, context)
             if proposal.is_staged:
-                excuse_faults_of_head(judged.judgement, errors_of_head)
+                return judged._replace(judgement=as_hook_judges(judged.judgement, errors_of_head))
             return judged
 
-        judged, tree = judge_tree(proposal.tree), proposal.tree
-        if request.wants_repair and not request.is_past:
-            judged.judgement.repair = Repair(passes=True)
-            if judged.judgement.errors:
-                from .repair.plan import plan_repair
+        judged = judge_tree(proposal.tree)
+        if not request.wants_repair or request.is_past:
+            return Outcome(judged, None, proposal.tree)
+        if not judged.judgement.errors:
+            return Outcome(judged, Repair(passes=True), proposal.tree)
+        from .repair.plan import repair_of
 
-                judged.judgement.repair, tree = plan_repair(tree, judged, judge_tree)
-        return judged, tree
+        return Outcome(judged, *repair_of(proposal.tree, judged, judge_tree))
 
-    def _check_group(self, target: str, head: str, request: CheckRequest) -> Report:
+    def _judge_group(self, target: str, head: str, request: CheckRequest) -> Judged:
         """By the invariants alone: the list depends on who wrote each entry, and its own run has applied that."""
         group = between_commits(self.blobs, target, head)
-        return _report(
-            self._judge(group, request, choose_policy(group, self.policy_path), with_list=False), target, head
-        )
+        return self._judge(group, request, choose_policy(group, self.policy_path), with_list=False)
 
     def _judge(
         self,
@@ -152,35 +158,37 @@ class Guard:
         comparison = self.comparer.compare(
             proposed, proposal.tree, choice.base, request.environments, everything, proposal.is_staged
         )
-        judged = judge(rule_set, comparison, context, trust)
-        judgement = judged.judgement
-        findings = judgement.findings
-        findings[:0] = choice.findings
         if comparison.empty_sources and not request.is_past and not all(map(proposed.is_policy_file, comparison.files)):
             raise empty_source_error(proposed, comparison)
+        judged = judge(rule_set, comparison, context, trust)
+        judgement = replace(judged.judgement, findings=(*choice.findings, *judged.judgement.findings))
         if choice.base and rule_set.invariants and proposed.ignore.patterns != choice.base.ignore.patterns:
             unignored = replace(proposed, ignore=choice.base.ignore)
             wider = self.comparer.compare(
                 unignored, proposal.tree, choice.base, request.environments, True, proposal.is_staged
             )
+            level = choice.base.unseen
             hidden = list(
-                hidden_by_ignore(proposed, rule_set.invariants, wider, findings, context.now, choice.base.unseen)
+                hidden_by_ignore(proposed, rule_set.invariants, wider, judgement.findings, context.now, level)
             )
-            apply_approvals([each for each in hidden if each.kind == "unseen"], choice.base, trust, False)
-            findings += hidden
+            judgement = judgement.adding(hidden).waiving(approvals_of(hidden, choice.base, trust, False))
             comparison.secret_holders += [doc for change in wider.changes for doc in change.docs]
-        if choice.is_removed and not any(finding.kind == "guardrail" for finding in judgement.errors):
+        return judged._replace(judgement=judgement.adding(self._about_proposal(proposal, choice, judgement)))
+
+    def _about_proposal(self, proposal: Proposal, choice: PolicyChoice, judgement: Judgement) -> Iterator[Finding]:
+        """The findings that come from git and from the choice of policy, and from no rule."""
+        policy_file = Source(self.policy_path)
+        if choice.is_removed and not any(error.kind is FindingKind.GUARDRAIL for error in judgement.errors):
             cure = "keep it; to stop using the guard, remove its check first"
-            findings.append(Finding("policy", "the change removes the policy", cure, source=Source(self.policy_path)))
+            yield Finding(FindingKind.POLICY, "the change removes the policy", cure, source=policy_file)
         if proposal.conflicts:
             files, source = ", ".join(proposal.conflicts[:5]), Source(proposal.conflicts[0])
             message = f"the change conflicts with the base in {files}, so it is judged from where it left it"
-            findings.append(Finding("conflict", message, "merge or rebase, and check again", WARNING, source=source))
+            yield Finding(FindingKind.CONFLICT, message, "merge or rebase, and check again", WARNING, source=source)
         if proposal.no_base:
             message = f"nothing is staged, and the branch's commits were not judged: {proposal.no_base.cause}"
             cure = "in CI, judge them with the Action, or fetch the whole history and name the base with --base"
-            findings.append(Finding("unknown", message, cure, WARNING, source=Source(self.policy_path)))
-        return judged
+            yield Finding(FindingKind.UNKNOWN, message, cure, WARNING, source=policy_file)
 
     def _errors_of_head(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> list[Finding]:
         if not proposal.tip or not proposal.fork or proposal.tip == proposal.fork:
@@ -193,10 +201,11 @@ class Guard:
             return []
 
 
-def _report(judged: Judged, base: str | None, head: str | None) -> Report:
+def _report(judged: Judged, repair: Repair | None, proposal: Proposal) -> Report:
     judgement, comparison, trust, policy, environments = judged
+    advice = None
     if judgement.findings:
         from ..rules.advice.help import advise
 
-        advise(judgement, environments, policy, trust.held, comparison.secret_files)
-    return build_report(judgement, comparison, trust, base, head)
+        advice = advise(judgement, repair, environments, policy, trust.held, comparison.secret_files)
+    return build_report(judgement, comparison, trust, proposal.base, proposal.head, advice, repair)

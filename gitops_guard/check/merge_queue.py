@@ -5,23 +5,36 @@ GitHub can merge a whole group once its last entry passes, so that entry answers
 
 from dataclasses import replace
 
-from ..model.findings import ASK, ERROR
-from ..report.view import FindingView, Report
+from ..model.findings import ERROR
+from ..model.judgements import Action, Advice, Judgement
+from ..report.view import Report, Viewer
+from ..rules.judge import Judged
 
 _NOTE = "this is the merge queue's whole group, compared with the target branch: an entry ahead has a part in it"
 _CURE = "queue it again once the entries ahead have merged or left the queue"
+_ADVICE = Advice(_CURE, notes=((_NOTE,),), action=Action.ASK)
 
 
-def add_faults_of_group(entry: Report, group: Report) -> None:
-    own = set(map(_fault_key, entry.errors))
-    faults = [each for each in group.errors if _fault_key(each) not in own]
-    added = [replace(each, notes=(*each.notes, _NOTE), remedy=_CURE, group_remedy="", action=ASK) for each in faults]
-    raised = set(map(_fault_key, faults))
-    warnings = [each for each in entry.findings if each.severity != ERROR and _fault_key(each) not in raised]
-    entry.findings = [*entry.errors, *added, *warnings]
-    if added and entry.repair:
-        entry.repair = entry.repair._replace(passes=False)
+def faults_of_group(entry: Judgement, group: Judged) -> Judged:
+    """The group's judgement, with only the errors that the entry does not already have."""
+    own = {error.key: error for error in entry.errors}
+    added = [error for error in group.judgement.errors if error.key not in own or error.exceeds(own[error.key])]
+    return group._replace(judgement=Judgement((), tuple(added)))
 
 
-def _fault_key(finding: FindingView) -> tuple[object, ...]:
-    return finding.kind, finding.rule, finding.environment, finding.message
+def without_warnings_for(entry: Judgement, group: Judgement) -> Judgement:
+    """What the entries ahead bring in is on the entry's own base, where it only warns. The group's error says more."""
+    raised = {finding.key for finding in group.findings}
+    kept = [finding for finding in entry.findings if entry.is_error(finding) or finding.key not in raised]
+    return replace(entry, findings=tuple(kept))
+
+
+def with_faults_of_group(entry: Report, group: Judged) -> Report:
+    viewer = Viewer(group.comparison)
+    added = [viewer.finding(finding, advice=_ADVICE) for finding in group.judgement.findings]
+    if not added:
+        return entry
+    added.sort(key=lambda finding: (finding.file or "", finding.line or 0))
+    warnings = [finding for finding in entry.findings if finding.severity != ERROR]
+    repair = entry.repair and entry.repair._replace(passes=False)
+    return replace(entry, findings=[*entry.errors, *added, *warnings], repair=repair)

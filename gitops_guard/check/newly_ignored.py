@@ -1,43 +1,43 @@
 """A person's edit of `ignore` takes effect at once, and is told what it hides from the invariants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from ..model.changes import Comparison
-from ..model.documents import Place
-from ..model.findings import ERROR, Finding
+from ..model.documents import Doc, Place
+from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Invariant, Policy
 from ..rules.invariants.judge_invariants import assess_if_touched, findings_of
 
 
 def hidden_by_ignore(
     proposed: Policy,
-    invariants: list[Invariant],
+    invariants: Sequence[Invariant],
     comparison: Comparison,
-    known: list[Finding],
+    known: Sequence[Finding],
     now: datetime,
     level: str,
 ) -> Iterator[Finding]:
     """The comparison is one with the base's `ignore`. `level` is the severity of `unseen`."""
-    told = {(finding.kind, finding.rule, finding.environment) for finding in known}
+    told = {finding.key for finding in known}
     for diff in comparison.diffs:
         for invariant in invariants:
-            if not (assessment := assess_if_touched(invariant, diff, now, held=False, is_new=True)):
+            assessment = assess_if_touched(invariant, diff, now, held=False, is_new=True)
+            if not assessment:
                 continue
-            read = dict.fromkeys(place.doc for place in assessment.after.reads)
-            if not (hidden := [doc for doc in read if doc.file and proposed.ignores(doc.file)]):
+            read = (place.doc for place in assessment.after.reads)
+            hidden = next((doc for doc in read if doc.file and proposed.ignores(doc.file)), None)
+            if not hidden:
                 continue
-            faults = [each for each in findings_of(assessment) if (each.kind, each.rule, each.environment) not in told]
-            for fault in faults:
-                fault.soften(f"the change's own `ignore` hides {hidden[0].file}")
-            yield from faults
+            faults = [fault for fault in findings_of(assessment) if fault.key not in told]
+            yield from (fault.excused(f"the change's own `ignore` hides {hidden.file}") for fault in faults)
             if level == ERROR or (level != "ignore" and not faults):
-                message = (
-                    f"{invariant.id} would no longer see {hidden[0].label}, since `ignore` comes to cover its file"
-                )
-                cure = f"if it is deployed, keep {hidden[0].file} out of `ignore`"
-                finding = invariant.finding(
-                    "unseen", message, cure, environment=diff.environment, place=Place(hidden[0])
-                )
-                finding.severity = level
-                yield finding
+                yield _no_longer_seen(invariant, hidden, diff.environment, level)
+
+
+def _no_longer_seen(invariant: Invariant, doc: Doc, environment: str | None, severity: str) -> Finding:
+    message = f"{invariant.id} would no longer see {doc.label}, since `ignore` comes to cover its file"
+    cure = f"if it is deployed, keep {doc.file} out of `ignore`"
+    return invariant.finding(
+        FindingKind.UNSEEN, message, cure, severity=severity, environment=environment, place=Place(doc)
+    )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from ..errors import PolicyError
-from ..model.findings import WARNING, Finding, Source
+from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..policy.load import SHARED_KEYS
 from ..policy.rows import Policy
 from ..read.files import read_file
@@ -67,9 +67,10 @@ def choose_policy(proposal: Proposal, path: str, trusted: Policy | None = None) 
             policies.is_removed = not policies.proposed and path in tree.edits
         except PolicyError as error:
             message, source = f"the proposed policy is not valid: {error.problem}", Source(error.file, error.line)
-            finding = Finding("policy", message, error.cure, owner=base.owner, source=source)
-            finding.content = tree.read(error.file) if tree.entry(error.file) else b""
-            policies.findings.append(finding)
+            content = tree.read(error.file) if tree.entry(error.file) else b""
+            policies.findings.append(
+                Finding(FindingKind.POLICY, message, error.cure, owner=base.owner, source=source, content=content)
+            )
     return policies
 
 
@@ -104,5 +105,9 @@ def _stays_policy(proposal: Proposal, proposed: Policy, path: str, known: tuple[
 def _not_in_force(path: str, reason: str) -> Finding:
     message = f"{reason}, so the list is not yet in force; only the proposed invariants are applied"
     return Finding(
-        "policy", message, "have a person read it: once merged, it judges every change", WARNING, source=Source(path)
+        FindingKind.POLICY,
+        message,
+        "have a person read it: once merged, it judges every change",
+        WARNING,
+        source=Source(path),
     )

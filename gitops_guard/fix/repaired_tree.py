@@ -7,7 +7,8 @@ from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import choose_policy
 from ..check.repair.undo import taken_back
 from ..errors import GuardError
-from ..model.findings import REPAIR, Finding
+from ..model.findings import Finding, FindingKind
+from ..model.judgements import Repair
 from ..policy.rows import Policy
 from ..repo.proposals import Proposal
 from ..repo.trees import EditedTree
@@ -30,11 +31,11 @@ def fixed(guard: Guard, proposal: Proposal, request: CheckRequest, trusted: Poli
     result = Fixed(proposal.tree, [], False, [])
     for _ in range(_MOST_ROUNDS):
         trial = replace(proposal, tree=result.tree)
-        judged, repaired = guard.repaired(trial, request, choose_policy(trial, guard.policy_path, trusted))
+        judged, repair, repaired = guard.repaired(trial, request, choose_policy(trial, guard.policy_path, trusted))
         _stop_if_unparsed(judged)
-        viewer, repair = Viewer(judged.comparison), judged.judgement.repair
+        viewer = Viewer(judged.comparison)
         result.masks.append(viewer.mask)
-        undone = taken_back(result.tree, _beyond_repair(judged.judgement.errors)) if may_undo else result.tree
+        undone = taken_back(result.tree, _beyond_repair(judged.judgement.errors, repair)) if may_undo else result.tree
         if undone.edits != result.tree.edits:
             result = result._replace(tree=undone, has_undone=True)
             continue
@@ -46,10 +47,11 @@ def fixed(guard: Guard, proposal: Proposal, request: CheckRequest, trusted: Poli
     return result
 
 
-def _beyond_repair(errors: list[Finding]) -> list[Finding]:
-    """An invariant comes last: it may hold once the other edits are gone."""
-    left = [each for each in errors if each.action != REPAIR and not each.is_fixed_by_undo]
-    return [each for each in left if each.kind != "invariant" and (each.change or each.kind != "budget")] or left
+def _beyond_repair(errors: list[Finding], repair: Repair | None) -> list[Finding]:
+    """An invariant or the budget comes last: it may hold once the other edits are gone."""
+    fixed = {*repair.fixes, *repair.fixed_by_undo} if repair else set()
+    left = [error for error in errors if error not in fixed]
+    return [error for error in left if error.kind not in (FindingKind.INVARIANT, FindingKind.BUDGET)] or left
 
 
 def _stop_if_unparsed(judged: Judged) -> None:

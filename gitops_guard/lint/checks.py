@@ -1,9 +1,10 @@
 """What would make a valid policy silently useless."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
-from ..model.findings import WARNING, Finding, Source
+from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..policy.parts import WindowSpec
 from ..policy.rows import Invariant, ListRow, Policy
 from ..rules.invariants.judge_invariants import assess_all, faults_today
@@ -19,9 +20,8 @@ def lint(policy: Policy, inventory: Inventory, now: datetime) -> Iterator[Findin
     if not policy.people and not policy.approvers:
         message = "nobody could ever change this policy: it names no `people` and no `approvers`"
         remedy = "add `approvers: [LOGIN]`, who may approve a change to it, or `people`, who are not held to the list"
-        finding = Finding("policy", message, remedy, WARNING, owner=policy.owner, source=Source(policy.file))
-        finding.detail = {"lint": "unchangeable"}
-        yield finding
+        source, detail = Source(policy.file), {"lint": "unchangeable"}
+        yield Finding(FindingKind.POLICY, message, remedy, WARNING, owner=policy.owner, source=source, detail=detail)
     for row in policy.permits:
         yield from lint_permit(row, policy, inventory)
     for row in policy.forbids:
@@ -59,12 +59,14 @@ def _invariants(policy: Policy, inventory: Inventory, now: datetime) -> Iterator
         own = [each for each in assessments if each.invariant is invariant]
         for finding in (finding for each in own for finding in faults_today(each)):
             if finding.matches_nothing:
-                finding.remedy = str(_guess_reference(invariant, inventory) or "fix the reference that finds nothing")
-            yield finding
+                guess = _guess_reference(invariant, inventory)
+                yield replace(finding, remedy=str(guess or "fix the reference that finds nothing"))
+            else:
+                yield finding
         if not own and inventory.is_whole:
             remedy = str(_guess_reference(invariant, inventory) or "fix its selectors, or its `environment`")
             message = "it cannot be worked out: it finds nothing in any environment"
-            yield invariant.finding("unknown", message, remedy, source=invariant.source)
+            yield invariant.finding(FindingKind.UNKNOWN, message, remedy, source=invariant.source)
         for caution in dict.fromkeys(caution for each in own for caution in each.cautions()):
             yield flaw(invariant, *caution)
         for bound in invariant.rule.bounds():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
 from ..model.changes import Comparison, EnvironmentDiff
 from ..model.documents import Doc, Place
-from ..model.findings import WARNING, Finding
+from ..model.findings import WARNING, Finding, FindingKind
 from ..policy.rows import ArgoCD, Flux, Policy
 from ..report.phrases import some
 from ..values.words import Word
@@ -17,10 +17,16 @@ _KINDS = {"flux": FLUX_PARENTS, "argocd": ARGOCD_PARENTS}
 def lint_controllers(policy: Policy, comparison: Comparison) -> Iterator[Finding]:
     for spot in comparison.blind_spots:
         message = f"{spot.doc.label if spot.doc else 'the first build'} is not rendered: {spot.problem}"
-        finding = Finding("unseen", message, spot.cure, WARNING, environment=spot.environment)
-        finding.place, finding.detail = Place(spot.doc) if spot.doc else None, {"lint": "blind-spot"}
-        finding.source = policy.environments[spot.environment or ""].source
-        yield finding
+        yield Finding(
+            FindingKind.UNSEEN,
+            message,
+            spot.cure,
+            WARNING,
+            environment=spot.environment,
+            place=Place(spot.doc) if spot.doc else None,
+            source=policy.environments[spot.environment or ""].source,
+            detail={"lint": "blind-spot"},
+        )
     for source in _KINDS:
         parents = {diff: _parents(diff, source) for diff in comparison.diffs}
         followed = {
@@ -47,7 +53,13 @@ def _unfollowed(docs: list[Doc], source: str, diff: EnvironmentDiff, policy: Pol
         f"no environment follows {some(names)}, so what {'they deploy' if names[1:] else 'it deploys'} is not judged"
     )
     cure = f"add an environment with `{source}:`, or list under `ignore` what no cluster syncs"
-    finding = Finding("unseen", message, cure, WARNING, environment=diff.environment, place=Place(docs[0]))
-    finding.source = policy.environments[diff.environment].source if diff.environment else None
-    finding.detail = {"lint": "not-followed", "resources": names}
-    return finding
+    return Finding(
+        FindingKind.UNSEEN,
+        message,
+        cure,
+        WARNING,
+        environment=diff.environment,
+        place=Place(docs[0]),
+        source=policy.environments[diff.environment].source if diff.environment else None,
+        detail={"lint": "not-followed", "resources": names},
+    )

@@ -1,10 +1,10 @@
 """What `lint` found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from ..model.findings import ERROR
+from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Policy
 from ..report import markdown_text as md
 from ..report.json import finding_data
@@ -25,14 +25,10 @@ class LintPage:
     @classmethod
     def of(cls, workspace: Workspace, now: datetime) -> "LintPage":
         policy, comparison = workspace.policy, workspace.comparison
-        findings = [*unreadable_findings(comparison), *lint(policy, workspace.inventory, now)]
+        findings = [*unreadable_findings(comparison.unreadable), *lint(policy, workspace.inventory, now)]
         findings += lint_controllers(policy, comparison)
-        for finding in findings:
-            if finding.kind == "unreadable" and not finding.source:
-                finding.source = policy.environments[finding.environment or ""].source
-            if finding.source and not finding.content and policy.is_policy_file(finding.source.file):
-                finding.content = workspace.tree.read(finding.source.file)
-        views = map(Viewer(comparison).finding, findings)
+        viewer = Viewer(comparison)
+        views = (viewer.finding(_at_its_line_of_the_policy(finding, workspace)) for finding in findings)
         return cls(policy, sorted(views, key=lambda each: (each.severity != ERROR, each.file or "", each.line or 0)))
 
     @property
@@ -68,3 +64,13 @@ class LintPage:
         policy = self.policy
         permits, forbids = count(len(policy.permits), "permit"), count(len(policy.forbids), "forbid")
         return f"{found or 'no faults'} in {permits}, {forbids} and {count(len(policy.invariants), 'invariant')}"
+
+
+def _at_its_line_of_the_policy(finding: Finding, workspace: Workspace) -> Finding:
+    """A build that fails is shown at its environment. A line of the policy is quoted."""
+    policy, source = workspace.policy, finding.source
+    if finding.kind is FindingKind.UNREADABLE and not source:
+        source = policy.environments[finding.environment or ""].source
+    if source and not finding.content and policy.is_policy_file(source.file):
+        return replace(finding, source=source, content=workspace.tree.read(source.file))
+    return replace(finding, source=source)

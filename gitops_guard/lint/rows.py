@@ -6,7 +6,7 @@ from itertools import chain
 
 from ..model.changes import Change, Comparison
 from ..model.documents import Place
-from ..model.findings import WARNING, Finding
+from ..model.findings import WARNING, Finding, FindingKind
 from ..model.selectors import Selector, resource_globs
 from ..policy.rows import ListRow, Policy, Row
 from ..rules.changes.coverage import bound_fault
@@ -25,10 +25,8 @@ _SELECT_RENDERED = "select the rendered resources, with `resource` and `environm
 
 
 def flaw(row: Row, name: str, message: str, remedy: str, is_error: bool = False) -> Finding:
-    finding = row.finding("policy", message, remedy, detail={"lint": name})
-    finding.severity = row.severity if is_error else WARNING
-    finding.source = row.source
-    return finding
+    severity = row.severity if is_error else WARNING
+    return row.finding(FindingKind.POLICY, message, remedy, severity=severity, source=row.source, detail={"lint": name})
 
 
 def lint_forbid(row: ListRow, inventory: Inventory) -> Iterator[Finding]:

@@ -1,6 +1,9 @@
-"""Findings: the errors and warnings of the rules."""
+"""Findings: the errors and warnings of the rules. Nothing alters a finding once it is made."""
 
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from ..values.amounts import Number
@@ -11,19 +14,43 @@ from .documents import Source as Source
 
 ERROR = "error"
 WARNING = "warning"
-# What an error asks of its author.
-REPAIR, UNDO, ASK = "repair", "undo", "ask"
+
+
+class FindingKind(StrEnum):
+    """The values are those of `kind` in the JSON report."""
+
+    # From the list.
+    UNLISTED = "unlisted"
+    OUT_OF_BOUNDS = "out-of-bounds"
+    OUTSIDE_WINDOW = "outside-window"
+    RATE = "rate"
+    NEEDS_APPROVAL = "needs-approval"
+    FORBIDDEN = "forbidden"
+    GUARDRAIL = "guardrail"
+    BUDGET = "budget"
+    FRAGILE = "fragile"
+    # From the invariants.
+    INVARIANT = "invariant"
+    UNKNOWN = "unknown"
+    # About what the guard can read.
+    UNSEEN = "unseen"
+    UNREADABLE = "unreadable"
+    POLICY = "policy"
+    CONFLICT = "conflict"
+    # From `verify`.
+    NOT_APPLIED = "not-applied"
+    NOT_DURABLE = "not-durable"
+    NOT_READY = "not-ready"
+    INDICATOR = "indicator"
+    ALERT = "alert"
+
 
 # One line of an explanation. A report writes each place as `file:line`, where it has one.
 Note = tuple[str | Place, ...]
 
 
-class Excuse(str):
-    """A note that says why an error is only a warning."""
-
-
 class Overrun(NamedTuple):
-    """How far a count or a sum is past its limit. Two findings of one rule can be compared by it."""
+    """How far a count or a sum is past its limit."""
 
     of: str
     by: Number
@@ -37,67 +64,81 @@ class TextEdit(NamedTuple):
     new: str = ""
 
 
-class ValueEdit(NamedTuple):
-    place: Place  # in a file
-    proposed: Any
-    value: Any
-    text: TextEdit
-    shown_at: tuple[Place, ...]  # where the rules see it
+class FindingKey(NamedTuple):
+    """Names one fault, whatever its figures, its wording and the edit that it is blamed on."""
+
+    kind: FindingKind
+    rule: str | None
+    environment: str | None
+    subject: Hashable
 
 
-class Repair(NamedTuple):
-    passes: bool  # with these edits alone
-    edits: tuple[ValueEdit, ...] = ()
-
-
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Finding:
-    kind: str
+    kind: FindingKind
     message: str
     remedy: str = ""
     severity: str = ERROR
+
+    # The rule that gives it.
     rule: str | None = None
     why: str | None = None
     owner: str | None = None
     rule_source: Source | None = None
+
+    # Where the fault lies.
     environment: str | None = None
-    change: Change | None = None  # the change at fault
+    change: Change | None = None
     place: Place | None = None  # the value at fault, where that is not the change's own
     source: Source | None = None  # or a line of a file that has no documents
     content: bytes = b""  # that file
-    suspects: list[Place] = field(default_factory=list)  # the changed values that might pass with another value
-    notes: list[Note] = field(default_factory=list)
-    detail: dict[str, Any] = field(default_factory=dict)
-    needs_ci: bool = False  # an approval, a renderer or the network would settle it
-    overrun: Overrun | None = None
-    matches_nothing: bool = False  # it is `unknown` because a reference finds nothing
-    group_remedy: str = ""  # the remedy for several such findings, where it reads differently
-    suggested_row: str = ""  # follows the remedy
-    other_refusals: list[tuple[str, str]] = field(default_factory=list)  # the kind and id of each other covering row
-    alternatives: list[str] = field(default_factory=list)  # other ways to pass
-    render_problem: str = ""  # why a build fails, without the environment's name
-    related: list[Change] = field(default_factory=list)  # more refused changes that it stands for
+    subject: Hashable = None  # tells a rule's faults apart, where the change, the place or the file does not
+    suspects: tuple[Place, ...] = ()  # the changed values that might pass with another value
+    related: tuple[Change, ...] = ()  # more refused changes that it stands for
     block: Path = ()  # the entry that they removed together
-    written_edit: tuple[Change, ...] = ()  # under Flux or Argo CD, the edit that a row with `file` could allow
-    shared_row: str = ""  # one row for this and the same edit to other resources
+    written_edit: tuple[Change, ...] = ()  # under Flux or Argo CD, the edit that a rule with `file` could allow
+
+    # Facts for the advice, the repair and the hook, which never read the wording.
+    overrun: Overrun | None = None
+    needs_ci: bool = False  # an approval, a renderer or the network would settle it
+    matches_nothing: bool = False  # it is `unknown` because a reference finds nothing
     is_about_a_release: bool = False  # no value between two versions need exist
-    action: str | None = None
-    edits: list[ValueEdit] = field(default_factory=list)  # its part of the repair
-    is_fixed_by_undo: bool = False  # it goes once the edits that other errors refuse are undone
+    other_refusals: tuple[tuple[FindingKind, str], ...] = ()  # the kind and id of each other covering permit
+    detail: Mapping[str, Any] = field(default_factory=dict)
 
-    def soften(self, reason: str) -> None:
-        if self.severity == ERROR:
-            self.severity = WARNING
-            self.notes.append((Excuse(f"only a warning: {reason}"),))
+    # More wording.
+    notes: tuple[Note, ...] = ()
+    excuse: str = ""  # why its rule gives only a warning this time
+    predicate: str = ""  # what the message says of the change, such as "is forbidden"
+    group_remedy: str = ""  # the remedy for several such findings, where it reads differently
+    alternatives: tuple[str, ...] = ()  # other ways to pass
+    render_problem: str = ""  # why a build fails, without the environment's name
 
-
-@dataclass(eq=False, slots=True)
-class Judgement:
-    changes: list[Change] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    allowed: dict[Change, str] = field(default_factory=dict)  # the id of the row that allowed each
-    repair: Repair | None = None  # None if none was looked for
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "detail", MappingProxyType(dict(self.detail)))
 
     @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == ERROR]
+    def key(self) -> FindingKey:
+        """Equal for the same fault in two judgements, such as those of a change and of its repair."""
+        # Another value for the same field may miss the bound of another permit.
+        rule = None if self.kind is FindingKind.OUT_OF_BOUNDS else self.rule
+        return FindingKey(self.kind, rule, self.environment, self._subject())
+
+    def _subject(self) -> Hashable:
+        if self.subject is not None:
+            return self.subject
+        if self.change:
+            return self.change.doc.key, self.change.doc.file, self.change.path
+        if self.place:
+            return self.place.doc.key, self.place.doc.file, self.place.path
+        return self.source and self.source.file
+
+    def exceeds(self, other: "Finding") -> bool:
+        """Whether this goes further past a limit than another finding with the same key."""
+        if not self.overrun or not other.overrun:
+            return False
+        return self.overrun.of != other.overrun.of or self.overrun.by > other.overrun.by
+
+    def excused(self, reason: str) -> "Finding":
+        """The same finding as a warning."""
+        return replace(self, severity=WARNING, excuse=reason) if self.severity == ERROR else self

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..model.findings import ERROR, WARNING, Finding, Source
+from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
 from ..model.selectors import Selector
 from ..values.bounds import Bound
 from ..values.fields import Field, Variable
@@ -38,8 +38,9 @@ class Row:
     approvers: Globs = field(default_factory=Globs)
     severity: str = ERROR
 
-    def finding(self, kind: str, message: str, remedy: str = "", **more: Any) -> Finding:
-        return Finding(kind, message, remedy, self.severity, self.id, self.why, self.owner, self.source, **more)
+    def finding(self, kind: FindingKind, message: str, remedy: str = "", **more: Any) -> Finding:
+        own: dict[str, Any] = {"severity": self.severity, "rule": self.id, "why": self.why, "owner": self.owner}
+        return Finding(kind, message, remedy, rule_source=self.source, **(own | more))
 
 
 @dataclass(eq=False, kw_only=True)

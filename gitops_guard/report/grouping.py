@@ -19,8 +19,12 @@ class Group(NamedTuple):
     message: str
     location: str
     rows: list[tuple[int | None, str]]  # a line of that location, and what stands there
-    remedy: str
-    row: str = ""  # the end of the remedy, where that offers a row
+    help: str
+    row: str = ""  # one to ask for, which follows the help
+
+    @property
+    def remedy(self) -> str:
+        return f"{self.help} {self.row}".rstrip()
 
     @property
     def first_rows(self) -> list[tuple[int | None, str]]:
@@ -66,7 +70,7 @@ def _in_one_resource(members: list[Merged]) -> Group:
     changes = [(finding.line, finding.change) for finding, _ in members if finding.change]
     rows = [(line, f"{change.field}: {change.step}" if change.step else change.action) for line, change in changes]
     message = f"{count(len(members), 'change')} to {first.resource or first.file} {_VERDICTS[first.kind]}"
-    return Group(members[0], message, location(first), rows, first.group_remedy or first.remedy, first.suggested_row)
+    return Group(members[0], message, location(first), rows, first.group_help or first.help, first.suggested_row)
 
 
 def _of_one_edit(members: list[Merged]) -> Group:
@@ -82,11 +86,9 @@ def _of_one_edit(members: list[Merged]) -> Group:
         subject = finding.resource if finding.change.step else finding.change.action
         is_named = subject and finding.file and subject.endswith(finding.file)
         rows.append((None, "  ".join(filter(None, (subject, None if is_named else location(finding))))))
-    row = first.shared_row or first.suggested_row
-    remedy = (first.group_remedy or first.remedy).removesuffix(first.suggested_row) + row
-    return Group(members[0], message, "", rows, remedy, row)
+    return Group(members[0], message, "", rows, first.group_help or first.help, first.shared_row or first.suggested_row)
 
 
 def _existing(members: list[Merged]) -> Group:
     rows: list[tuple[int | None, str]] = [(None, f"{each.message} ({location(each)})") for each, _ in members]
-    return Group(members[0], f"{len(members)} values break it", "", rows, members[0].finding.remedy)
+    return Group(members[0], f"{len(members)} values break it", "", rows, members[0].finding.help)

@@ -128,7 +128,7 @@ def _finding(each: Merged) -> str:
         lines.insert(0, f"{finding.line} | {finding.snippet.text.strip()}")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"... and {count(len(lines) - _MOST_LINES, 'more line')}"]
-    return _section(each, location(finding), message, lines, _remedy(finding.remedy, finding.suggested_row))
+    return _section(each, location(finding), message, lines, _remedy(finding.help, finding.suggested_row))
 
 
 def _section(each: Merged, place: str, message: str, lines: list[str], remedy: str) -> str:
@@ -146,12 +146,12 @@ def _section(each: Merged, place: str, message: str, lines: list[str], remedy: s
 
 def _group(group: Group) -> str:
     lines = [f"{line} | {text}" if line else text for line, text in group.first_rows]
-    return _section(group.first, group.location, group.message, lines, _remedy(group.remedy, group.row))
+    return _section(group.first, group.location, group.message, lines, _remedy(group.help, group.row))
 
 
 def _remedy(remedy: str, row: str) -> str:
     """A row that the remedy offers is code, so that it can be copied."""
-    return f"{_prose(remedy.removesuffix(row))} {md.code(shortened(row, _LONGEST_ROW))}".strip()
+    return f"{_prose(remedy)} {md.code(shortened(row, _LONGEST_ROW))}".strip()
 
 
 def _repair(report: Report, most: int) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """The report that every format reads: located, masked, and free of documents."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..model.changes import Change, Comparison
 from ..model.documents import Place
-from ..model.findings import ERROR, Finding, Judgement, Note, ValueEdit
+from ..model.findings import ERROR, WARNING, Finding, FindingKind, Note
+from ..model.judgements import Advice, Judgement, Repair, ValueEdit
 from ..read.spans import Span, line_at, locate, sole_edited_line, text_of_file
 from ..rules.trust import AuthorTrust
 from ..rules.wording import HIDDEN, action, shown
@@ -47,6 +49,7 @@ class ChangeView:
     is_version_label: bool = False  # a new chart alters these on everything that it makes
     is_effect: bool = False  # of a change to its parent
     name: str = ""  # the field, as a sentence names it
+    old_text: str = ""  # the first half of `step`
 
 
 @dataclass(slots=True)
@@ -63,19 +66,23 @@ class FindingView:
     message: str  # a renderer's may have several lines
     why: str | None
     owner: str | None
-    remedy: str
+    help: str  # without the row that it offers
     detail: dict[str, Any]
     rule_source: str | None = None
     notes: tuple[str, ...] = ()
     snippet: Snippet | None = None
     change: ChangeView | None = None
-    group_remedy: str = ""
-    suggested_row: str = ""  # the end of the remedy, where that offers a row
+    group_help: str = ""  # for several such findings, where it reads differently
+    suggested_row: str = ""
     render_problem: str = ""
     chain: str = ""
     action: str | None = None
     shared_row: str = ""  # for this and the same edit to other resources
     other_refusals: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def remedy(self) -> str:
+        return f"{self.help} {self.suggested_row}".rstrip()
 
 
 class EditView(NamedTuple):
@@ -127,18 +134,29 @@ class Report:
 
 
 def build_report(
-    judgement: Judgement, comparison: Comparison, trust: AuthorTrust, base: str | None, head: str | None
+    judgement: Judgement,
+    comparison: Comparison,
+    trust: AuthorTrust,
+    base: str | None,
+    head: str | None,
+    advice: Mapping[Finding, Advice] | None = None,
+    repair: Repair | None = None,
 ) -> Report:
     viewer = Viewer(comparison)
     changes = {change: viewer.change(change, judgement.allowed.get(change)) for change in judgement.changes}
     findings = [
-        viewer.finding(finding, changes.get(finding.change) if finding.change else None)
+        viewer.finding(
+            finding,
+            changes.get(finding.change) if finding.change else None,
+            advice.get(finding) if advice else None,
+            judgement.waivers.get(finding, ""),
+        )
         for finding in judgement.findings
     ]
-    findings.sort(key=lambda each: (each.severity != ERROR, each.file or "", each.line or 0))
+    findings.sort(key=lambda finding: (finding.severity != ERROR, finding.file or "", finding.line or 0))
     report = Report(trust.held, base, head, trust.author, trust.reason, list(changes.values()), findings)
     report.is_author_reason, report.mask = trust.is_author_reason, viewer.mask
-    if repair := judgement.repair:
+    if repair:
         report.repair = RepairView(repair.passes, tuple(map(viewer.edit, repair.edits)))
     return report
 
@@ -162,6 +180,7 @@ class Viewer:
             "(none)" if value is ABSENT else HIDDEN if value == HIDDEN else shown(Place(doc), value)
             for value in (old, new)
         ]
+        has_step = change.operation == "change" and bool(change.path)
         return ChangeView(
             change.operation,
             doc.resource and self.mask.field(doc.resource),
@@ -174,11 +193,12 @@ class Viewer:
             self._line_of(change),
             rule,
             self.mask.field(action(change)),
-            " → ".join(texts) if change.operation == "change" and change.path else "",
+            " → ".join(texts) if has_step else "",
             tuple(map(self.mask.field, change.chain)),
             bool(change.chain) and change.path[-3:-1] == ("metadata", "labels") and change.path[-1] in _VERSION_LABELS,
             change in self._effects,
             self.mask.field(short_text(change.path)),
+            texts[0] if has_step else "",
         )
 
     def edit(self, edit: ValueEdit) -> EditView:
@@ -187,18 +207,24 @@ class Viewer:
         field, name = mask.field(path_text(path)), mask.field(short_text(path))
         return EditView(edit.text.file, edit.text.line, field, mask.value(edit.value), name, step)
 
-    def finding(self, finding: Finding, change: ChangeView | None = None) -> FindingView:
+    def finding(
+        self, finding: Finding, change: ChangeView | None = None, advice: Advice | None = None, waiver: str = ""
+    ) -> FindingView:
+        """`waiver` is the reason why an error does not count."""
+        advice = advice or Advice(finding.remedy, finding.group_remedy)
         subject = finding.place or (
             Place(finding.change.doc, finding.block or finding.change.path) if finding.change else None
         )
         own = None if finding.place and finding.place.doc.file else finding.change
         place = _written_place(own) if own else finding.place
         span, file = self._span(place), (own.source or own).doc.file if own else place and place.doc.file
-        scrub = self.mask.foreign if finding.kind == "unreadable" else self._scrubber(finding)
-        row = scrub(finding.suggested_row)
+        scrub = self.mask.foreign if finding.kind is FindingKind.UNREADABLE else self._scrubber(finding)
+        detail = {**finding.detail, "row": advice.suggested_row} if advice.suggested_row else dict(finding.detail)
+        excuse = finding.excuse or waiver
+        notes = [*finding.notes, *([(f"only a warning: {excuse}",)] if excuse else []), *advice.notes]
         view = FindingView(
-            finding.kind,
-            finding.severity,
+            finding.kind.value,
+            WARNING if waiver else finding.severity,
             finding.rule,
             subject.doc.resource and self.mask.field(subject.doc.resource) if subject else None,
             (self.mask.field(subject.doc.namespace) or None) if subject else None,
@@ -209,17 +235,17 @@ class Viewer:
             scrub(finding.message),
             finding.why,
             finding.owner,
-            f"{scrub(finding.remedy)} {row}".rstrip(),
-            self.mask.value(finding.detail),
+            scrub(advice.remedy),
+            self.mask.value(detail),
             str(finding.rule_source) if finding.rule_source else None,
-            tuple(scrub(self.note(note)) for note in finding.notes),
+            tuple(scrub(self.note(note)) for note in notes),
             change=change or (self.change(finding.change) if finding.change else None),
-            group_remedy=finding.group_remedy and f"{scrub(finding.group_remedy)} {row}".rstrip(),
-            suggested_row=row,
+            group_help=scrub(advice.group_remedy),
+            suggested_row=scrub(advice.suggested_row),
             render_problem=scrub(finding.render_problem),
-            action=finding.action if finding.severity == ERROR else None,
-            other_refusals=tuple(finding.other_refusals),
-            shared_row=finding.shared_row and scrub(finding.shared_row),
+            action=advice.action.value if advice.action else None,
+            other_refusals=tuple((kind.value, rule) for kind, rule in finding.other_refusals),
+            shared_row=advice.shared_row and scrub(advice.shared_row),
         )
         if finding.change and finding.change.chain:
             view.chain = scrub(" → ".join((*finding.change.chain, finding.change.doc.label)))
@@ -298,7 +324,7 @@ class Viewer:
 
 def _may_quote(finding: Finding, text: str) -> bool:
     """Nothing in a file that does not parse can be masked by its place. Values of a chart may become a Secret."""
-    is_unparsed = finding.kind == "unreadable" and not finding.render_problem
+    is_unparsed = finding.kind is FindingKind.UNREADABLE and not finding.render_problem
     return not _SECRET_FILE.search(text) and (not is_unparsed or bool(_KIND.search(text) and not _VALUES.search(text)))
 
 
@@ -307,9 +333,8 @@ def _written_place(change: Change) -> Place:
 
 
 def _label(change: Change, view: ChangeView) -> str:
-    old, _, _ = view.step.partition(" → ")
     if change.source and not (change.source.new == change.new and change.new is not ABSENT):
         return f"renders as {view.step}"
     if change.new is ABSENT:
-        return f"had {path_text(change.path[change.kept or 0 :]) or 'the value'}: {old}"
-    return "is new" if change.old is ABSENT else f"was {old}"
+        return f"had {path_text(change.path[change.kept or 0 :]) or 'the value'}: {view.old_text}"
+    return "is new" if change.old is ABSENT else f"was {view.old_text}"

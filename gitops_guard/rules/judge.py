@@ -1,12 +1,14 @@
-"""All the rules, applied to one comparison."""
+"""All the rules, applied to one comparison. Judging alters nothing, so the order of the rules does not matter."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from ..model.changes import Comparison
+from ..model.changes import Comparison, EnvironmentDiff, Unreadable
 from ..model.context import Context
-from ..model.findings import ERROR, WARNING, Finding, Judgement, Source
+from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
+from ..model.judgements import Judgement
 from ..policy.rows import Invariant, Policy
 from .advice.environment_rules import EnvironmentRules
 from .changes.budget import over_budget
@@ -14,19 +16,20 @@ from .changes.fragile import fragile
 from .changes.judge_changes import judge_changes, judge_edits
 from .changes.permits import PermitList
 from .changes.removed_blocks import one_for_each_block
+from .invariants.assessment import Assessment
 from .invariants.judge_invariants import assess_if_touched, findings_of
-from .trust import AuthorTrust, apply_approvals
+from .trust import AuthorTrust, approvals_of
 from .unseen import unseen
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class RuleSet:
     """The rules that a proposal is judged by."""
 
     policy: Policy
-    invariants: list[Invariant]
-    new: list[Invariant] = field(default_factory=list)  # of those, the ones that the proposal adds or alters
-    retired: list[Invariant] = field(default_factory=list)  # the base's that it removes or alters
+    invariants: Sequence[Invariant]
+    new: Sequence[Invariant] = ()  # of those, the ones that the proposal adds or alters
+    retired: Sequence[Invariant] = ()  # the base's that it removes or alters
     has_list: bool = True
 
 
@@ -42,49 +45,122 @@ class Judged(NamedTuple):
 
 def judge(rule_set: RuleSet, comparison: Comparison, context: Context, trust: AuthorTrust) -> Judged:
     policy = rule_set.policy
-    judgement = Judgement(comparison.changes)
-    is_listed = trust.held and rule_set.has_list
-    environments = [
-        EnvironmentRules(diff, PermitList(policy, context, trust, diff.before) if is_listed else None, [])
-        for diff in comparison.diffs
-    ]
-    for rules in environments:
-        if rules.permit_list:
-            judge_changes(rules.diff, rules.permit_list, judgement)
-    if environments and environments[-1].permit_list:
-        judge_edits(comparison, environments[-1].permit_list, judgement)
-        judgement.findings = [*one_for_each_block(judgement.findings), *over_budget(policy, comparison)]
-    for rules in environments:
-        judgement.findings += _judge_invariants(rule_set, rules, context, trust)
-    if is_listed:
-        judgement.findings += fragile(comparison.diffs)
-    assessments = [each for rules in environments for each in rules.assessments]
-    judgement.findings += unseen(policy, rule_set.invariants, comparison, assessments, is_listed)
-    # Last, since a rule may be the first to ask for a build.
-    judgement.findings[:0] = unreadable_findings(comparison)
-    apply_approvals(judgement.findings, policy, trust, all(map(policy.is_guardrail, comparison.files)))
-    return Judged(judgement, comparison, trust, policy, environments)
+    hearing = _Hearing(rule_set, comparison, context, trust)
+    found = [finding for rules in RULES for finding in rules(hearing)]
+    findings = (*unreadable_findings(comparison.unreadable), *found)
+    edits_only_guardrails = all(map(policy.is_guardrail, comparison.files))
+    judgement = Judgement(
+        (*comparison.changes, *hearing.of_edits.changes),
+        findings,
+        {change: permit for listed in hearing.of_changes for change, permit in listed.allowed.items()},
+        approvals_of(findings, policy, trust, edits_only_guardrails),
+    )
+    return Judged(judgement, comparison, trust, policy, hearing.environments())
 
 
-def unreadable_findings(comparison: Comparison) -> Iterator[Finding]:
-    for each in comparison.unreadable:
-        finding = Finding("unreadable", each.problem, each.cure, WARNING if each.in_base else ERROR)
-        finding.environment, finding.content, finding.needs_ci = each.environment, each.content, each.needs_ci
-        finding.source = Source(each.file, each.line) if each.file else None
-        finding.render_problem = each.render_problem
-        yield finding
+def unreadable_findings(faults: Iterable[Unreadable]) -> Iterator[Finding]:
+    for fault in faults:
+        yield Finding(
+            FindingKind.UNREADABLE,
+            fault.problem,
+            fault.cure,
+            WARNING if fault.in_base else ERROR,
+            environment=fault.environment,
+            source=Source(fault.file, fault.line) if fault.file else None,
+            content=fault.content,
+            needs_ci=fault.needs_ci,
+            render_problem=fault.render_problem,
+        )
 
 
-def _judge_invariants(
-    rule_set: RuleSet, rules: EnvironmentRules, context: Context, trust: AuthorTrust
-) -> Iterator[Finding]:
-    new, retired = set(rule_set.new), set(rule_set.retired)
-    for invariant in (*rule_set.invariants, *rule_set.retired):
-        is_new, is_retired = invariant in new, invariant in retired
-        judged = replace(invariant, severity=WARNING) if is_retired else invariant
-        if assessment := assess_if_touched(judged, rules.diff, context.now, trust.held, is_new or is_retired):
-            rules.assessments.append(assessment)
+class _Assessed(NamedTuple):
+    assessment: Assessment[Any]
+    is_new: bool
+    is_retired: bool
+
+
+@dataclass
+class _Hearing:
+    """What several rules need of one comparison. Each part is worked out for whichever rule asks first."""
+
+    rule_set: RuleSet
+    comparison: Comparison
+    context: Context
+    trust: AuthorTrust
+
+    @property
+    def applies_list(self) -> bool:
+        return self.trust.held and self.rule_set.has_list
+
+    @cached_property
+    def permit_lists(self) -> dict[EnvironmentDiff, PermitList]:
+        """Empty where the list does not bind the author."""
+        diffs = self.comparison.diffs if self.applies_list else ()
+        return {diff: PermitList(self.rule_set.policy, self.context, self.trust, diff.before) for diff in diffs}
+
+    @cached_property
+    def of_changes(self) -> list[Judgement]:
+        return [judge_changes(diff, permit_list) for diff, permit_list in self.permit_lists.items()]
+
+    @cached_property
+    def of_edits(self) -> Judgement:
+        if not self.applies_list:
+            return Judgement((), ())
+        return judge_edits(self.comparison, self.permit_lists[self.comparison.diffs[-1]])
+
+    @cached_property
+    def assessed(self) -> dict[EnvironmentDiff, list[_Assessed]]:
+        return {diff: list(self._assess(diff)) for diff in self.comparison.diffs}
+
+    def _assess(self, diff: EnvironmentDiff) -> Iterator[_Assessed]:
+        new, retired = set(self.rule_set.new), set(self.rule_set.retired)
+        for invariant in (*self.rule_set.invariants, *self.rule_set.retired):
+            is_new, is_retired = invariant in new, invariant in retired
+            judged = replace(invariant, severity=WARNING) if is_retired else invariant
+            if assessment := assess_if_touched(judged, diff, self.context.now, self.trust.held, is_new or is_retired):
+                yield _Assessed(assessment, is_new, is_retired)
+
+    def environments(self) -> list[EnvironmentRules]:
+        return [
+            EnvironmentRules(diff, self.permit_lists.get(diff), [entry.assessment for entry in assessed])
+            for diff, assessed in self.assessed.items()
+        ]
+
+
+def _the_list(hearing: _Hearing) -> list[Finding]:
+    judgements = (*hearing.of_changes, hearing.of_edits)
+    return one_for_each_block(finding for judgement in judgements for finding in judgement.findings)
+
+
+def _the_budget(hearing: _Hearing) -> Iterable[Finding]:
+    return over_budget(hearing.rule_set.policy, hearing.comparison) if hearing.applies_list else ()
+
+
+def _the_invariants(hearing: _Hearing) -> Iterator[Finding]:
+    for assessed in hearing.assessed.values():
+        for assessment, is_new, is_retired in assessed:
             for finding in findings_of(assessment, is_new):
                 if is_retired:
-                    finding.notes.append(("only a warning: this is the invariant as it was before the change",))
-                yield finding
+                    yield replace(finding, excuse="this is the invariant as it was before the change")
+                else:
+                    yield finding
+
+
+def _what_is_fragile(hearing: _Hearing) -> Iterable[Finding]:
+    return fragile(hearing.comparison.diffs) if hearing.applies_list else ()
+
+
+def _what_is_unseen(hearing: _Hearing) -> Iterable[Finding]:
+    assessments = [entry.assessment for assessed in hearing.assessed.values() for entry in assessed]
+    rule_set = hearing.rule_set
+    return unseen(rule_set.policy, rule_set.invariants, hearing.comparison, assessments, hearing.applies_list)
+
+
+# The order is only that of the findings which share a line in a report.
+RULES: tuple[Callable[[_Hearing], Iterable[Finding]], ...] = (
+    _the_list,
+    _the_budget,
+    _the_invariants,
+    _what_is_fragile,
+    _what_is_unseen,
+)

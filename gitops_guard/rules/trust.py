@@ -1,16 +1,27 @@
 """Who is held to the list, and which approval waives what."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..model.context import Approval, Commit, Context
-from ..model.findings import Finding
+from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Policy, Signs
 from ..values.authors import author_globs, is_named_in, login_of
 from ..values.globs import Globs, path_globs
 
 # What one of the policy's own `approvers` may wave through.
-WAIVABLE = ("unlisted", "out-of-bounds", "outside-window", "rate", "needs-approval", "budget", "unseen")
+WAIVABLE = (
+    FindingKind.UNLISTED,
+    FindingKind.OUT_OF_BOUNDS,
+    FindingKind.OUTSIDE_WINDOW,
+    FindingKind.RATE,
+    FindingKind.NEEDS_APPROVAL,
+    FindingKind.BUDGET,
+    FindingKind.UNSEEN,
+)
+# What only the approvers of its own rule may.
+_WAIVABLE_BY_RULE = (FindingKind.FORBIDDEN, FindingKind.INVARIANT, FindingKind.UNKNOWN)
 
 # By address where an agent's name is also a person's.
 _AGENT_ADDRESSES = author_globs(
@@ -132,14 +143,19 @@ def commit_sign(signs: Signs, commit: Commit) -> str | None:
     return None
 
 
-def apply_approvals(findings: list[Finding], policy: Policy, trust: AuthorTrust, only_guardrails: bool) -> None:
-    rows = {row.id: row for row in (*policy.forbids, *policy.invariants)}
+def approvals_of(
+    findings: Iterable[Finding], policy: Policy, trust: AuthorTrust, edits_only_guardrails: bool
+) -> dict[Finding, str]:
+    """The errors that an approval waives, each with the reason that a report gives."""
+    rules = {rule.id: rule for rule in (*policy.forbids, *policy.invariants)}
+    waivers = {}
     for finding in findings:
-        if finding.kind in WAIVABLE or (finding.kind == "guardrail" and only_guardrails):
+        if finding.kind in WAIVABLE or (finding.kind is FindingKind.GUARDRAIL and edits_only_guardrails):
             approvers = policy.approvers
-        elif finding.kind in ("forbidden", "invariant", "unknown") and finding.rule in rows:
-            approvers = rows[finding.rule].approvers
+        elif finding.kind in _WAIVABLE_BY_RULE and finding.rule in rules:
+            approvers = rules[finding.rule].approvers
         else:
             continue
-        if name := trust.approver_among(approvers):
-            finding.soften(f"approved by {name}")
+        if finding.severity == ERROR and (name := trust.approver_among(approvers)):
+            waivers[finding] = f"approved by {name}"
+    return waivers

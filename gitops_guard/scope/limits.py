@@ -7,13 +7,13 @@ from typing import Any
 from ..model.changes import Change, EnvironmentDiff
 from ..model.context import Context
 from ..model.documents import Place
-from ..model.findings import ERROR
-from ..model.states import EditedState
+from ..model.findings import ERROR, FindingKind
 from ..policy.rows import ListRow, Policy
+from ..rules.advice.edited_values import Showing
 from ..rules.advice.environment_rules import EnvironmentRules
 from ..rules.advice.passing_values import PassingValues, Range
+from ..rules.advice.trials import OtherValue
 from ..rules.changes.coverage import operation_at
-from ..rules.changes.forbidden_env import altering_variables
 from ..rules.changes.forbids import in_force
 from ..rules.changes.permits import PermitList
 from ..rules.changes.promotion import sources_of
@@ -55,15 +55,18 @@ class _SharedPassingValues(PassingValues):
         rates = {row: rate_use(row, place.doc, rules.diff.environment, permit_list.context) for row in rows}
         return [row for row, rate in rates.items() if not rate or rate.left]
 
-    def passes(self, rules: EnvironmentRules, place: Place, value: Any) -> bool:
+    def other_value(self, rules: EnvironmentRules, place: Place, value: Any) -> OtherValue:
         environments = [rules]
         if place.doc.file:
             holders = self._inventory.role_of(place.doc.file).holders
-            others = (each for each in self._all if each.diff is not rules.diff)
-            environments += [
-                each if each.diff.environment in holders else each._replace(permit_list=None) for each in others
-            ]
-        return all(PassingValues.passes(self, each, place, value) for each in environments)
+            for other in self._all:
+                if other.diff is not rules.diff:
+                    # An environment that does not deploy the file may still have an invariant that reads it.
+                    environments.append(
+                        other if other.diff.environment in holders else other._replace(permit_list=None)
+                    )
+        change = edit_at(Match(rules.diff, place.doc), place.path)
+        return OtherValue({Showing(environment, change, place): value for environment in environments})
 
 
 class Scope:
@@ -156,11 +159,10 @@ class Scope:
             return row.id
         if edit.doc.kind not in ("ConfigMap", "Secret") or not edit.path or edit.old is ABSENT:
             return None
-        other = text_of(edit.old) + "0"
-        trial = replace(edit, after=edit.doc.with_value(edit.path, other), new=other)
-        after = EditedState(diff.after, edit.doc, trial.doc)
-        edited = EnvironmentDiff(diff.environment, diff.after, after, [trial], touched=trial.docs)
-        return next((row.id for row in rows if trial in altering_variables(row, edited)), None)
+        showing = Showing(self.environments[diff], edit, Place(edit.doc, edit.path))
+        objections = self._search.trials.objections_of_list(OtherValue({showing: text_of(edit.old) + "0"}))
+        forbidding = {objection.rule for objection in objections if objection.kind is FindingKind.FORBIDDEN}
+        return next((row.id for row in rows if row.id in forbidding), None)
 
     def _reverts(self, row: ListRow, rules: EnvironmentRules, edit: Change) -> Iterator[Any]:
         if not row.revert or edit.old is ABSENT:

@@ -1,9 +1,10 @@
 """Invariants, judged on the live objects."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from ..model.changes import EnvironmentDiff
-from ..model.findings import ERROR, Finding
+from ..model.findings import ERROR, Finding, FindingKind
 from ..model.states import State
 from ..policy.rows import Invariant
 from ..rules.invariants.judge_invariants import assess, findings_of
@@ -22,15 +23,15 @@ def judge_live(invariant: Invariant, diff: EnvironmentDiff, live: State, now: da
     findings = findings_of(from_head, is_new=True)
     in_head = {unknown.cause for unknown in from_head.before.unknowns}
     is_existing = all(unknown.cause in in_head for unknown in from_head.after.unknowns)
-    faults = [finding for finding in findings if finding.kind == "invariant"]
-    if any(fault.severity != ERROR for fault in faults):
+    if any(finding.kind is FindingKind.INVARIANT and finding.severity != ERROR for finding in findings):
         from_base = assess(invariant, EnvironmentDiff(diff.environment, diff.before, live), now, held=False)
-        by_base = {fault.message: fault for fault in from_base.faults()}
-        findings = [each if each.severity == ERROR else by_base.get(each.message, each) for each in findings]
+        by_base = {fault.key: fault for fault in from_base.faults()}
+        findings = [finding if finding.severity == ERROR else by_base.get(finding.key, finding) for finding in findings]
+    judged = []
     for finding in findings:
-        if finding.kind == "unknown" and is_existing:
-            finding.soften("the repository cannot work it out either")
+        if finding.kind is FindingKind.UNKNOWN and is_existing:
+            finding = finding.excused("the repository cannot work it out either")
         elif invariant.rule.is_per_resource and finding.place and not diff.after.same_as(finding.place.doc):
-            finding.soften("the repository does not hold this object")
-        finding.message = f"in the cluster, {finding.message}"
-    return findings
+            finding = finding.excused("the repository does not hold this object")
+        judged.append(replace(finding, message=f"in the cluster, {finding.message}"))
+    return judged

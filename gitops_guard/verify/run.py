@@ -7,7 +7,8 @@ from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import choose_policy
 from ..errors import GuardError
 from ..model.changes import Comparison
-from ..model.findings import Judgement
+from ..model.findings import ERROR
+from ..model.judgements import Judgement
 from ..policy.rows import Policy
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits
@@ -44,10 +45,10 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
     rule_set, policy = choice.rule_set(trust.held)
     comparison = guard.comparer.compare(policy, proposal.tree, choice.base, options.environments or None)
     # The list was checked before the merge. Here only what cannot be read is an error.
-    judgement = Judgement(comparison.changes, list(unreadable_findings(comparison)))
+    findings = list(unreadable_findings(comparison.unreadable))
     stages = [StageView(name, "skipped") for name in STAGES]
-    if not judgement.errors:
-        _narrow(comparison, judgement, policy, options.environments)
+    if not any(finding.severity == ERROR for finding in findings):
+        _narrow(comparison, policy, options.environments)
         soak, kubectl = (
             Soak(policy, _prometheus(policy, options.prometheus)),
             Kubectl(options.context, options.namespace),
@@ -60,9 +61,9 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
             Cluster(kubectl), plan, soak, rule_set.invariants, options.restart, options.timeout, progress
         )
         run.run()
-        judgement.findings += run.findings
+        findings += run.findings
         stages = run.stages
-    report = build_report(judgement, comparison, trust, base, head)
+    report = build_report(Judgement(tuple(comparison.changes), tuple(findings)), comparison, trust, base, head)
     report.stages = [replace(each, lines=tuple(map(without_url_passwords, each.lines))) for each in stages]
     report.undo = undo_command(guard.repository, base, head) if report.errors else None
     return report
@@ -75,10 +76,9 @@ def _trust(guard: Guard, proposal: Proposal, policy: Policy) -> AuthorTrust:
     return max((trust_of(policy, guard.context(proposal, policy, each)) for each in requests), key=lambda one: one.held)
 
 
-def _narrow(comparison: Comparison, judgement: Judgement, policy: Policy, environments: tuple[str, ...]) -> None:
+def _narrow(comparison: Comparison, policy: Policy, environments: tuple[str, ...]) -> None:
     for diff in comparison.diffs:
         diff.changes = [change for change in diff.changes if not policy.is_policy_file(change.doc.file or "")]
-    judgement.changes = comparison.changes
     if not comparison.changes:
         raise nothing_to_verify([])
     changed = [diff.environment for diff in comparison.diffs if diff.environment and diff.changes]

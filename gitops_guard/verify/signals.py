@@ -2,10 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..errors import did_you_mean
-from ..model.findings import WARNING, Finding, Source
+from ..errors import did_you_mean, nearest
+from ..model.findings import WARNING, Finding, FindingKind, Note, Source
 from ..policy.rows import Indicator
 from ..report.phrases import count
 from ..rules.wording import one_of
@@ -36,7 +37,7 @@ class Signal(ABC):
         self.fault: Finding | None = None
 
     @abstractmethod
-    def fail(self, problem: str, remedy: str) -> Finding:
+    def fail(self, problem: str, remedy: str, *notes: Note) -> None:
         """Records the fault. The problem is worded to follow the signal's name."""
 
     @abstractmethod
@@ -56,10 +57,10 @@ class IndicatorSignal(Signal):
         self.row = row
         self.range: tuple[float, float] | None = None
 
-    def fail(self, problem: str, remedy: str) -> Finding:
-        self.fault = self.row.finding("indicator", f"{self.row.id} {problem}", remedy, detail=self.detail())
-        self.fault.notes = [(f"query: {self.row.query.strip()}",)]
-        return self.fault
+    def fail(self, problem: str, remedy: str, *notes: Note) -> None:
+        notes = ((f"query: {self.row.query.strip()}",), *notes)
+        message = f"{self.row.id} {problem}"
+        self.fault = self.row.finding(FindingKind.INDICATOR, message, remedy, detail=self.detail(), notes=notes)
 
     def take(self, series: list[Series], elapsed: float) -> None:
         self.samples += 1
@@ -72,9 +73,9 @@ class IndicatorSignal(Signal):
         elif faults:
             first, problem = faults[0]
             cure = "no traffic makes a ratio NaN: guard the division" if math.isnan(first.value) else _UNDO
-            finding = self.fail(f"is {_number_text(first.value)}, which {problem}, {_when(elapsed)}", cure)
-            labelled = [each for each, _ in faults if each.labels][:_MOST_SERIES_SHOWN]
-            finding.notes += [(f"{_number_text(each.value)}  {_labels_text(each.labels)}",) for each in labelled]
+            labelled = [faulty for faulty, _ in faults if faulty.labels][:_MOST_SERIES_SHOWN]
+            notes = [(f"{_number_text(faulty.value)}  {_labels_text(faulty.labels)}",) for faulty in labelled]
+            self.fail(f"is {_number_text(first.value)}, which {problem}, {_when(elapsed)}", cure, *notes)
 
     def _fault(self, value: float) -> str | None:
         if not math.isfinite(value):
@@ -105,11 +106,10 @@ class AlertSignal(Signal):
 
     def _finding(self, problem: str, remedy: str) -> Finding:
         message = f"the alert {self.name} {problem}"
-        return Finding("alert", message, remedy, rule=self.name, owner=self._owner, rule_source=self._source)
+        return Finding(FindingKind.ALERT, message, remedy, rule=self.name, owner=self._owner, rule_source=self._source)
 
-    def fail(self, problem: str, remedy: str) -> Finding:
-        self.fault = self._finding(problem, remedy)
-        return self.fault
+    def fail(self, problem: str, remedy: str, *notes: Note) -> None:
+        self.fault = replace(self._finding(problem, remedy), notes=notes)
 
     def take(self, all_rules: list[AlertRule], elapsed: float) -> None:
         rules = [rule for rule in all_rules if rule.name == self.name]
@@ -117,13 +117,14 @@ class AlertSignal(Signal):
         if not rules:
             self._state = "no rule"
             known = sorted({rule.name for rule in all_rules})
-            guess = did_you_mean(self.name, known)
-            cure = guess if guess.startswith("did") else "load its rule, or take it out of `alerts`"
+            cure = "load its rule, or take it out of `alerts`"
+            if nearest(self.name, known):
+                cure = did_you_mean(self.name, known)
             self.fail("has no rule in Prometheus, so it could never fire", cure)
         elif firing := [labels for rule in rules for labels in rule.firing]:
             self._state, self.samples = "firing", self.samples + 1
             notes = [(_labels_text(labels),) for labels in firing[:_MOST_SERIES_SHOWN]]
-            self.fail(f"is firing, {_when(elapsed)}", _UNDO).notes = list(notes)
+            self.fail(f"is firing, {_when(elapsed)}", _UNDO, *notes)
         elif errors := [rule.error for rule in rules if rule.health == "err"]:
             self._state = "failing"
             self.fail(f"cannot be evaluated: {one_of(errors)}", "fix its rule")
@@ -142,8 +143,7 @@ class AlertSignal(Signal):
     def findings(self) -> list[Finding]:
         if not self.fault and self._state == "pending":
             finding = self._finding("is pending as the soak ends", "watch it, or make `soak` longer than its `for`")
-            finding.severity = WARNING
-            return [finding]
+            return [replace(finding, severity=WARNING)]
         return super().findings()
 
     def summary(self) -> str:

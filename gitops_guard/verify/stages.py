@@ -2,14 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 
 from ..errors import GuardError
-from ..model.findings import ERROR, WARNING, Finding
+from ..model.findings import ERROR, WARNING, Finding, FindingKind
 from ..policy.rows import Invariant
 from ..report.phrases import count, some
 from ..report.view import StageView
@@ -36,7 +36,7 @@ class Verification:
     cluster: Cluster
     plan: VerifyPlan
     soak: Soak
-    invariants: list[Invariant]
+    invariants: Sequence[Invariant]
     restart: bool
     timeout: int  # for each wait
     progress: StageProgress
@@ -192,7 +192,8 @@ def _unverifiable_findings(unverifiable: list[Unverifiable]) -> list[Finding]:
     findings = []
     for group in groups.values():
         first, names = group[0], list(dict.fromkeys(each.label for each in group))
-        finding = Finding("unknown", f"not verified: {some(names, _MOST_NAMED)}; {first.reason}", first.cure, WARNING)
-        finding.change, finding.environment = first.change, first.change.environment
-        findings.append(finding)
+        message, change = f"not verified: {some(names, _MOST_NAMED)}; {first.reason}", first.change
+        findings.append(
+            Finding(FindingKind.UNKNOWN, message, first.cure, WARNING, environment=change.environment, change=change)
+        )
     return findings

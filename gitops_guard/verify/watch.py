@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..kube.workloads import is_restart
 from ..model.changes import Change
 from ..model.documents import Doc, Identity, Place
-from ..model.findings import Finding
+from ..model.findings import Finding, FindingKind
 from ..rules.wording import shown
 from ..values.data import ABSENT
 from .cluster import Cluster
@@ -97,10 +97,13 @@ class Watch:
             label = f"{each.doc.label}{where}" if is_absent else each.label
             wanted = "" if is_absent else _wanted(each)
             if each in self._once_held:
-                finding = Finding("not-durable", f"{label} was {wanted or 'there'}, but {when} {text}", _NOT_DURABLE)
+                kind, remedy = FindingKind.NOT_DURABLE, _NOT_DURABLE
+                message = f"{label} was {wanted or 'there'}, but {when} {text}"
             else:
-                finding = Finding("not-applied", f"{label} should be {wanted or 'there'}, but {text}", _NOT_APPLIED)
-            finding.change, finding.place, finding.environment = each.change, place_of(each), each.change.environment
+                kind, remedy = FindingKind.NOT_APPLIED, _NOT_APPLIED
+                message = f"{label} should be {wanted or 'there'}, but {text}"
+            change, place = each.change, place_of(each)
+            finding = Finding(kind, message, remedy, environment=change.environment, change=change, place=place)
             findings.setdefault(address if is_absent else (address, finding.message), finding)
         return list(findings.values())
 
@@ -110,10 +113,10 @@ class Watch:
             address = self._cluster.address(doc)
             scope = f" -n {address.namespace}" if address.namespace else ""
             remedy = f"see why with `kubectl describe{scope} {doc.kind.lower()}/{doc.name}`"
-            finding = Finding("not-ready", f"{doc.label} is not ready {when}: {delay.reason}", remedy)
-            change = self.cause_of(doc)
-            finding.change, finding.environment, finding.place = change, change.environment, Place(doc)
-            findings[address] = finding
+            message, change = f"{doc.label} is not ready {when}: {delay.reason}", self.cause_of(doc)
+            findings[address] = Finding(
+                FindingKind.NOT_READY, message, remedy, environment=change.environment, change=change, place=Place(doc)
+            )
         return list(findings.values())
 
     def cause_of(self, doc: Doc) -> Change:

@@ -15,7 +15,6 @@ from ...read.text_edits import text_at
 from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Extracted
 from .environment_rules import EnvironmentRules
-from .passing_values import like
 
 _AMOUNT = re.compile(r"((?<![\w.])[0-9]+(?:\.[0-9]+)?[A-Za-z]{0,3}(?![\w.]))")
 
@@ -52,6 +51,13 @@ class EditedValue:
     def text_edit(self, part: Extracted, text: str) -> TextEdit | None:
         found = text_at(self.place.doc, self.place.path, part.before, part.group)
         return found and found._replace(new=text)
+
+
+def like(sample: Any, text: str) -> Any:
+    """A number stays a number, and text stays text."""
+    if isinstance(sample, str) or not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
+        return text
+    return float(text) if "." in text else int(text)
 
 
 def differing_amount(old: Any, new: Any, wanted: str = "") -> tuple[Extracted, str | None] | None:

@@ -19,3 +19,6 @@ class EnvironmentRules(NamedTuple):
     def changes(self) -> list[Change]:
         """All that the list sees: under Flux and Argo CD, also the edits that it judges as they are written."""
         return [*self.diff.changes, *(under_file_rows(self.diff.causes, self.permit_list) if self.permit_list else ())]
+
+    def assessment_of(self, invariant_id: str | None) -> Assessment[Any] | None:
+        return next((assessment for assessment in self.assessments if assessment.invariant.id == invariant_id), None)

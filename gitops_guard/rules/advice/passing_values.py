@@ -2,46 +2,63 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from ...kube.secrets import is_secret
 from ...model.changes import Change
 from ...model.documents import Doc, Place
-from ...model.findings import ERROR, Finding
 from ...policy.rows import ListRow
 from ...values.amounts import reads_milli
 from ...values.bounds import Bound
-from ...values.data import ABSENT, same, text_of, value_at
+from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Expression, Extracted
 from ...values.flags import flag_in
 from ..changes.coverage import operation_at
-from ..changes.forbids import binds, by_row, in_force, stopped
-from ..changes.permits import PermitList
 from ..changes.sides import values_of
 from .amount_search import AmountSearch
 from .amount_search import Range as Range
+from .edited_values import EditedValue, Showing, edited_values, like
 from .environment_rules import EnvironmentRules
+from .trials import OtherValue, Trials
 
 
 class PassingValues:
-    def __init__(self, environments: list[EnvironmentRules]) -> None:
-        self._changes: dict[Doc, list[Change]] = defaultdict(list)
-        self._alike: dict[Any, list[tuple[EnvironmentRules, Change]]] = defaultdict(list)
-        for rules in environments:
+    """`secret_files` are the files that a Secret is made from."""
+
+    def __init__(self, environments: list[EnvironmentRules], secret_files: Collection[str] = ()) -> None:
+        self.trials = Trials()
+        self._environments, self._secret_files = environments, secret_files
+
+    @cached_property
+    def edited(self) -> dict[Place, EditedValue]:
+        return edited_values(self._environments, self._secret_files)
+
+    @cached_property
+    def _changes(self) -> dict[Doc, list[Change]]:
+        changes = defaultdict(list)
+        for rules in self._environments:
             for change in rules.changes:
                 if change.after:
-                    self._changes[change.after].append(change)
-                if change.source and change.operation == "change":
-                    self._alike[change.source, change.path].append((rules, change))
+                    changes[change.after].append(change)
+        return changes
 
     def passes(self, rules: EnvironmentRules, place: Place, value: Any) -> bool:
-        """Whether the list and the invariants that read this place would take the value, wherever its edit shows."""
-        change = self._change_at(place)
-        others = self._alike.get((change.source, change.path), [])
-        return all(
-            self._passes(*each, place, value) for each in [(rules, change), *(o for o in others if o[1] is not change)]
-        )
+        return self.trials.passes([self.other_value(rules, place, value)])
+
+    def other_value(self, rules: EnvironmentRules, place: Place, value: Any) -> OtherValue:
+        """The value at this place, and at each other place that is a copy of it."""
+        current = value_at(place.doc.body, place.path)
+        showings = self.edited[place].showings if place in self.edited else []
+        copies = [showing for showing in showings if text_of(showing.new) == text_of(current)]
+        if not any(showing.rules.diff is rules.diff for showing in copies):
+            return OtherValue({Showing(rules, self._change_at(place), place): value}, has_every_showing=False)
+        shown = {
+            showing: value if type(showing.new) is type(current) else like(showing.new, text_of(value))
+            for showing in copies
+        }
+        return OtherValue(shown, has_every_showing=len(copies) == len(showings))
 
     def amount_at(self, rules: EnvironmentRules, place: Place) -> tuple[Extracted, AmountSearch] | None:
         """The part of a value that the rules read, and the bounds on it. None for a flag with no value."""
@@ -113,36 +130,6 @@ class PassingValues:
         rows = filter(rules.permit_list.is_for_author, rules.permit_list.rows_on(place.doc, rules.diff.environment))
         edit = "add" if self._change_at(place).old is ABSENT else None
         return [row for row in rows if operation_at(row, place.doc, place.path, edit)]
-
-    def _passes(self, rules: EnvironmentRules, change: Change, place: Place, value: Any) -> bool:
-        doc = change.doc
-        edited = doc.with_value(place.path, value)
-        trial = replace(change, after=edited, environment=rules.diff.environment)
-        trial.new = value if change.operation == "change" else ABSENT
-        if rules.permit_list and not same(change.old, value) and _is_refused(change, trial, rules.permit_list):
-            return False
-        return all(
-            each.holds_with(doc, edited)
-            for each in rules.assessments
-            if each.invariant.severity == ERROR and each.depends_on(Place(doc, place.path))
-        )
-
-
-def _is_refused(change: Change, trial: Change, permit_list: PermitList) -> bool:
-    if change in permit_list.refused or isinstance(permit_list.judge(trial), Finding):
-        return True
-    rows = by_row([trial], permit_list, trial.environment)
-    return any(
-        binds(row, permit_list) and in_force(row, permit_list) and any(stopped(row, [trial], trial.environment))
-        for row in rows
-    )
-
-
-def like(sample: Any, text: str) -> Any:
-    """A number stays a number, and text stays text."""
-    if isinstance(sample, str) or not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
-        return text
-    return float(text) if "." in text else int(text)
 
 
 def _frame(value: Any, extracts: list[Expression]) -> Extracted:

@@ -1,24 +1,25 @@
 """One set of values for the whole change: times move to the nearest that pass, then numbers are searched together."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
 from ...model.documents import Doc, Place
-from ...model.findings import ERROR, Finding
-from ...values.data import text_of
+from ...model.findings import Finding, FindingKind
+from ...values.data import Path, text_of
 from ...values.expressions import Extracted
 from ..invariants.assessment import Assessment
-from .edited_values import EditedValue, Showing, edited_values, with_aliases
+from .edited_values import EditedValue, Showing, like, with_aliases
 from .environment_rules import EnvironmentRules
 from .joint_search import Way, together
-from .passing_values import PassingValues, like
+from .movables import Movable, Texts, edits_for, is_in_order, ordered_pair
+from .passing_values import PassingValues
 from .steps import Steps, steps_of
-from .trials import Movable, Texts, Trials, is_in_order, ordered_pair
+from .trials import Objection, OtherValue, by_invariant, out_of_bounds
 
-REPAIRABLE = ("out-of-bounds", "invariant")
+REPAIRABLE = (FindingKind.OUT_OF_BOUNDS, FindingKind.INVARIANT)
 _MOST_VALUES = 200
-Condition = Callable[[Mapping[Doc, Doc]], bool]
+_Pair = tuple[Doc, tuple[Path, Path]]
 
 
 class RepairSearch:
@@ -31,49 +32,48 @@ class RepairSearch:
         secret_files: Collection[str],
         kept: Collection[Place] = (),
     ) -> None:
-        self._errors = [each for each in errors if each.kind in REPAIRABLE]
-        self._environments, self._search, self._trials = environments, PassingValues(environments), Trials()
-        self._broken = {(each.rule, each.environment) for each in self._errors}
-        values = edited_values(environments, secret_files)
-        left = {values[place] for place in kept if place in values}
-        self._values = {place: value for place, value in values.items() if value not in left}
+        self._errors = [error for error in errors if error.kind in REPAIRABLE]
+        self._environments, self._search = environments, PassingValues(environments, secret_files)
+        self._trials = self._search.trials
+        self._broken = {by_invariant(error.rule, error.environment) for error in self._errors}
+        self._tolerated: dict[Movable, frozenset[Objection]] = {}
+
+        values = self._search.edited
+        left_alone = {values[place] for place in kept if place in values}
+        self._values = {place: value for place, value in values.items() if value not in left_alone}
         suspects = self._suspects()
         joined = with_aliases([self._values[place] for place in suspects], self._values.values())
         self._values = {place: joined[value] for place, value in self._values.items()}
-        self._refused = {
-            self._values.get(at) for each in errors if each.kind == "out-of-bounds" for at in each.suspects
-        }
+        out_of_bounds_errors = (error for error in errors if error.kind is FindingKind.OUT_OF_BOUNDS)
+        self._out_of_bounds = {value for error in out_of_bounds_errors for value in self.values_of(error)}
+
         self._times: dict[Movable, str] = {}
-        for fault in self._errors:
-            self._move_time(fault)
+        for error in self._errors:
+            self._move_time(error)
         self._numbers = self._movable_numbers(suspects)
         self.movables = [*self._times, *self._numbers]
         self._start = [0] * len(self._numbers)
 
-    def values_of(self, fault: Finding) -> list[EditedValue]:
-        return list(dict.fromkeys(self._values[place] for place in fault.suspects if place in self._values))
+    def values_of(self, error: Finding) -> list[EditedValue]:
+        return list(dict.fromkeys(self._values[place] for place in error.suspects if place in self._values))
 
     def best(self) -> Texts:
-        """By the rules in memory."""
+        """By the rules in memory. What fails even at the start is beyond these numbers, and does not count."""
         if not self._numbers:
             return self._times
-        conditions, trials = self._conditions(), self._trials
+        tolerated, pairs = self._tolerated_by(self.movables), self._pairs_in_order()
 
-        def held(steps: Sequence[int]) -> list[Condition]:
-            docs = trials.docs(self._texts(steps))
-            return [each for each in conditions if each(docs)]
+        def faults(steps: Sequence[int]) -> set[Hashable]:
+            edits = edits_for(self._texts(steps))
+            return {*self._trials.objections(edits, tolerated), *self._out_of_order(pairs, edits)}
 
-        holding = held(self._start)
-        # An edit that is no number may have used up the room that another edit made.
-        for index, steps in enumerate(self._numbers.values()):
-            eased = [*self._start[:index], steps.last, *self._start[index + 1 :]]
-            is_open = len(holding) < len(conditions) and self._ways()[index].allows(steps.last)
-            if is_open and set(now := held(eased)) > set(holding):
-                self._start, holding = eased, now
+        at_start = self._ease_start(faults)
+        tolerated |= {fault for fault in at_start if isinstance(fault, Objection)}
+        pairs = [pair for pair in pairs if pair not in at_start]
 
         def passes(texts: Texts) -> bool:
-            docs = trials.docs(texts)
-            return all(each(docs) for each in holding)
+            edits = edits_for(texts)
+            return self._trials.passes(edits, tolerated) and not self._out_of_order(pairs, edits)
 
         return self.best_by(passes)
 
@@ -86,81 +86,122 @@ class RepairSearch:
     def least(self) -> Texts:
         return self._texts(self._start)
 
+    def _ease_start(self, faults: Callable[[Sequence[int]], set[Hashable]]) -> set[Hashable]:
+        """Starts a number at its proposed value where that cures a fault, and returns the faults that are left.
+
+        An edit that is no number, such as a new workload, may have used up the room that another edit made.
+        """
+        left = faults(self._start)
+        for index, (movable, steps) in enumerate(self._numbers.items()):
+            if left and self._is_listed(movable, steps.text(steps.last)):
+                eased = [*self._start[:index], steps.last, *self._start[index + 1 :]]
+                if (fewer := faults(eased)) < left:
+                    self._start, left = eased, fewer
+        return left
+
     def _texts(self, at: Sequence[int]) -> Texts:
         numbers = zip(self._numbers.items(), at, strict=True)
         return self._times | {movable: steps.text(step) for (movable, steps), step in numbers}
 
     def _ways(self) -> list[Way]:
         def allows(movable: Movable, step: int) -> bool:
-            return movable.is_listed_at(self._numbers[movable].text(step))
+            return self._is_listed(movable, self._numbers[movable].text(step))
 
         return [Way(steps.last, steps.turns(), partial(allows, movable)) for movable, steps in self._numbers.items()]
 
+    def _is_listed(self, movable: Movable, text: str) -> bool:
+        return self._trials.objections_of_list(movable.at(text)) <= self._tolerated_for(movable)
+
+    def _tolerated_by(self, movables: Iterable[Movable]) -> set[Objection]:
+        return set().union(*map(self._tolerated_for, movables))
+
+    def _tolerated_for(self, movable: Movable) -> frozenset[Objection]:
+        """A refusal that the proposed value already had, such as a missing approval, does not count against another.
+
+        The errors that the repair is for do count: a broken invariant, and the value's own bound.
+        """
+        if movable not in self._tolerated:
+            to_cure = set(self._broken)
+            if movable.value in self._out_of_bounds:
+                showings = movable.value.showings
+                to_cure |= {out_of_bounds(showing.place, showing.rules.diff.environment) for showing in showings}
+            proposed = movable.at(movable.part.group)
+            self._tolerated[movable] = frozenset(self._trials.objections([proposed], apart_from=to_cure))
+        return self._tolerated[movable]
+
+    def _pairs_in_order(self) -> list[_Pair]:
+        places = (showing.place for movable in self._numbers for showing in movable.value.showings)
+        pairs = dict.fromkeys((place.doc, ordered_pair(place)) for place in places)
+        return [(doc, pair) for doc, pair in pairs if pair and is_in_order(doc, pair)]
+
+    def _out_of_order(self, pairs: list[_Pair], edits: list[OtherValue]) -> list[_Pair]:
+        docs = self._trials.docs(edits) if pairs else {}
+        return [(doc, pair) for doc, pair in pairs if not is_in_order(docs[doc], pair)]
+
     def _suspects(self) -> list[Place]:
         """Those that the errors name, and the edited values that must move with them."""
-        places = dict.fromkeys(at for each in self._errors for at in each.suspects if at in self._values)
-        shown = [each.place for at in places for each in self._values[at].showings]
-        for assessment, _ in self._readers(shown):
-            places |= dict.fromkeys(at for at in self._values if at in assessment.places)
-        for place in shown:
-            partners = (Place(place.doc, path) for path in ordered_pair(place) or ())
-            places |= dict.fromkeys(each for each in partners if each in self._values)
+        places = dict.fromkeys(place for error in self._errors for place in error.suspects if place in self._values)
+        showings = [showing for place in places for showing in self._values[place].showings]
+        for assessment in self._binding_readers(showings):
+            places |= dict.fromkeys(place for place in self._values if place in assessment.places)
+        for showing in showings:
+            partners = (Place(showing.place.doc, path) for path in ordered_pair(showing.place) or ())
+            places |= dict.fromkeys(partner for partner in partners if partner in self._values)
         return list(places)
 
-    def _readers(self, places: list[Place]) -> list[tuple[Assessment[Any], list[Place]]]:
-        """The invariants that could refuse another value at these places. One that is waived cannot."""
-        readers = []
-        for assessment in (each for rules in self._environments for each in rules.assessments):
-            own = list(filter(assessment.depends_on, places)) if assessment.invariant.severity == ERROR else []
-            is_broken = (assessment.invariant.id, assessment.diff.environment) in self._broken
-            if own and (is_broken or self._trials.holds(assessment, own, {at.doc: at.doc for at in own})):
-                readers.append((assessment, own))
-        return readers
-
-    def _conditions(self) -> list[Condition]:
-        places = [showing.place for movable in self._numbers for showing in movable.value.showings]
-        conditions: list[Condition] = [partial(self._trials.holds, *reader) for reader in self._readers(places)]
-        for doc, pair in dict.fromkeys((place.doc, ordered_pair(place)) for place in places):
-            if pair and is_in_order(doc, pair):
-                conditions.append(partial(lambda doc, pair, docs: is_in_order(docs[doc], pair), doc, pair))
-        return conditions
+    def _binding_readers(self, showings: list[Showing]) -> list[Assessment[Any]]:
+        """The invariants that could refuse other values there. One that fails and is no error has been waived."""
+        as_proposed = OtherValue({showing: showing.new for showing in showings})
+        waived = self._trials.objections_of_invariants([as_proposed], apart_from=self._broken)
+        names = {(objection.rule, objection.environment) for objection in waived}
+        return [reader for reader in as_proposed.readers if (reader.invariant.id, reader.diff.environment) not in names]
 
     def _movable_numbers(self, suspects: list[Place]) -> dict[Movable, Steps]:
         numbers: dict[Movable, Steps] = {}
         done = {movable.value for movable in self._times}
         for place in suspects:
-            if (value := self._values[place]) in done or len(numbers) >= _MOST_VALUES:
-                continue
-            at_fault = next(each for each in value.showings if each.place == place)
-            if any(each.is_time(place) for each in at_fault.rules.assessments):
-                continue
-            if (steps := steps_of(value, at_fault, self._search)) and value.text_edit(steps.written.part, ""):
-                done.add(value)
-                movable = Movable(value, steps.written.part, steps.shown_as, value in self._refused)
-                if start := steps.needs_a_start and next(filter(movable.is_listed_at, steps.starts()), None):
-                    steps.start_at(start)
-                numbers[movable] = steps
-        return dict(sorted(numbers.items(), key=lambda item: item[0].value.text_edit(item[0].part, "") or ()))
-
-    def _move_time(self, fault: Finding) -> None:
-        rules = next(each for each in self._environments if each.diff.environment == fault.environment)
-        own = next((each for each in rules.assessments if each.invariant.id == fault.rule), None)
-        values = self.values_of(fault)
-        if not own or any(movable.value in values for movable in self._times):
-            return
-        for place in (each for each in fault.suspects if each in self._values and own.is_time(each)):
             value = self._values[place]
-            shown = text_of(next(each.new for each in value.showings if each.place == place))
-            part = Extracted(*text_of(value.new).partition(shown))
-            if not part.group or not value.text_edit(part, ""):
+            if value in done or len(numbers) >= _MOST_VALUES:
                 continue
-            movable = Movable(value, part, partial(_with_time, shown), value in self._refused)
-            readers = self._readers([each.place for each in value.showings])
-            for time in map(text_of, own.nearby_times(fault, place)):
-                docs = self._trials.docs(self._times | {movable: time})
-                if movable.is_listed_at(time) and all(each.holds_among(docs, at) for each, at in readers):
+            at_fault = next(showing for showing in value.showings if showing.place == place)
+            if any(assessment.is_time(place) for assessment in at_fault.rules.assessments):
+                continue
+            steps = steps_of(value, at_fault, self._search)
+            if not steps or not value.text_edit(steps.written.part, ""):
+                continue
+            done.add(value)
+            movable = Movable(value, steps.written.part, steps.shown_as)
+            starts = steps.starts() if steps.needs_a_start else ()
+            if start := next((text for text in starts if self._is_listed(movable, text)), None):
+                steps.start_at(start)
+            numbers[movable] = steps
+        in_file_order = sorted(numbers, key=lambda movable: movable.value.text_edit(movable.part, "") or ())
+        return {movable: numbers[movable] for movable in in_file_order}
+
+    def _move_time(self, error: Finding) -> None:
+        rules = next(rules for rules in self._environments if rules.diff.environment == error.environment)
+        schedule = rules.assessment_of(error.rule)
+        values = self.values_of(error)
+        if not schedule or any(movable.value in values for movable in self._times):
+            return
+        for place in error.suspects:
+            movable = self._movable_time(place) if place in self._values and schedule.is_time(place) else None
+            if not movable:
+                continue
+            tolerated = self._tolerated_by([*self._times, movable])
+            for time in map(text_of, schedule.nearby_times(error, place)):
+                if self._trials.passes(edits_for(self._times | {movable: time}), tolerated):
                     self._times[movable] = time
                     return
+
+    def _movable_time(self, place: Place) -> Movable | None:
+        """None if the file does not spell out the time that the rule reads."""
+        value = self._values[place]
+        shown = text_of(next(showing.new for showing in value.showings if showing.place == place))
+        part = Extracted(*text_of(value.new).partition(shown))
+        if not part.group or not value.text_edit(part, ""):
+            return None
+        return Movable(value, part, partial(_with_time, shown))
 
 
 def _with_time(proposed: str, showing: Showing, time: str) -> Any:

@@ -1,11 +1,13 @@
 """Gives each `unlisted` finding its row. Findings of one edit in several environments share one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...model.changes import Change
-from ...model.findings import Finding
+from ...model.findings import Finding, FindingKind
+from ...model.states import State
 from ...policy.rows import Policy
 from ...values.data import text_of
 from ...values.fields import short_text
@@ -15,40 +17,48 @@ from .suggested_rows import row_for_all
 _MOST_LOOKED_UP = 20
 
 
+class RowsToAskFor(NamedTuple):
+    own: str
+    shared: str = ""  # one permit for this and the same edit to other resources
+
+
 def suggest_rows(
-    findings: list[Finding], environments: list[EnvironmentRules], policy: Policy, secret_files: Collection[str]
-) -> None:
-    ids, states = Counter(row.id for row in policy.rows), {each.diff.environment: each.diff for each in environments}
-    groups: dict[Hashable, list[Finding]] = defaultdict(list)
+    findings: Sequence[Finding], environments: list[EnvironmentRules], policy: Policy, secret_files: Collection[str]
+) -> dict[Finding, RowsToAskFor]:
+    of_one_edit: dict[Hashable, list[Finding]] = defaultdict(list)
     repeats: dict[Hashable, list[Finding]] = defaultdict(list)
     for finding in findings:
-        if finding.kind == "unlisted" and (change := finding.change):
+        if finding.kind is FindingKind.UNLISTED and (change := finding.change):
             source = change.source or change
             what = change.operation, change.doc.kind, change.path, source.doc.file, source.doc.address, source.path
-            groups[what, None if finding.environment else finding].append(finding)
+            of_one_edit[what, None if finding.environment else finding].append(finding)
             repeats[change.operation, short_text(change.path), text_of(change.old), text_of(change.new)].append(finding)
 
-    def has_namesake(change: Change) -> bool:
-        state = states[change.environment].before
-        others = state.named(change.doc.kind, change.doc.name) if change.doc.identity else ()
-        return any(other.namespace != change.doc.namespace for other in others)
-
-    for index, group in enumerate(groups.values()):
+    taken_ids = Counter(row.id for row in policy.rows)
+    bases = {rules.diff.environment: rules.diff.before for rules in environments}
+    rows: dict[Finding, RowsToAskFor] = {}
+    for index, group in enumerate(of_one_edit.values()):
         changes = _changes(group)
+        first = changes[0]
         # To look for a namesake costs a search or more builds, and to name the namespace is never wrong.
-        is_shared = index >= _MOST_LOOKED_UP or bool(changes[0].parents) or has_namesake(changes[0])
+        needs_namespace = index >= _MOST_LOOKED_UP or bool(first.parents) or _has_namesake(first, bases)
         if written := _written_edit(group, changes):
-            row = row_for_all(written, ids, secret_files, by_file=True)
+            row = row_for_all(written, taken_ids, secret_files, by_file=True)
         else:
-            row = row_for_all(changes, ids, secret_files, is_shared)
-        for finding in group:
-            finding.suggested_row = finding.detail["row"] = row
+            row = row_for_all(changes, taken_ids, secret_files, needs_namespace)
+        rows |= dict.fromkeys(group, RowsToAskFor(row))
     for group in repeats.values():
         changes = _changes(group)
-        if len({each.suggested_row for each in group}) > 1 and all(each.doc.resource for each in changes):
-            row = row_for_all(changes, Counter(each.id for each in policy.rows), secret_files)
-            for finding in group:
-                finding.shared_row = row
+        if len({rows[finding].own for finding in group}) > 1 and all(change.doc.resource for change in changes):
+            shared = row_for_all(changes, Counter(row.id for row in policy.rows), secret_files)
+            rows |= {finding: rows[finding]._replace(shared=shared) for finding in group}
+    return rows
+
+
+def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
+    doc = change.doc
+    others = bases[change.environment].named(doc.kind, doc.name) if doc.identity else ()
+    return any(other.namespace != doc.namespace for other in others)
 
 
 def _changes(findings: list[Finding]) -> list[Change]:

@@ -14,14 +14,14 @@ from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Extracted
 from ...values.fields import short_text
 from .amount_search import AmountSearch
-from .edited_values import EditedValue, Showing, differing_amount
-from .passing_values import PassingValues, like
+from .edited_values import EditedValue, Showing, differing_amount, like
+from .passing_values import PassingValues
 
 # These look like numbers, but one between two of them need not exist.
 _NAMES_A_RELEASE = re.compile(r"(image|imagename|tag|version|revision|digest)$", re.IGNORECASE)
 
 
-class Reading(NamedTuple):
+class WrittenAmount(NamedTuple):
     """The amount in a value, and how to read and write others like it."""
 
     part: Extracted
@@ -38,7 +38,9 @@ class Reading(NamedTuple):
 class Steps:
     """Step 0 is the old value, or the least valid one. The `last` is the proposed."""
 
-    def __init__(self, value: EditedValue, written: Reading, shown: dict[Showing, Reading], grain: Number) -> None:
+    def __init__(
+        self, value: EditedValue, written: WrittenAmount, shown: dict[Showing, WrittenAmount], grain: Number
+    ) -> None:
         self.value, self.written, self._shown = value, written, shown
         self._unit = max(written.notation.unit, grain)
         self._cuts = sorted({self._as_written(each, cut) for each in shown.values() for cut in each.amounts.ends()})
@@ -90,12 +92,12 @@ class Steps:
             text = reading.notation.text(floor(Fraction(exact) / reading.notation.unit) * reading.notation.unit)
         return like(showing.new, reading.part.before + text + reading.part.after)
 
-    def _slope(self, reading: Reading) -> Fraction:
+    def _slope(self, reading: WrittenAmount) -> Fraction:
         was, shown = self.written.number(self.written.old_text), reading.number(reading.old_text)
         was, shown = (0, 0) if was is None or shown is None else (was, shown)
         return Fraction(reading.new - shown) / (self.written.new - was or 1) or Fraction(1)
 
-    def _as_written(self, reading: Reading, number: Number) -> Number:
+    def _as_written(self, reading: WrittenAmount, number: Number) -> Number:
         return self.written.new + (number - reading.new) / self._slope(reading)
 
 
@@ -105,19 +107,19 @@ def steps_of(value: EditedValue, at_fault: Showing, search: PassingValues) -> St
     rows = search.rows_at(at_fault.rules, at_fault.place)
     is_release = any(map(_NAMES_A_RELEASE.search, names)) or any(row.operations == ("image",) for row in rows)
     found = None if is_release else search.amount_at(at_fault.rules, at_fault.place)
-    if not found or not (own := _reading(*found)) or _is_no_limit(own, own.part.group):
+    if not found or not (own := _written_amount(*found)) or _is_no_limit(own, own.part.group):
         return None
     shown = {at_fault: own}
     for showing in (each for each in value.showings if each is not at_fault):
         other = search.amount_at(showing.rules, showing.place)
-        if reading := (other and _reading(*other)) or _alike(own, showing.old, showing.new):
+        if reading := (other and _written_amount(*other)) or _alike(own, showing.old, showing.new):
             shown[showing] = reading
     written = own if value.place == at_fault.place else _alike(own, value.old, value.new)
     readers = (each for showing in shown for each in showing.rules.assessments if showing.place in each.places)
     return written and Steps(value, written, shown, max((each.grain for each in readers), default=0))
 
 
-def _reading(part: Extracted, amounts: AmountSearch) -> Reading | None:
+def _written_amount(part: Extracted, amounts: AmountSearch) -> WrittenAmount | None:
     if amounts.permitted and all(each.promoted_from for each in amounts.permitted):
         return None
     unlisted = [[replace(each, one_of=None) for each in side] for side in (amounts.permitted, amounts.required)]
@@ -125,10 +127,10 @@ def _reading(part: Extracted, amounts: AmountSearch) -> Reading | None:
     new, old = amounts.amount(part.group), amounts.amount(amounts.old)
     if not notation or not new or (amounts.old is not ABSENT and not (old and old.comparable(new))):
         return None
-    return Reading(part, text_of(amounts.old) if old else None, amounts, notation, new.number)
+    return WrittenAmount(part, text_of(amounts.old) if old else None, amounts, notation, new.number)
 
 
-def _alike(own: Reading, old: Any, new: Any) -> Reading | None:
+def _alike(own: WrittenAmount, old: Any, new: Any) -> WrittenAmount | None:
     """The same edit where no rule says how to read it, as in a values file."""
     found: tuple[Extracted, str | None] | None
     if parse_limit(new, own.amounts.milli):
@@ -138,10 +140,10 @@ def _alike(own: Reading, old: Any, new: Any) -> Reading | None:
     part, was = found
     if part.group == own.part.group and (was is None or own.number(was) is not None):
         return own._replace(part=part, old_text=was or own.old_text)
-    return _reading(part, AmountSearch(part.group, was or ABSENT, own.amounts.milli, [Bound()], [], []))
+    return _written_amount(part, AmountSearch(part.group, was or ABSENT, own.amounts.milli, [Bound()], [], []))
 
 
-def _is_no_limit(reading: Reading, text: str | None) -> bool:
+def _is_no_limit(reading: WrittenAmount, text: str | None) -> bool:
     amounts = reading.amounts
     bounds = (each for bound in (*amounts.permitted, *amounts.required) for each in bound.with_nested())
     listed = [*amounts.unlimited, *(value for each in bounds for value in each.unlimited)]

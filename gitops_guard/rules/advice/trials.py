@@ -1,122 +1,209 @@
-"""Runs the rules on other values for a change's edits, in memory: nothing is parsed or rendered again."""
+"""Whether a change would pass with other values. `help:`, the repair and `scope` all ask here.
+
+A trial runs the code of `judge` on edited copies of the documents, and on no more of them than the values reach.
+Nothing is parsed or rendered again.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from ...kube.workloads import is_scale
 from ...model.changes import Change, EnvironmentDiff
 from ...model.documents import Doc, Place
-from ...model.findings import Finding, Judgement
-from ...values.amounts import parse_amount
-from ...values.data import Path, same, value_at
-from ...values.expressions import Extracted
-from ..changes.cause_and_effect import CauseAndEffect
+from ...model.findings import ERROR, Finding, FindingKind
+from ...model.states import EditedState
+from ...values.data import same, text_of
 from ..changes.created import is_out_of_bounds
+from ..changes.forbidden_env import altering_variables
+from ..changes.forbids import binds, in_force
+from ..changes.judge_changes import judge_changes
+from ..changes.permits import PermitList
 from ..invariants.assessment import Assessment
-from .edited_values import EditedValue, Showing
+from .edited_values import Showing
 
 
-@dataclass(eq=False)
-class Movable:
-    """An edited value, of which a repair may rewrite one part."""
+@dataclass(frozen=True, eq=False)
+class OtherValue:
+    """Another value for one place in a file, as it would be in each place where the rules see it."""
 
-    value: EditedValue
-    part: Extracted
-    shown_as: Callable[[Showing, str], Any]
-    is_out_of_bounds: bool = False
-    refusals: dict[str, set[str]] = field(default_factory=dict)
+    shown: Mapping[Showing, Any]
+    # False where the value's causes are not known. Their permits then do not count, since their values would move too.
+    has_every_showing: bool = True
 
-    def written(self, text: str) -> Any:
-        return self.value.typed(self.part.before + text + self.part.after)
-
-    def is_listed_at(self, text: str) -> bool:
-        """What only waits, as for an approval, may go on waiting."""
-        borne = self._refusals(self.part.group) - ({"out-of-bounds"} if self.is_out_of_bounds else set())
-        return self._refusals(text) <= borne
-
-    def _refusals(self, text: str) -> set[str]:
-        if text not in self.refusals:
-            by_environment = defaultdict(list)
-            for showing in (each for each in self.value.showings if each.rules.permit_list):
-                by_environment[showing.rules.diff].append(showing)
-            self.refusals[text] = {kind for each in by_environment.values() for kind in self._refused(each, text)}
-        return self.refusals[text]
-
-    def _refused(self, showings: list[Showing], text: str) -> list[str]:
-        diff, permit_list, _ = showings[0].rules
-        assert permit_list
-        trials: dict[Change, Change] = {}
-        for showing in showings:
-            (doc, path, _), change, value = showing.place, showing.change, self.shown_as(showing, text)
-            if change.operation == "create":
-                if is_out_of_bounds(replace(change, after=doc.with_value(path, value)), path, permit_list):
-                    return ["out-of-bounds"]
-            elif not same(value, change.old) and change not in diff.inputs:
-                trials[change] = replace(change, after=doc.with_value(path, value), new=value)
-                if (source := change.source) and source.path == self.value.place.path:
-                    new = self.written(text)
-                    trials[source] = replace(source, after=source.doc.with_value(source.path, new), new=new)
-        causes = [
-            replace(
-                cause,
-                changes=tuple(trials.get(each, each) for each in cause.changes),
-                effects=[trials[each] for each in cause.effects if each in trials],
-            )
-            for cause in diff.causes
-            if any(each in trials for each in (*cause.changes, *cause.effects))
-        ]
-        levels = CauseAndEffect(EnvironmentDiff(diff.environment, diff.before, diff.after, causes=causes), permit_list)
-        # An edit as written is judged with its effects.
-        written = {each for cause in diff.causes if cause.is_written for each in cause.changes}
-        changes = [trials[each.change] for each in showings if each.change in trials and each.change not in written]
-        judgement = Judgement()
-        levels.judge(list(filter(levels.judges, changes)), judgement)
-        verdicts = [*judgement.findings, *(permit_list.judge(each) for each in changes if not levels.judges(each))]
-        return [each.kind for each in verdicts if isinstance(each, Finding)]
+    @cached_property
+    def readers(self) -> list[Assessment[Any]]:
+        """The invariants that could refuse it."""
+        found = (
+            assessment
+            for showing in self.shown
+            for assessment in showing.rules.assessments
+            if assessment.invariant.severity == ERROR and assessment.depends_on(showing.place)
+        )
+        return list(dict.fromkeys(found))
 
 
-Texts = Mapping[Movable, str]
+class Objection(NamedTuple):
+    """An error that a trial would get, without its wording."""
+
+    kind: FindingKind
+    environment: str | None
+    rule: str | None = None  # of a forbid or an invariant
+    where: Hashable = None  # of a value that is out of bounds
+
+
+def by_invariant(invariant_id: str | None, environment: str | None) -> Objection:
+    return Objection(FindingKind.INVARIANT, environment, invariant_id)
+
+
+def out_of_bounds(place: Place, environment: str | None) -> Objection:
+    return Objection(FindingKind.OUT_OF_BOUNDS, environment, where=(place.doc.key, place.path))
 
 
 class Trials:
+    """A search moves one value at a time, so each answer is kept."""
+
     def __init__(self) -> None:
-        self._docs: dict[Any, Doc] = {}
-        self._verdicts: dict[Any, bool] = {}
+        self._docs: dict[Hashable, Doc] = {}
+        self._holding: dict[Hashable, bool] = {}
+        self._of_list: dict[OtherValue, frozenset[Objection]] = {}
+        self._whatever_the_value: dict[Hashable, list[Objection]] = {}
 
-    def docs(self, texts: Texts) -> dict[Doc, Doc]:
+    def passes(self, edits: Sequence[OtherValue], apart_from: Collection[Objection] = ()) -> bool:
+        return not any(self.objections(edits, apart_from))
+
+    def objections(self, edits: Sequence[OtherValue], apart_from: Collection[Objection] = ()) -> Iterator[Objection]:
+        """The list's come first, since an invariant costs more to try."""
+        for edit in edits:
+            yield from (objection for objection in self.objections_of_list(edit) if objection not in apart_from)
+        yield from self.objections_of_invariants(edits, apart_from)
+
+    def objections_of_invariants(
+        self, edits: Sequence[OtherValue], apart_from: Collection[Objection]
+    ) -> Iterator[Objection]:
+        readers: dict[Assessment[Any], list[OtherValue]] = defaultdict(list)
+        for edit in edits:
+            for assessment in edit.readers:
+                readers[assessment].append(edit)
+        for assessment, read in readers.items():
+            objection = by_invariant(assessment.invariant.id, assessment.diff.environment)
+            if objection not in apart_from and not self._holds(assessment, read):
+                yield objection
+
+    def objections_of_list(self, edit: OtherValue) -> frozenset[Objection]:
+        """The list judges each value by itself, so other edits do not matter here."""
+        if edit not in self._of_list:
+            by_list: dict[tuple[EnvironmentDiff, PermitList], list[Showing]] = defaultdict(list)
+            for showing in edit.shown:
+                diff, permit_list, _ = showing.rules
+                if permit_list and showing.change not in diff.inputs:
+                    by_list[diff, permit_list].append(showing)
+            found = (self._in_environment(edit, showings, *rules) for rules, showings in by_list.items())
+            self._of_list[edit] = frozenset().union(*found)
+        return self._of_list[edit]
+
+    def docs(self, edits: Iterable[OtherValue]) -> dict[Doc, Doc]:
         """Each document that shows one of these values, and what it would be. Equal trials give the same copy."""
-        own: dict[Doc, list[tuple[Movable, int, str]]] = defaultdict(list)
-        for movable, text in texts.items():
-            for index, showing in enumerate(movable.value.showings):
-                own[showing.place.doc].append((movable, index, text))
-        for doc, edits in own.items():
-            if (doc, *edits) not in self._docs:
+        by_doc: dict[Doc, list[tuple[OtherValue, Showing]]] = defaultdict(list)
+        for edit in edits:
+            for showing in edit.shown:
+                by_doc[showing.place.doc].append((edit, showing))
+        for doc, showings in by_doc.items():
+            if (doc, *showings) not in self._docs:
                 edited = doc
-                for movable, index, text in edits:
-                    showing = movable.value.showings[index]
-                    edited = edited.with_value(showing.place.path, movable.shown_as(showing, text))
-                self._docs[doc, *edits] = edited
-        return {doc: self._docs[doc, *edits] for doc, edits in own.items()}
+                for edit, showing in showings:
+                    edited = edited.with_value(showing.place.path, edit.shown[showing])
+                self._docs[doc, *showings] = edited
+        return {doc: self._docs[doc, *showings] for doc, showings in by_doc.items()}
 
-    def holds(self, assessment: Assessment[Any], places: list[Place], docs: Mapping[Doc, Doc]) -> bool:
-        edits = {place.doc: docs[place.doc] for place in places if place.doc in docs}
-        if (key := (assessment, *edits.values())) not in self._verdicts:
-            self._verdicts[key] = assessment.holds_with_all(edits)
-        return self._verdicts[key]
+    def _holds(self, assessment: Assessment[Any], edits: list[OtherValue]) -> bool:
+        if (key := (assessment, *edits)) not in self._holding:
+            docs = self.docs(edits)
+            places = (showing.place for edit in edits for showing in edit.shown)
+            read = {place.doc: docs[place.doc] for place in places if assessment.depends_on(place)}
+            self._holding[key] = assessment.holds_with_all(read)
+        return self._holding[key]
+
+    def _in_environment(
+        self, edit: OtherValue, showings: list[Showing], diff: EnvironmentDiff, permit_list: PermitList
+    ) -> list[Objection]:
+        objections: list[Objection] = []
+        trials: dict[Change, Change] = {}
+        for showing in showings:
+            change, (doc, path, _), value = showing.change, showing.place, edit.shown[showing]
+            trial = replace(change, after=doc.with_value(path, value), environment=diff.environment)
+            if change.operation == "create":
+                objections += self._in_creation(showing, trial, diff, permit_list)
+            elif not same(value, change.old):
+                trials[change] = replace(trial, new=value)
+                objections += self._by_forbidden_variables(showing, diff, permit_list)
+        if trials:
+            objections += _judged(_reduced_to(trials, diff, edit.has_every_showing), permit_list)
+        return objections
+
+    def _in_creation(
+        self, showing: Showing, trial: Change, diff: EnvironmentDiff, permit_list: PermitList
+    ) -> list[Objection]:
+        """Another value alters only its own verdict, so the rest of the new document is judged once."""
+        creation = showing.change
+        if (key := (creation, permit_list)) not in self._whatever_the_value:
+            self._whatever_the_value[key] = _judged(_reduced_to({creation: creation}, diff, True), permit_list)
+        own = out_of_bounds(showing.place, diff.environment)
+        others = [objection for objection in self._whatever_the_value[key] if objection != own]
+        return [*others, own] if is_out_of_bounds(trial, showing.place.path, permit_list) else others
+
+    def _by_forbidden_variables(
+        self, showing: Showing, diff: EnvironmentDiff, permit_list: PermitList
+    ) -> list[Objection]:
+        """A value that reaches a forbidden variable does so at any amount, so one other amount tells for all."""
+        if (key := (showing.place, permit_list)) not in self._whatever_the_value:
+            forbids = [forbid for forbid in permit_list.policy.forbids if forbid.variables]
+            binding = [forbid for forbid in forbids if binds(forbid, permit_list) and in_force(forbid, permit_list)]
+            probe = _with_any_other_value(showing, diff) if binding else diff
+            self._whatever_the_value[key] = [
+                Objection(FindingKind.FORBIDDEN, diff.environment, forbid.id)
+                for forbid in binding
+                if probe.changes[0] in altering_variables(forbid, probe)
+            ]
+        return self._whatever_the_value[key]
 
 
-def ordered_pair(place: Place) -> tuple[Path, Path] | None:
-    """Two fields, this among them, of which the API server wants the first no larger than the second."""
-    doc, path, _ = place
-    if path[-3:-1] in (("resources", "requests"), ("resources", "limits")):
-        return (*path[:-2], "requests", path[-1]), (*path[:-2], "limits", path[-1])
-    if is_scale(doc, path) and path[-1] != "replicas":
-        return ("spec", f"min{str(path[-1])[3:]}"), ("spec", f"max{str(path[-1])[3:]}")
-    return None
+def _with_any_other_value(showing: Showing, diff: EnvironmentDiff) -> EnvironmentDiff:
+    (doc, path, _), other = showing.place, text_of(showing.new) + "0"
+    edited = doc.with_value(path, other)
+    change = Change("change", doc, edited, path, showing.new, other, environment=diff.environment)
+    after = EditedState(diff.after, doc, edited)
+    return EnvironmentDiff(diff.environment, diff.after, after, [change], touched=change.docs)
 
 
-def is_in_order(doc: Doc, pair: tuple[Path, Path]) -> bool:
-    low, high = (parse_amount(value_at(doc.body, path), milli=True) for path in pair)
-    return not low or not high or low.number <= high.number
+def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_causes: bool) -> EnvironmentDiff:
+    """A diff that has only these changes, each replaced by its trial."""
+    causes = [
+        replace(
+            cause,
+            changes=tuple(trials.get(change, change) for change in cause.changes),
+            effects=[trials[effect] for effect in cause.effects if effect in trials],
+        )
+        for cause in (diff.causes if with_causes else ())
+        if any(change in trials for change in (*cause.changes, *cause.effects))
+    ]
+    # An edit to a file is judged with its effects, and not a second time by itself.
+    with_effects = {change for cause in causes if cause.is_written and cause.effects for change in cause.changes}
+    changes = [trial for trial in trials.values() if trial not in with_effects]
+    return EnvironmentDiff(diff.environment, diff.before, diff.after, changes, causes=causes)
+
+
+def _judged(diff: EnvironmentDiff, permit_list: PermitList) -> list[Objection]:
+    # The documents hold the change's other edits too, and this diff would be blamed for the variables that those alter.
+    findings = judge_changes(diff, permit_list, follows_variables=False).findings
+    return [objection for finding in findings for objection in _objections_in(finding, permit_list)]
+
+
+def _objections_in(finding: Finding, permit_list: PermitList) -> list[Objection]:
+    if finding.kind is FindingKind.OUT_OF_BOUNDS:
+        return [out_of_bounds(place, finding.environment) for place in finding.suspects]
+    if finding.kind is FindingKind.FORBIDDEN:
+        forbid = next(forbid for forbid in permit_list.policy.forbids if forbid.id == finding.rule)
+        return [Objection(finding.kind, finding.environment, forbid.id)] if binds(forbid, permit_list) else []
+    return [Objection(finding.kind, finding.environment)]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from ...model.changes import Change, Comparison
-from ...model.findings import Finding, Overrun
+from ...model.findings import Finding, FindingKind, Overrun
 from ...policy.rows import Policy
 from ..wording import whom_to_ask
 
@@ -17,14 +17,16 @@ def over_budget(policy: Policy, comparison: Comparison) -> Iterator[Finding]:
     for name, limit in policy.budget.items():
         count, what = (_changes(changes), name) if name == "changes" else (_resources(changes), "resources and files")
         if count > limit:
-            message = f"the proposal has {count} {what}; the budget is {limit}"
-            finding = Finding("budget", message, f"split it into smaller proposals, or {whom_to_ask(policy)}")
-            finding.owner, finding.source = policy.owner, policy.budget_source
-            finding.detail, finding.overrun = (
-                {"of": name, "count": count, "allowed": limit},
-                Overrun(name, count - limit),
+            yield Finding(
+                FindingKind.BUDGET,
+                f"the proposal has {count} {what}; the budget is {limit}",
+                f"split it into smaller proposals, or {whom_to_ask(policy)}",
+                owner=policy.owner,
+                source=policy.budget_source,
+                subject=name,
+                overrun=Overrun(name, count - limit),
+                detail={"of": name, "count": count, "allowed": limit},
             )
-            yield finding
 
 
 def _changes(changes: list[Change]) -> int:

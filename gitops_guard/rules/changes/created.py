@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ...kube.workloads import AUTOSCALER_MAXIMUM, LONG_RUNNING, REPLICAS, containers, in_each_container
 from ...model.changes import Change
 from ...model.documents import Doc, Place
-from ...model.findings import Finding
+from ...model.findings import Finding, FindingKind
 from ...policy.rows import ListRow
 from ...values.data import ABSENT, Path, leaves, text_of, value_at
 from ...values.fields import short_text
@@ -31,11 +31,16 @@ def created_refusal(change: Change, permit_list: "PermitList") -> Finding | None
     if not faults:
         return None
     (row, place, message), *others = faults
-    finding = row.finding("out-of-bounds", message, change=change, place=place)
-    finding.suspects = [each for _, each, _ in faults]
-    finding.environment, finding.detail = change.environment, {"bound": str(row.bound)}
-    finding.notes = [(f"also: {message}", place) for _, place, message in others[:5]]
-    return finding
+    return row.finding(
+        FindingKind.OUT_OF_BOUNDS,
+        message,
+        environment=change.environment,
+        change=change,
+        place=place,
+        suspects=tuple(place for _, place, _ in faults),
+        detail={"bound": str(row.bound)},
+        notes=tuple((f"also: {message}", place) for _, place, message in others[:5]),
+    )
 
 
 def is_out_of_bounds(change: Change, path: Path, permit_list: "PermitList") -> bool:

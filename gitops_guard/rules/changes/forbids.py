@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...diff.leaves import differences
 from ...model.changes import Change
 from ...model.documents import PLAIN, Doc
-from ...model.findings import ERROR, Finding
+from ...model.findings import ERROR, Finding, FindingKind
 from ...policy.rows import ListRow
 from ...read.files import decode
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
@@ -37,16 +37,23 @@ def binds(row: ListRow, permit_list: PermitList) -> bool:
 
 
 def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
-    message, wait = f"{action(change)} is forbidden", ""
+    predicate, wait = "is forbidden", ""
     if row.during:
         window = permit_list.window_of(row)
-        message += f" during {window.names}"
+        predicate += f" during {window.names}"
         wait = f"check again from {instant_text(window.until)}" if window.until else ""
     waiver = f"no approval waives this row, and only {row.owner or 'its owner'} can lift it"
     if row.approvers:
         waiver = f"in an emergency, {one_of(row.approvers.wanted or ['an approver'])} may approve it"
-    one, many = (f"{wait or undo}; {waiver}" for undo in ("undo it", "undo them"))
-    return row.finding("forbidden", message, one, group_remedy=many, change=change, environment=change.environment)
+    return row.finding(
+        FindingKind.FORBIDDEN,
+        f"{action(change)} {predicate}",
+        f"{wait or 'undo it'}; {waiver}",
+        environment=change.environment,
+        change=change,
+        predicate=predicate,
+        group_remedy=f"{wait or 'undo them'}; {waiver}",
+    )
 
 
 def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRow, list[Change]]:

@@ -1,7 +1,8 @@
 """`fragile`: warnings that a repair may not last, or not take effect."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from ...kube.cascades import RELEASE_IDENTITY, cascades, content_of, release_of
@@ -21,7 +22,7 @@ from ...kube.workloads import (
 )
 from ...model.changes import Change, EnvironmentDiff
 from ...model.documents import Doc, Place
-from ...model.findings import WARNING, Finding
+from ...model.findings import WARNING, Finding, FindingKind, Note
 from ...values.amounts import parse_amount
 from ...values.data import ABSENT, same, text_of, value_at
 from ...values.fields import path_text, variable_at
@@ -29,7 +30,7 @@ from ...values.versions import parse_image
 from ..wording import action
 
 
-def fragile(diffs: list[EnvironmentDiff]) -> list[Finding]:
+def fragile(diffs: Sequence[EnvironmentDiff]) -> list[Finding]:
     checks = (_autoscaled, _invalid, _immutable, _old_digest, _suspended, _overridden, _reinstalled, _renamed, _unread)
     findings = [each for diff in diffs for check in checks for each in check(diff)]
     changes = [change for diff in diffs for change in diff.changes]
@@ -40,8 +41,10 @@ def fragile(diffs: list[EnvironmentDiff]) -> list[Finding]:
     return findings
 
 
-def _warning(change: Change, message: str, remedy: str) -> Finding:
-    return Finding("fragile", message, remedy, WARNING, change=change, environment=change.environment)
+def _warning(change: Change, message: str, remedy: str, *notes: Note) -> Finding:
+    return Finding(
+        FindingKind.FRAGILE, message, remedy, WARNING, environment=change.environment, change=change, notes=notes
+    )
 
 
 def _autoscaled(diff: EnvironmentDiff) -> Iterator[Finding]:
@@ -50,9 +53,8 @@ def _autoscaled(diff: EnvironmentDiff) -> Iterator[Finding]:
             for scaler in autoscalers(diff.after, change.doc)[:1]:
                 least = AUTOSCALER_MAXIMUM[scaler.kind].replace("max", "min")
                 message = f"{scaler.label} drives {change.doc.label}, and will take spec.replicas back"
-                finding = _warning(change, message, f"set spec.{least} of {scaler.label} instead")
-                finding.notes = [("the autoscaler", Place(scaler, ("spec", least)))]
-                yield finding
+                note = ("the autoscaler", Place(scaler, ("spec", least)))
+                yield _warning(change, message, f"set spec.{least} of {scaler.label} instead", note)
 
 
 def _invalid(diff: EnvironmentDiff) -> Iterator[Finding]:
@@ -114,18 +116,16 @@ def _suspended(diff: EnvironmentDiff) -> Iterator[Finding]:
             if (path := suspension_of(parent)) and parent not in told:
                 told.add(parent)
                 message = f"{parent.label} is suspended, so {action(change)} will not reach the cluster"
-                finding = _warning(change, message, f"ask whoever suspended {parent.label} to resume it")
-                finding.notes = [(f"it is suspended by {path_text(path)}", Place(parent, path))]
-                yield finding
+                note = (f"it is suspended by {path_text(path)}", Place(parent, path))
+                yield _warning(change, message, f"ask whoever suspended {parent.label} to resume it", note)
 
 
 def _overridden(diff: EnvironmentDiff) -> Iterator[Finding]:
     for change, winner in diff.overridden:
         where = winner.doc.file if winner else "the overlay or values file that sets it last"
-        finding = _warning(change, f"{action(change)} has no effect on what is rendered", f"make the edit in {where}")
-        finding.environment = diff.environment
-        finding.notes = [("it is overridden", winner)] if winner else []
-        yield finding
+        message = f"{action(change)} has no effect on what is rendered"
+        notes = [("it is overridden", winner)] if winner else []
+        yield replace(_warning(change, message, f"make the edit in {where}", *notes), environment=diff.environment)
 
 
 def _reinstalled(diff: EnvironmentDiff) -> Iterator[Finding]:

@@ -1,78 +1,112 @@
 """What each change has to get past, in order: forbids, guardrails and the list."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from ...model.changes import Change, Comparison, EnvironmentDiff
 from ...model.documents import Place
-from ...model.findings import WARNING, Finding, Judgement
+from ...model.findings import WARNING, Finding, FindingKind
+from ...model.judgements import Judgement
 from ...policy.rows import ListRow, Policy
 from ..wording import action, one_of
 from .cause_and_effect import CauseAndEffect
+from .effect_findings import findings_for_refused
 from .forbidden_env import altering_variables
 from .forbids import binds, by_row, forbidden, in_force, stopped
 from .permits import PermitList
 
+# For each change, the forbids that stop it, in the policy's order.
 Stops = dict[Change, dict[ListRow, None]]
 
 
-def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, judgement: Judgement) -> None:
-    stops: Stops = defaultdict(dict)
-    selected = by_row([*diff.changes, *diff.implied], permit_list, diff.environment)
-    for row in permit_list.policy.forbids:
-        own = selected.get(row, [])
-        hits = [*stopped(row, own, diff.environment), *altering_variables(row, diff, own)]
-        for hit in hits if hits and in_force(row, permit_list) else ():
-            if isinstance(hit, Change):
-                stops[hit][row] = None
-            else:
-                judgement.findings.append(_passed_over(row, hit, diff.environment))
+def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bool = True) -> Judgement:
+    """`follows_variables` has a forbid with `env` look at the ConfigMaps and Secrets that a container reads, too."""
+    stops, findings = _stops(diff, permit_list, follows_variables)
     for change in diff.implied:
-        rows = list(stops.get(change, ()))
-        rows = [row for row in rows if binds(row, permit_list)][:1] or rows
-        judgement.findings += [forbidden(row, change, permit_list) for row in rows]
-    causes, followed = CauseAndEffect(diff, permit_list), []
+        findings += _forbidden(change, list(stops.get(change, ())), permit_list)
+    stopped_changes = {change for change in diff.changes if _is_stopped(change, stops, permit_list)}
+    levels = CauseAndEffect(diff, permit_list, stopped_changes)
+    allowed: dict[Change, str] = {}
+    refused_in_levels: list[Change] = []
     for change in diff.changes:
-        findings, is_refused = _refusals(change, list(stops.get(change, ())), permit_list)
-        judgement.findings += findings
-        if is_refused:
-            permit_list.refused.add(change)
-        elif causes.judges(change):
-            followed.append(change)
-        elif isinstance(verdict := permit_list.judge(change), Finding):
-            judgement.findings.append(verdict)
+        if change in stops or change in stopped_changes:
+            findings += _refusals(change, list(stops.get(change, ())), permit_list)
+        if change in stopped_changes:
+            continue
+        if not levels.judges(change):
+            verdict = permit_list.judge(change)
+            if isinstance(verdict, Finding):
+                findings.append(verdict)
+            else:
+                allowed[change] = verdict.id
+        elif permit := levels.permit_for(change):
+            allowed[change] = permit.id
         else:
-            judgement.allowed[change] = verdict.id
-    causes.judge(followed, judgement)
+            refused_in_levels.append(change)
+    findings += findings_for_refused(refused_in_levels, levels)
+    return Judgement(tuple(diff.changes), tuple(findings), allowed)
 
 
-def judge_edits(comparison: Comparison, permit_list: PermitList, judgement: Judgement) -> None:
-    """Guardrails and forbids with `file` also see the edits that the list does not."""
+def judge_edits(comparison: Comparison, permit_list: PermitList) -> Judgement:
+    """Guardrails and forbids with `file` also see the edits that the list does not. Only refused edits are changes."""
     by_environment: dict[str, list[Change]] = defaultdict(list)
     for change, readers in comparison.edits:
         for environment in readers or [""]:
             by_environment[environment].append(change)
     stops: Stops = defaultdict(dict)
     for environment, edits in by_environment.items():
-        for row, own in by_row(edits, permit_list, environment).items():
-            for change in stopped(row, own, environment) if row.selector.file else ():
-                alters_no_field = row.has_target and change.operation == "change" and not change.path
-                if not alters_no_field and in_force(row, permit_list):
-                    stops[change][row] = None
-    for change, _ in comparison.edits:
-        if findings := _refusals(change, list(stops.get(change, ())), permit_list)[0]:
-            judgement.findings += findings
-            judgement.changes.append(change)
+        for forbid, selected in by_row(edits, permit_list, environment).items():
+            for change in stopped(forbid, selected, environment) if forbid.selector.file else ():
+                alters_no_field = forbid.has_target and change.operation == "change" and not change.path
+                if not alters_no_field and in_force(forbid, permit_list):
+                    stops[change][forbid] = None
+    refusals = {change: _refusals(change, list(stops.get(change, ())), permit_list) for change, _ in comparison.edits}
+    refused = tuple(change for change, findings in refusals.items() if findings)
+    return Judgement(refused, tuple(finding for change in refused for finding in refusals[change]))
 
 
-def _refusals(change: Change, rows: list[ListRow], permit_list: PermitList) -> tuple[list[Finding], bool]:
-    """The findings of forbids and guardrails, and whether they leave nothing for the list to judge."""
-    if binding := [row for row in rows if binds(row, permit_list)]:
-        return [forbidden(binding[0], change, permit_list)], True
-    findings = [forbidden(row, change, permit_list) for row in rows]
-    for doc in change.docs:
-        if doc.file and permit_list.policy.is_guardrail(doc.file):
-            return [*findings, _guardrail(change, doc.file, permit_list.policy)], True
-    return findings, False
+def _stops(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bool) -> tuple[Stops, list[Finding]]:
+    """What the forbids stop, and a warning for each source of variables that they cannot read."""
+    stops: Stops = defaultdict(dict)
+    warnings = []
+    selected = by_row([*diff.changes, *diff.implied], permit_list, diff.environment)
+    for forbid in permit_list.policy.forbids:
+        changes = selected.get(forbid, [])
+        hits: list[Change | Place] = list(stopped(forbid, changes, diff.environment))
+        if follows_variables:
+            hits += altering_variables(forbid, diff, changes)
+        if not hits or not in_force(forbid, permit_list):
+            continue
+        for hit in hits:
+            if isinstance(hit, Change):
+                stops[hit][forbid] = None
+            else:
+                warnings.append(_passed_over(forbid, hit, diff.environment))
+    return stops, warnings
+
+
+def _is_stopped(change: Change, stops: Stops, permit_list: PermitList) -> bool:
+    """Whether a forbid or a guardrail leaves nothing for the permits to judge."""
+    is_forbidden = any(binds(forbid, permit_list) for forbid in stops.get(change, ()))
+    return is_forbidden or _guardrail_of(change, permit_list.policy) is not None
+
+
+def _refusals(change: Change, forbids: Sequence[ListRow], permit_list: PermitList) -> list[Finding]:
+    """The findings of the forbids and the guardrails. A forbid that gives an error speaks alone."""
+    findings = _forbidden(change, forbids, permit_list)
+    file = _guardrail_of(change, permit_list.policy)
+    if file is None or any(binds(forbid, permit_list) for forbid in forbids):
+        return findings
+    return [*findings, _guardrail(change, file, permit_list.policy)]
+
+
+def _forbidden(change: Change, forbids: Sequence[ListRow], permit_list: PermitList) -> list[Finding]:
+    binding = [forbid for forbid in forbids if binds(forbid, permit_list)]
+    return [forbidden(forbid, change, permit_list) for forbid in binding[:1] or forbids]
+
+
+def _guardrail_of(change: Change, policy: Policy) -> str | None:
+    return next((doc.file for doc in change.docs if doc.file and policy.is_guardrail(doc.file)), None)
 
 
 def _guardrail(change: Change, file: str, policy: Policy) -> Finding:
@@ -81,16 +115,21 @@ def _guardrail(change: Change, file: str, policy: Policy) -> Finding:
     ask = f", and ask {policy.owner or 'a person'} to make this change"
     if approvers := policy.approvers.wanted:
         ask = f" here; in a pull request that touches nothing else, {one_of(approvers)} may approve it"
-    message = f"{action(change)} is not allowed: {subject} is {what}"
-    finding = Finding(
-        "guardrail", message, f"undo it{ask}", why="A change may not alter what checks it.", change=change
+    predicate = f"is not allowed: {subject} is {what}"
+    return Finding(
+        FindingKind.GUARDRAIL,
+        f"{action(change)} {predicate}",
+        f"undo it{ask}",
+        why="A change may not alter what checks it.",
+        owner=policy.owner,
+        environment=change.environment,
+        change=change,
+        predicate=predicate,
+        group_remedy=f"undo them{ask}",
     )
-    finding.group_remedy, finding.owner, finding.environment = f"undo them{ask}", policy.owner, change.environment
-    return finding
 
 
-def _passed_over(row: ListRow, entry: Place, environment: str | None) -> Finding:
+def _passed_over(forbid: ListRow, entry: Place, environment: str | None) -> Finding:
     message = f"{entry.doc.label} takes variables from a source that is not in the repository"
-    finding = row.finding("unknown", message, "make sure that it does not set what this row forbids", place=entry)
-    finding.severity, finding.environment = WARNING, environment
-    return finding
+    remedy = "make sure that it does not set what this row forbids"
+    return forbid.finding(FindingKind.UNKNOWN, message, remedy, severity=WARNING, environment=environment, place=entry)

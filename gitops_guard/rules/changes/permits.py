@@ -1,12 +1,13 @@
 """The permitted-change list: rows add up, and one that allows a change is enough."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...model.changes import Change
 from ...model.context import Context
 from ...model.documents import Doc, Place
-from ...model.findings import Finding
+from ...model.findings import Finding, FindingKind
 from ...model.indexes import RowIndex
 from ...model.states import State
 from ...policy.rows import ListRow, Policy
@@ -25,7 +26,8 @@ from .sides import Values, values_of
 if TYPE_CHECKING:
     from ..windows import OpenNow
 
-_PRECEDENCE = ("needs-approval", "out-of-bounds", "outside-window", "rate")
+# Of several permits that refuse a change, the one whose refusal is the easiest to cure speaks.
+_PRECEDENCE = (FindingKind.NEEDS_APPROVAL, FindingKind.OUT_OF_BOUNDS, FindingKind.OUTSIDE_WINDOW, FindingKind.RATE)
 
 
 class PermitList:
@@ -37,7 +39,6 @@ class PermitList:
         self.promotions = Promotions(base, context.base_of)
         self._windows: dict[ListRow, OpenNow] = {}
         self.rows = list(filter(self.is_for_author, policy.permits))
-        self.refused: set[Change] = set()  # by a forbid or a guardrail, so that no other value there would pass
 
     @cached_property
     def _permits(self) -> RowIndex[ListRow]:
@@ -71,37 +72,61 @@ class PermitList:
                 if not (refusal := self.refusal(row, change)):
                     return (change.operation == "create" and created_refusal(change, self)) or row
                 refusals.append((row, refusal))
-        if not refusals:
-            finding = Finding("unlisted", f"{action(change)} is not on the list", owner=self.policy.owner)
-        else:
-            _, finding = min(refusals, key=lambda each: (_PRECEDENCE.index(each[1].kind), _miss(each[0], change)))
-            for row, other in refusals:
-                finding.needs_ci |= other.needs_ci
-                finding.other_refusals += [(other.kind, row.id)] if other is not finding else []
-                if other is not finding and other.kind != "out-of-bounds":
-                    finding.alternatives.append(f"{other.rule} would allow it: {other.remedy}")
-                elif other is not finding and finding.kind == "needs-approval" and row.bound and self.applies_now(row):
-                    finding.alternatives.append(f"keep to {row.id}, which needs none: {row.bound}")
-        finding.change, finding.environment = change, change.environment
-        return finding
+        if refusals:
+            return self._nearest_refusal(change, refusals)
+        predicate = "is not on the list"
+        return Finding(
+            FindingKind.UNLISTED,
+            f"{action(change)} {predicate}",
+            owner=self.policy.owner,
+            environment=change.environment,
+            change=change,
+            predicate=predicate,
+        )
+
+    def _nearest_refusal(self, change: Change, refusals: list[tuple[ListRow, Finding]]) -> Finding:
+        """The refusal of the permit that comes nearest to allowing the change. It names the others too."""
+        _, nearest = min(refusals, key=lambda pair: (_PRECEDENCE.index(pair[1].kind), _miss(pair[0], change)))
+        others = [(row, refusal) for row, refusal in refusals if refusal is not nearest]
+        alternatives = []
+        for row, refusal in others:
+            if refusal.kind is not FindingKind.OUT_OF_BOUNDS:
+                alternatives.append(f"{row.id} would allow it: {refusal.remedy}")
+            elif nearest.kind is FindingKind.NEEDS_APPROVAL and row.bound and self.applies_now(row):
+                alternatives.append(f"keep to {row.id}, which needs none: {row.bound}")
+        return replace(
+            nearest,
+            environment=change.environment,
+            change=change,
+            needs_ci=any(refusal.needs_ci for _, refusal in refusals),
+            other_refusals=tuple((refusal.kind, row.id) for row, refusal in others),
+            alternatives=tuple(alternatives),
+        )
 
     def refusal(self, row: ListRow, change: Change) -> Finding | None:
         """Why a row that covers a change does not allow it."""
-        place = Place(change.doc, change.path)
-        fault = bound_fault(row, change, self.promotions.at(row, place))
+        fault = bound_fault(row, change, self.promotions.at(row, Place(change.doc, change.path)))
         if fault and not is_revert(row, change, self.context):
-            values = values_of(row.fields, change) if change.operation == "change" else Values(ABSENT, ABSENT)
-            if values.new is ABSENT or change.is_reorder:
-                message = f"{action(change)} {fault}"
-            else:
-                name, value = values.flag or short_text(change.path), shown(place, values.new)
-                message = f"{name} of {change.doc.label} would be {value}, which {fault}"
-            detail, needs_ci = {"bound": str(row.bound or "")}, self.promotions.needs_ci(row)
-            finding = row.finding("out-of-bounds", message, suspects=[place], detail=detail, needs_ci=needs_ci)
-            is_versioned = any(each.semver for each in row.bound.with_nested()) if row.bound else False
-            finding.is_about_a_release = bool(change.path) and (is_versioned or operation_of(row, change) == "image")
-            return finding
+            return self._out_of_bounds(row, change, fault)
         return self._closed(row, change) or self._spent(row, change) or self._unapproved(row, change)
+
+    def _out_of_bounds(self, row: ListRow, change: Change, fault: str) -> Finding:
+        place = Place(change.doc, change.path)
+        values = values_of(row.fields, change) if change.operation == "change" else Values(ABSENT, ABSENT)
+        if values.new is ABSENT or change.is_reorder:
+            message = f"{action(change)} {fault}"
+        else:
+            name, value = values.flag or short_text(change.path), shown(place, values.new)
+            message = f"{name} of {change.doc.label} would be {value}, which {fault}"
+        is_versioned = any(bound.semver for bound in row.bound.with_nested()) if row.bound else False
+        return row.finding(
+            FindingKind.OUT_OF_BOUNDS,
+            message,
+            suspects=(place,),
+            needs_ci=self.promotions.needs_ci(row),
+            is_about_a_release=bool(change.path) and (is_versioned or operation_of(row, change) == "image"),
+            detail={"bound": str(row.bound or "")},
+        )
 
     def applies_now(self, row: ListRow) -> bool:
         is_open = not row.during or bool(self.window_of(row).is_open)
@@ -117,7 +142,7 @@ class PermitList:
             remedy = f"undo it, or ask {row.owner or 'the owner of the row'}: its window {problem}"
         message = f"{action(change)} is permitted only during {window.names}"
         return row.finding(
-            "outside-window", message, remedy, detail={"opens": window.until and instant_text(window.until)}
+            FindingKind.OUTSIDE_WINDOW, message, remedy, detail={"opens": window.until and instant_text(window.until)}
         )
 
     def _spent(self, row: ListRow, change: Change) -> Finding | None:
@@ -127,13 +152,15 @@ class PermitList:
         free = instant_text(use.opens)
         limit = f"{row.rate.max} in {duration_text(row.rate.per)}"
         message = f"{action(change)} would be change number {use.used + 1}, where the row allows {limit}"
-        return row.finding("rate", message, f"check again from {free}", detail={"used": use.used, "opens": free})
+        return row.finding(
+            FindingKind.RATE, message, f"check again from {free}", detail={"used": use.used, "opens": free}
+        )
 
     def _unapproved(self, row: ListRow, change: Change) -> Finding | None:
         if not row.approvers or self.trust.approver_among(row.approvers):
             return None
         remedy = f"ask {one_of(row.approvers.wanted or ['an approver'])} to approve the pull request"
-        return row.finding("needs-approval", f"{action(change)} needs an approval", remedy, needs_ci=True)
+        return row.finding(FindingKind.NEEDS_APPROVAL, f"{action(change)} needs an approval", remedy, needs_ci=True)
 
 
 def _miss(row: ListRow, change: Change) -> tuple[int, Number]:

@@ -1,11 +1,13 @@
 """A block that is removed, such as a probe, is one finding and not one for each of its values."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 from ...model.changes import Change
 from ...model.findings import Finding
 from ...values.data import ABSENT, Path
-from ...values.fields import short_text
+from ..wording import action
 
 
 def removed_block(change: Change) -> Path | None:
@@ -13,15 +15,24 @@ def removed_block(change: Change) -> Path | None:
     return change.path[: change.kept + 1] if change.new is ABSENT and change.kept is not None else None
 
 
-def one_for_each_block(findings: list[Finding]) -> list[Finding]:
-    firsts: dict[Hashable, Finding] = {}
+def one_for_each_block(findings: Iterable[Finding]) -> list[Finding]:
+    groups: dict[Hashable, list[Finding]] = defaultdict(list)
     for finding in findings:
-        change = finding.change
-        block = removed_block(change) if change and finding.kind in ("unlisted", "forbidden", "guardrail") else None
-        key = (finding.kind, finding.rule, finding.environment, change.before, block) if change and block else finding
-        if (first := firsts.setdefault(key, finding)) is not finding and change and block and first.change:
-            if not first.block:
-                first.block, told = block, f"removing {short_text(first.change.path)} "
-                first.message = first.message.replace(told, f"removing {short_text(block)} ", 1)
-            first.related += [change, *finding.related]
-    return list(firsts.values())
+        groups[_block_key(finding)].append(finding)
+    return [_joined(first, others) if others else first for first, *others in groups.values()]
+
+
+def _block_key(finding: Finding) -> Hashable:
+    """Only a finding that says the same of any value, such as "is forbidden", can speak for a block."""
+    change = finding.change
+    if change and finding.predicate and (block := removed_block(change)):
+        return finding.kind, finding.rule, finding.environment, change.before, block
+    return finding
+
+
+def _joined(first: Finding, others: list[Finding]) -> Finding:
+    assert first.change
+    block = removed_block(first.change) or ()
+    related = (change for other in others for change in (other.change, *other.related) if change)
+    message = f"{action(replace(first.change, path=block))} {first.predicate}"
+    return replace(first, message=message, block=block, related=(*first.related, *related))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ...model.changes import Change, EnvironmentDiff
 from ...model.documents import Doc, Place
-from ...model.findings import Finding, Note
+from ...model.findings import Finding, FindingKind, Note
 from ...model.selectors import Selector
 from ...model.states import EditedState, State
 from ...policy.rows import Invariant
@@ -28,6 +28,13 @@ class Caution(NamedTuple):
     name: str
     problem: str
     cure: str
+
+
+class Offer(NamedTuple):
+    """One way to pass, for `help:`."""
+
+    words: str
+    values: tuple[str, ...] = ()  # those that the words name
 
 
 class Assessment(ABC, Generic[_Rule]):
@@ -60,10 +67,6 @@ class Assessment(ABC, Generic[_Rule]):
     def holds_with_all(self, edits: Mapping[Doc, Doc]) -> bool:
         """As `holds_with`, for several at once. A kind that judges documents together overrides it."""
         return all(self.holds_with(doc, edited) for doc, edited in edits.items())
-
-    def holds_among(self, edits: Mapping[Doc, Doc], places: list[Place]) -> bool:
-        """Whether the values at these places cause no error, where other documents are edited too."""
-        return self.holds_with_all({place.doc: edits[place.doc] for place in places})
 
     def edited_state(self, edits: Mapping[Doc, Doc]) -> State:
         state = self.after.state
@@ -100,8 +103,8 @@ class Assessment(ABC, Generic[_Rule]):
         """Whether a document of the proposed side counts as a match."""
         return selector.matches(doc, self.diff.environment) or self.after.state.is_out_of_sight(doc, selector)
 
-    def suggest(self, fault: Finding, at: Place, passes: Passes) -> list[str] | None:
-        """Other values that pass, in words. With None, amounts are searched."""
+    def suggest(self, fault: Finding, at: Place, passes: Passes) -> list[Offer] | None:
+        """Other values that pass. With None, amounts are searched."""
         return None
 
     @cached_property
@@ -132,20 +135,38 @@ class Assessment(ABC, Generic[_Rule]):
         meeting = self.diff.index.meeting(place)
         return next((change for change in meeting if change.operation != "move" and not change.is_reorder), None)
 
-    def finding(self, kind: str, message: str, remedy: str, suspects: Iterable[Place], at: Place | None) -> Finding:
-        """A finding that points at the first suspect that was changed, or else at `at`."""
-        finding = self.invariant.finding(kind, message, remedy, environment=self.diff.environment, place=at)
+    def finding(
+        self, kind: FindingKind, message: str, remedy: str, suspects: Iterable[Place], at: Place | None, **more: Any
+    ) -> Finding:
+        """A finding that points at the first suspect that was changed, or else at `at`.
+
+        A kind that can find several faults in one environment tells them apart with `subject`.
+        """
         suspects = list(suspects)
         blamed = [(place, change) for place in suspects if (change := self._change_at(place))]
-        finding.suspects = [place for place, _ in blamed if not place.gone]
+        change, place = self._culprit(blamed, suspects, at)
+        return self.invariant.finding(
+            kind,
+            message,
+            remedy,
+            environment=self.diff.environment,
+            change=change,
+            place=place,
+            suspects=tuple(place for place, _ in blamed if not place.gone),
+            **{"subject": (), **more},
+        )
+
+    def _culprit(
+        self, blamed: list[tuple[Place, Change]], suspects: list[Place], at: Place | None
+    ) -> tuple[Change | None, Place | None]:
         if blamed:
-            place, finding.change = blamed[0]
-            finding.place = place if finding.change.operation == "create" else None
-        elif nearby := next((change for place in suspects for change in self.diff.index.of(place.doc)), None):
-            finding.change, finding.place = nearby, None
-        elif suspects and not suspects[0].gone and not at:
-            finding.place = suspects[0]
-        return finding
+            place, change = blamed[0]
+            return change, place if change.operation == "create" else None
+        if nearby := next((change for place in suspects for change in self.diff.index.of(place.doc)), None):
+            return nearby, None
+        if suspects and not suspects[0].gone and not at:
+            return None, suspects[0]
+        return None, at
 
     def changed_places(self) -> list[Place]:
         """For a fault that no altered value explains, such as one that a new label brings."""

@@ -1,11 +1,12 @@
 """Which invariants a change touches, and what becomes of one that cannot be worked out."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from ...model.changes import EnvironmentDiff
 from ...model.documents import PLAIN
-from ...model.findings import Excuse, Finding, Source
+from ...model.findings import Finding, FindingKind, Source
 from ...policy.rows import Invariant, Policy
 from ...policy.rule import Rule
 from ...values.words import Word, either, word_in
@@ -78,14 +79,19 @@ def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
     if first.place and first.cause not in existing:
         suspects = [place for place in suspects if place.doc.key == first.place.doc.key] or [first.place, *suspects]
     finding = assessment.finding(
-        "unknown", f"it cannot be worked out: {first.cause}", first.cure, suspects, first.place
+        FindingKind.UNKNOWN,
+        f"it cannot be worked out: {first.cause}",
+        first.cure,
+        suspects,
+        first.place,
+        matches_nothing=first.matches_nothing,
+        notes=tuple((f"also: {other.cause}",) for other in others[:5]),
     )
-    finding.notes, finding.matches_nothing = [(f"also: {each.cause}",) for each in others[:5]], first.matches_nothing
     if not finding.change and not finding.place:
-        finding.source = assessment.invariant.source
-    if not (is_new or assessment.altered or first.cause not in existing):
-        finding.soften("the base cannot work it out either, and the change alters nothing that it reads")
-    return [finding]
+        finding = replace(finding, source=assessment.invariant.source)
+    if is_new or assessment.altered or first.cause not in existing:
+        return [finding]
+    return [finding.excused("the base cannot work it out either, and the change alters nothing that it reads")]
 
 
 def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
@@ -97,11 +103,9 @@ def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
     place, source = min(entries, key=lambda entry: entry[0].doc not in touched)
     more = f", nor are the sources of {len(entries) - 1} more envFrom entries" if len(entries) > 1 else ""
     message = f"{place.doc.label} takes variables from {source}, which is not in the repository{more}"
-    finding = assessment.finding(
-        "unknown", message, "make sure that it does not set what this invariant reads", [], place
-    )
-    finding.soften("it is passed over")
-    return [finding]
+    remedy = "make sure that it does not set what this invariant reads"
+    finding = assessment.finding(FindingKind.UNKNOWN, message, remedy, [], place, subject="envFrom")
+    return [finding.excused("it is passed over")]
 
 
 def _alters_unparsed(rule: Rule, diff: EnvironmentDiff) -> bool:
@@ -133,9 +137,8 @@ def _unparsed(assessment: Assessment[Any]) -> list[Finding]:
     more = f", and so do {len(sources) - 1} more files" if sources[1:] else ""
     message = f"{sources[0].file} has a document that does not parse, and that may hold what this reads{more}"
     cure = "fix its syntax; if it is not deployed, ask the policy's owner to list it under `ignore`"
-    finding = invariant.finding("unknown", message, cure, environment=diff.environment, source=sources[0])
-    finding.soften("it is passed over")
-    return [finding]
+    finding = invariant.finding(FindingKind.UNKNOWN, message, cure, environment=diff.environment, source=sources[0])
+    return [finding.excused("it is passed over")]
 
 
 def assess_all(policy: Policy, diff: EnvironmentDiff, now: datetime, held: bool = True) -> list[Assessment[Any]]:
@@ -144,8 +147,8 @@ def assess_all(policy: Policy, diff: EnvironmentDiff, now: datetime, held: bool 
 
 def faults_today(assessment: Assessment[Any]) -> list[Finding]:
     """With no change, a fault that is already there counts in full."""
-    findings = findings_of(assessment, is_new=True)
-    for finding in (each for each in findings if each.kind == "invariant"):
-        finding.severity = assessment.invariant.severity
-        finding.notes = [note for note in finding.notes if not isinstance(note[0], Excuse)]
-    return findings
+    severity = assessment.invariant.severity
+    return [
+        replace(finding, severity=severity, excuse="") if finding.kind is FindingKind.INVARIANT else finding
+        for finding in findings_of(assessment, is_new=True)
+    ]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from ...kube.workloads import in_each_container
 from ...model.documents import Doc, Place
-from ...model.findings import Finding
+from ...model.findings import Finding, FindingKind
 from ...model.selectors import Selector
 from ...model.states import EditedState
 from ...policy import parts
@@ -37,10 +37,15 @@ class Breach(NamedTuple):
         return self.found.place or Place(self.subject, self.found.holder)
 
     @property
-    def key(self) -> tuple[Any, ...]:
-        """The same for a fault that the base has too, wherever its value is written and whatever is put before it."""
+    def lack(self) -> tuple[Any, ...]:
+        """Which resource falls short in which value, wherever that is written and whatever is put before it."""
         holder = tuple(step for step in self.found.holder if type(step) is not int)
-        return self.subject.key, holder, _POSITION.sub("", self.found.name), fingerprint(self.found.value)
+        return self.subject.key, holder, _POSITION.sub("", self.found.name)
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """The same for a fault that the base has too."""
+        return *self.lack, fingerprint(self.found.value)
 
 
 class RequireAssessment(Assessment["Require"]):
@@ -86,12 +91,12 @@ class RequireAssessment(Assessment["Require"]):
         is_written_in_change = found.place and self.diff.index.meeting(place)
         suspects = [place] if is_written_in_change else altered.get(breach.subject.key, [Place(breach.subject)])[:20]
         remedy = f"set {found.name.removesuffix(' (default)')}: {self.rule.bound}"
-        finding = self.finding("invariant", message, remedy, suspects if is_new else [], place)
+        finding = self.finding(
+            FindingKind.INVARIANT, message, remedy, suspects if is_new else [], place, subject=breach.lack
+        )
         if found.place and finding.change and finding.change.operation == "change":
-            finding.place = place
-        if not is_new:
-            finding.soften("it is so on the base too")
-        return finding
+            finding = replace(finding, place=place)
+        return finding if is_new else finding.excused("it is so on the base too")
 
     def _selected(self, reader: Reader) -> list[Doc]:
         assert self.rule.reference.selector

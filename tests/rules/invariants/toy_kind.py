@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gitops_guard.model.documents import Place
+from gitops_guard.model.findings import FindingKind
 from gitops_guard.model.selectors import Selector
 from gitops_guard.policy.rule import Rule
 from gitops_guard.rules.invariants.assessment import Assessment
@@ -20,7 +21,7 @@ class CountAssessment(Assessment):
     def faults(self):
         if len(self.docs) <= self.rule.count:
             return []
-        return [self.finding("invariant", f"there are {len(self.docs)}", "remove some", self.altered, None)]
+        return [self.finding(FindingKind.INVARIANT, f"there are {len(self.docs)}", "remove some", self.altered, None)]
 
     def holds_with(self, doc, edited):
         return not self.faults()

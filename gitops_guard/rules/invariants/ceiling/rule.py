@@ -30,9 +30,9 @@ class CeilingAssessment(TotalAssessment):
         if limit.is_endless or (self.excess(lines, limit) <= 0 and not self.proposed.unlimited):
             return []
         finding = self._endless(limit) if self.proposed.unlimited else self._too_much(limit)
-        if not self.is_error(lines, limit):
-            finding.soften("the base is already past it, and this change adds nothing to that")
-        return [finding]
+        if self.is_error(lines, limit):
+            return [finding]
+        return [finding.excused("the base is already past it, and this change adds nothing to that")]
 
     def is_error(self, lines: list[Line], limit: Line) -> bool:
         if limit.is_endless:
@@ -56,28 +56,26 @@ class CeilingAssessment(TotalAssessment):
     def _too_much(self, limit: Line) -> Finding:
         total, allowed, show = self.proposed.total, self.threshold(limit), self.notation(limit).text
         owner = self.invariant.owner or "the owner"
-        finding = self.fault(
+        return self.fault(
             f"{self.subject()} could add up to {show(total)}; {show(allowed)} is the most allowed",
             f"lower the sum by {show(total - allowed)}, or ask {owner} to raise the limit first",
             {"total": plain_number(total), "allowed": plain_number(allowed)},
             max(self.proposed.lines, key=lambda line: line.total),
+            Overrun("total", total - allowed),
         )
-        finding.overrun = Overrun("total", total - allowed)
-        return finding
 
     def _endless(self, limit: Line) -> Finding:
         line = min(self.proposed.unlimited, key=lambda each: each.found.place not in self.altered)
         allowed, name = self.threshold(limit), line.found.name
         subject = f"{name} of {line.doc.label}" if line.doc else name
         most = f"{self.notation(limit).text(allowed)} is the most allowed"
-        finding = self.fault(
+        return self.fault(
             f"{subject} is {text_of(line.found.value)}, which means no limit; {most}",
             f"give {name} a limit",
             {"total": None, "allowed": plain_number(allowed)},
             line,
+            Overrun("unlimited", sum(endless.times for endless in self.proposed.unlimited)),
         )
-        finding.overrun = Overrun("unlimited", sum(each.times for each in self.proposed.unlimited))
-        return finding
 
 
 def _endless_times(lines: list[Line]) -> dict[Any, Number]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ....model.changes import Change
 from ....model.documents import Doc, Place
-from ....model.findings import Finding
+from ....model.findings import Finding, FindingKind
 from ....model.selectors import Selector
 from ....values.data import Embedded, Path, fingerprint, leaves, same, value_at
 from ...references import Reader
@@ -130,7 +130,7 @@ class CelAssessment(Assessment["Cel"]):
                 # The engine may quote a value in its message.
                 is_hidden = any(each.kind == "Secret" or each.secret_paths for each in (doc, *self._listed))
                 problem = "its message may quote a Secret" if is_hidden and '"' in answer.problem else answer.problem
-                cure = "have the row's owner simplify the expression" if "past the limit" in problem else _CURE
+                cure = "have the row's owner simplify the expression" if answer.is_past_a_limit else _CURE
                 reader.give_up(f"the expression fails on {doc.label}: {problem}", Place(doc), cure)
         return {doc: answer for (doc, _), answer in zip(objects, found, strict=True)}
 
@@ -144,10 +144,12 @@ class CelAssessment(Assessment["Cel"]):
             f"{doc.label}: {self.rule.message}" if self.rule.message else f"the expression is false of {doc.label}"
         )
         remedy = f"make this true of it: {self.rule.one_line}"
-        finding = self.finding("invariant", message, remedy, [] if is_existing else (named or others)[:20], Place(doc))
-        finding.detail = {"object": doc.label}
+        suspects = [] if is_existing else (named or others)[:20]
+        finding = self.finding(
+            FindingKind.INVARIANT, message, remedy, suspects, Place(doc), subject=doc.key, detail={"object": doc.label}
+        )
         if is_existing:
-            finding.soften("it is so on the base too, and the change alters no value that the expression names")
+            return finding.excused("it is so on the base too, and the change alters no value that the expression names")
         return finding
 
     def _named_places(self, change: Change) -> Iterable[Place]:

@@ -26,6 +26,7 @@ class CompileError(Exception):
 class Answer(NamedTuple):
     holds: bool | None  # None: it could not be worked out
     problem: str = ""
+    is_past_a_limit: bool = False
 
 
 def _type(name: str) -> Any:
@@ -72,8 +73,9 @@ def evaluate(text: str, lists: tuple[str, ...], variables: dict[str, Any]) -> An
             return Answer(result.plain_value() is True)
         return Answer(None, _plain(result.value()) if kind == cel.Type.ERROR else "it gives neither true nor false")
     except (RuntimeError, MemoryError) as error:
-        is_endless = "Iteration budget" in str(error)
-        return Answer(None, "it is past the limit of 10,000 iterations" if is_endless else _plain(str(error)))
+        if "Iteration budget" in str(error):
+            return Answer(None, "it is past the limit of 10,000 iterations", is_past_a_limit=True)
+        return Answer(None, _plain(str(error)))
 
 
 def _plain(message: str) -> str:

@@ -15,7 +15,7 @@ from .engine import Answer, compiled, evaluate
 # Of processor time, so that a busy machine gives the same answer. The usual expression takes under a millisecond.
 _MOST_SECONDS = 0.5
 _MOST_BYTES = 2 << 30
-RAN_AWAY = Answer(None, "it is past the limit of half a second, or of 2 GiB")
+RAN_AWAY = Answer(None, "it is past the limit of half a second, or of 2 GiB", is_past_a_limit=True)
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 

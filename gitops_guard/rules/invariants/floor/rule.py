@@ -34,11 +34,11 @@ class FloorAssessment(TotalAssessment):
             f"raise the sum by {show(needed - total)}, or ask {owner} to lower the limit first",
             {"total": plain_number(total), "needed": plain_number(needed)},
             max(lines, key=lambda line: line.total, default=limit),
+            Overrun("total", needed - total),
         )
-        finding.overrun = Overrun("total", needed - total)
-        if not self.is_error(lines, limit):
-            finding.soften("the base is already short of it, and this change takes nothing from that")
-        return [finding]
+        if self.is_error(lines, limit):
+            return [finding]
+        return [finding.excused("the base is already short of it, and this change takes nothing from that")]
 
     def counted(self, proposed: Line) -> Line:
         limit = super().counted(proposed)

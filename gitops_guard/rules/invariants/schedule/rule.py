@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 from ....model.documents import Doc, Place
-from ....model.findings import Finding
+from ....model.findings import Finding, FindingKind
 from ....model.selectors import Selector
 from ....policy.located import Located
 from ....policy.parts import Names, Reference, WindowSpec, references_in, value_text
@@ -21,7 +21,7 @@ from ....values.windows import DAY
 from ...references import Reader
 from ...windows import WindowMatch, window_matches
 from ...wording import instant_text, name_of, one_of, shown
-from ..assessment import Assessment, Caution, Passes
+from ..assessment import Assessment, Caution, Offer, Passes
 from .nearby_times import shifted
 from .overlaps import WindowSet, describe_clash, moment_text
 
@@ -43,6 +43,11 @@ class Clash(NamedTuple):
     rule: str
     sides: list[WindowMatch]  # the judged window first
 
+    @property
+    def windows(self) -> frozenset[object]:
+        """The same whichever of two judged windows the clash is seen from."""
+        return frozenset(side.identity for side in self.sides)
+
 
 class ScheduleAssessment(Assessment["Schedule"]):
     grain = 60
@@ -63,7 +68,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
         told: dict[frozenset[object], Clash] = {}
         for clashes in self._clashes(self.proposed._replace(judged=judged), is_partial=bool(self.after.unknowns)):
             if clash := min(clashes, key=lambda each: (each.is_existing, each.at), default=None):
-                told.setdefault(frozenset(side.identity for side in clash.sides), clash)
+                told.setdefault(clash.windows, clash)
         altered = {(place.doc.key, place.path): place for place in reversed(self.altered)}
         timeline = self._timeline(self.proposed)
         return [self._finding(clash, timeline, altered) for clash in told.values()]
@@ -72,13 +77,10 @@ class ScheduleAssessment(Assessment["Schedule"]):
         return self.holds_with_all({doc: edited})
 
     def holds_with_all(self, edits: Mapping[Doc, Doc]) -> bool:
-        return self.holds_among(edits, list(map(Place, edits)))
-
-    def holds_among(self, edits: Mapping[Doc, Doc], places: list[Place]) -> bool:
         """False too once the trials have cost too much, so that nothing unproven is offered."""
         if self._cost > _MOST_COST:
             return False
-        reader, own = Reader(self.edited_state(edits)), {edits[place.doc] for place in places}
+        reader, own = Reader(self.edited_state(edits)), set(edits.values())
         windows = self._windows(reader)
 
         def is_edited(match: WindowMatch) -> bool:
@@ -109,7 +111,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
     def nearby_times(self, fault: Finding, at: Place) -> Iterator[Any]:
         return (time for _, time in merge(*(self._moved(fault, at, way) for way in (1, -1)), key=lambda each: each[0]))
 
-    def suggest(self, fault: Finding, at: Place, passes: Passes) -> list[str]:
+    def suggest(self, fault: Finding, at: Place, passes: Passes) -> list[Offer]:
         if not (owner := self._owner(at)) or not (place := owner.place):
             return []
         found = [
@@ -117,7 +119,9 @@ class ScheduleAssessment(Assessment["Schedule"]):
         ]
         nearest = [time for _, time in sorted(filter(None, found), key=lambda each: each[0])]
         times = [shown(place, time) for time in dict.fromkeys(nearest)]
-        return [f"the nearest {name_of(place)} that passes is {one_of(times)}"] if times else []
+        if not times:
+            return []
+        return [Offer(f"the nearest {name_of(place)} that passes is {one_of(times)}", tuple(times))]
 
     def _owner(self, place: Place) -> WindowMatch | None:
         return next((match for side in self.proposed for match in side if place in match.places.values()), None)
@@ -204,18 +208,20 @@ class ScheduleAssessment(Assessment["Schedule"]):
             message, remedy = f"{match.label} would {verb} {names}, first on {when}", f"keep it {cure} {names}"
         own = [(place.doc.key, place.path) for side in clash.sides for place in side.places.values()]
         suspects = [altered[key] for key in own if key in altered] or self.altered[:20] or self.changed_places()
-        finding = self.finding("invariant", message, remedy, [] if clash.is_existing else suspects, match.place)
-        finding.detail = {
-            "at": instant_text(clash.at),
-            "rule": clash.rule,
-            "windows": [side.label for side in clash.sides],
-        }
-        if clash.rule != "every":
-            finding.notes = describe_clash(timeline, clash.at, clash.sides[:6])
-        finding.notes += [(_five_fields(side),) for side in clash.sides[:6] if _lacks_a_field(side)]
-        if clash.is_existing:
-            finding.soften("the change alters neither side of it")
-        return finding
+        shown_sides = clash.sides[:6]
+        notes = [] if clash.rule == "every" else describe_clash(timeline, clash.at, shown_sides)
+        notes += [(_five_fields(side),) for side in shown_sides if _lacks_a_field(side)]
+        finding = self.finding(
+            FindingKind.INVARIANT,
+            message,
+            remedy,
+            [] if clash.is_existing else suspects,
+            match.place,
+            subject=clash.windows,
+            detail={"at": instant_text(clash.at), "rule": clash.rule, "windows": [side.label for side in clash.sides]},
+            notes=tuple(notes),
+        )
+        return finding.excused("the change alters neither side of it") if clash.is_existing else finding
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ....model.documents import Doc, Place
-from ....model.findings import Finding, Note
+from ....model.findings import Finding, FindingKind, Note, Overrun
 from ....values.amounts import Amount, Notation, Number, notation_of, parse_amount, plain_number, reads_milli
 from ....values.data import ABSENT, Path, text_of, value_at
 from ...references import Found, Reader
@@ -35,11 +35,17 @@ class TotalAssessment(Assessment[Formula]):
         self._last_trial: dict[Part, tuple[Mapping[Doc, Doc], Part]] = {}
         self._note_losses()
 
-    def fault(self, message: str, remedy: str, detail: dict[str, Any], at: Line) -> Finding:
-        finding = self.finding("invariant", message, remedy, self._suspects() or self.changed_places(), at.found.place)
-        finding.notes = self.explain()
-        finding.detail = detail | {"terms": [_term_detail(line) for line in self.proposed.lines]}
-        return finding
+    def fault(self, message: str, remedy: str, detail: dict[str, Any], at: Line, overrun: Overrun) -> Finding:
+        return self.finding(
+            FindingKind.INVARIANT,
+            message,
+            remedy,
+            self._suspects() or self.changed_places(),
+            at.found.place,
+            overrun=overrun,
+            detail=detail | {"terms": [_term_detail(line) for line in self.proposed.lines]},
+            notes=tuple(self.explain()),
+        )
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         return self.holds_with_all({doc: edited})

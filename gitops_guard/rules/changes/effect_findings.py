@@ -1,0 +1,144 @@
+"""Words the refusals under Flux and Argo CD: one finding for each refused edit, however many effects it has."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from ...kube.controllers import is_control_field, only_feeds_a_build
+from ...model.changes import Cause, Change
+from ...model.documents import Place
+from ...model.findings import ERROR, Finding, FindingKind, Note
+from ..wording import action
+from .cause_and_effect import HOLDS_SETTINGS, CauseAndEffect, is_feed, spells_out, under_file_rows
+
+_MOST_NAMED = 5
+
+
+def findings_for_refused(refused: list[Change], levels: CauseAndEffect) -> Iterator[Finding]:
+    refusals = _Refusals(refused, levels)
+    for edit, changes in refusals.by_edit().items():
+        if finding := refusals.finding_for(edit, changes):
+            yield finding
+
+
+class _Refusals:
+    def __init__(self, refused: list[Change], levels: CauseAndEffect) -> None:
+        self._refused, self._levels = dict.fromkeys(refused), levels
+
+    def by_edit(self) -> dict[Cause | Change, list[Change]]:
+        """The uppermost refused changes, by the edit that they come from. Their refused effects go with them."""
+        uppermost = [change for change in self._refused if not self._has_refused_cause(change)]
+        groups: dict[Cause | Change, list[Change]] = defaultdict(list)
+        told = set[Change]()
+        # Changes that cause each other have no uppermost one, so all the others get a turn too.
+        for change in (*uppermost, *self._refused):
+            if change not in told:
+                told.update(self._with_effects([change], self._refused))
+                groups[self._edit_of(change)].append(change)
+        return groups
+
+    def finding_for(self, edit: Cause | Change, changes: list[Change]) -> Finding | None:
+        """None where a forbid, or a build that fails, already gives the finding."""
+        speakers = [speaker for change in changes for speaker in self._speaking_for(change, set())]
+        if not speakers:
+            return None
+        # Where a permit speaks of the edit as it is written, that permit's refusal says more than `unlisted`.
+        causes = (cause for change in changes for cause in self._levels.causes_of(change))
+        speakers += under_file_rows(causes, self._levels.permit_list)
+        findings = [verdict for verdict in map(self._levels.own_verdict, speakers) if isinstance(verdict, Finding)]
+        if not findings:
+            return None
+        all_refused = self._with_effects(changes, self._refused)
+        finding = self._explained(min(findings, key=_least_telling_last), all_refused)
+        if finding.kind is FindingKind.UNLISTED:
+            return _with_what_needs_a_permit(finding, edit, changes, all_refused)
+        return finding
+
+    def _has_refused_cause(self, effect: Change) -> bool:
+        return any(change in self._refused for cause in self._levels.causes_of(effect) for change in cause.changes)
+
+    def _with_effects(self, changes: list[Change], among: Collection[Change]) -> list[Change]:
+        """Each change, followed by its effects at any depth."""
+        result: list[Change] = []
+        for change in changes:
+            found, pending = {change: None}, deque([change])
+            while pending:
+                cause = self._levels.as_cause(pending.popleft())
+                fresh = [effect for effect in cause.effects if effect in among and effect not in found] if cause else []
+                found |= dict.fromkeys(fresh)
+                pending += fresh
+            result += found
+        return result
+
+    def _edit_of(self, change: Change) -> Cause | Change:
+        written = next((cause for cause in self._levels.causes_of(change) if cause.is_written), None)
+        if not written:
+            return change
+        # Each document of a file that comes or goes gets its own finding.
+        is_whole_document = change.operation != "change" and spells_out(written, change)
+        return change if is_whole_document else written
+
+    def _speaking_for(self, change: Change, visited: set[Change]) -> list[Change]:
+        """The changes whose verdict may stand for this one: itself and, for a feed, its refused effects."""
+        if change in visited:
+            return []
+        cause = self._levels.as_cause(change)
+        if not cause or not is_feed(cause):
+            return [change]
+        visited.add(change)
+        refused_effects = [effect for effect in cause.effects if effect in self._refused]
+        speakers = [speaker for effect in refused_effects for speaker in self._speaking_for(effect, visited)]
+        is_stopped_below = cause.breaks_a_build or any(effect in self._levels.stopped for effect in cause.effects)
+        is_told_elsewhere = not speakers and (is_stopped_below or bool(refused_effects))
+        return [] if is_told_elsewhere else [change, *speakers]
+
+    def _explained(self, finding: Finding, all_refused: list[Change]) -> Finding:
+        """The finding, with notes on what else its edit leads to."""
+        change = finding.change
+        assert change
+        effects = set(self._with_effects([change], set(all_refused)))
+        others = [other for other in all_refused if self._is_worth_naming(other, change, effects)]
+        named = [action(other) for other in others[:_MOST_NAMED]]
+        if named:
+            more = f", and {len(others) - len(named)} more" if len(others) > len(named) else ""
+            lead = "it leads to" if others[0] in effects else "the same edit leads to"
+            notes: list[Note] = [(f"{lead} {'; '.join(named)}{more}",)]
+            finding = replace(finding, detail={**finding.detail, "effects": named})
+        else:
+            notes = self._why_effects_do_not_help(change)
+        return replace(finding, notes=(*finding.notes, *notes, *self._permitted_cause(change)))
+
+    def _is_worth_naming(self, other: Change, change: Change, effects: set[Change]) -> bool:
+        is_a_step_between = other not in effects and self._levels.as_cause(other) is not None
+        only_repeats_the_edit = bool(change.doc.file) and action(other) == action(change)
+        return other is not change and not is_a_step_between and not only_repeats_the_edit
+
+    def _why_effects_do_not_help(self, change: Change) -> list[Note]:
+        cause = self._levels.as_cause(change)
+        if cause and cause.has_unseen_effects:
+            return [("it needs its own row, since not all of its effects can be rendered",)]
+        if not cause and only_feeds_a_build(change.doc, change.path) and change.doc.kind not in HOLDS_SETTINGS:
+            return [("it needs its own row, since it alters nothing that is rendered",)]
+        return []
+
+    def _permitted_cause(self, effect: Change) -> list[Note]:
+        for cause in self._levels.causes_of(effect):
+            if permits := next(filter(None, map(self._levels.granting, cause.changes)), None):
+                first = cause.changes[0]
+                return [(f"{permits[0].id} allows a cause of it, but not this effect", Place(first.doc, first.path))]
+        return []
+
+
+def _least_telling_last(finding: Finding) -> tuple[bool, ...]:
+    return finding.severity != ERROR, finding.needs_ci, finding.kind is FindingKind.UNLISTED
+
+
+def _with_what_needs_a_permit(
+    finding: Finding, edit: Cause | Change, uppermost: list[Change], all_refused: list[Change]
+) -> Finding:
+    """A permit for a change allows its effects too, except a control field."""
+    controls = [change for change in all_refused if is_control_field(change.doc, change.path)]
+    related = tuple(change for change in dict.fromkeys([*uppermost, *controls]) if change is not finding.change)
+    if isinstance(edit, Cause) and not controls and not any(change.is_chart_code for change in edit.changes):
+        return replace(finding, related=related, written_edit=edit.changes)
+    return replace(finding, related=related)
