@@ -7,6 +7,7 @@ from ..model.documents import Doc
 from ..read.boundaries import document_spans
 from ..read.faults import ReadError
 from ..read.files import Reading, read_manifests
+from ..read.manifests import YAML_DISGUISES
 from ..repo.search import TextSearch
 from ..values.words import KIND, NAME, Clause
 
@@ -28,7 +29,7 @@ class _Parts(Sequence[bytes]):
 class Bundle:
     def __init__(self, path: str, content: bytes) -> None:
         self._path, self._content, self._parts = path, content, _Parts(content, document_spans(content))
-        self._search = TextSearch(self._parts, (NAME, KIND))
+        self._search = TextSearch(self._parts, (NAME, KIND), YAML_DISGUISES)
         self._docs: dict[int, list[Doc]] = {}
 
     def meeting(self, clauses: tuple[Clause, ...]) -> list[Doc] | None:

@@ -1,6 +1,5 @@
 """Groups changes into edits, and takes some edits back."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
@@ -8,11 +7,13 @@ from typing import Any
 
 from ..diff.documents import OrderedLists
 from ..diff.files import FileEdit
-from ..diff.revert import reverted
+from ..diff.revert import restoring_edits, reverted
 from ..model.changes import Change, Edit
 from ..model.documents import PLAIN, Doc
+from ..read.editor import edited, written_anew
+from ..read.field_edits import CannotEdit
 from ..read.names import MANIFEST
-from ..read.spans import lines_of, locate, text_of_file
+from ..read.syntaxes import SYNTAXES
 from ..repo.trees import EditedTree, Edits
 from ..values.data import ABSENT
 
@@ -57,7 +58,7 @@ class TrialTrees:
                 self._by_file[path].append(edit)
 
     def rewritten(self, edits: Iterable[Edit]) -> set[str]:
-        """The files that hold several edits. They are written out anew, which loses their comments and layout."""
+        """The files that hold several edits. The editor takes some back, and a YAML file then loses its layout."""
         return {path for edit in edits for path in files_of(edit) if len(self._by_file[path]) > 1}
 
     def without(self, edits: Collection[Edit], rewritten: set[str]) -> EditedTree:
@@ -65,38 +66,36 @@ class TrialTrees:
         entries: Edits = {path: tree.base.entry(path) for path in own}
         for path in rewritten:
             changes = [change for edit in self._by_file[path] if edit in edits for change in edit]
-            content = self._content(self._files[path], changes)
+            content = self._content(path, changes)
             is_there = content or (tree.entry(path) and tree.base.entry(path))
-            entries[path] = tree.blobs.add(content.encode(errors="replace")) if is_there else None
+            entries[path] = tree.blobs.add(content) if is_there else None
         return EditedTree(tree.base, tree.edits | entries) if entries else tree
 
-    def _content(self, file: FileEdit, changes: list[Change]) -> str:
+    def _content(self, path: str, changes: list[Change]) -> bytes:
+        file = self._files[path]
         docs = [doc for doc in file.new if doc.syntax != PLAIN]
-        if docs and docs[0].syntax != MANIFEST:
-            return _with_old_lines(docs[0], changes)
+        syntax = next((doc.syntax for doc in (*docs, *file.old) if doc.syntax != PLAIN), MANIFEST)
+        if SYNTAXES[syntax].has_aliases:
+            # In the text, an edit that is taken back at an anchor would take back the edits at its aliases too.
+            return written_anew(syntax, self._bodies(path, docs, changes))
+        original, proposed = (version.plain.content if version else b"" for version in (file.before, file.after))
+        try:
+            return edited(syntax, proposed, restoring_edits(changes, path, proposed, self._ordered), original)
+        except CannotEdit:
+            # The edits then show no effect, so the rules judge them as they are written.
+            return proposed
+
+    def _bodies(self, path: str, docs: list[Doc], changes: list[Change]) -> list[Any]:
         bodies: dict[Doc, Any] = {doc: doc.body for doc in docs}
-        leaves: dict[Doc, list[Change]] = defaultdict(list)
+        by_doc: dict[Doc, list[Change]] = defaultdict(list)
         for change in changes:
             if change.operation == "change":
-                leaves[change.doc].append(change)
-            elif change.after:
+                by_doc[change.doc].append(change)
+                continue
+            if change.after:
                 bodies.pop(change.after, None)
-            if change.operation != "change" and change.before and change.before.file == file.whole.doc.file:
+            if change.before and change.before.file == path:
                 bodies[change.before] = change.before.body
-        for doc in leaves.keys() & bodies.keys():
-            bodies[doc] = (doc_without(leaves[doc], self._ordered) or doc).body
-        # JSON is YAML, and every reader gives its values the same types.
-        return "---\n".join(json.dumps(body, ensure_ascii=False) + "\n" for body in bodies.values())
-
-
-def _with_old_lines(doc: Doc, changes: list[Change]) -> str:
-    """For a file with one setting on each line."""
-    lines = [[line] for line in lines_of(text_of_file(doc.content))]
-    for change in changes:
-        old, new = (locate(side, change.path) for side in (change.before or doc, doc))
-        if change.new is not ABSENT and new:
-            lines[new.line - 1][0] = ""
-        if change.old is not ABSENT and old and change.before:
-            at = new.line if new and change.new is not ABSENT else min(old.line, len(lines))
-            lines[at - 1].append(lines_of(text_of_file(change.before.content))[old.line - 1])
-    return "\n".join(line for group in lines for line in group if line) + "\n"
+        for doc in by_doc.keys() & bodies.keys():
+            bodies[doc] = (doc_without(by_doc[doc], self._ordered) or doc).body
+        return list(bodies.values())

@@ -4,12 +4,13 @@ import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 
-from ..diff.files import FileEdit, Side, file_edit
+from ..diff.files import FileEdit, FileVersion, file_edit
 from ..model.documents import PLAIN, Doc, Source
 from ..model.states import State
 from ..read.boundaries import LEAST_BYTES
 from ..read.faults import MOST_BYTES
-from ..read.files import MANIFEST, Reading, read_file, syntax_of
+from ..read.files import Reading, read_file
+from ..read.names import BARE, MANIFEST, syntax_of
 from ..repo.search import WordSearch
 from ..repo.trees import EditedTree, Entry, Tree
 from ..values.data import ABSENT
@@ -86,13 +87,13 @@ class ParseCache:
         entries = [side.entry(path) for side in (tree.base, tree) for path in readable]
         tree.blobs.load(entry.id for entry in entries if entry and entry.is_file)
 
-        def side(of: Tree, path: str, entry: Entry | None) -> Side | None:
+        def side(of: Tree, path: str, entry: Entry | None) -> FileVersion | None:
             if not entry:
                 return None
             is_read = syntax_of(path) or self.index(of).is_manifest(path)
             content = of.blobs.get(entry) if entry.is_file and is_read else b""
             plain = Doc(ABSENT, path, None, PLAIN, content, stamp=entry)
-            return Side(plain, _NOTHING if is_plain(path) else self.reading(of, path))
+            return FileVersion(plain, _NOTHING if is_plain(path) else self.reading(of, path))
 
         return {path: file_edit(path, *(side(of, path, of.entry(path)) for of in (tree.base, tree))) for path in paths}
 
@@ -100,9 +101,10 @@ class ParseCache:
         """In order. Every environment asks the same, so the answer is kept."""
         found = self.index(tree).searches
         if (key := (files and files.patterns, clauses)) not in found:
-            odd = (path for path in self.index(tree).odd_manifests if not syntax_of(path))
+            # The search goes by a file's name, so it does not know how these files are written.
+            odd = (path for path in self.index(tree).odd_manifests if syntax_of(path) != BARE)
             odd = (path for path in odd if not files or files.matches(path))
-            found[key] = sorted([*self._search(tree, files, clauses), *odd])
+            found[key] = sorted(dict.fromkeys([*self._search(tree, files, clauses), *odd]))
         return found[key]
 
     def _search(self, tree: Tree, files: Globs | None, clauses: tuple[Clause, ...]) -> list[str]:

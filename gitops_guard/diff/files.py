@@ -13,7 +13,7 @@ from ..read.names import MANIFEST, is_json, syntax_of
 from ..values.data import fingerprint
 
 
-class Side(NamedTuple):
+class FileVersion(NamedTuple):
     plain: Doc  # the file as bytes
     reading: Reading
 
@@ -21,8 +21,8 @@ class Side(NamedTuple):
 @dataclass(slots=True)
 class FileEdit:
     whole: Change  # the edit as one of a plain file
-    before: Side | None
-    after: Side | None
+    before: FileVersion | None
+    after: FileVersion | None
     old: list[Doc] = field(default_factory=list)
     new: list[Doc] = field(default_factory=list)
     unreadable: Unreadable | None = None
@@ -35,7 +35,9 @@ class FileEdit:
         return (old, new) if new or not self.new or self.new[0].syntax == PLAIN else ([], [])
 
 
-def file_edit(path: str, before: Side | None, after: Side | None, moved_from: Side | None = None) -> FileEdit:
+def file_edit(
+    path: str, before: FileVersion | None, after: FileVersion | None, moved_from: FileVersion | None = None
+) -> FileEdit:
     operation = "change" if before and after else "create" if after else "delete"
     edit = FileEdit(Change(operation, before.plain if before else None, after.plain if after else None), before, after)
     old, new = (side.reading.docs if side else [] for side in (before, after))
@@ -69,7 +71,7 @@ def moved_as_they_were(edits: dict[str, FileEdit]) -> dict[str, FileEdit]:
     }
 
 
-def _brought_in(path: str, before: Reading, after: Side) -> Unreadable | None:
+def _brought_in(path: str, before: Reading, after: FileVersion) -> Unreadable | None:
     content = after.plain.content
     if (error := after.reading.error) and not before.error:
         return Unreadable(path, error.line, error.problem, error.cure, content=content)
@@ -95,5 +97,5 @@ def moved_markers(changes: list[Change], files: Mapping[str, FileEdit]) -> list[
     return list(found.values())
 
 
-def _markers(side: Side) -> Counter[Marker]:
+def _markers(side: FileVersion) -> Counter[Marker]:
     return image_markers(side.plain.content, side.reading.docs or [])

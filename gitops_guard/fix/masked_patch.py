@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from difflib import unified_diff
 
 from ..kube.secrets import is_secret
-from ..read.files import decode, is_utf16, read_file
+from ..read.decoding import decode, is_utf16
+from ..read.files import read_file
 from ..read.spans import locate
 from ..repo.trees import Tree
 from ..report.masking import Mask

@@ -9,15 +9,18 @@ from ..check.policy_choice import PolicyChoice
 from ..errors import PolicyError
 from ..model.context import PastChange
 from ..model.documents import PLAIN, Doc
-from ..read.files import decode
+from ..read.editor import documents_in, edited_as_by_hand
+from ..read.exact_text import ExactText
+from ..read.field_edits import Action, CannotEdit, FieldEdit, keys_of
+from ..read.names import MANIFEST
 from ..repo.proposals import Proposal
 from ..repo.trees import FILE, EditedTree, Edits, Tree
 from ..workspace.guesses import guess_field, guess_selector, guess_variable
 from ..workspace.workspace import Workspace
 from .assignments import existing_assignments, new_assignments
 from .cases import Case, Edit
+from .field_values import with_value
 from .page import CaseResult
-from .rewrite import CannotRewrite, with_document, with_value, without_document
 
 
 def run_case(case: Case, workspace: Workspace) -> CaseResult:
@@ -49,10 +52,10 @@ def apply_case(case: Case, workspace: Workspace, now: datetime) -> tuple[EditedT
 
 
 def with_edits(workspace: Workspace, tree: Tree, edits: Iterable[Edit]) -> EditedTree:
-    return _Editor(workspace, tree).apply(edits)
+    return _TreeEditor(workspace, tree).apply(edits)
 
 
-class _Editor:
+class _TreeEditor:
     def __init__(self, workspace: Workspace, base: Tree) -> None:
         self._workspace, self._base = workspace, base
         self._edits: Edits = {}
@@ -63,7 +66,7 @@ class _Editor:
             before = self._tree.edits
             try:
                 self._apply(edit)
-            except CannotRewrite:
+            except CannotEdit:
                 cure = "edit the file's text instead, with {file: PATH, replace: OLD, to: NEW}"
                 raise edit.at.error("this value cannot be written into its file", cure) from None
             if self._tree.edits == before:
@@ -85,7 +88,7 @@ class _Editor:
         elif edit.selector.resource or edit.selector.namespace or edit.selector.labels:
             # From the last, so that the addresses of the others stay as they are.
             for doc in reversed(docs):
-                self._write(doc.file or "", without_document(self._reread(doc)))
+                self._delete(self._reread(doc))
                 if edit.action == "move":
                     self._create(edit.value, doc.body)
         elif edit.action == "move" and len(files) > 1:
@@ -143,15 +146,28 @@ class _Editor:
     def _replace(self, edit: Edit, files: list[str]) -> None:
         old = edit.at["replace"].value
         for file in files:
-            text = decode(self._tree.read(file))
+            exact = ExactText.of(self._tree.read(file))
+            text = exact.text
             if text.count(old) != 1:
                 problem = f"{file} holds that text {text.count(old)} times"
                 raise edit.at["replace"].error(problem, "give text that it holds exactly once")
-            self._write(file, text.replace(old, edit.value).encode())
+            self._write(file, exact.encoded(text.replace(old, edit.value)))
 
     def _create(self, file: str, body: object) -> None:
+        if isinstance(body, str):
+            self._write(file, body.encode())
+            return
         content = self._tree.read(file) if self._tree.entry(file) else b""
-        self._write(file, body.encode() if isinstance(body, str) else with_document(content, body))
+        addition = FieldEdit(Action.ADD, (len(documents_in(MANIFEST, content)),), body)
+        self._write(file, edited_as_by_hand(MANIFEST, content, [addition]))
+
+    def _delete(self, doc: Doc) -> None:
+        """A file goes with its last document."""
+        file = doc.file or ""
+        if len(list(self._workspace.read([file], self._tree))) < 2:
+            self._write(file, None)
+            return
+        self._write(file, edited_as_by_hand(doc.syntax, doc.content, [FieldEdit(Action.REMOVE, keys_of(doc.address))]))
 
     def _reread(self, doc: Doc) -> Doc:
         return next(each for each in self._workspace.read([doc.file or ""], self._tree) if each.address == doc.address)

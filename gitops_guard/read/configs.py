@@ -7,8 +7,6 @@ from typing import Any
 
 from .faults import MOST_NODES, ReadError, check_depth, too_deep, too_many_nodes
 
-SYNTAXES = ("toml", "ini", "conf", "properties", "env")
-
 # The line of each key, from 1, by its path of keys.
 Lines = dict[tuple[str, ...], int]
 
@@ -40,11 +38,16 @@ def config_lines(text: str, syntax: str) -> Lines:
             table = _toml_keys(header[1])
             if line.lstrip().startswith("[["):
                 counts[table] += 1
-                table = (*table, f"#{counts[table] - 1}")
+                table = (*table, line_key(counts[table] - 1))
             lines.setdefault(table, number)
         elif pair := re.match(rf"\s*({_TOML_KEYS})\s*=", line):
             lines.setdefault(table + _toml_keys(pair[1]), number)
     return lines
+
+
+def line_key(slot: str | int) -> str:
+    """How `Lines` names a key, or the index of a table in an array."""
+    return slot if isinstance(slot, str) else f"#{slot}"
 
 
 def _toml_keys(text: str) -> tuple[str, ...]:

@@ -4,12 +4,12 @@ from typing import Any
 
 from ..model.documents import Doc
 from ..values.data import ABSENT, Embedded, map_at
-from .configs import parse_config
 from .faults import ReadError
 from .kubejson import parse_json
 from .kubeyaml import parse_yaml
-from .names import BARE, MANIFEST, is_json, syntax_of
+from .names import MANIFEST, is_json, syntax_of
 from .parsed import Parsed
+from .syntaxes import SYNTAXES
 
 # A file may hold many entries, so none may expand to the limit of a whole file.
 _MOST_EXPANSION = 50
@@ -30,7 +30,7 @@ def mark_embedded(doc: Doc) -> None:
 def embedded(value: Any, name: str, is_for_helm: bool = False) -> Any:
     """Text that opens into fields as a file of this name would. Any other value comes back as it is."""
     syntax = syntax_of(name)
-    if type(value) is not str or syntax is None or syntax == BARE:
+    if type(value) is not str or syntax is None or not SYNTAXES[syntax].is_embeddable:
         return value
     text = Embedded(value)
     text.syntax, text.reader = syntax, _helm_fields if is_for_helm else _json_fields if is_json(name) else _fields
@@ -44,13 +44,13 @@ def _helm_fields(text: str, syntax: str) -> Any:
 def _fields(text: str, syntax: str, last_key_wins: bool = False) -> Any:
     try:
         if syntax != MANIFEST:
-            return parse_config(text, syntax) or ABSENT
+            return _only_root(Parsed(SYNTAXES[syntax].parse(text)))
         as_json = parse_json(text)
         parsed = as_json[0] if as_json else parse_yaml(text)
     except ReadError:
         return ABSENT
     if last_key_wins:
-        parsed.ambiguities = [each for each in parsed.ambiguities if not each.is_repeated_key]
+        parsed.ambiguities = [doubt for doubt in parsed.ambiguities if not doubt.is_repeated_key]
     return _only_root(parsed) if parsed.aliased <= _MOST_EXPANSION * len(text) else ABSENT
 
 

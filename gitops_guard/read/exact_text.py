@@ -1,6 +1,7 @@
 """A file as text that turns back into the same bytes, even where those are not valid in the file's encoding."""
 
 import codecs
+import re
 from bisect import bisect_right
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ _CODECS = {
     codecs.BOM_UTF8: "utf-8",
     b"": "utf-8",
 }
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ExactText(NamedTuple):
@@ -46,8 +48,8 @@ class ExactText(NamedTuple):
 
 
 def parseable(text: str) -> str:
-    """The same positions, with `?` for each surrogate, which parsers refuse."""
-    return text.encode(errors="replace").decode()
+    """The same positions, with U+FFFD for each surrogate, which parsers refuse."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def _error_handler(codec: str) -> str:

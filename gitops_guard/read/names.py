@@ -1,17 +1,17 @@
 """What a file's name says of its syntax."""
 
-from .configs import SYNTAXES
-
-MANIFEST = "yaml"
-BARE = "bare"  # a file with no extension, which is read if it is a YAML map
+from .manifests import BARE as BARE
+from .manifests import MANIFEST as MANIFEST
+from .manifests import is_json as is_json
+from .syntaxes import SYNTAXES
 
 
 def syntax_of(path: str) -> str | None:
+    """The name of an entry in the table, or None for a plain file."""
     _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
     if not dot:
         return BARE
-    return MANIFEST if ending in ("yaml", "yml", "json") else ending if ending in SYNTAXES else None
-
-
-def is_json(path: str) -> bool:
-    return path.lower().endswith(".json")
+    for syntax in SYNTAXES.values():
+        if ending in syntax.endings:
+            return syntax.name
+    return None

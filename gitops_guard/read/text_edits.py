@@ -8,8 +8,9 @@ from ..model.findings import TextEdit
 from ..values.data import Path
 from .exact_text import ExactText
 from .spans import lines_of, locate, text_of_file
+from .splices import Splice, spliced
 
-_LINE_END = re.compile("(\r\n|[\n\r\x85\u2028\u2029])")
+_LINE_END = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _ALIAS = re.compile(r"[^*#]*\*([\w-]+)")
 
 
@@ -41,10 +42,11 @@ def _anchor(lines: list[str], number: int, column: int) -> tuple[int, int] | Non
 
 def with_edits(content: bytes, edits: Iterable[TextEdit]) -> bytes:
     file = ExactText.of(content)
-    parts = _LINE_END.split(file.text)
-    for edit in sorted(edits, reverse=True):
-        index = 2 * (edit.line - 1)
-        line = parts[index]
+    line_starts = [0, *(line_end.end() for line_end in _LINE_END.finditer(file.text)), len(file.text)]
+    splices = []
+    for edit in edits:
+        line_start = line_starts[edit.line - 1]
+        line = file.text[line_start : line_starts[edit.line]]
         start, end = (file.position_in(line, column) for column in (edit.column, edit.column + len(edit.old)))
-        parts[index] = line[:start] + edit.new + line[end:]
-    return file.encoded("".join(parts))
+        splices.append(Splice(line_start + start, line_start + end, edit.new))
+    return file.encoded(spliced(file.text, splices))

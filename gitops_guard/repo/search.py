@@ -5,17 +5,18 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 
 from ..read.faults import MOST_BYTES
-from ..read.files import syntax_of
+from ..read.manifests import YAML_DISGUISES
+from ..read.names import MANIFEST, syntax_of
+from ..read.syntax import Disguises
+from ..read.syntaxes import SYNTAXES
 from ..values.data import shared_length
 from ..values.words import NAME, Clause, Word
 from .key_search import ALIAS_AS_KEY, key_pattern
 from .trees import Tree
 
-# Escapes, tags such as !!binary, and UTF-16 can all spell a word without its letters. By their first byte:
-_DISGUISES = {b"\\": rb"\\[xuU\x00-\x1f\x80-\xff]", b"!": rb"![!<]", b"%": rb"%TAG", b"\0": rb"\0"}
 _SHORTEST_START = 3
 _RUN_BYTES = 32 * 1024
 _MANY = 100  # past this many texts with a word, it is quicker to look for its key first
@@ -23,14 +24,15 @@ _FEW = 1  # these are parsed sooner than an expression is compiled
 
 
 def may_hide_words(content: bytes) -> bool:
-    return any(start in content and re.search(pattern, content) for start, pattern in _DISGUISES.items())
+    """Whether YAML or JSON may hold a word that it does not spell out."""
+    return any(start in content and re.search(pattern, content) for start, pattern in YAML_DISGUISES.items())
 
 
 class TextSearch:
     """Which of some texts may meet clauses. It tells a word's `key` only if that is one of `keys`."""
 
-    def __init__(self, texts: Sequence[bytes], keys: tuple[str, ...]) -> None:
-        self._texts, self._keys = texts, keys
+    def __init__(self, texts: Sequence[bytes], keys: tuple[str, ...], disguises: Disguises) -> None:
+        self._texts, self._keys, self._disguises = texts, keys, disguises
         self._found: dict[tuple[Clause, ...], Sequence[int]] = {(): range(len(texts))}
 
     def search(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
@@ -41,7 +43,7 @@ class TextSearch:
 
     @cached_property
     def _disguised(self) -> set[int]:
-        return {index for each in _DISGUISES.items() for index in self._matching(self._found[()], *each)}
+        return {index for disguise in self._disguises.items() for index in self._matching(self._found[()], *disguise)}
 
     def _meeting(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
         if clauses not in self._found:
@@ -56,7 +58,7 @@ class TextSearch:
         return self._found[clauses]
 
     def _holding(self, among: Sequence[int], clause: Clause) -> Iterator[int]:
-        return (index for each in _patterns(clause) for index in self._matching(among, *each))
+        return (index for pattern in _patterns(clause) for index in self._matching(among, *pattern))
 
     def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> Iterator[int]:
         texts, ends, expression = self._texts, self._ends, None
@@ -100,19 +102,41 @@ class WordSearch:
     """The readable files of a tree, or of these paths in it."""
 
     def __init__(self, tree: Tree, paths: list[str] | None = None) -> None:
-        listed = tree.entries.items() if paths is None else [(path, e) for path in paths if (e := tree.entry(path))]
-        wanted = {
-            path: name
-            for path, (mode, name) in listed
-            if mode[:3] == "100" and (path[-5:] == ".yaml" or syntax_of(path))
-        }
-        tree.blobs.load(wanted.values())
+        by_syntax = _readable_files(tree, paths)
+        tree.blobs.load(chain.from_iterable(ids.values() for ids in by_syntax.values()))
         contents = tree.blobs.contents
-        self._paths = list(wanted)
-        # A file that is too large to read may hold any word, as one with a NUL may.
-        texts = [content if len(content := contents[name]) <= MOST_BYTES else b"\0" for name in wanted.values()]
-        # Nearly every file that names a kind holds one, so to look for that key would only cost time.
-        self._search = TextSearch(texts, (NAME,))
+        self._always: list[str] = []
+        self._searches: list[tuple[list[str], TextSearch]] = []
+        for name, ids in by_syntax.items():
+            syntax, texts = SYNTAXES[name], [contents[blob] for blob in ids.values()]
+            if max(map(len, texts), default=0) > MOST_BYTES:
+                # Only the start of such a file has been loaded, so it may hold any word.
+                self._always += [path for path, blob in ids.items() if len(contents[blob]) > MOST_BYTES]
+                ids = {path: blob for path, blob in ids.items() if len(contents[blob]) <= MOST_BYTES}
+                texts = [contents[blob] for blob in ids.values()]
+            if syntax.disguises is None:
+                self._always += ids
+                continue
+            # Nearly every file that names a kind holds one, so to look for that key would only cost time.
+            keys = (NAME,) if syntax.has_yaml_names else ()
+            self._searches.append((list(ids), TextSearch(texts, keys, syntax.disguises)))
 
     def search(self, clauses: tuple[Clause, ...]) -> list[str]:
-        return [self._paths[index] for index in self._search.search(clauses)]
+        found = [paths[index] for paths, search in self._searches for index in search.search(clauses)]
+        return found + self._always
+
+
+def _readable_files(tree: Tree, paths: list[str] | None) -> dict[str, dict[str, str]]:
+    """For each syntax, the paths of its files and the ids of their contents."""
+    listed = tree.entries.items() if paths is None else [(path, entry) for path in paths if (entry := tree.entry(path))]
+    by_syntax: dict[str, dict[str, str]] = defaultdict(dict)
+    manifests = by_syntax[MANIFEST]
+    for path, (mode, blob) in listed:
+        if mode[:3] != "100":
+            continue
+        # Most files end so, and a call for each of 10,000 would be felt.
+        if path[-5:] == ".yaml":
+            manifests[path] = blob
+        elif name := syntax_of(path):
+            by_syntax[name][path] = blob
+    return by_syntax

@@ -12,9 +12,12 @@ from gitops_guard.agents.json_text import with_member
 from gitops_guard.compare.bundles import Bundle
 from gitops_guard.errors import GuardError
 from gitops_guard.read import kubeyaml, libyaml
-from gitops_guard.read.configs import SYNTAXES, config_lines
+from gitops_guard.read.configs import config_lines
 from gitops_guard.read.files import decode, read_file
+from gitops_guard.read.manifests import YAML_DISGUISES
 from gitops_guard.read.plain_yaml import NotPlain, plain_roots
+from gitops_guard.read.settings import Settings
+from gitops_guard.read.syntaxes import SYNTAXES
 from gitops_guard.render.argocd.templates import Templates, flattened, normalized
 from gitops_guard.render.flux.envsubst import substituted
 from gitops_guard.render.plans import Blind
@@ -141,7 +144,7 @@ def windows(data):
 
 
 def configs(data):
-    for syntax in SYNTAXES:
+    for syntax in (name for name, entry in SYNTAXES.items() if isinstance(entry, Settings)):
         for doc in read_file(f"app.{syntax}", data).docs or ():
             json.dumps(doc.body, allow_nan=False)
             text = decode(data)
@@ -181,7 +184,9 @@ def bundles(data):
     for doc in (each for each in docs if each.identity):
         clauses = either([word_at(NAME, doc.name)]) + either([word_at(KIND, doc.kind)])
         if doc.name.isprintable() and not re.search("[*?]", doc.label):
-            assert len(TextSearch([data, data], (NAME, KIND)).search(clauses)) == 2, "a search would miss it"
+            assert len(TextSearch([data, data], (NAME, KIND), YAML_DISGUISES).search(clauses)) == 2, (
+                "a search would miss it"
+            )
     if docs and (parts := Bundle("app.yaml", data).meeting(())) is not None:
         assert [(each.address, repr(each.body)) for each in parts] == [(each.address, repr(each.body)) for each in docs]
 

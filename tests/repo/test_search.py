@@ -48,6 +48,12 @@ def test_a_file_that_may_spell_the_word_another_way_is_a_candidate(content):
     assert search({"a.yaml": b'a: "x\\ny!"', "b.yaml": content}, (Word("POOL"),)) == ["b.yaml"]
 
 
+def test_toml_may_join_a_word_over_spaces_after_a_backslash():
+    content = b'a = """PO\\  \n  OL"""\n'
+    assert read_file("a.toml", content).docs[0].body == {"a": "POOL"}
+    assert search({"a.toml": content, "b.toml": b'a = "b"'}, (Word("POOL"),)) == ["a.toml"]
+
+
 API = (word_at(NAME, "api"),)
 CONTAINER = b"spec:\n  containers:\n    - name: api\n"
 

@@ -1,0 +1,62 @@
+"""Sets or removes one value for a test, as a person would: aliases follow, and the comments stay."""
+
+from typing import Any
+
+from ..model.documents import Doc
+from ..read.editor import as_file, as_text, edited_as_by_hand
+from ..read.field_edits import Action, CannotEdit, FieldEdit, Keys, keys_of
+from ..read.files import MANIFEST, read_file
+from ..values.data import ABSENT, Embedded, Item, Path, opened, same, slot_of, text_of, value_at
+
+
+def with_value(doc: Doc, path: Path, value: Any) -> bytes:
+    """The document's file with a value at a path, which need not exist. ABSENT takes it out. Raises CannotEdit."""
+    content = edited_as_by_hand(doc.syntax, doc.content, [_edit_for(doc.body, keys_of(doc.address), path, value)])
+    docs = read_file(doc.file or "", content, doc.syntax == MANIFEST).docs or ()
+    found = [value_at(reread.body, path) for reread in docs if reread.address == doc.address]
+    # An item that is taken out of a list leaves its position to the next.
+    is_shifted = value is ABSENT and not isinstance(path[-1], str)
+    if not found or not (is_shifted or _reads_as(found[0], value)):
+        raise CannotEdit
+    return content
+
+
+def _edit_for(current: Any, keys: Keys, path: Path, value: Any) -> FieldEdit:
+    """`keys` lead to the `current` value, and `path` goes on from there."""
+    if not path:
+        return FieldEdit(Action.REMOVE if value is ABSENT else Action.SET, keys, value)
+    if type(current) is Embedded:
+        if opened(current) is current:
+            raise CannotEdit
+        content, index = as_file(current)
+        content = edited_as_by_hand(current.syntax, content, [_edit_for(opened(current), (index,), path, value)])
+        return FieldEdit(Action.SET, keys, as_text(current, content))
+    if (slot := slot_of(current, path[0])) is not ABSENT:
+        return _edit_for(current[slot], (*keys, slot), path[1:], value)
+    built = _built(path, value)
+    if type(current) not in (dict, list):
+        return FieldEdit(Action.SET, keys, built)
+    if type(current) is not type(built):
+        raise CannotEdit
+    if type(current) is list:
+        return FieldEdit(Action.ADD, (*keys, len(current)), built[0])
+    [(key, child)] = built.items()
+    return FieldEdit(Action.ADD, (*keys, key), child, after=next(reversed(current), None))
+
+
+def _built(path: Path, value: Any) -> Any:
+    """The maps and lists that hold the value at the path."""
+    for step in reversed(path):
+        if isinstance(step, Item):
+            if not isinstance(value, dict):
+                raise CannotEdit
+            value = [{"name": step.name, **value}]
+        else:
+            value = [value] if isinstance(step, int) else {step: value}
+    return value
+
+
+def _reads_as(found: Any, value: Any) -> bool:
+    if ABSENT in (found, value):
+        return found is value
+    return same(found, value) or found == value or text_of(found) == text_of(value)

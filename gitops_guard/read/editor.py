@@ -1,0 +1,98 @@
+"""The one editor: sets, removes and restores fields in a file's bytes, through the `edit` of its syntax.
+
+All the edits to a file are made in one pass, and the result is read back.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..values.data import Embedded, same
+from .decoding import decode
+from .exact_text import ExactText
+from .faults import ReadError
+from .field_edits import Action, CannotEdit, FieldEdit, applied
+from .splices import newline_of
+from .syntaxes import SYNTAXES
+
+
+def edited(syntax: str, content: bytes, edits: Sequence[FieldEdit], original: bytes = b"") -> bytes:
+    """Raises CannotEdit, unless the file then holds exactly the values that the edits ask for."""
+    result = _with_fields_edited(syntax, content, edits, original)
+    wanted = _wanted(syntax, content, edits)
+    if not same(_without_empty(wanted), _without_empty(documents_in(syntax, result))):
+        raise CannotEdit
+    return result
+
+
+def edited_as_by_hand(syntax: str, content: bytes, edits: Sequence[FieldEdit]) -> bytes:
+    """Aliases follow a value that is set, and keep one that is removed. Raises CannotEdit."""
+    if not SYNTAXES[syntax].has_aliases:
+        return _with_fields_edited(syntax, content, edits, b"")
+    try:
+        result = _with_fields_edited(syntax, content, edits, b"")
+        documents_in(syntax, result)
+    except CannotEdit:
+        return written_anew(syntax, _wanted(syntax, content, edits))
+    return result
+
+
+def written_anew(syntax: str, bodies: Sequence[Any]) -> bytes:
+    """A file with these documents, and with no comments, aliases or layout of its own."""
+    edits = [FieldEdit(Action.ADD, (0,), body) for body in bodies]
+    return SYNTAXES[syntax].edit("", edits, "").encode(errors="replace")
+
+
+@lru_cache(maxsize=16)
+def documents_in(syntax: str, content: bytes) -> list[Any]:
+    """What the first of an edit's keys counts. Raises CannotEdit for a file that does not parse."""
+    try:
+        return SYNTAXES[syntax].parse(decode(content))
+    except ReadError:
+        raise CannotEdit from None
+
+
+def as_file(text: Embedded) -> tuple[bytes, int]:
+    """Text that opens into fields as a file's bytes, and the index of its one document."""
+    content = text.encode(errors="replace")
+    documents = documents_in(text.syntax, content)
+    for index, body in enumerate(documents):
+        if body is not None:
+            return content, index
+    raise CannotEdit
+
+
+def as_text(old: Embedded, content: bytes) -> str:
+    """The way back from `as_file`. The text ends as it did, so that it fits the header of its block in YAML."""
+    text = content.decode().rstrip("\r\n") + old[len(old.rstrip("\r\n")) :]
+    has_same_values = same(documents_in(old.syntax, text.encode()), documents_in(old.syntax, content))
+    return text if has_same_values else content.decode()
+
+
+def _with_fields_edited(syntax: str, content: bytes, edits: Sequence[FieldEdit], original: bytes) -> bytes:
+    file = ExactText.of(content)
+    source = ExactText.of(original).text
+    # A syntax may count on a line end after every line. The file keeps its lack of one.
+    added_end = _missing_line_end(file.text, source)
+    try:
+        text = SYNTAXES[syntax].edit(file.text + added_end, edits, source + _missing_line_end(source, file.text))
+        return file.encoded(text.removesuffix(added_end))
+    except (ReadError, LookupError, UnicodeError):
+        raise CannotEdit from None
+
+
+def _missing_line_end(text: str, other: str) -> str:
+    if not text or text.endswith("\n"):
+        return ""
+    return newline_of(text if "\n" in text else other)
+
+
+def _wanted(syntax: str, content: bytes, edits: Sequence[FieldEdit]) -> list[Any]:
+    try:
+        return list(applied(documents_in(syntax, content), edits))
+    except LookupError:
+        raise CannotEdit from None
+
+
+def _without_empty(bodies: list[Any]) -> list[Any]:
+    return [body for body in bodies if body is not None]

@@ -1,0 +1,18 @@
+"""The table of syntaxes. A new one is a file with a `Syntax`, and an entry here."""
+
+from .manifests import BareFiles, Manifests
+from .settings import Settings
+from .syntax import Syntax
+
+SYNTAXES: dict[str, Syntax] = {
+    syntax.name: syntax
+    for syntax in (
+        Manifests(),
+        BareFiles(),
+        Settings("toml"),
+        Settings("ini"),
+        Settings("conf"),
+        Settings("properties"),
+        Settings("env"),
+    )
+}
