@@ -3,10 +3,11 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, cast
+from typing import Any
 
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
+from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault
 from ..render.nodes import Node, Result
 from ..render.output import Output
@@ -20,6 +21,9 @@ class Status(Enum):
     BLIND = auto()  # the proposed side cannot be rendered here. What the base held counts as it was
     BROKEN = auto()  # by the change
     REPAIRED = auto()  # only the base does not render
+
+
+_StatusAndFault = tuple[Status, RenderFault | BlindSpot | None]
 
 
 @dataclass(eq=False, slots=True)
@@ -49,19 +53,24 @@ class BuildDiff:
 
     @property
     def reads(self) -> list[Identity]:
-        """The objects that decide it."""
+        """The objects that decide the build."""
         return list(dict.fromkeys(doc.identity for node in self.nodes for doc in node.reads if doc.identity))
+
+    def reads_file_of(self, edit: Change) -> bool:
+        return any(inputs.reads(edit.doc.file or "") for inputs in self.inputs)
 
     @property
     def differs(self) -> bool:
-        return not (self.old and self.new and self.old.signature == self.new.signature and self.before == self.after)
+        if self.old is None or self.new is None:
+            return True
+        return self.old.signature != self.new.signature or self.before != self.after
 
 
 def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
-    """Those that have run, parents first."""
+    """Pairs the builds that have run, parents first."""
     leading = graphs.leading_objects()
     docs = deployed(graphs.old, leading) | deployed(graphs.new, leading)
-    olds, news = ({node.key: node for node in g.nodes if node.result is not None} for g in (graphs.old, graphs.new))
+    olds, news = _finished(graphs.old), _finished(graphs.new)
     builds: dict[Hashable, BuildDiff] = {}
     for key in news | olds:
         old, new = olds.get(key), news.get(key)
@@ -73,35 +82,78 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
     return builds
 
 
-def _status(old: Node | None, new: Node | None, inherited: Status) -> tuple[Status, RenderFault | BlindSpot | None]:
-    was, now = (node.result if node else None for node in (old, new))
-    if old and not old.is_followed and isinstance(was, RenderFault) and _has_no_files(old):
-        was = Output()
-    if isinstance(was, Output) and isinstance(now, Output) and (ambiguity := now.new_ambiguity(was)):
-        now = RenderFault(f"in its output, {ambiguity.problem}", ambiguity.cure)
-    meets_limit = _is_past_limit(was) or _is_past_limit(now)
-    if new and meets_limit and not isinstance(now, Output) and _is_reached(old, new):
-        # A limit is the guard's own. The controller may well build this, and deploy what the change does to it.
-        return Status.BROKEN, now if isinstance(now, RenderFault) else cast(RenderFault, was)
-    if new and isinstance(now, RenderFault):
-        failed_before = isinstance(was, RenderFault) or (not old and inherited is Status.REPAIRED)
-        return Status.BLIND if new.is_followed and failed_before and not now.is_fetch else Status.BROKEN, now
+def _finished(graph: Graph) -> dict[Hashable, Node]:
+    return {node.key: node for node in graph.nodes if node.result is not None}
+
+
+def _status(old: Node | None, new: Node | None, parent_status: Status) -> _StatusAndFault:
+    if new is None:
+        return _status_of_removed(_result_on_base(old), parent_status)
+    if old is None:
+        return _status_of_added(new, parent_status)
+    return _status_of_kept(old, new)
+
+
+def _status_of_removed(was: Result | None, parent_status: Status) -> _StatusAndFault:
+    if parent_status in (Status.BLIND, Status.BROKEN):
+        # The parent has no output, so nobody knows whether it still asks for this build.
+        return parent_status, None
+    if isinstance(was, RenderFault | BlindSpot):
+        return Status.BLIND, was
+    return Status.COMPARED, None
+
+
+def _status_of_added(new: Node, parent_status: Status) -> _StatusAndFault:
+    now = new.result
+    # The parent had no output on the base, so the base may have had this build all along.
+    may_be_old = parent_status is Status.REPAIRED
+    if isinstance(now, RenderFault):
+        is_excused = may_be_old and _may_be_blind_spot(new, now) and not now.is_past_limit
+        return Status.BLIND if is_excused else Status.BROKEN, now
     if isinstance(now, BlindSpot):
         return Status.BLIND, now
-    if not new and inherited in (Status.BLIND, Status.BROKEN):
-        return inherited, None
+    return Status.REPAIRED if may_be_old else Status.COMPARED, None
+
+
+def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
+    was, now = _result_on_base(old), new.result
+    if isinstance(now, RenderFault):
+        # A limit is the guard's own. The controller may well build this, and deploy what the change does to it.
+        meets_limit = (_is_past_limit(was) or now.is_past_limit) and _is_reached(old, new)
+        is_excused = isinstance(was, RenderFault) and _may_be_blind_spot(new, now) and not meets_limit
+        return Status.BLIND if is_excused else Status.BROKEN, now
+    if isinstance(now, BlindSpot):
+        if isinstance(was, RenderFault) and was.is_past_limit and _is_reached(old, new):
+            return Status.BROKEN, was
+        return Status.BLIND, now
     if isinstance(was, RenderFault | BlindSpot):
-        return Status.REPAIRED if new else Status.BLIND, was
-    return inherited if not old and inherited is Status.REPAIRED else Status.COMPARED, None
+        return Status.REPAIRED, was
+    if was and now and (ambiguity := now.new_ambiguity(was)):
+        return Status.BROKEN, RenderFault(f"in its output, {ambiguity.problem}", ambiguity.cure)
+    return Status.COMPARED, None
+
+
+def _result_on_base(old: Node | None) -> Result | None:
+    """A policy may list a build before its files exist. The change that adds them is all creations, and no repair."""
+    if old is None:
+        return None
+    if isinstance(old.result, RenderFault) and old.controller.fails_as_a_whole and _has_no_files(old):
+        return Output()
+    return old.result
+
+
+def _may_be_blind_spot(node: Node, fault: RenderFault) -> bool:
+    """A failed fetch never is one: the next attempt may succeed."""
+    return node.controller.has_blind_spots and not fault.is_fetch
 
 
 def _is_past_limit(result: Result | None) -> bool:
     return isinstance(result, RenderFault) and result.is_past_limit
 
 
-def _is_reached(old: Node | None, new: Node) -> bool:
+def _is_reached(old: Node, new: Node) -> bool:
     """Whether the change alters anything that decides a build."""
-    if old is None or old.signature != new.signature:
+    if old.signature != new.signature:
         return True
     # A build that fails while it is planned has only its fault for a signature.
     return isinstance(new.plan.build, RenderFault) and _planned_from(old) != _planned_from(new)
@@ -113,5 +165,4 @@ def _planned_from(node: Node) -> tuple[list[Any], dict[str, Entry | None]]:
 
 
 def _has_no_files(node: Node) -> bool:
-    """A build that the change brings into being is all creations, and no base that fails."""
     return not node.inputs.faults and not any(map(node.plan.layout.tree.entry, node.inputs.paths))

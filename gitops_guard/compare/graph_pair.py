@@ -1,11 +1,13 @@
 """The graphs of one environment on both sides of a change, run only as far as somebody asks."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
+from typing import Any
 
 from ..errors import MissingProgram
 from ..model.documents import Doc, Identity
 from ..policy.rows import Environment
+from ..render.controller import Controller
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs
 from ..render.nodes import Node
@@ -23,23 +25,37 @@ class GraphPair:
         self.old, self.new = renderer.graph(old, tree.base), renderer.graph(new, tree)
         self.missing_program: MissingProgram | None = None
 
+    @cached_property
+    def controllers(self) -> list[Controller[Any]]:
+        """The controller of each source, on either side."""
+        return [controller_of(source) for graph in (self.old, self.new) for source in graph.environment.builds]
+
+    @property
+    def has_children(self) -> bool:
+        return any(controller.has_children for controller in self.controllers)
+
+    @property
+    def permits_causes(self) -> bool:
+        return any(controller.permits_causes for controller in self.controllers)
+
     @property
     def is_followed(self) -> bool:
-        builds = (*self.old.environment.builds, *self.new.environment.builds)
-        return any(controller_of(source).is_followed for source in builds)
+        return self.has_children
+
+    @property
+    def nodes(self) -> list[Node]:
+        """The builds of both sides."""
+        return [*self.old.nodes, *self.new.nodes]
 
     @property
     def differ(self) -> bool:
-        old, new = ({(node.key, node.signature) for node in graph.nodes} for graph in (self.old, self.new))
-        return old != new
+        return _signatures(self.old) != _signatures(self.new)
 
     @cached_property
     def inputs(self) -> list[BuildInputs]:
         wanted = self.leading_objects()
         return [
-            node.files
-            for node in (*self.old.nodes, *self.new.nodes)
-            if node.plan.is_bound or any(doc.identity in wanted for doc in node.docs)
+            node.files for node in self.nodes if node.plan.is_bound or any(doc.identity in wanted for doc in node.docs)
         ]
 
     @cached_property
@@ -50,39 +66,59 @@ class GraphPair:
 
     @cached_property
     def folders(self) -> tuple[str, ...]:
-        old, new = ({each for node in graph.nodes for each in node.plan.folders} for graph in (self.old, self.new))
-        return tuple({folder for build in self.inputs for folder in build.folders} | (old ^ new))
+        read_whole = {folder for build in self.inputs for folder in build.folders}
+        on_one_side = _deciding_folders(self.old) ^ _deciding_folders(self.new)
+        return tuple(read_whole | on_one_side)
 
     def reads(self, path: str) -> bool:
         return path in self.paths or path.startswith(self.folders)
 
     def leading_objects(self) -> set[Identity | None]:
-        return leading_objects([*self.old.nodes, *self.new.nodes])
+        return leading_objects(self.nodes)
 
     def differing(self) -> Callable[[Graph, Node], bool]:
-        """Tells the builds that a comparison needs: those that differ, and all that are listed by hand."""
-        known: dict[Graph, tuple[list[Node], set[Hashable]]] = {}
+        """Returns a test for the builds that a comparison needs."""
+        # A graph gets a new list of nodes whenever it is planned again, and its signatures are then out of date.
+        cached: dict[Graph, tuple[list[Node], set[Hashable]]] = {}
+
+        def signatures_of(graph: Graph) -> set[Hashable]:
+            if graph not in cached or cached[graph][0] is not graph.nodes:
+                cached[graph] = graph.nodes, _signatures(graph)
+            return cached[graph][1]
 
         def is_needed(graph: Graph, node: Node) -> bool:
-            other = self.old if graph is self.new else self.new
-            if other not in known or known[other][0] is not other.nodes:
-                known[other] = other.nodes, {(each.key, each.signature) for each in other.nodes}
-            return node.plan.is_bound and (not node.is_followed or (node.key, node.signature) not in known[other][1])
+            if not node.plan.is_bound:
+                return False
+            other_side = self.old if graph is self.new else self.new
+            return node.controller.needs_every_build or (node.key, node.signature) not in signatures_of(other_side)
 
         return is_needed
+
+
+def _signatures(graph: Graph) -> set[Hashable]:
+    return {(node.key, node.signature) for node in graph.nodes}
+
+
+def _deciding_folders(graph: Graph) -> set[str]:
+    """The folders that decide a build just by being there."""
+    return {folder for node in graph.nodes for folder in node.plan.folders}
+
+
+def leading_builds(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The builds that deploy to the environment, and all their ancestors."""
+    return (ancestor for node in nodes if node.plan.is_bound for ancestor in node.lineage())
 
 
 def leading_objects(nodes: list[Node]) -> set[Identity | None]:
     """Where some builds go to other destinations, the objects that lead to those that do not."""
     if all(node.plan.is_bound for node in nodes):
         return set()
-    leading = (each for node in nodes if node.plan.is_bound for each in node.lineage())
-    return {doc.identity for node in leading for doc in node.reads}
+    return {doc.identity for node in leading_builds(nodes) for doc in node.reads}
 
 
 def relevant_builds(nodes: list[Node]) -> Callable[[Node], bool]:
     """A build for another destination matters only if it leads, or may lead, to one of this environment."""
-    leading = {each.key for node in nodes if node.plan.is_bound for each in node.lineage()}
+    leading = {node.key for node in leading_builds(nodes)}
     return lambda node: node.key in leading or not node.named_by or node.named_by.kind == "ApplicationSet"
 
 
@@ -90,7 +126,7 @@ def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...]) -> bool:
     """Whether the output of a build that has not run, or that of its children, may meet the clauses."""
     if not node.plan.is_bound:
         return False
-    has_remote_child = graph.environment.remote and controller_of(node.source).may_name_chart(node.text)
+    has_remote_child = graph.environment.remote and node.controller.may_name_chart(node.text)
     return bool(has_remote_child) or not node.is_literal or node.spells(clauses)
 
 

@@ -1,7 +1,7 @@
 """What the edits to an environment's inputs do to its output."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 
 from ..diff.documents import OrderedLists
@@ -11,13 +11,24 @@ from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..render.output import Output
-from ..render.renderer import Renderer
+from ..render.renderer import Renderer, Wanted
 from ..values.data import fingerprint, same
 from ..values.words import Clause, Word
 from .build_diff import BuildDiff, Status, pair_builds
 from .graph_pair import GraphPair, may_hold
-from .randomness import like_steady_names, noise, steady_names
+from .randomness import Renders, like_steady_names, noise, steady_names
 from .rendered_changes import change_key, compare_renders
+
+_ENDINGS_OF_KINDS_THAT_PARENTS_READ = (
+    "ConfigMap",
+    "Secret",
+    "Repository",
+    "Artifact",
+    "HelmChart",
+    "ArtifactGenerator",
+)
+# The builds that yield each document.
+_Owners = dict[Doc, list[BuildDiff]]
 
 
 class RenderDiff:
@@ -35,25 +46,31 @@ class RenderDiff:
         self.causes: list[Cause] = []
         self._states: dict[bool, list[Doc]] = {}
 
+    @property
+    def written_changes(self) -> list[Change]:
+        return [change for edit in self.edits for change in edit]
+
     def with_status(self, *statuses: Status) -> list[BuildDiff]:
         return [build for build in self.builds.values() if build.status in statuses]
 
     def docs(self, is_base: bool) -> list[Doc]:
-        """Of the builds that have run. Where several deploy the very same resource, it is there once."""
+        """One side's documents, from the builds that have run."""
         if is_base not in self._states:
-            found: list[Doc] = []
-            known: dict[Hashable, list[Doc]] = defaultdict(list)
-            for build in self.builds.values():
-                for doc in (
-                    () if is_base and build.status is Status.REPAIRED else build.before if is_base else build.after
-                ):
-                    copies = known[doc.key]
-                    may_repeat = build.node.is_followed and doc.identity and not doc.has_generated_name
-                    if not (may_repeat and any(same(doc.body, copy.body) for copy in copies)):
-                        copies.append(doc)
-                        found.append(doc)
-            self._states[is_base] = found
+            self._states[is_base] = self._collect_docs(is_base)
         return self._states[is_base]
+
+    def _collect_docs(self, is_base: bool) -> list[Doc]:
+        found: list[Doc] = []
+        copies_by_key: dict[Hashable, list[Doc]] = defaultdict(list)
+        for build in self.builds.values():
+            if is_base and build.status is Status.REPAIRED:
+                continue
+            for doc in build.before if is_base else build.after:
+                copies = copies_by_key[doc.key]
+                if not (_may_have_copies(doc, build) and _has_equal(doc, copies)):
+                    copies.append(doc)
+                    found.append(doc)
+        return found
 
     def run_more(self, renderer: Renderer, wanted: Callable[[Graph, Node], bool]) -> list[BuildDiff]:
         """Runs builds that the change does not reach, and gives them."""
@@ -68,46 +85,60 @@ class RenderDiff:
 
     def find_changes(self) -> None:
         builds = self.with_status(Status.COMPARED)
-        before, after = [doc for each in builds for doc in each.before], [doc for each in builds for doc in each.after]
+        before = [doc for build in builds for doc in build.before]
+        after = [doc for build in builds for doc in build.after]
         random = {key for build in builds for key in build.noise}
         self.changes = [change for change in self.compare(before, after) if change_key(change) not in random]
-        owners: dict[Doc, list[BuildDiff]] = defaultdict(list)
+        owners: _Owners = defaultdict(list)
         for build in builds:
             build.changes = []
-            for doc in {*build.before, *build.after} if build.differs else ():
-                owners[doc].append(build)
-        if self.graphs.is_followed:
-            self.changes = self._once_each(self.changes, owners)
+            if build.differs:
+                for doc in {*build.before, *build.after}:
+                    owners[doc].append(build)
+        if any(controller.merges_copies for controller in self.graphs.controllers):
+            self.changes = self._with_copies_merged(self.changes, owners)
         for change in self.changes:
             for build in dict.fromkeys(build for doc in change.docs for build in owners[doc]):
                 build.changes.append(change)
                 change.parents = build.node.parents or change.parents
         self._states.clear()
 
-    def _once_each(self, changes: list[Change], owners: dict[Doc, list[BuildDiff]]) -> list[Change]:
-        """Several builds may deploy one resource, as many do a Namespace."""
-        sides: list[dict[Hashable, list[Doc]]] = [defaultdict(list), defaultdict(list)]
-        for build in self.with_status(Status.COMPARED, Status.BLIND, Status.BROKEN):
-            for side, docs in zip(sides, (build.before, build.after), strict=True):
-                for doc in docs:
-                    side[doc.key].append(doc)
+    def _with_copies_merged(self, changes: list[Change], owners: _Owners) -> list[Change]:
+        """Several builds may deploy one resource, as many do a Namespace. The cluster has that resource once."""
+        builds = self.with_status(Status.COMPARED, Status.BLIND, Status.BROKEN)
+        old_copies = _by_key(doc for build in builds for doc in build.before)
+        new_copies = _by_key(doc for build in builds for doc in build.after)
         kept: dict[Hashable, Change] = {}
         for change in changes:
-            doc, nodes = change.doc, [each.node for each in owners[change.doc]]
-            if not nodes or not nodes[0].is_followed or not doc.identity or doc.has_generated_name:
+            doc = change.doc
+            if not owners[doc] or not _may_have_copies(doc, owners[doc][0]):
                 kept[change] = change
                 continue
-            old, new = (side[doc.key] for side in sides)
-            if not (change.operation == "delete" and new) and not (
-                change.operation == "create" and any(same(doc.body, each.body) for each in old)
-            ):
+            is_still_deployed = change.operation == "delete" and bool(new_copies[doc.key])
+            was_already_deployed = change.operation == "create" and _has_equal(doc, old_copies[doc.key])
+            if not is_still_deployed and not was_already_deployed:
                 values = [doc.body] if change.operation == "create" else [change.old, change.new]
                 kept.setdefault((change_key(change), fingerprint(values)), change)
         return list(kept.values())
 
 
+def _may_have_copies(doc: Doc, build: BuildDiff) -> bool:
+    return build.node.controller.merges_copies and doc.identity is not None and not doc.has_generated_name
+
+
+def _has_equal(doc: Doc, copies: list[Doc]) -> bool:
+    return any(same(doc.body, copy.body) for copy in copies)
+
+
+def _by_key(docs: Iterable[Doc]) -> dict[Hashable, list[Doc]]:
+    found: dict[Hashable, list[Doc]] = defaultdict(list)
+    for doc in docs:
+        found[doc.key].append(doc)
+    return found
+
+
 def work_out(renders: Sequence[RenderDiff], renderer: Renderer, everything: bool) -> None:
-    """With `everything`, also the builds that the change does not reach."""
+    """Runs the builds that the change reaches, and finds their changes. With `everything`, the others run too."""
     needs = {graph: render.graphs.differing() for render in renders for graph in (render.graphs.old, render.graphs.new)}
 
     def is_needed(graph: Graph, node: Node) -> bool:
@@ -118,64 +149,76 @@ def work_out(renders: Sequence[RenderDiff], renderer: Renderer, everything: bool
         _pair(render)
         while _run_builds_that_name_changes(render, renderer, is_needed):
             _pair(render)
-    doubtful = [
-        (render, build)
-        for render in renders
-        for build in render.builds.values()
-        if build.changes and build.old and build.new and build.new.inputs.needs_helm
-    ]
-    sides = [
-        (graph, node)
-        for render, build in doubtful
-        for graph, node in zip((render.graphs.old, render.graphs.new), build.nodes, strict=True)
-    ]
-    results = iter(renderer.again(sides))
-    for _, build in doubtful:
-        _note_noise(build, next(results), next(results))
-    for render in dict.fromkeys(render for render, _ in doubtful):
-        render.find_changes()
+    _drop_random_changes(renders, renderer)
 
 
 def _pair(render: RenderDiff) -> None:
     render.builds = pair_builds(render.graphs)
-    listed = [build for build in render.builds.values() if not build.node.is_followed]
-    broken = (build.fault for build in listed if build.status is Status.BROKEN)
-    render.fault = next((fault for fault in broken if isinstance(fault, RenderFault)), None)
-    if any(build.status is Status.REPAIRED for build in listed):
-        for build in listed:
+    together = [build for build in render.builds.values() if build.node.controller.fails_as_a_whole]
+    faults = (build.fault for build in together if build.status is Status.BROKEN)
+    render.fault = next((fault for fault in faults if isinstance(fault, RenderFault)), None)
+    if any(build.status is Status.REPAIRED for build in together):
+        for build in together:
             build.status = Status.REPAIRED
     if not render.fault:
         render.find_changes()
 
 
-def _run_builds_that_name_changes(
-    render: RenderDiff, renderer: Renderer, is_needed: Callable[[Graph, Node], bool]
-) -> bool:
-    """Such a build may hold another copy of the resource, or a parent that reads it. True if any was run."""
+def _run_builds_that_name_changes(render: RenderDiff, renderer: Renderer, is_needed: Wanted) -> bool:
+    """Such a build may hold another copy of a changed resource, or a parent that reads it. True if any was run."""
     graphs = render.graphs
-    shared = ("ConfigMap", "Secret", "Repository", "Artifact", "HelmChart", "ArtifactGenerator")
-    docs = [
-        c.doc for c in render.changes if c.doc.identity and (c.operation != "change" or c.doc.kind.endswith(shared))
-    ]
-    clauses = (tuple({Word(doc.name) for doc in docs}), tuple({Word(doc.kind) for doc in docs}))
-    waiting = [node for node in graphs.new.nodes if node.result is None and node.plan.is_bound] if docs else []
-    named = {node.key for node in waiting if node.spells(clauses)}
-    if named:
-        renderer.settle([graphs.old, graphs.new], lambda graph, node: node.key in named or is_needed(graph, node))
-    return bool(named)
+    docs = [change.doc for change in render.changes if _may_matter_to_other_builds(change)]
+    if not docs:
+        return False
+    names = tuple({Word(doc.name) for doc in docs})
+    kinds = tuple({Word(doc.kind) for doc in docs})
+    waiting = [node for node in graphs.new.nodes if node.result is None and node.plan.is_bound]
+    naming = {node.key for node in waiting if node.spells((names, kinds))}
+    if naming:
+        renderer.settle([graphs.old, graphs.new], lambda graph, node: node.key in naming or is_needed(graph, node))
+    return bool(naming)
 
 
-def _note_noise(build: BuildDiff, base: object, proposed: object) -> None:
-    if isinstance(base, Output) and isinstance(proposed, Output) and build.old and build.new:
-        old, new = steady_names(build.old.docs, base.docs), steady_names(build.new.docs, proposed.docs)
-        # Two renders of one side may fall in the same second, and those of the other side not.
-        old, new = (
-            (like_steady_names(own[0], other[0], is_timed=True), like_steady_names(own[1], other[0], is_timed=True))
-            for own, other in ((old, new), (new, old))
-        )
-        renamed = dict(zip((*build.old.docs, *build.new.docs), (*old[0], *new[0]), strict=True))
-        build.before, build.after = ([renamed[doc] for doc in docs] for docs in (build.before, build.after))
-        build.noise = noise(old, new)
+def _may_matter_to_other_builds(change: Change) -> bool:
+    if not change.doc.identity:
+        return False
+    return change.operation != "change" or change.doc.kind.endswith(_ENDINGS_OF_KINDS_THAT_PARENTS_READ)
+
+
+def _drop_random_changes(renders: Sequence[RenderDiff], renderer: Renderer) -> None:
+    """Renders both sides of each changed chart again. What differs between two renders of one side is no change."""
+    charts = [(render, build) for render in renders for build in render.builds.values() if _is_changed_chart(build)]
+    sides: list[tuple[Graph, Node]] = []
+    for render, build in charts:
+        old, new = build.nodes
+        sides += [(render.graphs.old, old), (render.graphs.new, new)]
+    results = iter(renderer.again(sides))
+    for _, build in charts:
+        old_again, new_again = next(results), next(results)
+        if isinstance(old_again, Output) and isinstance(new_again, Output):
+            _note_noise(build, old_again, new_again)
+    for render in dict.fromkeys(render for render, _ in charts):
+        render.find_changes()
+
+
+def _is_changed_chart(build: BuildDiff) -> bool:
+    return bool(build.changes and build.old and build.new and build.new.inputs.needs_helm)
+
+
+def _note_noise(build: BuildDiff, old_again: Output, new_again: Output) -> None:
+    old_node, new_node = build.nodes
+    old, new = steady_names(old_node.docs, old_again.docs), steady_names(new_node.docs, new_again.docs)
+    # Two renders of one side may fall in the same second, and those of the other side not.
+    old, new = _with_timed_names_of(new, old), _with_timed_names_of(old, new)
+    renamed = dict(zip((*old_node.docs, *new_node.docs), (*old[0], *new[0]), strict=True))
+    build.before = [renamed[doc] for doc in build.before]
+    build.after = [renamed[doc] for doc in build.after]
+    build.noise = noise(old, new)
+
+
+def _with_timed_names_of(other_side: Renders, renders: Renders) -> Renders:
+    first, second = (like_steady_names(docs, other_side[0], is_timed=True) for docs in renders)
+    return first, second
 
 
 def holding(clauses: tuple[Clause, ...]) -> Callable[[Graph, Node], bool]:

@@ -11,19 +11,32 @@ from ..repo.trees import EditedTree
 from .build_diff import BuildDiff, Status
 from .render_diff import RenderDiff
 
+# A shorter value may stand in a message by chance.
+_SHORTEST_QUOTE = 4
+_FileAndLine = tuple[str | None, int | None]
+
 
 def render_faults(render: RenderDiff, tree: EditedTree, is_redefined: bool, is_hook: bool) -> Iterator[Unreadable]:
     if render.fault:
         refuse_failed_fetch(render.name, render.fault, is_hook)
-        yield from [_unrendered(render, None, render.fault, tree)] if render.fault.problem else []
+        if render.fault.problem:
+            yield _unrendered(render, None, render.fault, tree)
         return
-    repaired = [build for build in render.with_status(Status.REPAIRED) if render.edited and not is_redefined]
-    listed = [build for build in repaired if build.fault and not build.node.is_followed]
-    for build in (*render.with_status(Status.BROKEN), *(each for each in repaired if each not in listed[1:])):
+    for build in render.with_status(Status.BROKEN):
         if isinstance(build.fault, RenderFault):
-            if build.status is Status.BROKEN:
-                refuse_failed_fetch(render.name, build.fault, is_hook)
+            refuse_failed_fetch(render.name, build.fault, is_hook)
             yield _unrendered(render, build, build.fault, tree)
+    if render.edited and not is_redefined:
+        for build in _repairs_to_report(render):
+            if isinstance(build.fault, RenderFault):
+                yield _unrendered(render, build, build.fault, tree)
+
+
+def _repairs_to_report(render: RenderDiff) -> list[BuildDiff]:
+    """Of the builds that fail as a whole, the first stands for all."""
+    repaired = [build for build in render.with_status(Status.REPAIRED) if build.fault]
+    together = [build for build in repaired if build.node.controller.fails_as_a_whole]
+    return [build for build in repaired if build not in together[1:]]
 
 
 def refuse_failed_fetch(environment: str, fault: RenderFault, is_hook: bool) -> None:
@@ -32,20 +45,14 @@ def refuse_failed_fetch(environment: str, fault: RenderFault, is_hook: bool) -> 
 
 
 def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault, tree: EditedTree) -> Unreadable:
-    name, is_followed = render.name, build and build.node.is_followed
-    edits = [change for edit in render.edits for change in edit]
-    if build and is_followed:
-        reads = set(build.reads)
-        sources = [each.source for each in render.changes if each.source and each.doc.identity in reads]
-        edits = [
-            each for each in edits if any(own.reads(each.doc.file or "") for own in build.inputs)
-        ] + sources or edits
-    is_named = fault.file and (not is_followed or fault.file in render.edited)
-    file, line = (fault.file, None) if is_named else _culprit(edits, render.edited, fault.problem, bool(is_followed))
+    """Without a build, the fault is that of the whole environment."""
+    name = render.name
+    file, line = _place_of_fault(render, build, fault)
     entry = tree.entry(file) if file else None
     content = tree.blobs.get(entry) if entry and entry.is_file else b""
     chain = " → ".join(build.node.chain) if build else ""
-    problem = f"{f'{chain} in {name}' if chain else name} cannot be rendered: {fault.problem}"
+    subject = f"{chain} in {name}" if chain else name
+    problem = f"{subject} cannot be rendered: {fault.problem}"
     if build and build.status is Status.REPAIRED:
         cure = "nothing: the edits to its inputs are judged as written"
         return Unreadable(file, None, f"on the base, {problem}", cure, name, content, fault.needs_ci, in_base=True)
@@ -56,17 +63,47 @@ def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault,
     )
 
 
-def _culprit(edits: list[Change], edited: list[str], message: str, may_guess: bool) -> tuple[str | None, int | None]:
+def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFault) -> _FileAndLine:
+    if build is None or build.node.controller.fails_as_a_whole:
+        if fault.file:
+            return fault.file, None
+        return _culprit(render.written_changes, render.edited, fault.problem, may_guess=False)
+    if fault.file in render.edited:
+        return fault.file, None
+    suspects = _edits_that_reach(build, render) or render.written_changes
+    return _culprit(suspects, render.edited, fault.problem, may_guess=True)
+
+
+def _edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
+    """The edits to a build's own files, and then those that alter an object which decides the build."""
+    deciding = set(build.reads)
+    direct = [edit for edit in render.written_changes if build.reads_file_of(edit)]
+    indirect = [change.source for change in render.changes if change.source and change.doc.identity in deciding]
+    return direct + indirect
+
+
+def _culprit(edits: list[Change], edited: list[str], message: str, may_guess: bool) -> _FileAndLine:
     """The edited file, and its line, that the message most likely speaks of."""
+    if template := _template_named_in(message, edited):
+        return template
+    suspect = next((edit for edit in edits if _is_quoted_in(message, edit)), None)
+    if suspect is None and may_guess and edits:
+        suspect = edits[0]
+    named_files = [path for path in edited if path in message]
+    if suspect and (not named_files or suspect.doc.file in named_files):
+        span = locate(suspect.doc, suspect.path) if suspect.after else None
+        return suspect.doc.file, span.line if span else None
+    return next(iter(named_files or edited), None), None
+
+
+def _template_named_in(message: str, edited: list[str]) -> _FileAndLine | None:
     for path in edited:
         # Helm starts a template's path with the chart's name, not with its folder.
         _, is_template, rest = f"/{path}".rpartition("/templates/")
         if is_template and (named := re.search(rf"/templates/{re.escape(rest)}(?::([0-9]+))?", message)):
             return path, int(named[1]) if named[1] else None
-    quoted = [edit for edit in edits if isinstance(edit.new, str) and len(edit.new) > 3 and edit.new in message]
-    named_files = [path for path in edited if path in message]
-    quoted = quoted or (edits[:1] if may_guess else [])
-    if quoted and (not named_files or quoted[0].doc.file in named_files):
-        span = locate(quoted[0].doc, quoted[0].path) if quoted[0].after else None
-        return quoted[0].doc.file, span.line if span else None
-    return next(iter(named_files or edited), None), None
+    return None
+
+
+def _is_quoted_in(message: str, edit: Change) -> bool:
+    return isinstance(edit.new, str) and len(edit.new) >= _SHORTEST_QUOTE and edit.new in message

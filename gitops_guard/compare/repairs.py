@@ -16,17 +16,28 @@ def changes_behind_repairs(render: RenderDiff, tree: EditedTree, renderer: Rende
     repaired = render.with_status(Status.REPAIRED)
     if not repaired:
         return []
-    changes = None
-    if any(isinstance(build.fault, RenderFault) for build in repaired):
-        since = (_since(ancestor, render, repaired, tree, renderer) for ancestor in _ancestors(tree.base))
-        changes = next((each for each in since if each is not None), None)
+    changes = _since_last_good_commit(render, repaired, tree, renderer)
     if changes is None:
-        changes = render.compare([], [doc for build in repaired if build.node.is_followed for doc in build.after])
-    edits = [change for edit in render.edits for change in edit]
+        # What a blind spot deployed is unknown, so all of its output counts as created.
+        created = [doc for build in repaired if build.node.controller.has_blind_spots for doc in build.after]
+        changes = render.compare([], created)
+    edits = render.written_changes
     origins = Origins(edits)
     for change in changes:
         change.source = origins.source_of(change, edits)
     return changes
+
+
+def _since_last_good_commit(
+    render: RenderDiff, repaired: list[BuildDiff], tree: EditedTree, renderer: Renderer
+) -> list[Change] | None:
+    if not any(isinstance(build.fault, RenderFault) for build in repaired):
+        return None
+    for ancestor in _ancestors(tree.base):
+        changes = _since(ancestor, render, repaired, tree, renderer)
+        if changes is not None:
+            return changes
+    return None
 
 
 def _ancestors(base: Tree) -> list[Tree]:
@@ -39,14 +50,14 @@ def _ancestors(base: Tree) -> list[Tree]:
 def _since(
     ancestor: Tree, render: RenderDiff, repaired: list[BuildDiff], tree: EditedTree, renderer: Renderer
 ) -> list[Change] | None:
-    """None if one of these builds fails there too."""
+    """The changes of the repaired builds since an ancestor. None if one of those builds fails there too."""
     whole = EditedTree(ancestor, {path: tree.entry(path) for path in ancestor.entries | tree.entries})
     graphs = GraphPair(render.graphs.old.environment, render.graphs.new.environment, whole, renderer)
-    work_out([earlier := RenderDiff(graphs, [], [], render.ordered)], renderer, everything=False)
+    earlier = RenderDiff(graphs, [], [], render.ordered)
+    work_out([earlier], renderer, everything=False)
     keys = {build.node.key for build in repaired}
     own = [build for build in earlier.builds.values() if any(node.key in keys for node in build.node.lineage())]
-    if earlier.fault or any(
-        build.fault and build.node.key in keys and build.status is Status.REPAIRED for build in own
-    ):
+    failing_there = {build.node.key for build in earlier.with_status(Status.REPAIRED) if build.fault}
+    if earlier.fault or failing_there & keys:
         return None
     return list(dict.fromkeys(change for build in own for change in build.changes))

@@ -65,9 +65,26 @@ class View:
 
 
 class Controller(ABC, Generic[_Source]):
-    """Turns a source, and the objects that its builds yield, into plans. Each method may raise Pending."""
+    """Turns a source, and the objects that its builds yield, into plans. Each method may raise Pending.
 
-    is_followed = True  # False for a build that is listed by hand, which has no children and no blind spots
+    The attributes hold every way in which the guard treats one kind of source differently from another. Their defaults
+    are those of a controller in a cluster, such as Flux or Argo CD. `Listed` has those of a build listed by hand.
+    """
+
+    # A build's output may ask for more builds, and may hold the variables or values that other builds read.
+    has_children = True
+    # The cluster may deploy what the guard cannot render. Such a build is a blind spot, and no error.
+    has_blind_spots = True
+    # Several builds may deploy one resource, as many do a Namespace. Equal copies then count as one.
+    merges_copies = True
+    # A rule may permit an edit as it is written, or as it shows in a parent. That permits the edit's effects too.
+    permits_causes = True
+    # The builds are applied together. If one fails on a side, that side of the environment has no output at all.
+    fails_as_a_whole = False
+    # A comparison runs every build, and not only those that the change reaches.
+    needs_every_build = False
+    # With --allow-remote, the renderer itself may fetch what `remote` does not list.
+    obeys_allow_remote = False
 
     @abstractmethod
     def roots(self, source: _Source, view: View) -> list[Plan]: ...

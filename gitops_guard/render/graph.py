@@ -44,8 +44,8 @@ class Graph:
         """Follows the outputs so far from the roots again. True if that gave other nodes."""
         earlier, self.nodes, self.waits_for, self.missing = self.nodes, [], [], set()
         self._docs, self._answers, known = defaultdict(list), {}, {node.key for node in earlier}
-        for each in (doc for node in earlier if node.is_followed for doc in node.docs):
-            self._docs[each.kind].append(each)
+        for yielded in (doc for node in earlier if node.controller.has_children for doc in node.docs):
+            self._docs[yielded.kind].append(yielded)
         seen: dict[Hashable, list[Hashable]] = defaultdict(list)
         pending = deque[tuple[int, Doc | None, Node | None, int]]()
         pending += [(index, None, None, 0) for index in range(len(self.environment.builds))]
@@ -57,14 +57,14 @@ class Graph:
                 if namesakes and node.signature in namesakes:
                     continue
                 node.parent, node.key = parent, (name, len(namesakes))
-                namesakes.append(node.signature if node.is_followed else None)
+                namesakes.append(node.signature if node.controller.merges_copies else None)
                 self._add(node, level)
                 resolve(node)
                 # Its children may read its output, which can be looked up only in the next round.
                 if node.key not in known:
                     continue
-                is_parent = controller_of(node.source).is_parent
-                pending += [(index, each, node, level + 1) for each in node.docs if is_parent(node.source, each)]
+                parents = (yielded for yielded in node.docs if node.controller.is_parent(node.source, yielded))
+                pending += [(index, named_by, node, level + 1) for named_by in parents]
         return self.nodes != earlier
 
     def _add(self, node: Node, level: int) -> None:

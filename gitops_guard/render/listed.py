@@ -10,7 +10,13 @@ from .plans import Nothing, Plan
 
 
 class Listed(Controller[Kustomize | Helm]):
-    is_followed = False
+    has_children = False
+    has_blind_spots = False
+    merges_copies = False
+    permits_causes = False
+    fails_as_a_whole = True
+    needs_every_build = True
+    obeys_allow_remote = True
 
     def roots(self, source: Kustomize | Helm, view: View) -> list[Plan]:
         layout = view.layout

@@ -41,7 +41,11 @@ class Node:
             self.inputs, self.result = BuildInputs(), Output() if isinstance(build, Nothing) else build
         else:
             self.inputs = builder_of(build).inputs(build, self.plan.layout)
-        self.is_followed = controller_of(self.source).is_followed
+        self.controller = controller_of(self.source)
+
+    @property
+    def is_followed(self) -> bool:
+        return self.controller.has_children
 
     @cached_property
     def files(self) -> BuildInputs:
@@ -58,8 +62,11 @@ class Node:
     def signature(self) -> Hashable:
         """Equal for two nodes with the same output."""
         finish = self.plan.finish
-        if self.is_followed and (narrowed := finish.narrowed(self.text)) != finish and self.is_literal:
-            finish = narrowed
+        # Narrowing reads every input. That pays only where an equal signature spares running the build.
+        if not self.controller.needs_every_build:
+            narrowed = finish.narrowed(self.text)
+            if narrowed != finish and self.is_literal:
+                finish = narrowed
         return self.run_key, finish, self.plan.is_bound
 
     @cached_property

@@ -54,7 +54,7 @@ class Renderer:
 
     def graph(self, environment: Environment, tree: Tree) -> Graph:
         """With nothing planned yet."""
-        if any(controller_of(source).is_followed for source in environment.builds):
+        if any(controller_of(source).has_children for source in environment.builds):
             tree.load(path for path in tree.entries if syntax_of(path) == MANIFEST)
         return Graph(environment, self._layout(tree))
 
@@ -67,7 +67,7 @@ class Renderer:
         is_changed = True
         while is_changed:
             for graph in graphs:
-                while graph.replan(self._jobs, self._resolve) and any(node.is_followed for node in graph.nodes):
+                while graph.replan(self._jobs, self._resolve) and _may_grow(graph):
                     pass
             jobs = [job for graph in graphs for job in graph.waits_for]
             due = [
@@ -80,7 +80,7 @@ class Renderer:
             self._run(due, jobs)
             for _, node in due:
                 self._resolve(node)
-            is_changed = bool(jobs) or any(node.is_followed or node.result is None for _, node in due)
+            is_changed = bool(jobs) or any(node.controller.has_children or node.result is None for _, node in due)
 
     def again(self, nodes: Sequence[tuple[Graph, Node]]) -> list[Result | None]:
         """A second render of a chart shows what it fills with random values."""
@@ -119,7 +119,8 @@ class Renderer:
             node.result = self._result(node)
 
     def _run_key(self, node: Node, attempt: int) -> Hashable:
-        return node.run_key, attempt, node.is_followed
+        # The controller decides whether the build may fetch, and how a missing remote source is told.
+        return node.run_key, attempt, node.controller.obeys_allow_remote, node.controller.has_blind_spots
 
     def _result(self, node: Node, attempt: int = 0) -> Result | None:
         run_key = self._run_key(node, attempt)
@@ -129,7 +130,8 @@ class Renderer:
 
     def _read(self, node: Node, text: bytes | RenderFault, inputs: BuildInputs) -> Result:
         if isinstance(text, RenderFault):
-            return BlindSpot(text.problem, text.cure) if text.is_blind_spot and node.is_followed else text
+            is_blind_spot = text.is_blind_spot and node.controller.has_blind_spots
+            return BlindSpot(text.problem, text.cure) if is_blind_spot else text
         try:
             return self._reader.read(text, inputs, node.plan.finish)
         except ReadError as error:
@@ -163,7 +165,7 @@ class Renderer:
     def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | RenderFault, BuildInputs]:
         """Raises Pending."""
         inputs, layout = node.inputs, node.plan.layout
-        may_fetch = self._allow_remote and not node.is_followed
+        may_fetch = self._allow_remote and node.controller.obeys_allow_remote
         if inputs.remotes and not inputs.faults and not may_fetch:
             from .remote.vendor import vendored
 
@@ -178,6 +180,10 @@ class Renderer:
         return partial(runner.run_build, node.plan.build, inputs, files, now, may_fetch), inputs
 
 
+def _may_grow(graph: Graph) -> bool:
+    return any(node.controller.has_children for node in graph.nodes)
+
+
 def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
     """A chart that makes several Applications of itself meets the limit of levels before thousands of them run."""
 
@@ -190,10 +196,10 @@ def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
 
 def _may_lead_further(graph: Graph, node: Node) -> bool:
     """Whether its output may hold a parent that reads more files, or something that another build looks for."""
-    if not node.is_followed:
+    if not node.controller.has_children:
         return False
     if node.may_name_parent is None:
-        node.may_name_parent = controller_of(node.source).may_name_parent(node.source, node.text, graph.layout)
+        node.may_name_parent = node.controller.may_name_parent(node.source, node.text, graph.layout)
     if node.may_name_parent or (node.plan.shares_parent and node.plan.is_bound):
         return True
     return any(node.spells(((Word(name),), (Word(kind),))) for kind, name in graph.missing)

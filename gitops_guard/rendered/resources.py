@@ -74,11 +74,11 @@ def _mask(workspace: Workspace, graphs: list[Graph], found: list[Rendered]) -> M
 def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
     name = graph.environment.name
     for node in graph.nodes:
-        if isinstance(fault := node.result, RenderFault) and (fault.is_fetch or not node.is_followed):
+        fault = node.result
+        if isinstance(fault, RenderFault) and (fault.is_fetch or not node.controller.has_blind_spots):
             raise GuardError(f"{name} cannot be rendered: {' '.join(mask.foreign(fault.problem).split())}", fault.cure)
     for source in graph.environment.builds:
-        if problem := controller_of(source).finds_nothing(
-            source, [node for node in graph.nodes if node.source == source]
-        ):
+        nodes = [node for node in graph.nodes if node.source == source]
+        if problem := controller_of(source).finds_nothing(source, nodes):
             empty = Unseen(name, mask.foreign(problem), "fix its path under `environments`")
             raise empty_source_error(workspace.policy, Comparison(empty_sources=[empty]))

@@ -48,7 +48,7 @@ def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
 
 def _not_listed(remote: Remote, node: Node) -> RenderFault:
     problem, word = f"{remote} is not in the repository", remote.name or remote.address
-    if node.is_followed:
+    if node.controller.has_blind_spots:
         problem, cure = f"{problem}, and `remote` does not list it", cure_for(_address(remote))
         return RenderFault(problem, cure, remote.named_in, word, is_blind_spot=True)
     cure = "commit it to this repository, list it under `remote`, or pass --allow-remote to fetch it"
