@@ -8,9 +8,22 @@ from typing import Any, NamedTuple
 
 from ..model.documents import Doc, Place
 from ..model.states import State
-from ..values.data import ABSENT, Item, Path, Step, children, fingerprint, map_at, text_of, value_at
+from ..values.data import (
+    ABSENT,
+    Item,
+    Path,
+    Step,
+    as_unknown,
+    children,
+    fingerprint,
+    map_at,
+    text_of,
+    text_or_unknown,
+    value_at,
+)
 from ..values.fields import ENV_KEYS, Variable
 from ..values.globs import Globs
+from ..values.unknown import Gap, Unknown, joined, sliced
 from .workloads import preferring
 
 _EXPANSION = re.compile(r"\$\$|\$\(([^()]+)\)")
@@ -18,11 +31,13 @@ _MOST_EXPANDED = 1 << 16
 
 
 class EnvValue(NamedTuple):
-    value: Any
+    value: Any  # an Unknown, if the repository does not tell it
     place: Place  # where the value is written
-    obstacle: str | None = None  # why the value cannot be known
     through: tuple[Place, ...] = ()  # the entries that lead there
-    unsettled: tuple[Any, ...] = ()  # the other inputs of a value that cannot be known in full
+
+    @property
+    def obstacle(self) -> str | None:
+        return self.value.cause if isinstance(self.value, Unknown) else None
 
 
 @dataclass(slots=True)
@@ -107,16 +122,18 @@ def _path_of(source: Doc, key: str) -> Path | None:
 
 
 def _from_source(sources: list[Doc], source: Doc, path: Path, entry: Place) -> EnvValue:
-    obstacle = None
-    if source.kind == "Secret":
-        obstacle = f"comes from {source.label}"
-    elif len(sources) > 1:
-        obstacle = f"comes from {source.label}, which is written twice"
+    value = value_at(source.body, path)
     duplicates = [
         Place(duplicate, _path_of(duplicate, str(path[-1])) or path) for duplicate in sources if duplicate is not source
     ]
-    unsettled = tuple(value_at(duplicate.doc.body, duplicate.path) for duplicate in duplicates)
-    return EnvValue(value_at(source.body, path), Place(source, path), obstacle, (entry, *duplicates), unsettled)
+    other_values = [fingerprint(value_at(duplicate.doc.body, duplicate.path)) for duplicate in duplicates]
+    if source.kind == "Secret":
+        value = Unknown(text_of(value), f"comes from {source.label}", inputs=other_values)
+    elif duplicates:
+        value = Unknown(text_of(value), f"comes from {source.label}, which is written twice", inputs=other_values)
+    elif isinstance(value, str):
+        value = text_or_unknown(value)  # a container gets embedded configuration as one text
+    return EnvValue(value, Place(source, path), (entry, *duplicates))
 
 
 def _import_source(env: ContainerEnv, state: State, place: Place, entry: Any, wanted: Callable[[str], object]) -> None:
@@ -156,23 +173,35 @@ def _entry(env: ContainerEnv, state: State, place: Place, entry: Any) -> EnvValu
             if sources and reference.get("optional") is True:
                 return None
             lack = f"has no key {wanted}" if sources else "is not in the repository"
-            return EnvValue(origin, place, f"comes from {kind}/{name}, which {lack}")
-    return EnvValue(origin, place, "is only known in the running pod")
+            return EnvValue(Unknown(fingerprint(origin), f"comes from {kind}/{name}, which {lack}"), place)
+    return EnvValue(Unknown(fingerprint(origin), "is only known in the running pod"), place)
 
 
 def _expanded(env: ContainerEnv, value: Any, place: Place) -> EnvValue:
     if not isinstance(value, str) or "$(" not in value:
         return EnvValue(value, place)
     used = [env.settings[name] for name in _EXPANSION.findall(value) if name in env.settings]
-
-    def expand(match: re.Match[str]) -> str:
-        # What cannot be known stays as written, so that the rest of a URL can still be read.
-        setting = env.settings.get(match[1] or "")
-        return text_of(setting.value) if setting and not setting.obstacle else match[0]
-
     if sum(len(text_of(setting.value)) for setting in used) > _MOST_EXPANDED:
-        return EnvValue(value, place, "expands to more than 64 kB")
+        return EnvValue(Unknown(value, "expands to more than 64 kB"), place)
+    parts, done = [], 0
+    for reference in _EXPANSION.finditer(value):
+        if name := reference[1]:
+            parts += [sliced(value, done, reference.start()), _expansion(name, env.settings.get(name))]
+            done = reference.end()
+    parts.append(sliced(value, done, len(value)))
     through = dict.fromkeys(step for setting in used for step in (setting.place, *setting.through))
-    unsettled = [fingerprint([each.value, each.unsettled]) for each in used if each.obstacle or each.unsettled]
-    # A digest, so that a chain of variables cannot double its length at each link.
-    return EnvValue(_EXPANSION.sub(expand, value), place, None, tuple(through), tuple(map(hash, unsettled)))
+    return EnvValue(joined(parts), place, tuple(through))
+
+
+def _expansion(name: str, setting: EnvValue | None) -> str:
+    """What `$(NAME)` turns into. An unknown one stays as written, so that the rest of a URL can still be read."""
+    written = f"$({name})"
+    gaps = [Gap(0, len(written))]
+    if not setting:
+        return Unknown(written, f"holds {written}, and no earlier variable has that name", gaps=gaps)
+    unknown = as_unknown(setting.value)
+    if unknown is None or not unknown.is_opaque:
+        return text_or_unknown(setting.value)
+    # The input is a digest, since the text may be a secret.
+    digest = str(hash((str(unknown), unknown.inputs)))
+    return Unknown(written, f"holds {written}, which {unknown.cause}", gaps=gaps, inputs=[digest])

@@ -10,21 +10,23 @@ from ..model.selectors import Selector
 from ..model.states import State
 from ..policy.parts import Reference
 from ..values.amounts import Amount, parse_amount, reads_milli
-from ..values.data import ABSENT, Path, leaves, text_of, value_at
+from ..values.data import ABSENT, Path, as_unknown, leaves, text_of, value_at
 from ..values.fields import Field, Pick, short_text
 from ..values.flags import flag_in, is_flag_name
 from ..values.globs import Globs
+from ..values.unknown import WRITE_A_PLAIN_VALUE, Unknown
 from ..values.words import Clause, Word, either, word_in
 from .wording import shown
 
 _WRITTEN_TWICE = "declare `environments`, so that the guard judges what is rendered; or select one file with `file`"
-_PLAIN_VALUE = "write a plain value there, or point the reference at the place where it is set"
 _MOST_FILES_NAMED = 4
 _WHOLE = Field("**")
 _FIX_OR_RESTORE = "put back what the change took away, or have the row's owner fix its selector"
 
 
-class Unknown(NamedTuple):
+class Obstacle(NamedTuple):
+    """Why a rule cannot be worked out."""
+
     cause: str
     cure: str
     place: Place | None = None
@@ -37,8 +39,16 @@ class Found(NamedTuple):
     place: Place | None  # None for a default that the policy gives
     holder: Path = ()  # the part of the document that has it; if that goes, the value is not lost
     milli: bool = False
-    is_known: bool = True
     is_default: bool = False
+
+    @property
+    def is_known(self) -> bool:
+        return as_unknown(self.value) is None
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether the value is unknown, and no part of its text may be read or quoted."""
+        return isinstance(self.value, Unknown) and self.value.is_opaque
 
     @property
     def is_argument(self) -> bool:
@@ -57,12 +67,15 @@ def clauses_for(reference: Reference, each: Field | None = None) -> tuple[Clause
 
 
 class Reader:
+    """Reading an unknown value leaves an obstacle in `unknowns`, so a rule cannot pass by forgetting to ask."""
+
     def __init__(self, state: State, files: Globs | None = None) -> None:
         self.state = state
         self.files = files  # which copy counts, of an autoscaler or a ConfigMap that is written in several places
         self._singles: dict[Any, bool] = {}
         self.reads: list[Place] = []
-        self.unknowns: list[Unknown] = []
+        self.unknowns: list[Obstacle] = []
+        self._for_placeholders: dict[Place, Obstacle] = {}  # the obstacles that a rule may withdraw
         self.passed_over: list[tuple[Place, str, bool]] = []  # the entry, its source, and whether `env` overrides it
 
     def absorb(self, other: "Reader") -> None:
@@ -70,15 +83,34 @@ class Reader:
         self.unknowns += other.unknowns
         self.passed_over += other.passed_over
 
-    def give_up(self, cause: str, place: Place | None = None, cure: str = _PLAIN_VALUE) -> None:
-        self.unknowns.append(Unknown(cause, cure, place))
+    def give_up(self, cause: str, place: Place | None = None, cure: str = WRITE_A_PLAIN_VALUE) -> None:
+        self.unknowns.append(Obstacle(cause, cure, place))
+
+    def withdraw(self, found: Found) -> None:
+        """Takes back the obstacle for a value's placeholders, where a rule does not need them or words its own."""
+        if found.place and (obstacle := self._for_placeholders.pop(found.place, None)):
+            self.unknowns.remove(obstacle)
+
+    def _note_unknown(self, value: Any, subject: str, place: Place) -> None:
+        unknown = as_unknown(value)
+        if unknown is None:
+            return
+        obstacle = Obstacle(f"{subject} {unknown.cause}", unknown.cure, place)
+        if unknown.is_opaque:
+            self.unknowns.append(obstacle)
+        elif place not in self._for_placeholders:
+            self._for_placeholders[place] = obstacle
+            self.unknowns.append(obstacle)
 
     def finds_nothing(self, what: str) -> None:
-        self.unknowns.append(Unknown(f"nothing matches {what}", _FIX_OR_RESTORE, matches_nothing=True))
+        self.unknowns.append(Obstacle(f"nothing matches {what}", _FIX_OR_RESTORE, matches_nothing=True))
 
     def at(self, doc: Doc, path: Path) -> Any:
-        self.reads.append(Place(doc, path))
-        return value_at(doc.body, path)
+        place, value = Place(doc, path), value_at(doc.body, path)
+        self.reads.append(place)
+        if as_unknown(value) is not None:
+            self._note_unknown(value, f"{short_text(path)} of {doc.label}", place)
+        return value
 
     def is_single(self, doc: Doc, selector: Selector | None = None) -> bool:
         """A resource that is written twice, as a base and its patch are, has no one value."""
@@ -153,14 +185,16 @@ class Reader:
         return found[0] if len(found) == 1 else None
 
     def amount(self, found: Found) -> Amount | None:
-        amount = parse_amount(found.value, found.milli) if found.is_known else None
-        if found.is_known and (amount is None or amount.number < 0):
+        amount = parse_amount(found.value, found.milli)
+        if amount and amount.number >= 0:
+            return amount
+        if not found.is_opaque:
             value = shown(found.place, found.value) if found.place else text_of(found.value)
             problem = "negative, which often means no limit" if amount else "no amount"
             of = f" of {found.place.doc.label}" if found.place else ""
+            self.withdraw(found)
             self.give_up(f"{found.name}{of} is {value}, which is {problem}", found.place)
-            return None
-        return amount
+        return None
 
     def _field(self, field: Field, doc: Doc, base: Path, whole: bool) -> list[Found]:
         found = []
@@ -172,10 +206,14 @@ class Reader:
                 if value is None or (value == {} and not whole):
                     continue
                 holder = container_of(path) or (base if is_fixed else matched[:-1])
-                obstacle = "comes from a Secret" if in_secret(doc, path) else None
-                name = flag.name if field.names_a_flag and (flag := flag_in(doc.body, path)) else ""
-                milli = reads_milli(path, name)
-                found.append(self._found(value, name or short_text(path), place, holder, milli, obstacle))
+                flag = flag_in(doc.body, path) if field.names_a_flag else None
+                name = flag.name if flag else short_text(path)
+                if in_secret(doc, path):
+                    value = Unknown(text_of(value), "comes from a Secret")
+                    self._note_unknown(value, name, place)
+                else:
+                    self._note_unknown(value, f"{name} of {doc.label}", place)
+                found.append(Found(value, name, place, holder, reads_milli(path, flag.name if flag else "")))
         return found
 
     def _variables(self, reference: Reference, doc: Doc, base: Path) -> list[Found]:
@@ -189,36 +227,37 @@ class Reader:
             self.passed_over += [(place, source, is_set_here) for place, source in env.passed_over]
             for name, setting in env.settings.items():
                 self.reads += (setting.place, *setting.through)
-                obstacle = setting.obstacle and f"of {doc.label} {setting.obstacle}"
-                place = setting.through[0] if obstacle and setting.through else setting.place
-                found.append(self._found(setting.value, name, place, path, "cpu" in name.lower(), obstacle))
+                variable = Found(setting.value, name, setting.place, path, "cpu" in name.lower())
+                # A value from a Secret is cured at the entry that takes it from there.
+                place = setting.through[0] if variable.is_opaque and setting.through else setting.place
+                self._note_unknown(setting.value, f"{name} of {doc.label}", place)
+                found.append(variable._replace(place=place))
         return found
-
-    def _found(self, value: Any, name: str, place: Place, holder: Path, milli: bool, obstacle: str | None) -> Found:
-        if obstacle:
-            self.give_up(f"{name} {obstacle}", place)
-        return Found(value, name, place, holder, milli, is_known=not obstacle)
 
     def _extracted(self, reference: Reference, group: list[Found]) -> list[Found]:
         assert reference.extract
         expression = reference.extract
         # Of a list of arguments, one holds the value and the others are skipped.
-        lists = {each.place.path[:-1] for each in group if each.place and expression.occurs_in(text_of(each.value))}
-        found = []
-        for each in group:
-            text = text_of(each.value)
-            if not each.is_known or not each.place:
-                found.append(each)
-            elif extracted := expression.extract(text):
-                found.append(each._replace(value=extracted.group))
-            elif expression.occurs_in(text) or not (
-                reference.default is not ABSENT or (each.is_argument and each.place.path[:-1] in lists)
-            ):
-                self.give_up(
-                    f"`{expression}` does not match {each.name} of {each.place.doc.label} exactly once", each.place
-                )
-                found.append(each._replace(is_known=False))
-        return found
+        lists = {found.place.path[:-1] for found in group if found.place and expression.occurs_in(text_of(found.value))}
+        parts = []
+        for found in group:
+            if found.is_opaque or not found.place:
+                parts.append(found)
+                continue
+            text = text_of(found.value)
+            is_other_argument = found.is_argument and found.place.path[:-1] in lists
+            # A placeholder may stand for just the text that the expression looks for.
+            takes_default = reference.default is not ABSENT and found.is_known
+            self.withdraw(found)
+            if extracted := expression.extract(text):
+                part = extracted.group_in(found.value)
+                self._note_unknown(part, f"{found.name} of {found.place.doc.label}", found.place)
+                parts.append(found._replace(value=part))
+            elif expression.occurs_in(text) or not (is_other_argument or takes_default):
+                subject = f"{found.name} of {found.place.doc.label}"
+                self.give_up(f"`{expression}` does not match {subject} exactly once", found.place)
+                parts.append(found._replace(value=Unknown(text, f"does not match `{expression}` exactly once")))
+        return parts
 
     def default(self, reference: Reference, doc: Doc, base: Path) -> list[Found]:
         if reference.default is ABSENT:

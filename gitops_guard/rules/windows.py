@@ -48,7 +48,7 @@ def window_matches(spec: WindowSpec, reader: Reader) -> list[WindowMatch]:
         places = {key: each.place for key, each in found.items() if each.place}
         place = next((places[key] for key in _TIMES if key in places), None)
         label = place.doc.label if place and (spec.cronjobs or not spec.name) else spec.name
-        if not all(each.is_known for each in found.values()):
+        if any(part.is_opaque for part in found.values()):
             continue
         values = {key: each.value for key, each in found.items() if each.value is not ABSENT}
         kind = _scheduled_kind(places.get("cron"))
@@ -59,6 +59,8 @@ def window_matches(spec: WindowSpec, reader: Reader) -> list[WindowMatch]:
             if too_many_intervals(window):
                 raise ValueError("it is past the limit of 5 million intervals a schedule")
         except ValueError as error:
+            for part in found.values():
+                reader.withdraw(part)
             reader.give_up(f"{label or 'the window'}: {error}", place, "write a schedule that can be worked out")
             continue
         key = (place.doc.key, place.path) if place else spec.name or repr(spec.values)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import InvalidValue
 from .data import Path, text_of
 from .fields import step_text, variable_at
+from .unknown import Unknown
 
 Number = int | Fraction
 
@@ -57,11 +58,15 @@ def _exact(number: Number) -> Number:
     return int(number) if number.denominator == 1 else number
 
 
+def _is_readable(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Unknown) and len(value) <= _LONGEST
+
+
 def parse_amount(value: Any, milli: bool = False) -> Amount | None:
     if type(value) is int:
         return Amount(value)
     text = repr(value) if type(value) is float else value
-    if not isinstance(text, str) or len(text) > _LONGEST:
+    if not _is_readable(text):
         return None
     text = text.strip()
     if text.isascii() and text.isdigit():
@@ -103,6 +108,8 @@ def in_unit(value: Any, unit: str | None, milli: bool) -> Amount | None:
 
 def is_among(value: Any, options: Iterable[Any], parse: Callable[[Any], Amount | None] = parse_amount) -> bool:
     """Whether it is one of these amounts or words, however it is spelled: `0s` is 0, and `Off` is `off`."""
+    if isinstance(value, Unknown):
+        return False
     for option in options:
         amount, listed = parse(value), parse(option)
         if amount and listed and amount.number == listed.number and amount.comparable(listed):
@@ -113,7 +120,7 @@ def is_among(value: Any, options: Iterable[Any], parse: Callable[[Any], Amount |
 
 
 def parse_percent(value: Any) -> Fraction | None:
-    if isinstance(value, str) and len(value) <= _LONGEST and re.fullmatch(rf"{_DIGITS} ?%", value):
+    if _is_readable(value) and re.fullmatch(rf"{_DIGITS} ?%", value):
         return Fraction(value[:-1].strip()) / 100
     return None
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .amounts import Number, is_among
-from .data import ABSENT, text_of
+from .data import ABSENT, as_unknown, text_of, text_or_unknown
 from .dated_tags import dated_order
 from .expressions import Expression
+from .unknown import Unknown
 from .versions import Image, Incomparable, parse_release, pulls_latest, release_fault
 
 if TYPE_CHECKING:
@@ -16,6 +17,10 @@ NEGATIVE = Incomparable("is negative, and that often means no limit")
 _BOOLEAN_WORDS = {True: ("y", "yes", "on", "true"), False: ("n", "no", "off", "false")}
 
 _LONGEST_CHOICES = 90
+
+
+class NotKnown(Incomparable):
+    """The fault of a value that cannot be known."""
 
 
 class Promotion(NamedTuple):
@@ -51,6 +56,7 @@ def faults(bound: "Bound", trial: Trial) -> Iterator[str]:
         return
     for check in (_of_limits, _of_text, _of_sign, _of_step, _of_release, _of_promotion, _of_any_of, _of_not):
         yield from check(bound, narrowed)
+    yield from _of_unknown(bound, narrowed)
 
 
 def is_unlimited(bound: "Bound", value: Any, milli: bool) -> bool:
@@ -84,8 +90,30 @@ def _narrowed(bound: "Bound", trial: Trial) -> Trial | str:
             return Incomparable(f"alters the text around `{extract}`")
     elif not (after and trial.old is ABSENT) and not (before and trial.new is ABSENT):
         return Incomparable(f"cannot be compared: `{extract}` must match once on each side")
-    old, new = before.group if before else old, after.group if after else new
+    old = before.group_in(old) if before else old
+    new = after.group_in(new) if after else new
     return trial._replace(old=old, new=new, is_image=False, extracts=(*trial.extracts, extract))
+
+
+def _of_unknown(bound: "Bound", trial: Trial) -> Iterator[str]:
+    """The other checks read an unknown value as text. This one refuses it, whatever they have made of that text."""
+    compares_with_old = bound.compares_with_old and not trial.is_lone
+    has_not = (bound.lone_negated if trial.is_lone else bound.negated) is not None
+    new, old = _unknown_in_new(bound, trial), as_unknown(trial.old)
+    if new is not None and (bound.looks_at_the_new_value or compares_with_old or has_not):
+        yield NotKnown(f"{new.cause}, and so meets no bound")
+    elif old is not None and compares_with_old:
+        yield NotKnown(f"cannot be compared with the old value, which {old.cause}")
+
+
+def _unknown_in_new(bound: "Bound", trial: Trial) -> Unknown | None:
+    """A bound on an image is on its tag, so an unknown repository counts only where it could alter the answer."""
+    if not trial.images:
+        return as_unknown(trial.new)
+    image = trial.images[1]
+    may_hold_the_tag = not image.tag
+    reads_whole_image = trial.is_negated and not trial.extracts and bool(bound.matches or bound.one_of)
+    return as_unknown(image.repository) if may_hold_the_tag or reads_whole_image else None
 
 
 def _of_limits(bound: "Bound", trial: Trial) -> Iterator[str]:
@@ -188,7 +216,8 @@ def _of_promotion(bound: "Bound", trial: Trial) -> Iterator[str]:
     if isinstance(values, Incomparable):
         yield values
         return
-    found = {_compared(bound, trial, value) for value in values}
+    parts = [_compared(bound, trial, value) for value in values]
+    found = set(parts)
     own = trial.images[1] if trial.images and not trial.extracts else _spelling(bound, trial, trial.new)
     if found <= {None}:
         yield Incomparable(f"cannot be promoted: {source} has no such value on the base")
@@ -196,6 +225,8 @@ def _of_promotion(bound: "Bound", trial: Trial) -> Iterator[str]:
         yield Incomparable(f"cannot be promoted: {source} has several values for it on the base")
     elif own not in found:
         yield f"is not what {source} has on the base"
+    for unknown in (part for part in parts if isinstance(part, Unknown)):
+        yield NotKnown(f"cannot be promoted: what {source} has on the base {unknown.cause}")
 
 
 def _compared(bound: "Bound", trial: Trial, value: Any) -> object:
@@ -210,22 +241,26 @@ def _compared(bound: "Bound", trial: Trial, value: Any) -> object:
     for extract in trial.extracts:
         if not (found := extract.extract(text_of(value))):
             return None
-        value = found.group
+        value = found.group_in(value)
     return _spelling(bound, trial, value)
 
 
 def _spelling(bound: "Bound", trial: Trial, value: Any) -> object:
-    return (bound.amount(value, trial.milli) if trial.milli or bound.unit else None) or text_of(value)
+    return (bound.amount(value, trial.milli) if trial.milli or bound.unit else None) or text_or_unknown(value)
 
 
 def _of_any_of(bound: "Bound", trial: Trial) -> Iterator[str]:
-    choices = [each for each in bound.any_of if not trial.is_lone or each.limits_a_lone_value]
-    found = [list(faults(each, trial)) for each in choices]
-    if found and all(found):
-        kind = Incomparable if any(isinstance(fault, Incomparable) for each in found for fault in each) else str
-        listed = " or ".join(map(bound.nested_text, choices))
-        is_short = len(listed) <= _LONGEST_CHOICES
-        yield kind(f"is not {listed}" if is_short else f"{found[0][0]}, and meets no other bound under `any_of`")
+    choices = [choice for choice in bound.any_of if not trial.is_lone or choice.limits_a_lone_value]
+    found = [list(faults(choice, trial)) for choice in choices]
+    if not found or not all(found):
+        return
+    # The text of an unknown value may look as if it met a choice, so "is not" would puzzle the reader.
+    yield from (first for first, *_ in found if isinstance(first, NotKnown))
+    is_incomparable = any(isinstance(fault, Incomparable) for of_choice in found for fault in of_choice)
+    kind = Incomparable if is_incomparable else str
+    listed = " or ".join(map(bound.nested_text, choices))
+    is_short = len(listed) <= _LONGEST_CHOICES
+    yield kind(f"is not {listed}" if is_short else f"{found[0][0]}, and meets no other bound under `any_of`")
 
 
 def _of_not(bound: "Bound", trial: Trial) -> Iterator[str]:

@@ -56,6 +56,12 @@ class Bound:
         return any(limit is not None for limit in own) or any(each.limits_a_lone_value for each in self.any_of)
 
     @property
+    def looks_at_the_new_value(self) -> bool:
+        """Whether one of its own keys does, not counting those of its nested bounds."""
+        own = (self.min, self.max, self.one_of, self.matches, self.promoted_from, self.extract)
+        return any(limit is not None for limit in own)
+
+    @property
     def lone_negated(self) -> "Bound | None":
         """Its `not`, if that can be worked out with no old value."""
         needs_old = not self.negated or any(each.compares_with_old for each in self.negated.with_nested())

@@ -6,6 +6,8 @@ from enum import Enum
 from functools import cached_property
 from typing import Any, Final, NamedTuple
 
+from .unknown import Unknown, gaps_in, placeholders_of
+
 
 class Absent(Enum):
     """No value at all, which is not null."""
@@ -33,6 +35,7 @@ class Embedded(str):
 
     syntax: str
     reader: Callable[[str, str], Any]
+    unknown: Unknown | None = None  # the same text, if it has gaps; the fields that hold those are unknown too
 
     @cached_property
     def fields(self) -> Any:
@@ -46,13 +49,20 @@ def opened(value: Any) -> Any:
     return value
 
 
+def as_unknown(value: Any) -> Unknown | None:
+    """None for a value that is known. A map or a list is known, whatever it holds."""
+    if type(value) is Embedded:
+        return value.unknown
+    return value if isinstance(value, Unknown) else None
+
+
 def steps_of(items: list[Any]) -> list[Step]:
     steps: list[Step] = []
     seen: dict[str, int] = {}
     nameless = 0
     for item in items:
         name = item.get("name") if type(item) is dict else None
-        if type(name) in (str, int):
+        if type(name) in (str, int, Unknown):
             name = str(name)
             seen[name] = nth = seen.get(name, 0) + 1
             steps.append(Item(name, nth))
@@ -121,10 +131,17 @@ def list_at(value: Any, *path: Step) -> list[Any]:
 def replaced(value: Any, path: Path, new: Any) -> Any:
     """A copy with another value at a path that exists. Embedded text on the way becomes its fields."""
     if not path:
-        return new
+        return _with_gaps_kept(value, new)
     slot, copy = slot_of(opened(value), path[0]), opened(value).copy()
     copy[slot] = replaced(copy[slot], path[1:], new)
     return copy
+
+
+def _with_gaps_kept(old: Any, new: Any) -> Any:
+    """An edit that leaves a placeholder in the text leaves the value unknown."""
+    if isinstance(old, Unknown) and type(new) is str and (gaps := gaps_in(new, placeholders_of(old))):
+        return old.with_text(new, gaps)
+    return new
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -152,6 +169,12 @@ def same(old: Any, new: Any) -> bool:
 def fingerprint(value: Any) -> str:
     """Text that is equal for equal values, whatever the order of their keys."""
     return json.dumps(value, sort_keys=True, default=repr)
+
+
+def text_or_unknown(value: Any) -> str:
+    """As `text_of`, but an unknown value stays unknown."""
+    unknown = as_unknown(value)
+    return text_of(value) if unknown is None else unknown
 
 
 def text_of(value: Any) -> str:

@@ -1,15 +1,21 @@
 """Regular expressions from a policy. RE2 runs them in linear time, whatever a change puts in."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InvalidValue
+from .data import text_or_unknown
+from .unknown import part_of
 
 
 class Extracted(NamedTuple):
     before: str
     group: str
     after: str
+
+    def group_in(self, value: Any) -> str:
+        """The group, as a part of the value whose text was searched: unknown if that part of the value is."""
+        return part_of(text_or_unknown(value), len(self.before), len(self.before) + len(self.group))
 
 
 class Expression:

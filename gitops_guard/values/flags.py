@@ -3,7 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from .data import Path, opened, slot_of, value_at
+from .data import Path, as_unknown, children, opened, slot_of, text_of, value_at
+from .expressions import Expression
+from .unknown import part_of
 
 _FLAG = re.compile(r"(--?[A-Za-z*][^=\s]*)(?:=(.*))?", re.DOTALL)
 
@@ -28,7 +30,7 @@ def flag_at(items: list[Any], index: int) -> Flag | None:
     """The flag of which this item is the name or the value."""
     own = _match(items, index)
     if own and own[2] is not None:
-        return Flag(own[1], own[2], index, index)
+        return Flag(own[1], part_of(items[index], *own.span(2)), index, index)
     if own:
         if _is_value(items, index + 1):
             return Flag(own[1], items[index + 1], index, index + 1)
@@ -49,6 +51,16 @@ def flag_in(body: Any, path: Path) -> Flag | None:
     items = opened(value_at(body, path[:-1]))
     index = slot_of(items, path[-1]) if path and type(items) is list else None
     return flag_at(items, index) if type(index) is int else None
+
+
+def is_another_argument(extract: Expression, body: Any, path: Path, value: Any) -> bool:
+    """Whether the value is an item of a list, and not the one that `extract` is about."""
+    if type(path[-1]) is not int or extract.occurs_in(text_of(value)):
+        return False
+    if as_unknown(value) is None:
+        return True
+    # `--pool=(\d+)` does not occur in `--pool=${N}`. So an unknown item may be the one, unless another item is.
+    return any(extract.occurs_in(text_of(item)) for _, item in children(value_at(body, path[:-1])))
 
 
 def _match(items: list[Any], index: int) -> re.Match[str] | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import InvalidValue
 from .amounts import duration_text, parse_seconds
 from .cron import DAY_NAMES, Cron, parse_cron, split_zone
-from .data import text_of
+from .data import as_unknown, text_of
 
 DAY = 86400
 WEEK = 7 * DAY
@@ -74,6 +74,17 @@ def form_of(keys: set[str]) -> str:
 
 def parse_window(values: Mapping[str, Any], of_cronjob: bool = False) -> Window:
     """`of_cronjob`: its `cron` is a CronJob's schedule, which takes no seconds and no zone in front."""
+    unknowns = {key: unknown for key, value in values.items() if (unknown := as_unknown(value)) is not None}
+    # The parser's errors quote the text. That helps with a placeholder, but an opaque text may be a secret.
+    if not any(unknown.is_opaque for unknown in unknowns.values()):
+        window = _parse_text(values, of_cronjob)
+        if not unknowns:
+            return window
+    key, unknown = next(iter(unknowns.items()))
+    raise InvalidValue(f"its `{key}` {unknown.cause}")
+
+
+def _parse_text(values: Mapping[str, Any], of_cronjob: bool) -> Window:
     prefix, cron = ("", text_of(values.get("cron"))) if of_cronjob else split_zone(text_of(values.get("cron")))
     zone = parse_zone(prefix.partition("=")[2].strip() or values.get("timezone", "UTC"))
     suspended = text_of(values.get("suspend", False)).lower()

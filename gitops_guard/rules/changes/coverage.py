@@ -9,9 +9,10 @@ from ...model.documents import PLAIN, Doc
 from ...policy.rows import ListRow
 from ...values.amounts import reads_milli
 from ...values.bound_faults import Promoted
-from ...values.data import ABSENT, Path, text_of, value_at
+from ...values.data import ABSENT, Path, as_unknown, text_of, value_at
 from ...values.fields import names_an_image
-from ...values.flags import flag_in
+from ...values.flags import flag_in, is_another_argument
+from ...values.unknown import sliced
 from ...values.versions import Image, parse_image, parse_range
 from .sides import Values, covers_both, values_of
 
@@ -128,12 +129,20 @@ def created_fault(row: ListRow, doc: Doc, path: Path, value: Any, promoted: Prom
         if image and _has_invalid_tag(image, path):
             return _INVALID_TAG
         return row.bound.image_fault(None, image, promoted) if image else "is no image or tag"
-    if row.bound.extract and not row.bound.extract.occurs_in(text_of(value)) and type(path[-1]) is int and not flag:
-        return None  # another argument than the bounded one
+    if row.bound.extract and not flag and is_another_argument(row.bound.extract, doc.body, path, value):
+        return None
     return row.bound.created_fault(value, reads_milli(path, name), names_an_image(path, name), promoted)
 
 
 def image_at(row: ListRow, path: Path, value: Any) -> Image | None:
+    image = _parsed_image(row, path, value)
+    if image and (unknown := as_unknown(value)) is not None:
+        # No tag or digest parses with a placeholder in it, so the gaps lie in the repository.
+        return image._replace(repository=sliced(unknown, 0, len(image.repository)))
+    return image
+
+
+def _parsed_image(row: ListRow, path: Path, value: Any) -> Image | None:
     if value is ABSENT and row.bound:
         value = row.bound.default
     if not isinstance(value, str | int | float) or isinstance(value, bool):

@@ -9,7 +9,7 @@ from ...model.changes import Change, EnvironmentDiff
 from ...model.documents import PLAIN, Doc, Place
 from ...model.states import State
 from ...policy.rows import ListRow
-from ...values.data import fingerprint, value_at
+from ...values.data import fingerprint, same, value_at
 from ...values.words import Word, either
 
 _TAKES_FROM_A_SOURCE = either([Word("envFrom"), Word("valueFrom")])
@@ -34,7 +34,7 @@ def altering_variables(
         unexplained: dict[Doc, None] = {}
         for key in old | new:
             sides = [side[key] for side in (new, old) if key in side]
-            if len(sides) == 2 and _meaning(sides[0]) == _meaning(sides[1]):
+            if len(sides) == 2 and same(sides[0].value, sides[1].value):
                 continue
             if not stops_all and (len(sides) == 2 or ("add" if key in new else "remove") not in row.operations):
                 continue
@@ -54,10 +54,6 @@ def _pairs(row: ListRow, diff: EnvironmentDiff, selected: list[Change]) -> Itera
         for doc in diff.after.candidates(None, row.selector.clauses() + _TAKES_FROM_A_SOURCE):
             if not diff.index.of(doc) and row.selector.matches(doc, diff.environment or ""):
                 yield doc, doc
-
-
-def _meaning(setting: EnvValue) -> str:
-    return fingerprint([setting.value, setting.unsettled])
 
 
 def _settings(row: ListRow, state: State, doc: Doc | None) -> tuple[dict[Any, EnvValue], dict[Any, Place]]:

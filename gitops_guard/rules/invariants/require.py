@@ -15,14 +15,17 @@ from ...policy import parts
 from ...policy.located import Located
 from ...policy.parts import Reference
 from ...policy.rule import Rule
+from ...values.bound_faults import NotKnown
 from ...values.bounds import Bound
-from ...values.data import ABSENT, Path, fingerprint, text_of, value_at
+from ...values.data import ABSENT, Path, as_unknown, fingerprint, text_of, value_at
 from ...values.fields import names_an_image, step_text
+from ...values.flags import is_another_argument
 from ..references import Found, Reader, clauses_for
 from ..wording import shown
 from .assessment import Assessment, Caution
 from .poolers import zero_cautions
 
+# In a plain file or a hand-listed source, only the text itself shows that something will be filled in later.
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\$\([^)]*\)")
 _POSITION = re.compile(r"\[[0-9]+\]")
 
@@ -118,7 +121,7 @@ class RequireAssessment(Assessment["Require"]):
             reader.is_single(doc, self.rule.reference.selector)
         breaches, is_judged = [], not self.rule.optional
         for reference, base, name in self._wanted(doc):
-            values = self._bounded(reader.values(reference, doc, base))
+            values = self._bounded(reader, reader.values(reference, doc, base))
             if self.rule.optional:
                 is_judged = is_judged or bool(values)
             elif not values:
@@ -152,28 +155,38 @@ class RequireAssessment(Assessment["Require"]):
                     f"{rest} in {step_text(base[-1])}" if base else rest.text,
                 )
 
-    def _bounded(self, values: list[Found]) -> list[Found]:
+    def _bounded(self, reader: Reader, values: list[Found]) -> list[Found]:
         """Of a list of arguments, the bound's `extract` is about those that it occurs in."""
-        extract = self.rule.bound.extract
-        return [each for each in values if not (extract and each.is_argument) or extract.occurs_in(text_of(each.value))]
+        extract, bounded = self.rule.bound.extract, []
+        for found in values:
+            place = found.place if found.is_argument else None
+            if extract and place and is_another_argument(extract, place.doc.body, place.path, found.value):
+                reader.withdraw(found)
+            else:
+                bounded.append(found)
+        return bounded
 
     def _fault(self, reader: Reader, doc: Doc, found: Found) -> str | None:
-        if not found.is_known:
+        """Why the value is out of the bound. Where that is in doubt, the reader gives up instead."""
+        if found.is_opaque:
             return None
-        bound, text = self.rule.bound, text_of(found.value)
+        # The bound decides whether a placeholder matters: an empty bound asks only that the value is there.
+        reader.withdraw(found)
+        bound, text, unknown = self.rule.bound, text_of(found.value), as_unknown(found.value)
         if found.is_default and bound.extract and not bound.extract.occurs_in(text):
             bound = replace(bound, extract=None)
         problem = bound.lone_fault(found.value, found.milli, names_an_image((), found.name))
-        # What a placeholder at the end stands for may be just what `not` keeps out.
-        may_hide = any(each.negated for each in bound.with_nested()) and text.endswith(("}", ")"))
-        if (problem or may_hide) and _PLACEHOLDER.search(text):
-            doubt = "a placeholder"
+        fails_as_text = problem is not None and not isinstance(problem, NotKnown)
+        place, subject = found.place or Place(doc, found.holder), f"{found.name} of {doc.label}"
+        if (fails_as_text or _may_hide_what_is_ruled_out(bound, text)) and _PLACEHOLDER.search(text):
+            reader.give_up(f"{subject} is {shown(place, found.value)}, a placeholder", place)
+        elif problem and unknown is not None:
+            reader.give_up(f"{subject} {unknown.cause}", place, unknown.cure)
         elif not problem and self.rule.bound.slips_under(found.value, found.milli):
-            doubt = "which is negative, and that often means no limit"
+            value = shown(place, found.value)
+            reader.give_up(f"{subject} is {value}, which is negative, and that often means no limit", place)
         else:
             return problem
-        place = found.place or Place(doc, found.holder)
-        reader.give_up(f"{found.name} of {doc.label} is {shown(place, found.value)}, {doubt}", place)
         return None
 
 
@@ -206,6 +219,11 @@ class Require(Rule):
 
     def bounds(self) -> list[Bound]:
         return [self.bound]
+
+
+def _may_hide_what_is_ruled_out(bound: Bound, text: str) -> bool:
+    """A placeholder at the end of the text may stand for just what `not` keeps out, such as the tag `latest`."""
+    return text.endswith(("}", ")")) and any(nested.negated for nested in bound.with_nested())
 
 
 def _losers(holders: set[Path], values: list[Found], doc: Doc) -> list[Path]:

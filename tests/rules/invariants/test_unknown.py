@@ -222,3 +222,42 @@ def test_half_a_sum_is_not_judged(shop):
 def test_fixing_the_limit_is_judged_by_the_fixed_one(shop, limit, kinds):
     shop.set(PG, "spec.connections", "${MOST}").land().set(PG, "spec.connections", limit)
     assert shop.check().kinds == kinds
+
+
+class TestAVariableThatExpandsToAnUnknownOne:
+    @pytest.fixture
+    def shop(self, shop):
+        secret = resource("Secret/db", stringData={"password": "heron"})
+        return shop.add(secret).env("api", PASSWORD=key_of("Secret/db", "password"), URL="//db?n=5").land()
+
+    @pytest.mark.parametrize(
+        ("url", "kinds"),
+        [
+            ("//app:$(PASSWORD)@db?n=5", []),
+            ("//app:$(PASSWORD)@db?n=500", ["invariant"]),
+            ("//db?n=5$(PASSWORD)", ["unknown"]),
+            ("//db?n=$(NOWHERE)", ["unknown"]),
+            ("//app:$(PASSWORD)@db", ["unknown"]),
+            ("//db?$$(ESCAPED)", []),
+        ],
+    )
+    def test_the_rest_can_be_read_but_no_default_stands_in(self, shop, url, kinds):
+        ceiling(shop, f"{{resource: {API}, env: URL, extract: 'n=(\\d+)', default: 1}}")
+        assert shop.env("api", URL=url).check().kinds == kinds
+
+    @pytest.mark.parametrize(
+        ("url", "cause"),
+        [
+            ("$(PASSWORD)@db", "holds $(PASSWORD), which comes from Secret/db"),
+            ("$(NOWHERE)@db", "holds $(NOWHERE), and no earlier variable has that name"),
+        ],
+    )
+    @pytest.mark.parametrize("bound", ["{matches: '.+'}", "{not: {one_of: [x]}}"])
+    def test_it_meets_no_bound(self, shop, url, cause, bound):
+        shop.invariant(f"require: {{resource: {API}, env: URL, bound: {bound}}}")
+        [finding] = shop.env("api", URL=url).check().errors
+        assert (finding.kind, finding.message) == ("unknown", f"it cannot be worked out: URL of {API} {cause}")
+
+    def test_it_is_there_where_no_bound_asks_more(self, shop):
+        shop.invariant(f"require: {{resource: {API}, env: URL}}")
+        assert shop.env("api", URL="$(PASSWORD)@db").check().findings == []

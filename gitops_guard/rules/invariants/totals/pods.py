@@ -38,7 +38,8 @@ def pods_of(reader: Reader, workload: Doc, count_of: CountOf) -> Factor | None:
     is_scaled_down = []
     for rollout in preferring(reader.files, rollouts(reader.state, workload)):
         reader.is_single_here(rollout)
-        reader.at(rollout, (*WORKLOAD_REF, "name"))
+        # The name only links the two resources, and does so even if both hold the same placeholder.
+        reader.reads.append(Place(rollout, (*WORKLOAD_REF, "name")))
         count = count_of(reader, rollout)
         counts.append(count and count._replace(place=count.place or Place(rollout, REPLICAS)))
         is_scaled_down.append(reader.at(rollout, (*WORKLOAD_REF, "scaleDown")) in ("onsuccess", "progressively"))

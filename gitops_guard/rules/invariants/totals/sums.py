@@ -162,7 +162,7 @@ class Sum:
 
 
 def _line(reader: Reader, term: Term, found: Found, doc: Doc | None) -> Line | None:
-    if found.is_known and is_among(found.value, term.unlimited):
+    if is_among(found.value, term.unlimited):
         return Line(found, Amount(0), [], doc, is_unlimited=True)
     amount = reader.amount(found)
     return Line(found, amount, [], doc) if amount else None
