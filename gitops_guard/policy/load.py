@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ..model.findings import ERROR, WARNING, Source
@@ -27,8 +28,7 @@ def load_policy(
     read: Callable[[str], bytes] = lambda path: b"",
 ) -> Policy:
     """`paths` and `read` give the repository's files, for `include`. Raises PolicyError."""
-    root = load_located(file, content)
-    validate(root, "policy")
+    root = _load_valid_file(file, content)
     remote = compile_remote(root["remote"])
     policy = Policy(
         file=file,
@@ -61,6 +61,13 @@ def load_policy(
     return policy
 
 
+@lru_cache(maxsize=16)  # a repair, a replay or a server reads one policy many times
+def _load_valid_file(file: str, content: bytes) -> Located:
+    document = load_located(file, content)
+    validate(document, "policy")
+    return document
+
+
 def _included(
     root: Located, policy: Policy, paths: Callable[[], Iterable[str]], read: Callable[[str], bytes]
 ) -> list[Located]:
@@ -81,8 +88,7 @@ def _included(
             allowed[path] = allowed.get(path, set(SHARED_KEYS)) & set(entry["may"].texts() or SHARED_KEYS)
     documents = []
     for path, keys in sorted(allowed.items()):
-        document = load_located(path, read(path))
-        validate(document, "policy")
+        document = _load_valid_file(path, read(path))
         for key, at in document.items():
             if key not in ("version", "owner", *keys):
                 may = ", ".join(("version", "owner", *sorted(keys)))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
@@ -88,7 +87,6 @@ class Located:
             raise self.error(error.problem, error.cure) from None
 
 
-@lru_cache(maxsize=16)  # a repair, a replay or a server reads one policy many times
 def load_located(file: str, content: bytes) -> Located:
     try:
         text = decode(content, "strict")

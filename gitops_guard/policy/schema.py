@@ -3,27 +3,22 @@
 import json
 import os
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import PolicyError, did_you_mean
 from .located import Located
 
-_TYPES: dict[str, tuple[type, ...]] = {
-    "object": (dict,),
-    "array": (list,),
-    "string": (str,),
-    "number": (int, float),
-    "integer": (int,),
-    "boolean": (bool,),
-    "null": (type(None),),
-}
-_PLAIN_KINDS = {kind for kinds in _TYPES.values() for kind in kinds}
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+Schema = dict[str, Any]
+
 _IN_WORDS = {"object": "a map", "array": "a list", "string": "text", "integer": "a whole number", "null": "empty"}
-_ANNOTATIONS = ("$schema", "$defs", "title", "description", "then", "else")
+_FILL_IT = "give it a value, or remove it"
 
 
 @cache
-def load_schema(name: str) -> dict[str, Any]:
+def load_schema(name: str) -> Schema:
     package = os.path.dirname(os.path.dirname(__file__))
     # A wheel holds the schemas inside the package; a checkout, beside it.
     folder = package if os.path.isdir(os.path.join(package, "schemas")) else os.path.dirname(package)
@@ -32,101 +27,103 @@ def load_schema(name: str) -> dict[str, Any]:
 
 
 def validate(document: Located, schema_name: str) -> None:
-    schema = load_schema(schema_name)
-    if plainly_valid(document.value, schema, schema):
-        return
+    """Raises a PolicyError for the fault that is best mended first."""
     from jsonschema import Draft202012Validator
 
-    ranked = [
-        # Another version's keys also show as unknown ones, and a mistyped key as a missing one.
-        (not _is_other_version(error), error.validator != "additionalProperties", _explain(document, error, schema))
-        for error in Draft202012Validator(schema).iter_errors(document.value)
-    ]
-    if ranked:
-        raise min(ranked, key=lambda each: (*each[:2], each[2].line))[2]
+    schema = _with_references_resolved(load_schema(schema_name))
+    errors = Draft202012Validator(schema).iter_errors(document.value)
+    faults = [(_rank(error), _explain(document, error, schema)) for error in errors]
+    if faults:
+        _, first = min(faults, key=lambda fault: (fault[0], fault[1].line))
+        raise first
 
 
-def _is_other_version(error: Any) -> bool:
+def _with_references_resolved(schema: Schema) -> Schema:
+    """A copy in which the definition stands in place of each `$ref`. A recursive definition becomes a cycle.
+
+    jsonschema looks a reference up again for every value, which doubles its time on a long policy.
+    """
+    references = []
+
+    def note_reference(part: Schema) -> Schema:
+        if "$ref" in part:
+            references.append(part)
+        return part
+
+    copy: Schema = json.loads(json.dumps(schema), object_hook=note_reference)
+    for part in references:
+        name = part.pop("$ref").removeprefix("#/$defs/")
+        part.update(copy["$defs"][name] | part)
+    return copy
+
+
+def _rank(error: "ValidationError") -> int:
+    """Causes come before their effects: another version has unknown keys, and a mistyped key is also a missing one."""
+    if _is_other_version(error):
+        return 0
+    return 1 if error.validator == "additionalProperties" else 2
+
+
+def _is_other_version(error: "ValidationError") -> bool:
     return error.validator == "enum" and list(error.absolute_path) == ["version"]
 
 
-def plainly_valid(value: Any, schema: Any, root: dict[str, Any]) -> bool:
-    """True only if jsonschema would agree. That takes longer to import than a small check takes to run."""
-    if isinstance(schema, bool):
-        return schema
-    kind = type(value)
-    if kind not in _PLAIN_KINDS:
-        return False
-    for keyword, wanted in schema.items():
-        if keyword in _ANNOTATIONS:
-            continue
-        if keyword == "$ref":
-            holds = plainly_valid(value, root["$defs"][wanted.removeprefix("#/$defs/")], root)
-        elif keyword == "type":
-            holds = any(kind in _TYPES[name] for name in ([wanted] if isinstance(wanted, str) else wanted))
-        elif keyword == "enum":
-            holds = any(kind is type(option) and value == option for option in wanted)
-        elif keyword == "if":
-            # A "no" from here may mean "not sure", so it can pick the branch only for the plainest conditions.
-            is_sure = list(wanted) == ["type"] and "integer" not in wanted["type"]
-            branch = schema.get("then" if plainly_valid(value, wanted, root) else "else", True)
-            holds = is_sure and plainly_valid(value, branch, root)
-        elif keyword == "items":
-            holds = kind is not list or all(plainly_valid(item, wanted, root) for item in value)
-        elif keyword == "required":
-            holds = kind is not dict or all(key in value for key in wanted)
-        elif keyword == "properties":
-            holds = kind is not dict or all(plainly_valid(value[k], wanted[k], root) for k in value if k in wanted)
-        elif keyword == "additionalProperties":
-            known = schema.get("properties", ())
-            holds = kind is not dict or all(plainly_valid(value[k], wanted, root) for k in value if k not in known)
-        elif keyword in ("minItems", "minLength", "minProperties"):
-            holds = kind not in (list, str, dict) or len(value) >= wanted
-        else:
-            holds = keyword == "minimum" and kind is int and value >= wanted
-        if not holds:
-            return False
-    return True
-
-
-def _explain(document: Located, error: Any, schema: dict[str, Any]) -> PolicyError:
+def _explain(document: Located, error: "ValidationError", schema: Schema) -> PolicyError:
     at = document
     for step in error.absolute_path:
         at = at[step]
     name = next((f"`{step}`" for step in reversed(error.absolute_path) if isinstance(step, str)), "the file")
-    wanted = error.validator_value
-    if error.validator == "additionalProperties":
-        known = error.schema["properties"]
-        key = next(key for key in at.value if key not in known)
-        return at[key].error(f"unknown key `{key}`", did_you_mean(str(key), known))
-    if error.validator == "required":
-        key = next(key for key in wanted if key not in at.value)
-        meaning = error.schema["properties"][key].get("description", "")
-        return at.error(f"`{key}` is missing", "add `version: 1`" if key == "version" else f"add `{key}`. {meaning}")
-    if error.validator == "enum":
-        if _is_other_version(error):
-            return at.error(f"this release reads version 1, not {at.value!r}", "write `version: 1`, or upgrade")
-        return at.error(f"{name} cannot be `{at.value}`", did_you_mean(str(at.value), map(str, wanted)))
-    if error.validator == "type":
-        kinds = [_IN_WORDS.get(kind, f"a {kind}") for kind in ([wanted] if isinstance(wanted, str) else wanted)]
-        needs_quotes = "text" in kinds and isinstance(at.value, int | float)
-        cure = "give it a value, or remove it" if at.value is None else "put it in quotes" if needs_quotes else ""
-        return at.error(f"{name} must be {' or '.join(kinds)}", cure or _meaning(name, error, schema))
-    if error.validator == "minimum":
-        return at.error(f"{name} must be at least {wanted}", "raise it")
-    if error.validator in ("minItems", "minLength", "minProperties"):
-        return at.error(f"{name} is empty", "give it a value, or remove it")
+    wanted: Any = error.validator_value
+    broken_schema: Any = error.schema
+    if _is_other_version(error):
+        return at.error(f"this release reads version 1, not {at.value!r}", "write `version: 1`, or upgrade")
+    match error.validator:
+        case "additionalProperties":
+            return _unknown_key(at, broken_schema)
+        case "required":
+            return _missing_key(at, broken_schema)
+        case "enum":
+            return at.error(f"{name} cannot be `{at.value}`", did_you_mean(str(at.value), map(str, wanted)))
+        case "type":
+            return _wrong_type(at, name, wanted, _meaning(name, error, schema))
+        case "minimum":
+            return at.error(f"{name} must be at least {wanted}", "raise it")
+        case "minItems" | "minLength" | "minProperties":
+            return at.error(f"{name} is empty", _FILL_IT)
     return at.error(f"{name}: {error.message}", _meaning(name, error, schema))
 
 
-def _meaning(name: str, error: Any, root: dict[str, Any]) -> str:
+def _unknown_key(at: Located, schema: Schema) -> PolicyError:
+    known = schema["properties"]
+    key = next(key for key in at.value if key not in known)
+    return at[key].error(f"unknown key `{key}`", did_you_mean(str(key), known))
+
+
+def _missing_key(at: Located, schema: Schema) -> PolicyError:
+    key = next(key for key in schema["required"] if key not in at.value)
+    meaning = schema["properties"][key].get("description", "")
+    cure = "add `version: 1`" if key == "version" else f"add `{key}`. {meaning}"
+    return at.error(f"`{key}` is missing", cure)
+
+
+def _wrong_type(at: Located, name: str, wanted: str | list[str], meaning: str) -> PolicyError:
+    types = [wanted] if isinstance(wanted, str) else wanted
+    in_words = " or ".join(_IN_WORDS.get(type_name, f"a {type_name}") for type_name in types)
+    if at.value is None:
+        cure = _FILL_IT
+    elif "string" in types and isinstance(at.value, int | float):
+        cure = "put it in quotes"
+    else:
+        cure = meaning
+    return at.error(f"{name} must be {in_words}", cure)
+
+
+def _meaning(name: str, error: "ValidationError", schema: Schema) -> str:
     """What the schema says of the innermost key on the way to an error."""
-    schema, meaning = root, ""
+    part: Any = schema
+    meaning = ""
     for step in list(error.absolute_schema_path)[:-1]:
-        # jsonschema leaves the references that it follows out of the path.
-        while step not in schema and "$ref" in schema:
-            schema = root["$defs"][schema["$ref"].removeprefix("#/$defs/")]
-        schema = schema[step] if isinstance(schema, dict) and step in schema else {}
-        if isinstance(schema, dict) and isinstance(schema.get("description"), str):
-            meaning = schema["description"]
+        part = part[step]
+        if isinstance(part, dict) and isinstance(part.get("description"), str):
+            meaning = part["description"]
     return f"{name}: {meaning}" if meaning else "write it as `key: value` lines"

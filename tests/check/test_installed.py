@@ -58,7 +58,7 @@ def imports_of_a_passing_check(repo):
 
 def test_an_ordinary_check_imports_none_of_the_slow_libraries(shop):
     shop.replace("apps/api.yaml", '"15"', '"20"')
-    assert imports_of_a_passing_check(shop).isdisjoint({"jsonschema", "deepdiff", "git", "re2"})
+    assert imports_of_a_passing_check(shop).isdisjoint({"deepdiff", "git", "re2"})
 
 
 def test_plain_block_yaml_is_checked_without_pyyaml(repo):

@@ -1,14 +1,13 @@
 import json
 import random
 import re
-from collections import OrderedDict
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from gitops_guard.errors import PolicyError
 from gitops_guard.policy.located import load_located
-from gitops_guard.policy.schema import load_schema, plainly_valid
+from gitops_guard.policy.schema import load_schema, validate
 from tests.policy.loading import V1, load_beside_v1, v1_data
 from tests.soundness.shops import REMOVE, Edit, places
 from tests.support.repos import EXAMPLES, POLICY
@@ -42,35 +41,46 @@ def test_no_map_with_known_keys_takes_unknown_ones():
     assert {each.get("additionalProperties") for each in maps} == {False}
 
 
-def test_ordinary_policies_need_no_jsonschema():
+@pytest.mark.parametrize("name", ["policy", "test"])
+def test_a_reference_has_only_a_description_beside_it_and_leads_to_no_other_reference(name):
+    """`validate` merges a definition into the place that names it, which keeps the meaning only of such references."""
+    schema = load_schema(name)
+    references = [value for _, value in places(schema) if isinstance(value, dict) and "$ref" in value]
+    assert {key for reference in references for key in reference} == {"$ref", "description"}
+    assert [key for key, definition in schema["$defs"].items() if "$ref" in definition] == []
+
+
+def located(policy):
+    return load_located(POLICY, json.dumps(policy).encode())
+
+
+def is_accepted(policy):
+    try:
+        validate(located(policy), "policy")
+    except PolicyError:
+        return False
+    return True
+
+
+def test_ordinary_policies_are_valid():
     files = [*V1.rglob("*.yaml"), *EXAMPLES.rglob(POLICY)]
     assert len(files) > 3
-    for file in files:
-        assert plainly_valid(load_located(file.name, file.read_bytes()).value, SCHEMA, SCHEMA), file
+    assert [file for file in files if not is_accepted(load_located(file.name, file.read_bytes()).value)] == []
 
 
-def test_the_quick_check_accepts_nothing_that_jsonschema_refuses():
-    validator = Draft202012Validator(SCHEMA)
-    accepted = [policy for policy in damaged_policies(2500) if plainly_valid(policy, SCHEMA, SCHEMA)]
-    assert 300 < len(accepted) < 1500
-    assert [policy for policy in accepted if not validator.is_valid(policy)] == []
+def test_the_guard_accepts_exactly_what_the_published_schema_does():
+    published = Draft202012Validator(SCHEMA)
+    verdicts = [(policy, is_accepted(policy)) for policy in damaged_policies(300)]
+    assert 35 < sum(verdict for _, verdict in verdicts) < 180
+    assert [policy for policy, verdict in verdicts if verdict != published.is_valid(policy)] == []
 
 
-@pytest.mark.parametrize(
-    ("value", "schema"),
-    [
-        ("x", {"pattern": "y"}),
-        (True, {"enum": [1]}),
-        (True, {"type": "integer"}),
-        (0.5, {"minimum": 1}),
-        (OrderedDict(), {"required": ["x"]}),
-        ("y", {"if": {"pattern": "y"}, "then": False}),
-        (1.0, {"if": {"type": "integer"}, "then": False}),
-    ],
-)
-def test_the_quick_check_says_no_where_it_is_not_sure(value, schema):
-    assert not Draft202012Validator(schema).is_valid(value)
-    assert not plainly_valid(value, schema, schema)
+def test_a_policy_that_is_loaded_again_is_validated_once(monkeypatch):
+    validated = []
+    monkeypatch.setattr("gitops_guard.policy.load.validate", lambda document, _: validated.append(document.file))
+    for _ in range(2):
+        load_beside_v1(b"version: 1\nowner: whoever loads twice\n")
+    assert validated == ["policy.yaml"]
 
 
 def damaged_texts(count):
