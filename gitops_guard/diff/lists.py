@@ -1,17 +1,16 @@
 """Which item of an old list is which item of a new one."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from typing import Any
 
 from ..kube.env import expansions
-from ..kube.sets import KEYED, is_set
+from ..kube.sets import KEYED
 from ..values.data import Item, Path, Step, fingerprint, steps_of
+from .unordered import Items, Pair, pair_identical, pair_in_any_order
 
 # Lining up costs the product of two lengths, so longer stretches are first cut at items that occur once.
 _MOST_PAIRS = 40_000
-
-Pair = tuple[int, int]
 
 
 def pair_items(old: list[Any], new: list[Any], path: Path, as_set: bool) -> tuple[list[Step], list[Step], list[Pair]]:
@@ -19,63 +18,46 @@ def pair_items(old: list[Any], new: list[Any], path: Path, as_set: bool) -> tupl
     old_steps, new_steps = steps_of(old), steps_of(new)
     if len(old) == 1 and old_steps == new_steps:
         return old_steps, new_steps, [(0, 0)]
-    named = {step: index for index, step in enumerate(old_steps) if type(step) is Item}
+    old_index_of = {step: index for index, step in enumerate(old_steps) if type(step) is Item}
     if as_set or (path and path[-1] in KEYED):
-        named |= _reordered_repeats(old, old_steps, new, new_steps)
-    pairs = [(named[step], index) for index, step in enumerate(new_steps) if step in named]
-    old_rest, new_rest = ([i for i, step in enumerate(steps) if type(step) is int] for steps in (old_steps, new_steps))
-    texts = [
-        [fingerprint(_sorted_sets(items[i], (*path, 0)) if as_set else items[i]) for i in rest]
-        for items, rest in ((old, old_rest), (new, new_rest))
-    ]
-    lined = _pair_in_any_order(*texts) if as_set else _line_up(*texts)
-    pairs += [(old_rest[left], new_rest[right]) for left, right in lined]
+        old_index_of |= _reordered_repeats(old, old_steps, new, new_steps)
+    pairs = [(old_index_of[step], index) for index, step in enumerate(new_steps) if step in old_index_of]
+    old_nameless, new_nameless = _nameless(old, old_steps), _nameless(new, new_steps)
+    if as_set:
+        pairs += pair_in_any_order(old_nameless, new_nameless, path)
+    else:
+        pairs += _pair_in_order(old_nameless, new_nameless)
     return old_steps, new_steps, sorted(pairs, key=lambda pair: pair[1])
 
 
-def _sorted_sets(value: Any, path: Path) -> Any:
-    if type(value) is dict:
-        return {key: _sorted_sets(child, (*path, key)) for key, child in value.items()}
-    if type(value) is not list:
-        return value
-    items = [_sorted_sets(item, (*path, 0)) for item in value]
-    return sorted(items, key=fingerprint) if is_set(path, value) else items
-
-
-def _pair_in_any_order(old: list[str], new: list[str]) -> list[Pair]:
-    """Equal items wherever they stand, and then the rest in order."""
-    waiting: dict[str, deque[int]] = defaultdict(deque)
-    for index, text in enumerate(old):
-        waiting[text].append(index)
-    equal = {right: waiting[text].popleft() for right, text in enumerate(new) if waiting[text]}
-    old_rest = sorted(index for indexes in waiting.values() for index in indexes)
-    new_rest = (index for index in range(len(new)) if index not in equal)
-    return [*((left, right) for right, left in equal.items()), *zip(old_rest, new_rest, strict=False)]
+def _nameless(items: list[Any], steps: list[Step]) -> Items:
+    return {index: items[index] for index, step in enumerate(steps) if type(step) is int}
 
 
 def _reordered_repeats(old: list[Any], old_steps: list[Step], new: list[Any], new_steps: list[Step]) -> dict[Item, int]:
     """The old index of each item whose name is repeated, if only their order differs: two mounts of a volume."""
     repeated = {step.name for step in old_steps if type(step) is Item and step.nth > 1}
-    groups: dict[str, tuple[list[Any], list[Any]]] = {name: ([], []) for name in repeated}
-    for side, (items, steps) in enumerate(((old, old_steps), (new, new_steps))):
-        for index, step in enumerate(steps):
-            if type(step) is Item and step.name in repeated:
-                groups[step.name][side].append((fingerprint(items[index]), index, step))
-    return {
-        after[2]: before[1]
-        for befores, afters in groups.values()
-        if differ_only_in_order([each[0] for each in befores], [each[0] for each in afters])
-        for before, after in zip(sorted(befores), sorted(afters), strict=True)
-    }
+    old_groups, new_groups = _by_name(old, old_steps, repeated), _by_name(new, new_steps, repeated)
+    old_index_of: dict[Item, int] = {}
+    for name in repeated:
+        pairs = pair_identical(old_groups[name], new_groups[name])
+        if len(pairs) == len(old_groups[name]) == len(new_groups[name]):
+            old_index_of |= {Item(name, nth): old_index for nth, (old_index, _) in enumerate(pairs, start=1)}
+    return old_index_of
 
 
-def differ_only_in_order(old: list[str], new: list[str]) -> bool:
-    """Of the items' fingerprints, so that order inside an item still counts."""
-    if old == new or len(old) != len(new):
-        return old == new
-    from deepdiff import DeepDiff
+def _by_name(items: list[Any], steps: list[Step], names: set[str]) -> dict[str, Items]:
+    groups: dict[str, Items] = {name: {} for name in names}
+    for index, step in enumerate(steps):
+        if type(step) is Item and step.name in names:
+            groups[step.name][index] = items[index]
+    return groups
 
-    return not DeepDiff(old, new, ignore_order=True, report_repetition=True, max_passes=0)
+
+def _pair_in_order(old: Items, new: Items) -> list[Pair]:
+    old_indexes, new_indexes = list(old), list(new)
+    lined_up = _line_up(list(map(fingerprint, old.values())), list(map(fingerprint, new.values())))
+    return [(old_indexes[left], new_indexes[right]) for left, right in lined_up]
 
 
 def order_matters(key: Step | None, new: list[Any], pairs: list[Pair]) -> bool:

@@ -1,10 +1,10 @@
 import copy
+import json
 
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from gitops_guard.diff.lists import differ_only_in_order
 from gitops_guard.values.data import fingerprint
 from tests.support.documents import STYLES, changes_between, edits_between, maps, scalars, values
 
@@ -78,5 +78,8 @@ def test_any_edit_to_a_leaf_is_a_change(body, data, style):
 
 @given(items=st.lists(st.sampled_from("abc")), other=st.lists(st.sampled_from("abc")), data=st.data())
 def test_only_the_same_items_as_often_differ_only_in_order(items, other, data):
-    assert differ_only_in_order(items, data.draw(st.permutations(items)))
-    assert differ_only_in_order(items, other) == (sorted(items) == sorted(other))
+    def mounts(paths):
+        return json.dumps({"volumeMounts": [{"name": "data", "mountPath": path} for path in paths]})
+
+    assert edits_between(mounts(items), mounts(data.draw(st.permutations(items)))) == []
+    assert (edits_between(mounts(items), mounts(other)) == []) == (sorted(items) == sorted(other))

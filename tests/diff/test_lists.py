@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -65,3 +66,45 @@ def test_two_mounts_of_one_volume_may_change_places_and_two_values_of_one_variab
     twice = [{"name": "x", "value": "1"}, {"name": "x", "value": "2"}]
     assert list_edits(twice, twice[::-1], "volumeMounts") == []
     assert list_edits(twice, twice[::-1], "env") == [("env[x].value", "1", "2"), ("env[x#2].value", "2", "1")]
+
+
+def rule(verbs, resources="pods"):
+    return {"verbs": verbs.split(), "resources": resources.split()}
+
+
+def test_rules_pair_although_their_verbs_are_shuffled_too():
+    old = [rule("get list"), rule("get list", "jobs"), rule("get get list")]
+    new = [rule("list get get"), rule("list get", "secrets"), rule("list get")]
+    assert list_edits(old, new, "rules") == [("rules[1].resources[0]", "jobs", "secrets")]
+
+
+@pytest.mark.parametrize(("one", "other"), [({"__a": 1}, {"__a": 2}), ({"a": 1}, {"a": True})])
+def test_shuffled_items_that_differ_only_slightly_keep_their_own_partners(one, other):
+    old = [one | {"values": ["x", "y"]}, other | {"values": ["x", "y"]}]
+    new = [other | {"values": ["y", "x"]}, one | {"values": ["y", "x"]}]
+    assert list_edits(old, new, "matchExpressions") == []
+
+
+def test_a_long_list_of_shuffled_rules_pairs_too():
+    old = [rule("get list", f"kind-{number}") for number in range(1000)]
+    new = [rule("list get", f"kind-{number}") for number in reversed(range(1000))]
+    assert list_edits(old, new, "rules") == []
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "new", "count"),
+    [
+        ("tolerations", [{"key": "a"}, {"key": "b"}], [{"key": "c"}, {"key": "d"}], 2),
+        ("rules", [rule("get list"), rule("get watch")], [rule("get watch"), rule("get list")], 0),
+        ("rules", [rule("get list"), rule("get watch")], [rule("get list patch"), rule("get watch")], 1),
+        ("rules", [rule("get list")], [rule("get list"), rule("get watch")], 3),
+    ],
+)
+def test_deepdiff_is_not_imported_where_it_has_nothing_to_pair(monkeypatch, key, old, new, count):
+    monkeypatch.setitem(sys.modules, "deepdiff", None)
+    assert len(list_edits(old, new, key)) == count
+
+
+def test_an_edit_to_one_of_two_mounts_logs_nothing(caplog):
+    old, new = ([{"name": "data", "mountPath": path} for path in paths] for paths in ("abcd", "abcx"))
+    assert (list_edits(old, new, "volumeMounts"), caplog.text) == ([("volumeMounts[data#4].mountPath", "d", "x")], "")
