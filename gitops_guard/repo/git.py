@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import IO
@@ -13,16 +14,11 @@ from typing import IO
 from ..errors import GuardError, MissingHistory
 from ..model.context import Commit
 from .git_blobs import Blob, read_blobs
+from .git_log import LOG_OPTIONS, UnreadableCommit, parse_log, parse_parents
 from .git_partial import BlobFetcher
-from .git_process import run_directly, run_with_gitpython, start
+from .git_process import git_failed, run_git, start
 from .git_process import split_nul as split_nul
 
-_LOG_FORMAT = "--format=%H%n%P%n%ct%n%an%n%ae%n%ce%n%B"
-# Every check runs these. They start git directly, since importing GitPython takes longer than they do.
-_OF_EVERY_CHECK = (
-    *("rev-parse", "symbolic-ref", "for-each-ref", "config", "merge-base"),
-    *("ls-tree", "ls-files", "diff-tree", "diff-index", "hash-object"),
-)
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 ENTER_ONE = "run it inside one, or compare two folders with --before and --after"
 _FETCH_ALL = "fetch the whole history with `git fetch --unshallow` (in CI, a clone depth of 0)"
@@ -74,22 +70,17 @@ class Repository:
         if "_scratch" in self.__dict__:
             self._scratch.cleanup()
 
-    def attempt(
-        self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None, folder: str | None = None
-    ) -> tuple[int, bytes, str]:
+    def attempt(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> tuple[int, bytes, str]:
         """The exit status, the output and the error text."""
         command = args[2] if args[0] == "-c" else args[0]
-        runner = run_directly if command in _OF_EVERY_CHECK else run_with_gitpython
         # A fetch must not see the scratch objects, or it would leave out what it finds there.
         scratch = {} if command == "fetch" else self._scratch_env
-        return runner(args, folder or self._folder, self._env | scratch | (env or {}), stdin)
+        return run_git(args, self._folder, self._env | scratch | (env or {}), stdin)
 
     def run(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
         status, output, error = self.attempt(*args, stdin=stdin, env=env)
         if status:
-            raise GuardError(
-                f"git {args[0]} failed: {error}", "check that the repository is whole, and git 2.38 or later"
-            )
+            raise git_failed(args[0], error)
         return output
 
     def line(self, *args: str, env: dict[str, str] | None = None) -> str | None:
@@ -122,13 +113,22 @@ class Repository:
         lines = self.run("for-each-ref", "--format=%(refname) %(objectname) %(*objectname)", *names)
         found = {words[0]: words[-1] for words in map(str.split, os.fsdecode(lines).splitlines()) if words[0] in names}
         if len(set(found.values())) > 1:
-            meant = next(each for each in names if each in found)
+            meant = next(full_name for full_name in names if full_name in found)
             raise GuardError(f"`{name}` could be {' or '.join(found)}", f"write its full name, such as {meant}")
 
     def parents(self, commit: str) -> list[str]:
-        """As the commit names them, whether or not the clone has them."""
-        header = self.run("cat-file", "commit", commit).partition(b"\n\n")[0]
-        return [name.decode() for name in re.findall(rb"^parent (\w+)$", header, re.MULTILINE)]
+        """The parents that the commit with this id names, whether or not the clone has them."""
+        if self._has_sha1_ids:
+            from .git_history import named_parents, open_repo
+
+            with suppress(UnreadableCommit), open_repo(self.git_dir, self._env) as repo:
+                return named_parents(repo, commit)
+        return parse_parents(self.run("cat-file", "commit", commit))
+
+    @property
+    def _has_sha1_ids(self) -> bool:
+        """GitPython's objects take no other ids."""
+        return self.object_format == "sha1"
 
     def empty_tree(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").decode().strip()
@@ -170,18 +170,15 @@ class Repository:
 
     def merge(self, base: str, head: str) -> tuple[str, list[str]]:
         """The tree that merging would give, and the files in conflict."""
+        from .git_history import merge_trees, open_repo
+
         self.fetcher.prefetch()
-        scratch = self._scratch.name
-        # Away from the work tree, whose .gitattributes could name a merge driver.
-        env = {
-            "GIT_DIR": self.git_dir,
-            "GIT_WORK_TREE": scratch,
-            "GIT_INDEX_FILE": os.path.join(scratch, "no-index"),
-            "GIT_OBJECT_DIRECTORY": os.path.join(scratch, "objects"),
+        to_scratch = {
+            "GIT_OBJECT_DIRECTORY": os.path.join(self._scratch.name, "objects"),
             _ALTERNATES: self._alternates_with(self._objects),
         }
-        args = ("-c", f"core.attributesFile={os.devnull}", "merge-tree", "--write-tree", "--name-only", "--no-messages")
-        status, output, error = self.attempt(*args, "-z", base, head, env=env, folder=scratch)
+        with open_repo(self.git_dir, self._env | to_scratch) as repo:
+            status, output, error = merge_trees(repo, base, head)
         tree, *conflicts = split_nul(output) or [""]
         if status > 1 or not re.fullmatch(r"[0-9a-f]{40,64}", tree):
             raise GuardError(f"git cannot merge the change into the base: {error}", "it needs git 2.38 or later")
@@ -206,22 +203,21 @@ class Repository:
         return read_blobs(cat_file, ids, most_bytes)
 
     def log(self, *args: str) -> list[Commit]:
-        commits = []
-        output = self.run(
-            "log", "-z", "--no-show-signature", "--no-notes", "--encoding=UTF-8", _LOG_FORMAT, *args, "--"
-        )
-        for record in filter(None, output.decode(errors="replace").split("\0")):
-            name, parents, time, author, author_email, committer_email, message = record.split("\n", 6)
-            moment = datetime.fromtimestamp(min(int(time or 0), 2**37), UTC)
-            commits.append(Commit(name, tuple(parents.split()), moment, author, author_email, committer_email, message))
-        return commits
+        """The arguments choose commits as those of `git rev-list` do."""
+        if self._has_sha1_ids:
+            from .git_history import open_repo, walk
+
+            with suppress(UnreadableCommit), open_repo(self.git_dir, self._env) as repo:
+                return walk(repo, args, self.shallow_commits)
+        return parse_log(self.run("log", *LOG_OPTIONS, *args, "--"))
 
     def last_commits(self, count: int) -> tuple[list[Commit], bool]:
         """HEAD's first-parent commits that have a parent, newest first, and whether a shallow clone hides more."""
         tip = self.find_commit("HEAD")
         commits = self.log("--first-parent", f"--max-count={min(count, 2**31 - 1)}", tip) if tip else []
         self._expect_changes_of(commits)
-        return [each for each in commits if each.parents], bool(commits) and commits[-1].id in self.shallow_commits
+        is_cut_short = bool(commits) and commits[-1].id in self.shallow_commits
+        return [commit for commit in commits if commit.parents], is_cut_short
 
     def first_parents_since(self, tip: str, since: datetime) -> list[Commit]:
         """Newest first. Raises MissingHistory if a shallow clone may hide more of them."""

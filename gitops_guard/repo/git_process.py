@@ -3,13 +3,14 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO
 
-from ..errors import MissingProgram
+from ..errors import GuardError, MissingProgram
 
 # A file system monitor would write to the repository.
-_GIT = ("git", "-c", "core.fsmonitor=false")
+SAFE_CONFIG = "core.fsmonitor=false"
+_GIT = ("git", "-c", SAFE_CONFIG)
 _NO_GIT = MissingProgram("git is not installed", "install git 2.38 or later")
 QUIET_FETCH = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 
@@ -17,25 +18,16 @@ QUIET_FETCH = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fe
 GitResult = tuple[int, bytes, str]
 
 
-def run_with_gitpython(args: Sequence[str], folder: str, env: dict[str, str], stdin: bytes = b"") -> GitResult:
-    try:
-        from git import Git
-    except ImportError:
-        raise _NO_GIT from None
-    with _as_file(stdin) as file:
-        status, output, error = Git(folder).execute(  # type: ignore[call-overload]
-            [*_GIT, *args],
-            istream=file,
-            env={**env, "LANGUAGE": "C", "LC_ALL": "C"},
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-        )
-    return status, output, error.strip()
+def git_failed(command: str, error: str) -> GuardError:
+    return GuardError(f"git {command} failed: {error}", "check that the repository is whole, and git 2.38 or later")
 
 
-def run_directly(args: Sequence[str], folder: str, env: dict[str, str], stdin: bytes = b"") -> GitResult:
+def in_english(env: Mapping[str, str]) -> dict[str, str]:
+    """The guard looks for words in git's errors, so git must not translate them."""
+    return {**env, "LANGUAGE": "C", "LC_ALL": "C"}
+
+
+def run_git(args: Sequence[str], folder: str, env: dict[str, str], stdin: bytes = b"") -> GitResult:
     process = start(args, folder, env, stdin, errors=subprocess.PIPE)
     output, error = process.communicate()
     return process.returncode, output, error.decode(errors="replace").strip()
@@ -49,8 +41,7 @@ def start(
     output: int | IO[bytes] = subprocess.PIPE,
     errors: int = subprocess.DEVNULL,
 ) -> subprocess.Popen[bytes]:
-    # In English, since we look for words in its errors.
-    env = {**env, "LANGUAGE": "C", "LC_ALL": "C"}
+    env = in_english(env)
     try:
         with _as_file(stdin) as file:
             return subprocess.Popen(

@@ -1,7 +1,6 @@
 import pytest
 
-from gitops_guard.repo.git_process import run_directly, run_with_gitpython
-from tests.support.repos import POLICY, Repo, clean_env, guard
+from tests.support.repos import POLICY, Repo, guard
 
 
 def assert_cannot_check(result, cause, cure):
@@ -125,20 +124,6 @@ def test_a_bug_is_exit_2_without_its_text(shop, monkeypatch):
     result = shop.check(env={"GITOPS_GUARD_DEBUG": ""})
     assert_cannot_check(result, "KeyError", "a bug")
     assert "a secret" not in result.err
-
-
-@pytest.mark.parametrize(
-    ("args", "stdin"),
-    [
-        (("ls-tree", "-rz", "main"), b""),
-        (("rev-parse", "--verify", "nope"), b""),
-        (("hash-object", "--stdin"), b"\xff\n"),
-    ],
-)
-def test_both_ways_to_start_git_give_the_same_answer(shop, args, stdin):
-    answers = [run(args, str(shop.path), clean_env(), stdin) for run in (run_directly, run_with_gitpython)]
-    assert answers[0] == answers[1]
-    assert answers[0][1] or answers[0][2]
 
 
 def test_fixing_an_invalid_policy_cannot_delete_a_manifest_by_including_it(shop):
