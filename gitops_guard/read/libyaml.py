@@ -2,10 +2,11 @@
 
 from collections import Counter
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from yaml import YAMLError, events
 from yaml._yaml import CParser
+from yaml.events import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from . import faults
 from .faults import MOST_ALIASED_BYTES, MOST_LEVELS, MOST_NODES, Ambiguity, ReadError
@@ -13,7 +14,6 @@ from .parsed import Marks, Parsed
 from .scalars import as_key, as_value, read_scalar
 from .streams import TEMPLATE_CURE, prepared, separator_doubts, syntax_error
 
-_NO_KEY, _MERGE, _IN_LIST = object(), object(), object()
 _MOST_REMEMBERED = 200_000
 _plain_values: dict[str, Any] = {}
 
@@ -24,7 +24,7 @@ def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
     try:
         if len(text) > MOST_NODES and sum(map(text.count, "\n,:")) > MOST_NODES:
             _count_nodes(CParser(text))
-        _build(CParser(text), parsed, marks)
+        _Builder(CParser(text), parsed, marks).build()
     except YAMLError as error:
         raise syntax_error(error, text) from None
     except UnicodeError:
@@ -34,113 +34,155 @@ def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
 
 
 def _count_nodes(parser: Any) -> None:
-    """Refuses a huge file several times sooner than building it would. Other faults are left to `_build`."""
+    """Refuses a huge file several times sooner than building it would. Other faults are left to `_Builder`."""
     kinds, seen = map(type, iter(parser.get_event, None)), Counter[type]()
     while batch := list(islice(kinds, 5000)):
         seen.update(batch)
-        opened = seen[events.MappingStartEvent] + seen[events.SequenceStartEvent]
-        if opened - seen[events.MappingEndEvent] - seen[events.SequenceEndEvent] > MOST_LEVELS:
+        opened = seen[MappingStartEvent] + seen[events.SequenceStartEvent]
+        if opened - seen[MappingEndEvent] - seen[SequenceEndEvent] > MOST_LEVELS:
             return
-        if opened + seen[events.ScalarEvent] > MOST_NODES:
+        if opened + seen[ScalarEvent] > MOST_NODES:
             raise faults.too_many_nodes()
 
 
-def _build(parser: Any, parsed: Parsed, marks: Marks | None) -> None:
-    next_event, plain_values = parser.get_event, _plain_values
-    scalar, alias = events.ScalarEvent, events.AliasEvent
-    map_start, list_start = events.MappingStartEvent, events.SequenceStartEvent
-    map_end, list_end = events.MappingEndEvent, events.SequenceEndEvent
-    # Each anchor's value, nodes, levels, bytes and event; None until it is finished.
-    anchors: dict[str, tuple[Any, int, int, int, Any] | None] = {}
-    stack: list[tuple[Any, ...]] = []
-    container: Any = parsed.roots
-    key: Any = _IN_LIST
-    key_event: Any = None
-    merged: set[str] | None = None
-    nodes = deepest = aliased = 0
+class _Anchored(NamedTuple):
+    """An anchor's value, and what each alias of it counts against the limits."""
+
     value: Any
-    if len(plain_values) > _MOST_REMEMBERED:
-        plain_values.clear()
-    while True:
-        event = next_event()
+    event: Any
+    nodes: int
+    levels: int
+    size: int
+
+
+class _Builder:
+    """Reads each node by recursion. `level` is the number of maps and lists around a node."""
+
+    __slots__ = ("_aliased", "_anchors", "_deepest", "_marks", "_next_event", "_nodes", "_parsed")
+
+    def __init__(self, parser: Any, parsed: Parsed, marks: Marks | None) -> None:
+        self._next_event, self._parsed, self._marks = parser.get_event, parsed, marks
+        self._anchors: dict[str, _Anchored | None] = {}  # None until the node is finished
+        self._nodes = self._deepest = self._aliased = 0
+
+    def build(self) -> None:
+        if len(_plain_values) > _MOST_REMEMBERED:
+            _plain_values.clear()
+        self._next_event()  # the start of the stream
+        while type(self._next_event()) is events.DocumentStartEvent:
+            self._anchors.clear()
+            self._fill_list(self._parsed.roots, events.DocumentEndEvent, 0)
+        self._parsed.aliased = self._aliased
+
+    def _node(self, event: Any, level: int) -> tuple[Any, Any]:
+        """The value that starts with this event, and the event at which it is written: for an alias, its anchor's."""
         kind = type(event)
-        if kind is scalar:
-            nodes += 1
+        if kind is ScalarEvent:
+            self._nodes += 1
             value = event.value
             if event.tag:
                 value = _scalar(event)
             elif not event.style:
                 try:
-                    value = plain_values[value]
+                    value = _plain_values[value]
                 except KeyError:
-                    value = plain_values[event.value] = _scalar(event)
+                    value = _plain_values[event.value] = _scalar(event)
             if event.anchor:
-                anchors[event.anchor] = (value, 1, 0, len(event.value), event)
-        elif kind is map_start or kind is list_start:
-            stack.append((container, key, key_event, merged, event, nodes, deepest, aliased))
-            nodes += 1
-            deepest = len(stack)
-            if deepest > MOST_LEVELS:
-                raise faults.too_deep(_line(event))
-            if event.anchor:
-                anchors[event.anchor] = None
-            container, key, merged = ({}, _NO_KEY, None) if kind is map_start else ([], _IN_LIST, None)
-            continue
-        elif kind is map_end or kind is list_end:
-            value, end = container, event
-            container, key, key_event, merged, event, nodes_before, deepest_before, aliased_before = stack.pop()
-            if event.anchor and anchors[event.anchor] is None:
-                size = end.end_mark.index - event.start_mark.index + aliased - aliased_before
-                anchors[event.anchor] = (value, nodes - nodes_before, deepest - len(stack), size, event)
-            if deepest_before > deepest:
-                deepest = deepest_before
-        elif kind is alias:
-            if not (anchored := anchors.get(event.anchor)):
-                raise ReadError("an alias has no finished anchor before it", _line(event), "define the anchor first")
-            nodes += anchored[1]
-            deepest = max(deepest, len(stack) + anchored[2])
-            if deepest > MOST_LEVELS:
-                raise faults.too_deep(_line(event))
-            if nodes > MOST_NODES:
-                raise faults.too_many_nodes(_line(event))
-            aliased += anchored[3]
-            if aliased > MOST_ALIASED_BYTES:
-                raise faults.too_much_aliased(_line(event))
-            value, event = anchored[0], anchored[4]
-        elif kind is events.StreamEndEvent:
-            parsed.aliased = aliased
-            return
+                self._anchors[event.anchor] = _Anchored(value, event, 1, 0, len(event.value))
+            return value, event
+        if kind is AliasEvent:
+            return self._alias(event, level)
+        if level >= MOST_LEVELS:
+            raise faults.too_deep(_line(event))
+        if event.anchor:
+            return self._anchored_container(event, level), event
+        self._nodes += 1
+        if level >= self._deepest:
+            self._deepest = level + 1
+        if kind is MappingStartEvent:
+            self._fill_map(value := {}, level + 1)
         else:
-            anchors.clear()
-            continue
+            self._fill_list(value := [], SequenceEndEvent, level + 1)
+        return value, event
 
-        if key is _NO_KEY:
-            key = value if type(value) is str else _key(value, event)
-            if key == "<<" and (event.tag == "tag:yaml.org,2002:merge" or not (event.tag or event.style)):
-                key = _MERGE
-            key_event = event
-            continue
-        if nodes > MOST_NODES:
-            raise faults.too_many_nodes(_line(event))
-        if type(value) is float or type(value) is int:
-            value = as_value(value)
-        if key is _IN_LIST:
-            if marks is not None:
-                marks.setdefault(id(container), {})[len(container)] = (None, event)
-            container.append(value)
-            continue
-        if key is _MERGE:
-            merged = _merge(container, value, merged, key_event, parsed, marks)
+    def _anchored_container(self, start: Any, level: int) -> Any:
+        nodes, deepest, aliased = self._nodes, self._deepest, self._aliased
+        self._anchors[start.anchor] = None
+        self._nodes, self._deepest = nodes + 1, level + 1
+        value: Any
+        if type(start) is MappingStartEvent:
+            end = self._fill_map(value := {}, level + 1)
         else:
-            if key in container:
+            end = self._fill_list(value := [], SequenceEndEvent, level + 1)
+        # An anchor of the same name inside the node is the later one, and counts.
+        if self._anchors[start.anchor] is None:
+            size = end.end_mark.index - start.start_mark.index + self._aliased - aliased
+            self._anchors[start.anchor] = _Anchored(value, start, self._nodes - nodes, self._deepest - level, size)
+        self._deepest = max(self._deepest, deepest)
+        return value
+
+    def _alias(self, event: Any, level: int) -> tuple[Any, Any]:
+        anchored = self._anchors.get(event.anchor)
+        if not anchored:
+            raise ReadError("an alias has no finished anchor before it", _line(event), "define the anchor first")
+        self._nodes += anchored.nodes
+        self._deepest = max(self._deepest, level + anchored.levels)
+        self._aliased += anchored.size
+        if self._deepest > MOST_LEVELS:
+            raise faults.too_deep(_line(event))
+        if self._nodes > MOST_NODES:
+            raise faults.too_many_nodes(_line(event))
+        if self._aliased > MOST_ALIASED_BYTES:
+            raise faults.too_much_aliased(_line(event))
+        return anchored.value, anchored.event
+
+    def _fill_list(self, items: list[Any], end_kind: type, level: int) -> Any:
+        """Returns the event that ends the list."""
+        next_event, marks = self._next_event, self._marks
+        while type(event := next_event()) is not end_kind:
+            value, event = self._node(event, level)
+            if self._nodes > MOST_NODES:
+                raise faults.too_many_nodes(_line(event))
+            if type(value) is float or type(value) is int:
+                value = as_value(value)
+            if marks is not None:
+                marks.setdefault(id(items), {})[len(items)] = (None, event)
+            items.append(value)
+        return event
+
+    def _fill_map(self, pairs: dict[str, Any], level: int) -> Any:
+        """Returns the event that ends the map."""
+        next_event, marks = self._next_event, self._marks
+        merged: set[str] | None = None  # the keys that `<<` has brought in, and that the map may still set
+        while type(key_event := next_event()) is not MappingEndEvent:
+            # Half of all nodes are keys, and nearly all keys are known words. A call for each would be felt.
+            is_bare = type(key_event) is ScalarEvent and not (key_event.tag or key_event.style or key_event.anchor)
+            if is_bare and type(key := _plain_values.get(key_event.value)) is str:
+                self._nodes += 1
+            else:
+                key, key_event = self._node(key_event, level)
+                key = _key(key, key_event)
+            value, event = self._node(next_event(), level)
+            if self._nodes > MOST_NODES:
+                raise faults.too_many_nodes(_line(event))
+            if type(value) is float or type(value) is int:
+                value = as_value(value)
+            if key == "<<" and _is_merge_key(key_event):
+                merged = _merge(pairs, value, merged, key_event, self._parsed, marks)
+                continue
+            if key in pairs:
                 if merged and key in merged:
                     merged.remove(key)
                 else:
-                    parsed.ambiguities.append(faults.repeated_key(key, _line(key_event), (container[key], value)))
-            container[key] = value
+                    self._parsed.ambiguities.append(faults.repeated_key(key, _line(key_event), (pairs[key], value)))
+            pairs[key] = value
             if marks is not None:
-                marks.setdefault(id(container), {})[key] = (key_event, event)
-        key = _NO_KEY
+                marks.setdefault(id(pairs), {})[key] = (key_event, event)
+        return key_event
+
+
+def _is_merge_key(event: Any) -> bool:
+    return bool(event.tag == "tag:yaml.org,2002:merge" or not (event.tag or event.style))
 
 
 def _merge(

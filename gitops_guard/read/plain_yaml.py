@@ -33,12 +33,10 @@ def plain_roots(text: str, read_flow: Callable[[str], Any]) -> list[Any]:
     """Every document, empty ones as None. `read_flow` reads a `{…}` or a `[…]`. Both raise NotPlain."""
     if len(text) > _LONGEST_TEXT:
         raise NotPlain
-    if len(_known) > _MOST_REMEMBERED:
-        _known.clear()
     roots: list[Any] = []
     outer: list[tuple[int, Any]] = []
     node: Any = None
-    column, open_key, known = 0, None, _known
+    column, open_key, known = 0, None, _known_lines()
     for line in text.split("\n"):
         if (parts := known.get(line)) is None:
             parts = known[line] = _parts(line, read_flow)
@@ -77,6 +75,12 @@ def plain_roots(text: str, read_flow: Callable[[str], Any]) -> list[Any]:
         else:
             node.append(value)
     return roots
+
+
+def _known_lines() -> dict[str, Any]:
+    if len(_known) > _MOST_REMEMBERED:
+        _known.clear()
+    return _known
 
 
 def _parts(line: str, read_flow: Callable[[str], Any]) -> Any:
