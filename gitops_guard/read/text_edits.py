@@ -44,7 +44,8 @@ def with_edits(content: bytes, edits: Iterable[TextEdit]) -> bytes:
     file = ExactText.of(content)
     line_starts = [0, *(line_end.end() for line_end in _LINE_END.finditer(file.text)), len(file.text)]
     splices = []
-    for edit in edits:
+    # A value and its alias may each ask for the same edit.
+    for edit in set(edits):
         line_start = line_starts[edit.line - 1]
         line = file.text[line_start : line_starts[edit.line]]
         start, end = (file.position_in(line, column) for column in (edit.column, edit.column + len(edit.old)))

@@ -150,11 +150,10 @@ class _Editor:
             return Splice(holder.end - 1, holder.end - 1, ", ".join(texts))
         if texts:
             return Splice(members[0].start, members[-1].end, self._gap(holder).join(texts))
-        empty = "{}" if holder.kind is dict else "[]"
         if holder.is_flow:
             return Splice(members[0].start, holder.end - 1)
         # A list may stand in the column of its key, and brackets may not.
-        return Splice(members[0].start, holder.end, f"  {empty}")
+        return Splice(members[0].start, holder.end, "{}" if holder.kind is dict else "  []")
 
     def _insert(self, holder: Node, index: int, text: str, takes_its_place: bool) -> Splice:
         """On the line of the member at the index if the text takes its place, and else after the member before."""

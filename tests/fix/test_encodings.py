@@ -116,6 +116,10 @@ def test_bytes_beside_the_value_stay_and_do_not_shift_it(encoding):
     assert with_edits(content(600), [TextEdit("app.yaml", 2, column, "600", "40")]) == content(40)
 
 
+def test_an_edit_that_is_asked_for_twice_is_made_once():
+    assert with_edits(b"a: 100\n", [TextEdit("app.yaml", 1, 3, "100", "40")] * 2) == b"a: 40\n"
+
+
 def test_an_odd_byte_at_the_end_of_utf16_stays():
     edited = with_edits("a: 60 # ".encode("utf-16") + b"\n", [TextEdit("app.yaml", 1, 3, "60", "40")])
     assert edited == "a: 40 # ".encode("utf-16") + b"\n"

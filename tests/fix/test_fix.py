@@ -98,6 +98,17 @@ def test_undo_keeps_the_permitted_edits_of_the_same_file(shop):
     assert (fix(shop, "--undo").status, content(shop)) == (0, expected)
 
 
+@pytest.mark.parametrize("entry", ["app.properties", "app.toml"])
+def test_undo_keeps_the_permitted_edit_of_an_embedded_file(repo, entry):
+    def config_map(pool, level):
+        data = f"data:\n  {entry}: |\n    # sizes\n    pool = {pool}\n    level = {level}\n"
+        return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app}}\n{data}"
+
+    row = {"id": "pool", "resource": "ConfigMap/app", "operation": "change", "field": "**.pool"}
+    repo.policy(permit=[row]).write("app.yaml", config_map(1, 1)).land().write("app.yaml", config_map(2, 2))
+    assert (fix(repo, "--undo").status, repo.read("app.yaml")) == (0, config_map(2, 1))
+
+
 def test_json_stays_json(shop):
     result = fix(shop.replace(API, '"15"', '"60"'), "--format", "json")
     assert (result.json["verdict"], "repaired 1 value" in result.err) == ("pass", True)

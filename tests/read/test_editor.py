@@ -102,6 +102,7 @@ def test_many_edits_take_one_parse_of_each_text(monkeypatch):
         ("a.yaml", "a:\n- 1\nb: 1  # n\n", ("a",), {"c": 1}, 'a: {"c": 1}\nb: 1  # n\n'),
         ("a.yaml", "a:\n- 1\nb: 1\n", ("a", 0), ABSENT, "a:\n  []\nb: 1\n"),
         ("a.yaml", "a:\n  - name: x\n", ("a", Item("y"), "v"), 1, 'a:\n  - name: x\n  - {"name": "y", "v": 1}\n'),
+        ("a.yaml", "a:\n  b: 1\n", ("a", "b"), ABSENT, "a:\n  {}\n"),
         ("a.yaml", "a: &x 1\nb: *x\n", ("b",), 2, "a: &x 2\nb: *x\n"),
         ("a.yaml", "a: &x 1\nb: *x\n", ("a",), ABSENT, '{"b": 1}\n'),
         ("a.yaml", "a: &x {k: [1]}\nb:\n  <<: *x\n", ("b", "k"), [2], 'a: &x {k: [1]}\nb:\n  <<: *x\n  "k": [2]\n'),
