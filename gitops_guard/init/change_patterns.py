@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from ..kube.workloads import is_container_image, is_restart, is_scale
 from ..model.changes import Change
-from ..model.documents import Doc
 from ..values.amounts import parse_amount, reads_milli
 from ..values.data import ABSENT, Path, text_of
-from ..values.fields import Field, path_text, step_text, variable_at
+from ..values.fields import path_text, step_text, variable_at
 from ..values.versions import parse_image
 from .risky_changes import risk_of_document, risk_of_field
 from .tag_forms import images_of, is_release_or_rollback, names_a_build
-from .writing import is_nameable
+from .version_signs import FoundVersion, Sign, is_release, versions_at
+from .writing import anywhere, is_nameable
 
 
 class PatternKind(Enum):
@@ -39,20 +39,9 @@ class ChangePattern(NamedTuple):
     variable: str | None = None
 
 
-_CHART_FIELDS = {
-    "HelmRelease": ["spec.chart.spec.version"],
-    "HelmChart": ["spec.version"],
-    "OCIRepository": ["spec.ref.tag", "spec.ref.semver", "spec.ref.digest"],
-    "GitRepository": ["spec.ref.tag", "spec.ref.semver"],
-    # One field for `source` and `sources`, since an Application may go from one to the other.
-    "Application": ["spec.**.targetRevision"],
-    "ApplicationSet": ["spec.**.targetRevision"],
-    "": ["dependencies[*].version", "helmCharts[*].version", "releases[*].version"],
-}
-_CHARTS = {kind: [Field(text) for text in texts] for kind, texts in _CHART_FIELDS.items()}
-RELEASE = re.compile(r"v?[0-9]+\.[0-9]+\.[0-9]+([-+].*)?")
-_IMAGE_KEY = re.compile(r"image(_?name)?$", re.IGNORECASE)
-TAG_KEY = re.compile(r"(image[_-]?)?(tag|digest)|newTag", re.IGNORECASE)
+# The ways in which a change's new value reads as a version.
+Versions = dict[Sign, FoundVersion]
+
 _REPLICAS_KEY = re.compile(r"(min|max)?replica(s|Count)", re.IGNORECASE)
 _NO_QUANTITY = re.compile(r"(?i:(^|[_.-])(port|id)$|version|revision)|[a-z](Port|Id|ID)$")
 _COUNTER = re.compile(r"((trigger|force|dummy)[_-]?)?(restart|redeploy)([_-]?(me|trigger|nonce|var))?", re.IGNORECASE)
@@ -68,10 +57,13 @@ def pattern_of(change: Change, secret_files: Collection[str]) -> ChangePattern |
         return ChangePattern(PatternKind.RESTART, "restarts", "", "restart")
     if not _is_scalar(change.old):
         return None
+    versions = {version.sign: version for version in versions_at(change.doc, change.path, text_of(change.new))}
     # An image's path holds the name of its application, which may well be `auth` or `backup`.
-    if pattern := _chart(change) or _by_form_of_tag(change, _image(change)) or _sizing(change):
+    if pattern := _chart(versions) or _by_form_of_tag(change, _image(change, versions)) or _sizing(change):
         return pattern
-    return None if risk_of_field(change) else _version(change) or _setting(change)
+    if risk_of_field(change):
+        return None
+    return _version(change, versions) or _setting(change)
 
 
 def _is_scalar(value: Any) -> bool:
@@ -84,43 +76,40 @@ def _can_be_named(change: Change) -> bool:
     return all(map(is_nameable, names)) and "/" not in doc.name and (doc.kind.isalnum() or not doc.identity)
 
 
-def anywhere(steps: Path) -> str:
-    text = path_text(steps)
-    return f"**{text}" if text.startswith("[") else f"**.{text}"
+def _chart(versions: Versions) -> ChangePattern | None:
+    version = versions.get(Sign.CHART) or versions.get(Sign.REVISION)
+    return ChangePattern(PatternKind.VERSION, "chart-versions", version.chart_field) if version else None
 
 
-def chart_field(doc: Doc, path: Path) -> str | None:
-    """The field, if the path is where this kind of document names the version of a chart or a source."""
-    return next((each.text for each in _CHARTS.get(doc.kind, ()) if each.depth_in(path) == len(path)), None)
-
-
-def _chart(change: Change) -> ChangePattern | None:
-    field = chart_field(change.doc, change.path)
-    return ChangePattern(PatternKind.VERSION, "chart-versions", field) if field else None
-
-
-def _image(change: Change) -> ChangePattern | None:
-    path, key = change.path, change.path[-1]
+def _image(change: Change, versions: Versions) -> ChangePattern | None:
+    key = change.path[-1]
     if not isinstance(key, str) or isinstance(change.new, bool):
         return None
-    is_tag = bool(TAG_KEY.fullmatch(key))
-    old, new = (parse_image(text_of(value), is_tag) for value in (change.old, change.new))
-    if not old or not new or old.repository != new.repository or not (new.tag or new.digest):
+    by_key = versions.get(Sign.IMAGE_KEY) or versions.get(Sign.BARE_TAG)
+    version = by_key or versions.get(Sign.REFERENCE)
+    if not version or not _keeps_its_repository(change, version):
         return None
-    if is_container_image(path):
-        return ChangePattern(PatternKind.IMAGE, "image-bumps", "", "image")
-    if is_tag and len(path) > 2 and path[-3] == "images":
-        return ChangePattern(PatternKind.IMAGE, "image-bumps", f"{anywhere(('images',))}[*].{key}", "image")
-    if is_tag or _IMAGE_KEY.search(key):
-        # A bare `tag` could be anything's, so it keeps its parent.
-        steps = path[-2:] if key in ("tag", "digest") else path[-1:]
-        return ChangePattern(
-            PatternKind.IMAGE, "image-bumps", path_text(path) if steps == path else anywhere(steps), "image"
-        )
-    is_reference = "/" in new.repository and not re.match(r"(?!oci:)\w+://", new.repository)
-    if is_reference and RELEASE.fullmatch(new.tag) and not risk_of_field(change):
+    if by_key:
+        return ChangePattern(PatternKind.IMAGE, "image-bumps", _image_field(change.path, by_key.is_tag_alone), "image")
+    if is_release(version.tag) and not risk_of_field(change):
         return ChangePattern(PatternKind.IMAGE, f"{key}-bumps", None, "image")
     return None
+
+
+def _keeps_its_repository(change: Change, new: FoundVersion) -> bool:
+    old = parse_image(text_of(change.old), new.is_tag_alone)
+    return bool(old and new.image and old.repository == new.image.repository)
+
+
+def _image_field(path: Path, is_tag_alone: bool) -> str:
+    """Empty for a container's image, which the operation `image` finds by itself."""
+    if is_container_image(path):
+        return ""
+    if is_tag_alone and path[-3:-2] == ("images",):
+        return f"**.images[*].{path[-1]}"
+    # A bare `tag` could be anything's, so it keeps its parent.
+    steps = path[-2:] if path[-1] in ("tag", "digest") else path[-1:]
+    return path_text(path) if steps == path else anywhere(steps)
 
 
 def _by_form_of_tag(change: Change, pattern: ChangePattern | None) -> ChangePattern | None:
@@ -147,11 +136,12 @@ def _sizing(change: Change) -> ChangePattern | None:
     return ChangePattern(PatternKind.AMOUNT, key, key if len(path) == 1 else anywhere((key,))) if is_count else None
 
 
-def _version(change: Change) -> ChangePattern | None:
-    if all(RELEASE.fullmatch(text_of(value)) for value in (change.old, change.new)):
-        key = step_text(change.path[-1])
-        return ChangePattern(PatternKind.VERSION, key if "version" in key.lower() else "version")
-    return None
+def _version(change: Change, versions: Versions) -> ChangePattern | None:
+    number = versions.get(Sign.NUMBER)
+    if not number or number.flag or not is_release(text_of(change.old)):
+        return None
+    key = step_text(change.path[-1])
+    return ChangePattern(PatternKind.VERSION, key if "version" in key.lower() else "version")
 
 
 def _setting(change: Change) -> ChangePattern | None:

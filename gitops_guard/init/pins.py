@@ -9,27 +9,22 @@ from ..kube.secrets import is_secret
 from ..model.documents import Doc
 from ..read.files import decode
 from ..read.names import BARE, MANIFEST, syntax_of
-from ..values.data import Path, leaves, map_at, text_of, value_at
-from ..values.fields import any_item_text, names_an_image, step_text, variable_at
-from ..values.versions import parse_image, parse_range, parse_version
+from ..values.data import Path, leaves, text_of, value_at
+from ..values.fields import any_item_text, names_an_image, step_text
 from ..values.words import Word
-from .change_patterns import RELEASE, TAG_KEY, anywhere, chart_field
 from .critical import critical_part, names_critical
 from .risky_changes import is_guarded, risk_of_path
 from .stored_data import kind_that_stores
 from .survey import Survey
 from .tooling import is_sample
-from .writing import is_nameable
+from .version_signs import FoundVersion, Sign, is_base_of_kustomization, is_setting, is_url, names_beside, versions_at
+from .writing import anywhere, is_nameable
 
-# A release in the address of a remote base or manifest. The host stays out of it.
-RELEASE_IN_ADDRESS = r"^(?:https://|ssh://|git@|github[.]com/)[^/]+/.*?[/=@]v?([0-9]+[.][0-9]+[.][0-9]+)"
 _WORDS = (
-    *(Word(each, any_case=True) for each in ("image", "tag", "digest", "revision", "renovate", "oci")),
+    *(Word(word, any_case=True) for word in ("image", "tag", "digest", "revision", "renovate", "oci")),
     *map(Word, ("version", "_VERSION", "semver", "://", "?ref=")),
 )
 _MARKER = re.compile(r"#\s*(renovate|\{\s*\"\$imagepolicy).*\n?.*")
-_FLAG = re.compile(r"(--[\w-]+)=(.*)")
-_NAME_KEYS = ("repository", "name", "newName", "image", "chart", "url")
 
 
 class Form(Enum):
@@ -38,6 +33,17 @@ class Form(Enum):
     ADDRESS = "address"
     MARKED = "marked"  # any other version that a bot looks after
     UNMARKED = "unmarked"  # one that no bot does. It gets no row, but another's field may reach it
+
+
+_FORMS = {
+    Sign.CHART: Form.CHART,
+    Sign.IMAGE_KEY: Form.IMAGE,
+    Sign.IMAGE_SETTING: Form.IMAGE,
+    Sign.IMAGE_PARENT: Form.IMAGE,
+    Sign.REFERENCE: Form.IMAGE,
+    Sign.ADDRESS: Form.ADDRESS,
+    Sign.NUMBER: Form.UNMARKED,
+}
 
 
 class Pin(NamedTuple):
@@ -53,8 +59,9 @@ class Pin(NamedTuple):
 def pins_in_tree(survey: Survey, updated: Collection[tuple[str, Path]]) -> list[Pin]:
     """`updated` has the kind and path of each value that was given a newer version in the past."""
     docs = {doc: state.environment for state, doc in survey.mentioning(*_WORDS)}
-    for change in (each.change for each in survey.edits() if (each.change.doc.kind, each.change.path) in updated):
-        docs |= dict.fromkeys(survey.states[change.environment].same_as(change.doc), change.environment)
+    for change in (edit.change for edit in survey.edits()):
+        if (change.doc.kind, change.path) in updated:
+            docs |= dict.fromkeys(survey.states[change.environment].same_as(change.doc), change.environment)
     wanted = ((doc, environment) for doc, environment in docs.items() if _may_be_released(doc, survey))
     return [pin for doc, environment in wanted for pin in pins_of(doc, environment, updated)]
 
@@ -86,73 +93,54 @@ def pin_at(doc: Doc, path: Path, value: Any, environment: str | None) -> Pin | N
     if not path or not isinstance(value, str | int | float) or isinstance(value, bool):
         return None
     text = text_of(value)
-    found = _chart(doc, path, text) or _image(doc, path, text) or _other(doc, path, text)
-    if not found or is_secret(doc, path, value) or not all(is_nameable(step_text(step)) for step in path):
+    for version in versions_at(doc, path, text):
+        if field := _field_for(version, doc, path, text):
+            if is_secret(doc, path, value) or not all(is_nameable(step_text(step)) for step in path):
+                return None
+            return Pin(doc, path, environment, _FORMS[version.sign], field, version.tag, _is_critical(doc, path, text))
+    return None
+
+
+def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | None:
+    """The field that names such a version in any document. None if the tree alone does not justify a row for it."""
+    is_template_or_url = bool(re.search(r"\s", text)) or is_url(text)
+    if version.image and is_template_or_url:
         return None
-    return Pin(doc, path, environment, *found, _is_critical(doc, path, text))
+    match version.sign:
+        case Sign.CHART:
+            return version.chart_field
+        case Sign.IMAGE_SETTING:
+            return anywhere(path[-3:] if path[-1] == "value" else path[-2:])
+        case Sign.IMAGE_KEY | Sign.IMAGE_PARENT if not is_setting(path):
+            return _image_field(path, version.is_tag_alone)
+        case Sign.REFERENCE if not version.is_tag_alone and not risk_of_path(path):
+            return any_item_text(path)
+        case Sign.ADDRESS:
+            return f"{path[0]}[*]"
+        case Sign.NUMBER if not is_base_of_kustomization(doc, path) and not risk_of_path(path):
+            return f"{any_item_text(path[:-1])}[{version.flag}]" if version.flag else any_item_text(path)
+    return None
 
 
-def _chart(doc: Doc, path: Path, text: str) -> tuple[Form, str, str] | None:
-    if path[-1] not in ("version", "tag", "semver", "digest", "targetRevision") or not (
-        field := chart_field(doc, path)
-    ):
-        return None
-    is_version = parse_version(text) or parse_range(text) or "sha256:" in text
-    return (Form.CHART, field, text) if is_version else None
-
-
-def _image(doc: Doc, path: Path, text: str) -> tuple[Form, str, str] | None:
+def _image_field(path: Path, is_tag_alone: bool) -> str | None:
     key = step_text(path[-1])
-    parent = step_text(path[-2]) if len(path) > 1 else ""
-    is_parameter = key == "value" and path[-3:-2] == ("parameters",)
-    is_tag = bool(TAG_KEY.fullmatch(parent.rpartition(".")[2] if is_parameter else key))
-    is_tag |= key in ("version", "sha") and parent.lower().endswith("image")
-    if not is_tag and ":" not in text:
-        return None
-    image = parse_image(text, is_tag)
-    if not image or not (image.tag or image.digest) or re.search(r"\s|^(?!oci:)\w+://", text):
-        return None
-    if is_parameter or variable_at(path):
-        is_image = is_tag or names_an_image(path) or parent.lower().endswith("image") or "/" in image.repository
-        is_release = image.digest or (is_tag and is_parameter) or RELEASE.fullmatch(image.tag)
-        field = anywhere(path[-3:] if key == "value" else path[-2:]) if is_image and is_release else ""
-    elif key == "image" or (is_tag and parent == "image"):
-        field = "**.image"
-    elif is_tag and path[-3:-2] == ("images",) and not isinstance(path[-2], str):
-        field = f"**.images[*].{key}"
-    elif path[-3:-1] == ("kustomize", "images"):
-        field = "**.kustomize.images[*]"
-    elif is_tag and key in ("tag", "digest", "version", "sha") and len(path) > 1:
-        # A bare `tag` could be anything's.
-        is_of_image = parent.lower().endswith("image") or path[-3:-2] == ("images",) or _names_beside(doc, path)
-        field = anywhere(path[-2:]) if is_of_image and isinstance(path[-2], str) else ""
-        field = field or (any_item_text(path) if is_of_image else "")
-    elif is_tag or names_an_image(path):
-        field = key if len(path) == 1 and key.isidentifier() else anywhere(path[-1:])
-    else:
-        is_reference = "/" in image.repository and (image.digest or RELEASE.fullmatch(image.tag))
-        field = any_item_text(path) if is_reference and not risk_of_path(path) else ""
-    return (Form.IMAGE, field, image.tag) if field else None
-
-
-def _other(doc: Doc, path: Path, text: str) -> tuple[Form, str, str] | None:
-    if path[0] in ("resources", "components", "bases") and len(path) == 2 and not doc.identity:
-        found = re.match(RELEASE_IN_ADDRESS, text)
-        return (Form.ADDRESS, f"{path[0]}[*]", found[1]) if found else None
-    flag = _FLAG.fullmatch(text) if type(path[-1]) is int else None
-    version = flag[2] if flag else text
-    if not RELEASE.fullmatch(version) or risk_of_path(path):
-        return None
-    return Form.UNMARKED, f"{any_item_text(path[:-1])}[{flag[1]}]" if flag else any_item_text(path), version
-
-
-def _names_beside(doc: Doc, path: Path) -> list[str]:
-    holder = map_at(doc.body, *path[:-1])
-    return [name for key in _NAME_KEYS if isinstance(name := holder.get(key), str)]
+    parent = path[-2] if len(path) > 1 else ""
+    if key == "image" or (is_tag_alone and step_text(parent) == "image"):
+        return "**.image"
+    if is_tag_alone and path[-3:-2] == ("images",) and not isinstance(parent, str):
+        return f"**.images[*].{key}"
+    if path[-3:-1] == ("kustomize", "images"):
+        return "**.kustomize.images[*]"
+    if is_tag_alone and key in ("tag", "digest", "version", "sha") and len(path) > 1:
+        # Such a key is common, so the field keeps its parent.
+        return anywhere(path[-2:]) if isinstance(parent, str) else any_item_text(path)
+    if is_tag_alone or names_an_image(path):
+        return key if len(path) == 1 and key.isidentifier() else anywhere(path[-1:])
+    return None
 
 
 def _is_critical(doc: Doc, path: Path, text: str) -> bool:
-    addresses = [text.partition("@")[0], *_names_beside(doc, path)]
+    addresses = [text.partition("@")[0], *names_beside(doc, path)]
     if doc.kind == "OCIRepository":
         addresses.append(text_of(value_at(doc.body, ("spec", "url"))))
     names = [address.rpartition("/")[2].partition(":")[0] for address in addresses]

@@ -12,9 +12,10 @@ from ..values.globs import path_globs
 from ..values.versions import Image, release_fault
 from .critical import critical_part
 from .permits import Permit
-from .pins import RELEASE_IN_ADDRESS, Form, Pin
+from .pins import Form, Pin
 from .promotions import Promotions
 from .updates import Update
+from .version_signs import RELEASE_IN_ADDRESS
 from .writing import one_or_list
 
 _REVERT = "24h"

@@ -8,6 +8,8 @@ from typing import Any
 from ..model.context import Commit
 from ..policy.write import flow
 from ..report.phrases import shortened, some
+from ..values.data import Path
+from ..values.fields import path_text
 
 Row = dict[str, Any]
 DOTS = "..."
@@ -80,3 +82,9 @@ def short_ids(commits: Sequence[Commit], most: int = 3) -> str:
 def slug(text: str) -> str:
     words = re.sub(r"([a-z])([A-Z])", r"\1-\2", text).lower()
     return re.sub(r"[^a-z0-9]+", "-", words)[:48].strip("-")
+
+
+def anywhere(steps: Path) -> str:
+    """The field that matches these steps at any depth."""
+    text = path_text(steps)
+    return f"**{text}" if text.startswith("[") else f"**.{text}"

@@ -1,0 +1,31 @@
+"""The one answer to "is this a version?", which both the tree and the history get."""
+
+import pytest
+
+from gitops_guard.init.version_signs import versions_at
+from gitops_guard.read.files import read_manifests
+from gitops_guard.values.data import leaves, text_of
+
+
+@pytest.mark.parametrize(
+    ("text", "signs"),
+    [
+        ("dependencies: [{version: ^1.2.0}]", ["CHART"]),
+        ("dependencies: [{version: main}]", ["REVISION"]),
+        ("image: shop/api:1.2.3", ["IMAGE_KEY", "REFERENCE"]),
+        ("api: {repository: shop/api, tag: abc1234}", ["IMAGE_KEY"]),
+        ("api: {tag: abc1234}", ["BARE_TAG"]),
+        ("parameters: [{name: image.tag, value: abc1234}]", ["IMAGE_SETTING"]),
+        ("image: {version: 1.2.3}", ["IMAGE_PARENT", "NUMBER"]),
+        ("runs: shop/api:1.2.3", ["REFERENCE"]),
+        ("resources: ['https://example.com/base?ref=v1.2.3']", ["ADDRESS"]),
+        ("args: [--engine=1.2.3]", ["NUMBER"]),
+        ("ratio: '1.2'", []),
+        ("server: db:5432", []),
+        ("image: shop/api", []),
+    ],
+)
+def test_what_shows_the_last_value_to_be_a_version(text, signs):
+    [doc] = read_manifests(text.encode(), "values.yaml").docs
+    *_, (path, value) = leaves(doc.body)
+    assert [version.sign.name for version in versions_at(doc, path, text_of(value))] == signs
