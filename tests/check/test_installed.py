@@ -48,8 +48,8 @@ def test_an_install_checks_and_renders_a_repository_from_a_subfolder(shop, tmp_p
     assert list((tmp_path / "venv").glob(f"lib/*/site-packages/gitops_guard{os.sep}schemas/policy.schema.json"))
 
 
-def imports_of_a_passing_check(repo):
-    command = [sys.executable, "-X", "importtime", "-m", "gitops_guard", "check"]
+def imports_of_a_passing_check(repo, *args):
+    command = [sys.executable, "-X", "importtime", "-m", "gitops_guard", "check", *args]
     done = subprocess.run(command, cwd=repo.path, env=clean_env(), capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, "click" in imported) == (0, True)
@@ -59,6 +59,13 @@ def imports_of_a_passing_check(repo):
 def test_an_ordinary_check_imports_none_of_the_slow_libraries(shop):
     shop.replace("apps/api.yaml", '"15"', '"20"')
     assert imports_of_a_passing_check(shop).isdisjoint({"deepdiff", "git", "re2"})
+
+
+def test_a_check_of_two_commits_imports_gitpython_only_to_merge_them(shop):
+    shop.replace("apps/api.yaml", '"15"', '"20"').propose()
+    commits = ("--base", "main", "--head", "proposal")
+    assert "git" not in imports_of_a_passing_check(shop, *commits)
+    assert "git" in imports_of_a_passing_check(shop.land(), *commits)
 
 
 def test_plain_block_yaml_is_checked_without_pyyaml(repo):
