@@ -20,7 +20,7 @@ def is_set(path: Path, items: list[Any]) -> bool:
         return all(type(item) is dict and "kind" in item for item in items)
     return (
         key in _SETS
-        or (key in _OF_RULE and outer == "rules" and all(type(item) is str for item in items))
+        or (key in _OF_RULE and outer == "rules" and all(isinstance(item, str) for item in items))
         or (key in ("add", "drop") and parent == "capabilities")
         or (key == "values" and outer in ("matchExpressions", "matchFields"))
     )

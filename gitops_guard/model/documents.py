@@ -89,13 +89,14 @@ def identity_of(body: Any) -> Identity | None:
     version, kind, name = body.get("apiVersion"), body.get("kind"), metadata.get("name")
     if name is None or name == "":
         name = metadata.get("generateName")
-    if type(version) is not str or type(kind) is not str or type(name) not in (str, int) or name == "":
+    is_named = (isinstance(name, str) or type(name) is int) and name != ""
+    if not (isinstance(version, str) and isinstance(kind, str) and is_named):
         return None
     group = version.rpartition("/")[0]
     if group == "kustomize.config.k8s.io":
         return None
     namespace = metadata.get("namespace")
-    return Identity(group, kind, "" if namespace is None else str(namespace), str(name))
+    return Identity(group, str(kind), "" if namespace is None else str(namespace), str(name))
 
 
 def is_related(written: Doc, rendered: Doc) -> bool:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..model.documents import Doc
-from ..values.data import ABSENT, Embedded, map_at
+from ..values.data import ABSENT, Embedded, as_unknown, map_at
+from ..values.unknown import Unknown
 from .faults import ReadError
 from .kubejson import parse_json
 from .kubeyaml import parse_yaml
@@ -30,9 +31,10 @@ def mark_embedded(doc: Doc) -> None:
 def embedded(value: Any, name: str, is_for_helm: bool = False) -> Any:
     """Text that opens into fields as a file of this name would. Any other value comes back as it is."""
     syntax = syntax_of(name)
-    if type(value) is not str or syntax is None or not SYNTAXES[syntax].is_embeddable:
+    if type(value) not in (str, Unknown) or syntax is None or not SYNTAXES[syntax].is_embeddable:
         return value
     text = Embedded(value)
+    text.unknown = as_unknown(value)
     text.syntax, text.reader = syntax, _helm_fields if is_for_helm else _json_fields if is_json(name) else _fields
     return text
 

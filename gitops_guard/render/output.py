@@ -8,8 +8,10 @@ from typing import Any
 from ..model.documents import Doc, identity_of
 from ..read.faults import Ambiguity
 from ..read.files import Reading, read_manifests
+from ..values.unknown import Unknown, sliced
 from .inputs import BuildInputs
 from .plans import Finish
+from .unknown_fields import with_unknowns
 
 SEPARATOR = re.compile(rb"^---[ \t]*(?:#[^\n]*)?\r?\n", re.MULTILINE)
 _HASHED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
@@ -31,21 +33,16 @@ class OutputReader:
     """Two renders share the documents that they write alike, so each is parsed and compared once."""
 
     def __init__(self) -> None:
-        self._readings: dict[tuple[bytes, str | None], Reading] = {}
+        self._readings: dict[tuple[bytes, bytes | None, str | None], Reading] = {}
         self._unhashed: dict[Doc, Doc] = {}
 
     def read(self, text: bytes, inputs: BuildInputs, finish: Finish) -> Output:
         """Raises ReadError or Failed."""
-        output, namespace = Output(), inputs.namespace
-        for chunk in map(finish.text, SEPARATOR.split(text)):
-            if (chunk, namespace) not in self._readings:
-                reading = self._readings[chunk, namespace] = read_manifests(chunk)
-                for doc in reading.docs or ():
-                    if namespace and doc.identity and not doc.namespace:
-                        doc.body["metadata"] = doc.body["metadata"] | {"namespace": namespace}
-                        doc.identity = identity_of(doc.body)
-            output.docs += self._readings[chunk, namespace].docs or ()
-            output.ambiguities += self._readings[chunk, namespace].ambiguities
+        output = Output()
+        for chunk in SEPARATOR.split(text):
+            reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace)
+            output.docs += reading.docs or ()
+            output.ambiguities += reading.ambiguities
         # A document that is written twice is two.
         counts: Counter[Doc] = Counter()
         for index, doc in enumerate(output.docs):
@@ -58,12 +55,34 @@ class OutputReader:
         output.docs = finish.docs(output.docs)
         return output
 
+    def _reading(self, text: bytes, marked_text: bytes | None, namespace: str | None) -> Reading:
+        if marked_text == text:
+            marked_text = None
+        key = text, marked_text, namespace
+        if key not in self._readings:
+            self._readings[key] = _read_chunk(*key)
+        return self._readings[key]
+
     def _without_hashes(self, doc: Doc, names: dict[str, str]) -> Doc:
         body = _renamed(doc.body, names)
         known = self._unhashed.get(doc)
         if not known or known.body != body:
             known = self._unhashed[doc] = replace(doc, body=body, identity=identity_of(body), deployed=doc.body)
         return known
+
+
+def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None) -> Reading:
+    reading = read_manifests(text)
+    docs = reading.docs or []
+    if marked_text is not None:
+        marked_bodies = [doc.body for doc in read_manifests(marked_text).docs or ()]
+        for doc, body in zip(docs, with_unknowns([doc.body for doc in docs], marked_bodies), strict=True):
+            doc.body = body
+    for doc in docs:
+        if namespace and doc.identity and not doc.namespace:
+            doc.body["metadata"] = doc.body["metadata"] | {"namespace": namespace}
+            doc.identity = identity_of(doc.body)
+    return reading
 
 
 def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:
@@ -81,4 +100,6 @@ def _renamed(value: Any, names: dict[str, str]) -> Any:
         return {key: _renamed(child, names) for key, child in value.items()}
     if type(value) is list:
         return [_renamed(child, names) for child in value]
-    return names.get(value, value) if type(value) is str else value
+    if type(value) in (str, Unknown) and value in names:
+        return sliced(value, 0, len(names[value]))
+    return value

@@ -35,6 +35,10 @@ class Finish:
         """For the text of each document. Raises Failed."""
         return text
 
+    def marked_text(self, text: bytes) -> bytes | None:
+        """As `text`, with the marks of `unknown_fields.py`. None if every value is known."""
+        return None
+
     def docs(self, docs: list[Doc]) -> list[Doc]:
         """It alters none of them, since other builds share them."""
         return docs

@@ -10,7 +10,7 @@ from ..read.faults import ReadError
 from ..read.files import decode
 from ..read.kubejson import parse_json
 from ..read.kubeyaml import parse_yaml
-from ..values.data import ABSENT, list_at, map_at, text_of, value_at
+from ..values.data import ABSENT, list_at, map_at, text_of, text_or_unknown, value_at
 from .plans import Blind
 from .processes import Failed, cannot_read
 
@@ -20,7 +20,7 @@ NAME_VARIABLES = "give its value under `variables` in the environment"
 
 def text_at(value: Any, *path: str) -> str:
     found = value_at(value, path)
-    return "" if found in (ABSENT, None) or type(found) in (dict, list) else text_of(found)
+    return "" if found in (ABSENT, None) or type(found) in (dict, list) else text_or_unknown(found)
 
 
 def texts_at(value: Any, *path: str) -> list[str]:
@@ -28,7 +28,7 @@ def texts_at(value: Any, *path: str) -> list[str]:
 
 
 def pairs_at(value: Any, *path: str) -> dict[str, str]:
-    return {key: "" if each is None else text_of(each) for key, each in map_at(value, *path).items()}
+    return {key: "" if child is None else text_or_unknown(child) for key, child in map_at(value, *path).items()}
 
 
 def is_set(value: Any, *path: str) -> bool:
@@ -36,7 +36,11 @@ def is_set(value: Any, *path: str) -> bool:
 
 
 def known(text: str, what: str) -> str:
-    """Raises Blind where Flux would put a variable into it that lives outside git."""
+    """Raises Blind where Flux would put a variable into it that lives outside git.
+
+    A `${` in known text counts too. No path, name or address really holds one, so a `postBuild` that git does not show
+    must be meant to fill it in.
+    """
     if "${" in text:
         raise Blind(f"{what} is {text}, with a variable that cannot be known", NAME_VARIABLES)
     return text

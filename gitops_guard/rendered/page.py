@@ -14,6 +14,7 @@ from ..render.nodes import Node
 from ..report.json import dumps
 from ..report.masking import Mask
 from ..report.phrases import count, printable, shortened
+from ..values.unknown import Unknown
 from .masked import masked_body
 from .resources import Rendered
 
@@ -30,10 +31,11 @@ def _text(dumper: _Dumper, text: str) -> Any:
     is_plain = "\n" not in text and isinstance(read_scalar(text, None, is_plain=True), str)
     is_block = "\n" in text and not re.search(r"(?m)^\s*::", text)
     style = "|" if is_block else None if is_plain and not text.startswith("::") else '"'
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+    return dumper.represent_scalar("tag:yaml.org,2002:str", str(text), style)
 
 
 _Dumper.add_representer(str, _text)
+_Dumper.add_representer(Unknown, _text)
 
 
 @dataclass

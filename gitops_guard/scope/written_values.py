@@ -19,6 +19,7 @@ from ..read.spans import lines_of, locate, text_of_file
 from ..read.text_edits import with_edits
 from ..repo.trees import EditedTree, Edits, Tree
 from ..values.data import Path, text_of, value_at
+from ..values.unknown import Unknown
 from ..values.versions import parse_image
 from ..workspace.inventory import Match
 from ..workspace.workspace import Workspace
@@ -77,7 +78,7 @@ def _found_by_marks(
 
 def _spellings_of(value: object) -> list[str]:
     """An input may spell the whole value, the value of a `--flag=value`, or the tag of an image."""
-    if type(value) not in (str, int, float):
+    if type(value) not in (str, int, float, Unknown):
         return []
     text = text_of(value)
     spellings = [text, text.rpartition("=")[2]]

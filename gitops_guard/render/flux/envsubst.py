@@ -23,9 +23,12 @@ _ESCAPE = re.compile(r"\$(\$)|\\([/\\])")
 _DEFAULTS = (":-", ":=", ":?", ":+", "=")
 
 
-def substituted(text: str, lookup: Lookup, is_lenient: bool = False) -> str:
-    """Raises Failed. With `is_lenient`, what Flux cannot read stays as it is."""
-    parts, size, reader = [], 0, _Reader(text, lookup)
+def substituted(text: str, lookup: Lookup, is_lenient: bool = False, unknown_sign: str = "$") -> str:
+    """Raises Failed. With `is_lenient`, what Flux cannot read stays as it is.
+
+    A variable that cannot be known becomes `${NAME}`, with `unknown_sign` as its first character.
+    """
+    parts, size, reader = [], 0, _Reader(text, lookup, unknown_sign)
     while sign := _SIGN.search(text, reader.at):
         parts.append(text[reader.at : sign.start()])
         reader.at = sign.end()
@@ -46,8 +49,9 @@ def _too_long() -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, lookup: Lookup) -> None:
+    def __init__(self, text: str, lookup: Lookup, unknown_sign: str) -> None:
         self._text, self._lookup, self.at = text, lookup, 0
+        self._unknown_sign = unknown_sign
         self._name = ""
 
     def expression(self, depth: int) -> str:
@@ -60,8 +64,9 @@ class _Reader:
         arguments = self._arguments(operator, depth + 1)
         if not self._skip("}"):
             raise self._error()
-        value = self._lookup(name.lstrip("#"))
-        return f"${{{name.lstrip('#')}}}" if value is None else _applied(operator, value, arguments)
+        name = name.lstrip("#")
+        value = self._lookup(name)
+        return f"{self._unknown_sign}{{{name}}}" if value is None else _applied(operator, value, arguments)
 
     def _arguments(self, operator: str, depth: int) -> list[str]:
         arguments = []

@@ -65,6 +65,9 @@ class Rest(Finish):
     def text(self, text: bytes) -> bytes:
         return self.post_build.text(text)
 
+    def marked_text(self, text: bytes) -> bytes | None:
+        return self.post_build.marked_text(text)
+
     def spelled(self, text: str) -> str:
         return self.post_build.spelled(text)
 

@@ -37,6 +37,7 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
             values_of(doc, view, plan)
         raise
     values, flags = values_of(doc, view, plan)
+    plan.finish = as_applied(doc, namespace, sources=view.reads)
     actions = [map_at(spec, action) for action in ("install", "upgrade")]
     skips_crds = (text_at(actions[0], "crds") == "Skip" or is_set(actions[0], "skipCRDs")) and text_at(
         actions[1], "crds"

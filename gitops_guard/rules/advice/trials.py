@@ -14,7 +14,7 @@ from ...model.changes import Change, EnvironmentDiff
 from ...model.documents import Doc, Place
 from ...model.findings import ERROR, Finding, FindingKind
 from ...model.states import EditedState
-from ...values.data import same, text_of
+from ...values.data import same, text_of, value_at
 from ..changes.created import is_out_of_bounds
 from ..changes.forbidden_env import altering_variables
 from ..changes.forbids import binds, in_force
@@ -136,7 +136,7 @@ class Trials:
             if change.operation == "create":
                 objections += self._in_creation(showing, trial, diff, permit_list)
             elif not same(value, change.old):
-                trials[change] = replace(trial, new=value)
+                trials[change] = replace(trial, new=value_at(trial.doc.body, path))
                 objections += self._by_forbidden_variables(showing, diff, permit_list)
         if trials:
             objections += _judged(_reduced_to(trials, diff, edit.has_every_showing), permit_list)
