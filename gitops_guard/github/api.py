@@ -6,16 +6,19 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode
-from urllib.request import Request, urlopen
+from urllib.parse import urlencode, urljoin
 
+from .. import web
 from ..errors import retried
 from .event import text_at
 
 _NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
+_HEADERS = {
+    "Accept": "application/vnd.github+json",
+    "Content-Type": "application/json",
+    "X-GitHub-Api-Version": "2022-11-28",
+}
 _PAUSES = (0.5, 2.0)
 _TIMEOUT = 20
 _MOST_PAGES = 100
@@ -110,41 +113,52 @@ class Api:
     def _call(self, method: str, url: str, data: dict[str, str] | None) -> tuple[Any, str]:
         if not self._token:
             raise ApiError("`github-token` is empty")
-        headers = {
-            "Accept": "application/vnd.github+json",
-            "Content-Type": "application/json",
-            "User-Agent": "gitops-guard",
-            "X-GitHub-Api-Version": "2022-11-28",
-        }
         try:
-            request = Request(url, json.dumps(data).encode() if data else None, headers, method=method)
-            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
-            with urlopen(request, timeout=_TIMEOUT) as response:
-                return json.load(response), response.headers.get("Link", "")
-        except HTTPError as error:
-            raise _api_error(error) from None
-        except OSError as error:
-            raise ApiError(f"no answer: {getattr(error, 'reason', error)}") from None
-        except (HTTPException, ValueError) as error:
-            # Its text may quote the token.
-            raise ApiError(f"the call or its answer is malformed: {type(error).__name__}") from None
+            return _send(method, url, json.dumps(data).encode() if data else None, self._token)
+        except web.NoAnswer as error:
+            if isinstance(error.reason, OSError):
+                raise ApiError(f"no answer: {error}") from None
+            raise _malformed(error.reason) from None
+        except ValueError as error:
+            raise _malformed(error) from None
 
 
-def _api_error(error: HTTPError) -> ApiError:
-    complaint = _complaint(error)
-    after, reset = (error.headers.get(name, "") for name in ("Retry-After", "X-RateLimit-Reset"))
-    is_spent = error.headers.get("X-RateLimit-Remaining") == "0"
+def _send(method: str, url: str, body: bytes | None, token: str) -> tuple[Any, str]:
+    """Returns the answer and its links. Only a GET follows a redirect, and it leaves the token behind."""
+    headers = _HEADERS | {"Authorization": f"Bearer {token}"}
+    for _ in range(web.MOST_REDIRECTS + 1):
+        with web.request(method, url, headers, _TIMEOUT, body) as reply:
+            if reply.is_success:
+                return json.loads(reply.read()), reply.headers.get("Link", "")
+            if method != "GET" or not reply.redirect:
+                raise _api_error(reply)
+            url, headers = urljoin(url, reply.redirect), _HEADERS
+    raise ApiError(f"HTTP {reply.status}: it redirects without end", reply.status)
+
+
+def _malformed(error: BaseException) -> ApiError:
+    # The error's text may quote the token.
+    return ApiError(f"the call or its answer is malformed: {type(error).__name__}")
+
+
+def _api_error(reply: web.Reply) -> ApiError:
+    complaint = _complaint(reply)
+    after = reply.headers.get("Retry-After", "")
+    reset = reply.headers.get("X-RateLimit-Reset", "")
+    is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
     # Only these tell a rate limit's 403 from a lack of permission.
-    if error.code != 429 and not (error.code == 403 and (after or is_spent or "rate limit" in complaint.lower())):
-        return ApiError(f"HTTP {error.code}: {complaint}", error.code)
+    names_limit = bool(after) or is_spent or "rate limit" in complaint.lower()
+    is_rate_limit = reply.status == 429 or (reply.status == 403 and names_limit)
+    if not is_rate_limit:
+        return ApiError(f"HTTP {reply.status}: {complaint}", reply.status)
     waits = [int(after)] if after.isdecimal() else []
-    waits += [max(1, math.ceil(int(reset) - time.time()))] if is_spent and reset.isdecimal() else []
-    return RateLimited(error.code, max(waits, default=None))
+    if is_spent and reset.isdecimal():
+        waits.append(max(1, math.ceil(int(reset) - time.time())))
+    return RateLimited(reply.status, max(waits, default=None))
 
 
-def _complaint(error: HTTPError) -> str:
+def _complaint(reply: web.Reply) -> str:
     try:
-        with error:
-            return text_at(json.load(error), "message")[:200] or error.reason
-    except (OSError, HTTPException, ValueError):
-        return error.reason
+        return text_at(json.loads(reply.read()), "message")[:200] or reply.reason
+    except (web.NoAnswer, ValueError):
+        return reply.reason

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, wait
 from threading import Event, Thread
+from typing import TypeVar
 
 from ..errors import MissingProgram
 from ..repo.trees import LINK
@@ -16,6 +17,7 @@ from .versions import Versions
 # In a hook these point at the user's repository, and kustomize runs git.
 _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
 _PROTOCOLS = "GIT_ALLOW_PROTOCOL"
+_Result = TypeVar("_Result")
 
 # Each file's mode and content.
 FileContents = dict[str, tuple[str, bytes]]
@@ -75,13 +77,13 @@ class Sandbox:
         os.makedirs(self.root, exist_ok=True)
         return run_limited(command, self.root, self.env, self._deadline, self._stop, with_errors)
 
-    def wait_for(self, download: Callable[[], bytes]) -> bytes:
+    def wait_for(self, download: Callable[[], _Result]) -> _Result:
         """Waits for a download, but no longer than the check goes on.
 
         Nothing can interrupt a thread that looks up a name or waits for a server. So the download gets a daemon
         thread, which is left behind when the check is stopped.
         """
-        outcome: Future[bytes] = Future()
+        outcome: Future[_Result] = Future()
 
         def work() -> None:
             try:

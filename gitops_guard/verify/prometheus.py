@@ -7,12 +7,10 @@ import re
 import ssl
 from base64 import b64encode
 from datetime import datetime
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import unquote, urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from .. import web
 from ..errors import GuardError
 from ..rules.wording import HIDDEN
 from .outages import Outage
@@ -29,13 +27,6 @@ class QueryError(Exception):
     def __init__(self, problem: str, is_malformed: bool) -> None:
         super().__init__(problem)
         self.problem, self.is_malformed = problem, is_malformed
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    """A redirect would take the token to another host."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
 
 
 class Prometheus:
@@ -57,7 +48,6 @@ class Prometheus:
         if parts.username and not self._token:
             self._token = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
             self._headers = {"Authorization": f"Basic {self._token}"}
-        self._opener = build_opener(_NoRedirects)
 
     def query(self, expression: str) -> list[Series]:
         data = self._get("query", query=expression)
@@ -126,19 +116,15 @@ class Prometheus:
             raise Outage(cause, "bring back the store that it misses, and verify again")
 
     def _request(self, url: str) -> tuple[int, bytes]:
+        """Follows no redirect, which would take the token to another host."""
         try:
-            try:
-                response = self._opener.open(Request(url, headers=self._headers), timeout=_MOST_SECONDS)
-            except HTTPError as refusal:
-                response = refusal
-            with response:
-                return response.status, response.read()
-        except (HTTPException, OSError) as error:
-            reason = getattr(error, "reason", error)
-            if isinstance(reason, ssl.SSLCertVerificationError):
-                cause = f"the certificate of {self._url} is not trusted: {reason.verify_message}"
+            with web.request("GET", url, self._headers, _MOST_SECONDS) as reply:
+                return reply.status, reply.read()
+        except web.NoAnswer as error:
+            if isinstance(error.reason, ssl.SSLCertVerificationError):
+                cause = f"the certificate of {self._url} is not trusted: {error.reason.verify_message}"
                 raise GuardError(cause, "name its authority's certificate in SSL_CERT_FILE") from None
-            raise self._outage(self._scrubbed(reason)) from None
+            raise self._outage(self._scrubbed(error)) from None
 
     def _labels(self, labels: dict[str, Any]) -> dict[str, str]:
         return {key: self._scrubbed(value) for key, value in labels.items()}

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
 
 HOST = "127.0.0.1"
 
@@ -80,3 +81,25 @@ def relay(port, is_cut, connections=None):
 
     with serving(Handler) as own:
         yield own
+
+
+@contextmanager
+def answering(answer, tls=None):
+    """Yields an HTTP server's URL, and the requests that it gets. `answer` makes the raw answer to each."""
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def setup(self):
+            if tls:
+                self.request = tls.wrap_socket(self.request, server_side=True)
+            super().setup()
+
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            requests.append(self)
+            self.wfile.write(answer(self))
+
+        do_POST = do_CONNECT = do_GET
+
+    with serving(Handler) as port:
+        yield f"{'https' if tls else 'http'}://{HOST}:{port}", requests

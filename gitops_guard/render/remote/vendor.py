@@ -66,7 +66,7 @@ def _is_lock(remote: Remote) -> bool:
 
 
 def _fetched(remote: Remote, view: View) -> Files:
-    # These bring in an HTTP client, which a build with nothing to fetch can do without.
+    # A build with nothing to fetch is spared these imports.
     from .charts import fetch_chart
     from .git import other_repository
     from .http import Download

@@ -1,0 +1,130 @@
+"""Every HTTP request that the guard makes. Each is one attempt, and follows no redirect.
+
+Only the caller knows where a redirect may lead, and which failure is worth another attempt.
+urllib3 is imported when a request is made, since most checks make none.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+from urllib.parse import SplitResult, unquote, urlsplit
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse, PoolManager
+
+MOST_REDIRECTS = 10
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_BYTES_A_PART = 1 << 20
+
+
+class NoAnswer(Exception):
+    """A request got no whole answer. The reason is the innermost error, such as a refused connection."""
+
+    def __init__(self, reason: BaseException) -> None:
+        from http.client import IncompleteRead
+
+        super().__init__("the connection closed early" if isinstance(reason, IncompleteRead) else str(reason))
+        self.reason = reason
+
+
+class Reply:
+    """An answer with any status. Its body is read only on demand."""
+
+    def __init__(self, response: "BaseHTTPResponse") -> None:
+        self._response = response
+        self.status = response.status
+        self.reason = response.reason or ""
+        self.headers: Mapping[str, str] = response.headers  # in any letter case
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def redirect(self) -> str | None:
+        """Where the server sends us, as it writes that."""
+        return self.headers.get("Location") if self.status in _REDIRECTS else None
+
+    def parts(self) -> Iterator[bytes]:
+        """The body, as it arrives. Raises NoAnswer."""
+        with _as_no_answer():
+            while part := self._response.read1(_MOST_BYTES_A_PART):
+                yield part
+
+    def read(self) -> bytes:
+        """The whole body. Raises NoAnswer."""
+        return b"".join(self.parts())
+
+
+@contextmanager
+def request(
+    method: str, url: str, headers: Mapping[str, str], seconds_of_silence: float, body: bytes | None = None
+) -> Iterator[Reply]:
+    """Raises NoAnswer. A name and password in the URL are not sent."""
+    with _as_no_answer():
+        address = _address(url)
+        connections = _connections_to(address)
+    with connections:
+        with _as_no_answer():
+            response = connections.urlopen(
+                method,
+                address.geturl(),
+                body=body,
+                headers={"User-Agent": "gitops-guard", **headers},
+                timeout=seconds_of_silence,
+                retries=False,
+                redirect=False,
+                preload_content=False,
+                # Some servers call a chart's archive gzip-encoded, and Helm needs it as it is.
+                decode_content=False,
+            )
+        with response:
+            yield Reply(response)
+
+
+def _address(url: str) -> SplitResult:
+    parts = _without_login(urlsplit(url))
+    # urllib3 ends the host at a backslash, so it would connect to another host than the one that the caller checked.
+    if parts.scheme not in ("http", "https") or "\\" in parts.netloc:
+        raise ValueError("it is no http or https URL")
+    return parts
+
+
+def _without_login(parts: SplitResult) -> SplitResult:
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2])
+
+
+def _connections_to(address: SplitResult) -> "PoolManager":
+    """urllib3 trusts the system's authorities, or those of SSL_CERT_FILE, but does not look for a proxy by itself."""
+    from urllib.request import getproxies, proxy_bypass
+
+    from urllib3 import PoolManager, ProxyManager, make_headers
+
+    setting = getproxies().get(address.scheme)
+    if not setting or proxy_bypass(address.netloc):
+        return PoolManager()
+    # The login is split off first, since people leave a `/` or a `#` in a password unescaped.
+    scheme, _, rest = setting.partition("://") if "://" in setting else ("http", "", setting)
+    login, _, host = rest.rpartition("@")
+    headers = make_headers(proxy_basic_auth=unquote(login) or None, proxy_basic_auth_encoding="utf-8")
+    return ProxyManager(f"{scheme}://{host}", proxy_headers=headers)
+
+
+@contextmanager
+def _as_no_answer() -> Iterator[None]:
+    from http.client import HTTPException
+
+    from urllib3.exceptions import HTTPError
+
+    try:
+        yield
+    except (HTTPError, HTTPException, OSError, ValueError) as error:
+        # urllib3's own texts name its pools and connections, which tell a user nothing.
+        reason: BaseException = error
+        while isinstance(reason, HTTPError) and (inner := _wrapped_in(reason)):
+            reason = inner
+        raise NoAnswer(reason) from None
+
+
+def _wrapped_in(error: BaseException) -> BaseException | None:
+    return next((argument for argument in error.args if isinstance(argument, BaseException)), error.__cause__)
