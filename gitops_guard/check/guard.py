@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..compare.comparer import Comparer
 from ..errors import GuardError
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..model.context import Approval, Context, Contributor, Past
 from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..model.judgements import Judgement, Repair
+from ..model.secrets import Secrets
 from ..policy.rows import DEFAULT_POLICY, Policy
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits
@@ -159,7 +160,7 @@ class Guard:
             proposed, proposal.tree, choice.base, request.environments, everything, proposal.is_staged
         )
         if comparison.empty_sources and not request.is_past and not all(map(proposed.is_policy_file, comparison.files)):
-            raise empty_source_error(proposed, comparison)
+            raise empty_source_error(proposed, comparison.empty_sources[0])
         judged = judge(rule_set, comparison, context, trust)
         judgement = replace(judged.judgement, findings=(*choice.findings, *judged.judgement.findings))
         if choice.base and rule_set.invariants and proposed.ignore.patterns != choice.base.ignore.patterns:
@@ -172,7 +173,8 @@ class Guard:
                 hidden_by_ignore(proposed, rule_set.invariants, wider, judgement.findings, context.now, level)
             )
             judgement = judgement.adding(hidden).waiving(approvals_of(hidden, choice.base, trust, False))
-            comparison.secret_holders += [doc for change in wider.changes for doc in change.docs]
+            holders = [doc for change in wider.changes for doc in change.docs]
+            judged = judged._replace(comparison=judged.comparison.with_secrets(Secrets(holders=holders)))
         return judged._replace(judgement=judgement.adding(self._about_proposal(proposal, choice, judgement)))
 
     def _about_proposal(self, proposal: Proposal, choice: PolicyChoice, judgement: Judgement) -> Iterator[Finding]:
@@ -207,5 +209,5 @@ def _report(judged: Judged, repair: Repair | None, proposal: Proposal) -> Report
     if judgement.findings:
         from ..rules.advice.help import advise
 
-        advice = advise(judgement, repair, environments, policy, trust.held, comparison.secret_files)
+        advice = advise(judgement, repair, environments, policy, trust.held, comparison.secrets.files)
     return build_report(judgement, comparison, trust, proposal.base, proposal.head, advice, repair)

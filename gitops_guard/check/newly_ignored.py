@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..model.documents import Doc, Place
 from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Invariant, Policy

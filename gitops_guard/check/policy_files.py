@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from ..errors import GuardError, PolicyError
-from ..model.changes import Comparison
+from ..model.comparisons import Unseen
 from ..policy.load import load_policy
 from ..policy.rows import DEFAULT_POLICY, Policy
 from ..repo.proposals import Proposal
@@ -60,7 +60,6 @@ def no_policy(path: str, where: str, tree: Tree) -> GuardError:
     return GuardError(f"there is no policy: {path} is not in {where}", cure)
 
 
-def empty_source_error(policy: Policy, comparison: Comparison) -> PolicyError:
-    empty = comparison.empty_sources[0]
+def empty_source_error(policy: Policy, empty: Unseen) -> PolicyError:
     file, line = policy.environments[empty.environment or ""].source
     return PolicyError(file, line or 1, f"{empty.environment} finds nothing to build: {empty.problem}", empty.cure)

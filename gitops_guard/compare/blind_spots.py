@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
-from ..model.changes import Change, Unseen
+from ..model.changes import Change
+from ..model.comparisons import Unseen
 from ..model.documents import Identity
 from ..render.graph import Graph
 from ..render.output import Output

@@ -1,6 +1,7 @@
 """One build on both sides of a change."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -13,6 +14,7 @@ from ..render.nodes import Node, Result
 from ..render.output import Output
 from ..render.plans import BlindSpot
 from ..repo.trees import Entry
+from ..values.data import same
 from .graph_pair import GraphPair, deployed
 
 
@@ -59,11 +61,34 @@ class BuildDiff:
     def reads_file_of(self, edit: Change) -> bool:
         return any(inputs.reads(edit.doc.file or "") for inputs in self.inputs)
 
+    def may_share(self, doc: Doc) -> bool:
+        """Whether another build may deploy the very same resource."""
+        return self.node.controller.merges_copies and doc.identity is not None and not doc.has_generated_name
+
     @property
     def differs(self) -> bool:
         if self.old is None or self.new is None:
             return True
         return self.old.signature != self.new.signature or self.before != self.after
+
+
+def deployed_by(builds: Iterable[BuildDiff], is_base: bool) -> list[Doc]:
+    """One side's documents. A resource that several builds deploy alike is there once."""
+    found: list[Doc] = []
+    copies_by_key: dict[Hashable, list[Doc]] = defaultdict(list)
+    for build in builds:
+        if is_base and build.status is Status.REPAIRED:
+            continue
+        for doc in build.before if is_base else build.after:
+            copies = copies_by_key[doc.key]
+            if not (build.may_share(doc) and has_equal(doc, copies)):
+                copies.append(doc)
+                found.append(doc)
+    return found
+
+
+def has_equal(doc: Doc, copies: list[Doc]) -> bool:
+    return any(same(doc.body, copy.body) for copy in copies)
 
 
 def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:

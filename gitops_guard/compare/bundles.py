@@ -1,6 +1,7 @@
 """A large file of many documents, such as an operator's bundle. Only the documents that are asked for are parsed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..model.documents import Doc
@@ -39,9 +40,10 @@ class Bundle:
         indexes = self._search.search(clauses)
         try:
             for index in set(indexes) - self._docs.keys():
-                self._docs[index] = docs = read_manifests(self._parts[index], self._path).docs or []
-                for doc in docs:
-                    doc.content, doc.address = self._content, (index, *doc.address[1:])
+                self._docs[index] = [
+                    replace(doc, content=self._content, address=(index, *doc.address[1:]))
+                    for doc in read_manifests(self._parts[index], self._path).docs or ()
+                ]
         except ReadError:
             return None
         return [doc for index in indexes for doc in self._docs[index]]

@@ -91,7 +91,7 @@ class CauseSearch:
         if build.new:
             yield from self._search([edit for edit in self._edits if edit not in self.effects])
             yield from self._try_needed_together()
-            if build.node.is_followed and self._unexplained():
+            if build.node.controller.permits_causes and self._unexplained():
                 # An edit that shows as it is written may have more effects, as through a replacement.
                 yield from self._search(shown_as_written)
         if unexplained := self._unexplained():

@@ -52,7 +52,7 @@ class TrialRunner:
         by_doc: dict[Doc, list[Change]] = defaultdict(list)
         for edit in group:
             for change in edit:
-                if not change.doc.file:
+                if change.doc.is_rendered:
                     by_doc[change.doc].append(change)
         ordered = self._render.ordered
         return {doc.identity: doc_without(changes, ordered) for doc, changes in by_doc.items() if doc.identity}

@@ -51,7 +51,7 @@ def _put_sources_in(render: RenderDiff, sources: Mapping[Change, Change]) -> Non
     for build in render.builds.values():
         build.changes = list(renewed(build.changes))
     render.causes = [
-        replace(cause, changes=renewed(cause.changes), effects=list(renewed(cause.effects))) for cause in render.causes
+        replace(cause, changes=renewed(cause.changes), effects=renewed(cause.effects)) for cause in render.causes
     ]
     render.effective = {renewed(edit) for edit in render.effective}
 
@@ -68,7 +68,7 @@ class _Environment:
             for path in files_of(edit):
                 self._edits_by_file[path].append(edit)
         self._edits_by_object: dict[Identity | None, list[Edit]] = defaultdict(list)
-        for edit in edits_of(render.changes, {}) if render.graphs.is_followed else ():
+        for edit in edits_of(render.changes, {}) if render.graphs.has_children else ():
             self._edits_by_object[edit[0].doc.identity].append(edit)
         self.searches = [self._search_for(build) for build in render.with_status(Status.COMPARED) if build.differs]
 
@@ -88,8 +88,8 @@ class _Environment:
         return [
             Cause(
                 changes=edit,
-                effects=list(effects_by_edit.get(edit, ())),
-                is_written=bool(edit[0].doc.file),
+                effects=tuple(effects_by_edit.get(edit, ())),
+                is_written=edit[0].doc.is_written,
                 has_unseen_effects=edit in to_unseen_builds,
                 breaks_a_build=edit in to_broken_builds,
             )
@@ -179,7 +179,7 @@ class _Sources:
         if not part:
             return None
         edit = search.origins.whole[part]
-        if edit.doc.file:
+        if edit.doc.is_written:
             return part
         source_of_parent = self._source_of(edit, visited)
         return source_through_parent(part, source_of_parent) if source_of_parent else None

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..policy.rows import Policy
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import EditedTree
@@ -39,10 +39,7 @@ class Comparer:
         everything: bool = False,
         is_hook: bool = False,
     ) -> Comparison:
-        """`only` names the environments to look at. With `everything`, the untouched ones get a diff too.
-
-        The last diff is that of the files outside every environment.
-        """
+        """`only` names the environments to look at. With `everything`, the untouched ones get a diff too."""
         for name in only or ():
             if name not in policy.environments:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
@@ -54,7 +51,7 @@ class Comparer:
         graphs = self.graphs(policy, base_policy, tree, policy.environments, is_hook)
         membership = Membership(policy, base_policy, tree, self.parse_cache, graphs)
         strays = [path for path in tree.edits if syntax_of(path) == MANIFEST and not policy.is_guardrail(path)]
-        fetching = [pair for pair in graphs.values() if pair.is_followed and pair.old.environment.remote]
+        fetching = [pair for pair in graphs.values() if pair.has_children and pair.old.environment.remote]
         if fetching and not is_hook and any(map(membership.is_outside_environments, strays)):
             # Only its output tells whether a remote chart holds a parent that reads these files.
             sides = [graph for pair in fetching for graph in (pair.old, pair.new)]
@@ -78,6 +75,6 @@ class Comparer:
         except MissingProgram as missing:
             if not is_hook:
                 raise
-            for pair in (each for each in pairs if each.is_followed):
+            for pair in (pair for pair in pairs if pair.has_children):
                 pair.missing_program = missing
         return {pair.name: pair for pair in pairs}

@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..kube.controllers import GROUPS
-from ..model.changes import Change, Unseen
+from ..model.changes import Change
+from ..model.comparisons import Unseen
 from ..model.documents import Doc
 from ..read.files import decode
 from ..render.controller import Query, View
@@ -18,7 +19,6 @@ from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault
 from ..render.nodes import Node
 from ..render.plans import BlindSpot, Pending
-from ..render.sources import controller_of
 from ..values.data import leaves, map_at, text_of
 from .file_state import ParseCache
 from .graph_pair import GraphPair
@@ -83,7 +83,7 @@ def _is_reached(change: Change, files: set[str], reach: _Reach, environment: str
 def _fault_of(node: Node) -> RenderFault | None:
     """Why a build under Flux or Argo CD fails. Some faults are known from its inputs, before it has run."""
     fault = node.result or next(iter(node.inputs.faults), None)
-    if node.is_followed and isinstance(fault, RenderFault) and not fault.is_blind_spot:
+    if node.controller.has_blind_spots and isinstance(fault, RenderFault) and not fault.is_blind_spot:
         return fault
     return None
 
@@ -107,7 +107,7 @@ class _Walk:
 
     def _visit(self, node: Node) -> list[Node]:
         """Notes what one build reads, and returns the builds that it would ask for."""
-        controller = controller_of(node.source)
+        controller = node.controller
         if node.named_by and node.named_by.kind == "ApplicationSet":
             raise _CouldBeAnything
         may_lead_further = controller.may_name_parent(node.source, node.text, self._graph.layout)
@@ -128,7 +128,7 @@ class _Walk:
 
     def _children(self, node: Node, parent: Doc) -> list[Node]:
         view = View(self._graph.environment, self._graph.layout, self._look_up, {})
-        plans = controller_of(node.source).children(node.source, parent, view)
+        plans = node.controller.children(node.source, parent, view)
         return [Node(plan, node.source, parent) for plan in plans]
 
     def _look_up(self, query: Query) -> list[Doc]:
@@ -143,7 +143,7 @@ class _Walk:
             if node.plan.in_repository or not entry or not entry.is_file:
                 raise _CouldBeAnything
             text = decode(layout.tree.read(path))
-            if ".." in text or controller_of(node.source).may_name_parent(node.source, text, layout):
+            if ".." in text or node.controller.may_name_parent(node.source, text, layout):
                 raise _CouldBeAnything
         self._reach.inputs.append(BuildInputs(folders={folder and f"{folder}/"}))
 

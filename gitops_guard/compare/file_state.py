@@ -125,7 +125,7 @@ class ParseCache:
 
 
 class FileState(State):
-    """An environment's documents: its files as written, and what its builds render.
+    """An environment's files as they are written.
 
     A reference with `file` looks in the environment's own files and inputs, and failing that in any visible file.
     """
@@ -138,17 +138,16 @@ class FileState(State):
         holds: Callable[[str], bool] | None = lambda path: True,
         is_input: Callable[[str], bool] = lambda path: False,
         is_visible: Callable[[str], bool] = lambda path: False,
-        rendered: Callable[[tuple[Clause, ...]], list[Doc]] = lambda clauses: [],
         prefixes: Sequence[str] = ("",),
     ) -> None:
         """Each file that it `holds` starts with one of `prefixes`."""
         super().__init__(environment)
         self._parse_cache, self._tree = parse_cache, tree
         self._holds, self._is_input, self._is_visible = holds, is_input, is_visible
-        self._rendered, self._prefixes = rendered, prefixes
+        self._prefixes = prefixes
 
     def owns(self, doc: Doc) -> bool:
-        return doc.file is None or self._is_own(doc.file)
+        return not doc.is_written or self._is_own(doc.file or "")
 
     def expect(self, docs: Iterable[Doc]) -> None:
         self._search_names(docs)
@@ -158,8 +157,7 @@ class FileState(State):
 
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         paths = self._paths(files, clauses)
-        written = [doc for path in paths for doc in self._parse_cache.docs(self._tree, path, clauses)]
-        return written if files else self._rendered(clauses) + written
+        return [doc for path in paths for doc in self._parse_cache.docs(self._tree, path, clauses)]
 
     def unparsed(self, files: Globs | None, clauses: tuple[Clause, ...]) -> list[Source]:
         paths = self._paths(files, clauses)

@@ -39,10 +39,6 @@ class GraphPair:
         return any(controller.permits_causes for controller in self.controllers)
 
     @property
-    def is_followed(self) -> bool:
-        return self.has_children
-
-    @property
     def nodes(self) -> list[Node]:
         """The builds of both sides."""
         return [*self.old.nodes, *self.new.nodes]

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.changes import Change, ChangeIndex, Comparison, Override
+from ..model.changes import Change, ChangeIndex
+from ..model.comparisons import Comparison, Override
 from ..model.documents import Doc, Place
 from ..policy.rows import Helm, Kustomize
 from ..values.data import ABSENT, Path, children, list_at, map_at, text_of, value_at
@@ -35,15 +36,15 @@ def overrides(
         (name, node, build)
         for name, graphs in membership.graphs.items()
         for node in graphs.new.nodes
-        if not node.is_followed and isinstance(build := node.plan.build, Helm | Kustomize)
+        if not node.controller.has_children and isinstance(build := node.plan.build, Helm | Kustomize)
     ]
-    changes = [*comparison.changes, *(edit for edit, _ in comparison.edits)] if listed else []
+    changes = [*comparison.changes, *(edit.change for edit in comparison.edits)] if listed else []
     index = ChangeIndex(change for change in changes if change.doc.kind in _KINDS)
     feeding = [each for each in changes if _may_feed_an_override(each, membership)]
     docs = list(index.by_doc)
     if feeding or (listed and membership.policy.invariants and any(render.changes for render in renders)):
         docs += FileState(parse_cache, membership.tree).candidates(None, _GROUPS)
-        docs += [doc for render in renders for doc in render.docs(is_base=False)]
+        docs += [doc for render in renders for doc in render.proposed_docs()]
     by_folder: dict[str, list[Place]] = {}
     for doc in dict.fromkeys(each for each in docs if each.kind in _KINDS):
         for folder, path in _overriding(doc):

@@ -1,14 +1,11 @@
 """Which environment each file belongs to."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..model.documents import Doc
 from ..policy.rows import Environment, Policy
 from ..repo.trees import LINK, EditedTree, Tree
-from ..values.words import Clause
 from .file_state import FileState, ParseCache, in_chart_templates
 from .tree_index import is_kustomization
 
@@ -121,9 +118,9 @@ class Membership:
             paths.update(path for path in tree.entries if set(old.aliases(path)) != set(new.aliases(path)))
         return sorted(path for path in paths if path not in tree.edits and not self.is_input(path))
 
-    def state(
-        self, name: str | None, side: Tree, rendered: Callable[[tuple[Clause, ...]], list[Doc]] = lambda clauses: []
-    ) -> FileState:
+    def state(self, name: str | None, side: Tree) -> FileState:
+        """The files of an environment, without what it renders. With no name, the files outside every environment."""
+
         def is_visible(path: str) -> bool:
             return self.is_visible(path, side)
 
@@ -145,6 +142,5 @@ class Membership:
             else None,
             lambda path: self.is_input_of(name, path),
             is_visible,
-            rendered,
-            [*environment.folders, *self._indexes[side].links.values()],
+            prefixes=[*environment.folders, *self._indexes[side].links.values()],
         )

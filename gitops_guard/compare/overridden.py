@@ -87,7 +87,7 @@ class _ProposedBuilds:
 
     @cached_property
     def _output(self) -> RenderedResources:
-        return RenderedResources(self._render.docs(is_base=False))
+        return RenderedResources(self._render.proposed_docs())
 
     @cached_property
     def _change_keys(self) -> set[tuple[Any, ...]]:

@@ -1,7 +1,8 @@
 """What the edits to an environment's inputs do to its output."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ..diff.documents import OrderedLists
@@ -12,10 +13,10 @@ from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..render.output import Output
 from ..render.renderer import Renderer, Wanted
-from ..values.data import fingerprint, same
-from ..values.words import Clause, Word
-from .build_diff import BuildDiff, Status, pair_builds
-from .graph_pair import GraphPair, may_hold
+from ..values.data import fingerprint
+from ..values.words import Word
+from .build_diff import BuildDiff, Status, deployed_by, has_equal, pair_builds
+from .graph_pair import GraphPair
 from .randomness import Renders, like_steady_names, noise, steady_names
 from .rendered_changes import change_key, compare_renders
 
@@ -44,7 +45,6 @@ class RenderDiff:
         self.fault: RenderFault | None = None  # then nothing of the environment is judged
         self.effective: set[Edit] = set()  # the edits that alter the output, or break a build
         self.causes: list[Cause] = []
-        self._states: dict[bool, list[Doc]] = {}
 
     @property
     def written_changes(self) -> list[Change]:
@@ -53,35 +53,8 @@ class RenderDiff:
     def with_status(self, *statuses: Status) -> list[BuildDiff]:
         return [build for build in self.builds.values() if build.status in statuses]
 
-    def docs(self, is_base: bool) -> list[Doc]:
-        """One side's documents, from the builds that have run."""
-        if is_base not in self._states:
-            self._states[is_base] = self._collect_docs(is_base)
-        return self._states[is_base]
-
-    def _collect_docs(self, is_base: bool) -> list[Doc]:
-        found: list[Doc] = []
-        copies_by_key: dict[Hashable, list[Doc]] = defaultdict(list)
-        for build in self.builds.values():
-            if is_base and build.status is Status.REPAIRED:
-                continue
-            for doc in build.before if is_base else build.after:
-                copies = copies_by_key[doc.key]
-                if not (_may_have_copies(doc, build) and _has_equal(doc, copies)):
-                    copies.append(doc)
-                    found.append(doc)
-        return found
-
-    def run_more(self, renderer: Renderer, wanted: Callable[[Graph, Node], bool]) -> list[BuildDiff]:
-        """Runs builds that the change does not reach, and gives them."""
-        graphs = self.graphs
-        if not any(node.result is None and wanted(graphs.new, node) for node in graphs.new.nodes):
-            return []
-        renderer.settle([graphs.old, graphs.new], wanted)
-        added = {key: build for key, build in pair_builds(graphs).items() if key not in self.builds}
-        self.builds |= added
-        self._states.clear()
-        return list(added.values())
+    def proposed_docs(self) -> list[Doc]:
+        return deployed_by(self.builds.values(), is_base=False)
 
     def find_changes(self) -> None:
         builds = self.with_status(Status.COMPARED)
@@ -97,11 +70,10 @@ class RenderDiff:
                     owners[doc].append(build)
         if any(controller.merges_copies for controller in self.graphs.controllers):
             self.changes = self._with_copies_merged(self.changes, owners)
+        self.changes = [_with_parents(change, _builds_of(change, owners)) for change in self.changes]
         for change in self.changes:
-            for build in dict.fromkeys(build for doc in change.docs for build in owners[doc]):
+            for build in _builds_of(change, owners):
                 build.changes.append(change)
-                change.parents = build.node.parents or change.parents
-        self._states.clear()
 
     def _with_copies_merged(self, changes: list[Change], owners: _Owners) -> list[Change]:
         """Several builds may deploy one resource, as many do a Namespace. The cluster has that resource once."""
@@ -111,23 +83,25 @@ class RenderDiff:
         kept: dict[Hashable, Change] = {}
         for change in changes:
             doc = change.doc
-            if not owners[doc] or not _may_have_copies(doc, owners[doc][0]):
+            if not owners[doc] or not owners[doc][0].may_share(doc):
                 kept[change] = change
                 continue
             is_still_deployed = change.operation == "delete" and bool(new_copies[doc.key])
-            was_already_deployed = change.operation == "create" and _has_equal(doc, old_copies[doc.key])
+            was_already_deployed = change.operation == "create" and has_equal(doc, old_copies[doc.key])
             if not is_still_deployed and not was_already_deployed:
                 values = [doc.body] if change.operation == "create" else [change.old, change.new]
                 kept.setdefault((change_key(change), fingerprint(values)), change)
         return list(kept.values())
 
 
-def _may_have_copies(doc: Doc, build: BuildDiff) -> bool:
-    return build.node.controller.merges_copies and doc.identity is not None and not doc.has_generated_name
+def _builds_of(change: Change, owners: _Owners) -> list[BuildDiff]:
+    return list(dict.fromkeys(build for doc in change.docs for build in owners[doc]))
 
 
-def _has_equal(doc: Doc, copies: list[Doc]) -> bool:
-    return any(same(doc.body, copy.body) for copy in copies)
+def _with_parents(change: Change, builds: list[BuildDiff]) -> Change:
+    """Where a resource moves from one build to another, the parents are those on the proposed side."""
+    parents = next((build.node.parents for build in reversed(builds) if build.node.parents), ())
+    return replace(change, parents=parents) if parents else change
 
 
 def _by_key(docs: Iterable[Doc]) -> dict[Hashable, list[Doc]]:
@@ -219,7 +193,3 @@ def _note_noise(build: BuildDiff, old_again: Output, new_again: Output) -> None:
 def _with_timed_names_of(other_side: Renders, renders: Renders) -> Renders:
     first, second = (like_steady_names(docs, other_side[0], is_timed=True) for docs in renders)
     return first, second
-
-
-def holding(clauses: tuple[Clause, ...]) -> Callable[[Graph, Node], bool]:
-    return lambda graph, node: may_hold(graph, node, clauses)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from ..errors import GuardError
-from ..model.changes import Change, Unreadable
+from ..model.changes import Change
+from ..model.unreadable import Unreadable
 from ..read.spans import locate
 from ..render.inputs import RenderFault
 from ..repo.trees import EditedTree

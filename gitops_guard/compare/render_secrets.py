@@ -1,11 +1,12 @@
 """The secrets in an environment, which a renderer's message, a line of an input or another resource might show."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from ..kube.secrets import in_secret, is_secret, secret_texts
-from ..model.changes import Change, Comparison
+from ..model.changes import Change
 from ..model.documents import Doc
+from ..model.secrets import Secrets, all_secrets
 from ..render.nodes import Node
 from ..repo.trees import EditedTree, Tree
 from ..values.data import ABSENT, leaves
@@ -18,43 +19,53 @@ _ORDINARY = ("enabled", "name", "namespace", "create", "type")
 _MAKES_SECRET = re.compile(r"""kind["']?\s*:\s*["']?Secret\b|\b(?:htpasswd|bcrypt|encryptAES)\b""")
 
 
-def note_secrets(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, result: Comparison) -> None:
+def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, secret_files: Set[str]) -> Secrets:
+    """Also marks, in the changed documents, the values that go into a Secret or come out of one."""
     builds = list(render.builds.values())
-    secrets = note_rendered_secrets(builds, result)
-    _mark_causes_and_effects(render)
-    explained = {change for cause in render.causes if cause.effects for change in cause.changes}
-    unexplained = [change for edit in render.edits for change in edit if change not in explained]
-    unexplained += [change for cause in render.causes if not cause.effects for change in cause.changes]
-    unexplained += [each for each in render.changes if each.doc.kind == "HelmRelease" and each not in explained]
-    created = (each for edit in render.edits for each in edit if each.operation == "create" and not each.doc.identity)
-    values = [
-        Change("change", None, each.doc, path, ABSENT, value)
-        for each in created
-        for path, value in leaves(each.doc.body)
+    rendered = rendered_secrets(builds)
+    written = [change for edit in render.edits for change in edit]
+    new_values = [
+        Change("change", None, change.doc, path, ABSENT, value)
+        for change in written
+        if change.operation == "create" and not change.doc.identity
+        for path, value in leaves(change.doc.body)
     ]
-    _mark(_meant_for_secrets([*unexplained, *values], secrets, render))
-    changes = (*(change for edit in render.edits for change in edit), *render.changes, *values)
-    for change in (each for each in changes if any(each.path in doc.secret_paths for doc in each.docs)):
-        result.secret_contents += [text.encode(errors="replace") for text in _texts(change)]
-    failed = [build for build in builds if build.status is not Status.COMPARED]
-    for node in (node for build in failed for node in build.nodes):
-        note_inputs(node, tree if node in render.graphs.new.nodes else tree.base, parse_cache, result)
+    _mark_causes_and_effects(render)
+    _mark(_meant_for_secrets([*_without_known_effect(render, written), *new_values], rendered.holders, render))
+    changes = (*written, *render.changes, *new_values)
+    marked = (change for change in changes if any(change.path in doc.secret_paths for doc in change.docs))
+    texts = [text.encode(errors="replace") for change in marked for text in _texts(change)]
+    failed = (node for build in builds if build.status is not Status.COMPARED for node in build.nodes)
+    quotable = [
+        secrets_in_inputs(node, tree if node in render.graphs.new.nodes else tree.base, parse_cache, secret_files)
+        for node in failed
+    ]
+    return all_secrets([rendered, Secrets(contents=texts), *quotable])
 
 
-def note_inputs(node: Node, tree: Tree, parse_cache: ParseCache, result: Comparison) -> None:
+def secrets_in_inputs(node: Node, tree: Tree, parse_cache: ParseCache, secret_files: Set[str]) -> Secrets:
     """Of a build that fails: a renderer's message may quote any of them."""
     paths = sorted(path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
     tree.load(paths)
-    result.secret_holders += [*node.reads, *(doc for path in paths for doc in parse_cache.docs(tree, path))]
-    result.secret_contents += [tree.read(path) for path in paths if path in result.secret_files]
+    return Secrets(
+        contents=[tree.read(path) for path in paths if path in secret_files],
+        holders=[*node.reads, *(doc for path in paths for doc in parse_cache.docs(tree, path))],
+    )
 
 
-def note_rendered_secrets(builds: list[BuildDiff], result: Comparison) -> list[Doc]:
+def rendered_secrets(builds: Iterable[BuildDiff]) -> Secrets:
     nodes = [node for build in builds for node in build.nodes]
-    secrets = list(dict.fromkeys(doc for node in nodes for doc in node.docs if doc.kind == "Secret"))
-    result.secret_holders += secrets
-    result.carried_secrets.update(text for node in nodes for text in node.plan.secrets)
-    return secrets
+    return Secrets(
+        carried={text for node in nodes for text in node.plan.secrets},
+        holders=list(dict.fromkeys(doc for node in nodes for doc in node.docs if doc.kind == "Secret")),
+    )
+
+
+def _without_known_effect(render: RenderDiff, written: list[Change]) -> list[Change]:
+    explained = {change for cause in render.causes if cause.effects for change in cause.changes}
+    releases = [change for change in render.changes if change.doc.kind == "HelmRelease"]
+    idle = [change for cause in render.causes if not cause.effects for change in cause.changes]
+    return [*(change for change in (*written, *releases) if change not in explained), *idle]
 
 
 def _mark_causes_and_effects(render: RenderDiff) -> None:
@@ -78,7 +89,7 @@ def _mark(changes: Iterable[Change]) -> bool:
     fresh = [change for change in changes if change.path and not _is_hidden(change)]
     for change in fresh:
         for doc in change.docs:
-            doc.secret_paths |= {change.path}
+            doc.mark_secret(change.path)
     return bool(fresh)
 
 
@@ -86,7 +97,7 @@ def _texts(edit: Change) -> list[str]:
     return [value for value in (edit.old, edit.new) if isinstance(value, str) and value]
 
 
-def _meant_for_secrets(edits: list[Change], secrets: list[Doc], render: RenderDiff) -> Iterator[Change]:
+def _meant_for_secrets(edits: list[Change], secrets: Sequence[Doc], render: RenderDiff) -> Iterator[Change]:
     """Of the edits with no known effect, those whose value is in a Secret, or whose key is in a Secret's template."""
     if not edits:
         return

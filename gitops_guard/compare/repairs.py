@@ -1,12 +1,14 @@
 """Where the base does not render, forbids compare the proposal with the newest commit that does."""
 
+from dataclasses import replace
+
+from ..diff.origins import Origins
 from ..model.changes import Change
 from ..render.inputs import RenderFault
 from ..render.renderer import Renderer
 from ..repo.trees import EditedTree, Tree, commit_tree
 from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair
-from .origins import Origins
 from .render_diff import RenderDiff, work_out
 
 _MOST_ANCESTORS = 20
@@ -23,9 +25,7 @@ def changes_behind_repairs(render: RenderDiff, tree: EditedTree, renderer: Rende
         changes = render.compare([], created)
     edits = render.written_changes
     origins = Origins(edits)
-    for change in changes:
-        change.source = origins.source_of(change, edits)
-    return changes
+    return [replace(change, source=origins.source_of(change, edits)) for change in changes]
 
 
 def _since_last_good_commit(

@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..diff.documents import compare_docs, with_overwrites
 from ..diff.files import moved_as_they_were, moved_markers
-from ..model.changes import Change, Comparison, EnvironmentDiff
-from ..model.documents import PLAIN, Doc
+from ..model.changes import Change
+from ..model.comparisons import Comparison, EnvironmentDiff, FileChange
+from ..model.documents import Doc
+from ..model.secrets import Secrets, all_secrets
+from ..model.unreadable import Unreadable
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from .cluster_scope import mark_cluster_scoped
@@ -29,12 +33,9 @@ class TreeComparison:
         self.membership, self.parse_cache, self._renderer, self._is_hook = membership, parse_cache, renderer, is_hook
         self.policy, self.tree = policy, tree = membership.policy, membership.tree
         self.ordered = ordered_lists(policy)
-        edited = [path for path in tree.edits if membership.is_visible(path)]
-        paths = [*edited, *filter(membership.is_visible, membership.files_with_a_new_role())]
+        self._edited = [path for path in tree.edits if membership.is_visible(path)]
+        paths = [*self._edited, *filter(membership.is_visible, membership.files_with_a_new_role())]
         self.files = moved_as_they_were(parse_cache.file_edits(tree, paths, policy.is_policy_file))
-        self.result = Comparison(files=edited, secret_files=set(membership.secret_files))
-        if any(each.unreadable or not all(doc.identity for doc in each.old + each.new) for each in self.files.values()):
-            self.result.secret_files.update(*(parse_cache.index(side).secret_files for side in (tree.base, tree)))
         self._lost = [doc for edit in self.files.values() if edit.unreadable for doc in edit.old]
         self._hidden = self._made_into_templates()
         self._held: dict[str, list[str]] = defaultdict(list)  # the edited files of each environment
@@ -43,33 +44,68 @@ class TreeComparison:
                 self._held[name].append(path)
 
     def compare(self, selected: list[str], everything: bool) -> Comparison:
-        membership = self.membership
         names = [name for name in selected if everything or self._is_affected(name)]
-        input_changes = self._written([path for path in self.files if membership.is_input(path)])
-        rendering = self._render(names, input_changes, everything)
-        for name in names:
-            self._add_environment(name, rendering)
-        as_written = rendering.as_written() if rendering else []
-        self._add_outside_environments(as_written)
-        self._add_edits(input_changes, rendering.ignored if rendering else set())
-        if rendering:
-            rendering.finish(selected)
-        if any(row.selector.namespace for row in (*self.policy.permits, *self.policy.forbids)):
-            mark_cluster_scoped(self.result, self.tree, self.parse_cache)
-        return self.result
+        input_changes = self._input_changes()
+        rendering = self._rendering(names, input_changes, everything)
+        secret_files = self._secret_files()
+        secrets = [Secrets(secret_files), *([rendering.secrets(secret_files)] if rendering else [])]
 
-    def _render(self, names: list[str], input_changes: list[Change], everything: bool) -> "Rendering | None":
+        environments: list[EnvironmentDiff] = []
+        unreadable: list[Unreadable] = []
+        for name in names:
+            diff, faults = self._environment(name, rendering if name in self.membership.graphs else None)
+            environments += [diff] if diff else []
+            unreadable += faults
+        outside, faults = self._outside_environments(rendering.as_written() if rendering else [])
+        unreadable += faults
+        if any(rule.selector.namespace for rule in (*self.policy.permits, *self.policy.forbids)):
+            unreadable += mark_cluster_scoped(environments, outside, self.tree, self.parse_cache)
+
+        ignored = rendering.ignored_files() if rendering else set()
+        files = [path for path in self._edited if path not in ignored]
+        judged = {change for diff in (*environments, outside) for change in diff.changes}
+        implied = (change for diff in environments for change in diff.implied)
+        secrets.append(Secrets(holders=[doc for change in implied for doc in change.docs if doc.is_rendered]))
+        comparison = Comparison(
+            outside,
+            environments,
+            files=files,
+            edits=self._unjudged_edits(input_changes, judged, files, ignored),
+            unreadable=list(dict.fromkeys(unreadable)),
+            secrets=all_secrets(secrets),
+        )
+        return rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
+
+    def _input_changes(self) -> list[Change]:
+        def is_chart_code(change: Change) -> bool:
+            return any(self.membership.is_chart_code(doc.file) for doc in change.docs if doc.file)
+
+        changes = self._written([path for path in self.files if self.membership.is_input(path)])
+        return [replace(change, is_chart_code=True) if is_chart_code(change) else change for change in changes]
+
+    def _rendering(self, names: list[str], input_changes: list[Change], everything: bool) -> "Rendering | None":
         if not self.membership.graphs:
             return None
         from .rendering import Rendering
 
-        rendering = Rendering(
-            self.membership, self.files, self.parse_cache, self._renderer(), self._is_hook, self.result
+        return Rendering(
+            self.membership,
+            self.files,
+            self.parse_cache,
+            self._renderer(),
+            self._is_hook,
+            names=[name for name in names if name in self.membership.graphs],
+            changes=input_changes,
+            ordered=self.ordered,
+            everything=everything,
         )
-        rendering.run(
-            [name for name in names if name in self.membership.graphs], input_changes, self.ordered, everything
-        )
-        return rendering
+
+    def _secret_files(self) -> set[str]:
+        """Every kustomization is read for these only if an edited file holds something other than resources."""
+        files = set(self.membership.secret_files)
+        if any(edit.unreadable or not all(doc.identity for doc in edit.old + edit.new) for edit in self.files.values()):
+            files.update(*(self.parse_cache.index(side).secret_files for side in (self.tree.base, self.tree)))
+        return files
 
     def _written(
         self, paths: Iterable[str], environment: str | None = None, is_on: Callable[[str, Tree], bool] | None = None
@@ -114,64 +150,98 @@ class TreeComparison:
         graphs = membership.graphs.get(name)
         return is_edited or membership.is_redefined(name) or bool(self._referred_to(name) or (graphs and graphs.differ))
 
-    def _add_environment(self, name: str, rendering: "Rendering | None") -> None:
-        membership = self.membership
-        own = self._held[name]
+    def _environment(self, name: str, rendering: "Rendering | None") -> tuple[EnvironmentDiff | None, list[Unreadable]]:
+        """The diff is None if the environment does not render."""
+        membership, held = self.membership, self._held[name]
         inputs = [path for path in self.files if membership.is_input_of(name, path)] if rendering else []
-        self._add_unreadable([*inputs, *own], name)
-        if rendering and name in membership.graphs:
-            diff = rendering.diff_of(name)
+        faults = self._unreadable([*inputs, *held], name)
+        if rendering:
+            faults += rendering.faults_of(name)
+            rendered = rendering.diff_of(name)
         else:
-            diff = EnvironmentDiff(name, membership.state(name, self.tree.base), membership.state(name, self.tree))
-        if diff:
-            self._fill(diff, own, lambda path, side: membership.holds(name, path, side))
-            diff.changes += rendering.in_blind_spots(name) if rendering and name in membership.graphs else []
-            if membership.is_redefined(name):
-                diff.touched += [*diff.after.candidates(None, ()), *diff.before.candidates(None, ())]
+            rendered = self._unchanged(name)
+        if not rendered:
+            return None, faults
+        # What is asked of the states here may run more builds, whose faults belong to the comparison.
+        reader = rendered.for_one_reader()
+        diff = self._with_written_files(reader, held, lambda path, side: membership.holds(name, path, side))
+        also_touched = list(diff.also_touched)
+        if membership.is_redefined(name):
+            also_touched += [*reader.after.candidates(None, ()), *reader.before.candidates(None, ())]
+        faults += Comparison(reader).faults_met()
+        return replace(diff, before=rendered.before, after=rendered.after, also_touched=also_touched), faults
 
-    def _add_outside_environments(self, as_written: list[Change]) -> None:
+    def _outside_environments(self, input_changes: list[Change]) -> tuple[EnvironmentDiff, list[Unreadable]]:
         membership, is_policy_file = self.membership, self.policy.is_policy_file
-        own = [path for path in self.files if membership.is_outside_environments(path) or is_policy_file(path)]
-        self._add_unreadable(own, None)
-        diff = EnvironmentDiff(None, membership.state(None, self.tree.base), membership.state(None, self.tree))
-        diff.is_outside_environments = bool(membership.environments)
-        self._fill(diff, own, lambda path, side: is_policy_file(path) or membership.is_outside_environments(path, side))
-        diff.changes += [change for change in as_written if not is_policy_file(change.doc.file or "")]
 
-    def _fill(self, diff: EnvironmentDiff, own: list[str], is_on: Callable[[str, Tree], bool]) -> None:
-        written = self._written(own, diff.environment, is_on)
-        diff.changes = with_overwrites(diff.changes + written, diff.before, self.ordered)
-        if self.membership.environments:
-            diff.inputs = self._written(sorted(set(self._referred_to(diff.environment)) - set(own)))
-        sides = [self.files[path].good_docs for path in own if not self.files[path].unreadable]
-        old, new = ([doc for docs in sides for doc in docs[side]] for side in (0, 1))
-        in_broken_files = compare_docs(old, new, diff.environment, self.ordered)
-        diff.hidden = [pair for pair in self._hidden if is_on(pair[0].file or "", self.tree.base)]
-        changes = (*diff.changes, *diff.inputs, *in_broken_files)
-        changed = [doc for change in changes for doc in change.docs if doc.syntax != PLAIN]
-        diff.touched = list(dict.fromkeys([*diff.touched, *changed, *(doc for pair in diff.hidden for doc in pair)]))
-        diff.implied += in_broken_files
+        def is_on(path: str, side: Tree | None = None) -> bool:
+            return is_policy_file(path) or membership.is_outside_environments(path, side)
+
+        paths = list(filter(is_on, self.files))
+        as_written = [change for change in input_changes if not is_policy_file(change.doc.file or "")]
+        diff = replace(
+            self._unchanged(None),
+            changes=as_written,
+            as_written=set(as_written),
+            is_outside_environments=bool(membership.environments),
+        )
+        return self._with_written_files(diff, paths, is_on), self._unreadable(paths, None)
+
+    def _unchanged(self, name: str | None) -> EnvironmentDiff:
+        before, after = (self.membership.state(name, side) for side in (self.tree.base, self.tree))
+        return EnvironmentDiff(before, after, changes=())
+
+    def _with_written_files(
+        self, diff: EnvironmentDiff, paths: list[str], is_on: Callable[[str, Tree], bool]
+    ) -> EnvironmentDiff:
+        """The diff, with the changes to the edited files that its environment deploys as written."""
+        name = diff.environment
+        rendered = [change for change in diff.changes if change not in diff.as_written]
+        as_written = [change for change in diff.changes if change in diff.as_written]
+        written = self._written(paths, name, is_on)
+        changes = with_overwrites(rendered + written, diff.before, self.ordered)
+        referred_to = set(self._referred_to(name)) - set(paths) if self.membership.environments else ()
+        in_broken_files = self._in_broken_files(paths, name)
+        implied = [*diff.implied, *in_broken_files]
         if self.policy.forbids and not diff.is_outside_environments:
-            diff.implied += implied_deletions(written, self.tree, self.parse_cache)
-            diff.implied += skipped_by_argocd((self.files[path] for path in own), diff.environment)
-            diff.implied += list(deleted_with_namespaces(diff))
-        diff.lost, diff.edited_files = [*diff.lost, *self._lost], self.files.keys()
-        self.result.diffs.append(diff)
+            implied += implied_deletions(written, self.tree, self.parse_cache)
+            implied += skipped_by_argocd((self.files[path] for path in paths), name)
+            implied += deleted_with_namespaces([*changes, *implied], diff.after)
+        return replace(
+            diff,
+            changes=changes + as_written,
+            implied=implied,
+            inputs=self._written(sorted(referred_to)),
+            also_touched=[*diff.also_touched, *(doc for change in in_broken_files for doc in change.docs)],
+            hidden=[(old, new) for old, new in self._hidden if is_on(old.file or "", self.tree.base)],
+            lost=[*diff.lost, *self._lost],
+            edited_files=self.files.keys(),
+        )
 
-    def _add_edits(self, input_changes: list[Change], ignored: set[str]) -> None:
-        judged = set(self.result.changes)
-        own = {doc.file for change in judged.difference(input_changes) for doc in change.docs}
-        edits = [each for each in input_changes if each not in judged and not all(doc.file in own for doc in each.docs)]
-        seen = {doc.file for change in (*judged, *edits) for doc in change.docs}
-        self.result.files = [path for path in self.result.files if path not in ignored]
-        files = (self.files[path] for path in self.result.files if path not in seen)
-        membership = self.membership
-        for edit in (*edits, *(file.whole for file in files if not file.unreadable)):
-            if (file := edit.doc.file or "") not in ignored:
-                self.result.edits.append(
-                    (edit, [name for name in membership.environments if membership.reads(name, file)])
-                )
+    def _in_broken_files(self, paths: list[str], environment: str | None) -> list[Change]:
+        """The changes to the documents that parse, in files that parse on neither side."""
+        sides = [self.files[path].good_docs for path in paths if not self.files[path].unreadable]
+        old, new = [doc for docs, _ in sides for doc in docs], [doc for _, docs in sides for doc in docs]
+        return compare_docs(old, new, environment, self.ordered)
 
-    def _add_unreadable(self, paths: list[str], environment: str | None) -> None:
+    def _unjudged_edits(
+        self, input_changes: list[Change], judged: set[Change], files: list[str], ignored: set[str]
+    ) -> list[FileChange]:
+        """The edits that no diff holds: those to inputs, and those that alter only a file's comments or layout."""
+        deployed = {doc.file for change in judged.difference(input_changes) for doc in change.docs}
+        unjudged = (change for change in input_changes if change not in judged)
+        to_inputs = [change for change in unjudged if not all(doc.file in deployed for doc in change.docs)]
+        with_changes = {doc.file for change in (*judged, *to_inputs) for doc in change.docs}
+        without_changes = (self.files[path] for path in files if path not in with_changes)
+        to_layout = [edit.whole for edit in without_changes if not edit.unreadable]
+        return [
+            FileChange(
+                change, tuple(name for name in self.membership.environments if self.membership.reads(name, file))
+            )
+            for change in (*to_inputs, *to_layout)
+            if (file := change.doc.file or "") not in ignored
+        ]
+
+    def _unreadable(self, paths: list[str], environment: str | None) -> list[Unreadable]:
         faults = (self.files[path].unreadable for path in paths)
-        self.result.unreadable += [fault._replace(environment=environment) for fault in faults if fault]
+        return [fault._replace(environment=environment) for fault in faults if fault]

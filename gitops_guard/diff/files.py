@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..model.changes import Change, Unreadable
+from ..model.changes import Change
 from ..model.documents import PLAIN, Doc
+from ..model.unreadable import Unreadable
 from ..read.files import Reading
 from ..read.markers import Marker, image_markers
 from ..read.names import MANIFEST, is_json, syntax_of

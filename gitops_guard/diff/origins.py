@@ -286,7 +286,7 @@ class WrittenPlace(NamedTuple):
 
 def written_places(change: Change) -> Iterator[WrittenPlace]:
     """Yields the place in a file of each value that a change brings, where the change's source tells it."""
-    source = change if change.doc.file else change.source
+    source = change if change.doc.is_written else change.source
     if not source or not source.after or source.doc.syntax == PLAIN:
         return
     if not change.after or change.is_reorder:

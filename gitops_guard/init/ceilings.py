@@ -11,7 +11,7 @@ from ..kube.workloads import LONG_RUNNING, containers
 from ..model.documents import Doc
 from ..model.states import State
 from ..report.phrases import some
-from ..values.data import Path, leaves, map_at, text_of
+from ..values.data import Path, as_unknown, leaves, map_at, text_of
 from ..values.fields import path_text, step_text, variable_at
 from ..values.words import Word
 from .critical import names_critical
@@ -109,7 +109,7 @@ def _terms(state: State, survey: Survey) -> list[dict[str, Any]]:
         if doc.kind in LONG_RUNNING and doc.kind != "DaemonSet":
             for path, container in containers(doc):
                 for name, setting in resolve_env(state, doc, path, container, _is_pool).settings.items():
-                    if not setting.obstacle and text_of(setting.value).isdigit():
+                    if not as_unknown(setting.value) and text_of(setting.value).isdigit():
                         kinds.setdefault(name, set()).add(f"{doc.kind}/*")
         elif _can_be_read(doc, survey):
             pools = [path for path, name, text in _settings(doc) if _is_pool(name) and text.isdigit()]

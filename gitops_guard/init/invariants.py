@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ..errors import GuardError
-from ..model.changes import EnvironmentDiff
+from ..model.comparisons import EnvironmentDiff
 from ..model.states import State
 from ..policy.load import load_policy
 from ..policy.write import flow
@@ -44,7 +44,7 @@ def _today(proposal: Proposal, state: State, survey: Survey) -> str | None:
     keys = {"version": 1, "windows": {"busy-hours": BUSY_HOURS}, "invariants": [proposal.row]}
     try:
         policy = load_policy(survey.policy_file, flow(keys).encode(), KINDS)
-        assessments = assess_all(policy, EnvironmentDiff(state.environment, state, state), datetime.now(UTC))
+        assessments = assess_all(policy, EnvironmentDiff(state, state, changes=()), datetime.now(UTC))
         faults = {finding.kind for each in assessments for finding in faults_today(each)}
     except GuardError:
         return None

@@ -77,9 +77,9 @@ def _briefly(change: Change) -> str:
     """A long field goes by its last steps."""
     if change.operation == "move":
         return f"moving {change.doc.label} to another file"
-    text, field, steps = action(change), short_text(change.path), change.path
-    if len(field) <= _LONGEST_FIELD:
-        return text
+    steps = change.path
+    if len(short_text(steps)) <= _LONGEST_FIELD:
+        return action(change)
     while len(steps) > 1 and len(path_text(steps)) > _LONGEST_FIELD:
         steps = steps[1:]
-    return text.replace(field, "..." + shortened(path_text(steps), _LONGEST_FIELD, DOTS), 1)
+    return action(change, field="..." + shortened(path_text(steps), _LONGEST_FIELD, DOTS))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..check.guard import Guard
 from ..compare.file_state import FileState
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..model.context import Commit
 from ..model.documents import Doc
 from ..policy.load import load_policy
@@ -78,7 +78,7 @@ class Surveyor:
         owners = [self._tree.read(path) for path in _CODE_OWNERS if (entry := self._tree.entry(path)) and entry.is_file]
         survey.code_owners = owners[0].decode(errors="replace") if owners else ""
         comparisons = [self._comparer.compare(policy, tree) for tree in self._changed.values()]
-        survey.secret_files = files.index.secret_files.union(*(each.secret_files for each in (today, *comparisons)))
+        survey.secret_files = files.index.secret_files.union(*(each.secrets.files for each in (today, *comparisons)))
         mask = mask_of(self._tree, [today, *comparisons], cache)
         secrets = mask.for_subjects()
         survey.history = [

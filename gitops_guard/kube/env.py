@@ -35,10 +35,6 @@ class EnvValue(NamedTuple):
     place: Place  # where the value is written
     through: tuple[Place, ...] = ()  # the entries that lead there
 
-    @property
-    def obstacle(self) -> str | None:
-        return self.value.cause if isinstance(self.value, Unknown) else None
-
 
 @dataclass(slots=True)
 class ContainerEnv:

@@ -37,7 +37,7 @@ def _during(row: ListRow, is_permit: bool, inventory: Inventory, now: datetime) 
     # Only where the row has something to judge are its windows read.
     diffs = list(dict.fromkeys(match.diff for match in inventory.select(row.selector))) if row.during else []
     for spec in row.during:
-        states = [diff.after for diff in diffs or inventory.diffs[-1:]]
+        states = [diff.after for diff in diffs or [inventory.comparison.outside]]
         answers = [open_now([spec], state, now) for state in states]
         if unknown := next((each for each in answers if each.is_open is None), None):
             outcome = "never applies" if is_permit else "is always in force"

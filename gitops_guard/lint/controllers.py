@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
-from ..model.changes import Comparison, EnvironmentDiff
+from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.documents import Doc, Place
 from ..model.findings import WARNING, Finding, FindingKind
 from ..policy.rows import ArgoCD, Flux, Policy
@@ -42,7 +42,7 @@ def _parents(diff: EnvironmentDiff, source: str) -> list[Doc]:
 
 
 def _follows(policy: Policy, diff: EnvironmentDiff, doc: Doc, source: str) -> bool:
-    builds = policy.environments[diff.environment].builds if diff.environment and not doc.file else ()
+    builds = policy.environments[diff.environment].builds if diff.environment and doc.is_rendered else ()
     starts = (start for each in builds if isinstance(each, ArgoCD) for start in each.starts)
     return any(isinstance(each, Flux if source == "flux" else ArgoCD) for each in (*builds, *starts))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from ..model.changes import Change, Comparison
+from ..model.changes import Change
 from ..model.documents import Place
 from ..model.findings import WARNING, Finding, FindingKind
 from ..model.selectors import Selector, resource_globs
@@ -195,13 +195,13 @@ def _zero_passes(row: ListRow, matches: list[Match]) -> Iterator[Finding]:
 def _nothing_to_promote(row: ListRow, matches: list[Match], inventory: Inventory) -> Iterator[Finding]:
     for source in sources_of(row):
         found = [
-            Promotions(match.diff.after, lambda _: Comparison(inventory.diffs)).at(row, Place(match.doc, path))(source)
+            Promotions(match.diff.after, lambda _: inventory.comparison).at(row, Place(match.doc, path))(source)
             for match in matches
             for path in paths_under(row, match.doc)
         ]
         if found and not any(isinstance(each, list) and any(one is not ABSENT for one in each) for each in found):
             cure = "give the resource one name in both environments" if source.environment else "fix the folder"
-            if source.folder and not any(match.doc.file for match in matches):
+            if source.folder and all(match.doc.is_rendered for match in matches):
                 cure = "what is rendered has no file; promote it from an `environment`"
             yield flaw(row, "no-such-field", f"{source} has none of the values that it would promote", cure)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from .changes import Change, Comparison
+from .changes import Change
+from .comparisons import Comparison
 from .documents import Doc, is_related
 
 

@@ -1,6 +1,7 @@
 """A document: a resource, some other YAML, a configuration file, or a plain file."""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..values.data import ABSENT, Path, map_at, replaced, text_of
@@ -15,12 +16,22 @@ class Identity(NamedTuple):
     name: str
 
 
-@dataclass(eq=False, slots=True)
+class DocOrigin(Enum):
+    WRITTEN = auto()  # in a file of the repository
+    RENDERED = auto()  # by kustomize, Helm or a controller
+    LIVE = auto()  # read from a cluster
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Doc:
-    """Both sides of a change share the documents of a file that it leaves alone."""
+    """Both sides of a change share the documents of a file that it leaves alone.
+
+    Two facts about a document stand in other documents, so only a comparison can find them. The `mark_` methods add
+    those before the comparison is made. Nothing else alters a document.
+    """
 
     body: Any
-    file: str | None = None  # None if it was rendered, or read from a cluster
+    file: str | None = None  # only a written document has one
     identity: Identity | None = None  # None if it is no resource
     syntax: str = "yaml"
     content: bytes = b""  # of its whole file, in which lines are looked up when a report needs them
@@ -30,6 +41,15 @@ class Doc:
     is_cluster_scoped: bool = False  # whatever its metadata says
     cluster: str = ""  # where a controller deploys it, if that is not the controller's own cluster
     secret_paths: frozenset[Path] = frozenset()  # values that a render takes into a Secret, or out of one
+    origin: DocOrigin = DocOrigin.WRITTEN
+
+    @property
+    def is_written(self) -> bool:
+        return self.origin is DocOrigin.WRITTEN
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.origin is DocOrigin.RENDERED
 
     @property
     def kind(self) -> str:
@@ -67,6 +87,12 @@ class Doc:
 
     def with_value(self, path: Path, value: Any) -> "Doc":
         return replace(self, body=replaced(self.body, path, value))
+
+    def mark_cluster_scoped(self) -> None:
+        object.__setattr__(self, "is_cluster_scoped", True)
+
+    def mark_secret(self, path: Path) -> None:
+        object.__setattr__(self, "secret_paths", self.secret_paths | {path})
 
 
 class Place(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from .changes import Change
 from .documents import Place
 from .findings import ERROR, Finding, Note, TextEdit
+from .frozen import freeze_fields
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -19,8 +20,7 @@ class Judgement:
     waivers: Mapping[Finding, str] = field(default_factory=dict)  # why an error does not count, such as an approval
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "allowed", MappingProxyType(dict(self.allowed)))
-        object.__setattr__(self, "waivers", MappingProxyType(dict(self.waivers)))
+        freeze_fields(self)
 
     def is_error(self, finding: Finding) -> bool:
         return finding.severity == ERROR and finding not in self.waivers

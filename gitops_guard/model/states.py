@@ -10,7 +10,9 @@ from ..values.globs import Globs
 from ..values.words import KIND, NAME, Clause, Word, either, word_at, word_in
 from .documents import Doc, Source
 from .indexes import DocIndex
+from .secrets import Secrets
 from .selectors import Selector
+from .unreadable import Unreadable
 
 _NAME = ("metadata", "name")
 # After this many searches for one kind, reading all of that kind once is cheaper.
@@ -43,6 +45,17 @@ class State(ABC):
     def is_out_of_sight(self, doc: Doc, selector: Selector) -> bool:
         """True for a match of `select` that only counts because it did on the base."""
         return False
+
+    def for_one_reader(self) -> "State":
+        """The same state, which keeps the faults that one reader's questions meet. Only a render has any."""
+        return self
+
+    def faults_met(self) -> frozenset[Unreadable]:
+        return frozenset()
+
+    def secrets(self) -> Secrets:
+        """Those of the builds that it has run to answer questions."""
+        return Secrets()
 
     def select(self, selector: Selector, clauses: tuple[Clause, ...] = ()) -> list[Doc]:
         """The matches. With `clauses`, those that do not meet them may be left out."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..kube.scopes import is_cluster_scoped
-from ..model.documents import Doc, Identity, identity_of
+from ..model.documents import Doc, DocOrigin, Identity, identity_of
 from ..values.data import Path
 from . import yaml_spans
 from .boundaries import document_spans
@@ -122,7 +122,7 @@ def _one_by_one(path: str, content: bytes, error: ReadError) -> Reading:
 
 
 def read_stream(content: bytes, path: str | None = None) -> Reading:
-    """The documents of a YAML or JSON stream. Raises ReadError."""
+    """The documents of a YAML or JSON stream, which is a renderer's output if it has no path. Raises ReadError."""
     ambiguities = []
     try:
         text = decode(content, "strict")
@@ -139,12 +139,20 @@ def read_stream(content: bytes, path: str | None = None) -> Reading:
     docs = []
     for index, root in enumerate(parsed.roots):
         for address, body in _expanded(root, (index,)):
-            doc = Doc(body, path, identity_of(body), MANIFEST, content, address)
-            if doc.identity:
-                doc.is_cluster_scoped = is_cluster_scoped(doc.identity.group, doc.identity.kind)
-                if type(body.get("items")) is list:
-                    problem = f"kubectl deploys the `items` of {doc.label} in its place, and other tools do not"
-                    ambiguities.append(Ambiguity(problem, None, "remove `items`, or use kind: List", body["items"]))
+            identity = identity_of(body)
+            doc = Doc(
+                body,
+                path,
+                identity,
+                MANIFEST,
+                content,
+                address,
+                is_cluster_scoped=identity is not None and is_cluster_scoped(identity.group, identity.kind),
+                origin=DocOrigin.WRITTEN if path else DocOrigin.RENDERED,
+            )
+            if identity and type(body.get("items")) is list:
+                problem = f"kubectl deploys the `items` of {doc.label} in its place, and other tools do not"
+                ambiguities.append(Ambiguity(problem, None, "remove `items`, or use kind: List", body["items"]))
             docs.append(doc)
     # kubectl falls back to YAML for a resource. Whatever reads another .json file may not.
     if not as_json and path and is_json(path) and not all(doc.identity for doc in docs):

@@ -43,10 +43,6 @@ class Node:
             self.inputs = builder_of(build).inputs(build, self.plan.layout)
         self.controller = controller_of(self.source)
 
-    @property
-    def is_followed(self) -> bool:
-        return self.controller.has_children
-
     @cached_property
     def files(self) -> BuildInputs:
         """Its inputs, by their paths in the repository."""

@@ -76,13 +76,16 @@ def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None) -
     docs = reading.docs or []
     if marked_text is not None:
         marked_bodies = [doc.body for doc in read_manifests(marked_text).docs or ()]
-        for doc, body in zip(docs, with_unknowns([doc.body for doc in docs], marked_bodies), strict=True):
-            doc.body = body
-    for doc in docs:
-        if namespace and doc.identity and not doc.namespace:
-            doc.body["metadata"] = doc.body["metadata"] | {"namespace": namespace}
-            doc.identity = identity_of(doc.body)
-    return reading
+        bodies = with_unknowns([doc.body for doc in docs], marked_bodies)
+        docs = [replace(doc, body=body) for doc, body in zip(docs, bodies, strict=True)]
+    return Reading([_in_namespace(doc, namespace) for doc in docs], ambiguities=reading.ambiguities)
+
+
+def _in_namespace(doc: Doc, namespace: str | None) -> Doc:
+    if not namespace or not doc.identity or doc.namespace:
+        return doc
+    body = doc.body | {"metadata": doc.body["metadata"] | {"namespace": namespace}}
+    return replace(doc, body=body, identity=identity_of(body))
 
 
 def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:

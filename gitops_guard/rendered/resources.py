@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from ..check.policy_files import empty_source_error
 from ..compare.graph_pair import deployed, leading_objects, relevant_builds
-from ..compare.render_secrets import note_inputs
+from ..compare.render_secrets import secrets_in_inputs
 from ..errors import GuardError, did_you_mean
-from ..model.changes import Comparison, Unseen
+from ..model.comparisons import Unseen
 from ..model.documents import Doc
+from ..model.secrets import Secrets, all_secrets
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
@@ -43,7 +44,7 @@ def render_environments(workspace: Workspace, only: tuple[str, ...]) -> tuple[li
     for each in found:
         if each.name is None or policy.environments[each.name].files:
             state = workspace.membership.state(each.name, workspace.tree)
-            each.written = [doc for doc in state.candidates(None, ()) if doc.identity and doc.file]
+            each.written = [doc for doc in state.candidates(None, ()) if doc.identity]
     mask = _mask(workspace, graphs, found)
     for graph in graphs:
         _refuse_failures(graph, workspace, mask)
@@ -63,12 +64,13 @@ def _rendered(graph: Graph) -> Rendered:
 
 def _mask(workspace: Workspace, graphs: list[Graph], found: list[Rendered]) -> Mask:
     tree, nodes = workspace.tree, [node for graph in graphs for node in graph.nodes]
-    secrets = Comparison(secret_files={path for node in nodes for path in node.files.secret_files})
-    secrets.secret_holders = [*(doc for each in found for doc in each.written), *(doc for n in nodes for doc in n.docs)]
-    secrets.carried_secrets = {text for node in nodes for text in node.plan.secrets}
-    for node in (node for node in nodes if isinstance(node.result, RenderFault)):
-        note_inputs(node, tree, workspace.comparer.parse_cache, secrets)
-    return Mask(secrets)
+    files = {path for node in nodes for path in node.files.secret_files}
+    written = [doc for environment in found for doc in environment.written]
+    rendered = [doc for node in nodes for doc in node.docs]
+    carried = {text for node in nodes for text in node.plan.secrets}
+    failed = (node for node in nodes if isinstance(node.result, RenderFault))
+    quotable = [secrets_in_inputs(node, tree, workspace.comparer.parse_cache, files) for node in failed]
+    return Mask(all_secrets([Secrets(files, carried=carried, holders=written + rendered), *quotable]))
 
 
 def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
@@ -81,4 +83,4 @@ def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
         nodes = [node for node in graph.nodes if node.source == source]
         if problem := controller_of(source).finds_nothing(source, nodes):
             empty = Unseen(name, mask.foreign(problem), "fix its path under `environments`")
-            raise empty_source_error(workspace.policy, Comparison(empty_sources=[empty]))
+            raise empty_source_error(workspace.policy, empty)

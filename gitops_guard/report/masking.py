@@ -1,12 +1,12 @@
 """Keeps Secrets' values and passwords in URLs out of every report."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 from ..kube.secrets import is_secret, secret_texts, values_as_keys
-from ..model.changes import Comparison
 from ..model.documents import Doc
+from ..model.secrets import Secrets
 from ..rules.wording import HIDDEN
 from ..values.data import ABSENT, Path
 from .text_index import TextIndex
@@ -61,10 +61,9 @@ def _other_forms(secret: str) -> tuple[str, ...]:
 
 
 class Mask:
-    def __init__(self, comparison: Comparison, more: Iterable[Doc] = ()) -> None:
-        self.files = comparison.secret_files
-        changes = [*comparison.changes, *(edit for edit, _ in comparison.edits)]
-        docs = dict.fromkeys([*comparison.secret_holders, *more, *(doc for change in changes for doc in change.docs)])
+    def __init__(self, secrets: Secrets) -> None:
+        self.files = secrets.files
+        docs = dict.fromkeys(secrets.holders)
         texts: set[str] = set()
         suspect: dict[int, bool] = {}
         for doc in docs:
@@ -73,10 +72,10 @@ class Mask:
             is_all_secret = doc.file in self.files
             if doc.body is not ABSENT and (is_all_secret or doc.kind == "Secret" or suspect[id(doc.content)]):
                 texts |= secret_texts(doc, is_all_secret)
-        for content in comparison.secret_contents:
+        for content in secrets.contents:
             for line in content.decode(errors="replace").splitlines():
                 texts |= {line.strip(), line.partition("=")[2].strip()}
-        carried = {each.strip() for text in comparison.carried_secrets for each in (text, *text.splitlines())}
+        carried = {each.strip() for text in secrets.carried for each in (text, *text.splitlines())}
         carried |= {form for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT for form in _other_forms(text)}
         in_keys = {key for doc in docs for key in values_as_keys(doc)}
         in_keys |= {text for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT}

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..model.changes import Change, Comparison
+from ..model.changes import Change
+from ..model.comparisons import Comparison
 from ..model.documents import Place
 from ..model.findings import ERROR, WARNING, Finding, FindingKind, Note
 from ..model.judgements import Advice, Judgement, Repair, ValueEdit
+from ..model.secrets import Secrets
 from ..read.spans import Span, line_at, locate, sole_edited_line, text_of_file
 from ..rules.trust import AuthorTrust
 from ..rules.wording import HIDDEN, action, shown
@@ -164,7 +166,7 @@ def build_report(
 class Viewer:
     def __init__(self, comparison: Comparison) -> None:
         sources = [doc for change in comparison.changes if change.source for doc in change.source.docs]
-        self.mask = Mask(comparison, sources)
+        self.mask = Mask(comparison.with_secrets(Secrets(holders=sources)).secrets_to_mask())
         causes = (cause for diff in comparison.diffs for cause in diff.causes if not cause.is_written)
         self._effects = {effect for cause in causes for effect in cause.effects if effect not in cause.changes}
         self._spans: dict[Place, Span | None] = {}
@@ -215,7 +217,7 @@ class Viewer:
         subject = finding.place or (
             Place(finding.change.doc, finding.block or finding.change.path) if finding.change else None
         )
-        own = None if finding.place and finding.place.doc.file else finding.change
+        own = None if finding.place and finding.place.doc.is_written else finding.change
         place = _written_place(own) if own else finding.place
         span, file = self._span(place), (own.source or own).doc.file if own else place and place.doc.file
         scrub = self.mask.foreign if finding.kind is FindingKind.UNREADABLE else self._scrubber(finding)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..model.changes import Comparison, EnvironmentDiff, Unreadable
+from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.context import Context
 from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
 from ..model.judgements import Judgement
+from ..model.unreadable import Unreadable
 from ..policy.rows import Invariant, Policy
 from .advice.environment_rules import EnvironmentRules
 from .changes.budget import over_budget
@@ -45,9 +46,10 @@ class Judged(NamedTuple):
 
 def judge(rule_set: RuleSet, comparison: Comparison, context: Context, trust: AuthorTrust) -> Judged:
     policy = rule_set.policy
+    comparison = comparison.for_one_reader()
     hearing = _Hearing(rule_set, comparison, context, trust)
     found = [finding for rules in RULES for finding in rules(hearing)]
-    findings = (*unreadable_findings(comparison.unreadable), *found)
+    findings = (*unreadable_findings(comparison.faults_met()), *found)
     edits_only_guardrails = all(map(policy.is_guardrail, comparison.files))
     judgement = Judgement(
         (*comparison.changes, *hearing.of_edits.changes),
@@ -106,7 +108,7 @@ class _Hearing:
     def of_edits(self) -> Judgement:
         if not self.applies_list:
             return Judgement((), ())
-        return judge_edits(self.comparison, self.permit_lists[self.comparison.diffs[-1]])
+        return judge_edits(self.comparison, self.permit_lists[self.comparison.outside])
 
     @cached_property
     def assessed(self) -> dict[EnvironmentDiff, list[_Assessed]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..model.changes import Change, Comparison, EnvironmentDiff, Override, Unseen
+from ..model.changes import Change
+from ..model.comparisons import Comparison, EnvironmentDiff, Override, Unseen
 from ..model.documents import Place
 from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Invariant, Policy
@@ -28,7 +29,7 @@ def unseen(
         if spot.is_blinding or _has_rules(policy, invariants, spot.environment)
     ]
     others = [
-        *_outside(invariants, comparison.diffs[-1], assessments),
+        *_outside(invariants, comparison.outside, assessments),
         *(finding for assessment in assessments for finding in _hidden(assessment)),
         *_overridden(comparison.overrides, assessments),
     ]

@@ -33,8 +33,8 @@ def name_of(place: Place) -> str:
     return short_text(place.path) or place.doc.label
 
 
-def action(change: Change) -> str:
-    """The change as the subject of a sentence."""
+def action(change: Change, field: str = "") -> str:
+    """The change as the subject of a sentence. `field` is another name for the field that it edits."""
     label = change.doc.label
     if change.operation == "move":
         return f"moving {change.doc.resource or 'a document'} from {change.old} to {change.new}"
@@ -50,7 +50,7 @@ def action(change: Change) -> str:
     verb = "removing" if change.new is ABSENT else verb
     if change.before and change.before.file != change.doc.file:
         label += f" (as {change.before.file} has it)"
-    return f"{verb} {short_text(change.path)} {'to' if verb == 'adding' else 'of'} {label}"
+    return f"{verb} {field or short_text(change.path)} {'to' if verb == 'adding' else 'of'} {label}"
 
 
 def _markers_differ(change: Change) -> bool:

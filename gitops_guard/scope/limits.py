@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..model.changes import Change, EnvironmentDiff
+from ..model.changes import Change
+from ..model.comparisons import EnvironmentDiff
 from ..model.context import Context
 from ..model.documents import Place
 from ..model.findings import ERROR, FindingKind
@@ -109,7 +110,7 @@ class Scope:
     def permit_list_for(self, row: ListRow) -> PermitList:
         """The environment in which the row's windows are read: the first in which it has something to judge."""
         first = next(iter(self.selected(row)), None) if row.during else None
-        return self.permit_lists[first.diff if first else self.inventory.diffs[-1]]
+        return self.permit_lists[first.diff if first else self.inventory.comparison.outside]
 
     def targets(self, row: ListRow) -> list[tuple[Match, Path]]:
         """A row for whole documents has values worth listing only where it has a bound or a rate."""

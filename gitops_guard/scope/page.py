@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from ..check.guard import CheckRequest
-from ..model.changes import Comparison, EnvironmentDiff
+from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.states import ListedState
 from ..report import markdown_text as md
 from ..report.phrases import columns, printable
@@ -47,9 +47,9 @@ class ScopePage:
     def of_rows(cls, workspace: Workspace, request: CheckRequest) -> Self:
         """The policy alone, for which no manifest is read and nothing is rendered."""
         policy, nothing = workspace.policy, ListedState([])
-        diffs = [EnvironmentDiff(None, nothing, nothing)]
-        inventory = Inventory(diffs, [], workspace.role_of, workspace.read, is_whole=False)
-        view = ScopeViewer(Scope(policy, inventory, workspace.context(request), None), Comparison(diffs), 0).view(None)
+        comparison = Comparison(EnvironmentDiff(nothing, nothing, changes=()))
+        inventory = Inventory(comparison, [], workspace.role_of, workspace.read, is_whole=False)
+        view = ScopeViewer(Scope(policy, inventory, workspace.context(request), None), comparison, 0).view(None)
         view.invariants, view.windows = [replace(each, state="", today=[]) for each in view.invariants], []
         return cls(view, whom_to_ask(policy))
 

@@ -41,7 +41,7 @@ def subjects_named(name: str, path: str, policy: Policy, inventory: Inventory) -
 def _rendered_from(written: list[Match], inventory: Inventory) -> list[Match]:
     """A manifest or a patch stands for the resources named like it; values, for all that is rendered with them."""
     sources = [each for each in written if each.diff.environment and inventory.is_source(each.doc)]
-    rendered = [each for each in inventory.select(EVERYTHING) if not each.doc.file] if sources else []
+    rendered = [match for match in inventory.select(EVERYTHING) if match.doc.is_rendered] if sources else []
     return [
         output
         for diff, doc in sources

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC
 from typing import Any
 
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..model.documents import Place
 from ..policy.rows import Invariant, ListRow
 from ..read.spans import locate

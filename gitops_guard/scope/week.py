@@ -1,10 +1,10 @@
 """The windows of the coming week."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ..model.changes import EnvironmentDiff
+from ..model.comparisons import EnvironmentDiff
 from ..policy.parts import WindowSpec
 from ..policy.rows import Invariant, ListRow
 from ..rules.references import Reader
@@ -28,7 +28,7 @@ def midnight(now: datetime) -> datetime:
 
 
 def window_weeks(
-    rows: list[ListRow], invariants: list[Invariant], diffs: list[EnvironmentDiff], now: datetime
+    rows: list[ListRow], invariants: list[Invariant], diffs: Sequence[EnvironmentDiff], now: datetime
 ) -> list[WindowWeek]:
     """A window that is the same in several environments is listed once."""
     found: dict[object, tuple[WindowMatch, list[str]]] = {}

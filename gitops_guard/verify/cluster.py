@@ -3,9 +3,10 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..model.documents import Doc, Identity
+from ..model.documents import Doc, DocOrigin, Identity
 from ..read.files import read_manifests
 from ..values.data import Path, list_at, map_at
 from .api_defaults import default_in
@@ -99,8 +100,8 @@ class Cluster:
     def _document(self, body: dict[str, Any]) -> Doc:
         managed_fields = ManagedFields(body)
         [doc] = read_manifests(json.dumps(body).encode()).docs or []
-        doc.content, self._managed_fields[self.address(doc)] = b"", managed_fields
-        return doc
+        self._managed_fields[self.address(doc)] = managed_fields
+        return replace(doc, content=b"", origin=DocOrigin.LIVE)
 
     def origin_of(self, live: Doc, path: Path) -> Origin:
         """In the object as it was last read."""

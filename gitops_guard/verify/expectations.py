@@ -1,11 +1,12 @@
 """What a cluster must hold once a change has arrived, and which parts of the change no cluster can show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..kube.workloads import REPLICAS, autoscalers
-from ..model.changes import Change, EnvironmentDiff
+from ..model.changes import Change
+from ..model.comparisons import EnvironmentDiff
 from ..model.documents import PLAIN, Doc, Place, identity_of
 from ..values.data import ABSENT, Path, children, leaves, map_at, opened, slot_of, value_at
 from ..values.fields import path_text, short_text
@@ -52,7 +53,7 @@ def as_deployed(doc: Doc) -> Doc:
     return doc if doc.deployed is ABSENT else replace(doc, body=doc.deployed, identity=identity_of(doc.deployed))
 
 
-def plan_of(diffs: list[EnvironmentDiff], namespace: str, with_outside_files: bool) -> VerifyPlan:
+def plan_of(diffs: Sequence[EnvironmentDiff], namespace: str, with_outside_files: bool) -> VerifyPlan:
     """`namespace` is that of resources which name none."""
     plan = VerifyPlan()
     for diff in diffs:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import choose_policy
 from ..errors import GuardError
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.findings import ERROR
 from ..model.judgements import Judgement
 from ..policy.rows import Policy
@@ -48,7 +48,8 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
     findings = list(unreadable_findings(comparison.unreadable))
     stages = [StageView(name, "skipped") for name in STAGES]
     if not any(finding.severity == ERROR for finding in findings):
-        _narrow(comparison, policy, options.environments)
+        comparison = _without_policy_files(comparison, policy)
+        _refuse_unless_one_environment(comparison, options.environments)
         soak, kubectl = (
             Soak(policy, _prometheus(policy, options.prometheus)),
             Kubectl(options.context, options.namespace),
@@ -76,9 +77,16 @@ def _trust(guard: Guard, proposal: Proposal, policy: Policy) -> AuthorTrust:
     return max((trust_of(policy, guard.context(proposal, policy, each)) for each in requests), key=lambda one: one.held)
 
 
-def _narrow(comparison: Comparison, policy: Policy, environments: tuple[str, ...]) -> None:
-    for diff in comparison.diffs:
-        diff.changes = [change for change in diff.changes if not policy.is_policy_file(change.doc.file or "")]
+def _without_policy_files(comparison: Comparison, policy: Policy) -> Comparison:
+    def narrowed(diff: EnvironmentDiff) -> EnvironmentDiff:
+        deployed = [change for change in diff.changes if not policy.is_policy_file(change.doc.file or "")]
+        return replace(diff, changes=deployed)
+
+    environments = [narrowed(diff) for diff in comparison.environments]
+    return replace(comparison, outside=narrowed(comparison.outside), environments=environments)
+
+
+def _refuse_unless_one_environment(comparison: Comparison, environments: tuple[str, ...]) -> None:
     if not comparison.changes:
         raise nothing_to_verify([])
     changed = [diff.environment for diff in comparison.diffs if diff.environment and diff.changes]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..model.changes import EnvironmentDiff
+from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.documents import Doc
 from ..model.selectors import Selector
 from ..values.globs import Globs
@@ -20,7 +20,7 @@ class FileRole(NamedTuple):
     readers: list[str]  # those whose build reads it
     is_chart_code: bool
     is_ignored: bool
-    is_followed: bool = False  # Flux or Argo CD reads it, and there a row may allow an edit as it is written
+    may_be_cause: bool = False  # Flux or Argo CD reads it, and there a permit may allow an edit as it is written
 
 
 class Match(NamedTuple):
@@ -30,11 +30,15 @@ class Match(NamedTuple):
 
 @dataclass(eq=False)
 class Inventory:
-    diffs: list[EnvironmentDiff]  # the last is that of the files outside every environment
+    comparison: Comparison  # of the tree with itself
     paths: list[str]
     role_of: Callable[[str], FileRole]
     read: Callable[[list[str]], Iterator[Doc]]  # a file with no documents gives one plain document
     is_whole: bool  # False if an environment does not render, so that a row may select more than is seen
+
+    @property
+    def diffs(self) -> tuple[EnvironmentDiff, ...]:
+        return self.comparison.diffs
 
     def select(self, selector: Selector) -> Iterator[Match]:
         """What the list judges: rendered documents in place of their sources, but a chart's code as written."""
@@ -58,7 +62,7 @@ class Inventory:
     def is_source(self, doc: Doc) -> bool:
         """Whether an edit to it is judged by its effect on a render, and not as written."""
         role = self.role_of(doc.file) if doc.file else None
-        return bool(role and role.readers and not role.is_chart_code and not role.is_followed)
+        return bool(role and role.readers and not role.is_chart_code and not role.may_be_cause)
 
     @cached_property
     def resources(self) -> list[Doc]:
@@ -68,4 +72,4 @@ class Inventory:
     def _diffs_of(self, doc: Doc) -> list[EnvironmentDiff]:
         role = self.role_of(doc.file or "")
         diffs = [diff for diff in self.diffs if diff.environment in (*role.holders, *role.readers)]
-        return diffs if role.holders and not role.readers else [self.diffs[-1], *diffs]
+        return diffs if role.holders and not role.readers else [self.comparison.outside, *diffs]

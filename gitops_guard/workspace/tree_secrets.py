@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ..compare.file_state import FileState, ParseCache
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
+from ..model.secrets import Secrets, all_secrets
 from ..repo.trees import Tree
 from ..report.masking import Mask
 from ..values.words import Word
@@ -13,15 +14,8 @@ _MAY_HOLD_SECRETS = ((Word("Secret", whole=True), Word("secretGenerator"), Word(
 
 def mask_of(tree: Tree, comparisons: Iterable[Comparison], parse_cache: ParseCache) -> Mask:
     """With the secrets of these comparisons too."""
-    everything = Comparison(secret_files=set(parse_cache.index(tree).secret_files))
-    for each in comparisons:
-        everything.diffs += each.diffs
-        everything.edits += each.edits
-        everything.secret_files |= each.secret_files
-        everything.secret_holders += each.secret_holders
-        everything.secret_contents += each.secret_contents
-        everything.carried_secrets |= each.carried_secrets
-    everything.secret_holders += FileState(parse_cache, tree).candidates(None, _MAY_HOLD_SECRETS)
-    entries = filter(None, map(tree.entry, everything.secret_files))
-    everything.secret_contents += [tree.blobs.get(entry) for entry in entries if entry.is_file]
-    return Mask(everything)
+    known = [comparison.secrets_to_mask() for comparison in comparisons]
+    files = parse_cache.index(tree).secret_files.union(*(secrets.files for secrets in known))
+    contents = [tree.blobs.get(entry) for entry in map(tree.entry, files) if entry and entry.is_file]
+    holders = list(FileState(parse_cache, tree).candidates(None, _MAY_HOLD_SECRETS))
+    return Mask(all_secrets([*known, Secrets(files, contents, holders=holders)]))

@@ -7,9 +7,10 @@ from ..check.guard import CheckRequest, Guard
 from ..check.policy_files import empty_source_error, no_policy, read_policy
 from ..compare.membership import Membership
 from ..errors import GuardError
-from ..model.changes import Comparison
+from ..model.comparisons import Comparison
 from ..model.context import Context
 from ..model.documents import PLAIN, Doc
+from ..model.secrets import Secrets
 from ..read.files import syntax_of
 from ..repo.proposals import Proposal, work_tree
 from ..repo.trees import EditedTree, Tree, commit_tree
@@ -32,10 +33,9 @@ class Workspace:
     def comparison(self) -> Comparison:
         """The tree with itself: a diff for each environment that renders, and no change."""
         comparison = self.comparer.compare(self.policy, self._unedited, everything=True)
-        comparison.secret_files |= self.comparer.parse_cache.index(self.tree).secret_files
         if comparison.empty_sources:
-            raise empty_source_error(self.policy, comparison)
-        return comparison
+            raise empty_source_error(self.policy, comparison.empty_sources[0])
+        return comparison.with_secrets(Secrets(self.comparer.parse_cache.index(self.tree).secret_files))
 
     def context(self, request: CheckRequest) -> Context:
         """As `check` would have it for a change made here, to land on the default branch."""
@@ -48,8 +48,8 @@ class Workspace:
 
     @cached_property
     def inventory(self) -> Inventory:
-        diffs, is_whole = self.comparison.diffs, not self.comparison.unreadable
-        return Inventory(diffs, sorted(self.tree.entries), self.role_of, self.read, is_whole)
+        is_whole = not self.comparison.unreadable
+        return Inventory(self.comparison, sorted(self.tree.entries), self.role_of, self.read, is_whole)
 
     def read(self, paths: list[str], tree: Tree | None = None) -> Iterator[Doc]:
         tree = tree or self.tree
@@ -69,5 +69,5 @@ class Workspace:
             [name for name in names if membership.is_input_of(name, path)],
             membership.is_chart_code(path),
             not membership.is_visible(path),
-            any(pair.is_followed and pair.reads(path) for pair in membership.graphs.values()),
+            any(pair.permits_causes and pair.reads(path) for pair in membership.graphs.values()),
         )

@@ -22,7 +22,7 @@ class Chart:
         self.feeds = {Change("change", RENDERED, RENDERED, (field,), 1, 2): set(own) for field, own in feeds.items()}
         self.fails_without = set(fails_without)
         self.rounds = []
-        node = SimpleNamespace(is_followed=False)
+        node = SimpleNamespace(controller=SimpleNamespace(permits_causes=False))
         self.search = CauseSearch(BuildDiff(node, node, [], [], changes=list(self.feeds)), self.edits, [], [])
         self._run(self.search.rounds())
 

@@ -4,7 +4,7 @@ from base64 import b64encode
 
 import pytest
 
-from gitops_guard.model.changes import Comparison
+from gitops_guard.model.secrets import Secrets
 from gitops_guard.report.masking import Mask
 
 SECRET = "Otter7/tiger-42-walrus"
@@ -12,7 +12,7 @@ SECRET = "Otter7/tiger-42-walrus"
 
 @pytest.fixture
 def mask():
-    return Mask(Comparison(carried_secrets={SECRET, "postgres"}))
+    return Mask(Secrets(carried={SECRET, "postgres"}))
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def _searched(tree: EditedTree, judged: Judged, judge: Judge) -> RepairedTree:
         trial = judge(trial_tree) if trial_tree.edits != tree.edits else judged
     faults = {fault.key: fault for fault in trial.judgement.errors}
     kept = [Place(error.change.doc, error.change.path) for error in undone if error.change]
-    search = RepairSearch(trial.judgement.errors, trial.environments, trial.comparison.secret_files, kept)
+    search = RepairSearch(trial.judgement.errors, trial.environments, trial.comparison.secrets.files, kept)
     texts, left = _confirmed(search, trial.judgement.errors, trial_tree, judge)
     edits = {movable.value: edit for movable, edit in _value_edits(texts, tree, trial_tree).items()}
 
@@ -87,7 +87,7 @@ def _confirmed(
     if not left(texts) <= beyond_repair:
         beyond_repair = left(search.least())
     if not left(texts) <= beyond_repair:
-        is_rendered = any(not showing.place.doc.file for value in moved for showing in value.showings)
+        is_rendered = any(showing.place.doc.is_rendered for value in moved for showing in value.showings)
         most_checks = len(checked) + (_MOST_RENDERED_CHECKS if is_rendered else _MOST_CHECKS)
 
         def passes(texts: Texts) -> bool:

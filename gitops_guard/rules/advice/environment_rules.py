@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from ...model.changes import Change, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
 from ..changes.cause_and_effect import under_file_rows
 from ..changes.permits import PermitList
 from ..invariants.assessment import Assessment

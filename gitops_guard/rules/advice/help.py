@@ -153,7 +153,7 @@ def _near_misses(change: Change, permit_list: PermitList | None) -> tuple[Note, 
         elif any(permit_covers(permit, replace(change, before=doc, after=doc)) for doc in change.docs):
             notes.append((f"{permit.id} would cover it, but must select it both before and after the change",))
     written = change.source
-    if written and not change.doc.file and not change.parents:
+    if written and change.doc.is_rendered and not change.parents:
         for permit in permit_list.rows_on(written.doc, change.environment):
             in_any_file = replace(permit, selector=replace(permit.selector, file=None))
             if permit.selector.file and (permit_covers(permit, written) or permit_covers(in_any_file, change)):

@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...model.changes import Change, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Place
 from ...model.findings import ERROR, Finding, FindingKind
 from ...model.states import EditedState
@@ -174,7 +175,7 @@ def _with_any_other_value(showing: Showing, diff: EnvironmentDiff) -> Environmen
     edited = doc.with_value(path, other)
     change = Change("change", doc, edited, path, showing.new, other, environment=diff.environment)
     after = EditedState(diff.after, doc, edited)
-    return EnvironmentDiff(diff.environment, diff.after, after, [change], touched=change.docs)
+    return EnvironmentDiff(diff.after, after, [change])
 
 
 def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_causes: bool) -> EnvironmentDiff:
@@ -183,7 +184,7 @@ def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_cau
         replace(
             cause,
             changes=tuple(trials.get(change, change) for change in cause.changes),
-            effects=[trials[effect] for effect in cause.effects if effect in trials],
+            effects=tuple(trials[effect] for effect in cause.effects if effect in trials),
         )
         for cause in (diff.causes if with_causes else ())
         if any(change in trials for change in (*cause.changes, *cause.effects))
@@ -191,7 +192,7 @@ def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_cau
     # An edit to a file is judged with its effects, and not a second time by itself.
     with_effects = {change for cause in causes if cause.is_written and cause.effects for change in cause.changes}
     changes = [trial for trial in trials.values() if trial not in with_effects]
-    return EnvironmentDiff(diff.environment, diff.before, diff.after, changes, causes=causes)
+    return EnvironmentDiff(diff.before, diff.after, changes, causes=causes)
 
 
 def _judged(diff: EnvironmentDiff, permit_list: PermitList) -> list[Objection]:

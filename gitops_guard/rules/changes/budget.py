@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
-from ...model.changes import Change, Comparison
+from ...model.changes import Change
+from ...model.comparisons import Comparison
 from ...model.findings import Finding, FindingKind, Overrun
 from ...policy.rows import Policy
 from ..wording import whom_to_ask

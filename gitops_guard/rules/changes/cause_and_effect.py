@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from ...kube.controllers import GROUPS, is_control_field, only_feeds_a_build
-from ...model.changes import Cause, Change, EnvironmentDiff
+from ...model.changes import Cause, Change
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
 from ...model.findings import Finding
 from ...model.selectors import Selector
@@ -41,7 +42,7 @@ class CauseAndEffect:
 
     def judges(self, change: Change) -> bool:
         """Whether this is a rendered change with a cause or an effect. The list judges any other by itself."""
-        return not change.doc.file and (change in self._causes_of or change in self._as_cause)
+        return change.doc.is_rendered and (change in self._causes_of or change in self._as_cause)
 
     def causes_of(self, effect: Change) -> list[Cause]:
         return self._causes_of.get(effect, [])
@@ -75,7 +76,7 @@ class CauseAndEffect:
     def _own_permits(self, change: Change) -> list[ListRow]:
         permit_list = self.permit_list
         permits = permit_list.rows_on(change.doc, change.environment)
-        if change.doc.file:
+        if change.doc.is_written:
             # An edit to a file is judged by its effect, unless a permit selects that file.
             permits = [permit for permit in permits if permit.selector.file]
         if not permits or change.is_chart_code or isinstance(self.own_verdict(change), Finding):

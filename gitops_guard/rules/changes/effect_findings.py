@@ -110,7 +110,7 @@ class _Refusals:
 
     def _is_worth_naming(self, other: Change, change: Change, effects: set[Change]) -> bool:
         is_a_step_between = other not in effects and self._levels.as_cause(other) is not None
-        only_repeats_the_edit = bool(change.doc.file) and action(other) == action(change)
+        only_repeats_the_edit = change.doc.is_written and action(other) == action(change)
         return other is not change and not is_a_step_between and not only_repeats_the_edit
 
     def _why_effects_do_not_help(self, change: Change) -> list[Note]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from ...kube.env import EnvValue, any_of, resolve_env
 from ...kube.workloads import containers
-from ...model.changes import Change, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import PLAIN, Doc, Place
 from ...model.states import State
 from ...policy.rows import ListRow

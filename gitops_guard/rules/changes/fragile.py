@@ -20,7 +20,8 @@ from ...kube.workloads import (
     is_scale,
     template_path,
 )
-from ...model.changes import Change, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Place
 from ...model.findings import WARNING, Finding, FindingKind, Note
 from ...values.amounts import parse_amount

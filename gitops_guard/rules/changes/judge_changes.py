@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ...model.changes import Change, Comparison, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import Comparison, EnvironmentDiff
 from ...model.documents import Place
 from ...model.findings import WARNING, Finding, FindingKind
 from ...model.judgements import Judgement

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...kube.secrets import is_secret
-from ...model.changes import Comparison
+from ...model.comparisons import Comparison
 from ...model.documents import Doc, Place
 from ...model.states import State
 from ...policy.rows import ListRow

@@ -7,7 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
-from ...model.changes import Change, EnvironmentDiff
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Place
 from ...model.findings import Finding, FindingKind, Note
 from ...model.selectors import Selector

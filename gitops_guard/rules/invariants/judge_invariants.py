@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from ...model.changes import EnvironmentDiff
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import PLAIN
 from ...model.findings import Finding, FindingKind, Source
 from ...policy.rows import Invariant, Policy

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...model.changes import EnvironmentDiff
+from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Source
 from ...model.selectors import Selector
 from ...model.states import State

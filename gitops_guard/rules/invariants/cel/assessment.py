@@ -103,7 +103,7 @@ class CelAssessment(Assessment["Cel"]):
         if changes := self.diff.index.of(doc):
             return next((change.before for change in changes if change.before), None)
         hidden = (before for before, after in self.diff.hidden if after is doc)
-        same_file = self.before.state.same_in_file(doc) if doc.file else []
+        same_file = self.before.state.same_in_file(doc) if doc.is_written else []
         return next(hidden, None) or next(iter(same_file or self.before.state.same_as(doc)), None)
 
     def _is_altered(self, doc: Doc) -> bool:

@@ -7,7 +7,7 @@ from math import prod
 from typing import Any, NamedTuple
 
 from ....kube.workloads import SCALING_KINDS, beside, preferring
-from ....model.changes import EnvironmentDiff
+from ....model.comparisons import EnvironmentDiff
 from ....model.documents import Doc, Place
 from ....model.selectors import Selector
 from ....model.states import State

@@ -1,0 +1,135 @@
+"""The state of an environment that renders. A build that the change does not reach runs only if a rule needs it.
+
+An answer depends on its question alone, and never on what was asked before. It comes with the faults of the builds
+that it needed, so that asking writes to nothing that is being judged.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from ..errors import GuardError, MissingProgram
+from ..model.documents import Doc, Source
+from ..model.secrets import Secrets
+from ..model.states import State
+from ..model.unreadable import Unreadable
+from ..render.graph import Graph
+from ..render.inputs import RenderFault
+from ..render.nodes import Node
+from ..render.renderer import Renderer
+from ..values.globs import Globs
+from ..values.words import Clause
+from .build_diff import BuildDiff, Status, deployed_by, pair_builds
+from .graph_pair import may_hold
+from .render_diff import RenderDiff
+from .render_faults import refuse_failed_fetch
+from .render_secrets import rendered_secrets
+
+
+class Answer(NamedTuple):
+    docs: list[Doc]
+    faults: tuple[Unreadable, ...]
+
+
+class _Needed(NamedTuple):
+    """The builds that one question needs, besides those of the change."""
+
+    builds: tuple[BuildDiff, ...]
+    faults: tuple[Unreadable, ...]
+
+
+class Builds:
+    """All of one environment's builds, for both of its states."""
+
+    def __init__(self, render: RenderDiff, renderer: Renderer, is_hook: bool) -> None:
+        self._name, self._graphs, self._of_change = render.name, render.graphs, dict(render.builds)
+        self._renderer, self._is_hook = renderer, is_hook
+        self._others: dict[Hashable, BuildDiff] = {}  # those that some question has needed, parents first
+        self._needed: dict[tuple[Clause, ...], _Needed] = {}
+        self._docs: dict[tuple[tuple[BuildDiff, ...], bool], list[Doc]] = {}
+
+    def answer(self, clauses: tuple[Clause, ...], is_base: bool) -> Answer:
+        """At least the rendered documents that meet the clauses."""
+        if clauses not in self._needed:
+            self._needed[clauses] = self._run_for(clauses)
+        builds, faults = self._needed[clauses]
+        if (builds, is_base) not in self._docs:
+            self._docs[builds, is_base] = deployed_by([*self._of_change.values(), *builds], is_base)
+        return Answer(self._docs[builds, is_base], faults)
+
+    def secrets(self) -> Secrets:
+        return rendered_secrets(self._others.values())
+
+    def _run_for(self, clauses: tuple[Clause, ...]) -> _Needed:
+        def is_wanted(graph: Graph, node: Node) -> bool:
+            return node.key not in self._of_change and may_hold(graph, node, clauses)
+
+        old, new = self._graphs.old, self._graphs.new
+        wanted = [node for node in new.nodes if is_wanted(new, node)]
+        if any(node.key not in self._others for node in wanted):
+            try:
+                self._renderer.settle([old, new], is_wanted)
+            except MissingProgram as missing:
+                if not self._is_hook:
+                    raise
+                return _Needed((), (self._unreadable(RenderFault(missing.cause, missing.cure)),))
+            ran = pair_builds(self._graphs)
+            self._others = {key: self._others.get(key, ran[key]) for key in ran if key not in self._of_change}
+            wanted = [node for node in new.nodes if is_wanted(new, node)]
+        builds = tuple(self._others[node.key] for node in wanted if node.key in self._others)
+        faults = (build.fault for build in builds if build.status is Status.BROKEN)
+        return _Needed(builds, tuple(self._unreadable(fault) for fault in faults if isinstance(fault, RenderFault)))
+
+    def _unreadable(self, fault: RenderFault) -> Unreadable:
+        refuse_failed_fetch(self._name, fault, self._is_hook)
+        problem = f"a part of {self._name} cannot be rendered: {fault.problem}"
+        return Unreadable(None, None, problem, fault.cure, self._name, needs_ci=True)
+
+
+class RenderedState(State):
+    """What an environment's builds render, and `files`: what it deploys as written, and its inputs."""
+
+    def __init__(self, files: State, builds: Builds, is_base: bool) -> None:
+        super().__init__(files.environment)
+        self._files, self._builds, self._is_base = files, builds, is_base
+
+    def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
+        written = self._files.candidates(files, clauses)
+        if files:
+            return written
+        rendered, faults = self._builds.answer(clauses, self._is_base)
+        for fault in faults:
+            self._meet(fault)
+        return [*rendered, *written]
+
+    def _meet(self, fault: Unreadable) -> None:
+        """Nobody would hear of a fault that was kept here, and a part of the answer is missing."""
+        raise GuardError(fault.problem, fault.cure)
+
+    def for_one_reader(self) -> State:
+        return _ReadersState(self._files, self._builds, self._is_base)
+
+    def secrets(self) -> Secrets:
+        return self._builds.secrets()
+
+    def owns(self, doc: Doc) -> bool:
+        return self._files.owns(doc)
+
+    def unparsed(self, files: Globs | None, clauses: tuple[Clause, ...]) -> list[Source]:
+        return self._files.unparsed(files, clauses)
+
+    def expect(self, docs: Iterable[Doc]) -> None:
+        self._search_names(docs)
+
+
+class _ReadersState(RenderedState):
+    """Belongs to one reader, who asks for the faults once it has read all that it needs."""
+
+    def __init__(self, files: State, builds: Builds, is_base: bool) -> None:
+        super().__init__(files, builds, is_base)
+        self._faults: set[Unreadable] = set()
+
+    def _meet(self, fault: Unreadable) -> None:
+        self._faults.add(fault)
+
+    def faults_met(self) -> frozenset[Unreadable]:
+        return frozenset(self._faults)

@@ -1,0 +1,113 @@
+"""The core by itself: two objects, one constructor and `judge`, with no git and no files."""
+
+from dataclasses import FrozenInstanceError
+from datetime import datetime
+
+import pytest
+import yaml
+
+from gitops_guard.diff.documents import compare_docs
+from gitops_guard.model.comparisons import Comparison, EnvironmentDiff
+from gitops_guard.model.context import Approval, Context
+from gitops_guard.model.documents import Doc, identity_of
+from gitops_guard.model.findings import ERROR, FindingKind
+from gitops_guard.model.states import ListedState
+from gitops_guard.policy.load import load_policy
+from gitops_guard.rules.invariants.kinds import KINDS
+from gitops_guard.rules.judge import RuleSet, judge
+from gitops_guard.rules.trust import trust_of
+from tests.support.memory import workload
+from tests.support.repos import NOW, POLICY
+
+RULES = {
+    "version": 1,
+    "permit": [{"id": "scale", "resource": "Deployment/*", "operation": "scale", "bound": {"max": 50}}],
+    "invariants": [
+        {
+            "id": "connections",
+            "why": "The database refuses more.",
+            "approvers": "kim",
+            "ceiling": {"limit": 100, "sum": {"resource": "Deployment/*", "env": "POOL", "times": "pods"}},
+        }
+    ],
+}
+
+
+def scaled(old_pods, new_pods):
+    bodies = (workload("Deployment/api", pods, POOL="10") for pods in (old_pods, new_pods))
+    old, new = (Doc(body, identity=identity_of(body)) for body in bodies)
+    return Comparison(EnvironmentDiff(ListedState([old]), ListedState([new]), compare_docs([old], [new])))
+
+
+def judgement_of(comparison, *approvers):
+    policy = load_policy(POLICY, yaml.safe_dump(RULES).encode(), KINDS)
+    context = Context(
+        now=datetime.fromisoformat(NOW),
+        author=None,
+        is_agent=True,
+        branch=None,
+        head=None,
+        commits=(),
+        variables=frozenset(),
+        approvals=[Approval(name) for name in approvers],
+        past=lambda seconds, environment: (),
+        base_of=lambda environment: comparison,
+    )
+    return judge(RuleSet(policy, policy.invariants), comparison, context, trust_of(policy, context)).judgement
+
+
+def test_a_broken_ceiling_is_refused_with_nothing_but_the_two_states_and_their_changes():
+    [error] = judgement_of(scaled(4, 11)).errors
+    assert (error.kind, error.rule, error.detail["total"]) == (FindingKind.INVARIANT, "connections", 110)
+
+
+def test_a_ceiling_that_holds_passes():
+    judgement = judgement_of(scaled(4, 10))
+    assert (judgement.findings, list(judgement.allowed.values())) == ((), ["scale"])
+
+
+def test_a_diff_cannot_be_made_without_its_changes():
+    with pytest.raises(TypeError):
+        EnvironmentDiff(ListedState([]), ListedState([]))
+
+
+def test_an_approval_stands_beside_the_finding_and_does_not_alter_it():
+    judgement = judgement_of(scaled(4, 11), "kim")
+    [finding] = judgement.findings
+    assert (finding.severity, judgement.errors, judgement.waivers[finding]) == (ERROR, [], "approved by kim")
+
+
+def test_one_fault_has_one_key_whatever_its_figures():
+    [lower], [higher] = (judgement_of(scaled(4, pods)).errors for pods in (11, 12))
+    assert (lower.key == higher.key, higher.exceeds(lower), lower.exceeds(higher)) == (True, True, False)
+
+
+def test_two_faults_have_two_keys():
+    assert len({error.key for error in judgement_of(scaled(4, 60)).errors}) == 2
+
+
+def test_no_part_of_a_comparison_or_a_judgement_can_be_replaced():
+    comparison = scaled(4, 11)
+    judgement = judgement_of(comparison)
+    parts = [
+        (comparison, "unreadable"),
+        (comparison.outside, "changes"),
+        (comparison.changes[0], "new"),
+        (comparison.changes[0].doc, "body"),
+        (judgement, "findings"),
+        (judgement.findings[0], "severity"),
+    ]
+    for part, field in parts:
+        with pytest.raises(FrozenInstanceError):
+            setattr(part, field, None)
+
+
+def test_nothing_can_be_added_to_them():
+    changes = list(scaled(4, 11).changes)
+    diff = EnvironmentDiff(ListedState([]), ListedState([]), changes)
+    changes.clear()
+    assert (type(diff.changes), len(diff.changes)) == (tuple, 1)
+    judgement = judgement_of(scaled(4, 11))
+    for mapping in (judgement.allowed, judgement.waivers, judgement.findings[0].detail):
+        with pytest.raises(TypeError):
+            mapping["more"] = 1

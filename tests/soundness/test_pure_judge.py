@@ -1,0 +1,109 @@
+"""Judging alters nothing, so neither a second time nor another order of the rules gives other findings."""
+
+import random
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Set
+from dataclasses import fields, is_dataclass, replace
+
+import pytest
+
+from gitops_guard.check import guard as guard_module
+from gitops_guard.model.states import State
+from gitops_guard.rules import judge as judge_module
+from tests.controllers.objects import RELEASE, SIZES, deployment, kustomization
+from tests.soundness.seeds import seeds
+from tests.soundness.test_properties import any_change, lay
+from tests.support.repos import EXAMPLES, NOW, guard
+
+
+def contents(value):
+    """All that a value holds, to any depth, as something that can be compared."""
+    if isinstance(value, State):
+        return "a state"
+    if is_dataclass(value):
+        return tuple(contents(getattr(value, field.name)) for field in fields(value))
+    if isinstance(value, Mapping):
+        return tuple((contents(key), contents(child)) for key, child in value.items())
+    if isinstance(value, Set):
+        return frozenset(map(contents, value))
+    return tuple(map(contents, value)) if isinstance(value, list | tuple) else value
+
+
+@pytest.fixture
+def judgements(monkeypatch):
+    """Runs a check three ways. Each way makes a comparison of its own, so no way finds the builds of another."""
+
+    def run(check):
+        found = []
+
+        def twice(rule_set, comparison, *rest):
+            as_made = contents(comparison)
+            first, second = (judge_module.judge(rule_set, comparison, *rest) for _ in range(2))
+            assert contents(comparison) == as_made
+            assert contents(second.judgement) == contents(first.judgement)
+            found.append(first.judgement.findings)
+            return first
+
+        def backwards(rule_set, comparison, *rest):
+            with monkeypatch.context() as patch:
+                patch.setattr(judge_module, "RULES", judge_module.RULES[::-1])
+                judged = judge_module.judge(replace(rule_set, invariants=rule_set.invariants[::-1]), comparison, *rest)
+            found.append(judged.judgement.findings)
+            return judged
+
+        firsts = []
+        for way in (twice, backwards):
+            monkeypatch.setattr(guard_module, "judge", way)
+            found.clear()
+            assert check().status != 2
+            # The later judgements are the trials of the repair.
+            firsts.append(found[0])
+        assert Counter(map(contents, firsts[0])) == Counter(map(contents, firsts[1]))
+        return firsts[0]
+
+    return run
+
+
+@seeds(30)
+def test_on_any_change_to_plain_files(tmp_path, judgements, seed):
+    chance = random.Random(f"pure {seed}")
+    for _ in range(60):
+        policy, before, after, _ = any_change(chance)
+        old, new = lay(tmp_path / "before", before, policy), lay(tmp_path / "after", after, policy)
+        if judgements(lambda: guard(tmp_path, "check", "--before", old, "--after", new, "--now", NOW)):  # noqa: B023
+            return
+    pytest.fail("the generator makes no change with a finding")
+
+
+def count_of(name):
+    term = {"resource": f"Deployment/{name}*", "field": "spec.replicas"}
+    everything = {"resource": "Deployment/*", "field": "spec.replicas"}
+    return {"id": name, "why": "It must.", "ceiling": {"limit": term, "sum": everything}}
+
+
+@pytest.fixture
+def fleet(repo):
+    """The Flux example, with two more builds that only an invariant has a reason to run."""
+    repo.lay(EXAMPLES / "flux")
+    for name in ("north", "south"):
+        repo.write(f"clusters/prod/{name}.yaml", kustomization(name, f"./apps/{name}"))
+        repo.write(f"apps/{name}/app.yaml", deployment(name, pods=5))
+    return repo
+
+
+@pytest.mark.needs("kustomize", "helm")
+def test_where_the_rules_are_the_first_to_ask_for_builds(fleet, judgements):
+    fleet.policy(invariants=[count_of("north"), count_of("south")]).land()
+    findings = judgements(fleet.replace(SIZES, '"3"', '"40"').replace(RELEASE, "12", "1").check)
+    assert sorted(finding.rule for finding in findings) == ["north", "pools", "scale", "south"]
+
+
+@pytest.mark.needs("kustomize")
+def test_a_fault_of_such_a_build_is_found_each_time(fleet, judgements, tmp_path):
+    (without_helm := tmp_path / "bin").mkdir()
+    for program in ("git", "kustomize"):
+        (without_helm / program).symlink_to(shutil.which(program))
+    fleet.land().replace("apps/north/app.yaml", "replicas: 5", "replicas: 6").git("add", "--all")
+    findings = judgements(lambda: fleet.check("--staged", env={"PATH": str(without_helm)}))
+    assert [finding.kind for finding in findings] == ["unreadable"]
