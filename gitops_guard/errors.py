@@ -39,6 +39,10 @@ class MissingHistory(GuardError):
 class MissingProgram(GuardError):
     """A program that the check needs is not installed."""
 
+    def __init__(self, program: str, cause: str, cure: str) -> None:
+        super().__init__(cause, cure)
+        self.program = program
+
 
 class MachineFault(GuardError):
     """A render failed for a reason outside the repository, so its failure says nothing about either side."""

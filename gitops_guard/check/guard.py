@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..compare.comparer import Comparer
-from ..errors import GuardError
+from ..errors import GuardError, MachineFault
 from ..model.comparisons import Comparison
 from ..model.context import Approval, Context, Contributor, Past
 from ..model.findings import WARNING, Finding, FindingKind, Source
@@ -199,7 +199,10 @@ class Guard:
         try:
             earlier = choose_policy(committed, self.policy_path, choice.trusted)
             return self._judge(committed, request, earlier).judgement.errors
+        except MachineFault:
+            raise
         except GuardError:
+            # HEAD cannot be judged, so it excuses nothing.
             return []
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
+from ..render.inputs import RenderFault
 from ..render.output import Output
 from ..render.renderer import Renderer, Trial
 from .cause_search import CauseSearch, Group, Outcome
@@ -59,8 +60,10 @@ class TrialRunner:
 
     def _outcomes(self, results: Sequence[object]) -> list[Outcome]:
         control, *outputs = [self._docs_of(result) for result in results]
-        if control is None:
-            # With no control to compare with, the trials show no effect of any edit.
+        # A trial that ran out of time does not show that the build needs an edit, and would excuse that edit.
+        is_cut_short = any(isinstance(result, RenderFault) and result.is_past_limit for result in results)
+        if control is None or is_cut_short:
+            # With nothing sure to compare, the trials show no effect of any edit.
             return [[] for _ in outputs]
         if self._rewritten_files and self._differs_from_proposal(control):
             self._search.trials_are_exact = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ..errors import GuardError, MissingProgram
+from ..errors import GuardError, MachineFault, MissingProgram
 from ..kube.controllers import is_kind
 from ..model.documents import Doc
 from ..policy.rows import Environment
@@ -77,13 +77,15 @@ class Trials:
             self.renderer.settle([graph], wanted)
         except MissingProgram as missing:
             return _lacking(missing)
+        except MachineFault:
+            raise
         except GuardError:
             return "rendering goes past a limit"
         return ""
 
 
 def _lacking(missing: MissingProgram) -> str:
-    return f"{'helm' if 'helm' in missing.cause.lower() else 'kustomize'} is not installed, or is too old"
+    return f"{missing.program} is not installed, or is too old"
 
 
 def _waiting(graph: Graph) -> list[Node]:

@@ -71,7 +71,7 @@ class Sandbox:
                 return name
         needs = f"{names[0]} (or {names[1]}), and neither is" if names[1:] else f"{names[0]}, and it is not"
         cure = "install it, or judge these files as written in a `files` environment"
-        raise MissingProgram(f"`environments` needs {needs} on PATH", cure)
+        raise MissingProgram(names[0], f"`environments` needs {needs} on PATH", cure)
 
     def run(self, command: list[str], with_errors: bool = False) -> bytes:
         os.makedirs(self.root, exist_ok=True)

@@ -62,7 +62,8 @@ class Versions:
                 cause = (
                     f"`{program}` on PATH has {name} {found[1]}.{found[2]}, and the guard needs {least[0]}.{least[1]}"
                 )
-                raise MissingProgram(cause, f"install a newer {name}, at best the one that your controller runs")
+                cure = f"install a newer {name}, at best the one that your controller runs"
+                raise MissingProgram(name.lower(), cause, cure)
             _new_enough.update([self._files[program]] if found else [])
 
 

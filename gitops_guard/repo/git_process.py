@@ -11,7 +11,7 @@ from ..errors import GuardError, MissingProgram
 # A file system monitor would write to the repository.
 SAFE_CONFIG = "core.fsmonitor=false"
 _GIT = ("git", "-c", SAFE_CONFIG)
-_NO_GIT = MissingProgram("git is not installed", "install git 2.38 or later")
+_NO_GIT = MissingProgram("git", "git is not installed", "install git 2.38 or later")
 QUIET_FETCH = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 
 # The exit status, the output and the error text.

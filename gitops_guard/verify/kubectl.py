@@ -27,7 +27,8 @@ class KubectlResult(NamedTuple):
 class Kubectl:
     def __init__(self, context: str | None, namespace: str | None) -> None:
         if not shutil.which("kubectl"):
-            raise MissingProgram("kubectl is not installed", "install it: `verify` reaches the cluster through it")
+            cure = "install it: `verify` reaches the cluster through it"
+            raise MissingProgram("kubectl", "kubectl is not installed", cure)
         self._flags = [f"--context={context}"] if context else []
         config = self.attempt("config", "view", "--minify", "--output=json")
         is_in_pod = "KUBERNETES_SERVICE_HOST" in os.environ and not (context or os.environ.get("KUBECONFIG"))

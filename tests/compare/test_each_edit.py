@@ -6,6 +6,8 @@ import time
 
 import pytest
 
+from gitops_guard.render.inputs import RenderFault
+from gitops_guard.render.renderer import Renderer
 from tests.support.documents import resource
 from tests.support.repos import PERMIT_ALL
 
@@ -22,6 +24,17 @@ def unlisted(repo):
 def test_a_value_with_no_effect_beside_one_that_has(chart):
     chart.replace(VALUES, "replicas: 3", "replicas: 4").append(VALUES, "serviceType: LoadBalancer\nalso: 4\n")
     assert unlisted(chart) == ["also", "serviceType"]
+
+
+def test_a_trial_that_runs_out_of_time_excuses_no_edit(chart, monkeypatch):
+    def cut_short(renderer, trials):
+        control, *others = run_trials(renderer, trials)
+        return [control, *(RenderFault("it took too long", "", is_past_limit=True) for _ in others)]
+
+    run_trials = Renderer.trials
+    monkeypatch.setattr(Renderer, "trials", cut_short)
+    chart.replace(VALUES, "replicas: 3", "replicas: 4").append(VALUES, "serviceType: LoadBalancer\n")
+    assert "serviceType" in unlisted(chart)
 
 
 def test_a_leaf_that_a_patch_overrides_beside_one_that_it_does_not(repo):

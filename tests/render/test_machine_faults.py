@@ -10,7 +10,7 @@ import pytest
 from gitops_guard.render import processes, runner
 from gitops_guard.render.sandbox import Sandbox
 from tests.support.documents import resource
-from tests.support.repos import EXAMPLES, PERMIT_ALL
+from tests.support.repos import EXAMPLES, PERMIT_ALL, POLICY
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -72,6 +72,11 @@ def assert_could_not_check(result, words):
 
 
 class TestAFaultOfTheMachine:
+    def test_init_does_not_take_it_for_a_limit(self, flux, wrapped):
+        # The first build of each cluster works, so the fault comes while `init` follows the rest.
+        env = wrapped("kustomize", 'case "$*" in *apps/booking) kill -KILL $$;; esac')
+        assert_could_not_check(flux.delete(POLICY).land().run("init", env=env), "ended by signal 9")
+
     @pytest.mark.parametrize("program", ["kustomize", "helm"])
     @pytest.mark.parametrize("fault", FAULTS)
     def test_on_both_sides_is_exit_2(self, flux, wrapped, program, fault):
