@@ -18,7 +18,7 @@ demo: .venv-demo/installed renderers
 	PATH="$(abspath .venv-demo)/bin:$$PATH" python examples/demo.py
 
 test: $(VENV)/installed renderers
-	$(VENV)/bin/pytest -n auto --dist loadgroup -rfE
+	$(VENV)/bin/pytest -n auto --dist loadgroup
 
 # This target never fails: the demo and the tests leave out what needs a missing program, and say so.
 renderers:

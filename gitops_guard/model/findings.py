@@ -56,14 +56,6 @@ class Overrun(NamedTuple):
     by: Number
 
 
-class TextEdit(NamedTuple):
-    file: str
-    line: int  # from 1
-    column: int  # from 0
-    old: str
-    new: str = ""
-
-
 class FindingKey(NamedTuple):
     """Names one fault, whatever its figures, its wording and the edit that it is blamed on."""
 

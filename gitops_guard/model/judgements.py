@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .changes import Change
 from .documents import Place
-from .findings import ERROR, Finding, Note, TextEdit
+from .findings import ERROR, Finding, Note
 from .frozen import freeze_fields
 
 
@@ -34,6 +34,14 @@ class Judgement:
 
     def waiving(self, waivers: Mapping[Finding, str]) -> "Judgement":
         return replace(self, waivers={**waivers, **self.waivers})
+
+
+class TextEdit(NamedTuple):
+    file: str
+    line: int  # from 1
+    column: int  # from 0
+    old: str
+    new: str = ""
 
 
 class ValueEdit(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ..model.documents import Doc
-from ..model.findings import TextEdit
+from ..model.judgements import TextEdit
 from ..values.data import Path
 from .exact_text import ExactText
 from .spans import lines_of, locate, text_of_file

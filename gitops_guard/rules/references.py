@@ -14,7 +14,7 @@ from ..values.data import ABSENT, Path, as_unknown, leaves, text_of, value_at
 from ..values.fields import Field, Pick, short_text
 from ..values.flags import flag_in, is_flag_name
 from ..values.globs import Globs
-from ..values.unknown import WRITE_A_PLAIN_VALUE, Unknown
+from ..values.unknown import WRITE_A_PLAIN_VALUE, Unknown, ends_in_a_gap
 from ..values.words import Clause, Word, either, word_in
 from .wording import shown
 
@@ -40,6 +40,12 @@ class Found(NamedTuple):
     holder: Path = ()  # the part of the document that has it; if that goes, the value is not lost
     milli: bool = False
     is_default: bool = False
+    stands_for: str = ""  # for a default that the policy gives, the name of the value that is not written
+
+    @property
+    def setting(self) -> str:
+        """The name that a manifest would give it."""
+        return self.stands_for or self.name
 
     @property
     def is_known(self) -> bool:
@@ -246,8 +252,8 @@ class Reader:
                 continue
             text = text_of(found.value)
             is_other_argument = found.is_argument and found.place.path[:-1] in lists
-            # A placeholder may stand for just the text that the expression looks for.
-            takes_default = reference.default is not ABSENT and found.is_known
+            # A placeholder at the end may add the very setting that is looked for. One for a password does not.
+            takes_default = reference.default is not ABSENT and not ends_in_a_gap(found.value)
             self.withdraw(found)
             if extracted := expression.extract(text):
                 part = extracted.group_in(found.value)
@@ -270,7 +276,9 @@ class Reader:
             return [found._replace(holder=base, is_default=True)] if found else []
         steps = reference.fields[0].steps if reference.fields else (reference.target,)
         self.reads.append(Place(doc, ("kind",)))
-        return [Found(reference.default, f"{steps[-1]} (default)", None, base, reads_milli(steps), is_default=True)]
+        name = steps[-1]
+        default = Found(reference.default, f"{name} (default)", None, base, reads_milli(steps))
+        return [default._replace(is_default=True, stands_for=name)]
 
 
 def _one_by_one(reference: Reference) -> list[Reference]:

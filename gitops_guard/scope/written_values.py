@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from ..diff.origins import sole_origin_of
 from ..errors import GuardError
 from ..model.documents import Place, Source
-from ..model.findings import TextEdit
+from ..model.judgements import TextEdit
 from ..read.spans import lines_of, locate, text_of_file
 from ..read.text_edits import with_edits
 from ..repo.trees import EditedTree, Edits, Tree

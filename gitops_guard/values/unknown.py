@@ -98,6 +98,10 @@ def joined(parts: Sequence[str]) -> str:
     return Unknown(text, unknowns[0].cause, unknowns[0].cure, () if is_opaque else gaps, inputs)
 
 
+def ends_in_a_gap(value: object) -> bool:
+    return isinstance(value, Unknown) and any(gap.end == len(value) for gap in value.gaps)
+
+
 def placeholders_of(unknown: Unknown) -> set[str]:
     return {unknown[gap.start : gap.end] for gap in unknown.gaps}
 

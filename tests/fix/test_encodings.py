@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from gitops_guard.model.findings import TextEdit
+from gitops_guard.model.judgements import TextEdit
 from gitops_guard.read.files import decode
 from gitops_guard.read.text_edits import with_edits
 from tests.support.repos import NOW, clean_env

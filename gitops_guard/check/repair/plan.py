@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...errors import GuardError
 from ...model.documents import Place
-from ...model.findings import Finding, FindingKey, FindingKind, TextEdit
-from ...model.judgements import Action, Repair, ValueEdit
+from ...model.findings import Finding, FindingKey, FindingKind
+from ...model.judgements import Action, Repair, TextEdit, ValueEdit
 from ...read.files import read_file
 from ...read.text_edits import text_at, with_edits
 from ...repo.trees import EditedTree

@@ -10,7 +10,7 @@ from ...diff.origins import written_places
 from ...kube.secrets import is_secret
 from ...model.changes import Change
 from ...model.documents import Place
-from ...model.findings import TextEdit
+from ...model.judgements import TextEdit
 from ...read.text_edits import text_at
 from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Extracted

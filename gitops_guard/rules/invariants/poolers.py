@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...values.bounds import Bound
 from .assessment import Caution
 
-_ZERO_IS_NO_LIMIT = re.compile(r"(max(db|user)(client)?connections|defaultpoolsize)(default)?$")
+_ZERO_IS_NO_LIMIT = re.compile(r"(max(db|user)(client)?connections|defaultpoolsize)$")
 
 
 def zero_cautions(name: str, bound: Bound | None = None) -> Iterator[Caution]:

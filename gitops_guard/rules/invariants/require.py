@@ -93,7 +93,7 @@ class RequireAssessment(Assessment["Require"]):
             message = f"{found.name} of {label} is {shown(place, found.value)}, which {breach.problem}"
         is_written_in_change = found.place and self.diff.index.meeting(place)
         suspects = [place] if is_written_in_change else altered.get(breach.subject.key, [Place(breach.subject)])[:20]
-        remedy = f"set {found.name.removesuffix(' (default)')}: {self.rule.bound}"
+        remedy = f"set {found.setting}: {self.rule.bound}"
         finding = self.finding(
             FindingKind.INVARIANT, message, remedy, suspects if is_new else [], place, subject=breach.lack
         )
@@ -134,7 +134,7 @@ class RequireAssessment(Assessment["Require"]):
                     values += default
                     lacking = Found(ABSENT, f"{name} in {step_text(holder[-1])}", None, holder)
                     breaches += [] if default else [Breach(doc, lacking)]
-            self._names |= dict.fromkeys(found.name for found in values)
+            self._names |= dict.fromkeys(found.setting for found in values)
             breaches += [
                 Breach(doc, found, problem) for found in values if (problem := self._fault(reader, doc, found))
             ]

@@ -237,11 +237,12 @@ class TestAVariableThatExpandsToAnUnknownOne:
             ("//app:$(PASSWORD)@db?n=500", ["invariant"]),
             ("//db?n=5$(PASSWORD)", ["unknown"]),
             ("//db?n=$(NOWHERE)", ["unknown"]),
-            ("//app:$(PASSWORD)@db", ["unknown"]),
+            ("//app:$(PASSWORD)@db", []),
+            ("//db?$(NOWHERE)", ["unknown"]),
             ("//db?$$(ESCAPED)", []),
         ],
     )
-    def test_the_rest_can_be_read_but_no_default_stands_in(self, shop, url, kinds):
+    def test_the_rest_can_be_read_and_no_default_stands_in_for_a_placeholder_at_the_end(self, shop, url, kinds):
         ceiling(shop, f"{{resource: {API}, env: URL, extract: 'n=(\\d+)', default: 1}}")
         assert shop.env("api", URL=url).check().kinds == kinds
 

@@ -50,7 +50,8 @@ class CeilingAssessment(TotalAssessment):
             if may_overlap(doc):
                 problem = f"it counts the pods of one run of {doc.label}, whose runs may overlap"
                 yield Caution("overlapping-runs", problem, f"set spec.concurrencyPolicy of {doc.label} to Forbid")
-        for name in dict.fromkeys(found.name for part in parts if not part.term.unlimited for found in part.found):
+        without_unlimited = (part for part in parts if not part.term.unlimited)
+        for name in dict.fromkeys(found.setting for part in without_unlimited for found in part.found):
             yield from zero_cautions(name)
 
     def _too_much(self, limit: Line) -> Finding:
