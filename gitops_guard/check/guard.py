@@ -50,7 +50,7 @@ class CheckRequest(NamedTuple):
     wants_repair: bool = True
 
 
-class Outcome(NamedTuple):
+class Repaired(NamedTuple):
     judged: Judged
     repair: Repair | None  # None if none was looked for
     tree: EditedTree  # the proposal, with the repair's edits
@@ -115,7 +115,7 @@ class Guard:
         judged = judged._replace(judgement=without_warnings_for(judged.judgement, group.judgement))
         return with_faults_of_group(_report(judged, repair, proposal), group)
 
-    def repaired(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> Outcome:
+    def repaired(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> Repaired:
         errors_of_head = cache(partial(self._errors_of_head, proposal, request, choice))
         context = self.context(proposal, choice.ruling, request)
         policy_files = list(filter(choice.ruling.is_policy_file, proposal.tree.edits))
@@ -131,12 +131,12 @@ class Guard:
 
         judged = judge_tree(proposal.tree)
         if not request.wants_repair or request.is_past:
-            return Outcome(judged, None, proposal.tree)
+            return Repaired(judged, None, proposal.tree)
         if not judged.judgement.errors:
-            return Outcome(judged, Repair(passes=True), proposal.tree)
+            return Repaired(judged, Repair(passes=True), proposal.tree)
         from .repair.plan import repair_of
 
-        return Outcome(judged, *repair_of(proposal.tree, judged, judge_tree))
+        return Repaired(judged, *repair_of(proposal.tree, judged, judge_tree))
 
     def _judge_group(self, target: str, head: str, request: CheckRequest) -> Judged:
         """By the invariants alone: the list depends on who wrote each entry, and its own run has applied that."""

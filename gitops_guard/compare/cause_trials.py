@@ -8,7 +8,7 @@ from ..model.changes import Change
 from ..model.documents import Doc, Identity
 from ..render.inputs import RenderFault
 from ..render.output import Output
-from ..render.renderer import Renderer, Trial
+from ..render.renderer import Renderer, TrialBuild
 from .cause_search import CauseSearch, Group, Outcome
 from .edits import TrialTrees, doc_without
 from .randomness import like_steady_names
@@ -25,7 +25,7 @@ class TrialRunner:
         self._trees = trees
         self._rounds = search.rounds()
         self._rewritten_files: set[str] = set()
-        self.trials: list[Trial] = []  # of the round that is due, and empty once the search has ended
+        self.trials: list[TrialBuild] = []  # of the round that is due, and empty once the search has ended
 
     def start(self) -> None:
         self._plan(next(self._rounds, []))
@@ -44,9 +44,9 @@ class TrialRunner:
         self._rewritten_files = self._trees.rewritten(edit for group in groups for edit in group)
         self.trials = [self._trial_without(group) for group in ([], *groups)] if groups else []
 
-    def _trial_without(self, group: Group) -> Trial:
+    def _trial_without(self, group: Group) -> TrialBuild:
         tree = self._trees.without(set(group), self._rewritten_files)
-        return Trial(self._render.graphs.new, self._search.build.node, tree, self._objects_without(group))
+        return TrialBuild(self._render.graphs.new, self._search.build.node, tree, self._objects_without(group))
 
     def _objects_without(self, group: Group) -> dict[Identity, Doc | None]:
         """A parent's build may have rendered the edited object. No file holds that edit, so the object is swapped."""

@@ -25,7 +25,7 @@ from .render_faults import refuse_failed_fetch
 from .render_secrets import rendered_secrets
 
 
-class Answer(NamedTuple):
+class RenderedDocs(NamedTuple):
     docs: list[Doc]
     faults: tuple[Unreadable, ...]
 
@@ -47,14 +47,14 @@ class Builds:
         self._needed: dict[tuple[Clause, ...], _Needed] = {}
         self._docs: dict[tuple[tuple[BuildDiff, ...], bool], list[Doc]] = {}
 
-    def answer(self, clauses: tuple[Clause, ...], is_base: bool) -> Answer:
+    def answer(self, clauses: tuple[Clause, ...], is_base: bool) -> RenderedDocs:
         """At least the rendered documents that meet the clauses."""
         if clauses not in self._needed:
             self._needed[clauses] = self._run_for(clauses)
         builds, faults = self._needed[clauses]
         if (builds, is_base) not in self._docs:
             self._docs[builds, is_base] = deployed_by([*self._of_change.values(), *builds], is_base)
-        return Answer(self._docs[builds, is_base], faults)
+        return RenderedDocs(self._docs[builds, is_base], faults)
 
     def secrets(self) -> Secrets:
         return rendered_secrets(self._others.values())

@@ -9,7 +9,7 @@ from ..model.changes import Change
 from ..model.documents import Doc
 from ..read.editor import as_file, as_text, documents_in, edited
 from ..read.embedded import embedded
-from ..read.field_edits import Action, FieldEdit, Keys, keys_of
+from ..read.field_edits import FieldAction, FieldEdit, Keys, keys_of
 from ..read.names import MANIFEST
 from ..values.data import ABSENT, Embedded, Path, Step, opened, same
 from ..values.fields import Field
@@ -36,10 +36,10 @@ def restoring_edits(
             continue
         if after and after.file == file:
             gone.add(after)
-            edits.append(FieldEdit(Action.REMOVE, keys_of(after.address)))
+            edits.append(FieldEdit(FieldAction.REMOVE, keys_of(after.address)))
         if before and before.file == file:
             end = len(documents_in(before.syntax, content))
-            edits.append(FieldEdit(Action.ADD, (end,), before.body, keys_of(before.address)))
+            edits.append(FieldEdit(FieldAction.ADD, (end,), before.body, keys_of(before.address)))
     for (before, after), own in by_docs.items():
         if after.file == file and after not in gone:
             # The original text of a document that has moved is in another file.
@@ -141,9 +141,9 @@ class _Revert:
         if not self._keeps_members(opened(old.value), opened(new), path):
             wanted = self.value(old.value, new, path)
             if wanted is ABSENT:
-                yield FieldEdit(Action.REMOVE, keys)
+                yield FieldEdit(FieldAction.REMOVE, keys)
             elif not same(wanted, new):
-                yield FieldEdit(Action.SET, keys, wanted, old.keys_if_it_is(wanted))
+                yield FieldEdit(FieldAction.SET, keys, wanted, old.keys_if_it_is(wanted))
         elif type(new) is Embedded:
             yield self._edit_in_text(old, new, keys, path)
         elif type(new) is dict:
@@ -167,7 +167,7 @@ class _Revert:
             old_fields = _Located(opened(old.value), (old_index,))
         edits = list(self.edits(old_fields, opened(new), (index,), path))
         text = as_text(new, edited(new.syntax, content, edits, original))
-        return FieldEdit(Action.SET, keys, text, old.keys_if_it_is(text))
+        return FieldEdit(FieldAction.SET, keys, text, old.keys_if_it_is(text))
 
     def _map_edits(self, old: _Located, new: dict[str, Any], keys: Keys, path: Path) -> Iterator[FieldEdit]:
         for key, value in new.items():
@@ -177,14 +177,14 @@ class _Revert:
             if key in new:
                 previous = key
             elif (wanted := self.value(old.value[key], ABSENT, (*path, key))) is not ABSENT:
-                yield FieldEdit(Action.ADD, (*keys, key), wanted, old.at(key).keys_if_it_is(wanted), previous)
+                yield FieldEdit(FieldAction.ADD, (*keys, key), wanted, old.at(key).keys_if_it_is(wanted), previous)
 
     def _list_edits(self, old: _Located, new: list[Any], keys: Keys, path: Path) -> Iterator[FieldEdit]:
         following = 0
         for step, old_index, new_index in self._items(old.value, new, path):
             was = _NOWHERE if old_index is None else old.at(old_index)
             if new_index is None:
-                yield FieldEdit(Action.ADD, (*keys, following), was.value, was.keys)
+                yield FieldEdit(FieldAction.ADD, (*keys, following), was.value, was.keys)
             else:
                 yield from self.edits(was, new[new_index], (*keys, new_index), (*path, step))
                 following = new_index + 1

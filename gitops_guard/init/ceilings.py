@@ -15,7 +15,7 @@ from ..values.data import Path, as_unknown, leaves, map_at, text_of
 from ..values.fields import path_text, step_text, variable_at
 from ..values.words import Word
 from .critical import names_critical
-from .survey import Proposal, Survey
+from .survey import DraftInvariant, Survey
 from .writing import is_nameable, one_or_list, slug
 
 _LIMIT = re.compile(r"(postgres(ql)?_|mysql_|mariadb_)?max_?connections|max_client_conn", re.IGNORECASE)
@@ -29,14 +29,14 @@ _MOST_TERMS = 3
 _MOST_QUOTAS = 2
 
 
-def ceilings(state: State, survey: Survey) -> Iterator[Proposal]:
+def ceilings(state: State, survey: Survey) -> Iterator[DraftInvariant]:
     yield from _connections(state, survey)
     quotas = [doc for doc in state.candidates(None, ((Word("ResourceQuota"),),)) if doc.kind == "ResourceQuota"]
     for doc in [each for each in quotas if each.namespace and is_nameable(each.namespace)][:_MOST_QUOTAS]:
         yield from _quota(doc, state) if _can_be_read(doc, survey) else ()
 
 
-def _connections(state: State, survey: Survey) -> Iterator[Proposal]:
+def _connections(state: State, survey: Survey) -> Iterator[DraftInvariant]:
     docs = [doc for doc in state.candidates(None, (_LIMIT_WORDS,)) if _can_be_read(doc, survey)]
     # What a chart makes of a value says more than the value does.
     docs.sort(key=lambda doc: doc.kind in GROUPS and doc.kind != "ConfigMap")
@@ -50,10 +50,10 @@ def _connections(state: State, survey: Survey) -> Iterator[Proposal]:
     note += f" {some(others, 2)} also set a limit." if others else ""
     why = f"The database refuses logins past {'max_client_conn' if poolers else 'max_connections'}."
     ceiling = {"limit": limit, "headroom": "10%", "sum": terms}
-    yield Proposal({"id": "db-connections", "why": why, "ceiling": ceiling}, note)
+    yield DraftInvariant({"id": "db-connections", "why": why, "ceiling": ceiling}, note)
 
 
-def _quota(quota: Doc, state: State) -> Iterator[Proposal]:
+def _quota(quota: Doc, state: State) -> Iterator[DraftInvariant]:
     docs = state.candidates(None, (tuple(map(Word, _SCALED)),))
     kinds = [f"{doc.kind}/*" for doc in docs if doc.kind in _SCALED and doc.namespace == quota.namespace]
     for key in (each for each in _QUOTA_KEYS if each in map_at(quota.body, "spec", "hard") and kinds):
@@ -61,7 +61,9 @@ def _quota(quota: Doc, state: State) -> Iterator[Proposal]:
         limit = {"resource": quota.resource, "namespace": quota.namespace, "field": path_text(("spec", "hard", key))}
         term = {"resource": one_or_list(kinds), "namespace": quota.namespace, "field": field, "times": "pods"}
         row = {"id": slug(f"{quota.namespace} {key} quota"), "why": "Pods past the quota are never created."}
-        yield Proposal({**row, "ceiling": {"limit": limit, "sum": [term]}}, "Jobs and DaemonSets are not counted.")
+        yield DraftInvariant(
+            {**row, "ceiling": {"limit": limit, "sum": [term]}}, "Jobs and DaemonSets are not counted."
+        )
 
 
 def _can_be_read(doc: Doc, survey: Survey) -> bool:

@@ -16,7 +16,7 @@ from .flux_entries import flux_environments
 from .remote_addresses import chart_addresses
 from .stages import rank_of
 from .survey import Deployments, Environments
-from .trials import Trials, applications_in, rendered_so_far
+from .trials import EnvironmentTrials, applications_in, rendered_so_far
 
 _AS_WRITTEN = "Files are judged as written. To judge what they render, list what you deploy under `environments`."
 _MOST_CLUSTERS = 40
@@ -26,7 +26,7 @@ Compile = Callable[[Environments, str], dict[str, Environment]]
 
 
 class Finder:
-    def __init__(self, files: Files, trials: Trials, compile_all: Compile) -> None:
+    def __init__(self, files: Files, trials: EnvironmentTrials, compile_all: Compile) -> None:
         self._files, self._trials, self._compile = files, trials, compile_all
         self._builds = 0
         self._left_out: dict[str, list[str]] = defaultdict(list)

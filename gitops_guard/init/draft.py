@@ -12,7 +12,7 @@ from .permit_list import PermitDraft, permit_draft
 from .permits import Permit, permit_lines
 from .questions import question_lines, questions
 from .schedules import window_lines
-from .survey import Proposal, Survey
+from .survey import DraftInvariant, Survey
 from .writing import comment, commented_out, paragraph, row_lines
 
 _MOST_LINES = 120
@@ -97,7 +97,7 @@ def _starter(survey: Survey, offered: list[Permit], layout: _Layout) -> list[str
     return [comment(f"{reason} is permitted yet. Rows to start from:"), *commented_out([_PERMIT, *lines])]
 
 
-def _to_confirm(survey: Survey, invariants: list[Proposal], layout: _Layout) -> list[str]:
+def _to_confirm(survey: Survey, invariants: list[DraftInvariant], layout: _Layout) -> list[str]:
     lines = window_lines(survey, layout.cases - 1) + (["invariants:"] if invariants else [])
     for row, note in invariants[: layout.invariants]:
         lines += [comment(note, "  "), *row_lines(row, layout.width)]

@@ -14,13 +14,13 @@ from ..rules.invariants.kinds import KINDS
 from ..rules.invariants.totals.assessment import TotalAssessment
 from .ceilings import ceilings
 from .schedules import BUSY_HOURS, schedules
-from .survey import Proposal, Survey
+from .survey import DraftInvariant, Survey
 from .writing import one_or_list
 
 
-def proposals(survey: Survey) -> list[Proposal]:
+def proposals(survey: Survey) -> list[DraftInvariant]:
     """Ceilings first. One that several environments share names them all."""
-    merged: dict[str, tuple[Proposal, dict[str | None, str]]] = {}
+    merged: dict[str, tuple[DraftInvariant, dict[str | None, str]]] = {}
     for state in survey.deployed.values():
         for each in (*ceilings(state, survey), *schedules(state)):
             first, todays = merged.get(each.row["id"], (each, {}))
@@ -30,16 +30,16 @@ def proposals(survey: Survey) -> list[Proposal]:
     return sorted(found, key=lambda each: "ceiling" not in each.row)
 
 
-def _with_todays_numbers(merged: dict[str, tuple[Proposal, dict[str | None, str]]]) -> Iterator[Proposal]:
+def _with_todays_numbers(merged: dict[str, tuple[DraftInvariant, dict[str | None, str]]]) -> Iterator[DraftInvariant]:
     for proposal, todays in merged.values():
         names = [name for name in todays if name]
         where: dict[str, Any] = {"environment": one_or_list(names)} if names else {}
         told = [f"{text} in {name}" if name else text for name, text in todays.items() if text]
         note = f"Today: {'; '.join(told[:3])}. {proposal.note}" if told else proposal.note
-        yield Proposal({"id": proposal.row["id"], **where, **proposal.row}, note)
+        yield DraftInvariant({"id": proposal.row["id"], **where, **proposal.row}, note)
 
 
-def _today(proposal: Proposal, state: State, survey: Survey) -> str | None:
+def _today(proposal: DraftInvariant, state: State, survey: Survey) -> str | None:
     """None if it cannot be worked out."""
     keys = {"version": 1, "windows": {"busy-hours": BUSY_HOURS}, "invariants": [proposal.row]}
     try:

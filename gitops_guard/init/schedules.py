@@ -14,7 +14,7 @@ from ..values.cron import parse_cron
 from ..values.data import leaves, value_at
 from ..values.fields import path_text
 from ..values.words import Word
-from .survey import Proposal, Survey
+from .survey import DraftInvariant, Survey
 from .writing import DOTS, comment, is_nameable, slug
 
 BUSY_HOURS = {"days": "mon-fri", "from": "09:00", "to": "17:00", "timezone": "UTC"}
@@ -26,7 +26,7 @@ _MOST_WINDOWS = 2
 _ANY_NEW_YEAR = date(2027, 1, 1)
 
 
-class Job(NamedTuple):
+class ScheduledJob(NamedTuple):
     name: str
     window: dict[str, Any]
     schedule: str
@@ -41,16 +41,16 @@ class Job(NamedTuple):
         return "backup" in self.doc.label.lower()
 
 
-def jobs_in(state: State) -> list[Job]:
+def jobs_in(state: State) -> list[ScheduledJob]:
     """Backups come first, and then those with an hour of their own."""
-    jobs: dict[str, Job] = {}
+    jobs: dict[str, ScheduledJob] = {}
     for doc in state.candidates(None, (tuple(Word(kind, whole=True) for kind in _JOBS),)):
         schedule = value_at(doc.body, ("spec", "schedule"))
         if doc.kind in _JOBS and isinstance(schedule, str) and is_nameable(doc.name) and "/" not in doc.name:
             # A schedule may be set by a variable that comes from a Secret.
             shown = "" if ("spec", "schedule") in doc.secret_paths else schedule
             name = slug(doc.name) or "job"
-            jobs.setdefault(name, Job(name, {"resource": doc.label, "duration": _DURATION}, shown, doc))
+            jobs.setdefault(name, ScheduledJob(name, {"resource": doc.label, "duration": _DURATION}, shown, doc))
     return sorted(jobs.values(), key=lambda job: (not job.is_backup, not job.has_an_hour))
 
 
@@ -67,7 +67,7 @@ def window_lines(survey: Survey, most: int) -> list[str]:
     return ["windows:  # how long does each one take?", *lines, *rest, busy] if jobs else []
 
 
-def schedules(state: State) -> Iterator[Proposal]:
+def schedules(state: State) -> Iterator[DraftInvariant]:
     """That a job runs as often as it does today, and keeps clear of what it keeps clear of today."""
     windows = list(_providers_windows(state))[:_MOST_WINDOWS]
     for job in jobs_in(state)[:_MOST_JOBS]:
@@ -78,7 +78,7 @@ def schedules(state: State) -> Iterator[Proposal]:
         # The first that holds today is taken.
         for avoid in ([*windows, "busy-hours"], windows, ["busy-hours"], []):
             if avoid or every:
-                yield Proposal({**row, "schedule": keys | ({"avoid": avoid} if avoid else {})}, note)
+                yield DraftInvariant({**row, "schedule": keys | ({"avoid": avoid} if avoid else {})}, note)
 
 
 def _providers_windows(state: State) -> Iterator[dict[str, Any]]:
@@ -89,7 +89,7 @@ def _providers_windows(state: State) -> Iterator[dict[str, Any]]:
                 yield {"range": {"resource": doc.resource, "field": path_text(path)}}
 
 
-def _longest_pause(job: Job) -> str:
+def _longest_pause(job: ScheduledJob) -> str:
     """With an hour to spare, which the end of summer time adds."""
     try:
         cron = parse_cron(job.schedule, of_cronjob=job.doc.kind == "CronJob", seconds_first=job.doc.kind != "CronJob")

@@ -26,7 +26,7 @@ class PastEdit(NamedTuple):
     change: Change
 
 
-class Proposal(NamedTuple):
+class DraftInvariant(NamedTuple):
     """An invariant to confirm."""
 
     row: dict[str, Any]

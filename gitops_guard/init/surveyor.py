@@ -23,7 +23,7 @@ from .ignore import ignore_globs
 from .permit_list import permit_draft
 from .risky_changes import holds_secret
 from .survey import Environments, PastCommit, Survey, commits_of
-from .trials import Trials
+from .trials import EnvironmentTrials
 
 _CODE_OWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
@@ -43,7 +43,7 @@ class Surveyor:
 
     def best_draft(self) -> Draft:
         """With the environments that render, unless the past fits its rows better without them."""
-        trials = Trials(self._comparer.renderer, self._tree)
+        trials = EnvironmentTrials(self._comparer.renderer, self._tree)
         found = Finder(self._files, trials, lambda *keys: self._policy(*keys).environments).find()
         written = replace(self._survey({}), deployments=found)
         written.written_edits = written.edits()

@@ -11,7 +11,7 @@ from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..render.output import Output
-from ..render.renderer import Renderer, Trial
+from ..render.renderer import Renderer, TrialBuild
 from ..render.sources import controller_of
 from ..repo.trees import Tree
 from ..values.words import Word
@@ -24,7 +24,7 @@ _SCHEDULED = (tuple(map(Word, ("CronJob", "ScheduledBackup", "ResourceQuota", "M
 
 
 @dataclass(eq=False)
-class Trials:
+class EnvironmentTrials:
     """No message quotes a renderer, whose words could hold a secret."""
 
     renderer: Renderer
@@ -36,7 +36,7 @@ class Trials:
         graphs = [self.renderer.graph(each, self.tree) for each in environments]
         for graph in graphs:
             graph.replan({}, lambda node: None)
-        trials = [Trial(graph, node, self.tree, {}) for graph in graphs for node in graph.nodes]
+        trials = [TrialBuild(graph, node, self.tree, {}) for graph in graphs for node in graph.nodes]
         try:
             results = self.renderer.trials(trials)
         except MissingProgram as missing:

@@ -11,7 +11,7 @@ from ..model.context import PastChange
 from ..model.documents import PLAIN, Doc
 from ..read.editor import documents_in, edited_as_by_hand
 from ..read.exact_text import ExactText
-from ..read.field_edits import Action, CannotEdit, FieldEdit, keys_of
+from ..read.field_edits import CannotEdit, FieldAction, FieldEdit, keys_of
 from ..read.names import MANIFEST
 from ..repo.proposals import Proposal
 from ..repo.trees import FILE, EditedTree, Edits, Tree
@@ -158,7 +158,7 @@ class _TreeEditor:
             self._write(file, body.encode())
             return
         content = self._tree.read(file) if self._tree.entry(file) else b""
-        addition = FieldEdit(Action.ADD, (len(documents_in(MANIFEST, content)),), body)
+        addition = FieldEdit(FieldAction.ADD, (len(documents_in(MANIFEST, content)),), body)
         self._write(file, edited_as_by_hand(MANIFEST, content, [addition]))
 
     def _delete(self, doc: Doc) -> None:
@@ -167,7 +167,9 @@ class _TreeEditor:
         if len(list(self._workspace.read([file], self._tree))) < 2:
             self._write(file, None)
             return
-        self._write(file, edited_as_by_hand(doc.syntax, doc.content, [FieldEdit(Action.REMOVE, keys_of(doc.address))]))
+        self._write(
+            file, edited_as_by_hand(doc.syntax, doc.content, [FieldEdit(FieldAction.REMOVE, keys_of(doc.address))])
+        )
 
     def _reread(self, doc: Doc) -> Doc:
         return next(each for each in self._workspace.read([doc.file or ""], self._tree) if each.address == doc.address)

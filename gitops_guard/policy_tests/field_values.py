@@ -4,7 +4,7 @@ from typing import Any
 
 from ..model.documents import Doc
 from ..read.editor import as_file, as_text, edited_as_by_hand
-from ..read.field_edits import Action, CannotEdit, FieldEdit, Keys, keys_of
+from ..read.field_edits import CannotEdit, FieldAction, FieldEdit, Keys, keys_of
 from ..read.files import MANIFEST, read_file
 from ..values.data import ABSENT, Embedded, Item, Path, opened, same, slot_of, text_of, value_at
 
@@ -24,24 +24,24 @@ def with_value(doc: Doc, path: Path, value: Any) -> bytes:
 def _edit_for(current: Any, keys: Keys, path: Path, value: Any) -> FieldEdit:
     """`keys` lead to the `current` value, and `path` goes on from there."""
     if not path:
-        return FieldEdit(Action.REMOVE if value is ABSENT else Action.SET, keys, value)
+        return FieldEdit(FieldAction.REMOVE if value is ABSENT else FieldAction.SET, keys, value)
     if type(current) is Embedded:
         if opened(current) is current:
             raise CannotEdit
         content, index = as_file(current)
         content = edited_as_by_hand(current.syntax, content, [_edit_for(opened(current), (index,), path, value)])
-        return FieldEdit(Action.SET, keys, as_text(current, content))
+        return FieldEdit(FieldAction.SET, keys, as_text(current, content))
     if (slot := slot_of(current, path[0])) is not ABSENT:
         return _edit_for(current[slot], (*keys, slot), path[1:], value)
     built = _built(path, value)
     if type(current) not in (dict, list):
-        return FieldEdit(Action.SET, keys, built)
+        return FieldEdit(FieldAction.SET, keys, built)
     if type(current) is not type(built):
         raise CannotEdit
     if type(current) is list:
-        return FieldEdit(Action.ADD, (*keys, len(current)), built[0])
+        return FieldEdit(FieldAction.ADD, (*keys, len(current)), built[0])
     [(key, child)] = built.items()
-    return FieldEdit(Action.ADD, (*keys, key), child, after=next(reversed(current), None))
+    return FieldEdit(FieldAction.ADD, (*keys, key), child, after=next(reversed(current), None))
 
 
 def _built(path: Path, value: Any) -> Any:

@@ -11,7 +11,7 @@ from ..values.data import Embedded, same
 from .decoding import decode
 from .exact_text import ExactText
 from .faults import ReadError
-from .field_edits import Action, CannotEdit, FieldEdit, applied
+from .field_edits import CannotEdit, FieldAction, FieldEdit, applied
 from .splices import newline_of
 from .syntaxes import SYNTAXES
 
@@ -39,7 +39,7 @@ def edited_as_by_hand(syntax: str, content: bytes, edits: Sequence[FieldEdit]) -
 
 def written_anew(syntax: str, bodies: Sequence[Any]) -> bytes:
     """A file with these documents, and with no comments, aliases or layout of its own."""
-    edits = [FieldEdit(Action.ADD, (0,), body) for body in bodies]
+    edits = [FieldEdit(FieldAction.ADD, (0,), body) for body in bodies]
     return SYNTAXES[syntax].edit("", edits, "").encode(errors="replace")
 
 

@@ -15,7 +15,7 @@ class CannotEdit(Exception):
     """The text is laid out in a way that the editor cannot follow."""
 
 
-class Action(Enum):
+class FieldAction(Enum):
     SET = "set"
     ADD = "add"
     REMOVE = "remove"
@@ -24,7 +24,7 @@ class Action(Enum):
 class FieldEdit(NamedTuple):
     """All the edits to a file count indexes as they are before the first edit."""
 
-    action: Action
+    action: FieldAction
     keys: Keys  # an item or a document is added in front of the one that has this index
     value: Any = ABSENT
     original: Keys | None = None  # to restore the value as it was written: where the original text has it
@@ -45,9 +45,9 @@ def applied(container: Any, edits: Sequence[FieldEdit], depth: int = 0) -> Any:
         key = edit.keys[depth]
         if len(edit.keys) > depth + 1:
             deeper[key].append(edit)
-        elif edit.action is Action.REMOVE:
+        elif edit.action is FieldAction.REMOVE:
             removed.add(key)
-        elif edit.action is Action.ADD and type(container) is list:
+        elif edit.action is FieldAction.ADD and type(container) is list:
             added[key].append(edit.value)
         else:
             result[key] = edit.value

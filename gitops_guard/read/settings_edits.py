@@ -12,7 +12,7 @@ from ..values.data import same, text_of
 from .configs import config_lines, line_key, parse_config
 from .exact_text import parseable
 from .faults import ReadError
-from .field_edits import Action, CannotEdit, FieldEdit, Keys, applied
+from .field_edits import CannotEdit, FieldAction, FieldEdit, Keys, applied
 from .splices import Splice, in_line_ends_of, newline_of, spliced
 
 _UP_TO_VALUE = re.compile(r"""(?:"[^"]*"|'[^']*'|[^=])*=[ \t]*""")
@@ -103,16 +103,16 @@ class _Editor:
                 raise CannotEdit
             if keys := self._statement_around(edit.keys):
                 inside_values[keys].append(edit)
-            elif edit.action is Action.ADD:
+            elif edit.action is FieldAction.ADD:
                 yield self._add(edit)
-            elif edit.action is Action.REMOVE:
+            elif edit.action is FieldAction.REMOVE:
                 yield from self._remove(edit.keys)
             else:
                 yield from self._set(edit)
         for keys, inner_edits in inside_values.items():
             value = applied(self._file.value(keys), inner_edits, len(keys))
             is_as_it_was = self._original.statement(keys) and same(value, self._original.value(keys))
-            yield from self._set(FieldEdit(Action.SET, keys, value, keys if is_as_it_was else None))
+            yield from self._set(FieldEdit(FieldAction.SET, keys, value, keys if is_as_it_was else None))
 
     def _statement_around(self, keys: Keys) -> Keys | None:
         """The keys of the array or the inline table that holds the field, if it has no statement of its own."""

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Any
 
-from .field_edits import Action, CannotEdit, FieldEdit, Keys
+from .field_edits import CannotEdit, FieldAction, FieldEdit, Keys
 from .splices import Splice, in_line_ends_of, newline_of, spliced
 from .yaml_outline import Member, Node, Outline
 
@@ -34,7 +34,7 @@ class _Editor:
     def splices(self, edits: Sequence[FieldEdit]) -> Iterator[Splice]:
         by_holder: dict[Keys, list[FieldEdit]] = defaultdict(list)
         for edit in edits:
-            if edit.action is Action.SET:
+            if edit.action is FieldAction.SET:
                 yield from self._set(edit)
             else:
                 by_holder[edit.keys[:-1]].append(edit)
@@ -53,7 +53,7 @@ class _Editor:
         is_json_stream = file.is_json and len(file.documents) > 1
         needs_separator = bool(file.text.strip()) and not is_json_stream
         for edit in edits:
-            if edit.action is Action.REMOVE:
+            if edit.action is FieldAction.REMOVE:
                 span = file.documents[int(edit.keys[0])]
                 yield Splice(span.start, span.stop)
                 continue
@@ -82,7 +82,7 @@ class _Editor:
         is_new_scalar = restored is None and member.value.kind is str
         if not is_new_scalar and edit.keys[-1] not in holder.positions:
             # The value comes from a map that `<<` merges in, and others may share that map.
-            yield from self._add_and_remove(holder, [edit._replace(action=Action.ADD, after="<<")])
+            yield from self._add_and_remove(holder, [edit._replace(action=FieldAction.ADD, after="<<")])
             return
         if member.start in self._members_set:
             return
@@ -122,11 +122,11 @@ class _Editor:
 
     def _add_and_remove(self, holder: Node, edits: list[FieldEdit]) -> Iterator[Splice]:
         members = holder.members
-        removed = {holder.positions[edit.keys[-1]] for edit in edits if edit.action is Action.REMOVE}
+        removed = {holder.positions[edit.keys[-1]] for edit in edits if edit.action is FieldAction.REMOVE}
         column = self._file.column(members[0].start) if members else 0
         added: dict[int, list[str]] = defaultdict(list)  # by the index of the member that they go in front of
         for edit in edits:
-            if edit.action is Action.ADD:
+            if edit.action is FieldAction.ADD:
                 text = self._restored(edit, holder, column) or _new_member(holder, edit)
                 added[_position_for(holder, edit)].append(text)
         first_kept = next((index for index in range(len(members)) if index not in removed), None)
@@ -190,7 +190,7 @@ class _Editor:
         if holder.is_flow != former_holder.is_flow:
             return self._in_other_style(former, holder)
         end = former.end
-        if edit.action is Action.ADD and not holder.is_flow:
+        if edit.action is FieldAction.ADD and not holder.is_flow:
             # A line comes back with its comment.
             end += len(self._original.text[end : self._original.line_end(end)].rstrip("\r\n"))
         return self._copied(former.start, end, column - self._original.column(former.start))

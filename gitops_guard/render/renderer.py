@@ -32,7 +32,7 @@ _MOST_REPEATS = 2
 Wanted = Callable[[Graph, Node], bool]
 
 
-class Trial(NamedTuple):
+class TrialBuild(NamedTuple):
     """One build again, with other files and other objects."""
 
     graph: Graph
@@ -87,7 +87,7 @@ class Renderer:
         self._run(nodes, [], attempt=1)
         return [self._result(node, attempt=1) for _, node in nodes]
 
-    def trials(self, trials: Sequence[Trial]) -> list[Result]:
+    def trials(self, trials: Sequence[TrialBuild]) -> list[Result]:
         results: dict[int, Result] = {}
         while len(results) < len(trials):
             nodes: dict[int, tuple[Graph, Node]] = {}

@@ -37,7 +37,7 @@ class Promotion(NamedTuple):
 Promoted = Callable[[Promotion], list[Any] | Incomparable]
 
 
-class Trial(NamedTuple):
+class ValuePair(NamedTuple):
     old: Any
     new: Any
     milli: bool
@@ -49,8 +49,8 @@ class Trial(NamedTuple):
     is_negated: bool = False
 
 
-def faults(bound: "Bound", trial: Trial) -> Iterator[str]:
-    narrowed = _narrowed(bound, trial)
+def faults(bound: "Bound", pair: ValuePair) -> Iterator[str]:
+    narrowed = _narrowed(bound, pair)
     if isinstance(narrowed, str):
         yield narrowed
         return
@@ -71,92 +71,92 @@ def is_below_zero(bound: "Bound", value: Any, milli: bool) -> bool:
     return bool(amount and most and amount.number < 0 <= most.number)
 
 
-def _narrowed(bound: "Bound", trial: Trial) -> Trial | str:
+def _narrowed(bound: "Bound", pair: ValuePair) -> ValuePair | str:
     """With `default` and `extract` applied."""
-    old, new = (bound.default if side is ABSENT else side for side in (trial.old, trial.new))
+    old, new = (bound.default if side is ABSENT else side for side in (pair.old, pair.new))
     extract = bound.extract
     if new is ABSENT:
         return Incomparable("leaves no value to hold to the bound")
-    if old is ABSENT and not trial.is_lone and (bound.compares_with_old or extract):
+    if old is ABSENT and not pair.is_lone and (bound.compares_with_old or extract):
         return Incomparable("has no old value to be compared with")
     if not extract:
-        return trial._replace(old=old, new=new)
+        return pair._replace(old=old, new=new)
     before, after = extract.extract(text_of(old)), extract.extract(text_of(new))
-    if trial.is_lone:
+    if pair.is_lone:
         if not after:
             return Incomparable(f"does not match `{extract}` exactly once")
     elif before and after:
         if (before.before, before.after) != (after.before, after.after):
             return Incomparable(f"alters the text around `{extract}`")
-    elif not (after and trial.old is ABSENT) and not (before and trial.new is ABSENT):
+    elif not (after and pair.old is ABSENT) and not (before and pair.new is ABSENT):
         return Incomparable(f"cannot be compared: `{extract}` must match once on each side")
     old = before.group_in(old) if before else old
     new = after.group_in(new) if after else new
-    return trial._replace(old=old, new=new, is_image=False, extracts=(*trial.extracts, extract))
+    return pair._replace(old=old, new=new, is_image=False, extracts=(*pair.extracts, extract))
 
 
-def _of_unknown(bound: "Bound", trial: Trial) -> Iterator[str]:
+def _of_unknown(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     """The other checks read an unknown value as text. This one refuses it, whatever they have made of that text."""
-    compares_with_old = bound.compares_with_old and not trial.is_lone
-    has_not = (bound.lone_negated if trial.is_lone else bound.negated) is not None
-    new, old = _unknown_in_new(bound, trial), as_unknown(trial.old)
+    compares_with_old = bound.compares_with_old and not pair.is_lone
+    has_not = (bound.lone_negated if pair.is_lone else bound.negated) is not None
+    new, old = _unknown_in_new(bound, pair), as_unknown(pair.old)
     if new is not None and (bound.looks_at_the_new_value or compares_with_old or has_not):
         yield NotKnown(f"{new.cause}, and so meets no bound")
     elif old is not None and compares_with_old:
         yield NotKnown(f"cannot be compared with the old value, which {old.cause}")
 
 
-def _unknown_in_new(bound: "Bound", trial: Trial) -> Unknown | None:
+def _unknown_in_new(bound: "Bound", pair: ValuePair) -> Unknown | None:
     """A bound on an image is on its tag, so an unknown repository counts only where it could alter the answer."""
-    if not trial.images:
-        return as_unknown(trial.new)
-    image = trial.images[1]
+    if not pair.images:
+        return as_unknown(pair.new)
+    image = pair.images[1]
     may_hold_the_tag = not image.tag
-    reads_whole_image = trial.is_negated and not trial.extracts and bool(bound.matches or bound.one_of)
+    reads_whole_image = pair.is_negated and not pair.extracts and bool(bound.matches or bound.one_of)
     return as_unknown(image.repository) if may_hold_the_tag or reads_whole_image else None
 
 
-def _of_limits(bound: "Bound", trial: Trial) -> Iterator[str]:
+def _of_limits(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if bound.min is None and bound.max is None:
         return
-    if is_unlimited(bound, trial.new, trial.milli):
+    if is_unlimited(bound, pair.new, pair.milli):
         yield from [f"means no limit, and so is above the maximum of {bound.max}"] if bound.max is not None else []
         return
-    amount = bound.amount(trial.new, trial.milli)
+    amount = bound.amount(pair.new, pair.milli)
     for written, sign, word in ((bound.min, -1, "below the minimum"), (bound.max, 1, "above the maximum")):
         if written is None:
             continue
-        limit = bound.limit(written, trial.milli)
+        limit = bound.limit(written, pair.milli)
         if not amount or not limit or not amount.comparable(limit):
             yield Incomparable(f"cannot be compared with {written}")
         elif (amount.number - limit.number) * sign > 0:
             yield f"is {word} of {written}"
 
 
-def _of_text(bound: "Bound", trial: Trial) -> Iterator[str]:
+def _of_text(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if bound.one_of is None and not bound.matches:
         return
-    value = trial.new
+    value = pair.new
     is_scalar = value is not None and not isinstance(value, dict | list)
     kind = str if is_scalar else Incomparable
-    image = trial.images and trial.images[1]
+    image = pair.images and pair.images[1]
     whole = [f"{image.repository}:{image.tag or value}"] if image else []
     if bound.one_of is not None and not any(
-        _is_option(bound, trial, option) or option in whole for option in bound.one_of
+        _is_option(bound, pair, option) or option in whole for option in bound.one_of
     ):
         yield kind(f"is not one of {', '.join(text_of(option) for option in bound.one_of)}")
     # What `not` keeps out stays out, whether its expression is written for the tag or for the whole image.
-    texts = [text_of(value), *(whole if trial.is_negated and not trial.extracts else [])]
+    texts = [text_of(value), *(whole if pair.is_negated and not pair.extracts else [])]
     if bound.matches and not (is_scalar and any(map(bound.matches.matches_whole, texts))):
         yield kind(f"does not match `{bound.matches}`")
 
 
-def _is_option(bound: "Bound", trial: Trial, option: Any) -> bool:
-    value, milli = trial.new, trial.milli
+def _is_option(bound: "Bound", pair: ValuePair, option: Any) -> bool:
+    value, milli = pair.new, pair.milli
     if isinstance(value, bool):
         return text_of(option).lower() in _BOOLEAN_WORDS[value]
     amount, listed = bound.amount(value, milli), bound.limit(option, milli)
-    if amount and listed and (bound.unit or trial.is_negated) and not _is_dotted(value, option):
+    if amount and listed and (bound.unit or pair.is_negated) and not _is_dotted(value, option):
         return amount.number == listed.number and amount.comparable(listed)
     # A number has no spelling: by the time it is read, 1.0 is 1.
     if (milli or type(value) in (int, float)) and amount:
@@ -169,27 +169,27 @@ def _is_dotted(*values: Any) -> bool:
     return all(isinstance(each, str) and "." in each and each[-1:].isdigit() for each in values)
 
 
-def _of_sign(bound: "Bound", trial: Trial) -> Iterator[str]:
-    was, now = (is_below_zero(bound, each, trial.milli) for each in (trial.old, trial.new))
-    if now and not was and not trial.is_lone:
+def _of_sign(bound: "Bound", pair: ValuePair) -> Iterator[str]:
+    was, now = (is_below_zero(bound, each, pair.milli) for each in (pair.old, pair.new))
+    if now and not was and not pair.is_lone:
         yield NEGATIVE
 
 
-def _of_step(bound: "Bound", trial: Trial) -> Iterator[str]:
+def _of_step(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     # `semver` already implies `direction: up`: 1.2.3 is no amount, and as amounts 1.10 is below 1.9.
     direction = None if bound.semver and bound.direction == "up" else bound.direction
-    if trial.is_lone or (bound.step is None and not direction):
+    if pair.is_lone or (bound.step is None and not direction):
         return
-    before, after = bound.amount(trial.old, trial.milli), bound.amount(trial.new, trial.milli)
-    was_endless, is_endless = (is_unlimited(bound, each, trial.milli) for each in (trial.old, trial.new))
+    before, after = bound.amount(pair.old, pair.milli), bound.amount(pair.new, pair.milli)
+    was_endless, is_endless = (is_unlimited(bound, each, pair.milli) for each in (pair.old, pair.new))
     moved: Number | None
     reach: Number | None
     if (was_endless or is_endless) and (before or was_endless) and (after or is_endless):
         moved, reach = is_endless - was_endless, 0
     elif before and after and before.comparable(after):
-        moved, reach = after.number - before.number, bound.reach(before, trial.milli)
+        moved, reach = after.number - before.number, bound.reach(before, pair.milli)
     else:
-        moved, reach = dated_order(text_of(trial.old), text_of(trial.new)), None
+        moved, reach = dated_order(text_of(pair.old), text_of(pair.new)), None
     if moved is None:
         yield Incomparable("cannot be compared with the old value")
         return
@@ -201,24 +201,24 @@ def _of_step(bound: "Bound", trial: Trial) -> Iterator[str]:
         yield f"is a step of more than {bound.step}"
 
 
-def _of_release(bound: "Bound", trial: Trial) -> Iterator[str]:
-    if trial.is_lone or not bound.semver:
+def _of_release(bound: "Bound", pair: ValuePair) -> Iterator[str]:
+    if pair.is_lone or not bound.semver:
         return
-    before, after = trial.images or (parse_release(text_of(trial.old)), parse_release(text_of(trial.new)))
+    before, after = pair.images or (parse_release(text_of(pair.old)), parse_release(text_of(pair.new)))
     fault = release_fault(before, after, bound.levels) if before and after else Incomparable("is no version")
     yield from [fault] if fault else []
 
 
-def _of_promotion(bound: "Bound", trial: Trial) -> Iterator[str]:
+def _of_promotion(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if not (source := bound.promoted_from):
         return
-    values = trial.promoted(source) if trial.promoted else []
+    values = pair.promoted(source) if pair.promoted else []
     if isinstance(values, Incomparable):
         yield values
         return
-    parts = [_compared(bound, trial, value) for value in values]
+    parts = [_compared(bound, pair, value) for value in values]
     found = set(parts)
-    own = trial.images[1] if trial.images and not trial.extracts else _spelling(bound, trial, trial.new)
+    own = pair.images[1] if pair.images and not pair.extracts else _spelling(bound, pair, pair.new)
     if found <= {None}:
         yield Incomparable(f"cannot be promoted: {source} has no such value on the base")
     elif len(found) > 1:
@@ -229,29 +229,29 @@ def _of_promotion(bound: "Bound", trial: Trial) -> Iterator[str]:
         yield NotKnown(f"cannot be promoted: what {source} has on the base {unknown.cause}")
 
 
-def _compared(bound: "Bound", trial: Trial, value: Any) -> object:
+def _compared(bound: "Bound", pair: ValuePair, value: Any) -> object:
     """The part of a promoted value that the bound is on. None if it has no such part."""
     if value is ABSENT:
         return None
-    if trial.images:
+    if pair.images:
         image = parse_release(text_of(value))
-        if not image or not trial.extracts:
+        if not image or not pair.extracts:
             return image
         value = image.tag
-    for extract in trial.extracts:
+    for extract in pair.extracts:
         if not (found := extract.extract(text_of(value))):
             return None
         value = found.group_in(value)
-    return _spelling(bound, trial, value)
+    return _spelling(bound, pair, value)
 
 
-def _spelling(bound: "Bound", trial: Trial, value: Any) -> object:
-    return (bound.amount(value, trial.milli) if trial.milli or bound.unit else None) or text_or_unknown(value)
+def _spelling(bound: "Bound", pair: ValuePair, value: Any) -> object:
+    return (bound.amount(value, pair.milli) if pair.milli or bound.unit else None) or text_or_unknown(value)
 
 
-def _of_any_of(bound: "Bound", trial: Trial) -> Iterator[str]:
-    choices = [choice for choice in bound.any_of if not trial.is_lone or choice.limits_a_lone_value]
-    found = [list(faults(choice, trial)) for choice in choices]
+def _of_any_of(bound: "Bound", pair: ValuePair) -> Iterator[str]:
+    choices = [choice for choice in bound.any_of if not pair.is_lone or choice.limits_a_lone_value]
+    found = [list(faults(choice, pair)) for choice in choices]
     if not found or not all(found):
         return
     # The text of an unknown value may look as if it met a choice, so "is not" would puzzle the reader.
@@ -263,15 +263,15 @@ def _of_any_of(bound: "Bound", trial: Trial) -> Iterator[str]:
     yield kind(f"is not {listed}" if is_short else f"{found[0][0]}, and meets no other bound under `any_of`")
 
 
-def _of_not(bound: "Bound", trial: Trial) -> Iterator[str]:
-    if not (negated := bound.lone_negated if trial.is_lone else bound.negated):
+def _of_not(bound: "Bound", pair: ValuePair) -> Iterator[str]:
+    if not (negated := bound.lone_negated if pair.is_lone else bound.negated):
         return
-    trial = trial._replace(is_negated=not trial.is_negated)
-    spellings = [(trial, "is")]
-    if trial.images and (image := trial.images[1]).repository and not image.tag and not image.digest:
-        spellings = [(trial._replace(new="latest"), "has no tag, and so is latest, which is")]
-    elif trial.is_image and isinstance(trial.new, str) and pulls_latest(trial.new):
-        spellings.append((trial._replace(new=f"{trial.new}:latest"), "has no tag, and so is latest, which is"))
+    pair = pair._replace(is_negated=not pair.is_negated)
+    spellings = [(pair, "is")]
+    if pair.images and (image := pair.images[1]).repository and not image.tag and not image.digest:
+        spellings = [(pair._replace(new="latest"), "has no tag, and so is latest, which is")]
+    elif pair.is_image and isinstance(pair.new, str) and pulls_latest(pair.new):
+        spellings.append((pair._replace(new=f"{pair.new}:latest"), "has no tag, and so is latest, which is"))
     for spelled, verb in spellings:
         found = list(faults(negated, spelled))
         yield from (fault for fault in found if isinstance(fault, Incomparable))

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import bound_faults
 from .amounts import Amount, Number, in_unit, parse_amount, parse_limit, parse_percent
-from .bound_faults import Promoted, Promotion, Trial
+from .bound_faults import Promoted, Promotion, ValuePair
 from .data import ABSENT, text_of
 from .expressions import Expression
 from .versions import Image
@@ -79,13 +79,13 @@ class Bound:
         self, old: Any, new: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
         """Why the step is out of bounds, worded to follow the new value. It quotes neither value."""
-        return next(bound_faults.faults(self, Trial(old, new, milli, False, is_image, promoted)), None)
+        return next(bound_faults.faults(self, ValuePair(old, new, milli, False, is_image, promoted)), None)
 
     def lone_fault(
         self, value: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
         """Why a value with no old one is out of bounds."""
-        return next(bound_faults.faults(self, Trial(ABSENT, value, milli, True, is_image, promoted)), None)
+        return next(bound_faults.faults(self, ValuePair(ABSENT, value, milli, True, is_image, promoted)), None)
 
     def created_fault(
         self, value: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
@@ -97,8 +97,8 @@ class Bound:
     def image_fault(self, old: Image | None, new: Image, promoted: Promoted | None = None) -> str | None:
         """As `fault`, where the bound is on the tag. A created image has no `old`."""
         tag = new.tag or ("" if new.repository else new.digest)
-        trial = Trial(old.tag if old else ABSENT, tag, False, not old, promoted=promoted, images=(old, new))
-        return next(bound_faults.faults(self, trial), None)
+        pair = ValuePair(old.tag if old else ABSENT, tag, False, not old, promoted=promoted, images=(old, new))
+        return next(bound_faults.faults(self, pair), None)
 
     def slips_under(self, value: Any, milli: bool) -> bool:
         """Whether it is negative, under a bound that only thought of a maximum."""

@@ -4,7 +4,7 @@ import re
 
 from gitops_guard.model.documents import Identity
 from gitops_guard.read.faults import ReadError
-from gitops_guard.read.field_edits import Action
+from gitops_guard.read.field_edits import FieldAction
 from gitops_guard.read.syntax import Span, Syntax
 
 STATEMENT = re.compile(r"(\S+) is (\S+)\s*")
@@ -44,7 +44,7 @@ class Toy(Syntax):
         lines = {key: match[0] for key, match in lines_by_key(text).items()}
         for edit in edits:
             key = edit.keys[-1]
-            if edit.action is Action.REMOVE:
+            if edit.action is FieldAction.REMOVE:
                 del lines[key]
             else:
                 lines[key] = lines_by_key(original)[key][0] if edit.original else f"{key} is {edit.value}\n"

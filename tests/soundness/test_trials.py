@@ -1,4 +1,4 @@
-"""`Trials.passes` judges only what a value reaches. Its answer must be that of a whole check with that value."""
+"""`ValueTrials.passes` judges only what a value reaches. Its answer must be that of a whole check with that value."""
 
 import random
 

@@ -21,14 +21,14 @@ from .amount_search import AmountSearch
 from .amount_search import Range as Range
 from .edited_values import EditedValue, Showing, edited_values, like
 from .environment_rules import EnvironmentRules
-from .trials import OtherValue, Trials
+from .trials import OtherValue, ValueTrials
 
 
 class PassingValues:
     """`secret_files` are the files that a Secret is made from."""
 
     def __init__(self, environments: list[EnvironmentRules], secret_files: Collection[str] = ()) -> None:
-        self.trials = Trials()
+        self.trials = ValueTrials()
         self._environments, self._secret_files = environments, secret_files
 
     @cached_property

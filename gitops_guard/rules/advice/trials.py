@@ -62,7 +62,7 @@ def out_of_bounds(place: Place, environment: str | None) -> Objection:
     return Objection(FindingKind.OUT_OF_BOUNDS, environment, where=(place.doc.key, place.path))
 
 
-class Trials:
+class ValueTrials:
     """A search moves one value at a time, so each answer is kept."""
 
     def __init__(self) -> None:
