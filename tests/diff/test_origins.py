@@ -11,14 +11,15 @@ from gitops_guard.diff.origins import (
     written_places,
 )
 from gitops_guard.model.changes import Change
-from gitops_guard.model.documents import Doc, Identity, Place
+from gitops_guard.model.documents import Doc, DocOrigin, Identity, Place
 from gitops_guard.values.data import ABSENT, Item
 
 REPLICAS = ("spec", "replicas")
 
 
 def deployment(name, file=None, namespace="", **spec):
-    return Doc({"spec": spec}, file, Identity("apps", "Deployment", namespace, name))
+    origin = DocOrigin.WRITTEN if file else DocOrigin.RENDERED
+    return Doc({"spec": spec}, file, Identity("apps", "Deployment", namespace, name), origin=origin)
 
 
 def change(doc, path=REPLICAS, old=1, new=2):
