@@ -175,3 +175,8 @@ def test_a_chart_that_makes_more_of_itself_is_refused_after_few_builds(argocd, b
     argocd.write("charts/more/Chart.yaml", {"apiVersion": "v2", "name": "more", "version": "1.0.0"})
     result = argocd.write("applications/more.yaml", application("a", "charts/more")).check(*PERSON)
     assert (result.status, "20 levels" in result.err, len(builds) < 20 * (os.cpu_count() + 1)) == (2, True, True)
+
+
+def test_help_names_the_one_line_that_several_terms_of_a_sum_come_from(argocd):
+    result = argocd.replace("charts/service/values.yaml", "connections: 4", "connections: 80").check("--author", "dana")
+    assert [error.remedy for error in result.errors] == ["set connections to 32 (charts/service/values.yaml:3)"]

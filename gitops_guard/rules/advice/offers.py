@@ -25,6 +25,9 @@ def offers_for(
 ) -> list[Offer]:
     """Where the repair moves a value for this error, only that value is searched."""
     moved = [place for place in error.suspects if not repair_edits or place in repair_edits[0].shown_at]
+    if repair_edits and error.overrun and len(moved) > 1:
+        # One written value is in several terms of the sum. The repair's own words name that value and its line.
+        return []
     suspects = [place for place in moved[:_MOST_TRIED] if not is_secret(place.doc, place.path, "")]
     offers: list[Offer] = []
     for place in suspects:
