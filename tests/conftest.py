@@ -17,9 +17,8 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.support.needs"]
 
 # The order is the Makefile's, so pytest alone finds the same programs as `make test`.
-os.environ["PATH"] = os.pathsep.join(
-    [str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"], str(ROOT / ".renderers/bin")]
-)
+TOOLS, RENDERERS = str(ROOT / ".tools/bin"), str(ROOT / ".renderers/bin")
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), TOOLS, os.environ["PATH"], RENDERERS])
 
 
 def pytest_collection_finish():
@@ -40,6 +39,14 @@ def pytest_runtest_protocol(item, nextitem):
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since the tests of `verify` mostly wait."""
     return min(os.cpu_count() or 1, 7) + 1
+
+
+@pytest.fixture(autouse=True)
+def _hide_programs_from_a_test_that_needs_none(request, monkeypatch):
+    """A test that forgets its `needs` would pass where make has installed them, and fail on a fresh machine."""
+    if not request.node.get_closest_marker("needs"):
+        folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if folder not in (TOOLS, RENDERERS)]
+        monkeypatch.setenv("PATH", os.pathsep.join(folders))
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ from gitops_guard.render.unknown_fields import with_unknowns
 from gitops_guard.values.unknown import placeholders_of
 from tests.controllers.objects import BOOKING, RELEASE, deployment, kustomization, rendered, resource, set_spec
 
+pytestmark = pytest.mark.needs("kustomize", "helm")
+
 OUTSIDE = {"substituteFrom": [{"kind": "ConfigMap", "name": "sizes"}, {"kind": "Secret", "name": "vault"}]}
 WEB, TEMPLATE = "apps/booking/web.yaml", "charts/service/templates/deployment.yaml"
 CAUSE = "holds a Flux variable that cannot be known"
