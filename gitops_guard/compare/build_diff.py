@@ -9,7 +9,7 @@ from typing import Any
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
 from ..render.graph import Graph
-from ..render.inputs import BuildInputs, RenderFault
+from ..render.inputs import BuildInputs, RenderFault, Stop
 from ..render.nodes import Node, Result
 from ..render.output import Output
 from ..render.plans import BlindSpot
@@ -36,6 +36,7 @@ class BuildDiff:
     after: list[Doc]
     status: Status = Status.COMPARED
     fault: RenderFault | BlindSpot | None = None  # None where the status is only its parent's
+    stops: list[Stop] = field(default_factory=list)  # those that the change causes
     changes: list[Change] = field(default_factory=list)
     noise: set[tuple[Any, ...]] = field(default_factory=set)
 
@@ -97,14 +98,26 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
     docs = deployed(graphs.old, leading) | deployed(graphs.new, leading)
     olds, news = _finished(graphs.old), _finished(graphs.new)
     builds: dict[Hashable, BuildDiff] = {}
+    removed = [node for key, node in olds.items() if key not in news]
     for key in news | olds:
         old, new = olds.get(key), news.get(key)
         build = builds[key] = BuildDiff(old, new, docs[old] if old else [], docs[new] if new else [])
         parent = builds.get(build.node.parent.key) if build.node.parent else None
         build.status, build.fault = _status(old, new, parent.status if parent else Status.COMPARED)
+        if new and build.status is Status.COMPARED and new.controller.has_blind_spots:
+            # A renamed parent brings its stops along.
+            _note_new_stops(build, new, [old] if old else removed)
         if build.status in (Status.BLIND, Status.BROKEN):
             build.after = build.before
     return builds
+
+
+def _note_new_stops(build: BuildDiff, new: Node, on_base: list[Node]) -> None:
+    """A stop that the base has too may be none, since git does not show all that the cluster has."""
+    existing = {stop.problem for node in on_base for stop in node.stops}
+    build.stops = [stop for stop in new.stops if stop.problem not in existing]
+    if certain := next((stop for stop in build.stops if stop.is_certain), None):
+        build.status, build.fault = Status.BROKEN, RenderFault(certain.problem, certain.cure, word=certain.word)
 
 
 def _finished(graph: Graph) -> dict[Hashable, Node]:

@@ -3,10 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..values.data import ABSENT, Path
 from .documents import Doc, Place
+
+
+class Loss(NamedTuple):
+    """Why the cluster deletes a resource that the repository still has."""
+
+    reason: str
+    cure: str = ""  # how the resource could be kept
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -26,6 +33,7 @@ class Change:
     is_chart_code: bool = False
     source: "Change | None" = None  # for a rendered document, the edit to a file that caused this
     parents: tuple[Doc, ...] = ()  # the Flux or Argo CD objects that its document is made from, the outermost first
+    loss: Loss | None = None  # for a deletion that the controller or the API server adds
 
     @property
     def chain(self) -> tuple[str, ...]:

@@ -29,6 +29,18 @@ class RenderFault(NamedTuple):
     is_past_limit: bool = False  # a limit of ours, so a controller may well build it too
 
 
+class Stop(NamedTuple):
+    """Why the controller would refuse a build that the guard can render all the same.
+
+    A stop counts only where the change causes it, since git may not show all that the cluster has.
+    """
+
+    problem: str  # two stops with the same words are the same stop
+    cure: str
+    word: str = ""  # text on the line at fault
+    is_certain: bool = True  # False where it depends on a version or a setting that git does not show
+
+
 class Remote(NamedTuple):
     """Something that a build names, and the repository does not hold."""
 
@@ -58,6 +70,7 @@ class BuildInputs:
     links: dict[str, str] = field(default_factory=dict)  # a chart's local dependencies, put where Helm looks
     downloads: dict[str, list[str]] = field(default_factory=dict)  # the repositories that each chart needs
     faults: list[RenderFault] = field(default_factory=list)
+    stops: list[Stop] = field(default_factory=list)
     remotes: list[Remote] = field(default_factory=list)
     namespace: str | None = None  # for the documents of its output that have none
     needs_helm: bool = False

@@ -9,7 +9,7 @@ from ..model.documents import Doc
 from ..repo.search import may_hide_words
 from ..values.words import Clause, meets
 from .archives import texts_in
-from .inputs import BuildInputs, RenderFault
+from .inputs import BuildInputs, RenderFault, Stop
 from .output import Output
 from .plans import BlindSpot, Nothing, Plan
 from .sources import builder_of, controller_of
@@ -63,7 +63,7 @@ class Node:
             narrowed = finish.narrowed(self.text)
             if narrowed != finish and self.is_literal:
                 finish = narrowed
-        return self.run_key, finish, self.plan.is_bound
+        return self.run_key, finish, self.plan.is_bound, tuple(self.plan.stops)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -105,6 +105,11 @@ class Node:
     @property
     def docs(self) -> list[Doc]:
         return self.result.docs if isinstance(self.result, Output) else []
+
+    @property
+    def stops(self) -> list[Stop]:
+        """What its controller would refuse. A build with no output has none."""
+        return [*self.plan.stops, *self.result.stops] if isinstance(self.result, Output) else []
 
     def lineage(self) -> Iterator["Node"]:
         """Itself, its parent, and so on."""

@@ -9,7 +9,7 @@ from ..model.documents import Doc, identity_of
 from ..read.faults import Ambiguity
 from ..read.files import Reading, read_manifests
 from ..values.unknown import Unknown, sliced
-from .inputs import BuildInputs
+from .inputs import BuildInputs, Stop
 from .plans import Finish
 from .unknown_fields import with_unknowns
 
@@ -22,6 +22,7 @@ _HASH = re.compile(rb"-[245-9bcdfghkmt]{10}\b")
 class Output:
     docs: list[Doc] = field(default_factory=list)
     ambiguities: list[Ambiguity] = field(default_factory=list)
+    stops: list[Stop] = field(default_factory=list)
 
     def new_ambiguity(self, base: "Output") -> Ambiguity | None:
         existing = Counter(each.problem for each in base.ambiguities)
@@ -39,7 +40,8 @@ class OutputReader:
     def read(self, text: bytes, inputs: BuildInputs, finish: Finish) -> Output:
         """Raises ReadError or Failed."""
         output = Output()
-        for chunk in SEPARATOR.split(text):
+        chunks = SEPARATOR.split(text)
+        for chunk in chunks:
             reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace)
             output.docs += reading.docs or ()
             output.ambiguities += reading.ambiguities
@@ -53,6 +55,7 @@ class OutputReader:
                 self._without_hashes(doc, names) if _HASH.search(doc.content) else doc for doc in output.docs
             ]
         output.docs = finish.docs(output.docs)
+        output.stops = [*inputs.stops, *finish.stops(chunks, output.docs, inputs)]
         return output
 
     def _reading(self, text: bytes, marked_text: bytes | None, namespace: str | None) -> Reading:

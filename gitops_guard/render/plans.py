@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 from ..model.documents import Doc, Place
-from .inputs import Layout, RenderFault
+from .inputs import BuildInputs, Layout, RenderFault, Stop
 from .processes import Failed, FetchFailed, NotListed
 from .sandbox import Sandbox
 
@@ -42,6 +42,10 @@ class Finish:
     def docs(self, docs: list[Doc]) -> list[Doc]:
         """It alters none of them, since other builds share them."""
         return docs
+
+    def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
+        """What the controller would refuse. `texts` are as the program printed them, and `docs` are finished."""
+        return []
 
     def spelled(self, text: str) -> str:
         """The text of a build's inputs, with the words that this step would bring in."""
@@ -101,6 +105,7 @@ class Plan:
     revisions: list[Revision] = field(default_factory=list)
     secrets: frozenset[str] = frozenset()  # the values that it takes from Secrets
     unknowns: list[BlindSpot] = field(default_factory=list)  # what it is rendered without
+    stops: list[Stop] = field(default_factory=list)
     is_bound: bool = True  # False if its output goes to a destination outside the environment
     shares_parent: bool = False  # then a later build of the same parent replaces its copy of a resource
 

@@ -53,6 +53,7 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
         change=change,
         predicate=predicate,
         group_remedy=f"{wait or 'undo them'}; {waiver}",
+        notes=tuple((text,) for text in change.loss or () if text),
     )
 
 
