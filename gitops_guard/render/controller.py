@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ..kube.controllers import is_kind
+from ..kube.served_apis import DEFINITION, is_definition
 from ..model.documents import Doc
 from ..policy.rows import Environment
 from .inputs import Layout
@@ -50,6 +51,15 @@ class View:
         """With a label's key, those that have it. The caller notes in `reads` those that decide the build."""
         self.unanswered.add((kind, label))
         return self._ask((kind, label))
+
+    def definitions(self, cluster: str) -> list[Doc]:
+        """The CustomResourceDefinitions that are written as manifests for a cluster. They decide the build."""
+        query = (DEFINITION, "")
+        self.unanswered.add(query)
+        self.asked[query] = self.look_up(query)
+        found = [doc for doc in self.asked[query] if is_definition(doc) and doc.cluster == cluster]
+        self.reads += found
+        return found
 
     def _ask(self, query: Query) -> list[Doc]:
         self.asked[query] = self.look_up(query)

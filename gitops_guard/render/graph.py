@@ -10,6 +10,7 @@ from ..model.documents import Doc, Identity
 from ..policy.rows import Environment
 from .controller import Query, View
 from .inputs import Layout, RenderFault
+from .look_ups import findable_docs
 from .nodes import Node
 from .plans import Job, Pending, Plan
 from .sources import controller_of
@@ -37,15 +38,15 @@ class Graph:
         self.missing: set[Query] = set()  # what plans asked for, and no build has yielded so far
         self._planned: dict[tuple[int, Doc | None], _Planned] = {}
         self._replans: Counter[Hashable] = Counter()
+        self._last_run: dict[Hashable, Node] = {}  # by their keys, the builds whose outputs answer the look-ups
         self._docs: dict[str, list[Doc]] = {}
         self._answers: dict[Query, list[Doc]] = {}
 
     def replan(self, results: Results, resolve: Callable[[Node], None]) -> bool:
         """Follows the outputs so far from the roots again. True if that gave other nodes."""
+        self._note_outputs()
         earlier, self.nodes, self.waits_for, self.missing = self.nodes, [], [], set()
-        self._docs, self._answers, known = defaultdict(list), {}, {node.key for node in earlier}
-        for yielded in (doc for node in earlier if node.controller.has_children for doc in node.docs):
-            self._docs[yielded.kind].append(yielded)
+        known = {node.key for node in earlier}
         seen: dict[Hashable, list[Hashable]] = defaultdict(list)
         pending = deque[tuple[int, Doc | None, Node | None, int]]()
         pending += [(index, None, None, 0) for index in range(len(self.environment.builds))]
@@ -63,9 +64,25 @@ class Graph:
                 # Its children may read its output, which can be looked up only in the next round.
                 if node.key not in known:
                     continue
-                parents = (yielded for yielded in node.docs if node.controller.is_parent(node.source, yielded))
+                docs = self._with_latest_output(node).docs
+                parents = (yielded for yielded in docs if node.controller.is_parent(node.source, yielded))
                 pending += [(index, named_by, node, level + 1) for named_by in parents]
         return self.nodes != earlier
+
+    def is_outdated(self, node: Node) -> bool:
+        """Whether a build had an output, was planned again, and has not run since."""
+        return node.result is None and node.key in self._last_run
+
+    def _with_latest_output(self, node: Node) -> Node:
+        """A build may read what it yields itself, or what its children do. That must stay while it runs again."""
+        return self._last_run[node.key] if self.is_outdated(node) else node
+
+    def _note_outputs(self) -> None:
+        latest = (self._with_latest_output(node) for node in self.nodes if node.controller.has_children)
+        self._last_run = {node.key: node for node in latest if node.docs}
+        self._docs, self._answers = defaultdict(list), {}
+        for yielded in (doc for node in self._last_run.values() for doc in findable_docs(node)):
+            self._docs[yielded.kind].append(yielded)
 
     def _add(self, node: Node, level: int) -> None:
         self.nodes.append(node)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..model.documents import Doc
+from ..read.files import decode
 from ..repo.search import may_hide_words
 from ..values.words import Clause, meets
 from .archives import texts_in
@@ -78,6 +79,15 @@ class Node:
         """All that it is made from, for a word search that spares running it."""
         generated = "ConfigMap Secret" if self.inputs.generated else ""
         return self.plan.finish.spelled("\n".join([*self.texts, repr(self.plan.build), generated, *self.inputs.paths]))
+
+    @cached_property
+    def manifest_text(self) -> str:
+        """The text of its files, without those of its charts and their values."""
+        inputs, tree = self.inputs, self.plan.layout.tree
+        if not inputs.needs_helm:
+            return "\n".join(self.texts)
+        paths = [path for path in inputs.resources if (entry := tree.entry(path)) and entry.is_file]
+        return "\n".join(decode(tree.read(path)) for path in paths)
 
     @cached_property
     def is_literal(self) -> bool:

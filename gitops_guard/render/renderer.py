@@ -13,12 +13,12 @@ from ..read.faults import ReadError
 from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
-from ..values.words import Word
 from . import runner
 from .chart_files import other_time
 from .controller import View
 from .graph import Graph
 from .inputs import BuildInputs, Layout, RenderFault
+from .look_ups import may_yield
 from .nodes import Node, Result
 from .output import Output, OutputReader
 from .plans import BlindSpot, Job, Pending, fault_of
@@ -70,13 +70,10 @@ class Renderer:
                 while graph.replan(self._jobs, self._resolve) and _may_grow(graph):
                     pass
             jobs = [job for graph in graphs for job in graph.waits_for]
-            due = [
-                (graph, node)
-                for graph in graphs
-                for node in graph.nodes
-                if node.result is None and (_may_lead_further(graph, node) or wanted(graph, node))
-            ]
-            due = _deepest_first(due)
+            not_run = [(graph, node) for graph in graphs for node in graph.nodes if node.result is None]
+            # What the leading builds yield may alter the plans of the others, which would then run twice.
+            leading = [(graph, node) for graph, node in not_run if _may_lead_further(graph, node)]
+            due = _deepest_first(leading or [(graph, node) for graph, node in not_run if wanted(graph, node)])
             self._run(due, jobs)
             for _, node in due:
                 self._resolve(node)
@@ -202,4 +199,4 @@ def _may_lead_further(graph: Graph, node: Node) -> bool:
         node.may_name_parent = node.controller.may_name_parent(node.source, node.text, graph.layout)
     if node.may_name_parent or (node.plan.shares_parent and node.plan.is_bound):
         return True
-    return any(node.spells(((Word(name),), (Word(kind),))) for kind, name in graph.missing)
+    return graph.is_outdated(node) or any(may_yield(node, query) for query in graph.missing)

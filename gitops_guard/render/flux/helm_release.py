@@ -9,6 +9,7 @@ from typing import Any
 from ...model.documents import Doc
 from ...policy.rows import Capabilities
 from ...values.data import list_at, map_at
+from ..capabilities import cluster_capabilities
 from ..controller import View
 from ..inputs import Remote
 from ..plans import Artifact, Blind, Plan
@@ -46,7 +47,7 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
     flags += [] if is_set(spec, "test", "enable") else ["--skip-tests"]
     flags += ["--no-hooks"] if all(is_set(each, "disableHooks") for each in actions) else []
     renderers = [map_at(each, "kustomize") for each in list_at(spec, "postRenderers")]
-    return replace(
+    release = replace(
         release,
         name=known(_release_name(doc), "the name of its release"),
         inline_values=tuple(values),
@@ -57,6 +58,8 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
         post_renderers=tuple(_post_renderer(each) for each in renderers if each),
         post_renders_hooks=text_at(spec, "postRenderStrategy") != "nohooks",
     )
+    cluster = plan.finish.cluster
+    return replace(release, capabilities=cluster_capabilities(capabilities, release, plan, view, cluster))
 
 
 def _release_name(doc: Doc) -> str:

@@ -1,0 +1,59 @@
+"""What a chart is told about its cluster, in `.Capabilities`."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+
+from ..kube.served_apis import built_in_apis, defined_apis
+from ..policy.rows import Capabilities
+from .archives import texts_in
+from .controller import View
+from .inputs import Layout
+from .plans import Plan
+from .sources import builder_of
+
+# A chart may also take `.Capabilities` whole, to print it or to keep it in a variable. Its other fields hold no API.
+_QUESTION = re.compile(r"""APIVersions|[."`]Capabilities(?!\.(KubeVersion|HelmVersion))""")
+
+
+def cluster_capabilities(
+    given: Capabilities, build: Hashable, plan: Plan, view: View, cluster: str = ""
+) -> Capabilities:
+    """Adds the built-in APIs, and those of the CustomResourceDefinitions that are written for that cluster.
+
+    `build` is the plan's build in all but its capabilities, and `plan.layout` has its files. A build that cannot ask
+    for an API is told of no definition, so that a change to one does not render it again.
+    """
+    names = {*built_in_apis(given.kube_version), *given.api_versions}
+    if _may_ask_for_apis(build, plan.layout, view):
+        names.update(name for definition in view.definitions(cluster) for name in defined_apis(definition))
+    return replace(given, api_versions=tuple(sorted(names)))
+
+
+def _may_ask_for_apis(build: Hashable, layout: Layout, view: View) -> bool:
+    inputs = builder_of(build).inputs(build, layout)
+    if not inputs.needs_helm:
+        return False
+    # A chart that has not been fetched could hold anything.
+    if inputs.remotes and view.environment.remote:
+        return True
+    # A chart may run its values as a template.
+    if _has_question(repr(build)):
+        return True
+    layout.tree.load(inputs.paths)
+    return any(_file_has_question(path, layout) for path in inputs.paths)
+
+
+def _file_has_question(path: str, layout: Layout) -> bool:
+    entry = layout.tree.entry(path)
+    if not entry or not entry.is_file:
+        return False
+    # Many releases may share one chart.
+    key = ("asks for APIs", entry)
+    if key not in layout.cache:
+        layout.cache[key] = any(map(_has_question, texts_in(path, layout.tree.read(path))))
+    return bool(layout.cache[key])
+
+
+def _has_question(text: str) -> bool:
+    return ("Capabilities" in text or "APIVersions" in text) and bool(_QUESTION.search(text))
