@@ -12,6 +12,7 @@ from ..policy.rows import Invariant, Policy
 from ..values.fields import path_text
 from .invariants.assessment import Assessment
 from .invariants.sight import out_of_sight
+from .unseen_fields import changes_to_unseen_fields
 
 _IGNORE = "ignore"
 
@@ -28,7 +29,9 @@ def unseen(
         for spot in comparison.unseen
         if spot.is_blinding or _has_rules(policy, invariants, spot.environment)
     ]
+    in_fields = changes_to_unseen_fields(policy, comparison)
     others = [
+        *(finding for finding in in_fields if _has_rules(policy, invariants, finding.environment)),
         *_outside(invariants, comparison.outside, assessments),
         *(finding for assessment in assessments for finding in _hidden(assessment)),
         *_overridden(comparison.overrides, assessments),

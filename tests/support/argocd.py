@@ -34,8 +34,14 @@ class ArgoCD:
         self.cluster_server = f"https://{HOST}:{plane.port}"
 
     def call(self, path, body=None):
+        return self._request(f"api/{path}", body)
+
+    def api_description(self):
+        return self._request("swagger.json")
+
+    def _request(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
-        request = Request(f"http://{HOST}:{self.port}/api/{path}", data, {"Content-Type": "application/json"})
+        request = Request(f"http://{HOST}:{self.port}/{path}", data, {"Content-Type": "application/json"})
         try:
             with build_opener(ProxyHandler({})).open(request) as response:
                 return json.load(response)
