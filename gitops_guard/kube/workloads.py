@@ -1,6 +1,6 @@
 """Workloads, their containers and their autoscalers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..model.documents import Doc
@@ -16,6 +16,7 @@ REPLICAS: Path = ("spec", "replicas")
 WORKLOAD_REF: Path = ("spec", "workloadRef")
 # The kinds that decide how many pods another resource has.
 SCALING_KINDS = frozenset({*AUTOSCALER_MAXIMUM, "Rollout", "HTTPScaledObject"})
+SCALE_TARGET: Path = ("spec", "scaleTargetRef")
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _AUTOSCALER_FIELDS = {
     "HorizontalPodAutoscaler": ("minReplicas", "maxReplicas"),
@@ -105,11 +106,11 @@ def rollouts(state: State, workload: Doc) -> list[Doc]:
     return [each for each in found if value_at(each.body, (*WORKLOAD_REF, "kind")) in (workload.kind, ABSENT)]
 
 
-def autoscalers(state: State, workload: Doc) -> list[Doc]:
+def autoscalers(state: State, workload: Doc, kinds: Iterable[str] = AUTOSCALER_MAXIMUM) -> list[Doc]:
     found = []
-    for kind in AUTOSCALER_MAXIMUM:
-        for scaler in state.around(workload, kind, workload.name, ("spec", "scaleTargetRef", "name")):
-            target = value_at(scaler.body, ("spec", "scaleTargetRef", "kind"))
+    for kind in kinds:
+        for scaler in state.around(workload, kind, workload.name, (*SCALE_TARGET, "name")):
+            target = value_at(scaler.body, (*SCALE_TARGET, "kind"))
             if (target if isinstance(target, str) else "Deployment").lower() == workload.kind.lower():
                 found.append(scaler)
     return found

@@ -29,6 +29,9 @@ def test_the_total_is_at_least_the_limit_plus_headroom(open_shop):
         ("ScaledObject", "minReplicaCount: 3, idleReplicaCount: 0", None, 4, 0),
         ("ScaledObject", "minReplicaCount: 3", "1", 4, 1),
         ("ScaledObject", "minReplicaCount: 3", "9", 4, 3),
+        ("HTTPScaledObject", "replicas: {max: 9}", None, 4, 0),
+        ("HTTPScaledObject", "replicas: {min: 2, max: 9}", None, 4, 2),
+        ("HTTPScaledObject", "replicas: {min: 6, max: 9}", None, 1, 6),
     ],
 )
 def test_pods_is_the_fewest_that_may_run(open_shop, kind, spec, paused, replicas, pods):
@@ -37,6 +40,15 @@ def test_pods_is_the_fewest_that_may_run(open_shop, kind, spec, paused, replicas
         open_shop.set(f"{kind}/api", PAUSED, paused)
     [finding] = open_shop.scale("api", replicas).check().findings[:1]
     assert finding.detail["total"] == pods * 15 + 20
+
+
+def test_an_http_scaled_object_counts_only_where_it_scales_the_workload(open_shop):
+    skips = 'metadata.annotations["httpscaledobject.keda.sh/skip-scaledobject-creation"]'
+    open_shop.invariant(f"floor: {{limit: 50, {POOLS}}}")
+    open_shop.add(resource("HTTPScaledObject/other", "scaleTargetRef: {kind: StatefulSet, name: api}"))
+    open_shop.add(resource("HTTPScaledObject/api", TARGET)).set("HTTPScaledObject/api", skips, "true")
+    assert open_shop.check().findings == []
+    assert open_shop.land().set("HTTPScaledObject/api", skips, "false").check().kinds == ["invariant"]
 
 
 def test_a_job_may_have_no_pods(open_shop):

@@ -1,9 +1,9 @@
 """The fewest pods that a workload may have."""
 
-from ....kube.workloads import REPLICAS, autoscalers, preferring
+from ....kube.workloads import REPLICAS, SCALE_TARGET, autoscalers, preferring
 from ....model.documents import Doc, Place
 from ....values.amounts import Number
-from ....values.data import ABSENT, Path
+from ....values.data import ABSENT, Path, text_of
 from ...references import Reader
 from ..totals.pods import (
     PARALLELISM,
@@ -19,7 +19,9 @@ from ..totals.pods import (
 _MINIMUM: dict[str, tuple[Path, int]] = {
     "HorizontalPodAutoscaler": (("spec", "minReplicas"), 1),
     "ScaledObject": (("spec", "minReplicaCount"), 0),
+    "HTTPScaledObject": (("spec", "replicas", "min"), 0),
 }
+_ONLY_ROUTES: Path = ("metadata", "annotations", "httpscaledobject.keda.sh/skip-scaledobject-creation")
 _IDLE: Path = ("spec", "idleReplicaCount")
 _MIN_SCALE = knative_annotations("min-scale", "minScale")
 
@@ -35,7 +37,8 @@ def fewest_pods(reader: Reader, workload: Doc) -> Count | None:
         return None if jobs is None or each is None else Count(jobs * each)
     if workload.kind in PARALLELISM:
         return Count(0)  # a job ends
-    scalers = preferring(reader.files, autoscalers(reader.state, workload))
+    targeting = preferring(reader.files, autoscalers(reader.state, workload, _MINIMUM))
+    scalers = [scaler for scaler in targeting if not _only_routes(reader, scaler)]
     if reason := why_uncountable(reader, workload, bool(scalers)):
         return cannot_count(reader, workload, reason, "give `times` a number or a reference")
     own = number_at(reader, workload, REPLICAS, 1)
@@ -43,11 +46,16 @@ def fewest_pods(reader: Reader, workload: Doc) -> Count | None:
     counts: _Counts = [] if scalers and own else [(own, None)]
     for scaler in scalers:
         reader.is_single_here(scaler)
-        reader.at(scaler, ("spec", "scaleTargetRef"))
+        reader.at(scaler, SCALE_TARGET)
         path, default = _MINIMUM[scaler.kind]
         counts.append((number_at(reader, scaler, path, default), Place(scaler, path)))
         counts += _written(reader, scaler, [PAUSED_REPLICAS, _IDLE]) if scaler.kind == "ScaledObject" else []
     return _least(counts)
+
+
+def _only_routes(reader: Reader, scaler: Doc) -> bool:
+    """With this annotation, KEDA's HTTP add-on leaves the scaling to a ScaledObject that the user writes."""
+    return scaler.kind == "HTTPScaledObject" and text_of(reader.at(scaler, _ONLY_ROUTES)) == "true"
 
 
 def _written(reader: Reader, doc: Doc, paths: list[Path]) -> _Counts:
