@@ -47,6 +47,7 @@ class ValuePair(NamedTuple):
     images: tuple[Image | None, Image] | None = None  # then `old` and `new` are their tags
     extracts: tuple[Expression, ...] = ()  # those that `old` and `new` have been through
     is_negated: bool = False
+    is_created: bool = False  # the value is lone because its resource is new
 
 
 def faults(bound: "Bound", pair: ValuePair) -> Iterator[str]:
@@ -204,9 +205,19 @@ def _of_step(bound: "Bound", pair: ValuePair) -> Iterator[str]:
 def _of_release(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if pair.is_lone or not bound.semver:
         return
-    before, after = pair.images or (parse_release(text_of(pair.old)), parse_release(text_of(pair.new)))
+    before, after = _releases(pair)
     fault = release_fault(before, after, bound.levels) if before and after else Incomparable("is no version")
     yield from [fault] if fault else []
+
+
+def _releases(pair: ValuePair) -> tuple[Image | None, Image | None]:
+    if not pair.images:
+        return parse_release(text_of(pair.old)), parse_release(text_of(pair.new))
+    old, new = pair.images
+    if not old or not pair.extracts:
+        return old, new
+    # `extract` narrows the tag. The repository and the digest still count.
+    return old._replace(tag=text_of(pair.old)), new._replace(tag=text_of(pair.new))
 
 
 def _of_promotion(bound: "Bound", pair: ValuePair) -> Iterator[str]:
@@ -253,6 +264,10 @@ def _of_any_of(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     choices = [choice for choice in bound.any_of if not pair.is_lone or choice.limits_a_lone_value]
     found = [list(faults(choice, pair)) for choice in choices]
     if not found or not all(found):
+        return
+    has_choice_that_needs_old = len(choices) < len(bound.any_of)
+    is_known = _unknown_in_new(bound, pair) is None
+    if has_choice_that_needs_old and pair.is_created and is_known and not pair.is_negated:
         return
     # The text of an unknown value may look as if it met a choice, so "is not" would puzzle the reader.
     yield from (first for first, *_ in found if isinstance(first, NotKnown))

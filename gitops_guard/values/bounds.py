@@ -90,14 +90,16 @@ class Bound:
     def created_fault(
         self, value: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
-        """Why a value of a created resource is out of bounds."""
-        fault = self.lone_fault(value, milli, is_image, promoted)
+        """Why a value of a created resource is out of bounds. What needs an old value counts as met."""
+        pair = ValuePair(ABSENT, value, milli, True, is_image, promoted, is_created=True)
+        fault = next(bound_faults.faults(self, pair), None)
         return fault or (bound_faults.NEGATIVE if self.slips_under(value, milli) else None)
 
     def image_fault(self, old: Image | None, new: Image, promoted: Promoted | None = None) -> str | None:
         """As `fault`, where the bound is on the tag. A created image has no `old`."""
         tag = new.tag or ("" if new.repository else new.digest)
-        pair = ValuePair(old.tag if old else ABSENT, tag, False, not old, promoted=promoted, images=(old, new))
+        old_tag = old.tag if old else ABSENT
+        pair = ValuePair(old_tag, tag, False, not old, promoted=promoted, images=(old, new), is_created=not old)
         return next(bound_faults.faults(self, pair), None)
 
     def slips_under(self, value: Any, milli: bool) -> bool:
@@ -106,8 +108,8 @@ class Bound:
         value = found.group if found else value
         if self.min is not None or self.one_of is not None:
             return False
-        met = [each for each in self.any_of if each.limits_a_lone_value and not each.lone_fault(value, milli)]
-        is_nested = bool(met) and all(each.slips_under(value, milli) for each in met)
+        met = [choice for choice in self.any_of if not choice.lone_fault(value, milli)]
+        is_nested = bool(met) and all(choice.slips_under(value, milli) for choice in met)
         return is_nested or bound_faults.is_below_zero(self, value, milli)
 
     def reach(self, old: Amount, milli: bool) -> Number | None:

@@ -12,6 +12,16 @@ _DIGEST = re.compile(r"sha(?:256|384|512):[A-Za-z0-9]+")
 _BARE_DIGEST = re.compile(r"[0-9a-f]{64}")
 _VERSION = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+){0,3})([-+_].*)?")
 _BUILD = re.compile(r"(.*-r|.*-ls|-)([0-9]+)")
+# These labels count the builds of one version. Behind any other, such as `pg`, `alpine` or `rc`, a number may mean
+# another variant or a pre-release.
+_BUILD_LABELS = r"r|ls|k3s|rke2r|(?:k0s|build|eksbuild|gke|rancher|rev|ce|ee)\.?"
+_BUILD_NUMBER = re.compile(
+    rf"(?P<label>[-+_](?:{_BUILD_LABELS})(?=[0-9]+(?:[-+_]|$))"
+    # A number with no label counts builds only right behind the version: `-3-bookworm`, but not `-debian-12`.
+    r"|^[-+_](?=[0-9]+(?:[-+_](?:[A-Za-z]|[0-9a-f]{7})|$)))(?P<number>[0-9]+)"
+)
+_SUFFIX_PART = re.compile(r"[-+_.][^-+_.]*")
+_COMMIT = re.compile(r"([-+_.](?:g|git|sha)?)[0-9a-f]{7,40}")
 _RANGE_END = re.compile(r"([ ,]*(?:\^|~>?|[<>]=?|=)? *[vV]?)([0-9]+(?:\.[0-9]+){0,2})((?:\.[xX*]){0,2}(?:-0)?)")
 _LONGEST_RANGE = 128
 
@@ -59,6 +69,16 @@ class Version(NamedTuple):
         """The suffix without its build number, and that number."""
         match = _BUILD.fullmatch(self.suffix)
         return (match[1], int(match[2])) if match else (self.suffix, None)
+
+    @property
+    def suffix_form(self) -> str:
+        """The suffix, with `N` for each build number."""
+        return _BUILD_NUMBER.sub(r"\g<label>N", self.suffix)
+
+    @property
+    def order(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """What versions of one form are sorted by: their numbers, and then their build numbers."""
+        return self.numbers, tuple(int(match["number"]) for match in _BUILD_NUMBER.finditer(self.suffix))
 
 
 @lru_cache(maxsize=256)
@@ -125,15 +145,26 @@ def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None
         return Incomparable("is no version")
     if not before:
         return Incomparable("cannot be compared with the old one, which is no version")
-    (old_suffix, old_build), (new_suffix, new_build) = before.build, after.build
-    if old_suffix != new_suffix or (old_build is None) != (new_build is None):
+    if after.numbers != before.numbers:
+        # Another version comes from another commit. Within one version, nothing tells which commit is the newer.
+        after = after._replace(suffix=_with_old_commits(before.suffix, after.suffix))
+    if before.suffix_form != after.suffix_form or len(before.order[1]) != len(after.order[1]):
         return Incomparable("has another suffix")
-    was, now = (before.numbers, old_build or 0), (after.numbers, new_build or 0)
-    if now < was:
+    if after.order < before.order:
         return "is an older version"
-    if now == was:
+    if after.order == before.order:
         return None if old.digest != new.digest else "is no newer version"
     return _level_fault(level_between(before, after), before, levels)
+
+
+def _with_old_commits(old_suffix: str, new_suffix: str) -> str:
+    """The new suffix, with the old one's commit hash wherever both have a hash."""
+    parts = _SUFFIX_PART.findall(new_suffix)
+    for index, old_part in enumerate(_SUFFIX_PART.findall(old_suffix)[: len(parts)]):
+        old_commit, new_commit = _COMMIT.fullmatch(old_part), _COMMIT.fullmatch(parts[index])
+        if old_commit and new_commit and old_commit[1] == new_commit[1]:
+            parts[index] = old_part
+    return "".join(parts)
 
 
 def _is_new_digest(old: Image, new: Image) -> bool:

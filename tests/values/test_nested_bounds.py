@@ -7,6 +7,7 @@ from gitops_guard.policy.located import load_located
 from gitops_guard.values.amounts import notation_of, parse_amount
 from gitops_guard.values.bounds import Bound
 from gitops_guard.values.data import ABSENT
+from gitops_guard.values.unknown import Unknown
 from gitops_guard.values.versions import parse_image
 
 A, B = ("sha256:" + letter * 64 for letter in "ab")
@@ -63,9 +64,30 @@ def test_an_amount_is_offered_as_its_program_reads_it(sample, other, written):
     assert notation_of(sample).text(parse_amount(other).number) == written
 
 
-def test_a_created_value_is_held_to_the_choices_that_need_no_old_one():
+@pytest.mark.parametrize(
+    ("text", "passing", "failing"),
+    [
+        ("any_of: [{step: 1}, {max: 5}]", [5, 6], [Unknown("${N}", "is unknown")]),
+        ("any_of: [{step: 1}, {max: 5}], max: 8", [8], [9, -1]),
+        ("any_of: [{any_of: [{direction: up}, {max: 2}]}, {max: 5}]", [6], []),
+        ("any_of: [{extract: 'sha-(.+)'}, {one_of: [stable]}]", ["1.0"], []),
+        ("any_of: [{step: 1, max: 8}, {one_of: [20]}]", [8, 20], [9, -1]),
+        ("any_of: [{max: 2}, {one_of: [20]}]", [2, 20], [3]),
+    ],
+)
+def test_for_a_created_value_what_needs_an_old_one_counts_as_met(text, passing, failing):
+    assert [value for value in (*passing, *failing) if not bound(text).created_fault(value)] == passing
+
+
+def test_a_created_image_meets_a_choice_of_semver():
+    releases = bound("any_of: [{semver: compatible}, {matches: '20[0-9]{6}', direction: up}], not: {one_of: [latest]}")
+    faults = [releases.image_fault(None, parse_image(image, False)) for image in ("api:1.0.0", "api:latest")]
+    assert [bool(fault) for fault in faults] == [False, True]
+
+
+def test_a_value_that_goes_is_held_to_the_choices_that_need_no_old_one():
     either = bound("any_of: [{step: 1}, {max: 5}], not: {direction: down}")
-    assert [bool(either.created_fault(value)) for value in (5, 6, -1)] == [False, True, True]
+    assert [bool(either.lone_fault(value)) for value in (5, 6)] == [False, True]
     assert not bound("any_of: [{step: 1}], not: {direction: down}").limits_a_lone_value
     assert not either.fault(ABSENT, 5).startswith("is not")
 

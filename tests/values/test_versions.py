@@ -42,6 +42,39 @@ def test_the_parts_of_an_image():
         ("1.2.3", "2.0.0", "major"),
         ("1.2.3", "2.3.3", "major"),
         (16, 17, "major"),
+        ("v1.33.4-k3s1", "v1.33.4-k3s2", "patch"),
+        ("v1.33.4+k3s9", "v1.33.4+k3s10", "patch"),
+        ("v1.33.4-k3s2", "v1.34.0-k3s1", "minor"),
+        ("v1.33.4-rke2r2", "v1.33.5-rke2r1", "patch"),
+        ("v1.33.4-rke2r1-build20260901", "v1.33.4-rke2r2-build20260801", "patch"),
+        ("v1.11.1-eksbuild.4", "v1.11.1-eksbuild.9", "patch"),
+        ("17.2-35-bookworm", "17.4-3-bookworm", "minor"),
+        ("17.4-3-bookworm", "17.4-4-bookworm", "patch"),
+        ("21.0.2_13-jdk", "21.0.3_9-jdk", "patch"),
+        ("2026.8.16-b2da6b90f", "2026.8.19-41c07aa3e", "patch"),
+        ("1.2.3-1234567", "1.2.4-abc1234", "patch"),
+        ("1.2.3-14-g1a2b3c4-alpine", "1.3.0-2-gabcdef0-alpine", "minor"),
+        ("1.2.3+sha.1a2b3c4", "1.2.4+sha.abcdef0", "patch"),
+        ("v1.33.4-k3s2", "v1.33.4-k3s1", None),
+        ("v1.33.4-k3s1", "v1.33.3-k3s2", None),
+        ("v1.33.4-k3s1", "v1.33.5-k4s1", None),
+        ("v1.33.4-k3s1", "v1.33.5-rke2r1", None),
+        ("v1.33.4-k3s1", "v1.33.5-rc1-k3s1", None),
+        ("v1.33.4-k3s1", "v1.33.5-k3sN", None),
+        ("17.4-3-bookworm", "17.4-2-bookworm", None),
+        ("17.4-3-bookworm", "17.5-1-trixie", None),
+        ("17.4-3-bookworm", "17.5-bookworm", None),
+        ("1.2.3-alpine3.19", "1.2.4-alpine3.20", None),
+        ("1.2.3-debian-12", "1.2.4-debian-13", None),
+        ("1.2.3-pg15", "1.2.4-pg16", None),
+        ("17.0-3.4-alpine", "17.0-4.4-alpine", None),
+        ("1.2.3-rc1", "1.2.3-rc2", None),
+        ("1.2.3-beta.1", "1.2.4-beta.2", None),
+        ("1.2.3-b2da6b90f", "1.2.3-41c07aa3e", None),
+        ("1.2.3-14-g1a2b3c4", "1.2.3-15-gabcdef0", None),
+        ("1.2.3-b2da6b90f", "1.2.2-41c07aa3e", None),
+        ("1.2.3-b2da6b90f", "1.2.4-nightly", None),
+        ("1.2.3-b2da6b90f-alpine", "1.2.4-41c07aa3e-debian", None),
         ("1.2.3", "1.2.2", None),
         ("2.0.0", "1.9.9", None),
         ("1", "1.0.0.0", None),
@@ -69,6 +102,22 @@ def test_semver_with_direction_up_is_semver():
     assert bound.fault("1.10", "1.9") == "is an older version"
     assert Bound(semver="minor", direction="down").fault("1.1", "1.2") == "goes up, and it may only go down"
     assert Bound(direction="up").image_fault(image("a:7"), image("a:6")) == "goes down, and it may only go up"
+
+
+@pytest.mark.parametrize(
+    ("new", "fault"),
+    [
+        (f"db:pg18-1.5@{OTHER}", None),
+        (f"db:pg18-1.4@{OTHER}", None),
+        (f"db:pg18-2.0@{OTHER}", "is a major release"),
+        (f"db:pg18-1.3@{OTHER}", "is an older version"),
+        ("db:pg18-1.5", "loses the digest"),
+        (f"db:pg19-1.5@{OTHER}", r"alters the text around `^pg\d+-(.+)$`"),
+    ],
+)
+def test_for_an_image_semver_reads_what_extract_takes_from_the_tag(new, fault):
+    bound = Bound(semver="minor", extract=Expression(r"^pg\d+-(.+)$"))
+    assert bound.image_fault(image(f"db:pg18-1.4@{ONE}"), image(new)) == fault
 
 
 def test_for_an_image_the_bound_is_on_the_tag():
