@@ -45,17 +45,18 @@ def load_policy(
         environments={name: compile_environment(name, at, root, remote) for name, at in root["environments"].items()},
     )
     documents = [root, *_included(root, policy, paths, read)]
-    names = parts.Names(policy.environments)
+    names, permit_names = parts.Names(policy.environments), parts.Names(policy.environments, is_for_permits=True)
     for document in documents:
         for name, at in document["windows"].items():
             if name in names.windows:
                 raise at.error(f"the window `{name}` is defined in another file too", "give it another name")
             names.windows[name] = names.window(at, name)
+            permit_names.windows[name] = permit_names.window(at, name)
     policy.windows = names.windows
-    rows = _Rows(names)
+    rows = _Rows(names, permit_names)
     for document in documents:
         policy.permits += [rows.permit(at, document) for at in document["permit"].each()]
-        policy.forbids += [rows.list_row(at, document) for at in document["forbid"].each()]
+        policy.forbids += [rows.forbid(at, document) for at in document["forbid"].each()]
         policy.invariants += [rows.invariant(at, document, kinds) for at in document["invariants"].each()]
     policy.verify = rows.verify(root["verify"], root)
     return policy
@@ -105,8 +106,8 @@ def _period(at: Located) -> int:
 
 
 class _Rows:
-    def __init__(self, names: parts.Names) -> None:
-        self._names = names
+    def __init__(self, names: parts.Names, permit_names: parts.Names) -> None:
+        self._names, self._permit_names = names, permit_names
         self._ids: dict[str, Source] = {}
 
     def _common(self, at: Located, document: Located) -> dict[str, Any]:
@@ -123,23 +124,26 @@ class _Rows:
             "severity": at["severity"].value or ERROR,
         }
 
-    def list_row(self, at: Located, document: Located) -> ListRow:
+    def _list_row(self, at: Located, document: Located, names: parts.Names) -> ListRow:
         row = ListRow(
             **self._common(at, document),
-            selector=self._names.selector(at),
+            selector=names.selector(at),
             operations=tuple(at["operation"].texts()) or ("any",),
-            fields=parts.fields(at),
+            fields=names.fields(at),
             variables=parts.variables(at),
             authors=parts.authors(at["author"]) or None,
-            during=tuple(map(self._names.window, at["during"].each())),
+            during=tuple(map(names.window, at["during"].each())),
         )
         for operation in ("scale", "restart"):
             if row.has_target and operation in row.operations:
                 raise at["operation"].error(f"`{operation}` knows its own fields", "use `change` with `field` or `env`")
         return row
 
+    def forbid(self, at: Located, document: Located) -> ListRow:
+        return self._list_row(at, document, self._names)
+
     def permit(self, at: Located, document: Located) -> ListRow:
-        row = self.list_row(at, document)
+        row = self._list_row(at, document, self._permit_names)
         row.selector = replace(row.selector, is_of_permit=True)
         for key in ("field", "env", "bound", "revert"):
             if key in at and set(row.operations) <= {"create", "delete", "move"}:

@@ -123,20 +123,23 @@ def bound(at: Located, on_lone_value: bool = False, names: "Names | None" = None
     )
 
 
-def fields(at: Located) -> tuple[Field, ...]:
-    return tuple(item.parsed(Field) for item in at["field"].each())
-
-
 def variables(at: Located) -> tuple[Variable, ...]:
     return tuple(item.parsed(Variable) for item in at["env"].each())
 
 
 class Names:
-    """Compiles the parts that may name an environment or a window."""
+    """Compiles the parts that may name an environment, a window or a field."""
 
-    def __init__(self, environments: Collection[str]) -> None:
+    def __init__(self, environments: Collection[str], is_for_permits: bool = False) -> None:
         self._environments = environments
+        self._is_for_permits = is_for_permits
         self.windows: dict[str, WindowSpec] = {}
+
+    def field(self, at: Located) -> Field:
+        return at.parsed(lambda text: Field(text, looks_inside=not self._is_for_permits))
+
+    def fields(self, at: Located) -> tuple[Field, ...]:
+        return tuple(map(self.field, at["field"].each()))
 
     def environments(self, at: Located) -> Globs | None:
         for item in at.each():
@@ -181,7 +184,7 @@ class Names:
         default = at["default"].spelled if "default" in at else ABSENT
         return Reference(
             self.optional_selector(at) if may_be_relative else self.selector(at),
-            fields(at),
+            self.fields(at),
             variables(at),
             expression(at["extract"], groups=1),
             self.reference(at["default"], may_be_relative=True) if isinstance(default, dict) else default,

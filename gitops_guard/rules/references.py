@@ -12,7 +12,7 @@ from ..policy.parts import Reference
 from ..values.amounts import Amount, parse_amount, reads_milli
 from ..values.data import ABSENT, Path, as_unknown, leaves, text_of, value_at
 from ..values.fields import Field, Pick, short_text
-from ..values.flags import flag_in, is_flag_name
+from ..values.flags import is_flag_name
 from ..values.globs import Globs
 from ..values.unknown import WRITE_A_PLAIN_VALUE, Unknown, ends_in_a_gap
 from ..values.words import Clause, Word, either, word_in
@@ -205,21 +205,20 @@ class Reader:
     def _field(self, field: Field, doc: Doc, base: Path, whole: bool) -> list[Found]:
         found = []
         is_fixed = not any("*" in step and not isinstance(step, Pick) for step in field.steps[:-1])
-        for matched, match in field.find(value_at(doc.body, base), base):
+        for matched, match, flag in field.matches(value_at(doc.body, base), base):
             for path, value in [(matched, match)] if whole else leaves(match, matched):
                 place = Place(doc, path)
                 self.reads.append(place)
                 if value is None or (value == {} and not whole):
                     continue
                 holder = container_of(path) or (base if is_fixed else matched[:-1])
-                flag = flag_in(doc.body, path) if field.names_a_flag else None
-                name = flag.name if flag else short_text(path)
+                name = flag or short_text(path)
                 if in_secret(doc, path):
                     value = Unknown(text_of(value), "comes from a Secret")
                     self._note_unknown(value, name, place)
                 else:
                     self._note_unknown(value, f"{name} of {doc.label}", place)
-                found.append(Found(value, name, place, holder, reads_milli(path, flag.name if flag else "")))
+                found.append(Found(value, name, place, holder, reads_milli(path, flag)))
         return found
 
     def _variables(self, reference: Reference, doc: Doc, base: Path) -> list[Found]:

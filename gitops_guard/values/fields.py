@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InvalidValue
 from .data import ABSENT, Item, Path, Step, children, opened, slot_of, text_of, value_at
-from .flags import flag_at, is_flag_name
+from .flags import Flag, flag_at, is_flag_name
 from .globs import name_matcher
+from .shell_flags import flags_in_line, flags_inside
 from .words import Word, word_in
 
 _BARE = re.compile(r"[A-Za-z0-9_-]+")
@@ -85,9 +86,17 @@ class Pick(str):
     key: str
     value: str
 
-    def is_held_by(self, item: Any) -> bool:
+    def is_held_by(self, item: Any, looks_inside: bool) -> bool:
         found = item.get(self.key, value_at(item, tuple(self.key.split(".")))) if type(item) is dict else ABSENT
-        return isinstance(found, str | int | float) and bool(name_matcher(self.value, False)(text_of(found)))
+        values = found if looks_inside and type(found) is list else [found]
+        matches = name_matcher(self.value, False)
+        return any(isinstance(value, str | int | float) and matches(text_of(value)) for value in values)
+
+
+class Match(NamedTuple):
+    path: Path
+    value: Any
+    flag: str = ""  # the name of the flag whose value this is
 
 
 def _steps_text(steps: tuple[str, ...]) -> str:
@@ -96,10 +105,15 @@ def _steps_text(steps: tuple[str, ...]) -> str:
 
 
 class Field:
-    """A pattern over paths. It covers what it matches and all that lies below."""
+    """A pattern over paths. It covers what it matches and all that lies below.
 
-    def __init__(self, text: str, steps: tuple[str, ...] | None = None) -> None:
+    With `looks_inside`, `[KEY=VALUE]` also finds the value in a list, and `[--flag]` the flag in a shell line.
+    A permit's fields must not, since the permit would then cover the rest of that list or line too.
+    """
+
+    def __init__(self, text: str, steps: tuple[str, ...] | None = None, looks_inside: bool = False) -> None:
         self.text = text
+        self.looks_inside = looks_inside
         self.steps = _parse(text) if steps is None else steps
         self.names_a_flag = bool(self.steps) and is_flag_name(self.steps[-1])
         # The steps that choose list items by what they hold, which a path alone does not tell.
@@ -107,6 +121,8 @@ class Field:
         self._by_content += [len(self.steps) - 1] if self.names_a_flag else []
         self._matchers = [name_matcher(step, False) for step in self.steps]
         self._end = len(self.steps)
+        # A text outside a list is a shell line only where the pattern leads to it. `**` leads to any description too.
+        self._reads_lone_lines = looks_inside and self.names_a_flag and self.steps[-2:-1] != (_ANY_STEPS,)
         self._start = self._skipping(0)
         self._moves: dict[tuple[frozenset[int], Step], frozenset[int]] = {}
 
@@ -134,7 +150,7 @@ class Field:
     def split(self, steps: int) -> tuple["Field", "Field"]:
         """The pattern's first steps, and the rest."""
         start, rest = self.steps[:steps], self.steps[steps:]
-        return Field(_steps_text(start), start), Field(_steps_text(rest), rest)
+        return Field(_steps_text(start), start, self.looks_inside), Field(_steps_text(rest), rest, self.looks_inside)
 
     def lists_by_position(self) -> list["Field"]:
         """The lists of which it names an item by position."""
@@ -161,26 +177,55 @@ class Field:
                     following |= self._advance_by_content(states, items, index)
             if not (states := following):
                 return None
-        return len(path) if self._end in states else None
+        is_line = self._leads_to_a_line(states) and (body is ABSENT or self._flags_of_text(value_at(body, path)))
+        return len(path) if self._end in states or is_line else None
+
+    def flags_at(self, body: Any, path: Path) -> list[Flag]:
+        """The flags that it finds at a path. A shell line may hold several."""
+        if not self.names_a_flag or not path or self.depth_in(path, body) != len(path):
+            return []
+        items = opened(value_at(body, path[:-1]))
+        if type(items) is not list:
+            return self._flags_of_text(value_at(body, path)) if self.looks_inside else []
+        index = slot_of(items, path[-1])
+        return [] if index is ABSENT else self._flags_of_item(items, index) or self._flags_of_text(items[index])
 
     def find(self, value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         """The outermost matches in a value that itself lies at `path`. A flag gives its value alone."""
+        return ((match.path, match.value) for match in self.matches(value, path))
+
+    def matches(self, value: Any, path: Path = ()) -> Iterator[Match]:
+        """As `find`, with the name of each flag."""
         return self._find(value, path, self._start)
 
-    def _find(self, value: Any, path: Path, states: frozenset[int]) -> Iterator[tuple[Path, Any]]:
+    def _find(self, value: Any, path: Path, states: frozenset[int]) -> Iterator[Match]:
         if self._end in states:
-            yield path, value
+            yield Match(path, value)
             return
+        if self._leads_to_a_line(states):
+            yield from (Match(path, flag.value, flag.name) for flag in self._flags_of_text(value))
         items = opened(value) if self._by_content and type(opened(value)) is list else None
         for index, (step, child) in enumerate(children(value)):
             following = self._advance(states, step)
             if items and (chosen := self._advance_by_content(states, items, index)):
-                if self.names_a_flag and (flag := flag_at(items, index)):
-                    yield from [((*path, step), flag.value)] if index == flag.last else []
+                if self.names_a_flag and (flags := self._flags_of_item(items, index)):
+                    yield from (Match((*path, step), flag.value, flag.name) for flag in flags if flag.last == index)
                     continue
                 following |= chosen
-            if following and (self._end in following or type(opened(child)) in (dict, list)):
+            is_match = self._end in following or self._leads_to_a_line(following)
+            if following and (is_match or type(opened(child)) in (dict, list)):
                 yield from self._find(child, (*path, step), following)
+
+    def _leads_to_a_line(self, states: frozenset[int]) -> bool:
+        return self._reads_lone_lines and self._end - 1 in states
+
+    def _flags_of_item(self, items: list[Any], index: int) -> list[Flag]:
+        flags = [flag_at(items, index), *(flags_inside(items, index) if self.looks_inside else ())]
+        return [flag for flag in flags if flag and self._matchers[-1](flag.name)]
+
+    def _flags_of_text(self, value: Any) -> list[Flag]:
+        flags = flags_in_line(value) if self._reads_lone_lines and isinstance(opened(value), str) else []
+        return [flag for flag in flags if self._matchers[-1](flag.name)]
 
     def _advance_by_content(self, states: frozenset[int], items: list[Any] | None, index: Any) -> frozenset[int]:
         following = frozenset[int]()
@@ -188,9 +233,9 @@ class Field:
             if items is None:
                 is_chosen = True
             elif isinstance(step := self.steps[state], Pick):
-                is_chosen = step.is_held_by(items[index])
+                is_chosen = step.is_held_by(items[index], self.looks_inside)
             else:
-                is_chosen = bool((flag := flag_at(items, index)) and self._matchers[state](flag.name))
+                is_chosen = bool(self._flags_of_item(items, index))
             following |= self._skipping(state + 1) if is_chosen else frozenset()
         return following
 

@@ -1,4 +1,4 @@
-"""Flags in a list of arguments: `--flag=value`, or `--flag` and then `value`."""
+"""Flags in a list of arguments: `--flag=value`, or `--flag` and then `value`. `shell_flags.py` has those of a line."""
 
 import re
 from typing import Any, NamedTuple
@@ -15,11 +15,8 @@ class Flag(NamedTuple):
     value: Any  # True for a flag that is given none
     first: int  # the index of its name in the list
     last: int  # that of its value, which may be the same item
-
-    @property
-    def prefix(self) -> str:
-        """What stands before the value in its item."""
-        return f"{self.name}=" if self.first == self.last else ""
+    prefix: str = ""  # what stands before the value in its item
+    suffix: str = ""  # what follows it there, in a shell line
 
 
 def is_flag_name(text: str) -> bool:
@@ -30,20 +27,15 @@ def flag_at(items: list[Any], index: int) -> Flag | None:
     """The flag of which this item is the name or the value."""
     own = _match(items, index)
     if own and own[2] is not None:
-        return Flag(own[1], part_of(items[index], *own.span(2)), index, index)
+        return Flag(own[1], part_of(items[index], *own.span(2)), index, index, f"{own[1]}=")
     if own:
         if _is_value(items, index + 1):
             return Flag(own[1], items[index + 1], index, index + 1)
-        return Flag(own[1], True, index, index)
+        return Flag(own[1], True, index, index, f"{own[1]}=")
     previous = _match(items, index - 1)
     if previous and previous[2] is None and _is_value(items, index):
         return Flag(previous[1], items[index], index - 1, index)
     return None
-
-
-def flags_named(items: Any, name: str) -> list[Flag]:
-    found = (flag_at(items, index) for index in range(len(items))) if type(items) is list else ()
-    return list(dict.fromkeys(flag for flag in found if flag and flag.name == name))
 
 
 def flag_in(body: Any, path: Path) -> Flag | None:

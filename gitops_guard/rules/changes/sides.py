@@ -1,12 +1,14 @@
 """Where a change lies on each side, for fields that choose list items by what they hold."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...diff.lists import pair_items
 from ...model.changes import Change
+from ...model.documents import Place
 from ...values.data import ABSENT, Path, opened, same, slot_of, value_at
 from ...values.fields import Field
-from ...values.flags import flag_in, flags_named
+from ...values.flags import Flag, flag_in
 
 
 class Values(NamedTuple):
@@ -95,22 +97,44 @@ def covers_either(field: Field, change: Change) -> bool:
 
 def values_of(fields: tuple[Field, ...], change: Change) -> Values:
     """An item that is no part of the flag on one side leaves that side with the value that the flag has elsewhere."""
-    for field in fields:
-        pairs = sides_of(change) if field.names_a_flag and covers_either(field, change) else []
-        for pair in pairs[:1]:
-            flags = [
-                None if side.is_cut or not field.covers(side.path, side.body) else flag_in(side.body, side.path)
-                for side in pair
-            ]
-            if name := next((flag.name for flag in reversed(flags) if flag), None):
-                old, new = (
-                    flag.value if flag and flag.name == name else _last_value(side, name)
-                    for flag, side in zip(flags, pair, strict=True)
-                )
-                return Values(old, new, name)
-    return Values(change.old, change.new)
+    found = [values for field in fields if field.names_a_flag for values in _flag_values(field, change)]
+    if not found:
+        return Values(change.old, change.new)
+    # One shell line holds many flags, and most of them stay as they are.
+    return min(found, key=_how_quiet) if any(field.looks_inside for field in fields) else found[0]
 
 
-def _last_value(side: Side, name: str) -> Any:
-    flags = flags_named(opened(value_at(side.body, side.path[:-1])), name)
-    return flags[-1].value if flags else ABSENT
+def flag_to_repair(fields: tuple[Field, ...], change: Change, place: Place) -> Flag | None:
+    """Of the flags that the fields find at the change's place, the one that the change alters."""
+    flags = [flag for field in fields for flag in field.flags_at(place.doc.body, place.path)]
+    if not flags:
+        # Another flag's item is a flag too, and a row that covers the whole list may bound its value.
+        return flag_in(place.doc.body, place.path) if any(field.names_a_flag for field in fields) else None
+    altered = values_of(fields, change).flag if change.operation == "change" else ""
+    return next((flag for flag in reversed(flags) if flag.name == altered), flags[-1])
+
+
+def _how_quiet(values: Values) -> tuple[bool, bool, bool]:
+    return values.edit != "add", values.edit != "remove", same(values.old, values.new)
+
+
+def _flag_values(field: Field, change: Change) -> Iterator[Values]:
+    if not covers_either(field, change):
+        return
+    old_side, new_side = sides_of(change)[0]
+    old_flags, new_flags = (
+        {} if side.is_cut else {flag.name: flag.value for flag in field.flags_at(side.body, side.path)}
+        for side in (old_side, new_side)
+    )
+    for name in new_flags | old_flags:
+        old = old_flags[name] if name in old_flags else _last_value(field, old_side, name)
+        new = new_flags[name] if name in new_flags else _last_value(field, new_side, name)
+        yield Values(old, new, name)
+
+
+def _last_value(field: Field, side: Side, name: str) -> Any:
+    """Of the flag, anywhere in the list that the side's item lies in."""
+    items = opened(value_at(side.body, side.path[:-1]))
+    flag_step = field.split(len(field.steps) - 1)[1]
+    values = [match.value for match in flag_step.matches(items) if match.flag == name] if type(items) is list else []
+    return values[-1] if values else ABSENT

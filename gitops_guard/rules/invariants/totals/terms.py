@@ -45,7 +45,7 @@ class Formula:
 def compile_term(at: Located, names: parts.Names) -> Term:
     if not isinstance(at.value, dict):
         return Term(parts.amount(at))
-    each = at["each"].parsed(Field) if "each" in at else None
+    each = names.field(at["each"]) if "each" in at else None
     reference = names.reference(at, may_be_whole=each is not None)
     return Term(reference, tuple(_factor(factor, names) for factor in at["times"].each()), each, parts.unlimited(at))
 
