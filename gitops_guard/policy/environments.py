@@ -7,7 +7,10 @@ from ..values.addresses import address_globs, repository_key
 from ..values.data import text_of
 from ..values.globs import Globs, path_globs
 from .located import Located
-from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize
+from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize, KustomizeOptions
+
+_TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")
+_RESTRICTED, _UNRESTRICTED = "LoadRestrictionsRootOnly", "LoadRestrictionsNone"
 
 
 def compile_remote(at: Located) -> Globs:
@@ -71,7 +74,30 @@ def _argocd(at: Located) -> ArgoCD:
         Cluster(each["name"].value, each["server"].value or "", _pairs(each["labels"]), _pairs(each["annotations"]))
         for each in at["clusters"].each()
     )
-    return ArgoCD(tuple(starts), tuple(at["destination"].texts()), clusters, _capabilities(at))
+    options = _kustomize_options(at["kustomize_options"]) if "kustomize_options" in at else KustomizeOptions()
+    return ArgoCD(tuple(starts), tuple(at["destination"].texts()), clusters, _capabilities(at), options)
+
+
+def _kustomize_options(at: Located) -> KustomizeOptions:
+    """Only two options are read, and none is passed on. So those for plugins cannot make the guard run one."""
+    words = " ".join(at.texts()).split()
+    if words and not words[0].startswith("-"):
+        raise at.error(f"`{words[0]}` is no option of kustomize", "write it as Argo CD does, such as --enable-helm")
+    enables_helm, restrictor = False, _RESTRICTED
+    for word, next_word in zip(words, [*words[1:], ""], strict=False):
+        option, has_value, value = word.partition("=")
+        if option == "--enable-helm":
+            enables_helm = not has_value or value in _TRUE_IN_GO
+        elif option == "--load-restrictor":
+            restrictor = value if has_value else next_word
+        elif option in ("--enable_helm", "--load_restrictor"):
+            raise at.error(f"`{option}` is no option of kustomize 5", f"write {option.replace('_', '-')}")
+    if restrictor not in (_RESTRICTED, _UNRESTRICTED):
+        problem = (
+            f"`{restrictor}` is no value for --load-restrictor" if restrictor else "--load-restrictor has no value"
+        )
+        raise at.error(problem, f"write {_UNRESTRICTED} or {_RESTRICTED}")
+    return KustomizeOptions(enables_helm, restrictor == _UNRESTRICTED, is_known=True)
 
 
 def _capabilities(at: Located) -> Capabilities:

@@ -91,8 +91,27 @@ class Verify(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Capabilities:
+    """What a chart is told about the cluster."""
+
+    kube_version: str | None = None
+    api_versions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class KustomizeOptions:
+    """What Argo CD's `kustomize.buildOptions` let a build do. By default, they allow neither of the two."""
+
+    enables_helm: bool = False
+    reads_outside: bool = False  # a kustomization may read files outside its own folder
+    is_known: bool = False  # False if the policy does not give them
+
+
+@dataclass(frozen=True, slots=True)
 class Kustomize:
     folder: str
+    options: KustomizeOptions | None = None  # None where Argo CD does not run the build
+    capabilities: Capabilities | None = None  # for its `helmCharts`
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,14 +122,6 @@ class Helm:
     namespace: str = "default"
     api_versions: tuple[str, ...] = ()
     kube_version: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Capabilities:
-    """What a chart is told about the cluster."""
-
-    kube_version: str | None = None
-    api_versions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +149,7 @@ class ArgoCD:
     destinations: tuple[str, ...] = ()
     clusters: tuple[Cluster, ...] = ()
     capabilities: Capabilities = Capabilities()
+    kustomize_options: KustomizeOptions = KustomizeOptions()
 
 
 class Environment(NamedTuple):

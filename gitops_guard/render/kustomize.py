@@ -4,7 +4,8 @@ import posixpath
 import re
 from typing import Any
 
-from ..policy.rows import Kustomize
+from ..errors import MissingProgram
+from ..policy.rows import Capabilities, Kustomize
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..read.kustomization import (
@@ -21,7 +22,8 @@ from ..values.data import map_at, text_of
 from .blame import nonsense_from
 from .builder import Builder
 from .helm import add_chart, link_dependencies
-from .inputs import BuildInputs, InputFinder, Layout, Remote, RenderFault
+from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote, RenderFault
+from .kustomize_options import Needs, stops_under
 from .output import SEPARATOR
 from .sandbox import Sandbox
 
@@ -39,6 +41,8 @@ class KustomizeBuilder(Builder[Kustomize]):
         walk = _Walk(layout)
         if (folder := walk.resolve("", build.folder, None)) is not None:
             walk.kustomization(folder, plugins_of=None, depth=0)
+        if build.options:
+            walk.inputs.stops += stops_under(build.options, walk.needs)
         return walk.inputs
 
     def run(self, build: Kustomize, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
@@ -47,6 +51,7 @@ class KustomizeBuilder(Builder[Kustomize]):
         program = _program(sandbox)
         if inputs.needs_helm:
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
+            flags += _capability_flags(build.capabilities, sandbox, program) if build.capabilities else []
         link_dependencies(inputs, sandbox)
         return _build(sandbox, program, sandbox.path(build.folder), flags)
 
@@ -64,8 +69,23 @@ def _program(sandbox: Sandbox) -> str:
     return sandbox.program("kustomize", "kubectl")
 
 
+def _command(program: str) -> list[str]:
+    return [program, "build" if program == "kustomize" else "kustomize"]
+
+
+def _capability_flags(capabilities: Capabilities, sandbox: Sandbox, program: str) -> list[str]:
+    """These reach the charts of every kustomization below too. A chart's own `kubeVersion` and `apiVersions` win."""
+    flags = [f"--helm-api-versions={version}" for version in capabilities.api_versions]
+    flags += [f"--helm-kube-version={capabilities.kube_version}"] if capabilities.kube_version else []
+    # An unknown flag would fail the build on both sides, which would look like a fault of the repository.
+    if flags and b"--helm-api-versions" not in sandbox.run([*_command(program), "--help"]):
+        cause = f"`{program}` on PATH cannot tell `helmCharts` about the cluster, which needs kustomize 5.3"
+        raise MissingProgram("kustomize", cause, "install a newer kustomize, at best the one that your controller runs")
+    return flags
+
+
 def _build(sandbox: Sandbox, program: str, folder: str, flags: list[str]) -> bytes:
-    command = [program, "build" if program == "kustomize" else "kustomize"]
+    command = _command(program)
     output = sandbox.run([*command, *flags, folder])
     # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
     sample = output or sandbox.run([*command, posixpath.dirname(sandbox.write("probe/kustomization.yaml", _PROBE))])
@@ -89,6 +109,21 @@ class _Walk(InputFinder):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         self._seen: set[tuple[str, str | None]] = set()
+        self.needs = Needs()
+
+    def _note_loaded(self, folder: str, target: str | None, written: str) -> None:
+        """Kustomize follows links, and then checks that a file is in the folder of the kustomization that names it."""
+        # A fetched file stands for its address, which kustomize may always read.
+        if not target or not self.tree.entry(target) or target.startswith(FETCHED):
+            return
+        if folder and not target.startswith(f"{folder}/"):
+            self.needs.outside_files.setdefault(target, written)
+
+    def _loaded(self, folder: str, written: str, named_in: str | None) -> str | None:
+        """As `file`, for what kustomize itself reads. The rest of a chart is read by Helm."""
+        target = self.file(folder, written, named_in)
+        self._note_loaded(folder, target, written)
+        return target
 
     def kustomization(self, folder: str, plugins_of: str | None, depth: int) -> None:
         """With `plugins_of`, its resources configure plugins for that folder, and their paths start there."""
@@ -96,7 +131,7 @@ class _Walk(InputFinder):
             return
         self._seen.add((folder, plugins_of))
         for name in NAMES:
-            path = self.file(folder, name, None)
+            path = self._loaded(folder, name, None)
             for body in self._bodies(path, self._content(path)):
                 if depth > _MOST_FOLDERS_DEEP:
                     self.refuse("kustomizations are nested more than 100 deep", "flatten them", path)
@@ -134,7 +169,7 @@ class _Walk(InputFinder):
             for written in texts(body.get(key)):
                 if key in _PLUGIN_LISTS and is_inline(written):
                     self._plugins(folder, path, written.encode(errors="replace"))
-                elif (target := self.file(folder, written, path)) is None:
+                elif (target := self._loaded(folder, written, path)) is None:
                     continue
                 elif not self.tree.entry(target):
                     self.kustomization(target, root, depth + 1)
@@ -152,7 +187,7 @@ class _Walk(InputFinder):
         for generator in map(folded, [*as_list(body.get("configmapgenerator")), *as_list(body.get("secretgenerator"))]):
             self.inputs.generated.update(texts(generator.get("name")), texts(map_at(generator, "metadata").get("name")))
             named += generator_files(generator)
-        found = {written: self.file(folder, written, path) for written in named}
+        found = {written: self._loaded(folder, written, path) for written in named}
         self.inputs.patches.update(filter(None, found.values()))
         self.inputs.secret_files.update(filter(None, map(found.get, secret_files(body))))
         for chart in as_list(body.get("helmcharts")):
@@ -179,6 +214,7 @@ class _Walk(InputFinder):
 
     def _chart(self, folder: str, path: str, chart: dict[str, Any]) -> None:
         self.inputs.needs_helm = True
+        self.needs.helm_in.append(path)
         name, version, repository = (text_of(chart.get(key) or "") for key in ("name", "version", "repo"))
         if problem := _unsafe(chart, f"{name}/{version}"):
             self.refuse(f"helmCharts holds {problem}", "remove it", path, is_blind_spot=True)
@@ -192,8 +228,10 @@ class _Walk(InputFinder):
             self.inputs.remotes.append(Remote("chart", repository, path, target, name, version))
         elif target is not None:
             add_chart(self, target)
+        if target is not None and not chart.get("valuesfile"):
+            self._note_loaded(folder, self.resolve(target, "values.yaml", path), home)
         for written in (*texts(chart.get("valuesfile")), *texts(chart.get("additionalvaluesfiles"))):
-            if (values := self.file(folder, written, path)) is not None:
+            if (values := self._loaded(folder, written, path)) is not None:
                 self.inputs.values.append(values)
 
 

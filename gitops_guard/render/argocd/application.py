@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from ...model.documents import Doc, Place
-from ...policy.rows import ArgoCD
+from ...policy.rows import ArgoCD, Kustomize
 from ...values.addresses import repository_key
-from ...values.data import Path, children, list_at, map_at, value_at
+from ...values.data import Path, children, list_at, map_at
 from ..applied import Applied
 from ..controller import View
 from ..inputs import InputFinder, Remote
@@ -19,14 +19,17 @@ from ..processes import Failed
 from ..release import REMOTE_CHART, Release
 from ..remote.access import require_allowed
 from ..specs import inside, merge_patched, parsed, text_at, texts_at
-from .clusters import destination_of
+from .clusters import destination_of, destination_stops
 from .directory import directory_build
 from .helm import ValueFiles, release_build
-from .kustomize import kustomize_build
-from .sources import Expand, artifact_of, build_environment
+from .instance_names import instance_name, qualified_name
+from .kustomize import edit_kustomization
+from .sources import Expand, artifact_of, build_environment, capabilities_under
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
+_DRY_SOURCE: Path = ("spec", "sourceHydrator", "drySource")
+_KEYS_OF_DRY_SOURCE = ("repoURL", "path", "targetRevision", *_TOOLS)
 # These alone do not keep a `kustomize` key from being dropped.
 _MODIFIERS = {
     *("forceCommonLabels", "labelWithoutSelector", "labelIncludeTemplates"),
@@ -39,44 +42,45 @@ class Application:
         self._doc, self._source, self._view = doc, source, view
         spec = map_at(doc.body, "spec")
         self._namespace = text_at(spec, "destination", "namespace")
-        listed = [("spec", "sources", step) for step, _ in children(spec.get("sources"))]
-        single = ("spec", "sourceHydrator", "drySource") if "sourceHydrator" in spec else ("spec", "source")
-        self._paths: list[Path] = [*listed] or [single]
+        self._sources = _sources_of(doc)
 
     def plans(self) -> list[Plan]:
         """Raises Pending."""
-        cluster, is_bound = destination_of(map_at(self._doc.body, "spec", "destination"), self._source, self._view)
-        building = [path for path in self._paths if len(self._paths) == 1 or not self._only_lends_files(path)]
+        destination = map_at(self._doc.body, "spec", "destination")
+        cluster, is_bound = destination_of(destination, self._source, self._view)
+        building = [path for path in self._sources if len(self._sources) == 1 or not self._only_lends_files(path)]
 
         def plan(part: int) -> Plan:
             draft = Plan(
                 None, self._view.layout, Applied(namespace=self._namespace, cluster=cluster), part, is_bound=is_bound
             )
             draft.shares_parent = len(building) > 1
+            draft.stops += destination_stops(destination)
             return draft.made_by(partial(self._build, building[part]))
 
         return all_of(plan, range(len(building)))
 
     def _only_lends_files(self, path: Path) -> bool:
-        source = value_at(self._doc.body, path)
+        source = self._sources[path]
         return bool(text_at(source, "ref")) and not text_at(source, "path") and not text_at(source, "chart")
 
-    def _artifact(self, path: Path) -> Artifact:
-        source = value_at(self._doc.body, path)
+    def _artifact(self, path: Path, tag_prefix: str = "") -> Artifact:
+        source = self._sources[path]
         place = Place(self._doc, (*path, "targetRevision"))
-        return artifact_of(self._view, text_at(source, "repoURL"), text_at(source, "targetRevision"), place)
+        return artifact_of(self._view, text_at(source, "repoURL"), text_at(source, "targetRevision"), place, tag_prefix)
 
     def _referred(self, name: str) -> Artifact | None:
-        found = (path for path in self._paths if text_at(value_at(self._doc.body, path), "ref") == name)
+        """Argo CD reads the files that a source lends without its `tagPrefix`."""
+        found = (path for path, source in self._sources.items() if text_at(source, "ref") == name)
         return next(map(self._artifact, found), None) if name else None
 
     def _build(self, path: Path, plan: Plan) -> Hashable:
-        source, capabilities = _without_empty_tools(map_at(self._doc.body, *path)), self._source.capabilities
+        source, capabilities = _without_empty_tools(self._sources[path]), self._source.capabilities
         if not text_at(source, "repoURL"):
             raise Failed("it has no source with a `repoURL`", "give it one")
         if "sources" in path:
             self._require_refs(map_at(source, "helm"))
-        expand = build_environment(self._doc, source, capabilities)
+        expand = build_environment(self._doc, source, self._view)
         release = Release(
             REMOTE_CHART, self._doc.name, self._namespace or "default", capabilities, self._remote_chart(source)
         )
@@ -84,15 +88,16 @@ class Application:
             plan.build_from(Artifact(self._view.layout.with_only({}), lambda path: None))
             tool = _named_tool(source) or "helm"
         else:
-            plan.build_from(artifact := self._artifact(path))
+            plan.build_from(artifact := self._artifact(path, text_at(source, "tagPrefix")))
             folder = _folder(text_at(source, "path"), plan)
-            source = _with_overrides(source, folder, self._doc.name, artifact, plan)
+            source = _with_overrides(source, folder, self._override_files(folder, plan), artifact, plan)
             release, tool = replace(release, chart=folder), _named_tool(source) or _found_tool(folder, plan)
         options = map_at(source, tool)
         if tool == "helm":
             return self._release(release, options, expand, plan)
         if tool == "kustomize" and not release.remote:
-            return kustomize_build(options, release.chart, expand, plan)
+            edit_kustomization(options, release.chart, expand, plan)
+            return Kustomize(release.chart, self._source.kustomize_options, capabilities_under(options, capabilities))
         try:
             if tool == "directory" and not release.remote:
                 return directory_build(options, release.chart, plan.layout)
@@ -104,9 +109,16 @@ class Application:
             plan.depend_on(Artifact(plan.layout, plan.in_repository), plan.layout.below(release.chart))
             raise
 
+    def _override_files(self, folder: str, plan: Plan) -> list[str]:
+        """The names of the files in a source's folder that may override its options. The later one wins."""
+        names = (self._doc.name, qualified_name(self._doc))
+        has_own = any(plan.layout.tree.entry(posixpath.join(folder, f".argocd-source-{name}.yaml")) for name in names)
+        name = instance_name(self._doc, self._view) if has_own else self._doc.name
+        return [".argocd-source.yaml", f".argocd-source-{name}.yaml"]
+
     def _require_refs(self, options: dict[str, Any]) -> None:
         """Among several sources, a path that starts with `$` names one of them, and never a variable."""
-        refs = {f"${text_at(value_at(self._doc.body, path), 'ref')}" for path in self._paths}
+        refs = {f"${text_at(source, 'ref')}" for source in self._sources.values()}
         parameters = (text_at(each, "path") for each in list_at(options, "fileParameters"))
         for written in (*texts_at(options, "valueFiles"), *parameters):
             if written.startswith("$") and (name := written.partition("/")[0]) not in refs:
@@ -136,6 +148,17 @@ class Application:
         return Remote("chart", address, None, REMOTE_CHART, name, text_at(source, "targetRevision"))
 
 
+def _sources_of(application: Doc) -> dict[Path, dict[str, Any]]:
+    """By their paths. `sourceHydrator` wins over `sources`, and that over `source`."""
+    spec = map_at(application.body, "spec")
+    if spec.get("sourceHydrator") is not None:
+        written = map_at(application.body, *_DRY_SOURCE)
+        return {_DRY_SOURCE: {key: written[key] for key in _KEYS_OF_DRY_SOURCE if key in written}}
+    if listed := list(children(spec.get("sources"))):
+        return {("spec", "sources", step): map_at(source) for step, source in listed}
+    return {("spec", "source"): map_at(spec, "source")}
+
+
 def _folder(written: str, plan: Plan) -> str:
     finder = InputFinder(plan.layout)
     folder = finder.resolve("", inside("", written), None)
@@ -147,9 +170,11 @@ def _folder(written: str, plan: Plan) -> str:
     return folder
 
 
-def _with_overrides(source: dict[str, Any], folder: str, name: str, artifact: Artifact, plan: Plan) -> dict[str, Any]:
+def _with_overrides(
+    source: dict[str, Any], folder: str, names: list[str], artifact: Artifact, plan: Plan
+) -> dict[str, Any]:
     finder = InputFinder(plan.layout)
-    files = [finder.file(folder, each, None) for each in (".argocd-source.yaml", f".argocd-source-{name}.yaml")]
+    files = [finder.file(folder, name, None) for name in names]
     plan.depend_on(artifact, finder.inputs.paths)
     patched = source
     for path in files:

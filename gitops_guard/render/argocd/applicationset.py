@@ -50,6 +50,7 @@ def _applications(generator: Any, doc: Doc, source: ArgoCD, view: View, plan: Pl
     rows = Generators(doc, source, view, templates, plan).rows(generator, {})
     template = _filled(map_at(generator, kind_of(generator), "template"), map_at(spec, "template"))
     rendered = templates.rendered([template, text_at(spec, "templatePatch")], rows)
+    plan.stops += dict.fromkeys(templates.stops)
     return Generated(b"---\n".join(as_json(_application(each, patch, doc)) for each, patch in rendered))
 
 

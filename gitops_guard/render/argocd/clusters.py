@@ -6,6 +6,7 @@ from ...model.documents import Doc
 from ...policy.rows import ArgoCD, Cluster
 from ...values.globs import Globs
 from ..controller import View
+from ..inputs import Stop
 from ..specs import ENCRYPTED, data_of, pairs_at, text_at
 
 SECRET_TYPE = "argocd.argoproj.io/secret-type"
@@ -30,6 +31,16 @@ def known_clusters(source: ArgoCD, view: View) -> list[Known]:
             cluster = Cluster(data.get("name", ""), data.get("server", ""), tuple(doc.labels.items()), annotations)
             found[cluster.name] = Known(cluster, data.get("project", ""), doc)
     return list(found.values())
+
+
+def destination_stops(destination: Any) -> list[Stop]:
+    """Argo CD needs exactly one of `name` and `server`, even if both mean the same cluster."""
+    name, server = text_at(destination, "name"), text_at(destination, "server")
+    if name and server:
+        return [Stop("Argo CD refuses a destination with both `name` and `server`", "keep one of them")]
+    if not name and not server:
+        return [Stop("Argo CD refuses a destination with neither `name` nor `server`", "give it one of them")]
+    return []
 
 
 def destination_of(destination: Any, source: ArgoCD, view: View) -> tuple[str, bool]:

@@ -1,17 +1,18 @@
 """A folder of plain manifests."""
 
+import json
 import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ...kube.controllers import SKIP_MARKER
-from ...read.faults import ReadError
+from ...read.faults import MOST_BYTES, ReadError
 from ...read.files import decode, read_manifests
 from ...values.data import map_at
 from ..builder import Builder
 from ..go_globs import go_glob
-from ..inputs import BuildInputs, InputFinder, Layout
+from ..inputs import BuildInputs, InputFinder, Layout, Stop
 from ..plans import Blind
 from ..processes import Failed, cannot_read
 from ..sandbox import Sandbox
@@ -52,7 +53,10 @@ class DirectoryBuilder(Builder[Directory]):
     def inputs(self, build: Directory, layout: Layout) -> BuildInputs:
         finder = InputFinder(layout)
         for path in build.files:
-            finder.file("", path, path)
+            target = finder.file("", path, path)
+            entry = layout.tree.entry(target) if target else None
+            if entry and entry.is_file and path.endswith(".json") and not build.is_applied_by_hand:
+                finder.inputs.stops += _json_stops(path, layout.tree.blobs.get(entry))
         return finder.inputs
 
     def run(self, build: Directory, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
@@ -60,6 +64,25 @@ class DirectoryBuilder(Builder[Directory]):
         texts = [(path, decode(file.read_bytes())) for path, file in files if file.is_file()]
         kept = (text for path, text in texts if build.is_applied_by_hand or _is_deployed(path, text))
         return "".join(text + "\n" * (not text.endswith("\n")) + "---\n" for text in kept).encode()
+
+
+def _json_stops(path: str, content: bytes) -> list[Stop]:
+    """Argo CD passes over a YAML file that is no manifest. A JSON file must at least hold one object."""
+    if len(content) > MOST_BYTES:
+        return []  # the build refuses it for its size
+    text = decode(content)
+    if SKIP_MARKER in text or _is_one_object(text):
+        return []
+    cure = "move it out of the Application's folder, or name it under `directory.exclude`"
+    return [Stop(f"Argo CD cannot read {path}, which must hold exactly one JSON object", cure)]
+
+
+def _is_one_object(text: str) -> bool:
+    try:
+        # Python refuses a whole number with thousands of digits, and Go takes `null` for an empty object.
+        return isinstance(json.loads(text, parse_int=float), dict | None)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _is_deployed(path: str, text: str) -> bool:

@@ -49,7 +49,7 @@ class Generators:
             rows = self._with_values(git_rows(spec, artifact, self._templates.is_go, self._plan), spec, outer)
         elif kind == "clusters":
             rows = self._with_values(self._clusters(map_at(spec, "selector")), spec, outer)
-            rows = [{"clusters": rows or None}] if spec.get("flatList") is True else rows
+            rows = [{"clusters": rows}] if spec.get("flatList") is True else rows
         else:
             raise Blind(f"its {kind} generator asks a service", "review changes to it by hand")
         _refuse_too_many(len(rows), self._doc)
@@ -76,14 +76,14 @@ class Generators:
     def _clusters(self, selector: dict[str, Any]) -> list[Parameters]:
         known = known_clusters(self._source, self._view)
         self._view.reads += [each.secret for each in known if each.secret]
-        has_selector = any(selector.values())
-        if has_selector and not known:
-            raise Blind(
-                "its clusters generator finds no cluster Secrets", "list them under `clusters` in the environment"
-            )
-        found = [each for each in known if _selects(selector, dict(each.cluster.labels))]
-        if not has_selector and all(each.cluster.server != IN_CLUSTER.server for each in known):
+        found = [candidate for candidate in known if _selects(selector, dict(candidate.cluster.labels))]
+        # Argo CD's own cluster needs no Secret. Without one it has no labels, and only an empty selector matches it.
+        if not any(selector.values()) and all(other.cluster.server != IN_CLUSTER.server for other in known):
             found.append(Known(IN_CLUSTER))
+        if not found:
+            # Most cluster Secrets are not in git, so the selector may well match a cluster that we do not know.
+            reason = "the selector of its clusters generator matches no known cluster"
+            raise Blind(reason, "list the clusters that it means under `clusters` in the environment")
         rows = []
         for cluster, project, _ in found:
             names = {"name": cluster.name, "nameNormalized": normalized(cluster.name), "server": cluster.server}

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ...policy.rows import Capabilities
 from ...values.data import list_at, map_at
 from ..controller import View
 from ..go_globs import go_glob, is_glob
@@ -14,7 +13,7 @@ from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import Release
 from ..specs import ENCRYPTED, as_json, inside, is_set, text_at, texts_at
-from .sources import Expand
+from .sources import Expand, capabilities_under
 
 _COMMA = re.compile(r"(?<!\\),")
 
@@ -37,10 +36,7 @@ def release_build(release: Release, options: dict[str, Any], expand: Expand, fil
         release,
         name=text_at(options, "releaseName") or release.name,
         namespace=text_at(options, "namespace") or release.namespace,
-        capabilities=Capabilities(
-            text_at(options, "kubeVersion") or release.capabilities.kube_version,
-            tuple(texts_at(options, "apiVersions")) or release.capabilities.api_versions,
-        ),
+        capabilities=capabilities_under(options, release.capabilities),
         value_files=files.all_of(texts_at(options, "valueFiles"), is_set(options, "ignoreMissingValueFiles")),
         skips_missing_files=is_set(options, "ignoreMissingValueFiles"),
         inline_values=(inline,) if inline else (),

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ...policy.rows import Kustomize
 from ...read.kustomization import folded
 from ...values.data import list_at, map_at
 from ..kustomization_file import KustomizationFile, kustomization_in
@@ -15,10 +14,10 @@ from .sources import Expand
 _IMAGE = re.compile(r"(.*?)(?::([\w.*-]*))?(?:@(.*))?", re.DOTALL)
 
 
-def kustomize_build(options: dict[str, Any], folder: str, expand: Expand, plan: Plan) -> Kustomize:
+def edit_kustomization(options: dict[str, Any], folder: str, expand: Expand, plan: Plan) -> None:
     """Raises Failed."""
     if not options or not (path := kustomization_in(plan.layout, folder)):
-        return Kustomize(folder)
+        return
     file = KustomizationFile(plan, path)
     file.body |= {
         key.lower(): text_at(options, key) for key in ("namePrefix", "nameSuffix", "namespace") if text_at(options, key)
@@ -39,13 +38,7 @@ def kustomize_build(options: dict[str, Any], folder: str, expand: Expand, plan: 
         each for each in dict.fromkeys(texts_at(options, "components")) if each not in file.items("components")
     ]
     file.add_components(components, is_set(options, "ignoreMissingComponents"))
-    capabilities = {"kubeversion": text_at(options, "kubeVersion"), "apiversions": texts_at(options, "apiVersions")}
-    if charts := file.items("helmcharts"):
-        file.body["helmcharts"] = [
-            folded(each) | {key: value for key, value in capabilities.items() if value} for each in charts
-        ]
     file.save()
-    return Kustomize(folder)
 
 
 def _set(file: KustomizationFile, key: str, item: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from ...values.data import text_of, value_at
 from ..controller import View
 from ..go_templates import ACTION, STRING
 from ..helm_templates import Evaluate
+from ..inputs import Stop
 from ..plans import Blind
 from ..processes import Failed
 from ..specs import as_json, is_set, texts_at
@@ -23,6 +24,13 @@ _PART = re.compile(
     STRING + r"|(?<![\w.$])(?P<function>normalize|define|block"
     r"|slugify(?:\s+(?P<size>[0-9]{1,3})(?:\s+(?P<smart>true|false))?)?)\b"
     r"|(?P<start>\$\w*|(?<![\w)\]]))(?P<chain>(?:\.[A-Za-z_]\w*)+)",
+    re.DOTALL,
+)
+# Helm evaluates our templates and has these functions, but Argo CD does not.
+_ONLY_IN_HELM = re.compile(
+    STRING + r"|(?<![\w.$])(include|tpl|required|lookup|getHostByName|fromJsonArray|toYamlPretty|mustToYaml"
+    r"|toToml|mustToToml|fromToml|mustToDuration|duration(?:(?:Milli|Micro|Nano)s|S)econds"
+    r"|duration(?:Minutes|Hours|Days|Weeks|RoundTo|TruncateTo))\b",
     re.DOTALL,
 )
 _NORMALIZE = (
@@ -73,6 +81,7 @@ class Templates:
     def __init__(self, spec: Any, view: View) -> None:
         self._view, self.is_go = view, is_set(spec, "goTemplate")
         self._missing_key = ["", *texts_at(spec, "goTemplateOptions")][-1].removeprefix("missingkey=")
+        self.stops: list[Stop] = []  # of the templates that have been rendered
 
     def rendered(self, value: Any, rows: list[Parameters]) -> list[Any]:
         """For each row, the value with every key and text in it rendered. Raises Blind, Pending and Failed."""
@@ -103,6 +112,7 @@ class Templates:
         plain = [[_FIELD.sub(partial(_text_in, row), text) for text in templates] for row in rows]
         if not any("{{" in text for row in plain for text in row):
             return plain
+        self.stops += _unknown_functions(templates)
         definitions = {_NORMALIZE: None}
 
         def for_helm(action: re.Match[str]) -> str:
@@ -111,6 +121,14 @@ class Templates:
 
         adapted = tuple(_ACTION.sub(for_helm, text) for text in templates)
         return self._view.result(Evaluate(adapted, as_json(rows), "\n".join(definitions)))
+
+
+def _unknown_functions(templates: list[str]) -> list[Stop]:
+    """Go refuses such a template as it parses it, even if the call stands in a branch that is not taken."""
+    actions = (action for text in templates for action in _ACTION.findall(text))
+    names = (name for action in actions for name in _ONLY_IN_HELM.findall(action) if name)
+    cure = "write it with the functions of Go's templates and of sprig"
+    return [Stop(f"the templates of an ApplicationSet have no function `{name}`", cure, name) for name in names]
 
 
 def _for_helm(missing_key: str, definitions: dict[str, None], part: re.Match[str]) -> str:

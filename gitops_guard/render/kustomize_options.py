@@ -1,0 +1,36 @@
+"""What a kustomization needs of Argo CD's `kustomize.buildOptions`. The guard itself builds it either way."""
+
+from dataclasses import dataclass, field
+
+from ..policy.rows import KustomizeOptions
+from .inputs import Stop
+
+_HELM = "--enable-helm"
+_UNRESTRICTED = "--load-restrictor LoadRestrictionsNone"
+
+
+@dataclass(slots=True)
+class Needs:
+    helm_in: list[str] = field(default_factory=list)  # the files that name a chart
+    # The files that lie outside the folder of a kustomization that reads them, each with its name as written there.
+    outside_files: dict[str, str] = field(default_factory=dict)
+
+
+def stops_under(options: KustomizeOptions, needs: Needs) -> list[Stop]:
+    stops = []
+    if needs.helm_in and not options.enables_helm:
+        cure = f"give the chart of {needs.helm_in[0]} an Application of its own"
+        stops.append(_stop("builds `helmCharts`", _HELM, cure, "helmCharts", options))
+    if not options.reads_outside:
+        for path, written in needs.outside_files.items():
+            cure = f"move {path} into that folder, or name a folder with a kustomization of its own"
+            # Where the options are not known, all builds give the same words. One on the base then answers for all.
+            what = f"{path} from" if options.is_known else "a file from"
+            stops.append(_stop(f"reads {what} outside a kustomization's folder", _UNRESTRICTED, cure, written, options))
+    return list({stop.problem: stop for stop in stops}.values())
+
+
+def _stop(action: str, option: str, cure: str, word: str, options: KustomizeOptions) -> Stop:
+    problem = f"Argo CD {action} only with `{option}` in its `kustomize.buildOptions`"
+    cure = f"{cure}; or, if Argo CD has that option, add it to `kustomize_options` in the policy"
+    return Stop(problem, cure, word, is_certain=options.is_known)
