@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 from ..errors import MissingProgram
 from ..policy.rows import Capabilities, Kustomize
@@ -19,11 +20,11 @@ from ..read.kustomization import (
     texts,
 )
 from ..values.data import map_at, text_of
+from .argocd.build_options import Needs, stops_under
 from .blame import nonsense_from
 from .builder import Builder
 from .helm import add_chart, link_dependencies
 from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote, RenderFault
-from .kustomize_options import Needs, stops_under
 from .output import SEPARATOR
 from .sandbox import Sandbox
 
@@ -38,12 +39,8 @@ _PROBE = b"configMapGenerator: [{name: probe}]\n"
 
 class KustomizeBuilder(Builder[Kustomize]):
     def inputs(self, build: Kustomize, layout: Layout) -> BuildInputs:
-        walk = _Walk(layout)
-        if (folder := walk.resolve("", build.folder, None)) is not None:
-            walk.kustomization(folder, plugins_of=None, depth=0)
-        if build.options:
-            walk.inputs.stops += stops_under(build.options, walk.needs)
-        return walk.inputs
+        walk = _walk_from(build.folder, layout)
+        return replace(walk.inputs, stops=stops_under(build.options, walk.needs)) if build.options else walk.inputs
 
     def run(self, build: Kustomize, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
         # Every path has been checked, and nothing but the inputs is there to be read.
@@ -103,6 +100,23 @@ def _is_yaml(output: bytes) -> bool:
     except yaml.YAMLError:
         return False
     return True
+
+
+def may_hold_charts(folder: str, layout: Layout) -> bool:
+    """A remote base may have `helmCharts` too."""
+    inputs = _walk_from(folder, layout).inputs
+    return inputs.needs_helm or bool(inputs.remotes)
+
+
+def _walk_from(folder: str, layout: Layout) -> "_Walk":
+    """A plan may ask what a kustomization reads before its build does, so the answer is kept."""
+    key = ("kustomization", folder)
+    if key not in layout.cache:
+        walk = _Walk(layout)
+        if (root := walk.resolve("", folder, None)) is not None:
+            walk.kustomization(root, plugins_of=None, depth=0)
+        layout.cache[key] = walk
+    return cast(_Walk, layout.cache[key])
 
 
 class _Walk(InputFinder):

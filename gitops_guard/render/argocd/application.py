@@ -7,13 +7,15 @@ from functools import partial
 from typing import Any
 
 from ...model.documents import Doc, Place
-from ...policy.rows import ArgoCD, Kustomize
+from ...policy.rows import ArgoCD, Capabilities, Kustomize
 from ...values.addresses import repository_key
 from ...values.data import Path, children, list_at, map_at
 from ..applied import Applied
+from ..capabilities import cluster_capabilities
 from ..controller import View
 from ..inputs import InputFinder, Remote
 from ..kustomization_file import kustomization_in
+from ..kustomize import may_hold_charts
 from ..plans import Artifact, Blind, Plan, all_of
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
@@ -24,7 +26,7 @@ from .directory import directory_build
 from .helm import ValueFiles, release_build
 from .instance_names import instance_name, qualified_name
 from .kustomize import edit_kustomization
-from .sources import Expand, artifact_of, build_environment, capabilities_under
+from .sources import Expand, artifact_of, build_environment
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
@@ -43,19 +45,18 @@ class Application:
         spec = map_at(doc.body, "spec")
         self._namespace = text_at(spec, "destination", "namespace")
         self._sources = _sources_of(doc)
+        self._destination = map_at(spec, "destination")
+        self._cluster, self._is_bound = destination_of(self._destination, source, view)
 
     def plans(self) -> list[Plan]:
         """Raises Pending."""
-        destination = map_at(self._doc.body, "spec", "destination")
-        cluster, is_bound = destination_of(destination, self._source, self._view)
         building = [path for path in self._sources if len(self._sources) == 1 or not self._only_lends_files(path)]
 
         def plan(part: int) -> Plan:
-            draft = Plan(
-                None, self._view.layout, Applied(namespace=self._namespace, cluster=cluster), part, is_bound=is_bound
-            )
+            applied = Applied(namespace=self._namespace, cluster=self._cluster)
+            draft = Plan(None, self._view.layout, applied, part, is_bound=self._is_bound)
             draft.shares_parent = len(building) > 1
-            draft.stops += destination_stops(destination)
+            draft.stops += destination_stops(self._destination)
             return draft.made_by(partial(self._build, building[part]))
 
         return all_of(plan, range(len(building)))
@@ -96,8 +97,7 @@ class Application:
         if tool == "helm":
             return self._release(release, options, expand, plan)
         if tool == "kustomize" and not release.remote:
-            edit_kustomization(options, release.chart, expand, plan)
-            return Kustomize(release.chart, self._source.kustomize_options, capabilities_under(options, capabilities))
+            return self._kustomization(release.chart, options, expand, plan)
         try:
             if tool == "directory" and not release.remote:
                 return directory_build(options, release.chart, plan.layout)
@@ -130,7 +130,22 @@ class Application:
         # Only now, so that the values files of a chart that is not rendered are known to be its inputs.
         if chart := release.remote:
             require_allowed(self._view.environment.remote, chart.address, f"the chart {chart.name}", chart.name)
-        return release
+        return replace(release, capabilities=self._capabilities(release, options, plan))
+
+    def _kustomization(self, folder: str, options: dict[str, Any], expand: Expand, plan: Plan) -> Kustomize:
+        edit_kustomization(options, folder, expand, plan)
+        build = Kustomize(folder, self._source.kustomize_options)
+        if not may_hold_charts(folder, plan.layout):
+            return build
+        return replace(build, capabilities=self._capabilities(build, options, plan))
+
+    def _capabilities(self, build: Hashable, options: dict[str, Any], plan: Plan) -> Capabilities:
+        """The options of `helm` or `kustomize` replace what the cluster would tell a chart."""
+        of_policy = self._source.capabilities
+        given = replace(of_policy, kube_version=text_at(options, "kubeVersion") or of_policy.kube_version)
+        if api_versions := texts_at(options, "apiVersions"):
+            return replace(given, api_versions=tuple(api_versions))
+        return cluster_capabilities(given, build, plan, self._view, self._cluster)
 
     def _remote_chart(self, source: dict[str, Any]) -> Remote | None:
         address, name = text_at(source, "repoURL"), text_at(source, "chart")

@@ -13,7 +13,7 @@ from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import Release
 from ..specs import ENCRYPTED, as_json, inside, is_set, text_at, texts_at
-from .sources import Expand, capabilities_under
+from .sources import Expand
 
 _COMMA = re.compile(r"(?<!\\),")
 
@@ -36,7 +36,6 @@ def release_build(release: Release, options: dict[str, Any], expand: Expand, fil
         release,
         name=text_at(options, "releaseName") or release.name,
         namespace=text_at(options, "namespace") or release.namespace,
-        capabilities=capabilities_under(options, release.capabilities),
         value_files=files.all_of(texts_at(options, "valueFiles"), is_set(options, "ignoreMissingValueFiles")),
         skips_missing_files=is_set(options, "ignoreMissingValueFiles"),
         inline_values=(inline,) if inline else (),

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ...model.documents import Doc, Place
-from ...policy.rows import Capabilities
 from ...values.addresses import repository_key
 from ..controller import View
 from ..plans import Artifact, Blind, Revision
 from ..processes import FetchFailed
-from ..specs import text_at, texts_at
+from ..specs import text_at
 from .instance_names import instance_name
 
 # The real one differs on every commit, and would make every change look like an edit.
@@ -55,14 +54,6 @@ def _prefixed_tag(view: View, url: str, wanted: str, prefix: str) -> str:
     if not (version := highest_in(view, wanted, versions)):
         raise FetchFailed(f"{url} has no tag of {prefix} in the range {wanted}", "name a version that it has")
     return f"refs/tags/{prefix}{version}"
-
-
-def capabilities_under(options: Any, of_cluster: Capabilities) -> Capabilities:
-    """The options of `helm` or `kustomize` replace what the cluster would tell a chart."""
-    return Capabilities(
-        text_at(options, "kubeVersion") or of_cluster.kube_version,
-        tuple(texts_at(options, "apiVersions")) or of_cluster.api_versions,
-    )
 
 
 def build_environment(application: Doc, source: Any, view: View) -> Expand:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ..policy.rows import KustomizeOptions
-from .inputs import Stop
+from ...policy.rows import KustomizeOptions
+from ..inputs import Stop
 
 _HELM = "--enable-helm"
 _UNRESTRICTED = "--load-restrictor LoadRestrictionsNone"
