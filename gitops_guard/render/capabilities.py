@@ -16,6 +16,13 @@ from .sources import builder_of
 _QUESTION = re.compile(r"""APIVersions|[."`]Capabilities(?!\.(KubeVersion|HelmVersion))""")
 
 
+class _ApiNames(tuple[str, ...]):
+    """A word search reads a build's `repr`. With these names in it, every chart would seem to hold every kind."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} APIs>"
+
+
 def cluster_capabilities(
     given: Capabilities, build: Hashable, plan: Plan, view: View, cluster: str = ""
 ) -> Capabilities:
@@ -27,7 +34,7 @@ def cluster_capabilities(
     names = {*built_in_apis(given.kube_version), *given.api_versions}
     if _may_ask_for_apis(build, plan.layout, view):
         names.update(name for definition in view.definitions(cluster) for name in defined_apis(definition))
-    return replace(given, api_versions=tuple(sorted(names)))
+    return replace(given, api_versions=_ApiNames(sorted(names)))
 
 
 def _may_ask_for_apis(build: Hashable, layout: Layout, view: View) -> bool:
