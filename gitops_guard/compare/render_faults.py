@@ -9,6 +9,7 @@ from ..model.unreadable import Unreadable
 from ..read.spans import locate
 from ..render.inputs import RenderFault
 from ..repo.trees import EditedTree
+from ..values.data import text_of
 from .build_diff import BuildDiff, Status
 from .render_diff import RenderDiff
 
@@ -57,11 +58,29 @@ def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault,
     if build and build.status is Status.REPAIRED:
         cure = "nothing: the edits to its inputs are judged as written"
         return Unreadable(file, None, f"on the base, {problem}", cure, name, content, fault.needs_ci, in_base=True)
-    if fault.word and (position := content.find(fault.word.encode(errors="replace"))) >= 0:
-        line = content.count(b"\n", 0, position) + 1
+    if fault.word:
+        line_of_word = _line_with(fault.word, content, line) or _line_with(fault.word, content)
+        line = line_of_word or line
+        problem += "" if line_of_word or not build else _place_in_inputs(fault.word, build, tree)
     return Unreadable(
         file, line, problem, fault.cure, name, content, fault.needs_ci, render_problem=chain + fault.problem
     )
+
+
+def _line_with(word: str, content: bytes, first: int | None = None) -> int | None:
+    """The first line from `first` on that has the word. With another `$` before it, `${NAME}` is no variable."""
+    pattern = re.compile(rb"(?<!\$)" + re.escape(word.encode(errors="replace")))
+    lines = (content.count(b"\n", 0, match.start()) + 1 for match in pattern.finditer(content))
+    return next((line for line in lines if line >= (first or 1)), None)
+
+
+def _place_in_inputs(word: str, build: BuildDiff, tree: EditedTree) -> str:
+    """An edit may make a fault of a line in another file, as when it removes a variable that is still used."""
+    for path in sorted(build.node.files.paths) if build.stops else ():
+        entry = tree.entry(path)
+        if entry and entry.is_file and (line := _line_with(word, tree.read(path))):
+            return f" (see {path}:{line})"
+    return ""
 
 
 def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFault) -> _FileAndLine:
@@ -72,7 +91,23 @@ def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFa
     if fault.file in render.edited:
         return fault.file, None
     suspects = _edits_that_reach(build, render) or render.written_changes
+    if about_word := _edits_about(fault.word, suspects):
+        return _culprit(about_word[:1], render.edited, "", may_guess=True)
     return _culprit(suspects, render.edited, fault.problem, may_guess=True)
+
+
+def _edits_about(word: str, edits: list[Change]) -> list[Change]:
+    """Those that write the word, or else those to a key that is the name in it."""
+    if not word:
+        return []
+    writing = [
+        edit for edit in edits if edit.after and _line_with(word, _text_written_by(edit).encode(errors="replace"))
+    ]
+    return writing or [edit for edit in edits if word.strip("${}:") in edit.path]
+
+
+def _text_written_by(edit: Change) -> str:
+    return text_of(edit.doc.body if edit.operation == "create" else edit.new)
 
 
 def _edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
@@ -92,7 +127,7 @@ def _culprit(edits: list[Change], edited: list[str], message: str, may_guess: bo
         suspect = edits[0]
     named_files = [path for path in edited if path in message]
     if suspect and (not named_files or suspect.doc.file in named_files):
-        span = locate(suspect.doc, suspect.path) if suspect.after else None
+        span = locate(suspect.doc, suspect.place.path) if suspect.after else None
         return suspect.doc.file, span.line if span else None
     return next(iter(named_files or edited), None), None
 

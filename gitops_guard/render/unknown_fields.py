@@ -6,7 +6,7 @@ variable, and the two readings are compared. The marked one is then dropped, so 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..model.documents import Doc
@@ -39,6 +39,20 @@ def placeholders_in(docs: Iterable[Doc]) -> set[str]:
         elif (unknown := as_unknown(value)) is not None:
             placeholders |= placeholders_of(unknown)
     return placeholders
+
+
+def with_placeholders_replaced(value: Any, replacement_of: Callable[[str], str]) -> Any:
+    """A copy with other text in place of each unknown variable's `${NAME}`."""
+    if type(value) is dict:
+        return {key: with_placeholders_replaced(child, replacement_of) for key, child in value.items()}
+    if type(value) is list:
+        return [with_placeholders_replaced(item, replacement_of) for item in value]
+    if (unknown := as_unknown(value)) is None:
+        return value
+    text = str(unknown)
+    for start, end in reversed(unknown.gaps):
+        text = text[:start] + replacement_of(text[start:end]) + text[end:]
+    return text
 
 
 def with_unknowns(value: Any, marked: Any) -> Any:

@@ -129,7 +129,7 @@ def test_it_stays_unknown_through_values_from_a_config_map(flux):
 def test_it_stays_unknown_in_what_a_child_kustomization_deploys(flux, spec, field):
     invariant(flux, require={"resource": "Deployment/inner", "field": field, "bound": {"matches": ".+"}})
     flux.write("apps/inner/inner.yaml", deployment("inner", pool="${SIZE}"))
-    child = kustomization("inner", "./apps/inner", **spec)
+    child = kustomization("inner", "./apps/inner", targetNamespace="tickets", **spec)
     child["spec"]["sourceRef"] = child["spec"]["sourceRef"] | {"namespace": "flux-system"}
     [finding] = flux.write("apps/booking/inner.yaml", child).check().errors
     assert (finding.kind, finding.message.endswith(CAUSE)) == ("unknown", True)

@@ -19,6 +19,7 @@ from .copies import Copies
 
 # From a reference, and the object that holds it.
 ArtifactOf = Callable[[Any, Doc], Artifact]
+_Matcher = Callable[[str], object]
 _CAPTURE = re.compile(r"\{(\w+)\}")
 
 
@@ -70,17 +71,21 @@ class _Generator:
         to, strategy = text_at(operation, "to"), text_at(operation, "strategy")
         folder = inside("", to.removeprefix("@artifact/"))
         is_folder = to.endswith("/") or any(path.startswith(folder + "/") for path in copies.entries)
-        base, targets = _targets(source, pattern, folder, is_folder)
+        matches = _matcher(pattern, strategy)
+        base, targets = _targets(source, pattern, matches, folder, is_folder)
         if not targets:
             raise Failed(f"{self._doc.label} finds nothing at {text_at(operation, 'from')}", "fix its `from`")
         tree = source.layout.tree
         for path, target in targets.items():
             if _is_excluded(path, base, texts_at(operation, "exclude")):
                 continue
+            # A strategy applies only to the files that the pattern itself names, and not to those of a folder.
+            is_named = bool(matches(path))
             if strategy == "Extract":
-                for name, content in unpacked(tree.read(path)).items() if path.endswith((".tgz", ".tar.gz")) else ():
+                is_archive = is_named and path.endswith((".tgz", ".tar.gz"))
+                for name, content in unpacked(tree.read(path)).items() if is_archive else ():
                     copies.add(source, path, posixpath.join(folder, name), content)
-            elif strategy == "Merge" and target in copies.entries:
+            elif strategy == "Merge" and is_named and target in copies.entries:
                 lower = parsed(tree.blobs.get(copies.entries[target]), target) or {}
                 copies.add(source, path, target, as_json(merged(lower, parsed(tree.read(path), path) or {})))
             else:
@@ -103,7 +108,16 @@ def _filled(text: str, captured: dict[str, str]) -> str:
     return _CAPTURE.sub(lambda match: json.dumps(captured.get(match[1], match[0]))[1:-1], text)
 
 
-def _targets(source: Artifact, pattern: str, folder: str, is_folder: bool) -> tuple[str, dict[str, str]]:
+def _matcher(pattern: str, strategy: str) -> _Matcher:
+    """Only `Extract` knows `**` and braces. To the other strategies `**` is `*`, which matches within one step."""
+    if not is_glob(pattern):
+        return inside("", pattern).__eq__
+    return go_glob(pattern, "doublestar", True) if strategy == "Extract" else go_glob(pattern)
+
+
+def _targets(
+    source: Artifact, pattern: str, matches: _Matcher, folder: str, is_folder: bool
+) -> tuple[str, dict[str, str]]:
     """The folder that `exclude` may start from, and where each file goes, as with `cp -r`."""
     layout = source.layout
     if not is_glob(pattern):
@@ -114,7 +128,7 @@ def _targets(source: Artifact, pattern: str, folder: str, is_folder: bool) -> tu
         return path, {each: posixpath.join(folder, each[len(parent) :].lstrip("/")) for each in layout.below(path)}
     steps = pattern.split("/")
     base = "/".join(steps[: next(index for index, step in enumerate(steps) if is_glob(step))])
-    matches, cut = go_glob(pattern, "doublestar", True), pattern.removesuffix("**") if pattern.endswith("/**") else ""
+    cut = pattern.removesuffix("**") if pattern.endswith("/**") else ""
     found = (path for path in layout.below(base) if any(map(matches, with_parents(path))))
     return base, {path: posixpath.join(folder, path.removeprefix(cut)) for path in found}
 

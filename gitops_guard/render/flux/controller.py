@@ -67,4 +67,4 @@ def _build(source: Flux, doc: Doc, view: View, plan: Plan) -> Hashable:
     if plan.revisions and not plan.in_repository and names_first_folder(doc, source, view.reads):
         plan.finish = Rest(finish, tuple((each.identity, each.content) for each in (doc, *view.reads[already_read:])))
         spec = spec | {"path": source.path}
-    return kustomization_build(spec, plan)
+    return kustomization_build(finish.protected(spec), plan)

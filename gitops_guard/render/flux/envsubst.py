@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...read.faults import MOST_BYTES
 from ..go_globs import go_glob
@@ -23,12 +24,31 @@ _ESCAPE = re.compile(r"\$(\$)|\\([/\\])")
 _DEFAULTS = (":-", ":=", ":?", ":+", "=")
 
 
+class Use(NamedTuple):
+    """One place where a text uses a variable."""
+
+    name: str
+    written: str  # from `${` to `}`
+    has_default: bool
+
+
+def uses_in(text: str) -> list[Use]:
+    """Also those inside a default, which Flux works out even where it does not need them."""
+    reader = _Reader(text, lambda name: None, "$")
+    _read(text, reader, is_lenient=True)
+    return reader.uses
+
+
 def substituted(text: str, lookup: Lookup, is_lenient: bool = False, unknown_sign: str = "$") -> str:
     """Raises Failed. With `is_lenient`, what Flux cannot read stays as it is.
 
     A variable that cannot be known becomes `${NAME}`, with `unknown_sign` as its first character.
     """
-    parts, size, reader = [], 0, _Reader(text, lookup, unknown_sign)
+    return _read(text, _Reader(text, lookup, unknown_sign), is_lenient)
+
+
+def _read(text: str, reader: "_Reader", is_lenient: bool) -> str:
+    parts, size = [], 0
     while sign := _SIGN.search(text, reader.at):
         parts.append(text[reader.at : sign.start()])
         reader.at = sign.end()
@@ -53,10 +73,11 @@ class _Reader:
         self._text, self._lookup, self.at = text, lookup, 0
         self._unknown_sign = unknown_sign
         self._name = ""
+        self.uses: list[Use] = []
 
     def expression(self, depth: int) -> str:
         """From just after `${`."""
-        self._name = ""
+        self._name, start = "", self.at - len("${")
         if depth > _MOST_NESTED:
             raise Failed(f"its variables are nested more than {_MOST_NESTED} deep", "flatten them")
         self._name = name = self._take(_NAME)
@@ -65,6 +86,7 @@ class _Reader:
         if not self._skip("}"):
             raise self._error()
         name = name.lstrip("#")
+        self.uses.append(Use(name, self._text[start : self.at], operator in _DEFAULTS))
         value = self._lookup(name)
         return f"{self._unknown_sign}{{{name}}}" if value is None else _applied(operator, value, arguments)
 

@@ -11,11 +11,13 @@ from ...policy.rows import Flux
 from ...read.files import read_manifests
 from ...values.data import fingerprint, map_at
 from ..applied import Applied
+from ..inputs import BuildInputs, Stop
 from ..plans import Finish
 from ..processes import Failed
 from ..specs import data_of, inside, pairs_at, text_at
 from .envsubst import substituted
 from .sources import BOOTSTRAPPED, is_this_repository
+from .stops import build_stops
 from .substitution import PostBuild
 
 
@@ -26,6 +28,14 @@ class FirstBuild(Applied):
 
     def docs(self, docs: list[Doc]) -> list[Doc]:
         docs = super().docs(docs)
+        return self._sync_objects(docs) or docs
+
+    def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
+        """The folder's own Kustomization tells its stops. Without one, git shows no setting that others depend on."""
+        return [] if self._sync_objects(docs) else build_stops(inputs)
+
+    def _sync_objects(self, docs: list[Doc]) -> list[Doc]:
+        """The Kustomization that syncs this very folder, after its source. Empty if there is none."""
         for doc in docs:
             if is_kind(doc, "Kustomization") and names_first_folder(doc, self.source, docs):
                 reference = map_at(doc.body, "spec", "sourceRef")
@@ -38,7 +48,7 @@ class FirstBuild(Applied):
                     else named == ("GitRepository", BOOTSTRAPPED)
                 ):
                     return [*own[:1], doc]
-        return docs
+        return []
 
 
 def names_first_folder(doc: Doc, source: Flux, beside: list[Doc]) -> bool:
@@ -67,6 +77,9 @@ class Rest(Finish):
 
     def marked_text(self, text: bytes) -> bytes | None:
         return self.post_build.marked_text(text)
+
+    def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
+        return self.post_build.stops(texts, docs, inputs)
 
     def spelled(self, text: str) -> str:
         return self.post_build.spelled(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from ...model.documents import Doc
 from ...policy.rows import Flux
@@ -11,14 +12,20 @@ from ...read.files import read_manifests
 from ...values.data import list_at, map_at
 from ..applied import Applied
 from ..controller import View
+from ..inputs import BuildInputs, Stop
 from ..plans import Blind, BlindSpot, Plan
 from ..processes import Failed
 from ..specs import ENCRYPTED, NAME_VARIABLES, data_of, pairs_at, text_at
-from ..unknown_fields import MARK, placeholders_in, with_marks
-from .envsubst import substituted
+from ..unknown_fields import MARK, placeholders_in, with_marks, with_placeholders_replaced
+from .envsubst import Use, substituted, uses_in
+from .installation import refuses_unset_variables
+from .stops import apply_stops, build_stops, unset_variable
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
+# Goes before the name of a variable that the parent has already substituted. No real name starts with a digit.
+_OF_PARENT = "0parent_"
+_WRITTEN_INTO_OUTPUT = ("patches", "images", "targetNamespace", "namePrefix", "nameSuffix")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,24 +44,58 @@ class PostBuild(AppliedByFlux):
     is_on: bool = False
     variables: tuple[tuple[str, str | None], ...] = ()  # None where the value is encrypted
     has_more: bool = False  # something that cannot be read may set any other variable
+    is_strict: bool = False  # the controller surely refuses a variable with no value and no default
+    decrypts: bool = False
+    taken_as_unset: frozenset[str] = frozenset()  # the unknown variables that get their defaults, in a trial
 
     @cached_property
     def _values(self) -> dict[str, str | None]:
         return dict(self.variables)
 
     def value_of(self, name: str) -> str | None:
-        return self._values.get(name, None if self.has_more else "")
+        if name.startswith(_OF_PARENT):
+            return None
+        return "" if name in self.taken_as_unset else self._values.get(name, None if self.has_more else "")
+
+    def protected(self, spec: dict[str, Any]) -> dict[str, Any]:
+        """The Kustomization's spec, in which this step will leave the parent's unknown variables alone.
+
+        On the cluster the parent has put their values there, so the build's own variables of those names do not apply.
+        """
+        if not self.is_on or not self.inherited:
+            return spec
+        options = {key: spec[key] for key in _WRITTEN_INTO_OUTPUT if key in spec}
+        renamed = with_placeholders_replaced(options, lambda placeholder: "${" + _OF_PARENT + placeholder[2:])
+        return spec | dict(renamed)
 
     def text(self, text: bytes) -> bytes:
-        if not self._applies_to(text):
-            return text
-        return substituted(text.decode(errors="replace"), self.value_of).encode(errors="replace")
+        if self._applies_to(text):
+            text = substituted(text.decode(errors="replace"), self.value_of).encode(errors="replace")
+        return _unprotected(text)
 
     def marked_text(self, text: bytes) -> bytes | None:
         if not self._may_leave_unknowns or not self._applies_to(text):
-            return super().marked_text(text)
+            return super().marked_text(_unprotected(text))
         marked = substituted(text.decode(errors="replace"), self._marked_value_of, unknown_sign=MARK)
-        return marked.encode(errors="replace")
+        return _unprotected(marked.encode(errors="replace"))
+
+    def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
+        unset = [unset_variable(use, self.is_strict) for use in self._unset_uses(texts)]
+        return [*build_stops(inputs), *unset, *apply_stops(docs, self.decrypts)]
+
+    def _unset_uses(self, texts: list[bytes]) -> list[Use]:
+        """The first use of each variable that has no value and no default."""
+        found: dict[str, Use] = {}
+        for text in filter(self._applies_to, () if self.has_more else texts):
+            for use in uses_in(text.decode(errors="replace")):
+                if not use.has_default and use.name not in self._values and not use.name.startswith(_OF_PARENT):
+                    found.setdefault(use.name, use)
+        return list(found.values())
+
+    def unknown_defaults(self, text: str) -> list[Use]:
+        """The uses of unknown variables that have a default."""
+        uses = uses_in(text) if self.is_on and self._may_leave_unknowns else []
+        return [use for use in uses if use.has_default and self.value_of(use.name) is None]
 
     def _applies_to(self, text: bytes) -> bool:
         return self.is_on and b"$" in text and not _opts_out(text)
@@ -69,12 +110,20 @@ class PostBuild(AppliedByFlux):
 
     def spelled(self, text: str) -> str:
         more = substituted(text, self.value_of, is_lenient=True) if self.is_on and "${" in text else ""
-        return f"{super().spelled(text)}\n{more}"
+        return f"{super().spelled(text)}\n{more.replace(_OF_PARENT, '')}"
 
     def narrowed(self, text: str) -> "PostBuild":
-        variables = tuple((name, value) for name, value in self.variables if name in text)
-        inherited = tuple(placeholder for placeholder in self.inherited if placeholder in text)
-        return replace(self, variables=variables, inherited=inherited)
+        return replace(
+            self,
+            variables=tuple((name, value) for name, value in self.variables if name in text),
+            inherited=tuple(placeholder for placeholder in self.inherited if placeholder in text),
+            is_strict=self.is_strict and "${" in text,
+            decrypts=self.decrypts and "sops" in text,
+        )
+
+
+def _unprotected(text: bytes) -> bytes:
+    return text.replace(b"{" + _OF_PARENT.encode(), b"{")
 
 
 def _opts_out(text: bytes) -> bool:
@@ -114,7 +163,14 @@ def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
     is_on = bool(variables) or has_more or text_at(spec, "substituteStrategy") == "Always"
     pairs = sorted((name, value and value.replace("\n", "")) for name, value in variables.items())
     applied = as_applied(doc, sources=view.reads)
-    return PostBuild(**vars(applied), is_on=is_on, variables=tuple(pairs), has_more=has_more)
+    return PostBuild(
+        **vars(applied),
+        is_on=is_on,
+        variables=tuple(pairs),
+        has_more=has_more,
+        is_strict=is_on and not has_more and refuses_unset_variables(view.layout, source.path),
+        decrypts=bool(text_at(doc.body, "spec", "decryption", "provider")),
+    )
 
 
 def as_applied(doc: Doc, namespace: str = "", sources: Iterable[Doc] = ()) -> AppliedByFlux:
