@@ -30,7 +30,7 @@ def test_a_patch_of_the_first_kustomization_reaches_a_grandchild(flux):
 
 
 def test_the_first_kustomization_is_followed_where_it_patches_itself(flux):
-    flux.write("elsewhere/big.yaml", deployment("big", 30)).land()
+    flux.write("elsewhere/big.yaml", deployment("big", 30) | {"metadata": {"name": "big", "namespace": "big"}}).land()
     set_spec(flux, SYNC, 1, patches=[patch("Kustomization", "/spec/path", "./elsewhere", name="flux-system")])
     assert totals(flux.check(*PERSON)) == [156]
 
