@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
+from ..kube.marks import is_dormant_hook
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
+from ..policy.rows import Helm
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault, Stop
 from ..render.nodes import Node, Result
@@ -62,6 +64,15 @@ class BuildDiff:
     def reads_file_of(self, edit: Change) -> bool:
         return any(inputs.reads(edit.doc.file or "") for inputs in self.inputs)
 
+    def is_dormant(self, doc: Doc) -> bool:
+        """Whether it is a test, delete or rollback hook. Only Helm and Argo CD know hooks."""
+        parent = self.node.named_by
+        return (bool(parent) or isinstance(self.node.plan.build, Helm)) and is_dormant_hook(doc, parent)
+
+    def lasting(self, docs: list[Doc]) -> list[Doc]:
+        """Those of its documents that are in the cluster after a sync."""
+        return [doc for doc in docs if not self.is_dormant(doc)]
+
     def may_share(self, doc: Doc) -> bool:
         """Whether another build may deploy the very same resource."""
         return self.node.controller.merges_copies and doc.identity is not None and not doc.has_generated_name
@@ -80,7 +91,7 @@ def deployed_by(builds: Iterable[BuildDiff], is_base: bool) -> list[Doc]:
     for build in builds:
         if is_base and build.status is Status.REPAIRED:
             continue
-        for doc in build.before if is_base else build.after:
+        for doc in build.lasting(build.before if is_base else build.after):
             copies = copies_by_key[doc.key]
             if not (build.may_share(doc) and has_equal(doc, copies)):
                 copies.append(doc)

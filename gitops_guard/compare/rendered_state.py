@@ -4,7 +4,7 @@ An answer depends on its question alone, and never on what was asked before. It 
 that it needed, so that asking writes to nothing that is being judged.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
 from ..errors import GuardError, MissingProgram
@@ -15,7 +15,7 @@ from ..model.unreadable import Unreadable
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
-from ..render.renderer import Renderer
+from ..render.renderer import Renderer, Wanted
 from ..values.globs import Globs
 from ..values.words import Clause
 from .build_diff import BuildDiff, Status, deployed_by, pair_builds
@@ -50,7 +50,7 @@ class Builds:
     def answer(self, clauses: tuple[Clause, ...], is_base: bool) -> RenderedDocs:
         """At least the rendered documents that meet the clauses."""
         if clauses not in self._needed:
-            self._needed[clauses] = self._run_for(clauses)
+            self._needed[clauses] = self._run_for(lambda graph, node: may_hold(graph, node, clauses))
         builds, faults = self._needed[clauses]
         if (builds, is_base) not in self._docs:
             self._docs[builds, is_base] = deployed_by([*self._of_change.values(), *builds], is_base)
@@ -59,9 +59,22 @@ class Builds:
     def secrets(self) -> Secrets:
         return rendered_secrets(self._others.values())
 
-    def _run_for(self, clauses: tuple[Clause, ...]) -> _Needed:
+    def matching(self, is_match: Callable[[Node], bool]) -> tuple[list[BuildDiff], tuple[Unreadable, ...]]:
+        """The builds with such a node on either side, and their faults."""
+        others, faults = self._run_for(lambda graph, node: is_match(node))
+        return [*(build for build in self._of_change.values() if any(map(is_match, build.nodes))), *others], faults
+
+    def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
+        """For a document of some answer."""
+        for build in (*self._of_change.values(), *self._others.values()):
+            for node, docs in ((build.old, build.before), (build.new, build.after)):
+                if node and doc in docs:
+                    return node.parents
+        return ()
+
+    def _run_for(self, is_needed: Wanted) -> _Needed:
         def is_wanted(graph: Graph, node: Node) -> bool:
-            return node.key not in self._of_change and may_hold(graph, node, clauses)
+            return node.key not in self._of_change and is_needed(graph, node)
 
         old, new = self._graphs.old, self._graphs.new
         wanted = [node for node in new.nodes if is_wanted(new, node)]
@@ -110,6 +123,9 @@ class RenderedState(State):
 
     def secrets(self) -> Secrets:
         return self._builds.secrets()
+
+    def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
+        return self._builds.parents_of(doc)
 
     def owns(self, doc: Doc) -> bool:
         return self._files.owns(doc)

@@ -29,6 +29,8 @@ from .render_faults import render_faults
 from .render_secrets import secrets_of
 from .rendered_state import Builds, RenderedState
 from .repairs import changes_behind_repairs
+from .sync.dormant_hooks import without_dormant_hooks
+from .sync.followed_parents import FollowedParents
 
 
 class Rendering:
@@ -56,6 +58,11 @@ class Rendering:
         by_file = _by_file([*edits, *self._of_layout])
         self._renders = {name: self._planned(name, by_file, ordered) for name in names}
         self._run(everything)
+        self._builds = {render.name: Builds(render, renderer, is_hook) for render in self._rendered()}
+        self.parents = {
+            render.name: FollowedParents(render, self._builds[render.name], self._tree, renderer)
+            for render in self._rendered()
+        }
 
     def _layout_edits(self, edits: list[Edit]) -> dict[Edit, None]:
         """Even a comment can have an effect: Argo CD skips a file that holds a certain one."""
@@ -100,18 +107,20 @@ class Rendering:
         render, tree, membership = self._renders[name], self._tree, self._membership
         if render.fault:
             return None
-        builds = Builds(render, self._renderer, self._is_hook)
+        builds = self._builds[name]
         is_comparable = not membership.is_redefined(name)
         has_forbids = bool(membership.policy.forbids)
         # An edit to a blind spot is judged as written in this environment, whatever it does to another.
         as_written = [replace(change, environment=name) for edit in self._only_unseen(render) for change in edit]
+        changes, of_hooks, causes = without_dormant_hooks(render, self._causes(render))
+        behind_repairs = changes_behind_repairs(render, tree, self._renderer) if is_comparable and has_forbids else []
         return EnvironmentDiff(
             RenderedState(membership.state(name, tree.base), builds, is_base=True),
             RenderedState(membership.state(name, tree), builds, is_base=False),
-            [*render.changes, *as_written],
+            [*changes, *as_written],
             as_written=set(as_written),
-            implied=changes_behind_repairs(render, tree, self._renderer) if is_comparable and has_forbids else (),
-            causes=self._causes(render),
+            implied=[*of_hooks, *behind_repairs],
+            causes=causes,
             also_touched=[doc for build in render.with_status(Status.REPAIRED) for doc in build.after],
             lost=[doc for build in render.with_status(Status.BROKEN) for doc in build.before],
             overridden=list(overridden(render, tree, self._parse_cache)) if is_comparable else (),
@@ -190,6 +199,8 @@ class Rendering:
         unseen = [found for render in renders for found in unseen_changes(render)]
         told = {_parent_key(found) for found in unseen}
         unseen += [found for found in self._below_failed_builds(comparison, names) if _parent_key(found) not in told]
+        deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
+        unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
         return replace(
             comparison,
             unseen=[*unseen, *other_destinations(renders, pairs.values())],

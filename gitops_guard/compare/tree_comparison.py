@@ -18,8 +18,9 @@ from .cluster_scope import mark_cluster_scoped
 from .dropped_entries import implied_deletions, skipped_by_argocd
 from .file_state import ParseCache, in_chart_templates
 from .membership import Membership
-from .namespaces import deleted_with_namespaces
 from .ordered_lists import ordered_lists
+from .sync.account import account_of
+from .sync.parents import Parents
 
 if TYPE_CHECKING:
     from ..render.renderer import Renderer
@@ -165,6 +166,9 @@ class TreeComparison:
         # What is asked of the states here may run more builds, whose faults belong to the comparison.
         reader = rendered.for_one_reader()
         diff = self._with_written_files(reader, held, lambda path, side: membership.holds(name, path, side))
+        followed = rendering.parents[name] if rendering else None
+        diff = self._with_sync(diff, followed or Parents())
+        faults += followed.faults if followed else []
         also_touched = list(diff.also_touched)
         if membership.is_redefined(name):
             also_touched += [*reader.after.candidates(None, ()), *reader.before.candidates(None, ())]
@@ -185,7 +189,11 @@ class TreeComparison:
             as_written=set(as_written),
             is_outside_environments=bool(membership.environments),
         )
-        return self._with_written_files(diff, paths, is_on), self._unreadable(paths, None)
+        return self._with_sync(self._with_written_files(diff, paths, is_on), Parents()), self._unreadable(paths, None)
+
+    def _with_sync(self, diff: EnvironmentDiff, parents: Parents) -> EnvironmentDiff:
+        account = account_of(diff, parents, self.policy, self.ordered)
+        return replace(diff, sync=account, implied=[*diff.implied, *account.deletions])
 
     def _unchanged(self, name: str | None) -> EnvironmentDiff:
         before, after = (self.membership.state(name, side) for side in (self.tree.base, self.tree))
@@ -206,7 +214,6 @@ class TreeComparison:
         if self.policy.forbids and not diff.is_outside_environments:
             implied += implied_deletions(written, self.tree, self.parse_cache)
             implied += skipped_by_argocd((self.files[path] for path in paths), name)
-            implied += deleted_with_namespaces([*changes, *implied], diff.after)
         return replace(
             diff,
             changes=changes + as_written,

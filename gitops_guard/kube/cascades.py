@@ -1,8 +1,11 @@
-"""When a controller deletes what it has deployed, although the same resources are still wanted."""
+"""When a controller deletes what it has deployed, and what keeps it from doing so."""
 
-from ..model.documents import Doc
+from typing import NamedTuple
+
+from ..model.documents import Doc, Place
 from ..values.data import fingerprint, list_at, map_at, value_at
-from .controllers import is_kind
+from .controllers import is_kind, suspension_of
+from .marks import FLUX, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, hooks_of, sync_options
 
 _CONTENT = {
     "Kustomization": (("path",),),
@@ -11,6 +14,70 @@ _CONTENT = {
 }
 # helm-controller uninstalls a release when one of these changes, and installs another.
 RELEASE_IDENTITY = (("spec", "releaseName"), ("spec", "targetNamespace"), ("spec", "storageNamespace"))
+_RESOURCE_POLICY = "helm.sh/resource-policy"
+_PRESERVE = ("spec", "syncPolicy", "preserveResourcesOnDeletion")
+
+
+class Departure(NamedTuple):
+    """A resource leaves the parent that deploys it on the base."""
+
+    resource: Doc
+    parent: Doc | None  # None for the folder that Flux syncs first, whose Kustomization is not in git
+    parent_after: Doc | None = None
+    is_parent_deleted: bool = False
+
+    @property
+    def _kind(self) -> str:
+        return self.parent.kind if self.parent else "Kustomization"
+
+    def kept_by(self) -> Place | None:
+        """The setting of the base that keeps the old parent from deleting the resource."""
+        return self._own_mark() or self._setting_of_parent()
+
+    def how_to_keep(self) -> str:
+        if self._kind == "ApplicationSet":
+            return "set spec.syncPolicy.preserveResourcesOnDeletion"
+        marks = {
+            "HelmRelease": f"{_RESOURCE_POLICY}: keep",
+            "Application": f"{SYNC_OPTIONS}: {'Delete' if self.is_parent_deleted else 'Prune'}=false",
+        }
+        return f"add the annotation {marks.get(self._kind, f'{FLUX}prune: disabled')}"
+
+    def _own_mark(self) -> Place | None:
+        doc = self.resource
+        if self._kind == "Kustomization":
+            path = flux_mark(doc, None, "prune: disabled", "reconcile: disabled", "ssa: Ignore")
+            return Place(doc, path) if path else None
+        is_kept_by_helm = "keep" in annotation_items(doc, _RESOURCE_POLICY)
+        if self._kind == "HelmRelease":
+            return Place(doc, annotation_path(_RESOURCE_POLICY)) if is_kept_by_helm else None
+        if self._kind != "Application":
+            return None
+        if is_kept_by_helm and self.is_parent_deleted:
+            return Place(doc, annotation_path(_RESOURCE_POLICY))
+        option = "delete" if self.is_parent_deleted else "prune"
+        is_kept = sync_options(doc, self.parent) & {f"{option}=false", f"{option}=confirm"}
+        return Place(doc, annotation_path(SYNC_OPTIONS)) if is_kept else None
+
+    def _setting_of_parent(self) -> Place | None:
+        parent = self.parent
+        if not parent:
+            return None
+        if parent.kind == "ApplicationSet":
+            # It deletes the Application all the same. Without a finalizer, that takes nothing along.
+            is_kept = value_at(parent.body, _PRESERVE) is True and not cascades(self.resource)
+            return Place(parent, _PRESERVE) if is_kept else None
+        if self.is_parent_deleted:
+            return None if cascades(parent) else Place(parent, suspension_of(parent) or ())
+        # Either side's setting may be in force when the controller sees the new files.
+        sides = [side for side in (parent, self.parent_after) if side]
+        never_prunes = all(value_at(side.body, ("spec", "prune")) is not True for side in sides)
+        return Place(parent, ("spec", "prune")) if parent.kind == "Kustomization" and never_prunes else None
+
+
+def is_never_pruned(doc: Doc, parent: Doc | None) -> bool:
+    """Helm keeps no record of a chart's `crds` folder. A hook comes and goes with each sync, whoever deploys it."""
+    return doc.is_chart_crd or doc.has_generated_name or bool(parent and hooks_of(doc, parent))
 
 
 def content_of(doc: Doc) -> tuple[str, str] | None:
@@ -28,11 +95,17 @@ def cascades(doc: Doc) -> bool:
     if doc.kind == "Kustomization":
         policy = spec.get("deletionPolicy") or "MirrorPrune"
         return spec.get("prune") is True if policy == "MirrorPrune" else policy != "Orphan"
-    finalizers = list_at(doc.body, "metadata", "finalizers")
-    return doc.kind == "HelmRelease" or any(str(each).startswith("resources-finalizer.") for each in finalizers)
+    if doc.kind == "Application":
+        finalizers = list_at(doc.body, "metadata", "finalizers")
+        return any(str(finalizer).startswith("resources-finalizer.") for finalizer in finalizers)
+    return True
 
 
 def release_of(doc: Doc) -> tuple[object, ...]:
-    """A HelmRelease's release, with the defaults filled in."""
+    """A HelmRelease's name, namespace and storage namespace, with the defaults filled in."""
     name, target, storage = (map_at(doc.body, "spec").get(key) for _, key in RELEASE_IDENTITY)
     return name or (f"{target}-{doc.name}" if target else doc.name), target or doc.namespace, storage or doc.namespace
+
+
+def reinstalls_for_chart_name(release: Doc) -> bool:
+    return map_at(release.body, "spec", "upgrade").get("chartNameChangeStrategy") != "InPlaceUpdate"

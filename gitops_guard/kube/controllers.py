@@ -21,6 +21,7 @@ SKIP_MARKER = "+argocd:skip-file-rendering"  # anywhere in a file, even in a com
 ARGOCD_PARENTS = ("Application", "ApplicationSet")
 _SUSPEND: Path = ("spec", "suspend")
 _SKIP_RECONCILE: Path = ("metadata", "annotations", "argocd.argoproj.io/skip-reconcile")
+_TRUE = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBool reads it
 
 
 def _in_each_source(fields: str) -> str:
@@ -59,7 +60,7 @@ def suspension_of(doc: Doc) -> Path | None:
     """The field that stops a parent's controller from deploying it, if that is set."""
     if is_kind(doc, "Kustomization", "HelmRelease") and value_at(doc.body, _SUSPEND) is True:
         return _SUSPEND
-    return _SKIP_RECONCILE if is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) == "true" else None
+    return _SKIP_RECONCILE if is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) in _TRUE else None
 
 
 def only_feeds_a_build(doc: Doc, path: Path) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..model.documents import Doc
 from ..values.amounts import parse_amount
-from ..values.data import ABSENT, Path, map_at, value_at
+from ..values.data import ABSENT, Path, value_at
 from .scopes import is_built_in
 
 _SELECTOR = "spec.selector"
@@ -13,14 +13,15 @@ IMMUTABLE = {
     **dict.fromkeys(("Deployment", "DaemonSet", "ReplicaSet"), (_SELECTOR,)),
     "StatefulSet": (_SELECTOR, "spec.volumeClaimTemplates", "spec.serviceName"),
     "Job": ("spec.template",),
-    "PersistentVolumeClaim": ("spec.accessModes",),
+    "PersistentVolumeClaim": ("spec.accessModes", _SELECTOR, "spec.dataSource", "spec.dataSourceRef"),
+    "PersistentVolume": ("spec.csi.driver", "spec.csi.volumeHandle", "spec.nfs", "spec.hostPath.path", "spec.local"),
     "StorageClass": ("provisioner", "parameters"),
     **dict.fromkeys(("RoleBinding", "ClusterRoleBinding"), ("roleRef",)),
 }
 # The server fills these in, so to write one down or to leave it out may be no change.
 IMMUTABLE_ONCE_SET = {
     "StatefulSet": ("spec.podManagementPolicy",),
-    "PersistentVolumeClaim": ("spec.storageClassName", "spec.volumeMode"),
+    "PersistentVolumeClaim": ("spec.storageClassName", "spec.volumeMode", "spec.volumeName"),
     "StorageClass": ("reclaimPolicy", "volumeBindingMode"),
     "Service": ("spec.clusterIP",),
     "Secret": ("type",),
@@ -28,16 +29,10 @@ IMMUTABLE_ONCE_SET = {
 CLAIM_SIZE: Path = ("spec", "resources", "requests", "storage")
 _DATA = ("data", "binaryData", "stringData")
 _FILLED_IN = {"apiVersion", "apiGroup", "kind", "volumeMode", "creationTimestamp", "status"}
-_RECREATING = {
-    "kustomize.toolkit.fluxcd.io/force": "enabled",
-    "argocd.argoproj.io/sync-options": "force=true",
-    "argocd.argoproj.io/hook": "",
-    "helm.sh/hook": "",
-}
 
 
-def immutable_field(before: Doc, path: Path, old: Any, new: Any) -> str | None:
-    """The immutable field that an edit alters."""
+def immutable_field(before: Doc, path: Path, old: Any, new: Any, is_certain: bool = True) -> str | None:
+    """The immutable field that an edit alters. Without `is_certain`, also one that it may alter."""
     if not before.identity or not is_built_in(before.identity.group):
         return None
     kind, is_replaced = before.kind, ABSENT not in (old, new)
@@ -48,14 +43,5 @@ def immutable_field(before: Doc, path: Path, old: Any, new: Any) -> str | None:
         return str(path[0]) if value_at(before.body, ("immutable",)) is True else None
     if not is_replaced and _FILLED_IN.intersection(path):
         return None
-    fields = (*IMMUTABLE.get(kind, ()), *(IMMUTABLE_ONCE_SET.get(kind, ()) if is_replaced else ()))
+    fields = (*IMMUTABLE.get(kind, ()), *(IMMUTABLE_ONCE_SET.get(kind, ()) if is_replaced or not is_certain else ()))
     return next((each for each in fields if path[: each.count(".") + 1] == tuple(each.split("."))), None)
-
-
-def is_recreated(doc: Doc, parent: Doc | None) -> bool:
-    """Whether its controller deletes it and makes another, and so never edits it."""
-    if parent and parent.kind == "Kustomization" and value_at(parent.body, ("spec", "force")) is True:
-        return True
-    marks = map_at(doc.body, "metadata", "labels") | map_at(doc.body, "metadata", "annotations")
-    is_marked = any(key in marks and word in str(marks[key]).lower() for key, word in _RECREATING.items())
-    return is_marked or doc.has_generated_name

@@ -13,7 +13,8 @@ from .frozen import freeze_fields
 from .indexes import DocIndex
 from .secrets import Secrets, all_secrets
 from .selectors import Selector
-from .states import State
+from .states import State, SwappedState
+from .sync import PartialSync, SyncAccount
 from .unreadable import Unreadable
 
 
@@ -35,6 +36,7 @@ class EnvironmentDiff:
     hidden: Sequence[tuple[Doc, Doc]] = ()
     lost: Sequence[Doc] = ()  # the base's documents in files that became unreadable
     overridden: Sequence[tuple[Change, Place | None]] = ()  # the edits with no effect, and what overrides them
+    sync: SyncAccount = field(default_factory=SyncAccount)  # its deletions are among `implied` too
     edited_files: Set[str] = frozenset()  # also where only its comments differ
     is_outside_environments: bool = False  # the policy names environments, and these files are in none of them
 
@@ -83,6 +85,11 @@ class EnvironmentDiff:
                 created[change.doc.name].append(change.doc)
         deleted = (change.doc for change in self.changes if change.operation == "delete")
         return tuple((old, new) for old in deleted for new in created.get(old.name, ()) if _replaces(new, old))
+
+    def during(self, partial: PartialSync) -> "EnvironmentDiff":
+        """The change as far as it arrives."""
+        after = SwappedState(self.after, partial.removed, partial.added)
+        return replace(self, after=after, changes=partial.changes, sync=SyncAccount())
 
     def for_one_reader(self) -> "EnvironmentDiff":
         before, after = self.before.for_one_reader(), self.after.for_one_reader()

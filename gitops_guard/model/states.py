@@ -46,6 +46,10 @@ class State(ABC):
         """True for a match of `select` that only counts because it did on the base."""
         return False
 
+    def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
+        """The Flux or Argo CD objects that one of its documents is made from, the outermost first."""
+        return ()
+
     def for_one_reader(self) -> "State":
         """The same state, which keeps the faults that one reader's questions meet. Only a render has any."""
         return self
@@ -188,3 +192,20 @@ class EditedState(State):
 
     def _swapped(self, docs: Iterable[Doc]) -> list[Doc]:
         return [self._edited if doc is self._doc else doc for doc in docs]
+
+
+class SwappedState(State):
+    """Another state, without some of its documents and with others."""
+
+    def __init__(self, state: State, removed: frozenset[Doc], added: Iterable[Doc]) -> None:
+        super().__init__(state.environment)
+        self._state, self._removed, self._added = state, removed, list(added)
+
+    def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
+        return [*(doc for doc in self._state.candidates(files, clauses) if doc not in self._removed), *self._added]
+
+    def owns(self, doc: Doc) -> bool:
+        return self._state.owns(doc)
+
+    def unparsed(self, files: Globs | None, clauses: tuple[Clause, ...]) -> list[Source]:
+        return self._state.unparsed(files, clauses)

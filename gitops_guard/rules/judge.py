@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.context import Context
-from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
+from ..model.findings import ERROR, WARNING, Finding, FindingKey, FindingKind, Source
 from ..model.judgements import Judgement
+from ..model.sync import PartialSync
 from ..model.unreadable import Unreadable
 from ..policy.rows import Invariant, Policy
 from .advice.environment_rules import EnvironmentRules
@@ -79,6 +80,7 @@ class _Assessed(NamedTuple):
     assessment: Assessment[Any]
     is_new: bool
     is_retired: bool
+    partial_sync: PartialSync | None = None  # if it is about the environment without some edits
 
 
 @dataclass
@@ -121,6 +123,11 @@ class _Hearing:
             judged = replace(invariant, severity=WARNING) if is_retired else invariant
             if assessment := assess_if_touched(judged, diff, self.context.now, self.trust.held, is_new or is_retired):
                 yield _Assessed(assessment, is_new, is_retired)
+        for partial in diff.sync.partial_syncs:
+            arrived = diff.during(partial)
+            for invariant in self.rule_set.invariants:
+                if assessment := assess_if_touched(invariant, arrived, self.context.now, self.trust.held, False):
+                    yield _Assessed(assessment, invariant in new, False, partial)
 
     def environments(self) -> list[EnvironmentRules]:
         return [
@@ -140,20 +147,32 @@ def _the_budget(hearing: _Hearing) -> Iterable[Finding]:
 
 def _the_invariants(hearing: _Hearing) -> Iterator[Finding]:
     for assessed in hearing.assessed.values():
-        for assessment, is_new, is_retired in assessed:
+        told: set[FindingKey] = set()
+        for assessment, is_new, is_retired, partial in assessed:
             for finding in findings_of(assessment, is_new):
                 if is_retired:
                     yield replace(finding, excuse="this is the invariant as it was before the change")
-                else:
+                    continue
+                is_fault = not finding.excuse
+                if not partial:
                     yield finding
+                elif is_fault and finding.key not in told:
+                    note = f"this is without the edits that will not reach the cluster: {partial.without}"
+                    yield replace(finding, notes=(*finding.notes, (note,)))
+                told |= {finding.key} if is_fault else set()
 
 
 def _what_is_fragile(hearing: _Hearing) -> Iterable[Finding]:
-    return fragile(hearing.comparison.diffs) if hearing.applies_list else ()
+    if not hearing.applies_list:
+        return ()
+    findings = (finding for judgement in hearing.of_changes for finding in judgement.findings)
+    forbidden = {finding.change for finding in findings if finding.kind is FindingKind.FORBIDDEN and finding.change}
+    return fragile(hearing.comparison.diffs, forbidden)
 
 
 def _what_is_unseen(hearing: _Hearing) -> Iterable[Finding]:
-    assessments = [entry.assessment for assessed in hearing.assessed.values() for entry in assessed]
+    entries = (entry for assessed in hearing.assessed.values() for entry in assessed)
+    assessments = [entry.assessment for entry in entries if not entry.partial_sync]
     rule_set = hearing.rule_set
     return unseen(rule_set.policy, rule_set.invariants, hearing.comparison, assessments, hearing.applies_list)
 

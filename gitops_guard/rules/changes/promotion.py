@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...kube.secrets import is_secret
+from ...kube.skips import may_not_have_arrived
 from ...model.comparisons import Comparison
 from ...model.documents import Doc, Place
 from ...model.states import State
@@ -52,6 +53,10 @@ class Promotions:
             docs = _namesakes(state, doc) if state else []
             if not state or (not docs and comparison.unreadable):
                 return Incomparable(f"cannot be promoted: {source} does not render on the base")
+            skips = {other: may_not_have_arrived(other, place.path, state.parents_of(other)) for other in docs}
+            docs = [other for other, skip in skips.items() if not skip]
+            if not docs and (skip := next(iter(skips.values()), None)):
+                return Incomparable(f"cannot be promoted: {source} may never have run it, since {skip.reason}")
         elif doc.file:
             file = posixpath.normpath(posixpath.join(source.folder or "", posixpath.basename(doc.file)))
             docs = [each for each in self._base.candidates(path_globs([f"./{file}"]), ()) if each.file == file]

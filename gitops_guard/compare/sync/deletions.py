@@ -1,0 +1,139 @@
+"""All that the cluster deletes, besides what the change takes out of the repository.
+
+One deletion leads to the next: a parent takes its resources along, a Namespace all that it holds, and a
+CustomResourceDefinition every object of its kind.
+"""
+
+from collections import deque
+from collections.abc import Hashable, Iterator
+
+from ...kube.cascades import Departure, is_never_pruned
+from ...kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
+from ...kube.scopes import DEFINED_KIND
+from ...model.changes import Change, Loss
+from ...model.comparisons import EnvironmentDiff
+from ...model.documents import Doc
+from ...model.sync import Fate, Outcome
+from ...values.data import text_of, value_at
+from ...values.words import KIND, either, word_at, word_in
+from .parents import Handover, Parents
+
+_NAMESPACE, _DEFINITION = ("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")
+# To make these again is how they are run.
+_RUN_ONCE = ("Job", "Pod")
+
+
+class Deletions:
+    """With `follows` off, it finds only the first deletion of each chain."""
+
+    def __init__(self, diff: EnvironmentDiff, parents: Parents, follows: bool) -> None:
+        self._diff, self._parents, self._follows = diff, parents, follows
+        changes = (*diff.changes, *diff.implied)
+        self._written_out = [change for change in changes if change.operation == "delete"]
+        self._created = {change.doc for change in changes if change.operation == "create"}
+        self._gone: set[Hashable] = {change.doc.key for change in self._written_out}
+        self.found: list[Change] = []
+
+    def complete(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """The outcomes with their deletions, and those of the handovers. Fills `found`."""
+        for deletion in self._written_out:
+            if self._follows and self._takes_others_along(deletion.doc):
+                self._follow(deletion, is_made_again=False)
+        completed = [found for outcome in outcomes for found in self._with_deletions(outcome)]
+        return completed + [found for handover in self._parents.handovers() for found in self._of_handover(handover)]
+
+    def _takes_others_along(self, doc: Doc) -> bool:
+        """For a resource that the change takes out. A parent does not: its resources go too, or are handed over."""
+        if not doc.identity or doc.identity[:2] not in (_NAMESPACE, _DEFINITION) or doc.is_chart_crd:
+            return False
+        copies = self._diff.after.named(doc.kind, doc.name)
+        return not any(copy.identity and copy.identity.group == doc.identity.group for copy in copies)
+
+    def _with_deletions(self, outcome: Outcome) -> Iterator[Outcome]:
+        edit = outcome.change
+        if outcome.fate is not Fate.REPLACED or not edit.before:
+            yield outcome
+            return
+        deletions = self._delete(edit.before, edit, Loss(outcome.problem, outcome.cure), edit.parents)
+        if edit.doc.kind not in _RUN_ONCE:
+            yield outcome._replace(deletions=tuple(deletions))
+
+    def _of_handover(self, handover: Handover) -> Iterator[Outcome]:
+        reason, edit, departures = handover
+        departures = [one for one in departures if not is_never_pruned(one.resource, one.parent)]
+        lost = [departure for departure in departures if not departure.kept_by()]
+        if lost:
+            deletions = [deletion for departure in lost for deletion in self._depart(departure, edit, reason)]
+            problem = f"{reason}, which deletes {_named(lost)}"
+            yield Outcome(Fate.DELETED, edit, problem, _cure(lost[0]), deletions=tuple(deletions))
+        elif departures:
+            problem = f"{reason}; only a setting of the base keeps {_named(departures)} from being deleted"
+            cure = "keep that setting until the change has been synced, then check that the new owner has taken over"
+            yield Outcome(Fate.SPARED, edit, problem, cure, departures[0].kept_by())
+
+    def _depart(self, departure: Departure, edit: Change, reason: str) -> list[Change]:
+        parents = (departure.parent,) if departure.parent else ()
+        return self._delete(departure.resource, edit, Loss(f"{reason}, which deletes it", _cure(departure)), parents)
+
+    def _delete(self, doc: Doc, edit: Change, loss: Loss, parents: tuple[Doc, ...]) -> list[Change]:
+        """The deletion of a resource that the proposal still has, and all that it leads to."""
+        start = len(self.found)
+        deletion = self._add(doc, edit, loss, parents)
+        if deletion and self._follows:
+            self._follow(deletion, is_made_again=True)
+        return self.found[start:]
+
+    def _add(self, doc: Doc, edit: Change, loss: Loss, parents: tuple[Doc, ...] = ()) -> Change | None:
+        if doc.key in self._gone:
+            return None
+        self._gone.add(doc.key)
+        environment, source = self._diff.environment, edit.source or edit
+        deletion = Change("delete", doc, None, environment=environment, source=source, parents=parents, loss=loss)
+        self.found.append(deletion)
+        return deletion
+
+    def _follow(self, first: Change, is_made_again: bool) -> None:
+        pending = deque([first])
+        while pending:
+            deletion = pending.popleft()
+            for doc, reason, parents in self._taken_along(deletion):
+                if is_made_again and doc in self._created:
+                    continue
+                earlier = deletion.loss or Loss("")
+                loss = Loss(f"{reason}; {earlier.reason}" if earlier.reason else reason, earlier.cure)
+                if next_deletion := self._add(doc, deletion, loss, parents):
+                    pending.append(next_deletion)
+
+    def _taken_along(self, deletion: Change) -> Iterator[tuple[Doc, str, tuple[Doc, ...]]]:
+        """Each resource, with the reason and its parents."""
+        doc = deletion.doc
+        if doc.identity and doc.identity[:2] == _NAMESPACE:
+            held = self._in_namespace(doc)
+            self._parents.note_deleted_namespace(doc, deletion)
+            yield from ((other, f"Kubernetes deletes it with {doc.label}", ()) for other in held)
+        elif doc.identity and doc.identity[:2] == _DEFINITION:
+            yield from ((other, f"Kubernetes deletes it with {doc.label}", ()) for other in self._of_defined_kind(doc))
+        elif is_kind(doc, *FLUX_PARENTS, *ARGOCD_PARENTS):
+            for departure in self._parents.lost_with(doc, deletion):
+                if not departure.kept_by() and not is_never_pruned(departure.resource, doc):
+                    yield departure.resource, f"it is deleted with {doc.label}", (*deletion.parents, doc)
+
+    def _in_namespace(self, namespace: Doc) -> list[Doc]:
+        candidates = self._diff.after.candidates(None, either([word_in(namespace.name)]))
+        inside = (doc for doc in candidates if doc.namespace == namespace.name and not doc.is_cluster_scoped)
+        return [doc for doc in inside if doc.cluster == namespace.cluster]
+
+    def _of_defined_kind(self, definition: Doc) -> list[Doc]:
+        group, kind = (text_of(value_at(definition.body, path)) for path in (("spec", "group"), DEFINED_KIND))
+        candidates = self._diff.after.candidates(None, either([word_at(KIND, kind)]))
+        of_kind = (doc for doc in candidates if doc.identity and doc.identity[:2] == (group, kind))
+        return [doc for doc in of_kind if doc.cluster == definition.cluster]
+
+
+def _cure(departure: Departure) -> str:
+    return f"to keep {departure.resource.label}, first {departure.how_to_keep()}, in a change of its own"
+
+
+def _named(departures: list[Departure]) -> str:
+    others = len(departures) - 1
+    return departures[0].resource.label + (f" and {others} more" if others else "")

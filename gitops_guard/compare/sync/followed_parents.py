@@ -1,0 +1,175 @@
+"""Who deploys each resource, as an environment's builds show it on both sides of a change."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ...kube.cascades import Departure, cascades
+from ...model.changes import Change
+from ...model.comparisons import Unseen
+from ...model.documents import Doc, is_related
+from ...model.sync import Fate, Outcome
+from ...model.unreadable import Unreadable
+from ...render.flux.first_build import FirstBuild, Rest
+from ...render.nodes import Node
+from ...render.output import Output
+from ...render.renderer import Renderer
+from ...repo.trees import EditedTree
+from ...values.data import text_of, value_at
+from ...values.words import Word
+from ..build_diff import BuildDiff, Status
+from ..render_diff import RenderDiff
+from ..render_faults import _edits_that_reach as edits_that_reach
+from ..rendered_state import Builds
+from .held_builds import HeldBuilds
+from .parents import Handover, Hold, Parents, Swap
+from .releases import why_reinstalled
+
+_TARGETS = (("spec", "targetNamespace"), ("spec", "destination", "namespace"))
+
+
+class FollowedParents(Parents):
+    """It runs the builds that it needs, and keeps their `faults` and what is `unseen` for the comparison."""
+
+    def __init__(self, render: RenderDiff, builds: Builds, tree: EditedTree, renderer: Renderer) -> None:
+        self._render, self._builds = render, builds
+        self._held = HeldBuilds(render, tree, renderer)
+        self._differing = [build for build in render.with_status(Status.COMPARED) if build.differs]
+        self.faults: list[Unreadable] = []
+        self.unseen: list[Unseen] = []
+
+    def _run(self, is_wanted: Callable[[Node], bool]) -> list[BuildDiff]:
+        builds, faults = self._builds.matching(is_wanted)
+        self.faults += faults
+        return builds
+
+    def is_followed(self, parent: Doc) -> bool:
+        return any(_is_build_of(build.old, parent) for build in self._differing)
+
+    def handovers(self) -> Iterator[Handover]:
+        builds = [build for build in self._differing if build.node.controller.has_children]
+        owners: dict[Hashable, list[BuildDiff]] = defaultdict(list)
+        for build in builds:
+            for doc in build.lasting(build.after):
+                owners[doc.key].append(build)
+        let_go = {build: docs for build in builds if (docs := _let_go_by(build, owners))}
+        shared = self._also_deployed_on_base([doc for docs in let_go.values() for doc in docs], builds)
+        for build, docs in let_go.items():
+            by_taker: dict[BuildDiff, list[Doc]] = defaultdict(list)
+            for doc in docs:
+                if doc.key not in shared:
+                    by_taker[owners[doc.key][0]].append(doc)
+            yield from (self._handover(build, taker, handed) for taker, handed in by_taker.items())
+        for build in builds:
+            if build.old and build.new and (reason := why_reinstalled(build.old, build.new)):
+                yield from self._reinstall(build, reason)
+
+    def _also_deployed_on_base(self, docs: list[Doc], differing: list[BuildDiff]) -> set[Hashable]:
+        """The keys of those that some build deploys on both sides. Nothing is handed over where an owner stays."""
+        if not docs:
+            return set()
+        words = tuple({Word(doc.name) for doc in docs}), tuple({Word(doc.kind) for doc in docs})
+        builds = {*differing, *self._run(lambda node: node.plan.is_bound and node.spells(words))}
+        return {key for build in builds for key in {doc.key for doc in build.before} & {doc.key for doc in build.after}}
+
+    def _handover(self, build: BuildDiff, taker: BuildDiff, docs: list[Doc]) -> Handover:
+        parent = build.old.named_by if build.old else None
+        remaining = (node.named_by for node in self._render.graphs.new.nodes if parent and _is_build_of(node, parent))
+        parent_after = next(remaining, None)
+        is_deleted = bool(parent) and not parent_after
+        departures = [Departure(doc, parent, parent_after, is_deleted) for doc in docs]
+        old, new = _name_of(parent, taker.node.named_by), _name_of(taker.node.named_by, parent)
+        reason = f"{old} is deleted before {new} takes over" if is_deleted else f"{old} hands resources over to {new}"
+        return Handover(reason, self._edit_behind(docs, taker, build), departures)
+
+    def _reinstall(self, build: BuildDiff, reason: str) -> Iterator[Handover]:
+        assert build.old and build.new
+        kept = {doc.key for doc in build.after}
+        docs = [doc for doc in build.lasting(build.before) if doc.key in kept]
+        if docs:
+            departures = [Departure(doc, build.old.named_by, build.new.named_by) for doc in docs]
+            yield Handover(reason, self._edit_behind([], build), departures)
+
+    def _edit_behind(self, docs: list[Doc], *builds: BuildDiff) -> Change:
+        """The written edit that most likely moves these resources, or alters these builds."""
+        render = self._render
+        edits = [edit for build in builds for edit in edits_that_reach(build, render)] or render.written_changes
+        moving = (edit for edit in edits if any(is_related(edit.doc, doc) for doc in docs))
+        naming = (edit for edit in edits if edit.doc.identity or (edit.doc.file or "").endswith("Chart.yaml"))
+        # A change to the policy alone can give an environment other parents.
+        resource = (docs or builds[0].before)[0]
+        edit = next(moving, None) or next(naming, None) or next(iter(edits), Change("change", resource, resource))
+        return replace(edit, environment=render.name)
+
+    def lost_with(self, parent: Doc, edit: Change) -> Iterator[Departure]:
+        for build in self._run(lambda node: _is_build_of(node, parent)):
+            on_base = build.old and build.old.named_by
+            if not on_base:
+                continue
+            if build.status is Status.COMPARED:
+                yield from (Departure(doc, on_base, is_parent_deleted=True) for doc in build.lasting(build.before))
+            elif cascades(on_base):
+                self._note_unseen(parent, edit, f"the cluster would delete {parent.label} with all that it deploys")
+
+    def note_deleted_namespace(self, namespace: Doc, edit: Change) -> None:
+        for node in self._render.graphs.new.nodes:
+            parent = node.named_by
+            is_blind = node.result is not None and not isinstance(node.result, Output)
+            if parent and is_blind and node.plan.is_bound and _target_namespace(parent) == namespace.name:
+                self._note_unseen(parent, edit, f"deleting {namespace.label} deletes what {parent.label} deploys there")
+
+    def _note_unseen(self, parent: Doc, edit: Change, what: str) -> None:
+        if all(found.doc and found.doc.key != parent.key for found in self.unseen):
+            cure = f"undo it, or have a person check what {parent.label} holds; `lint` says how to render it"
+            self.unseen.append(Unseen(self._render.name, f"{what}, and that is not seen", cure, parent, edit))
+
+    def holds(self) -> Iterable[Hold]:
+        return self._held.holds()
+
+    def rendered_under(self, holds: Sequence[Hold], docs: Mapping[Hashable, Doc | None]) -> Swap:
+        return self._held.rendered_under(holds, docs)
+
+    def possible_stops(self) -> Iterator[Outcome]:
+        for build in self._differing:
+            edits = edits_that_reach(build, self._render) if build.stops else []
+            for stop in build.stops if edits else ():
+                quoting = (edit for edit in edits if stop.word and stop.word in text_of(edit.new or edit.doc.body))
+                edit = replace(next(quoting, edits[0]), environment=self._render.name)
+                problem = f"{_name_of(build.node.named_by, None)} may stop: {stop.problem}"
+                yield Outcome(Fate.STOPPED, edit, problem, stop.cure)
+
+
+def _let_go_by(build: BuildDiff, owners: Mapping[Hashable, list[BuildDiff]]) -> list[Doc]:
+    """The resources that the build's parent deploys on the base, and only other parents afterwards."""
+    old = build.old
+    if not old or not (old.named_by or _syncs_first_folder(old)):
+        return []  # a person applies such a build, and nothing prunes it
+    taken = (doc for doc in build.lasting(build.before) if doc.identity and doc.key in owners)
+    return [doc for doc in taken if not any(_have_one_parent(old, taker.node) for taker in owners[doc.key])]
+
+
+def _have_one_parent(old: Node, new: Node) -> bool:
+    if old.named_by and new.named_by:
+        return old.named_by.key == new.named_by.key
+    # Git need not hold the Kustomization that syncs the first folder.
+    return _syncs_first_folder(old) and _syncs_first_folder(new)
+
+
+def _syncs_first_folder(node: Node) -> bool:
+    return isinstance(node.plan.finish, FirstBuild | Rest)
+
+
+def _is_build_of(node: Node | None, parent: Doc) -> bool:
+    return bool(node and node.named_by and node.named_by.key == parent.key)
+
+
+def _name_of(parent: Doc | None, other: Doc | None) -> str:
+    if not parent:
+        return "the first build"
+    return f"{parent.label} in {parent.namespace}" if other and other.label == parent.label else parent.label
+
+
+def _target_namespace(parent: Doc) -> str:
+    written = (value_at(parent.body, path) for path in _TARGETS)
+    default = parent.namespace if parent.kind == "HelmRelease" else ""
+    return next((name for name in written if isinstance(name, str) and name), default)

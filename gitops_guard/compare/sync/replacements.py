@@ -1,0 +1,74 @@
+"""The edits that cannot be applied in place: the controller makes the resource again, or the sync stops."""
+
+from collections.abc import Iterator
+
+from ...kube.immutable import CLAIM_SIZE, immutable_field
+from ...kube.marks import ARGOCD_HOOK, HELM_HOOK, annotation_path, flux_mark, hooks_of, sync_options
+from ...model.changes import Change
+from ...model.documents import Doc, Place
+from ...model.sync import Fate, Outcome
+from ...values.data import Path, value_at
+
+_FORCE: Path = ("spec", "force")
+# Argo CD updates these in place whatever it is told, since deleting one deletes much else.
+_NEVER_REPLACED = ("Namespace", "CustomResourceDefinition")
+
+
+def replacement_of(edits: list[Change]) -> Iterator[Outcome]:
+    """For the changes to one resource."""
+    first = edits[0]
+    before, after, parent = first.before, first.after, first.parents[-1] if first.parents else None
+    if not before or not after or after.has_generated_name:
+        return
+    if hooks_of(after, parent):
+        # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
+        yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]
+    elif {"force=true", "replace=true"} <= sync_options(after, parent) and after.kind not in _NEVER_REPLACED:
+        problem = f"Argo CD deletes {after.label} and makes it again, under the options Force=true,Replace=true"
+        yield Outcome(Fate.REPLACED, first, problem, "take Force=true out of those options")
+    elif force := _forced_by(before, after, parent):
+        yield from _forced(edits, force)
+    else:
+        yield from _refused(edits)
+
+
+def _made_a_hook(edits: list[Change]) -> Outcome:
+    marks = (annotation_path(HELM_HOOK), annotation_path(ARGOCD_HOOK))
+    edit = next((edit for edit in edits if edit.path in marks), edits[0])
+    problem = f"{edit.doc.label} becomes a hook, so its controller deletes the object that is there"
+    return Outcome(Fate.REPLACED, edit, problem, "leave it an ordinary resource, and give a hook another name")
+
+
+def _forced_by(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
+    if parent and parent.kind == "Kustomization" and value_at(parent.body, _FORCE) is True:
+        return Place(parent, _FORCE)
+    marked = (Place(doc, path) for doc in (after, before) if (path := flux_mark(doc, parent, "force: enabled")))
+    return next(marked, None)
+
+
+def _forced(edits: list[Change], force: Place) -> Iterator[Outcome]:
+    # A value that is written down for the first time may differ from the one that the server filled in.
+    for field, edit in list(_immutable_edits(edits, is_certain=False).items())[:1]:
+        label = edit.doc.label
+        problem = f"{field} cannot {_verb(edit)}, so under `force` Flux deletes {label} and makes it again"
+        yield Outcome(Fate.REPLACED, edit, problem, f"put {field} back", force)
+
+
+def _refused(edits: list[Change]) -> Iterator[Outcome]:
+    for field, edit in _immutable_edits(edits, is_certain=True).items():
+        verb, doc = _verb(edit), edit.doc
+        problem = f"{field} of {doc.label} cannot {verb}: the API server will refuse it, and the sync will stall"
+        yield Outcome(Fate.STOPPED, edit, problem, f"put it back; to {verb} it, a person must replace the {doc.kind}")
+
+
+def _immutable_edits(edits: list[Change], is_certain: bool) -> dict[str, Change]:
+    """The first edit to each immutable field."""
+    found: dict[str, Change] = {}
+    for edit in edits:
+        if edit.before and (field := immutable_field(edit.before, edit.path, edit.old, edit.new, is_certain)):
+            found.setdefault(field, edit)
+    return found
+
+
+def _verb(edit: Change) -> str:
+    return "shrink" if edit.path == CLAIM_SIZE else "change"

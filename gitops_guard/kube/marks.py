@@ -1,0 +1,72 @@
+"""The labels and annotations by which a resource tells its controller how to apply it.
+
+Each controller reads only its own marks. `parent` is the object that deploys the resource. It is None where the guard
+does not know who deploys it, and then the marks of every controller count.
+"""
+
+from ..model.documents import Doc
+from ..values.data import Path, list_at, map_at, text_of, value_at
+
+FLUX = "kustomize.toolkit.fluxcd.io/"
+HELM_HOOK = "helm.sh/hook"
+ARGOCD_HOOK = "argocd.argoproj.io/hook"
+SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
+_NOT_BESIDE_THE_RELEASE = {
+    *("test", "test-success", "test-failure"),
+    *("pre-delete", "post-delete", "predelete", "postdelete"),
+    *("pre-rollback", "post-rollback"),
+}
+
+
+def may_be(parent: Doc | None, *kinds: str) -> bool:
+    return parent is None or parent.kind in kinds
+
+
+def annotation_path(key: str) -> Path:
+    return "metadata", "annotations", key
+
+
+def annotation_items(doc: Doc, key: str) -> set[str]:
+    """The items of an annotation that holds a list with commas, in lower case."""
+    text = map_at(doc.body, "metadata", "annotations").get(key)
+    return {item.strip() for item in text.lower().split(",")} - {""} if isinstance(text, str) else set()
+
+
+def flux_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
+    """Where the resource has one of these, such as `ssa: Ignore`. Flux takes a label too, and ignores letter case."""
+    for mark in marks if may_be(parent, "Kustomization") else ():
+        name, _, wanted = mark.partition(": ")
+        for holder in ("annotations", "labels"):
+            path = ("metadata", holder, FLUX + name)
+            if text_of(value_at(doc.body, path)).lower() == wanted.lower():
+                return path
+    return None
+
+
+def sync_options(doc: Doc, parent: Doc | None) -> set[str]:
+    """Argo CD's, of the resource and of its Application, in lower case."""
+    if not may_be(parent, "Application"):
+        return set()
+    of_application = list_at(parent.body, "spec", "syncPolicy", "syncOptions") if parent else []
+    return annotation_items(doc, SYNC_OPTIONS) | {text_of(option).lower() for option in of_application}
+
+
+def hooks_of(doc: Doc, parent: Doc | None) -> set[str]:
+    """When the resource runs as a hook, in lower case. Argo CD takes Helm's hooks where it finds none of its own."""
+    if may_be(parent, "Application") and (own := annotation_items(doc, ARGOCD_HOOK)):
+        return own - {"skip"}
+    if parent and parent.kind == "Application":
+        return annotation_items(doc, HELM_HOOK) - {"crd-install"}
+    return annotation_items(doc, HELM_HOOK) if may_be(parent, "HelmRelease") else set()
+
+
+def is_dormant_hook(doc: Doc, parent: Doc | None) -> bool:
+    """Whether it runs only in a test, a deletion or a rollback, and so never beside the other resources."""
+    hooks = hooks_of(doc, parent)
+    if not hooks or not hooks <= _NOT_BESIDE_THE_RELEASE:
+        return False
+    # Helm may pick out the hooks before it runs the post-renderers, and then deploys what only those annotate.
+    later_steps = (
+        [map_at(parent.body, "spec").get(key) for key in ("postRenderers", "commonMetadata")] if parent else []
+    )
+    return "helm.sh" not in text_of(later_steps) or "hook" not in text_of(later_steps)
