@@ -20,6 +20,7 @@ from ..values.globs import Globs
 from ..values.words import Clause
 from .build_diff import BuildDiff, Status, deployed_by, pair_builds
 from .graph_pair import may_hold
+from .manifests import Manifests
 from .render_diff import RenderDiff
 from .render_faults import refuse_failed_fetch
 from .render_secrets import rendered_secrets
@@ -43,6 +44,7 @@ class Builds:
     def __init__(self, render: RenderDiff, renderer: Renderer, is_hook: bool) -> None:
         self._name, self._graphs, self._of_change = render.name, render.graphs, dict(render.builds)
         self._renderer, self._is_hook = renderer, is_hook
+        self.manifests = Manifests(render.graphs, renderer)
         self._others: dict[Hashable, BuildDiff] = {}  # those that some question has needed, parents first
         self._needed: dict[tuple[Clause, ...], _Needed] = {}
         self._docs: dict[tuple[tuple[BuildDiff, ...], bool], list[Doc]] = {}
@@ -126,6 +128,9 @@ class RenderedState(State):
 
     def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
         return self._builds.parents_of(doc)
+
+    def manifest_of(self, resource: Doc, is_wanted: Callable[[str], bool]) -> str | None:
+        return self._builds.manifests.holding(resource, is_wanted)
 
     def owns(self, doc: Doc) -> bool:
         return self._files.owns(doc)

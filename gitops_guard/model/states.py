@@ -1,7 +1,7 @@
 """A state: one side of one environment. Files, a render and a live cluster are each one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -49,6 +49,10 @@ class State(ABC):
     def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
         """The Flux or Argo CD objects that one of its documents is made from, the outermost first."""
         return ()
+
+    def manifest_of(self, resource: Doc, is_wanted: Callable[[str], bool]) -> str | None:
+        """The wanted file that a rendered resource is written in, on either side of the change."""
+        return None
 
     def for_one_reader(self) -> "State":
         """The same state, which keeps the faults that one reader's questions meet. Only a render has any."""

@@ -61,7 +61,8 @@ def partial_syncs(
     deployed = {change.doc.key for change in diff.changes if change not in diff.as_written} if holds else set()
     found = []
     for group in groups:
-        docs = {key: doc for hold in group for key, doc in hold.docs.items() if key in deployed}
+        held = (entry for hold in group for entry in hold.docs.items())
+        docs: dict[Hashable, Doc | None] = {key: doc for key, doc in held if key in deployed}
         swaps = (_written_under(diff, docs), parents.rendered_under(group, docs))
         removed, added = ([doc for swap in swaps for doc in swap[side]] for side in range(2))
         if removed or added:
