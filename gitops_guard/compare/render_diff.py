@@ -17,6 +17,7 @@ from ..values.data import fingerprint
 from ..values.words import Word
 from .build_diff import BuildDiff, Status, deployed_by, has_equal, pair_builds
 from .graph_pair import GraphPair
+from .makers import Makers
 from .randomness import Renders, like_steady_names, noise, steady_names
 from .rendered_changes import change_key, compare_renders
 
@@ -70,7 +71,8 @@ class RenderDiff:
                     owners[doc].append(build)
         if any(controller.merges_copies for controller in self.graphs.controllers):
             self.changes = self._with_copies_merged(self.changes, owners)
-        self.changes = [_with_parents(change, _builds_of(change, owners)) for change in self.changes]
+        makers = Makers(self.graphs.old)
+        self.changes = [makers.noted_in(_with_parents(change, _builds_of(change, owners))) for change in self.changes]
         for change in self.changes:
             for build in _builds_of(change, owners):
                 build.changes.append(change)

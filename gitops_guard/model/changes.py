@@ -33,6 +33,9 @@ class Change:
     is_chart_code: bool = False
     source: "Change | None" = None  # for a rendered document, the edit to a file that caused this
     parents: tuple[Doc, ...] = ()  # the Flux or Argo CD objects that its document is made from, the outermost first
+    # For a created parent: the nearest of `parents` that the base has too, and the parents that this one made there.
+    maker: Doc | None = None
+    siblings: tuple[Doc, ...] = ()
     loss: Loss | None = None  # for a deletion that the controller or the API server adds
 
     @property

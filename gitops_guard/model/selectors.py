@@ -1,12 +1,12 @@
 """Selectors: which documents a row or a reference is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from ..errors import InvalidValue
-from ..values.globs import Globs, Matcher, name_matcher
+from ..values.globs import Globs, Matcher, is_literal, name_matcher, path_matcher
 from ..values.words import KIND, NAME, Clause, either, word_at, word_in
-from .documents import Doc
+from .documents import Doc, Identity
 
 
 @cache
@@ -32,6 +32,14 @@ def resource_globs(patterns: list[str]) -> Globs:
     return Globs(patterns, _resource_matcher)
 
 
+def _resource_text(identity: Identity) -> str:
+    return f"{identity.kind.lower()}\n{identity.group or 'core'}\n{identity.name}"
+
+
+def _left_out(globs: Globs | None) -> list[str]:
+    return [pattern[1:] for pattern in globs.patterns if pattern.startswith("!")] if globs else []
+
+
 @dataclass(frozen=True, slots=True)
 class Selector:
     """All that is given must match."""
@@ -47,8 +55,7 @@ class Selector:
         if self.resource or self.namespace or self.labels:
             if not doc.identity:
                 return False
-            group, kind, _, name = doc.identity
-            if self.resource and not self.resource.matches(f"{kind.lower()}\n{group or 'core'}\n{name}"):
+            if self.resource and not self.resource.matches(_resource_text(doc.identity)):
                 return False
             if self.namespace and not self._takes_namespace(self.namespace, doc):
                 return False
@@ -63,6 +70,32 @@ class Selector:
             return namespaces.matches(doc.namespace)
         # The server drops the namespace of such a resource, so writing one must not bring it into a permit.
         return "" in namespaces.wanted or (not self.is_of_permit and namespaces.matches(doc.namespace))
+
+    def leaves_out(self, doc: Doc) -> bool:
+        """Whether a `!` names the resource, or names its namespace while all else selects it."""
+        if not doc.identity:
+            return False
+        if any(_resource_matcher(pattern)(_resource_text(doc.identity)) for pattern in _left_out(self.resource)):
+            return True
+        if not any(name_matcher(pattern)(doc.namespace) for pattern in _left_out(self.namespace)):
+            return False
+        return replace(self, namespace=None, environment=None).matches(doc, None)
+
+    @property
+    def leaves_out_files(self) -> bool:
+        return bool(_left_out(self.file))
+
+    def leaves_out_file(self, path: str) -> bool:
+        return any(path_matcher(pattern)(path) for pattern in _left_out(self.file))
+
+    @property
+    def named_files(self) -> list[str]:
+        """The patterns under `file` that have no wildcard. A last slash stands for one."""
+        patterns = self.file.wanted if self.file else ()
+        return [pattern for pattern in patterns if is_literal(pattern) and not pattern.endswith("/")]
+
+    def names_file(self, path: str) -> bool:
+        return any(path_matcher(pattern)(path) for pattern in self.named_files) and not self.leaves_out_file(path)
 
     def applies_in(self, environment: str | None) -> bool:
         return not self.environment or (environment is not None and self.environment.matches(environment))

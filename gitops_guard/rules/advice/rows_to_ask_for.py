@@ -11,6 +11,8 @@ from ...model.states import State
 from ...policy.rows import Policy
 from ...values.data import text_of
 from ...values.fields import short_text
+from ..changes.created import places_out_of_bounds
+from ..changes.permits import PermitList
 from .environment_rules import EnvironmentRules
 from .suggested_rows import row_for_all
 
@@ -36,9 +38,10 @@ def suggest_rows(
 
     taken_ids = Counter(row.id for row in policy.rows)
     bases = {rules.diff.environment: rules.diff.before for rules in environments}
+    permit_lists = {rules.diff.environment: rules.permit_list for rules in environments}
     rows: dict[Finding, RowsToAskFor] = {}
     for index, group in enumerate(of_one_edit.values()):
-        changes = _changes(group)
+        changes = _changes(group, permit_lists)
         first = changes[0]
         # To look for a namesake costs a search or more builds, and to name the namespace is never wrong.
         needs_namespace = index >= _MOST_LOOKED_UP or bool(first.parents) or _has_namesake(first, bases)
@@ -48,7 +51,7 @@ def suggest_rows(
             row = row_for_all(changes, taken_ids, secret_files, needs_namespace)
         rows |= dict.fromkeys(group, RowsToAskFor(row))
     for group in repeats.values():
-        changes = _changes(group)
+        changes = _changes(group, permit_lists)
         if len({rows[finding].own for finding in group}) > 1 and all(change.doc.resource for change in changes):
             shared = row_for_all(changes, Counter(row.id for row in policy.rows), secret_files)
             rows |= {finding: rows[finding]._replace(shared=shared) for finding in group}
@@ -61,8 +64,21 @@ def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
     return any(other.namespace != doc.namespace for other in others)
 
 
-def _changes(findings: list[Finding]) -> list[Change]:
-    return list(dict.fromkeys(change for each in findings for change in (each.change, *each.related) if change))
+def _changes(findings: list[Finding], permit_lists: dict[str | None, PermitList | None]) -> list[Change]:
+    """All that the row must cover."""
+    refused = dict.fromkeys(change for finding in findings for change in (finding.change, *finding.related) if change)
+    creations = (change for change in refused if change.operation == "create")
+    values = (
+        value for change in creations for value in _values_out_of_bounds(change, permit_lists[change.environment])
+    )
+    return [*refused, *values]
+
+
+def _values_out_of_bounds(creation: Change, permit_list: PermitList | None) -> list[Change]:
+    """A permit to create lifts no bound, so the row must speak of these values too."""
+    places = places_out_of_bounds(creation, permit_list) if permit_list else []
+    # Such a row has no bound, so only the paths matter.
+    return [replace(creation, operation="change", path=place.path, new=None) for place in places]
 
 
 def _written_edit(findings: list[Finding], changes: list[Change]) -> list[Change]:

@@ -5,24 +5,32 @@ along that graph in two directions.
 
 - Down: a change whose causes are all permitted needs no permit of its own.
 - Up: a change that only feeds a build, such as a Helm value, needs none if all its effects are permitted.
+
+In both directions a permit keeps its limits, which `effect_limits.py` lists.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from ...kube.authority import Authority, is_parent
 from ...kube.controllers import GROUPS, is_control_field, only_feeds_a_build
 from ...model.changes import Cause, Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
 from ...model.findings import Finding
-from ...model.selectors import Selector
 from ...policy.rows import ListRow
 from ...values.data import leaves
 from ...values.words import either, word_in
 from .coverage import permit_covers
+from .created import created_refusal
+from .effect_limits import Grant, Limit, grant_of, leaves_out, limit_of
+from .made_parents import is_a_value, new_authorities
+from .new_autoscalers import NewAutoscalers
 from .permits import PermitList
 
 HOLDS_SETTINGS = ("ConfigMap", "Secret")
+# A change needs one permit of each group. A feed has a group for each of its effects, and any other change has one.
+_Groups = list[tuple[ListRow, ...]]
 
 
 class CauseAndEffect:
@@ -37,8 +45,9 @@ class CauseAndEffect:
             for effect in cause.effects:
                 self._causes_of[effect] += [cause] if effect not in cause.changes else []
         self._verdicts: dict[Change, ListRow | Finding] = {}
-        self._granting: dict[Change, list[ListRow]] = {}
-        self._allowing: dict[Change, ListRow | None] = {}
+        self._grants: dict[Change, list[Grant]] = {}
+        self._groups: dict[Change, _Groups] = {}
+        self.new_autoscalers = NewAutoscalers(diff)
 
     def judges(self, change: Change) -> bool:
         """Whether this is a rendered change with a cause or an effect. The list judges any other by itself."""
@@ -58,56 +67,113 @@ class CauseAndEffect:
         return self._verdicts[change]
 
     def permit_for(self, change: Change) -> ListRow | None:
-        if change not in self._allowing:
-            # A ConfigMap may feed the build that makes it, so the search can come back here. It then finds no permit.
-            self._allowing[change] = None
-            granting = self.granting(change)
-            self._allowing[change] = granting[0] if granting else self._permit_by_effects(change)
-        return self._allowing[change]
+        groups = self._allowing(change)
+        return groups[0][0] if groups else None
 
-    def granting(self, change: Change) -> list[ListRow]:
-        """The permits that allow the change or all its causes. Only these pass a permission down to its effects."""
-        if change not in self._granting:
-            self._granting[change] = []
+    def _allowing(self, change: Change) -> _Groups:
+        if change not in self._groups:
+            # A ConfigMap may feed the build that makes it, so the search can come back here. It then finds no permit.
+            self._groups[change] = []
             if change not in self.stopped:
-                self._granting[change] = self._own_permits(change) + self._permits_by_causes(change)
-        return self._granting[change]
+                permits = self._permits_for_itself(change) or self._permits_of_new_autoscaler(change)
+                self._groups[change] = [permits] if permits else self._permits_by_effects(change)
+        return self._groups[change]
+
+    def _permits_for_itself(self, change: Change) -> tuple[ListRow, ...]:
+        if self.judges(change):
+            return tuple(dict.fromkeys(grant.permit for grant in self.grants(change)))
+        verdict = self.own_verdict(change)
+        return () if isinstance(verdict, Finding) else (verdict,)
+
+    def _permits_of_new_autoscaler(self, change: Change) -> tuple[ListRow, ...]:
+        """The permit that lets an autoscaler be created also lets its workload drop `spec.replicas`."""
+        creations = self.new_autoscalers.taking_over(change)
+        permits = (permit for creation in creations for group in self._allowing(creation) for permit in group)
+        return self._without_leaving_out(permits, change)
+
+    def _without_leaving_out(self, permits: Iterable[ListRow], change: Change) -> tuple[ListRow, ...]:
+        return tuple(permit for permit in permits if not leaves_out(permit, change, self.permit_list))
+
+    # Down
+
+    def grants(self, change: Change) -> list[Grant]:
+        """The permits that allow the change or all its causes. Only these pass a permission down to its effects."""
+        if change not in self._grants:
+            self._grants[change] = []
+            if change not in self.stopped:
+                own = [grant_of(permit, change.doc) for permit in self._own_permits(change)]
+                self._grants[change] = list(dict.fromkeys(own + self._grants_by_causes(change)))
+        return self._grants[change]
 
     def _own_permits(self, change: Change) -> list[ListRow]:
-        permit_list = self.permit_list
-        permits = permit_list.rows_on(change.doc, change.environment)
+        permits = self.permit_list.covering(change)
         if change.doc.is_written:
             # An edit to a file is judged by its effect, unless a permit selects that file.
             permits = [permit for permit in permits if permit.selector.file]
         if not permits or change.is_chart_code or isinstance(self.own_verdict(change), Finding):
             return []
-        covering = [permit for permit in permits if permit_list.is_for_author(permit) and permit_covers(permit, change)]
-        return [permit for permit in covering if not permit_list.refusal(permit, change)]
+        return [permit for permit in permits if not self.permit_list.refusal(permit, change)]
 
-    def _permits_by_causes(self, effect: Change) -> list[ListRow]:
+    def _grants_by_causes(self, effect: Change) -> list[Grant]:
         """Nothing, unless every part of every cause has a permit that reaches this effect."""
         found = []
-        for cause in self.causes_of(effect):
-            if is_control_field(effect.doc, effect.path) and not _may_set_control_field(cause, effect):
+        for change in self._parts_of_causes(effect):
+            reaching = [grant for grant in self.grants(change) if not limit_of(grant, effect, self.permit_list)]
+            if not reaching:
                 return []
-            for change in cause.changes:
-                reaching = [permit for permit in self.granting(change) if _reaches(permit, effect)]
-                if not reaching:
-                    return []
-                found += reaching
-        return list(dict.fromkeys(found))
+            found += reaching
+        return [] if not found or self.limit_on(effect) else found
 
-    def _permit_by_effects(self, change: Change) -> ListRow | None:
+    def _parts_of_causes(self, effect: Change) -> Iterator[Change]:
+        return (change for cause in self.causes_of(effect) for change in cause.changes)
+
+    def has_permitted_causes(self, effect: Change) -> bool:
+        return bool(self.causes_of(effect)) and all(map(self.grants, self._parts_of_causes(effect)))
+
+    def limit_on(self, effect: Change) -> Limit | None:
+        """What keeps this effect from being allowed by its causes, whichever permits those have."""
+        if effect.operation == "create":
+            if created_refusal(effect, self.permit_list):
+                return Limit.CREATED_OUT_OF_BOUNDS
+            return Limit.NEW_AUTHORITY if self.new_authorities(effect) else None
+        if not is_control_field(effect.doc, effect.path):
+            return None
+        may_be_set = all(_may_set_control_field(cause, effect) for cause in self.causes_of(effect))
+        return None if may_be_set else Limit.CONTROL_FIELD
+
+    def new_authorities(self, creation: Change) -> list[Authority]:
+        if not self._is_parent_made_by_a_value(creation, visited=set()):
+            return []
+        return new_authorities(creation, self._diff, self.permit_list)
+
+    def _is_parent_made_by_a_value(self, change: Change, visited: set[Change]) -> bool:
+        """What such a parent deploys is made by that value too, unless the change writes it down itself."""
+        if change.operation != "create" or not is_parent(change.doc) or change in visited:
+            return False
+        visited.add(change)
+        if any(cause.is_written and spells_out(cause, change) for cause in self.causes_of(change)):
+            return False
+        parts = self._parts_of_causes(change)
+        return any(is_a_value(part, change) or self._is_parent_made_by_a_value(part, visited) for part in parts)
+
+    # Up
+
+    def _permits_by_effects(self, change: Change) -> _Groups:
+        groups = [self._without_leaving_out(group, change) for group in self.permits_of_effects(change)]
+        return groups if all(groups) else []
+
+    def permits_of_effects(self, change: Change) -> _Groups:
+        """Nothing, unless the change only feeds a build and each of its effects is allowed."""
         cause = self.as_cause(change)
         if not cause or not is_feed(cause):
-            return None
+            return []
         are_all_effects_known = not cause.has_unseen_effects and not cause.breaks_a_build
         if not are_all_effects_known:
-            return None
-        permits = [self.permit_for(effect) for effect in cause.effects if effect not in cause.changes]
-        if not permits or not all(permits) or change in self.stopped or self._is_mounted(change.doc):
-            return None
-        return permits[0]
+            return []
+        of_effects = [self._allowing(effect) for effect in cause.effects if effect not in cause.changes]
+        if not of_effects or not all(of_effects) or self._is_mounted(change.doc):
+            return []
+        return list(dict.fromkeys(group for groups in of_effects for group in groups))
 
     def _is_mounted(self, doc: Doc) -> bool:
         """A ConfigMap or a Secret that a workload reads too does more than feed a build."""
@@ -142,13 +208,6 @@ def _refers_to(workload: Doc, config: Doc) -> bool:
     """Such a reference has the kind in one of its last keys, as `configMapRef.name` and `secret.secretName` do."""
     kind = config.kind.lower()
     return any(value == config.name and kind in str(path[-2:]).lower() for path, value in leaves(workload.body))
-
-
-def _reaches(permit: ListRow, effect: Change) -> bool:
-    """A permit's `namespace` and `environment` hold for its effects too."""
-    selector = permit.selector
-    within = Selector(namespace=selector.namespace, environment=selector.environment, is_of_permit=True)
-    return all(within.matches(doc, effect.environment) for doc in effect.docs)
 
 
 def _may_set_control_field(cause: Cause, effect: Change) -> bool:

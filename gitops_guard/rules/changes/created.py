@@ -21,13 +21,7 @@ _Fault = tuple[ListRow, Place, str]
 
 
 def created_refusal(change: Change, permit_list: "PermitList") -> Finding | None:
-    doc = change.doc
-    rows = permit_list.rows_on(doc, change.environment)
-    if doc.body is ABSENT or not any(map(_limits_a_lone_value, rows)):
-        return None
-    values = [(path, value) for path, value in leaves(doc.body) if path]
-    values += [(path, ABSENT) for path in dict.fromkeys(path for row in rows for path in _lacking(row, doc))]
-    faults = [fault for path, value in values if (fault := _fault(rows, doc, path, value, permit_list))]
+    faults = _faults(change, permit_list)
     if not faults:
         return None
     (row, place, message), *others = faults
@@ -41,6 +35,20 @@ def created_refusal(change: Change, permit_list: "PermitList") -> Finding | None
         detail={"bound": str(row.bound)},
         notes=tuple((f"also: {message}", place) for _, place, message in others[:5]),
     )
+
+
+def places_out_of_bounds(change: Change, permit_list: "PermitList") -> list[Place]:
+    return [place for _, place, _ in _faults(change, permit_list)]
+
+
+def _faults(change: Change, permit_list: "PermitList") -> list[_Fault]:
+    doc = change.doc
+    rows = permit_list.rows_on(doc, change.environment)
+    if doc.body is ABSENT or not any(map(_limits_a_lone_value, rows)):
+        return []
+    values = [(path, value) for path, value in leaves(doc.body) if path]
+    values += [(path, ABSENT) for path in dict.fromkeys(path for row in rows for path in _lacking(row, doc))]
+    return [fault for path, value in values if (fault := _fault(rows, doc, path, value, permit_list))]
 
 
 def is_out_of_bounds(change: Change, path: Path, permit_list: "PermitList") -> bool:

@@ -1,15 +1,16 @@
 """Words the refusals under Flux and Argo CD: one finding for each refused edit, however many effects it has."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from ...kube.controllers import is_control_field, only_feeds_a_build
 from ...model.changes import Cause, Change
-from ...model.documents import Place
 from ...model.findings import ERROR, Finding, FindingKind, Note
 from ..wording import action
 from .cause_and_effect import HOLDS_SETTINGS, CauseAndEffect, is_feed, spells_out, under_file_rows
+from .created import created_refusal
+from .limit_notes import notes_on_limits
 
 _MOST_NAMED = 5
 
@@ -19,6 +20,14 @@ def findings_for_refused(refused: list[Change], levels: CauseAndEffect) -> Itera
     for edit, changes in refusals.by_edit().items():
         if finding := refusals.finding_for(edit, changes):
             yield finding
+
+
+def finding_for_itself(change: Change, levels: CauseAndEffect) -> Finding:
+    """For a refused change that has neither a cause nor an effect."""
+    finding = levels.own_verdict(change)
+    assert isinstance(finding, Finding)
+    notes = notes_on_limits(change, levels)
+    return replace(finding, notes=(*finding.notes, *notes)) if notes else finding
 
 
 class _Refusals:
@@ -45,14 +54,48 @@ class _Refusals:
         # Where a permit speaks of the edit as it is written, that permit's refusal says more than `unlisted`.
         causes = (cause for change in changes for cause in self._levels.causes_of(change))
         speakers += under_file_rows(causes, self._levels.permit_list)
-        findings = [verdict for verdict in map(self._levels.own_verdict, speakers) if isinstance(verdict, Finding)]
+        findings = [finding for finding in map(self._finding_of, speakers) if finding]
         if not findings:
             return None
         all_refused = self._with_effects(changes, self._refused)
-        finding = self._explained(min(findings, key=_least_telling_last), all_refused)
+        finding = self._explained(min(findings, key=self._least_telling_last), all_refused)
         if finding.kind is FindingKind.UNLISTED:
-            return _with_what_needs_a_permit(finding, edit, changes, all_refused)
+            return self._with_what_needs_a_permit(finding, edit, changes, all_refused)
         return finding
+
+    def _finding_of(self, change: Change) -> Finding | None:
+        verdict = self._levels.own_verdict(change)
+        if not isinstance(verdict, Finding):
+            return None
+        # A creation whose causes are permitted needs no permit, so a bound is all that it can miss.
+        if change.operation == "create" and self._levels.has_permitted_causes(change):
+            return created_refusal(change, self._levels.permit_list) or verdict
+        return verdict
+
+    def _least_telling_last(self, finding: Finding) -> tuple[bool, ...]:
+        # A workload may drop `spec.replicas` once its new autoscaler passes, so the autoscaler's finding comes first.
+        awaits_autoscaler = bool(finding.change and self._levels.new_autoscalers.taking_over(finding.change))
+        return awaits_autoscaler, finding.severity != ERROR, finding.needs_ci, finding.kind is FindingKind.UNLISTED
+
+    def _with_what_needs_a_permit(
+        self, finding: Finding, edit: Cause | Change, uppermost: list[Change], all_refused: list[Change]
+    ) -> Finding:
+        """A permit for a change allows its effects too, but only within its limits."""
+        past_limits = [change for change in all_refused if self._is_past_limits(change, uppermost)]
+        needing = dict.fromkeys([*uppermost, *past_limits])
+        related = tuple(change for change in needing if change is not finding.change)
+        if not isinstance(edit, Cause) or any(change.is_chart_code for change in edit.changes):
+            return replace(finding, related=related)
+        if any(self._is_past_limits(change, edit.changes) for change in all_refused):
+            return replace(finding, related=related)
+        return replace(finding, related=related, written_edit=edit.changes)
+
+    def _is_past_limits(self, effect: Change, permitted: Sequence[Change]) -> bool:
+        """Whether a new permit for just these changes may fail to allow the effect."""
+        only_creates = all(change.operation == "create" for change in permitted)
+        if is_control_field(effect.doc, effect.path) or (only_creates and effect.operation != "create"):
+            return True
+        return self._levels.permit_list.restricts(effect) or self._levels.limit_on(effect) is not None
 
     def _has_refused_cause(self, effect: Change) -> bool:
         return any(change in self._refused for cause in self._levels.causes_of(effect) for change in cause.changes)
@@ -106,7 +149,7 @@ class _Refusals:
             finding = replace(finding, detail={**finding.detail, "effects": named})
         else:
             notes = self._why_effects_do_not_help(change)
-        return replace(finding, notes=(*finding.notes, *notes, *self._permitted_cause(change)))
+        return replace(finding, notes=(*finding.notes, *notes, *notes_on_limits(change, self._levels)))
 
     def _is_worth_naming(self, other: Change, change: Change, effects: set[Change]) -> bool:
         is_a_step_between = other not in effects and self._levels.as_cause(other) is not None
@@ -120,25 +163,3 @@ class _Refusals:
         if not cause and only_feeds_a_build(change.doc, change.path) and change.doc.kind not in HOLDS_SETTINGS:
             return [("it needs its own row, since it alters nothing that is rendered",)]
         return []
-
-    def _permitted_cause(self, effect: Change) -> list[Note]:
-        for cause in self._levels.causes_of(effect):
-            if permits := next(filter(None, map(self._levels.granting, cause.changes)), None):
-                first = cause.changes[0]
-                return [(f"{permits[0].id} allows a cause of it, but not this effect", Place(first.doc, first.path))]
-        return []
-
-
-def _least_telling_last(finding: Finding) -> tuple[bool, ...]:
-    return finding.severity != ERROR, finding.needs_ci, finding.kind is FindingKind.UNLISTED
-
-
-def _with_what_needs_a_permit(
-    finding: Finding, edit: Cause | Change, uppermost: list[Change], all_refused: list[Change]
-) -> Finding:
-    """A permit for a change allows its effects too, except a control field."""
-    controls = [change for change in all_refused if is_control_field(change.doc, change.path)]
-    related = tuple(change for change in dict.fromkeys([*uppermost, *controls]) if change is not finding.change)
-    if isinstance(edit, Cause) and not controls and not any(change.is_chart_code for change in edit.changes):
-        return replace(finding, related=related, written_edit=edit.changes)
-    return replace(finding, related=related)

@@ -8,6 +8,7 @@ from ...diff.leaves import differences
 from ...model.changes import Change
 from ...model.documents import PLAIN, Doc
 from ...model.findings import ERROR, Finding, FindingKind
+from ...model.states import State
 from ...policy.rows import ListRow
 from ...read.files import decode
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
@@ -53,8 +54,14 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
         change=change,
         predicate=predicate,
         group_remedy=f"{wait or 'undo them'}; {waiver}",
-        notes=tuple((text,) for text in change.loss or () if text),
+        notes=tuple((text,) for text in (*(change.loss or ()), _where_written(row, change, permit_list.base)) if text),
     )
+
+
+def _where_written(row: ListRow, change: Change, state: State) -> str:
+    is_by_manifest = change.doc.is_rendered and row.selector.named_files
+    manifest = state.manifest_of(change.doc, row.selector.names_file) if is_by_manifest else None
+    return f"{change.doc.label} is written in {manifest}, which {row.id} names" if manifest else ""
 
 
 def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRow, list[Change]]:
@@ -76,6 +83,24 @@ def stopped(row: ListRow, changes: list[Change], environment: str | None) -> Ite
         shifted = _shifted(row, before, after, group) if row.fields and before and after else {}
         chosen = {each for field in row.fields if field.reads_content for each in _altering_chosen(field, group)}
         yield from (change for change in group if _stops(row, change, shifted, change in chosen))
+
+
+def stopped_by_manifest(row: ListRow, rendered: list[Change], state: State) -> Iterator[Change]:
+    """A row that names a manifest with no wildcard also stops what patches and variables do to its resources."""
+    if not row.selector.named_files:
+        return
+    in_any_file = replace(row, selector=replace(row.selector, file=None))
+    for change in stopped(in_any_file, rendered, state.environment):
+        if not _is_stopped_as_written(row, change) and state.manifest_of(change.doc, row.selector.names_file):
+            yield change
+
+
+def _is_stopped_as_written(row: ListRow, change: Change) -> bool:
+    """An edit to the manifest itself has its finding already, so its effect needs none."""
+    edit = change.source
+    if not edit or (edit.operation == "change" and not (edit.before and edit.path)):
+        return False
+    return any(stopped(row, [edit], change.environment))
 
 
 def _stops(row: ListRow, change: Change, shifted: Branches, alters_chosen: bool) -> bool:

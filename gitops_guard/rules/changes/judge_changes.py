@@ -11,9 +11,9 @@ from ...model.judgements import Judgement
 from ...policy.rows import ListRow, Policy
 from ..wording import action, one_of
 from .cause_and_effect import CauseAndEffect
-from .effect_findings import findings_for_refused
+from .effect_findings import finding_for_itself, findings_for_refused
 from .forbidden_env import altering_variables
-from .forbids import binds, by_row, forbidden, in_force, stopped
+from .forbids import binds, by_row, forbidden, in_force, stopped, stopped_by_manifest
 from .permits import PermitList
 
 # For each change, the forbids that stop it, in the policy's order.
@@ -34,16 +34,12 @@ def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, follows_variab
             findings += _refusals(change, list(stops.get(change, ())), permit_list)
         if change in stopped_changes:
             continue
-        if not levels.judges(change):
-            verdict = permit_list.judge(change)
-            if isinstance(verdict, Finding):
-                findings.append(verdict)
-            else:
-                allowed[change] = verdict.id
-        elif permit := levels.permit_for(change):
+        if permit := levels.permit_for(change):
             allowed[change] = permit.id
-        else:
+        elif levels.judges(change):
             refused_in_levels.append(change)
+        else:
+            findings.append(finding_for_itself(change, levels))
     findings += findings_for_refused(refused_in_levels, levels)
     return Judgement(tuple(diff.changes), tuple(findings), allowed)
 
@@ -70,10 +66,13 @@ def _stops(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bo
     """What the forbids stop, and a warning for each source of variables that they cannot read."""
     stops: Stops = defaultdict(dict)
     warnings = []
-    selected = by_row([*diff.changes, *diff.implied], permit_list, diff.environment)
+    all_changes = [*diff.changes, *diff.implied]
+    selected = by_row(all_changes, permit_list, diff.environment)
+    rendered = [change for change in all_changes if change.doc.is_rendered]
     for forbid in permit_list.policy.forbids:
         changes = selected.get(forbid, [])
         hits: list[Change | Place] = list(stopped(forbid, changes, diff.environment))
+        hits += stopped_by_manifest(forbid, rendered, diff.before)
         if follows_variables:
             hits += altering_variables(forbid, diff, changes)
         if not hits or not in_force(forbid, permit_list):

@@ -35,7 +35,7 @@ class PermitList:
 
     def __init__(self, policy: Policy, context: Context, trust: AuthorTrust, base: State) -> None:
         self.policy, self.context, self.trust = policy, context, trust
-        self._base = base
+        self.base = base
         self.promotions = Promotions(base, context.base_of)
         self._windows: dict[ListRow, OpenNow] = {}
         self.rows = list(filter(self.is_for_author, policy.permits))
@@ -56,22 +56,26 @@ class PermitList:
         """The permits that select a document, whichever author they are for."""
         return self._permits.selecting([doc], environment)
 
+    def covering(self, change: Change) -> list[ListRow]:
+        """This author's permits that speak of the change, whether or not they allow it."""
+        rows = self.rows_on(change.doc, change.environment)
+        return [row for row in rows if self.is_for_author(row) and permit_covers(row, change)]
+
     def window_of(self, row: ListRow) -> "OpenNow":
         """A window's references are read on the base, so that a change cannot open its own window."""
         from ..windows import open_now
 
         if row not in self._windows:
-            self._windows[row] = open_now(row.during, self._base, self.context.now)
+            self._windows[row] = open_now(row.during, self.base, self.context.now)
         return self._windows[row]
 
     def judge(self, change: Change) -> ListRow | Finding:
         """The row that allows the change, or why none does."""
         refusals = []
-        for row in self.rows_on(change.doc, change.environment):
-            if self.is_for_author(row) and permit_covers(row, change):
-                if not (refusal := self.refusal(row, change)):
-                    return (change.operation == "create" and created_refusal(change, self)) or row
-                refusals.append((row, refusal))
+        for row in self.covering(change):
+            if not (refusal := self.refusal(row, change)):
+                return (change.operation == "create" and created_refusal(change, self)) or row
+            refusals.append((row, refusal))
         if refusals:
             return self._nearest_refusal(change, refusals)
         predicate = "is not on the list"
@@ -105,10 +109,22 @@ class PermitList:
 
     def refusal(self, row: ListRow, change: Change) -> Finding | None:
         """Why a row that covers a change does not allow it."""
-        fault = bound_fault(row, change, self.promotions.at(row, Place(change.doc, change.path)))
-        if fault and not is_revert(row, change, self.context):
+        if fault := self._bound_fault(row, change):
             return self._out_of_bounds(row, change, fault)
         return self._closed(row, change) or self._spent(row, change) or self._unapproved(row, change)
+
+    def restricts(self, change: Change) -> bool:
+        """Whether no row allows the change, and the bound or the approvers of some row stand against it."""
+        rows = self.covering(change)
+        if not all(self.refusal(row, change) for row in rows):
+            return False
+        bounded = [row for row in rows if row.bound and change.operation == "change"]
+        is_out_of_bounds = any(self._bound_fault(row, change) for row in bounded)
+        return is_out_of_bounds or any(self._unapproved(row, change) for row in rows)
+
+    def _bound_fault(self, row: ListRow, change: Change) -> str | None:
+        fault = bound_fault(row, change, self.promotions.at(row, Place(change.doc, change.path)))
+        return fault if fault and not is_revert(row, change, self.context) else None
 
     def _out_of_bounds(self, row: ListRow, change: Change, fault: str) -> Finding:
         place = Place(change.doc, change.path)

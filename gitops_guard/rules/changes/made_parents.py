@@ -1,0 +1,63 @@
+"""A parent that a value creates must keep to the projects, service accounts and repositories of its maker.
+
+Otherwise a permit for a list of tenants would also let its author choose what is deployed, and with whose rights.
+"""
+
+import posixpath
+
+from ...kube.authority import Authority, Role, address_of, authorities_of
+from ...kube.controllers import is_kind, only_feeds_a_build
+from ...model.changes import Change
+from ...model.comparisons import EnvironmentDiff
+from ...model.findings import Finding
+from ...read.kustomization import NAMES
+from ...values.data import ABSENT
+from .permits import PermitList
+
+_LISTS_OF_MANIFESTS = ("resources", "bases", "components")
+
+
+def is_a_value(edit: Change, creation: Change) -> bool:
+    """Whether the edit fills in a template or a patch. To write a manifest, or to list one, is no such edit."""
+    if edit.doc.is_rendered:
+        return edit.doc.kind in ("ConfigMap", "Secret") or only_feeds_a_build(edit.doc, edit.path)
+    if creation.parents and is_kind(creation.parents[-1], "ApplicationSet"):
+        return True  # the folders and files that a generator finds are its elements
+    if posixpath.basename(edit.doc.file or "") in NAMES:
+        return bool(edit.path) and str(edit.path[0]).casefold() not in _LISTS_OF_MANIFESTS
+    return not edit.doc.identity
+
+
+def new_authorities(creation: Change, diff: EnvironmentDiff, permit_list: PermitList) -> list[Authority]:
+    """The created parent's choices that are new to its maker, and that no permit of their own allows."""
+    found = []
+    for chosen in authorities_of(creation.doc):
+        used = _in_use(chosen.role, creation)
+        if not _is_among(chosen, used, diff) and not _has_own_permit(chosen, used, creation, permit_list):
+            found.append(chosen)
+    return found
+
+
+def _in_use(role: Role, creation: Change) -> list[Authority]:
+    of_siblings = [used for sibling in creation.siblings for used in authorities_of(sibling) if used.role is role]
+    if not creation.maker:
+        return of_siblings
+    of_maker = [used for used in authorities_of(creation.maker) if used.role is role]
+    if is_kind(creation.maker, "ApplicationSet"):
+        return of_siblings + of_maker  # those of its template
+    # A maker often has more rights than what it makes, so its own count only for the first parent that it makes.
+    return of_siblings or of_maker
+
+
+def _is_among(chosen: Authority, used: list[Authority], diff: EnvironmentDiff) -> bool:
+    if chosen.name in ({authority.name for authority in used} or {""}):
+        return True
+    if chosen.role is not Role.REPOSITORY:
+        return False
+    return address_of(chosen, diff.after) in (address_of(authority, diff.before) for authority in used)
+
+
+def _has_own_permit(chosen: Authority, used: list[Authority], creation: Change, permit_list: PermitList) -> bool:
+    old = used[0].value if used and chosen.value is ABSENT else ABSENT
+    setting = Change("change", chosen.doc, chosen.doc, chosen.path, old, chosen.value, environment=creation.environment)
+    return not isinstance(permit_list.judge(setting), Finding)

@@ -1,0 +1,88 @@
+"""Adding an autoscaler may drop `spec.replicas`."""
+
+import pytest
+import yaml
+
+from tests.controllers.objects import RELEASE, deployment, errors, resource, set_spec
+from tests.support.advice import with_suggested_rows
+
+SCALE = {"id": "scale", "resource": "*/*", "operation": "scale", "bound": {"min": 1, "max": 12}}
+NEW_SCALERS = {"id": "scalers", "resource": ["HorizontalPodAutoscaler/*", "ScaledObject/*"], "operation": "create"}
+STAYS = ("scale", "Deployment/web")
+
+
+def autoscaler(target="web", most=6, namespace=None, kind="Deployment"):
+    spec = {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": kind, "name": target}, "maxReplicas": most}
+    return resource("autoscaling/v2", "HorizontalPodAutoscaler", "web", namespace, spec=spec)
+
+
+@pytest.fixture
+def web(repo):
+    return repo.write("prod/web.yaml", deployment("web", pods=2)).policy(permit=[SCALE, NEW_SCALERS])
+
+
+def drop_replicas(repo):
+    return set_spec(repo, "prod/web.yaml", replicas=None)
+
+
+KEDA = resource("keda.sh/v1alpha1", "ScaledObject", "web", spec={"scaleTargetRef": {"name": "web"}})
+
+
+@pytest.mark.parametrize("scaler", [autoscaler(), KEDA])
+def test_a_workload_that_gets_a_permitted_autoscaler_may_drop_its_replicas(web, scaler):
+    result = drop_replicas(web.land()).write("scalers/web.yaml", scaler).check()
+    assert (result.kinds, {change.rule for change in result.changes}) == ([], {"scalers"})
+
+
+@pytest.mark.parametrize("scaler", [autoscaler("api"), autoscaler(namespace="other"), autoscaler(kind="StatefulSet")])
+def test_an_autoscaler_for_another_workload_does_not_count(web, scaler):
+    assert errors(drop_replicas(web.land()).write("prod/scaler.yaml", scaler).check()) == [STAYS]
+
+
+def test_nor_does_one_beside_another_copy_of_the_workload(web):
+    web.write("staging/web.yaml", deployment("web")).land()
+    assert errors(drop_replicas(web).write("staging/scaler.yaml", autoscaler()).check()) == [STAYS]
+
+
+def test_nor_does_one_that_is_there_already(web):
+    assert errors(drop_replicas(web.write("prod/scaler.yaml", autoscaler()).land()).check()) == [STAYS]
+
+
+def test_nor_does_one_that_is_refused_and_the_repair_mends_both(web):
+    result = drop_replicas(web.land()).write("prod/scaler.yaml", autoscaler(most=50)).check()
+    assert errors(result) == [STAYS, ("scale", "HorizontalPodAutoscaler/web")]
+    assert "the field may go once creating HorizontalPodAutoscaler/web is allowed" in web.check(format="text").out
+    repair = result.json["repair"]
+    assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [12])
+
+
+def test_a_new_autoscaler_allows_no_other_number(web):
+    set_spec(web.land(), "prod/web.yaml", replicas=50).write("prod/scaler.yaml", autoscaler())
+    assert errors(web.check()) == [STAYS]
+
+
+def test_a_forbid_still_sees_the_removal(web):
+    web.policy(forbid=[{"id": "fixed", "resource": "Deployment/*", "field": "spec.replicas", "why": "No."}]).land()
+    assert errors(drop_replicas(web).write("prod/scaler.yaml", autoscaler()).check()) == [("fixed", "Deployment/web")]
+
+
+def test_a_permit_that_leaves_the_workload_out_does_not_allow_it(web):
+    web.policy(permit=[SCALE, NEW_SCALERS | {"resource": "!Deployment/web"}]).land()
+    assert errors(drop_replicas(web).write("prod/scaler.yaml", autoscaler()).check()) == [STAYS]
+
+
+@pytest.mark.needs("kustomize", "helm")
+def test_one_value_of_a_chart_may_do_both(flux):
+    replicas = "  replicas: {{ .Values.pods }}\n"
+    flux.replace(
+        "charts/service/templates/deployment.yaml",
+        replicas,
+        f"{{{{ if not .Values.auto }}}}\n{replicas}{{{{ end }}}}\n",
+    )
+    scaler = "{{ if .Values.auto }}\n" + yaml.safe_dump(autoscaler("booking")) + "{{ end }}"
+    flux.write("charts/service/templates/scaler.yaml", scaler).land().append(RELEASE, "    auto: true\n")
+    result = flux.check()
+    assert result.kinds == ["unlisted"]
+    assert with_suggested_rows(flux, result).kinds == []
+    flux.git("stash")
+    assert flux.policy(permit=[SCALE, NEW_SCALERS]).land().append(RELEASE, "    auto: true\n").check().kinds == []

@@ -1,0 +1,13 @@
+"""Takes the advice of a report at its word."""
+
+import yaml
+
+from tests.support.repos import POLICY
+
+
+def with_suggested_rows(repo, result):
+    """Lands the rows that a report asks for, and returns the check of the same change after that."""
+    rows = [yaml.safe_load(error.detail["row"]) for error in result.errors]
+    permits = yaml.safe_load(repo.read(POLICY)).get("permit", [])
+    repo.policy(permit=[*permits, *rows]).git("commit", "--quiet", "--message", "More permits", POLICY)
+    return repo.check()
