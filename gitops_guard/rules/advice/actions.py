@@ -29,4 +29,4 @@ def is_rollback(change: Change) -> bool:
     if not old or not new or old.repository != new.repository:
         return False
     was, now = parse_version(old.tag), parse_version(new.tag)
-    return bool(was and now and (now.numbers, now.build[1] or 0) < (was.numbers, was.build[1] or 0))
+    return bool(was and now and now.order < was.order)

@@ -16,7 +16,7 @@ from ...values.data import ABSENT, text_of, value_at
 from ...values.expressions import Expression, Extracted
 from ...values.flags import flag_in
 from ..changes.coverage import operation_at
-from ..changes.sides import values_of
+from ..changes.sides import flag_to_repair, values_of
 from .amount_search import AmountSearch
 from .amount_search import Range as Range
 from .edited_values import EditedValue, Showing, edited_values, like
@@ -66,7 +66,7 @@ class PassingValues:
         readers = [each.invariant.rule for each in rules.assessments if place in each.places]
         references = [reference for rule in readers for reference in rule.references()]
         fields = (*(one for row in rows for one in row.fields), *(one for each in references for one in each.fields))
-        flag = flag_in(place.doc.body, place.path) if any(field.names_a_flag for field in fields) else None
+        flag = flag_to_repair(fields, change, place)
         if flag and (flag.value is True or value_at(place.doc.body, place.path) == flag.name):
             return None
         bounds = [row.bound or Bound() for row in rows]
@@ -78,7 +78,7 @@ class PassingValues:
         current = flag.value if flag else value_at(place.doc.body, place.path)
         was = values_of(fields, change).old if flag and change.operation == "change" else change.old
         frame = _frame(current, extracts)
-        frame = frame._replace(before=flag.prefix + frame.before) if flag else frame
+        frame = Extracted(flag.prefix + frame.before, frame.group, frame.after + flag.suffix) if flag else frame
         return frame, AmountSearch(
             frame.group,
             _frame(was, extracts).group if was is not ABSENT else ABSENT,

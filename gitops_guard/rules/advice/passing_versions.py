@@ -6,8 +6,10 @@ from collections.abc import Callable
 from ...model.changes import Change
 from ...model.documents import Place
 from ...values.data import ABSENT, text_of
+from ...values.expressions import Expression, Extracted
 from ...values.flags import flag_in
 from ...values.versions import LEVELS, Image, largest_level, parse_range, parse_release, parse_version
+from ..changes.coverage import operation_at
 from .environment_rules import EnvironmentRules
 from .passing_values import PassingValues
 
@@ -27,7 +29,8 @@ def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingV
     prefix = flag.prefix if flag else ""
     text = text.removeprefix(prefix)
     extract = next(filter(None, (outer.extract for outer, _ in choices)), None)
-    before, written, after = (extract and extract.extract(text)) or ("", text, "")
+    is_of_tag = any(operation_at(row, change.doc, change.path) == "image" for row in rows)
+    before, written, after = (extract and _extracted(extract, text, is_of_tag)) or ("", text, "")
     if not (image := parse_release(written)):
         return None
 
@@ -45,6 +48,15 @@ def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingV
     return ", or ".join(offers) or None
 
 
+def _extracted(extract: Expression, text: str, is_of_tag: bool) -> Extracted | None:
+    """Under `image`, the expression is written for the tag alone."""
+    image = parse_release(text) if is_of_tag else None
+    if not image or not (found := extract.extract(image.tag)):
+        return extract.extract(text)
+    repository, digest = image.repository and f"{image.repository}:", image.digest and f"@{image.digest}"
+    return Extracted(repository + found.before, found.group, found.after + digest)
+
+
 def _next_version(image: Image, proposed: str, levels: set[str], passes: Callable[[str], bool]) -> str | None:
     if not (version := parse_version(image.tag)) or not (level := largest_level(levels, version)):
         return None
@@ -53,8 +65,7 @@ def _next_version(image: Image, proposed: str, levels: set[str], passes: Callabl
     following = ".".join([*numbers[:kept], "1"]) if written.count(".") < kept else _one_more(written)
     if not passes(following + version.suffix):
         return None
-    rest, build = version.build
-    suffix = rest if build is None else f"{rest}N"
+    suffix = version.suffix_form
     series = ".".join([*numbers[:kept], "x"]) + suffix if kept else "any version"
     words = f"{series} above {image.tag}"
     words += f", from {image.repository}" if image.repository and f"{image.repository}:" not in proposed else ""

@@ -12,8 +12,7 @@ from ...model.states import State
 from ...policy.rows import ListRow
 from ...read.files import decode
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
-from ...values.fields import Field, step_text
-from ...values.flags import flag_in
+from ...values.fields import Field, Match, step_text
 from ...values.words import word_in
 from ..wording import action, instant_text, one_of
 from .coverage import operation_at
@@ -134,21 +133,20 @@ def _altering_chosen(field: Field, changes: list[Change]) -> list[Change]:
     edits = [change for change in changes if change.operation == "change"]
     if not edits:
         return []
-    old, new = (list(field.find(doc.body)) for doc in edits[0].docs)
-    if _without_positions(field, edits[0].docs[0], old) == _without_positions(field, edits[0].doc, new):
+    old, new = (list(field.matches(doc.body)) for doc in edits[0].docs)
+    if _without_positions(old) == _without_positions(new):
         return []
     if direct := [change for change in edits if covers_either(field, change)]:
         return direct
     # Another edit did it, such as one to the key that the item is picked by.
-    nearness = [max(shared_length(change.path, path) for path, _ in (*old, *new)) for change in edits]
+    nearness = [max(shared_length(change.path, match.path) for match in (*old, *new)) for change in edits]
     return [change for change, near in zip(edits, nearness, strict=True) if near == max(nearness)]
 
 
-def _without_positions(field: Field, doc: Doc, found: list[tuple[Path, object]]) -> dict[object, list[str]]:
+def _without_positions(found: list[Match]) -> dict[object, list[str]]:
     values = defaultdict[object, list[str]](list)
-    for path, value in found:
-        flag = flag_in(doc.body, path) if field.names_a_flag else None
-        key = tuple(step for step in path if type(step) is not int), flag and flag.name
+    for path, value, flag in found:
+        key = tuple(step for step in path if type(step) is not int), flag
         values[key].append(text_of(value) if flag else fingerprint(value))
     return values
 
