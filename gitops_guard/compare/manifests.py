@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 from ..model.documents import Doc, is_related
 from ..policy.rows import Kustomize
@@ -101,9 +102,11 @@ class _BuildManifests:
         folder = finder.resolve("", node.plan.build.folder, None) or ""
         origins: dict[Hashable, str | None] = {}
         for doc in self._built_with_origins(folder):
-            if annotation := map_at(doc.body, "metadata", "annotations").get(_ORIGIN):
-                path = _path_in(text_of(annotation))
-                origins[doc.key] = path and finder.resolve(folder, path, None)
+            origin = _origin_of(doc)
+            if path := text_of(origin.get("path") or ""):
+                origins[doc.key] = finder.resolve(folder, path, None)
+            elif text_of(map_at(origin, "configuredBy").get("kind")).endswith("Generator"):
+                origins[doc.key] = None
         return origins
 
     def _built_with_origins(self, folder: str) -> list[Doc]:
@@ -121,10 +124,11 @@ class _BuildManifests:
         return result.docs if isinstance(result, Output) else []
 
 
-def _path_in(origin: str) -> str | None:
-    """The annotation is YAML. It has `path` only for a resource that stands in a file."""
+def _origin_of(doc: Doc) -> dict[str, Any]:
+    """The annotation is YAML. It has `path` for a resource that stands in a file, and else names what made it."""
+    annotation = text_of(map_at(doc.body, "metadata", "annotations").get(_ORIGIN, ""))
     try:
-        docs = read_manifests(origin.encode(errors="replace")).docs or []
+        docs = read_manifests(annotation.encode(errors="replace")).docs
     except ReadError:
-        return None
-    return next((text_of(path) for doc in docs if (path := map_at(doc.body).get("path"))), None)
+        return {}
+    return map_at(docs[0].body) if docs else {}

@@ -88,6 +88,7 @@ class Finding:
     suspects: tuple[Place, ...] = ()  # the changed values that might pass with another value
     related: tuple[Change, ...] = ()  # more refused changes that it stands for
     block: Path = ()  # the entry that they removed together
+    refused_effects: tuple[Change, ...] = ()  # under Flux or Argo CD, all that a permit for its changes must reach
     written_edit: tuple[Change, ...] = ()  # under Flux or Argo CD, the edit that a rule with `file` could allow
 
     # Facts for the advice, the repair and the hook, which never read the wording.

@@ -71,8 +71,14 @@ class Selector:
         # The server drops the namespace of such a resource, so writing one must not bring it into a permit.
         return "" in namespaces.wanted or (not self.is_of_permit and namespaces.matches(doc.namespace))
 
+    @property
+    def has_exceptions(self) -> bool:
+        return any(map(_left_out, (self.resource, self.namespace, self.file)))
+
     def leaves_out(self, doc: Doc) -> bool:
-        """Whether a `!` names the resource, or names its namespace while all else selects it."""
+        """Whether a `!` names the document or its file, or names its namespace while all else selects it."""
+        if doc.file and self.leaves_out_file(doc.file):
+            return True
         if not doc.identity:
             return False
         if any(_resource_matcher(pattern)(_resource_text(doc.identity)) for pattern in _left_out(self.resource)):

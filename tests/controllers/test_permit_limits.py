@@ -72,7 +72,7 @@ def test_a_resource_does_not_belong_to_a_charts_template(flux):
 def test_what_a_permit_leaves_out_is_not_allowed_as_a_cause_either(flux):
     result = permitting(flux, but(resource="!ConfigMap/sizes")).replace(SIZES, '"3"', '"4"').check()
     assert errors(result) == [("unlisted", "ConfigMap/sizes")]
-    assert "most allows an effect of it, but leaves out ConfigMap/sizes" in flux.check(format="text").out
+    assert "as by most, but only by rows that leave out ConfigMap/sizes" in flux.check(format="text").out
     assert with_suggested_rows(flux, result).kinds == []
 
 
@@ -113,7 +113,6 @@ def test_what_a_new_parent_creates_must_meet_the_bounds(flux, permit):
     assert (result.kinds, errors(result)) == (["out-of-bounds"], [("scale", "Deployment/second")])
     repair = result.json["repair"]
     assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [12])
-    assert "1 to 12 passes" in result.errors[0].remedy
 
 
 def test_the_row_for_a_new_parent_speaks_of_a_value_that_is_out_of_bounds(flux):

@@ -48,7 +48,8 @@ def suggest_rows(
         if written := _written_edit(group, changes):
             row = row_for_all(written, taken_ids, secret_files, by_file=True)
         else:
-            row = row_for_all(changes, taken_ids, secret_files, needs_namespace)
+            effects = [effect for finding in group for effect in finding.refused_effects]
+            row = row_for_all(changes, taken_ids, secret_files, needs_namespace, effects=effects)
         rows |= dict.fromkeys(group, RowsToAskFor(row))
     for group in repeats.values():
         changes = _changes(group, permit_lists)

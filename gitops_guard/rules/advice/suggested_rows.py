@@ -8,7 +8,7 @@ from typing import Any
 from ...kube.secrets import is_secret
 from ...kube.workloads import is_container_image, is_restart, is_scale
 from ...model.changes import Change
-from ...model.documents import PLAIN
+from ...model.documents import PLAIN, Doc
 from ...policy.write import flow
 from ...values.amounts import parse_amount, reads_milli
 from ...values.data import ABSENT, Item, Path, text_of, value_at
@@ -30,9 +30,14 @@ def row_for_all(
     secret_files: Collection[str] = (),
     needs_namespace: bool = False,
     by_file: bool = False,
+    effects: Sequence[Change] = (),
 ) -> str:
-    """One row for changes that belong together. `by_file` selects a resource by its file as well."""
-    row = _selector(changes, needs_namespace, by_file) | _operation(changes)
+    """One row for changes that belong together. `by_file` selects a resource by its file as well.
+
+    A row's `namespace` holds for the `effects` of those changes too, so it must take them in.
+    """
+    namespaced = [doc for change in (*changes, *effects) for doc in change.docs] if needs_namespace else []
+    row = _selector(changes, namespaced, by_file) | _operation(changes)
     is_open = not any(doc.file in secret_files for change in changes for doc in change.docs)
     if bound := is_open and _bound(changes, row):
         row["bound"] = bound
@@ -54,13 +59,13 @@ def _one_or_list(key: str, values: Iterable[Any]) -> RowKeys:
     return {key: distinct if len(distinct) > 1 else distinct[0]} if distinct else {}
 
 
-def _selector(changes: Sequence[Change], needs_namespace: bool, by_file: bool) -> RowKeys:
+def _selector(changes: Sequence[Change], namespaced: list[Doc], by_file: bool) -> RowKeys:
     docs, row = [doc for change in changes for doc in change.docs], {}
     if is_named := all(change.doc.resource and not change.is_chart_code for change in changes):
         # A name with a slash cannot be written in a selector.
         row = _one_or_list("resource", (f"{doc.kind}/{doc.name.replace('/', '?')}" for doc in docs))
-        if needs_namespace and all(doc.namespace and not doc.is_cluster_scoped for doc in docs):
-            row |= _one_or_list("namespace", (doc.namespace for doc in docs))
+        if all(doc.namespace and not doc.is_cluster_scoped for doc in namespaced):
+            row |= _one_or_list("namespace", (doc.namespace for doc in namespaced))
     if by_file or not is_named:
         row |= _one_or_list("file", (doc.file for doc in docs))
     environments = [change.environment for change in changes]

@@ -11,6 +11,7 @@ In both directions a permit keeps its limits, which `effect_limits.py` lists.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 
 from ...kube.authority import Authority, is_parent
 from ...kube.controllers import GROUPS, is_control_field, only_feeds_a_build
@@ -29,8 +30,8 @@ from .new_autoscalers import NewAutoscalers
 from .permits import PermitList
 
 HOLDS_SETTINGS = ("ConfigMap", "Secret")
-# A change needs one permit of each group. A feed has a group for each of its effects, and any other change has one.
-_Groups = list[tuple[ListRow, ...]]
+# The permits that leave out some cause above a change. They cannot allow that cause by allowing the change.
+_Barred = frozenset[ListRow]
 
 
 class CauseAndEffect:
@@ -46,7 +47,7 @@ class CauseAndEffect:
                 self._causes_of[effect] += [cause] if effect not in cause.changes else []
         self._verdicts: dict[Change, ListRow | Finding] = {}
         self._grants: dict[Change, list[Grant]] = {}
-        self._groups: dict[Change, _Groups] = {}
+        self._allowing: dict[tuple[Change, _Barred], ListRow | None] = {}
         self.new_autoscalers = NewAutoscalers(diff)
 
     def judges(self, change: Change) -> bool:
@@ -66,33 +67,21 @@ class CauseAndEffect:
             self._verdicts[change] = self.permit_list.judge(change)
         return self._verdicts[change]
 
-    def permit_for(self, change: Change) -> ListRow | None:
-        groups = self._allowing(change)
-        return groups[0][0] if groups else None
-
-    def _allowing(self, change: Change) -> _Groups:
-        if change not in self._groups:
+    def permit_for(self, change: Change, barred: _Barred = frozenset()) -> ListRow | None:
+        if (key := (change, barred)) not in self._allowing:
             # A ConfigMap may feed the build that makes it, so the search can come back here. It then finds no permit.
-            self._groups[change] = []
+            self._allowing[key] = None
             if change not in self.stopped:
-                permits = self._permits_for_itself(change) or self._permits_of_new_autoscaler(change)
-                self._groups[change] = [permits] if permits else self._permits_by_effects(change)
-        return self._groups[change]
+                usable = (permit for permit in self._permits_for_itself(change) if permit not in barred)
+                self._allowing[key] = next(usable, None) or self._permit_by_what_follows(change, barred)
+        return self._allowing[key]
 
-    def _permits_for_itself(self, change: Change) -> tuple[ListRow, ...]:
+    def _permits_for_itself(self, change: Change) -> list[ListRow]:
         if self.judges(change):
-            return tuple(dict.fromkeys(grant.permit for grant in self.grants(change)))
-        verdict = self.own_verdict(change)
-        return () if isinstance(verdict, Finding) else (verdict,)
-
-    def _permits_of_new_autoscaler(self, change: Change) -> tuple[ListRow, ...]:
-        """The permit that lets an autoscaler be created also lets its workload drop `spec.replicas`."""
-        creations = self.new_autoscalers.taking_over(change)
-        permits = (permit for creation in creations for group in self._allowing(creation) for permit in group)
-        return self._without_leaving_out(permits, change)
-
-    def _without_leaving_out(self, permits: Iterable[ListRow], change: Change) -> tuple[ListRow, ...]:
-        return tuple(permit for permit in permits if not leaves_out(permit, change, self.permit_list))
+            return [grant.permit for grant in self.grants(change)]
+        if isinstance(verdict := self.own_verdict(change), Finding):
+            return []
+        return [verdict]
 
     # Down
 
@@ -158,22 +147,34 @@ class CauseAndEffect:
 
     # Up
 
-    def _permits_by_effects(self, change: Change) -> _Groups:
-        groups = [self._without_leaving_out(group, change) for group in self.permits_of_effects(change)]
-        return groups if all(groups) else []
+    def _permit_by_what_follows(self, change: Change, barred: _Barred) -> ListRow | None:
+        """A feed is allowed by its effects, and the removal of `spec.replicas` by a new autoscaler."""
+        creations = self.new_autoscalers.taking_over(change)
+        cause = self.as_cause(change)
+        if not creations and not (cause and is_feed(cause)):
+            return None
+        barred |= self._leaving_out(change)
+        by_autoscalers = (self.permit_for(creation, barred) for creation in creations)
+        return next(filter(None, by_autoscalers), None) or self.permit_by_effects(change, barred)
 
-    def permits_of_effects(self, change: Change) -> _Groups:
-        """Nothing, unless the change only feeds a build and each of its effects is allowed."""
+    def _leaving_out(self, change: Change) -> _Barred:
+        return frozenset(permit for permit in self._with_exceptions if leaves_out(permit, change, self.permit_list))
+
+    @cached_property
+    def _with_exceptions(self) -> list[ListRow]:
+        return [permit for permit in self.permit_list.rows if permit.selector.has_exceptions]
+
+    def permit_by_effects(self, change: Change, barred: _Barred = frozenset()) -> ListRow | None:
         cause = self.as_cause(change)
         if not cause or not is_feed(cause):
-            return []
+            return None
         are_all_effects_known = not cause.has_unseen_effects and not cause.breaks_a_build
         if not are_all_effects_known:
-            return []
-        of_effects = [self._allowing(effect) for effect in cause.effects if effect not in cause.changes]
-        if not of_effects or not all(of_effects) or self._is_mounted(change.doc):
-            return []
-        return list(dict.fromkeys(group for groups in of_effects for group in groups))
+            return None
+        permits = [self.permit_for(effect, barred) for effect in cause.effects if effect not in cause.changes]
+        if not permits or not all(permits) or self._is_mounted(change.doc):
+            return None
+        return permits[0]
 
     def _is_mounted(self, doc: Doc) -> bool:
         """A ConfigMap or a Secret that a workload reads too does more than feed a build."""

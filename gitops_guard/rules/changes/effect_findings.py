@@ -84,11 +84,12 @@ class _Refusals:
         past_limits = [change for change in all_refused if self._is_past_limits(change, uppermost)]
         needing = dict.fromkeys([*uppermost, *past_limits])
         related = tuple(change for change in needing if change is not finding.change)
+        finding = replace(finding, related=related, refused_effects=tuple(all_refused))
         if not isinstance(edit, Cause) or any(change.is_chart_code for change in edit.changes):
-            return replace(finding, related=related)
+            return finding
         if any(self._is_past_limits(change, edit.changes) for change in all_refused):
-            return replace(finding, related=related)
-        return replace(finding, related=related, written_edit=edit.changes)
+            return finding
+        return replace(finding, written_edit=edit.changes)
 
     def _is_past_limits(self, effect: Change, permitted: Sequence[Change]) -> bool:
         """Whether a new permit for just these changes may fail to allow the effect."""

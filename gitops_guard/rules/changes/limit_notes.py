@@ -8,7 +8,7 @@ from ...policy.rows import ListRow
 from ...values.data import ABSENT
 from ..wording import action, shown
 from .cause_and_effect import CauseAndEffect
-from .effect_limits import Limit, leaves_out, left_out_manifest, limit_of
+from .effect_limits import Limit, left_out_manifest, limit_of
 
 _REASONS = {
     Limit.ELSEWHERE: "it lies outside that row's `namespace` or `environment`",
@@ -56,9 +56,9 @@ def _choice(chosen: Authority) -> str:
 
 
 def _on_effects(cause: Change, levels: CauseAndEffect) -> list[Note]:
-    for group in levels.permits_of_effects(cause):
-        if all(leaves_out(permit, cause, levels.permit_list) for permit in group):
-            return [(f"{group[0].id} allows an effect of it, but leaves out {cause.doc.label}",)]
+    """Where all its effects are allowed, a feed is refused only because their permits leave it out."""
+    if permit := levels.permit_by_effects(cause):
+        return [(f"its effects are allowed, as by {permit.id}, but only by rows that leave out {cause.doc.label}",)]
     return []
 
 
