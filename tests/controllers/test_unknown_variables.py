@@ -213,9 +213,37 @@ def test_an_amount_and_a_window_give_one_reason_each(flux):
     assert CAUSE not in text
 
 
-def test_cel_reads_it_as_text(flux):
-    invariant(flux, cel={"resource": "Deployment/web", "expression": "object.spec.replicas == '${PODS}'"})
-    assert set_spec(flux, WEB, replicas="${PODS}").check().findings == []
+def test_a_cel_rule_is_unknown_only_if_it_reads_it(flux):
+    expression = "object.spec.template.spec.containers.all(c, !c.image.endsWith(':latest'))"
+    invariant(flux, cel={"resource": "Deployment/web", "expression": expression})
+    assert web(flux, pool="${POOL}").check().findings == []
+    [finding] = web(flux, pool="${POOL}", image="app:${TAG:=latest}").check().errors
+    assert (finding.kind, finding.message.endswith(f"image of Deployment/web {CAUSE}")) == ("unknown", True)
+    assert web(flux.land(), pool="${POOL}", image="app:${TAG:=latest}", args=["more"]).check().errors == []
+
+
+def test_its_default_counts_in_no_permit_and_no_invariant(flux):
+    permit(flux, {"field": "**.image", "bound": {"not": {"one_of": ["app:0"]}}}, {"env": "DB_POOL_SIZE"})
+    term = {"resource": "Deployment/web", "env": "DB_POOL_SIZE"}
+    rules = {
+        "ceiling": {"limit": 10, "sum": term},
+        "require": {"resource": "Deployment/web", "field": "**.image", "bound": {"matches": ".+"}},
+    }
+    flux.policy(invariants=[{"id": kind, "why": "It must.", kind: rule} for kind, rule in rules.items()]).land()
+    result = web(flux, pool="${POOL:=1}", image="app:${TAG:=1}").check()
+    assert sorted(result.kinds) == ["out-of-bounds", "unknown", "unknown"]
+
+
+@pytest.mark.parametrize("variables", [{"OTHER": "1"}, {"OUTER": "inner"}], ids=["not set", "set too"])
+def test_a_child_does_not_substitute_its_parents_variable_again(flux, variables):
+    invariant(flux, require={"resource": "Deployment/inner", "field": "**.image", "bound": {"matches": ".*"}})
+    flux.write("apps/inner/inner.yaml", deployment("inner", pool="${OUTER:=own}"))
+    options = {"images": [{"name": "app", "newName": "${OUTER}"}], "postBuild": {"substitute": variables}}
+    child = kustomization("inner", "./apps/inner", targetNamespace="tickets", **options)
+    child["spec"]["sourceRef"] = child["spec"]["sourceRef"] | {"namespace": "flux-system"}
+    assert flux.write("apps/booking/inner.yaml", child).check().kinds == ["unknown"]
+    [container] = rendered(flux)["Deployment/inner"]["spec"]["template"]["spec"]["containers"]
+    assert (container["image"], container["env"][0]["value"]) == ("${OUTER}:1", variables.get("OUTER", "own"))
 
 
 def test_it_is_printed_named_and_ordered_as_its_text(flux):

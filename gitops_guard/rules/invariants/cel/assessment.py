@@ -1,13 +1,15 @@
 """An expression, worked out on the resources that a change bears on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ....model.changes import Change
 from ....model.documents import Doc, Place
 from ....model.findings import Finding, FindingKind
 from ....model.selectors import Selector
-from ....values.data import Embedded, Path, fingerprint, leaves, same, value_at
+from ....values.data import Embedded, Path, as_unknown, children, fingerprint, leaves, same, value_at
+from ....values.fields import short_text
+from ....values.unknown import Unknown
 from ...references import Reader
 from ..assessment import Assessment, Caution
 
@@ -125,14 +127,31 @@ class CelAssessment(Assessment["Cel"]):
             # Not tried, so it does not count as the base's fault.
             return {}
         self._has_run_away |= RAN_AWAY in found
-        for (doc, _), answer in zip(objects, found, strict=True):
-            if answer.holds is None:
+        for (doc, old), answer in zip(objects, found, strict=True):
+            if answer.reads_unknown:
+                listed = [listed_doc for docs in lists.values() for listed_doc in docs]
+                self._give_up_at_unknown(reader, doc, [doc, *listed, *filter(None, [old])])
+            elif answer.holds is None:
                 # The engine may quote a value in its message.
                 is_hidden = any(each.kind == "Secret" or each.secret_paths for each in (doc, *self._listed))
                 problem = "its message may quote a Secret" if is_hidden and '"' in answer.problem else answer.problem
                 cure = "have the row's owner simplify the expression" if answer.is_past_a_limit else _CURE
                 reader.give_up(f"the expression fails on {doc.label}: {problem}", Place(doc), cure)
         return {doc: answer for (doc, _), answer in zip(objects, found, strict=True)}
+
+    def _give_up_at_unknown(self, reader: Reader, subject: Doc, docs: list[Doc]) -> None:
+        """The engine does not tell which value it read. One whose keys the expression names is the likeliest."""
+        found = [(Place(doc, path), unknown) for doc in docs for path, unknown in _unknowns_in(doc.body)]
+        if not found:
+            reader.give_up(f"the expression fails on {subject.label}", Place(subject), _CURE)
+            return
+
+        def unnamed_keys(place: Place) -> tuple[bool, int]:
+            keys = [step for step in place.path if isinstance(step, str)]
+            return not self._is_named(place.doc, place.path), sum(key not in self.rule.keys for key in keys)
+
+        place, unknown = min(found, key=lambda pair: unnamed_keys(pair[0]))
+        reader.give_up(f"{short_text(place.path)} of {place.doc.label} {unknown.cause}", place, unknown.cure)
 
     def _finding(self, doc: Doc) -> Finding:
         named = [place for change in (*self._changes_of(doc), *self._in_lists) for place in self._named_places(change)]
@@ -156,6 +175,14 @@ class CelAssessment(Assessment["Cel"]):
         paths = [change.path] if change.operation == "change" else [path for path, _ in leaves(change.doc.body)]
         named = (path for path in paths if any(self._is_named(doc, path) for doc in change.docs))
         return (Place(change.doc, path, gone=change.after is None) for path in named)
+
+
+def _unknowns_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Unknown]]:
+    if (unknown := as_unknown(value)) is not None:
+        yield path, unknown
+    elif type(value) in (dict, list):
+        for step, child in children(value):
+            yield from _unknowns_in(child, (*path, step))
 
 
 def _same_bodies(old: list[Doc], new: list[Doc]) -> bool:

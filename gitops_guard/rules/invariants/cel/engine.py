@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from cel_expr_python import cel
 
+from . import unknowns
 from .library import addresses, ordered, sequences
 
 _EXTENSIONS = ("strings", "optional", "sets", "lists", "two-var-comprehensions")
@@ -27,6 +28,7 @@ class Answer(NamedTuple):
     holds: bool | None  # None: it could not be worked out
     problem: str = ""
     is_past_a_limit: bool = False
+    reads_unknown: bool = False
 
 
 def _type(name: str) -> Any:
@@ -34,15 +36,16 @@ def _type(name: str) -> Any:
 
 
 @cache
-def _environment(lists: tuple[str, ...]) -> Any:
+def _environment(lists: tuple[str, ...], checks_unknowns: bool = False) -> Any:
     overloads = defaultdict(list)
-    for each in (*ordered.FUNCTIONS, *addresses.FUNCTIONS, *sequences.FUNCTIONS):
+    checks = unknowns.FUNCTIONS if checks_unknowns else []
+    for each in (*ordered.FUNCTIONS, *addresses.FUNCTIONS, *sequences.FUNCTIONS, *checks):
         result, *parameters = map(_type, (each.result, *each.parameters))
         name = "_".join(("kubernetes", each.name, str(each.is_member), *each.parameters))
         overloads[each.name].append(cel.Overload(name, result, parameters, each.is_member, each.run))
     # Only as an extension may a function share its name with a built-in one.
     library = cel.CelExtension("kubernetes", [cel.FunctionDecl(name, each) for name, each in overloads.items()])
-    extensions = ", ".join(f"{{name: {name}}}" for name in _EXTENSIONS)
+    extensions = ", ".join(f"{{name: {name}}}" for name in (*_EXTENSIONS, *(["bindings"] if checks else [])))
     return cel.NewEnv(
         config=cel.NewEnvConfigFromYaml(f"extensions: [{extensions}]"),
         variables={"object": cel.Type.DYN, "oldObject": cel.Type.DYN} | dict.fromkeys(lists, cel.Type.LIST),
@@ -65,9 +68,16 @@ def compiled(text: str, lists: tuple[str, ...]) -> Any:
     return program
 
 
-def evaluate(text: str, lists: tuple[str, ...], variables: dict[str, Any]) -> Answer:
+@cache
+def compiled_with_checks(text: str, lists: tuple[str, ...]) -> Any:
+    """For variables with stand-ins for unknown values. `compiled` has already checked the expression's types."""
+    return _environment(lists, checks_unknowns=True).compile(unknowns.with_checks(text), disable_check=True)
+
+
+def evaluate(text: str, lists: tuple[str, ...], variables: dict[str, Any], has_unknowns: bool = False) -> Answer:
     try:
-        result = compiled(text, lists).eval(data=variables)
+        program = compiled_with_checks(text, lists) if has_unknowns else compiled(text, lists)
+        result = program.eval(data=variables)
         kind = result.type()
         if kind == cel.Type.BOOL:
             return Answer(result.plain_value() is True)

@@ -5,17 +5,22 @@ import json
 import signal
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from ....errors import GuardError
+from ....values.data import as_unknown
 from .engine import Answer, compiled, evaluate
+from .unknowns import STAND_IN
 
 # Of processor time, so that a busy machine gives the same answer. The usual expression takes under a millisecond.
 _MOST_SECONDS = 0.5
 _MOST_BYTES = 2 << 30
 RAN_AWAY = Answer(None, "it is past the limit of half a second, or of 2 GiB", is_past_a_limit=True)
+# In a request, an unknown value is a map with its text under this key.
+_UNKNOWN = "\0unknown"
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -28,7 +33,7 @@ def answers(text: str, lists: dict[str, list[Any]], objects: list[tuple[Any, Any
     assert process.stdin and process.stdout
     try:
         with suppress(BrokenPipeError):
-            process.stdin.write(json.dumps([text, lists, objects]) + "\n")
+            process.stdin.write(json.dumps([text, _as_stored(lists), _as_stored(objects)]) + "\n")
             process.stdin.flush()
         while len(found) < len(objects) and (line := process.stdout.readline()):
             found.append(Answer(*json.loads(line)))
@@ -37,6 +42,15 @@ def answers(text: str, lists: dict[str, list[Any]], objects: list[tuple[Any, Any
             _stop(process)
             _process.cache_clear()
     return found + [RAN_AWAY] * (len(objects) - len(found))
+
+
+def _as_stored(value: Any) -> Any:
+    """Without the fields that are null, which the API server drops."""
+    if isinstance(value, dict):
+        return {key: _as_stored(child) for key, child in value.items() if child is not None}
+    if isinstance(value, list | tuple):
+        return [_as_stored(item) for item in value]
+    return value if as_unknown(value) is None else {_UNKNOWN: str(value)}
 
 
 @cache
@@ -73,13 +87,35 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
     print("ready", flush=True)
     for line in sys.stdin:
-        text, lists, objects = json.loads(line, parse_int=_whole_number)
-        compiled(text, names := tuple(lists))
-        for new, old in objects:
-            _end_in(_MOST_SECONDS)
-            answer = evaluate(text, names, lists | {"object": new, "oldObject": old})
-            _end_in(0)
+        for answer in _answers_to(line):
             print(json.dumps(answer), flush=True)
+
+
+def _answers_to(request: str) -> Iterator[Answer]:
+    text, lists, objects = _parsed(request, lambda unknown: unknown)
+    has_unknowns = json.dumps(_UNKNOWN) in request
+    _, marked_lists, marked_objects = (
+        _parsed(request, lambda unknown: STAND_IN) if has_unknowns else (text, lists, objects)
+    )
+    compiled(text, names := tuple(lists))
+    for (new, old), (marked_new, marked_old) in zip(objects, marked_objects, strict=True):
+        _end_in(_MOST_SECONDS)
+        answer = evaluate(text, names, lists | {"object": new, "oldObject": old})
+        if (marked_new, marked_old, marked_lists) != (new, old, lists):
+            _end_in(_MOST_SECONDS)
+            marked = marked_lists | {"object": marked_new, "oldObject": marked_old}
+            checked = evaluate(text, names, marked, has_unknowns=True)
+            # A failure that is the same with the text of the values has another cause.
+            answer = answer if checked == answer else Answer(None, reads_unknown=True)
+        _end_in(0)
+        yield answer
+
+
+def _parsed(request: str, in_place_of_unknown: Callable[[str], object]) -> Any:
+    def restored(pairs: dict[str, Any]) -> object:
+        return in_place_of_unknown(pairs[_UNKNOWN]) if _UNKNOWN in pairs else pairs
+
+    return json.loads(request, parse_int=_whole_number, object_hook=restored)
 
 
 def _end_in(seconds: float) -> None:
