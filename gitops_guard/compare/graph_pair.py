@@ -22,7 +22,8 @@ class GraphPair:
         # A change cannot choose where we connect.
         new = new._replace(remote=old.remote)
         self.name, self._tree = new.name, tree
-        self.old, self.new = renderer.graph(old, tree.base), renderer.graph(new, tree)
+        self.old = renderer.graph(old, tree.base)
+        self.new = renderer.graph(new, tree, base=self.old)
         self.missing_program: MissingProgram | None = None
 
     @cached_property

@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 from ..read.faults import ReadError
 from .inputs import BuildInputs, Layout
+from .output import Printed
 from .sandbox import Sandbox
 
 _Build = TypeVar("_Build")
@@ -17,7 +18,7 @@ class Builder(ABC, Generic[_Build]):
     def inputs(self, build: _Build, layout: Layout) -> BuildInputs: ...
 
     @abstractmethod
-    def run(self, build: _Build, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
+    def run(self, build: _Build, inputs: BuildInputs, sandbox: Sandbox) -> bytes | Printed:
         """Its output. Raises Failed, MachineFault or MissingProgram."""
 
     def check_unreadable(self, output: bytes, error: ReadError) -> None:

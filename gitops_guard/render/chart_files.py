@@ -1,4 +1,4 @@
-"""A chart's files as Helm gets them: with a clock that stands still, and no schema that Helm would go and fetch."""
+"""A chart's files as Helm gets them: with a clock that stands still, no removed API, and no schema to go and fetch."""
 
 import json
 import re
@@ -12,6 +12,12 @@ from .sandbox import FileContents
 
 _ACTION = re.compile(ACTION.encode(), re.DOTALL)
 _NOW = re.compile(STRING.encode() + rb"|(?<![\w.$])(now)\b", re.DOTALL)
+# Such as `$.Capabilities.APIVersions`, or `$capabilities.APIVersions` before `.Has`.
+_API_LIST = re.compile(
+    STRING.encode()
+    + rb"|(?<![\w.$)])((?:\$\w*)?(?:\.\w+)*\.APIVersions)(?:(?=\.Has\b)|(?<=\.Capabilities\.APIVersions)\b)",
+    re.DOTALL,
+)
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _DRAFTS = re.compile(r"https?://json-schema\.org/(schema|draft-0[467]/schema|draft/20(19-09|20-12)/schema)#?")
 
@@ -39,14 +45,31 @@ def as_helm_gets_them(files: FileContents, inputs: BuildInputs, now: datetime, m
             return b"{}"
         if is_schema and not may_fetch and _refers_outside(content, path.endswith("values.schema.json")):
             return b"{}"
-        if is_template and b"now" in content:
-            return _ACTION.sub(lambda action: _NOW.sub(lambda word: clock if word[1] else word[0], action[0]), content)
-        return content
+        return _with_served_apis(_with_clock(content, clock), inputs.served_apis) if is_template else content
 
     return {
         path: (mode, prepared(path, content, 0) if mode[:3] == "100" and inputs.is_chart_code(path) else content)
         for path, (mode, content) in files.items()
     }
+
+
+def _with_clock(template: bytes, clock: bytes) -> bytes:
+    if b"now" not in template:
+        return template
+    return _ACTION.sub(lambda action: _NOW.sub(lambda word: clock if word[1] else word[0], action[0]), template)
+
+
+def _with_served_apis(template: bytes, count: int) -> bytes:
+    """`helm template` lists every API that it knows, removed ones too, and then ours. So the list is cut to ours."""
+    if not count or b"APIVersions" not in template:
+        return template
+
+    def cut(found: re.Match[bytes]) -> bytes:
+        if not found[1] or b".Values." in found[1]:
+            return found[0]
+        return b"(slice %b (max 0 (sub (len %b) %d)))" % (found[1], found[1], count)
+
+    return _ACTION.sub(lambda action: _API_LIST.sub(cut, action[0]), template)
 
 
 def _refers_outside(schema: bytes, is_surely_schema: bool) -> bool:

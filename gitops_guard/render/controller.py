@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from ..kube.controllers import is_kind
 from ..kube.served_apis import DEFINITION, is_definition
 from ..model.documents import Doc
 from ..policy.rows import Environment
 from .inputs import Layout
+from .output import deployed_name, hashed_references
 from .plans import Job, Nothing, Pending, Plan
 from .processes import Failed
+from .upgrades import ReleaseHistory
 
 if TYPE_CHECKING:
     from .nodes import Node
@@ -19,6 +21,14 @@ if TYPE_CHECKING:
 _Source = TypeVar("_Source")
 _Result = TypeVar("_Result")
 Query = tuple[str, str]  # a kind, and a name, a label's key, or "" for all
+
+
+class Sought(NamedTuple):
+    """A query for which a build that has not run may hold an answer."""
+
+    kind: str
+    name: str
+    namespace: str = ""
 
 
 @dataclass(eq=False, slots=True)
@@ -29,17 +39,29 @@ class View:
     layout: Layout
     look_up: Callable[[Query], list[Doc]]
     results: Mapping[Job[Any], Any]
+    parent: Doc | None = None  # the object that is being planned
+    history: ReleaseHistory = field(default_factory=ReleaseHistory)
     asked: dict[Query, list[Doc]] = field(default_factory=dict)
-    unanswered: set[Query] = field(default_factory=set)  # a build that has not run may hold more for these
+    unanswered: set[Sought] = field(default_factory=set)
     reads: list[Doc] = field(default_factory=list)
 
     def copies(self, kind: str, namespace: str, name: str) -> list[Doc]:
         """Of one resource of the environment. A namespace that is not written could be any."""
-        named = self._ask((kind, name)) if name and "/" not in name else []
+        named = self._deployed_as(kind, name) if name and "/" not in name else []
         found = [doc for doc in named if doc.namespace == namespace]
         if not found and name:
-            self.unanswered.add((kind, name))
+            self.unanswered.add(Sought(kind, name, namespace))
         return found or [doc for doc in named if not doc.namespace or not namespace]
+
+    def _deployed_as(self, kind: str, name: str) -> list[Doc]:
+        """The guard takes a generator's hash out of names. A controller finds such an object only by its whole name."""
+        named = self._ask((kind, name))
+        rewritten = hashed_references(self.parent, name) if self.parent else set()
+        hashed = [doc for doc in named if deployed_name(doc) != doc.name]
+        if rewritten and hashed:
+            # A trial that takes an edit back may leave the two with different hashes.
+            return [doc for doc in hashed if deployed_name(doc) in rewritten] or hashed
+        return [doc for doc in named if deployed_name(doc) == name]
 
     def find(self, kind: str, namespace: str, name: str) -> Doc | None:
         """Notes that it decides the build."""
@@ -49,13 +71,13 @@ class View:
 
     def every(self, kind: str, label: str = "") -> list[Doc]:
         """With a label's key, those that have it. The caller notes in `reads` those that decide the build."""
-        self.unanswered.add((kind, label))
+        self.unanswered.add(Sought(kind, label))
         return self._ask((kind, label))
 
     def definitions(self, cluster: str) -> list[Doc]:
         """The CustomResourceDefinitions that are written as manifests for a cluster. They decide the build."""
         query = (DEFINITION, "")
-        self.unanswered.add(query)
+        self.unanswered.add(Sought(*query))
         self.asked[query] = self.look_up(query)
         found = [doc for doc in self.asked[query] if is_definition(doc) and doc.cluster == cluster]
         self.reads += found

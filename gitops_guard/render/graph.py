@@ -8,12 +8,14 @@ from typing import Any
 from ..errors import GuardError
 from ..model.documents import Doc, Identity
 from ..policy.rows import Environment
-from .controller import Query, View
+from .controller import Query, Sought, View
 from .inputs import Layout, RenderFault
 from .look_ups import findable_docs
 from .nodes import Node
+from .output import Output, deployed_name
 from .plans import Job, Pending, Plan
 from .sources import controller_of
+from .upgrades import ReleaseHistory, Releases, ReleaseTarget
 
 MOST_BUILDS = 5000
 MOST_LEVELS = 20
@@ -27,15 +29,19 @@ class _Planned:
     asked: dict[Query, list[Doc]]
     nodes: list[Node] = field(default_factory=list)
     waits_for: tuple[Job[object], ...] = ()
-    unanswered: set[Query] = field(default_factory=set)
+    unanswered: set[Sought] = field(default_factory=set)
+    history: ReleaseHistory = field(default_factory=ReleaseHistory)
 
 
 class Graph:
-    def __init__(self, environment: Environment, layout: Layout) -> None:
+    def __init__(self, environment: Environment, layout: Layout, base: "Graph | None" = None) -> None:
         self.environment, self.layout, self.tree = environment, layout, layout.tree
         self.nodes: list[Node] = []  # parents first
         self.waits_for: list[Job[object]] = []
-        self.missing: set[Query] = set()  # what plans asked for, and no build has yielded so far
+        self.missing: set[Sought] = set()  # what plans asked for, and no build has yielded so far
+        self._is_proposed = base is not None
+        self._releases: Releases = base._releases if base else Releases()
+        self._histories: dict[Doc | None, ReleaseHistory] = {}  # those that the present plans were told
         self._planned: dict[tuple[int, Doc | None], _Planned] = {}
         self._replans: Counter[Hashable] = Counter()
         self._last_run: dict[Hashable, Node] = {}  # by their keys, the builds whose outputs answer the look-ups
@@ -46,6 +52,7 @@ class Graph:
         """Follows the outputs so far from the roots again. True if that gave other nodes."""
         self._note_outputs()
         earlier, self.nodes, self.waits_for, self.missing = self.nodes, [], [], set()
+        self._histories = {}
         known = {node.key for node in earlier}
         seen: dict[Hashable, list[Hashable]] = defaultdict(list)
         pending = deque[tuple[int, Doc | None, Node | None, int]]()
@@ -67,7 +74,32 @@ class Graph:
                 docs = self._with_latest_output(node).docs
                 parents = (yielded for yielded in docs if node.controller.is_parent(node.source, yielded))
                 pending += [(index, named_by, node, level + 1) for named_by in parents]
+        self._note_releases()
         return self.nodes != earlier
+
+    @property
+    def has_new_release_history(self) -> bool:
+        """Whether planning the other side of the change has put the plan of a release out of date."""
+        return any(history != self._history_of(doc) for doc, history in self._histories.items())
+
+    def _history_of(self, doc: Doc | None) -> ReleaseHistory:
+        if not doc or doc.kind != "HelmRelease":
+            return ReleaseHistory()
+        return self._releases.history_of(doc.key, self._is_proposed)
+
+    def _note_releases(self) -> None:
+        targets: dict[Hashable, tuple[ReleaseTarget, ...]] = {}
+        upgrade_fails: dict[Hashable, bool] = {}
+        for node in self.nodes:
+            if not node.named_by or not node.plan.release:
+                continue
+            key = node.named_by.key
+            targets[key] = (*targets.get(key, ()), node.plan.release)
+            if isinstance(node.result, Output) and node.result.upgrade_fails is not None:
+                upgrade_fails[key] = upgrade_fails.get(key, False) or node.result.upgrade_fails
+        self._releases.note_upgrades(upgrade_fails, self._is_proposed)
+        if not self._is_proposed:
+            self._releases.on_base = targets
 
     def is_outdated(self, node: Node) -> bool:
         """Whether a build had an output, was planned again, and has not run since."""
@@ -78,8 +110,7 @@ class Graph:
         return self._last_run[node.key] if self.is_outdated(node) else node
 
     def _note_outputs(self) -> None:
-        latest = (self._with_latest_output(node) for node in self.nodes if node.controller.has_children)
-        self._last_run = {node.key: node for node in latest if node.docs}
+        self._last_run = {node.key: node for node in map(self._with_latest_output, self.nodes) if node.docs}
         self._docs, self._answers = defaultdict(list), {}
         for yielded in (doc for node in self._last_run.values() for doc in findable_docs(node)):
             self._docs[yielded.kind].append(yielded)
@@ -97,11 +128,12 @@ class Graph:
 
     def _nodes_of(self, index: int, doc: Doc | None, results: Results) -> list[Node]:
         planned = self._planned.get((index, doc))
-        if not planned or planned.waits_for or any(self._look_up(q) != docs for q, docs in planned.asked.items()):
+        history = self._histories[doc] = self._history_of(doc)
+        if not planned or planned.history != history or self._has_new_answers(planned):
             name = doc.key if doc else index
             self._replans[name] += not (planned and planned.waits_for)
             if self._replans[name] <= _MOST_REPLANS:
-                view = View(self.environment, self.layout, self._look_up, results)
+                view = View(self.environment, self.layout, self._look_up, results, doc, history)
                 planned = self._plan(self.environment.builds[index], doc, view)
             elif not planned or planned.asked:
                 fault = RenderFault("what it reads changes each time that it is built", "do not let it feed itself")
@@ -111,6 +143,9 @@ class Graph:
         self.missing |= planned.unanswered
         return planned.nodes
 
+    def _has_new_answers(self, planned: _Planned) -> bool:
+        return bool(planned.waits_for) or any(self._look_up(query) != docs for query, docs in planned.asked.items())
+
     def _plan(self, source: Hashable, doc: Doc | None, view: View) -> _Planned:
         controller = controller_of(source)
         try:
@@ -118,7 +153,9 @@ class Graph:
         except Pending as pending:
             return _Planned(view.asked, waits_for=pending.jobs)
         reads = list(dict.fromkeys([doc, *view.reads] if doc else view.reads))
-        return _Planned(view.asked, [Node(plan, source, doc, reads) for plan in plans], (), view.unanswered)
+        return _Planned(
+            view.asked, [Node(plan, source, doc, reads) for plan in plans], (), view.unanswered, view.history
+        )
 
     def _look_up(self, query: Query) -> list[Doc]:
         if query not in self._answers:
@@ -135,7 +172,8 @@ class Graph:
         doc = node.named_by
         if doc and doc.identity and doc.identity in swaps and not (doc := swaps[doc.identity]):
             return None
-        planned = self._plan(node.source, doc, View(self.environment, layout, look_up, results))
+        view = View(self.environment, layout, look_up, results, doc, self._history_of(doc))
+        planned = self._plan(node.source, doc, view)
         if planned.waits_for:
             raise Pending(*planned.waits_for)
         return next((each for each in planned.nodes if each.plan.part == node.plan.part), None)
@@ -143,4 +181,4 @@ class Graph:
 
 def _answers(doc: Doc, query: Query) -> bool:
     """Only a label's key has a slash."""
-    return query[1] in doc.labels if "/" in query[1] else query[1] in (doc.name, "")
+    return query[1] in doc.labels if "/" in query[1] else query[1] in (doc.name, "", deployed_name(doc))

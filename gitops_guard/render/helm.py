@@ -17,6 +17,7 @@ from .sandbox import Sandbox
 
 # A chart can put any text into the output, but Helm names the file first. An empty chart gives an empty line.
 _START_OF_OUTPUT = re.compile(rb"\s*---\r?\n# Source: |\s+\Z")
+_MOST_LEVELS = 100
 
 
 class HelmBuilder(Builder[Helm]):
@@ -52,7 +53,8 @@ def helm_template(
     return output
 
 
-def add_chart(finder: InputFinder, chart: str) -> None:
+def add_chart(finder: InputFinder, chart: str, levels: int = _MOST_LEVELS) -> None:
+    """`levels` says how deep missing dependencies are brought in. With 1, a dependency's own ones are not."""
     inputs, prefix = finder.inputs, chart and chart + "/"
     if finder.tree.entry(chart):
         inputs.charts.add(chart)  # an archive
@@ -66,8 +68,8 @@ def add_chart(finder: InputFinder, chart: str) -> None:
     values = (finder.resolve("", path, path) for path in reversed(files) if _is_chart_values(finder, path))
     inputs.values[:0] = filter(None, values)
     for name in ("Chart.yaml", "requirements.yaml", "Chart.lock", "requirements.lock"):
-        for dependency in _dependencies(finder, prefix + name):
-            _add_dependency(finder, chart, prefix + name, dependency)
+        for dependency in dependencies_in(finder, prefix + name) if levels else ():
+            _add_dependency(finder, chart, prefix + name, dependency, levels)
 
 
 def _is_chart_values(finder: InputFinder, path: str) -> bool:
@@ -75,15 +77,19 @@ def _is_chart_values(finder: InputFinder, path: str) -> bool:
     return name == "values.yaml" and finder.tree.entry(posixpath.join(folder, "Chart.yaml")) is not None
 
 
-def _dependencies(finder: InputFinder, path: str) -> list[dict[str, Any]]:
+def chart_file(finder: InputFinder, path: str) -> dict[str, Any]:
+    """The content of a Chart.yaml or a lock file, with its keys in lower case. Empty if it cannot be read."""
     target = finder.resolve("", path, path)
     entry = finder.tree.entry(target) if target else None
     docs = read_file("Chart.yaml", finder.tree.blobs.get(entry)).docs if entry and entry.is_file else None
-    listed = list_at(folded(docs[0].body), "dependencies") if docs else []
-    return [folded(each) for each in listed]
+    return folded(docs[0].body) if docs else {}
 
 
-def _add_dependency(finder: InputFinder, chart: str, named_in: str, dependency: dict[str, Any]) -> None:
+def dependencies_in(finder: InputFinder, path: str) -> list[dict[str, Any]]:
+    return list(map(folded, list_at(chart_file(finder, path), "dependencies")))
+
+
+def _add_dependency(finder: InputFinder, chart: str, named_in: str, dependency: dict[str, Any], levels: int) -> None:
     name, repository = text_of(dependency.get("name", "")), text_of(dependency.get("repository") or "")
     home = posixpath.join(chart, "charts")
     archive = re.compile(rf"{re.escape(name)}(-v?[0-9].*)?\.tgz")
@@ -95,7 +101,7 @@ def _add_dependency(finder: InputFinder, chart: str, named_in: str, dependency: 
         finder.refuse(f"`{name}` is no name for a chart", "give the dependency a plain name", named_in, name)
     elif repository.startswith("file://"):
         if (local := finder.file(chart, repository.removeprefix("file://"), named_in)) is not None:
-            add_chart(finder, local)
+            add_chart(finder, local, levels - 1)
             if not is_present:
                 finder.inputs.links[posixpath.join(home, name)] = local
     elif repository and not is_present:

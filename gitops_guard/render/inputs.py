@@ -41,6 +41,14 @@ class Stop(NamedTuple):
     is_certain: bool = True  # False where it depends on a version or a setting that git does not show
 
 
+class VersionCheck(NamedTuple):
+    """A stop that holds unless a version is in a range. Only Helm can tell, so that waits until the build runs."""
+
+    version: str
+    range: str
+    stop: Stop
+
+
 class Remote(NamedTuple):
     """Something that a build names, and the repository does not hold."""
 
@@ -71,10 +79,12 @@ class BuildInputs:
     downloads: dict[str, list[str]] = field(default_factory=dict)  # the repositories that each chart needs
     faults: list[RenderFault] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
+    version_checks: list[VersionCheck] = field(default_factory=list)
     remotes: list[Remote] = field(default_factory=list)
     namespace: str | None = None  # for the documents of its output that have none
     needs_helm: bool = False
     skips_schemas: bool = False
+    served_apis: int = 0  # how many APIs its charts are told, if they must not see those that Helm adds
 
     def mapped(self, to: Callable[[str], str | None] | None, more: set[str]) -> "BuildInputs":
         """With other names for its files, and more of them."""

@@ -1,26 +1,54 @@
-"""How a plan finds an object in the output of another build, and which builds must run for that."""
+"""Which objects of a build a plan can find, and which builds must run because a plan looks for an object."""
+
+import re
 
 from ..kube.served_apis import DEFINITION
 from ..model.documents import Doc
 from ..values.words import Word
-from .controller import Query
+from .controller import Sought
 from .nodes import Node
+from .output import name_without_hash
+
+_LETTERS = re.compile(r"[a-z]+")
 
 
 def findable_docs(node: Node) -> list[Doc]:
     """A definition that only a chart holds is left out. Every chart would have to run before any could be planned."""
-    if not node.inputs.needs_helm and not node.inputs.remotes:
+    if node.controller.has_children and not node.inputs.needs_helm and not node.inputs.remotes:
         return node.docs
-    return [doc for doc in node.docs if doc.kind != DEFINITION or _is_written_in(node, doc)]
+    others = [doc for doc in node.docs if doc.kind != DEFINITION] if node.controller.has_children else []
+    return [*others, *(doc for doc in node.docs if doc.kind == DEFINITION and _is_written_in(node, doc))]
 
 
 def _is_written_in(node: Node, definition: Doc) -> bool:
     return DEFINITION in node.manifest_text and definition.name in node.manifest_text
 
 
-def may_yield(node: Node, query: Query) -> bool:
+def may_yield(node: Node, sought: Sought, may_fetch: bool) -> bool:
     """Whether a build that has not run may hold what a plan looks for."""
-    kind, name = query
+    kind, name, namespace = sought
     if kind == DEFINITION:
         return DEFINITION in node.manifest_text
-    return node.spells(((Word(name),), (Word(kind),)))
+    is_one_object = bool(name) and "/" not in name
+    name = name_without_hash(name) if is_one_object and node.inputs.generated else name
+    if node.spells(((Word(name),), (Word(kind),))):
+        return True
+    if not is_one_object:
+        return False
+    if may_fetch and (node.inputs.remotes or node.controller.may_name_chart(node.text)):
+        # Only a download would tell. A Secret that git lacks is so common that it must not fetch every chart.
+        return _may_compose(node, name) or (kind == "ConfigMap" and namespace in node.text)
+    return not node.is_literal and kind in node.text and _may_compose(node, name)
+
+
+def _may_compose(node: Node, name: str) -> bool:
+    """A prefix, a replacement or a template joins words of the inputs. Digits and signs may come from anywhere."""
+    return all(_is_joined_from(part, node.words) for part in _LETTERS.findall(name))
+
+
+def _is_joined_from(part: str, words: frozenset[str]) -> bool:
+    ends = [0]
+    for end in range(1, len(part) + 1):
+        if any(part[start:end] in words for start in ends):
+            ends.append(end)
+    return ends[-1] == len(part)

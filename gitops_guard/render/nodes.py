@@ -23,6 +23,8 @@ _COMPOSING = re.compile(rf"""\b(?:{"|".join(_COMPOSING_KEYS)})["']?\s*:""")
 _CROSSING = re.compile(
     rb"(?i)replacements|vars|transformers|generators|allow(name|kind)change|(?<!\w)/(kind|metadata(?!/labels|/annot))"
 )
+# The `%s` of a `printf` is no part of the word after it.
+_WORD = re.compile(r"(?:%[a-z])?([A-Za-z]+)")
 
 
 @dataclass(eq=False)
@@ -79,6 +81,11 @@ class Node:
         """All that it is made from, for a word search that spares running it."""
         generated = "ConfigMap Secret" if self.inputs.generated else ""
         return self.plan.finish.spelled("\n".join([*self.texts, repr(self.plan.build), generated, *self.inputs.paths]))
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The runs of letters in its `text`, in lower case."""
+        return frozenset(word.lower() for word in _WORD.findall(self.text))
 
     @cached_property
     def manifest_text(self) -> str:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.documents import Doc, identity_of
 from ..read.faults import Ambiguity
 from ..read.files import Reading, read_manifests
+from ..values.data import leaves, map_at
 from ..values.unknown import Unknown, sliced
 from .inputs import BuildInputs, Stop
 from .plans import Finish
@@ -18,11 +19,21 @@ _HASHED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
 _HASH = re.compile(rb"-[245-9bcdfghkmt]{10}\b")
 
 
+class Printed(NamedTuple):
+    """A program's output, with what its builder found out on the way."""
+
+    text: bytes
+    chart_crds: bytes = b""  # the files of a chart's `crds/` folders, where the controller applies them apart
+    stops: tuple[Stop, ...] = ()
+    upgrade_fails: bool | None = None  # if so, the text is that of an install. None where no upgrade was tried
+
+
 @dataclass(slots=True)
 class Output:
     docs: list[Doc] = field(default_factory=list)
     ambiguities: list[Ambiguity] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
+    upgrade_fails: bool | None = None  # as in `Printed`
 
     def new_ambiguity(self, base: "Output") -> Ambiguity | None:
         existing = Counter(each.problem for each in base.ambiguities)
@@ -34,15 +45,17 @@ class OutputReader:
     """Two renders share the documents that they write alike, so each is parsed and compared once."""
 
     def __init__(self) -> None:
-        self._readings: dict[tuple[bytes, bytes | None, str | None], Reading] = {}
+        self._readings: dict[tuple[bytes, bytes | None, str | None, bool], Reading] = {}
         self._unhashed: dict[Doc, Doc] = {}
 
-    def read(self, text: bytes, inputs: BuildInputs, finish: Finish) -> Output:
+    def read(self, printed: Printed, inputs: BuildInputs, finish: Finish) -> Output:
         """Raises ReadError or Failed."""
-        output = Output()
-        chunks = SEPARATOR.split(text)
-        for chunk in chunks:
-            reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace)
+        output = Output(upgrade_fails=printed.upgrade_fails)
+        crds = SEPARATOR.split(printed.chart_crds) if printed.chart_crds else []
+        chunks = [*crds, *SEPARATOR.split(printed.text)]
+        for position, chunk in enumerate(chunks):
+            is_chart_crd = position < len(crds)
+            reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace, is_chart_crd)
             output.docs += reading.docs or ()
             output.ambiguities += reading.ambiguities
         # A document that is written twice is two.
@@ -55,13 +68,13 @@ class OutputReader:
                 self._without_hashes(doc, names) if _HASH.search(doc.content) else doc for doc in output.docs
             ]
         output.docs = finish.docs(output.docs)
-        output.stops = [*inputs.stops, *finish.stops(chunks, output.docs, inputs)]
+        output.stops = [*printed.stops, *inputs.stops, *finish.stops(chunks, output.docs, inputs)]
         return output
 
-    def _reading(self, text: bytes, marked_text: bytes | None, namespace: str | None) -> Reading:
+    def _reading(self, text: bytes, marked_text: bytes | None, namespace: str | None, is_chart_crd: bool) -> Reading:
         if marked_text == text:
             marked_text = None
-        key = text, marked_text, namespace
+        key = text, marked_text, namespace, is_chart_crd
         if key not in self._readings:
             self._readings[key] = _read_chunk(*key)
         return self._readings[key]
@@ -74,13 +87,15 @@ class OutputReader:
         return known
 
 
-def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None) -> Reading:
+def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None, is_chart_crd: bool) -> Reading:
     reading = read_manifests(text)
     docs = reading.docs or []
     if marked_text is not None:
         marked_bodies = [doc.body for doc in read_manifests(marked_text).docs or ()]
         bodies = with_unknowns([doc.body for doc in docs], marked_bodies)
         docs = [replace(doc, body=body) for doc, body in zip(docs, bodies, strict=True)]
+    if is_chart_crd:
+        docs = [replace(doc, is_chart_crd=True) for doc in docs]
     return Reading([_in_namespace(doc, namespace) for doc in docs], ambiguities=reading.ambiguities)
 
 
@@ -89,6 +104,23 @@ def _in_namespace(doc: Doc, namespace: str | None) -> Doc:
         return doc
     body = doc.body | {"metadata": doc.body["metadata"] | {"namespace": namespace}}
     return replace(doc, body=body, identity=identity_of(body))
+
+
+def name_without_hash(name: str) -> str:
+    match = _HASHED.fullmatch(name)
+    return match[1] if match else name
+
+
+def deployed_name(doc: Doc) -> str:
+    """The name that a resource has in the cluster, with its generator's hash."""
+    identity = identity_of(doc.deployed)
+    return identity.name if identity else doc.name
+
+
+def hashed_references(doc: Doc, name: str) -> set[str]:
+    """The names with a hash that kustomize put in place of this name, anywhere in a document's `spec`."""
+    texts = (value for _, value in leaves(map_at(doc.deployed, "spec")) if isinstance(value, str))
+    return {text for text in texts if text != name and name_without_hash(text) == name}
 
 
 def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:

@@ -9,6 +9,7 @@ from ..model.documents import Doc, Place
 from .inputs import BuildInputs, Layout, RenderFault, Stop
 from .processes import Failed, FetchFailed, NotListed
 from .sandbox import Sandbox
+from .upgrades import ReleaseTarget
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -106,6 +107,7 @@ class Plan:
     secrets: frozenset[str] = frozenset()  # the values that it takes from Secrets
     unknowns: list[BlindSpot] = field(default_factory=list)  # what it is rendered without
     stops: list[Stop] = field(default_factory=list)
+    release: ReleaseTarget | None = None  # of a HelmRelease
     is_bound: bool = True  # False if its output goes to a destination outside the environment
     shares_parent: bool = False  # then a later build of the same parent replaces its copy of a resource
 

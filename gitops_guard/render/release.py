@@ -1,24 +1,23 @@
 """A Helm release as Flux or Argo CD makes it: with inline values, parameters and post-renderers."""
 
 import os
-import posixpath
-import re
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 from ..policy.rows import Capabilities
 from .builder import Builder
+from .chart_version import add_version_suffix
+from .dependencies import check_dependencies, failed_checks
 from .helm import add_chart, helm_template, link_dependencies, values_flag
 from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote
-from .kustomize import kustomize_build
-from .output import SEPARATOR
+from .output import Printed
+from .post_render import post_rendered, split_off_crds
 from .processes import Failed
 from .sandbox import Sandbox
 from .specs import as_json, merged, parsed
 
 REMOTE_CHART = FETCHED + "chart"
-_HOOK = re.compile(rb"""(?m)^ +["']?helm\.sh/hook["']?\s*:""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +35,10 @@ class Release:
     flags: tuple[str, ...] = ()
     skips_schemas: bool = False
     post_renderers: tuple[bytes, ...] = ()  # each a kustomization, whose one resource is `release.yaml`
-    post_renders_hooks: bool = True
+    post_render_strategy: str = ""
+    is_by_flux: bool = False  # Flux calls Helm's library against the cluster, where Argo CD runs `helm template`
+    is_upgrade: bool = False
+    version_suffix: str = ""  # for the chart's version, after a `+`
 
 
 class ReleaseBuilder(Builder[Release]):
@@ -47,13 +49,20 @@ class ReleaseBuilder(Builder[Release]):
         if build.remote and not layout.is_folder(build.chart):
             inputs.remotes.append(build.remote)
         elif (chart := finder.file("", build.chart, None)) is not None:
-            add_chart(finder, chart)
+            # Neither controller brings in the dependencies of a dependency.
+            add_chart(finder, chart, levels=1)
+            check_dependencies(finder, chart, build.is_by_flux)
+        if build.is_by_flux:
+            # Helm splits each name at its commas.
+            inputs.served_apis = sum(name.count(",") + 1 for name in build.capabilities.api_versions if name)
         named = (*build.default_values, *build.value_files, *(path for _, path in build.file_parameters))
         inputs.values += [path for each in named if (path := finder.file("", each, None)) is not None]
         return inputs
 
-    def run(self, build: Release, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
+    def run(self, build: Release, inputs: BuildInputs, sandbox: Sandbox) -> Printed:
         link_dependencies(inputs, sandbox)
+        if build.version_suffix:
+            add_version_suffix(Path(sandbox.path(build.chart)), build.version_suffix)
         if defaults := _present(build.default_values, build, sandbox):
             layers = (parsed(Path(sandbox.path(path)).read_bytes(), path) or {} for path in defaults)
             content, target = as_json(reduce(merged, layers)), Path(sandbox.path(build.chart), "values.yaml")
@@ -63,8 +72,25 @@ class ReleaseBuilder(Builder[Release]):
         for index, text in enumerate(build.inline_values):
             files.append(sandbox.write(f"values-{index}.yaml", text.encode(errors="replace")))
         flags = [*map(values_flag, files), *build.flags, *_file_flags(build, sandbox)]
-        output = helm_template(sandbox, build.chart, build.name, build.namespace, build.capabilities, flags)
-        return _post_rendered(output, build, sandbox) if build.post_renderers else output
+        output, upgrade_fails = _templated(build, flags, sandbox)
+        crds, output = split_off_crds(output) if build.is_by_flux else (b"", output)
+        if build.post_renderers:
+            output = post_rendered(output, build.post_renderers, build.post_render_strategy, sandbox)
+        return Printed(output, crds, tuple(failed_checks(inputs.version_checks, sandbox)), upgrade_fails)
+
+
+def _templated(build: Release, flags: list[str], sandbox: Sandbox) -> tuple[bytes, bool | None]:
+    """Returns Helm's output, and whether the upgrade fails. That is None where none is tried."""
+    template = partial(helm_template, sandbox, build.chart, build.name, build.namespace, build.capabilities)
+    if not build.is_upgrade:
+        return template(flags), None
+    try:
+        return template([*flags, "--is-upgrade"]), False
+    except Failed as error:
+        if error.is_past_limit:
+            raise
+    # Many charts refuse an upgrade unless they can look up their password in the cluster.
+    return template(flags), True
 
 
 def _present(paths: tuple[str, ...], build: Release, sandbox: Sandbox) -> list[str]:
@@ -83,14 +109,3 @@ def _file_flags(build: Release, sandbox: Sandbox) -> list[str]:
         copy = sandbox.write(f"parameter-{index}", Path(sandbox.path(path)).read_bytes())
         flags.append(f"--set-file={name}={copy}")
     return flags
-
-
-def _post_rendered(output: bytes, build: Release, sandbox: Sandbox) -> bytes:
-    chunks = SEPARATOR.split(output)
-    hooks = [] if build.post_renders_hooks else list(filter(_HOOK.search, chunks))
-    output = b"\n---\n".join(chunk.removesuffix(b"\n") for chunk in chunks if chunk not in hooks) + b"\n"
-    for index, kustomization in enumerate(build.post_renderers):
-        sandbox.write(f"post-renderer-{index}/release.yaml", output)
-        folder = posixpath.dirname(sandbox.write(f"post-renderer-{index}/kustomization.yaml", kustomization))
-        output = kustomize_build(sandbox, folder)
-    return b"---\n".join((output, *hooks))

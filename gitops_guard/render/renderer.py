@@ -20,7 +20,7 @@ from .graph import Graph
 from .inputs import BuildInputs, Layout, RenderFault
 from .look_ups import may_yield
 from .nodes import Node, Result
-from .output import Output, OutputReader
+from .output import Output, OutputReader, Printed
 from .plans import BlindSpot, Job, Pending, fault_of
 from .processes import Failed, cannot_read
 from .runner import RenderProgress as RenderProgress
@@ -49,14 +49,14 @@ class Renderer:
         self._now = datetime.now(UTC)
         self._layouts: dict[Tree, Layout] = {}
         self._jobs: dict[Job[Any], Any] = {}
-        self._texts: dict[Hashable, tuple[bytes | RenderFault, BuildInputs]] = {}
+        self._texts: dict[Hashable, tuple[Printed | RenderFault, BuildInputs]] = {}
         self._results: dict[Hashable, Result] = {}
 
-    def graph(self, environment: Environment, tree: Tree) -> Graph:
-        """With nothing planned yet."""
+    def graph(self, environment: Environment, tree: Tree, base: Graph | None = None) -> Graph:
+        """With nothing planned yet. `base` is the graph that it will be compared with, and is settled before it."""
         if any(controller_of(source).has_children for source in environment.builds):
             tree.load(path for path in tree.entries if syntax_of(path) == MANIFEST)
-        return Graph(environment, self._layout(tree))
+        return Graph(environment, self._layout(tree), base)
 
     def render(self, environment: Environment, tree: Tree) -> Graph:
         self.settle([graph := self.graph(environment, tree)], lambda graph, node: True)
@@ -77,7 +77,8 @@ class Renderer:
             self._run(due, jobs)
             for _, node in due:
                 self._resolve(node)
-            is_changed = bool(jobs) or any(node.controller.has_children or node.result is None for _, node in due)
+            is_changed = bool(jobs) or any(_may_alter_plans(graph, node) for graph, node in due)
+            is_changed = is_changed or any(graph.has_new_release_history for graph in graphs)
 
     def again(self, nodes: Sequence[tuple[Graph, Node]]) -> list[Result | None]:
         """A second render of a chart shows what it fills with random values."""
@@ -125,14 +126,14 @@ class Renderer:
             self._results[run_key, node.plan.finish] = self._read(node, *self._texts[run_key])
         return self._results.get((run_key, node.plan.finish))
 
-    def _read(self, node: Node, text: bytes | RenderFault, inputs: BuildInputs) -> Result:
+    def _read(self, node: Node, text: Printed | RenderFault, inputs: BuildInputs) -> Result:
         if isinstance(text, RenderFault):
             is_blind_spot = text.is_blind_spot and node.controller.has_blind_spots
             return BlindSpot(text.problem, text.cure) if is_blind_spot else text
         try:
             return self._reader.read(text, inputs, node.plan.finish)
         except ReadError as error:
-            builder_of(node.plan.build).check_unreadable(text, error)
+            builder_of(node.plan.build).check_unreadable(text.text, error)
             return fault_of(cannot_read("its output", error))
         except Failed as error:
             return fault_of(error)
@@ -181,6 +182,10 @@ def _may_grow(graph: Graph) -> bool:
     return any(node.controller.has_children for node in graph.nodes)
 
 
+def _may_alter_plans(graph: Graph, node: Node) -> bool:
+    return node.controller.has_children or node.result is None or bool(graph.missing)
+
+
 def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
     """A chart that makes several Applications of itself meets the limit of levels before thousands of them run."""
 
@@ -199,4 +204,5 @@ def _may_lead_further(graph: Graph, node: Node) -> bool:
         node.may_name_parent = node.controller.may_name_parent(node.source, node.text, graph.layout)
     if node.may_name_parent or (node.plan.shares_parent and node.plan.is_bound):
         return True
-    return graph.is_outdated(node) or any(may_yield(node, query) for query in graph.missing)
+    may_fetch = bool(graph.environment.remote)
+    return graph.is_outdated(node) or any(may_yield(node, sought, may_fetch) for sought in graph.missing)

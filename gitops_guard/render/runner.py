@@ -13,6 +13,7 @@ from ..repo.trees import Tree
 from .blame import failure_of_system, is_caused_by_input
 from .chart_files import as_helm_gets_them
 from .inputs import BuildInputs, RenderFault
+from .output import Printed
 from .processes import MOST_OUTPUT, Failed
 from .sandbox import FileContents, Sandbox
 from .sources import builder_of
@@ -79,8 +80,9 @@ def contents_of(inputs: BuildInputs, tree: Tree) -> FileContents | RenderFault:
 
 def run_build(
     build: Hashable, inputs: BuildInputs, files: FileContents, now: datetime, may_fetch: bool, sandbox: Sandbox
-) -> bytes:
+) -> Printed:
     if may_fetch:
         sandbox.allow_remote()
     sandbox.lay_out(as_helm_gets_them(files, inputs, now, may_fetch) if inputs.needs_helm else files)
-    return builder_of(build).run(build, inputs, sandbox)
+    output = builder_of(build).run(build, inputs, sandbox)
+    return output if isinstance(output, Printed) else Printed(output)

@@ -11,34 +11,45 @@ from ...policy.rows import Capabilities
 from ...values.data import list_at, map_at
 from ..capabilities import cluster_capabilities
 from ..controller import View
-from ..inputs import Remote
+from ..helm import chart_file
+from ..inputs import InputFinder, Remote
 from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
 from ..remote.access import require_allowed
 from ..specs import as_json, inside, is_set, known, text_at, texts_at
+from ..upgrades import ReleaseTarget
 from .kustomization import images_of, patches_of
 from .sources import artifact_of, source_of
 from .substitution import as_applied
 from .values import values_of
 
 _LONGEST_NAME = 53
+_SOME_REVISION = "abcdef012345"
 
 
 def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) -> Release:
     """Raises Blind, Pending and Failed."""
     spec = map_at(doc.body, "spec")
     namespace = text_at(spec, "targetNamespace") or doc.namespace or "default"
-    plan.finish = as_applied(doc, namespace)
+    plan.finish = applied = as_applied(doc, namespace)
+    storage_namespace = text_at(spec, "storageNamespace") or doc.namespace or "default"
+    # It is noted first, since a release that cannot be rendered exists all the same.
+    plan.release = target = ReleaseTarget(_release_name(doc), namespace, storage_namespace, applied.cluster)
     try:
-        release = _with_chart(Release("", "", namespace, capabilities), doc, view, plan)
+        release = _with_chart(Release("", "", namespace, capabilities, is_by_flux=True), doc, view, plan)
     except Blind:
         # A change to what it reads must still be told as unseen.
         with suppress(Blind, Failed):
             values_of(doc, view, plan)
         raise
+    plan.release = target = target._replace(chart=_chart_name(release, plan))
+    if text_at(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate":
+        target = target._replace(chart="")
+    plan.stops += view.history.stops
     values, flags = values_of(doc, view, plan)
-    plan.finish = as_applied(doc, namespace, sources=view.reads)
+    strategy = text_at(spec, "postRenderStrategy")
+    plan.finish = replace(as_applied(doc, namespace, sources=view.reads), labels_hooks=strategy != "nohooks")
     actions = [map_at(spec, action) for action in ("install", "upgrade")]
     skips_crds = (text_at(actions[0], "crds") == "Skip" or is_set(actions[0], "skipCRDs")) and text_at(
         actions[1], "crds"
@@ -49,17 +60,17 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
     renderers = [map_at(each, "kustomize") for each in list_at(spec, "postRenderers")]
     release = replace(
         release,
-        name=known(_release_name(doc), "the name of its release"),
+        name=known(target.name, "the name of its release"),
         inline_values=tuple(values),
         flags=tuple(flags),
         # A schema would refuse a variable that stays as text where it wants a number.
         skips_schemas=any(is_set(each, "disableSchemaValidation") for each in actions)
         or any("${" in each for each in values),
         post_renderers=tuple(_post_renderer(each) for each in renderers if each),
-        post_renders_hooks=text_at(spec, "postRenderStrategy") != "nohooks",
+        post_render_strategy=strategy,
+        is_upgrade=view.history.is_upgrade(target),
     )
-    cluster = plan.finish.cluster
-    return replace(release, capabilities=cluster_capabilities(capabilities, release, plan, view, cluster))
+    return replace(release, capabilities=cluster_capabilities(capabilities, release, plan, view, applied.cluster))
 
 
 def _release_name(doc: Doc) -> str:
@@ -68,6 +79,20 @@ def _release_name(doc: Doc) -> str:
     if len(name) <= _LONGEST_NAME or "${" in name:
         return name
     return f"{name[:40]}-{sha256(name.encode(errors='replace')).hexdigest()[:12]}"
+
+
+def _chart_name(release: Release, plan: Plan) -> str:
+    if release.remote:
+        return release.remote.name
+    return text_at(chart_file(InputFinder(plan.layout), posixpath.join(release.chart, "Chart.yaml")), "name")
+
+
+def _version_suffix(chart_spec: dict[str, Any], has_values_files: bool) -> str:
+    """Flux adds the commit, and the HelmChart's generation. Both sides get the same, or any commit would alter all."""
+    is_from_files = text_at(chart_spec, "sourceRef", "kind") != "HelmRepository"
+    follows_commits = is_from_files and text_at(chart_spec, "reconcileStrategy") == "Revision"
+    parts = [_SOME_REVISION if follows_commits else "", "1" if has_values_files else ""]
+    return ".".join(filter(None, parts))
 
 
 def _post_renderer(spec: dict[str, Any]) -> bytes:
@@ -88,13 +113,17 @@ def _with_chart(release: Release, doc: Doc, view: View, plan: Plan) -> Release:
         spec = map_at(doc.body, "spec")
     elif reference:
         artifact = artifact_of(view, reference, doc)
+        release = replace(release, version_suffix=_SOME_REVISION)
         # The artifact is read as a chart's archive, which has one folder at its top.
         charts = (path for path in artifact.layout.below("") if path.count("/") < 2 and path.endswith("Chart.yaml"))
         return _in_artifact(release, artifact, posixpath.dirname(min(charts, key=len, default="")), plan)
     name, source = known(text_at(spec, "chart"), "its chart"), map_at(spec, "sourceRef")
     files = [inside("", each) for each in texts_at(spec, "valuesFiles") or filter(None, [text_at(spec, "valuesFile")])]
     release = replace(
-        release, default_values=tuple(files), skips_missing_files=is_set(spec, "ignoreMissingValuesFiles")
+        release,
+        default_values=tuple(files),
+        skips_missing_files=is_set(spec, "ignoreMissingValuesFiles"),
+        version_suffix=_version_suffix(spec, bool(files)),
     )
     if text_at(source, "kind") != "HelmRepository":
         return _in_artifact(release, artifact_of(view, source, doc), inside("", name), plan)

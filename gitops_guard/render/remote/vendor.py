@@ -8,15 +8,15 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from ...repo.trees import Entry
-from ...values.data import map_at
 from ..archives import unpacked
+from ..chart_version import with_version_suffix
 from ..controller import View
 from ..inputs import FETCHED, BuildInputs, Layout, Remote, RenderFault
 from ..nodes import Node
 from ..plans import all_of
 from ..processes import Failed
 from ..sources import builder_of
-from ..specs import as_json, inside, parsed, text_at
+from ..specs import as_json, inside, parsed
 from .access import cure_for, is_allowed
 
 _MOST_NESTED = 10
@@ -42,7 +42,10 @@ def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
         if any(view.layout.tree.entry(path) for path in inputs.paths - node.inputs.paths):
             raise Failed("a remote base reads files outside its own repository", "commit it to this repository")
         if inputs.faults or not inputs.remotes:
-            return layout, inputs
+            # Only the repository's own files show which dependencies the controller finds missing.
+            stops = list(dict.fromkeys([*node.inputs.stops, *inputs.stops]))
+            checks = list(dict.fromkeys([*node.inputs.version_checks, *inputs.version_checks]))
+            return layout, replace(inputs, stops=stops, version_checks=checks)
     raise Failed(f"remote bases are nested more than {_MOST_NESTED} deep", "commit them to this repository")
 
 
@@ -84,11 +87,7 @@ def _fetched(remote: Remote, view: View) -> Files:
     if "Chart.yaml" not in files:
         raise Failed(f"{remote} has no Chart.yaml", "name a chart")
     if remote.adds_digest and archive.digest:
-        chart = map_at(parsed(files["Chart.yaml"], "Chart.yaml"))
-        version = f"{text_at(chart, 'version').partition('+')[0]}+{archive.digest[:12]}"
-        files["Chart.yaml"] = re.sub(
-            rb"(?m)^version:.*", lambda line: b"version: " + as_json(version).strip(), files["Chart.yaml"]
-        )
+        files["Chart.yaml"] = with_version_suffix(files["Chart.yaml"], archive.digest[:12])
     return {f"{remote.target}/{path}": content for path, content in files.items() if path}
 
 
