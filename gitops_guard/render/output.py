@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..model.documents import Doc, identity_of
 from ..read.faults import Ambiguity
 from ..read.files import Reading, read_manifests
-from ..values.data import leaves, map_at
+from ..values.data import list_at, map_at, text_of
 from ..values.unknown import Unknown, sliced
 from .inputs import BuildInputs, Stop
 from .plans import Finish
@@ -118,8 +118,10 @@ def deployed_name(doc: Doc) -> str:
 
 
 def hashed_references(doc: Doc, name: str) -> set[str]:
-    """The names with a hash that kustomize put in place of this name, anywhere in a document's `spec`."""
-    texts = (value for _, value in leaves(map_at(doc.deployed, "spec")) if isinstance(value, str))
+    """The names with a hash that kustomize put in place of this one, where a parent takes values or variables."""
+    spec = map_at(doc.deployed, "spec")
+    references = [*list_at(spec, "valuesFrom"), *list_at(spec, "postBuild", "substituteFrom")]
+    texts = (text_of(map_at(reference).get("name", "")) for reference in references)
     return {text for text in texts if text != name and name_without_hash(text) == name}
 
 
