@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from ..kube.secrets import in_secret, is_secret, secret_texts
 from ..model.changes import Change
 from ..model.documents import Doc
-from ..model.secrets import Secrets, all_secrets
+from ..model.secrets import Secrets, all_secrets, names_of
+from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..repo.trees import EditedTree, Tree
 from ..values.data import ABSENT, leaves
@@ -54,10 +55,15 @@ def secrets_in_inputs(node: Node, tree: Tree, parse_cache: ParseCache, secret_fi
 
 
 def rendered_secrets(builds: Iterable[BuildDiff]) -> Secrets:
-    nodes = [node for build in builds for node in build.nodes]
+    return secrets_of_builds([node for build in builds for node in build.nodes])
+
+
+def secrets_of_builds(nodes: Sequence[Node]) -> Secrets:
     return Secrets(
         carried={text for node in nodes for text in node.plan.secrets},
         holders=list(dict.fromkeys(doc for node in nodes for doc in node.docs if doc.kind == "Secret")),
+        names=names_of(doc for node in nodes for doc in node.docs),
+        build_faults={node.result.problem for node in nodes if isinstance(node.result, RenderFault)},
     )
 
 

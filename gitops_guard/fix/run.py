@@ -11,6 +11,7 @@ from ..repo.proposals import Proposal
 from ..report.phrases import count, edit_lines, printable
 from ..report.view import Report
 from ..workspace.files_on_disk import write_all
+from ..workspace.tree_secrets import mask_for_files
 from .masked_patch import masked_patch
 from .repaired_tree import fixed
 from .work_tree import new_files, patch_between, save_patch
@@ -23,9 +24,12 @@ def run_fix(
     before, root = proposal.tree, guard.repository.root or ""
     after, edits, has_undone, masks = fixed(guard, proposal, request, trusted, may_undo)
     left = replace(proposal, tree=after)
-    report = guard.check(left, request, choose_policy(left, guard.policy_path, trusted))
+    choice = choose_policy(left, guard.policy_path, trusted)
+    report = guard.check(left, request, choice)
     files = sorted(file for file in before.edits | after.edits if before.entry(file) != after.entry(file))
     written = new_files(root, files, before, after)
+    if files and (only_shows or has_undone):
+        masks = [*masks, mask_for_files(files, before, choice.ruling, guard.comparer)]
     if only_shows:
         return masked_patch(files, before, after, masks), report
     lines = [f"repaired {count(len(edits), 'value')}:", *edit_lines(edits), ""] if edits else []

@@ -13,6 +13,8 @@ class Secrets:
     contents: Sequence[bytes] = ()  # of those, where a renderer might quote them
     carried: Set[str] = frozenset()  # the values that a controller puts into other resources
     holders: Sequence[Doc] = ()  # documents whose secrets must not be shown
+    names: Set[str] = frozenset()  # kinds, names and namespaces, which are shown even where a Secret holds the word
+    build_faults: Set[str] = frozenset()  # what renderers have said, in which any word may be a secret
 
     def __post_init__(self) -> None:
         freeze_fields(self)
@@ -25,4 +27,10 @@ def all_secrets(parts: Iterable[Secrets]) -> Secrets:
         [content for part in parts for content in part.contents],
         {text for part in parts for text in part.carried},
         [doc for part in parts for doc in part.holders],
+        {name for part in parts for name in part.names},
+        {fault for part in parts for fault in part.build_faults},
     )
+
+
+def names_of(docs: Iterable[Doc]) -> set[str]:
+    return {name for doc in docs if doc.identity for name in (doc.kind, doc.name, doc.namespace)}

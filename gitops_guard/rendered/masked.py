@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..model.documents import Doc
-from ..report.masking import Mask
+from ..report.masking import IDENTITY_PATHS, Mask
 from ..rules.wording import HIDDEN
 from ..values.data import Embedded, Path, leaves, opened, steps_of, text_of
 
@@ -13,7 +13,7 @@ def masked_body(doc: Doc, mask: Mask) -> Any:
     body = _hidden_by_place(doc.body, (), doc, mask, texts)
     # One search of all its text spares most documents a search of each value.
     joined = "\n".join(texts)
-    return body if mask.text(joined) == joined else _with_keys_masked(mask.value(body), mask)
+    return body if mask.text(joined) == joined else _with_texts_masked(body, (), doc, mask)
 
 
 def _hidden_by_place(value: Any, path: Path, doc: Doc, mask: Mask, texts: list[str]) -> Any:
@@ -35,7 +35,18 @@ def _hidden_by_place(value: Any, path: Path, doc: Doc, mask: Mask, texts: list[s
     return value
 
 
-def _with_keys_masked(value: Any, mask: Mask) -> Any:
+def _with_texts_masked(value: Any, path: Path, doc: Doc, mask: Mask) -> Any:
     if type(value) is dict:
-        return {mask.text(key): _with_keys_masked(child, mask) for key, child in value.items()}
-    return [_with_keys_masked(child, mask) for child in value] if type(value) is list else value
+        return {
+            _key(key, path, mask): _with_texts_masked(child, (*path, key), doc, mask) for key, child in value.items()
+        }
+    if type(value) is list:
+        steps = zip(steps_of(value), value, strict=True)
+        return [_with_texts_masked(child, (*path, step), doc, mask) for step, child in steps]
+    return value if mask.is_name(doc, path, value) else mask.value(value)
+
+
+def _key(key: str, parent: Path, mask: Mask) -> str:
+    """Without its keys `name` and `namespace`, a document would not say which resource it is."""
+    is_of_identity = (*parent, key) in (("metadata",), *IDENTITY_PATHS)
+    return key if is_of_identity else mask.text(key)

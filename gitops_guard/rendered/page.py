@@ -91,7 +91,7 @@ class RenderPage:
             ]
             for index, item in enumerate(items := [*docs, *spots], 1):
                 is_last = index == len(items)
-                yield f"{indent}{'└── ' if is_last else '├── '}{item if isinstance(item, str) else self._name(item)}"
+                yield f"{indent}{'└── ' if is_last else '├── '}{item if isinstance(item, str) else _name(item)}"
                 if isinstance(item, Doc):
                     yield from below(item, indent + ("    " if is_last else "│   "))
 
@@ -99,16 +99,17 @@ class RenderPage:
         yield f"{environment.name or 'all files'}: {count(len(environment.docs), 'resource')}{blind}"
         yield from below(None, "")
 
-    def _name(self, doc: Doc) -> str:
-        return self.mask.text(doc.label + (f" ({doc.namespace})" if doc.namespace else ""))
-
     def _reason(self, environment: Rendered, node: Node) -> str:
-        return shortened(" ".join(self.mask.foreign(environment.blind_spots[node].reason).split()), _LONGEST_REASON)
+        return shortened(" ".join(self.mask.fault(environment.blind_spots[node].reason).split()), _LONGEST_REASON)
 
 
 def _resources(environment: Rendered) -> Iterator[tuple[str | None, Doc]]:
     yield from ((None, doc) for doc in environment.written)
     yield from ((_parent(node), doc) for node, docs in environment.builds.items() for doc in docs)
+
+
+def _name(doc: Doc) -> str:
+    return doc.label + (f" ({doc.namespace})" if doc.namespace else "")
 
 
 def _parent(node: Node) -> str | None:

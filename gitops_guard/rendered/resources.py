@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..check.policy_files import empty_source_error
 from ..compare.graph_pair import deployed, leading_objects, relevant_builds
-from ..compare.render_secrets import secrets_in_inputs
+from ..compare.render_secrets import secrets_in_inputs, secrets_of_builds
 from ..errors import GuardError, did_you_mean
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
@@ -67,10 +67,9 @@ def _mask(workspace: Workspace, graphs: list[Graph], found: list[Rendered]) -> M
     files = {path for node in nodes for path in node.files.secret_files}
     written = [doc for environment in found for doc in environment.written]
     rendered = [doc for node in nodes for doc in node.docs]
-    carried = {text for node in nodes for text in node.plan.secrets}
     failed = (node for node in nodes if isinstance(node.result, RenderFault))
     quotable = [secrets_in_inputs(node, tree, workspace.comparer.parse_cache, files) for node in failed]
-    return Mask(all_secrets([Secrets(files, carried=carried, holders=written + rendered), *quotable]))
+    return Mask(all_secrets([Secrets(files, holders=written + rendered), secrets_of_builds(nodes), *quotable]))
 
 
 def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
@@ -78,9 +77,9 @@ def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
     for node in graph.nodes:
         fault = node.result
         if isinstance(fault, RenderFault) and (fault.is_fetch or not node.controller.has_blind_spots):
-            raise GuardError(f"{name} cannot be rendered: {' '.join(mask.foreign(fault.problem).split())}", fault.cure)
+            raise GuardError(f"{name} cannot be rendered: {' '.join(mask.fault(fault.problem).split())}", fault.cure)
     for source in graph.environment.builds:
         nodes = [node for node in graph.nodes if node.source == source]
         if problem := controller_of(source).finds_nothing(source, nodes):
-            empty = Unseen(name, mask.foreign(problem), "fix its path under `environments`")
+            empty = Unseen(name, mask.fault(problem), "fix its path under `environments`")
             raise empty_source_error(workspace.policy, empty)

@@ -1,14 +1,16 @@
 """Keeps Secrets' values and passwords in URLs out of every report."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..kube.secrets import is_secret, secret_texts, values_as_keys
 from ..model.documents import Doc
-from ..model.secrets import Secrets
+from ..model.secrets import Secrets, names_of
 from ..rules.wording import HIDDEN
-from ..values.data import ABSENT, Path
+from ..values.data import ABSENT, Path, leaves
+from .secret_parts import SecretParts, key_at, names_a_credential
+from .striking import IsSpared, Spot, spares_nothing, struck
 from .text_index import TextIndex
 
 _URL_PASSWORDS = re.compile(
@@ -29,6 +31,9 @@ _RANDOM_WORD = re.compile(r"(?<![\w-])(?=[A-Za-z_-]*[0-9])[\w-]{8,}")
 # A short secret, such as a user's name, is also an ordinary word. It is struck only from text that is not ours.
 _SHORTEST_IN_OUR_TEXT = 10
 _SHORTEST_IN_OTHER_TEXT = 4
+
+IDENTITY_PATHS = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
+_NAME_KEY = re.compile(r"^(name|namespace|kind)$|(?<![uU]ser)(Name|Namespace)$")
 
 
 def without_url_passwords(text: str) -> str:
@@ -60,30 +65,56 @@ def _other_forms(secret: str) -> tuple[str, ...]:
     return secret.upper(), secret.lower(), b64encode(content).decode(), quote_plus(content)
 
 
+def _secrets_by_document(secrets: Secrets) -> dict[Doc, set[str]]:
+    suspect: dict[int, bool] = {}
+    found = {}
+    for doc in dict.fromkeys(secrets.holders):
+        if id(doc.content) not in suspect:
+            suspect[id(doc.content)] = _may_hold_secrets(doc.content)
+        is_all_secret = doc.file in secrets.files
+        if doc.body is not ABSENT and (is_all_secret or doc.kind == "Secret" or suspect[id(doc.content)]):
+            found[doc] = secret_texts(doc, is_all_secret)
+    return found
+
+
+def _carried_forms(values: Iterable[str]) -> set[str]:
+    carried = {line.strip() for text in values for line in (text, *text.splitlines())}
+    return carried | {form for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT for form in _other_forms(text)}
+
+
 class Mask:
+    """Hides a value by its place (`hides`), and strikes secrets from text.
+
+    There is a method for each author of a text, since that decides which words in it cannot be secret.
+    """
+
     def __init__(self, secrets: Secrets) -> None:
         self.files = secrets.files
         docs = dict.fromkeys(secrets.holders)
-        texts: set[str] = set()
-        suspect: dict[int, bool] = {}
-        for doc in docs:
-            if id(doc.content) not in suspect:
-                suspect[id(doc.content)] = _may_hold_secrets(doc.content)
-            is_all_secret = doc.file in self.files
-            if doc.body is not ABSENT and (is_all_secret or doc.kind == "Secret" or suspect[id(doc.content)]):
-                texts |= secret_texts(doc, is_all_secret)
-        for content in secrets.contents:
-            for line in content.decode(errors="replace").splitlines():
-                texts |= {line.strip(), line.partition("=")[2].strip()}
-        carried = {each.strip() for text in secrets.carried for each in (text, *text.splitlines())}
-        carried |= {form for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT for form in _other_forms(text)}
-        in_keys = {key for doc in docs for key in values_as_keys(doc)}
-        in_keys |= {text for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT}
-        self._in_keys = TextIndex(in_keys)
+        self._names = {*secrets.names, *names_of(docs)}
+        self._build_faults = "\n".join(secrets.build_faults)
         self._contents = {doc.content for doc in docs}
+
+        by_document = _secrets_by_document(secrets)
+        lines = [line for content in secrets.contents for line in content.decode(errors="replace").splitlines()]
+        of_files = {text.strip() for line in lines for text in (line, line.partition("=")[2])}
+        of_secrets = [texts for doc, texts in by_document.items() if doc.kind == "Secret" or doc.file in self.files]
+        self._parts = SecretParts(of_files.union(*of_secrets), self._names)
+        self._credentials = self._credentials_in(doc for doc in docs if doc.kind != "Secret")
+
+        carried = _carried_forms(secrets.carried)
+        in_keys = {key for doc in docs for key in values_as_keys(doc)}
+        self._in_keys = TextIndex(in_keys | {text for text in carried if len(text) >= _SHORTEST_IN_OUR_TEXT})
         self._carried = {text for text in carried if len(text) >= _SHORTEST_IN_OTHER_TEXT}
         self._all_carried = "\n".join(self._carried).lower()
-        self._texts = TextIndex(text for text in texts | carried if len(text) >= _SHORTEST_IN_OTHER_TEXT)
+        texts = of_files.union(carried, self._credentials, *by_document.values())
+        self._texts = TextIndex(text for text in texts if len(text) >= _SHORTEST_IN_OTHER_TEXT)
+
+    def _credentials_in(self, docs: Iterable[Doc]) -> set[str]:
+        """The parts of Secrets that only their keys give away. A message quotes a value without its key."""
+        values = (leaf for doc in docs if self._parts and doc.body is not ABSENT for leaf in leaves(doc.body))
+        keyed = ((key_at(path), value) for path, value in values)
+        return {str(value) for key, value in keyed if names_a_credential(key) and self._parts.holds(key, value)}
 
     def for_subjects(self) -> list[str]:
         """Every secret text, and the passwords in the URLs of the changed files."""
@@ -94,29 +125,16 @@ class Mask:
         return [*self._texts.texts, *(match[0][len(next(filter(None, match.groups()))) :] for match in matches)]
 
     def hides(self, doc: Doc, path: Path, value: Any) -> bool:
-        return doc.file in self.files or is_secret(doc, path, value)
+        if self.is_name(doc, path, value):
+            return False
+        return doc.file in self.files or is_secret(doc, path, value) or self._parts.holds(key_at(path), value)
 
-    def text(self, text: str, shortest: int = _SHORTEST_IN_OUR_TEXT) -> str:
-        for secret in self._texts.found_in(text):
-            if len(secret) >= shortest or secret in self._carried:
-                text = text.replace(secret, HIDDEN)
-        return self.field(text)
-
-    def field(self, text: str) -> str:
-        """A field's path, or text that names one."""
-        for key in self._in_keys.found_in(text):
-            text = text.replace(key, HIDDEN)
-        if self._carried:
-            # Flux can take a part of a variable, or alter its case, and put that anywhere: in a name or a key too.
-            text = _RANDOM_WORD.sub(lambda word: HIDDEN if word[0].lower() in self._all_carried else word[0], text)
-        return without_url_passwords(text)
-
-    def foreign(self, text: str) -> str:
-        """A line of a file, or a renderer's message."""
-        if "Secret" in text:
-            text = _QUOTED_DATA.sub(rf"\1{HIDDEN}", text)
-        text = _QUOTED_BY_YAML.sub(lambda match: next(filter(None, match.groups())) + HIDDEN, text)
-        return self.text(text, _SHORTEST_IN_OTHER_TEXT)
+    def is_name(self, doc: Doc, path: Path, value: Any) -> bool:
+        """Whether the value says which resource this is, or which other one it refers to."""
+        if doc.identity and path in IDENTITY_PATHS:
+            return True
+        is_reference = isinstance(value, str) and value in self._names and bool(_NAME_KEY.search(key_at(path)))
+        return is_reference and doc.file not in self.files and not is_secret(doc, path, value)
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -124,5 +142,59 @@ class Mask:
         if isinstance(value, list):
             return [self.value(child) for child in value]
         if isinstance(value, str):
-            return self.text(str(value))
+            return HIDDEN if self._parts.holds("", value) else self.text(str(value))
         return HIDDEN if type(value) in (int, float) and str(value) in self._carried else value
+
+    def text(self, text: str) -> str:
+        """A value, or a text that is made of values."""
+        return self._without_keys(struck(text, self._found_in(text, _SHORTEST_IN_OUR_TEXT)))
+
+    def field(self, text: str) -> str:
+        """A field's path, or text that names a field and its resource."""
+        return self._without_keys(text, self._is_in_a_name)
+
+    def foreign(self, text: str) -> str:
+        """A line of a file."""
+        text = _without_quoted_data(text)
+        return self.field(struck(text, self._found_in(text, _SHORTEST_IN_OTHER_TEXT), self._is_in_a_name))
+
+    def message(self, text: str, shortest: int = _SHORTEST_IN_OUR_TEXT) -> str:
+        """One of our own messages. Its fixed words stay, since it puts each text value in quotes or brackets."""
+        secrets = self._found_in(text, shortest) | {word for word in self._credentials if word in text}
+        return self._without_keys(struck(text, secrets, self._is_ours), self._is_ours)
+
+    def fault(self, text: str) -> str:
+        """A message of ours that holds that of a renderer or a parser."""
+        return self.message(_without_quoted_data(text), _SHORTEST_IN_OTHER_TEXT)
+
+    def _found_in(self, text: str, shortest: int) -> set[str]:
+        known = self._texts.found_in(text)
+        whole = {secret for secret in known if len(secret) >= shortest or self._is_struck_though_short(secret)}
+        return whole.union(self._parts.found_in(text))
+
+    def _is_struck_though_short(self, secret: str) -> bool:
+        return secret in self._carried or (secret in self._credentials and not secret.isalpha())
+
+    def _without_keys(self, text: str, is_spared: IsSpared = spares_nothing) -> str:
+        """Without the secrets that may stand in a key too, and without passwords in URLs."""
+        secrets = set(self._in_keys.found_in(text))
+        if self._carried:
+            # Flux can take a part of a variable, or alter its case, and put that anywhere.
+            secrets |= {word for word in _RANDOM_WORD.findall(text) if word.lower() in self._all_carried}
+        return without_url_passwords(struck(text, secrets, is_spared))
+
+    def _is_in_a_name(self, spot: Spot) -> bool:
+        return spot.is_in_one_of(self._names)
+
+    def _is_ours(self, spot: Spot) -> bool:
+        """Whether this part of a message is a name or a fixed word, which a Secret only happens to hold too."""
+        if spot.is_in_data:
+            return spot.is_in_a_label and self._is_in_a_name(spot)
+        is_wording = spot.may_be_wording and spot.secret not in self._build_faults
+        return is_wording or spot.is_in_a_label or self._is_in_a_name(spot)
+
+
+def _without_quoted_data(text: str) -> str:
+    if "Secret" in text:
+        text = _QUOTED_DATA.sub(rf"\1{HIDDEN}", text)
+    return _QUOTED_BY_YAML.sub(lambda match: next(filter(None, match.groups())) + HIDDEN, text)

@@ -1,7 +1,7 @@
 """The report that every format reads: located, masked, and free of documents."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _KIND = re.compile(r"""\bkind["']?\s*:""")
 _VALUES = re.compile(r"""\b(values|valuesObject|valuesInline|values\.yaml|parameters|substitute)["']?\s*:""")
 _VERSION_LABELS = ("helm.sh/chart", "app.kubernetes.io/version", "chart", "version")
 _WIDEST = 160
+_QUOTE_THE_CLUSTER = (FindingKind.NOT_APPLIED, FindingKind.NOT_READY, FindingKind.ALERT)
 
 
 class Snippet(NamedTuple):
@@ -174,10 +175,7 @@ class Viewer:
     def change(self, change: Change, rule: str | None = None) -> ChangeView:
         doc, old, new = change.doc, change.old, change.new
         if change.operation != "move":
-            is_secret = self._is_secret(change)
-            old, new = (
-                each if each is ABSENT else HIDDEN if is_secret else self.mask.value(each) for each in (old, new)
-            )
+            old, new = (self._value(change, value) for value in (old, new))
         texts = [
             "(none)" if value is ABSENT else HIDDEN if value == HIDDEN else shown(Place(doc), value)
             for value in (old, new)
@@ -185,8 +183,8 @@ class Viewer:
         has_step = change.operation == "change" and bool(change.path)
         return ChangeView(
             change.operation,
-            doc.resource and self.mask.field(doc.resource),
-            self.mask.field(doc.namespace) or None,
+            doc.resource,
+            doc.namespace or None,
             change.environment,
             self.mask.field(path_text(change.path)) or None,
             old,
@@ -194,14 +192,21 @@ class Viewer:
             (change.source or change).doc.file,
             self._line_of(change),
             rule,
-            self.mask.field(action(change)),
+            self.mask.message(action(change, self.mask.field(short_text(change.path)))),
             " → ".join(texts) if has_step else "",
-            tuple(map(self.mask.field, change.chain)),
+            change.chain,
             bool(change.chain) and change.path[-3:-1] == ("metadata", "labels") and change.path[-1] in _VERSION_LABELS,
             change in self._effects,
             self.mask.field(short_text(change.path)),
             texts[0] if has_step else "",
         )
+
+    def _value(self, change: Change, value: Any) -> Any:
+        if value is ABSENT:
+            return value
+        if self._is_secret(change):
+            return HIDDEN
+        return value if self.mask.is_name(change.doc, change.path, value) else self.mask.value(value)
 
     def edit(self, edit: ValueEdit) -> EditView:
         mask, path = self.mask, edit.place.path
@@ -220,16 +225,16 @@ class Viewer:
         own = None if finding.place and finding.place.doc.is_written else finding.change
         place = _written_place(own) if own else finding.place
         span, file = self._span(place), (own.source or own).doc.file if own else place and place.doc.file
-        scrub = self.mask.foreign if finding.kind is FindingKind.UNREADABLE else self._scrubber(finding)
-        detail = {**finding.detail, "row": advice.suggested_row} if advice.suggested_row else dict(finding.detail)
+        scrub = self._scrubber(finding)
+        row = {"row": scrub(advice.suggested_row)} if advice.suggested_row else {}
         excuse = finding.excuse or waiver
         notes = [*finding.notes, *([(f"only a warning: {excuse}",)] if excuse else []), *advice.notes]
         view = FindingView(
             finding.kind.value,
             WARNING if waiver else finding.severity,
             finding.rule,
-            subject.doc.resource and self.mask.field(subject.doc.resource) if subject else None,
-            (self.mask.field(subject.doc.namespace) or None) if subject else None,
+            subject.doc.resource if subject else None,
+            (subject.doc.namespace or None) if subject else None,
             finding.environment,
             (self.mask.field(path_text(subject.path)) or None) if subject else None,
             file,
@@ -238,7 +243,7 @@ class Viewer:
             finding.why,
             finding.owner,
             scrub(advice.remedy),
-            self.mask.value(detail),
+            self._detail(dict(finding.detail)) | row,
             str(finding.rule_source) if finding.rule_source else None,
             tuple(scrub(self.note(note)) for note in notes),
             change=change or (self.change(finding.change) if finding.change else None),
@@ -250,7 +255,7 @@ class Viewer:
             shared_row=advice.shared_row and scrub(advice.shared_row),
         )
         if finding.change and finding.change.chain:
-            view.chain = scrub(" → ".join((*finding.change.chain, finding.change.doc.label)))
+            view.chain = " → ".join((*finding.change.chain, finding.change.doc.label))
             view.notes = (f"made by {view.chain}", *view.notes)
         if place and span:
             view.snippet = self._snippet(finding, place, span, view)
@@ -271,12 +276,24 @@ class Viewer:
         parts = [part for part in (None if is_named else place.doc.resource, where) if part]
         return f" ({', '.join(parts)})" if parts else ""
 
-    def _scrubber(self, finding: Finding) -> Any:
+    def _detail(self, value: Any, key: str = "") -> Any:
+        """Its keys are our own words."""
+        if isinstance(value, dict):
+            return {key: self._detail(child, key) for key, child in value.items()}
+        if isinstance(value, list):
+            return [self._detail(child, key) for child in value]
+        return value if key in ("resource", "namespace") else self.mask.value(value)
+
+    def _scrubber(self, finding: Finding) -> Callable[[str], str]:
+        if finding.kind is FindingKind.UNREADABLE:
+            return self.mask.fault
+        if finding.kind in _QUOTE_THE_CLUSTER:
+            return self.mask.foreign
         docs = [*(finding.change.docs if finding.change else ()), *([finding.place.doc] if finding.place else ())]
         if not any(doc.file in self.mask.files for doc in docs):
-            return self.mask.text
+            return self.mask.message
         # The rules cannot know that a whole file is secret, and they put every text value in quotes.
-        return lambda text: self.mask.foreign(re.sub(r'"(?:[^"\\]|\\.)*"', HIDDEN, text))
+        return lambda text: self.mask.fault(re.sub(r'"(?:[^"\\]|\\.)*"', HIDDEN, text))
 
     def _is_secret(self, change: Change) -> bool:
         return any(

@@ -12,6 +12,7 @@ from ..report.phrases import columns, printable
 from ..report.text import Writer
 from ..rules.wording import whom_to_ask
 from ..workspace.inventory import Inventory
+from ..workspace.tree_secrets import written_secrets
 from ..workspace.workspace import Workspace
 from . import phrases
 from .limits import Scope
@@ -37,7 +38,8 @@ class ScopePage:
         policy, inventory = workspace.policy, workspace.inventory
         subjects = subjects_named(subject, path, policy, inventory) if subject else None
         scope = Scope(policy, inventory, workspace.context(request), subjects)
-        viewer = ScopeViewer(scope, workspace.comparison, None if subject else most)
+        comparison = workspace.comparison.with_secrets(written_secrets(workspace.tree, workspace.comparer.parse_cache))
+        viewer = ScopeViewer(scope, comparison, None if subject else most)
         view = viewer.view(subject)
         for value, source in written_at(workspace, viewer.rendered).items():
             value.file, value.line = source

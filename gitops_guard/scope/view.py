@@ -134,7 +134,7 @@ class ScopeViewer:
             policy.budget,
             [policy.file, *included, *policy.guardrails.patterns, *policy.agent_files],
             list(policy.ignore.patterns),
-            [mask.foreign(each.problem.partition("\n")[0]) for each in self._comparison.unreadable],
+            [mask.fault(each.problem.partition("\n")[0]) for each in self._comparison.unreadable],
             list(map(self._permit, permits)),
             [
                 ListRowView(**self._list_row(row), applies_now=in_force(row, scope.permit_list_for(row)))
@@ -163,7 +163,7 @@ class ScopeViewer:
         if row.during:
             window = self._scope.permit_list_for(row).window_of(row)
             until = instant_text(window.until) if window.until else None
-            during = {"windows": self._viewer.mask.text(window.names), "open": window.is_open, "until": until}
+            during = {"windows": self._viewer.mask.message(window.names), "open": window.is_open, "until": until}
         return _common(row) | {
             "resource": str(row.selector),
             "operation": list(row.operations),
@@ -196,7 +196,7 @@ class ScopeViewer:
             faults = [each for each in faults_today(assessment) if each.severity == invariant.severity]
             kinds |= {each.kind for each in faults}
             lines = [self._viewer.finding(each).message for each in faults[:_MOST_FAULTS]]
-            lines += [self._viewer.mask.text(self._viewer.note(note)) for note in assessment.explain()]
+            lines += [self._viewer.mask.message(self._viewer.note(note)) for note in assessment.explain()]
             where = assessment.diff.environment
             today += [f"{where}: {line}" if where else line for line in lines]
         return InvariantView(
@@ -218,7 +218,8 @@ class ScopeViewer:
         value = value_at(doc.body, path) if path else ABSENT
         is_hidden = value is not ABSENT and mask.hides(doc, path, value)
         room = [{"min": each.low, "max": each.high} for each in limits.ranges]
-        text = "not set" if value is ABSENT else _plain(mask.text(shown(Place(doc, path), value)))
+        masked = value if value is ABSENT or mask.is_name(doc, path, value) else mask.value(value)
+        text = "not set" if value is ABSENT else _plain(shown(Place(doc, path), masked))
         span = locate(doc, path) if value is not ABSENT else None
         return ValueView(
             doc.resource,
@@ -228,7 +229,7 @@ class ScopeViewer:
             span.line if span else None,
             without_url_passwords(path_text(path)) or None,
             without_url_passwords(short_text(path)),
-            HIDDEN if is_hidden else None if value is ABSENT else mask.value(value),
+            HIDDEN if is_hidden else None if value is ABSENT else masked,
             HIDDEN if is_hidden else text,
             # A range that is a step around a secret would give it away.
             room if (room or limits.is_pinned) and not is_hidden else None,

@@ -1,10 +1,15 @@
-"""Masks the secrets of a whole tree, for text that belongs to no change, such as a commit's subject."""
+"""The secrets of a whole tree, for text that is no part of a change, such as a commit's subject."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 
+from ..compare.comparer import Comparer
 from ..compare.file_state import FileState, ParseCache
+from ..errors import GuardError
 from ..model.comparisons import Comparison
+from ..model.documents import Doc, is_related
 from ..model.secrets import Secrets, all_secrets
+from ..policy.rows import Policy
 from ..repo.trees import Tree
 from ..report.masking import Mask
 from ..values.words import Word
@@ -14,8 +19,38 @@ _MAY_HOLD_SECRETS = ((Word("Secret", whole=True), Word("secretGenerator"), Word(
 
 def mask_of(tree: Tree, comparisons: Iterable[Comparison], parse_cache: ParseCache) -> Mask:
     """With the secrets of these comparisons too."""
-    known = [comparison.secrets_to_mask() for comparison in comparisons]
-    files = parse_cache.index(tree).secret_files.union(*(secrets.files for secrets in known))
+    known = all_secrets(comparison.secrets_to_mask() for comparison in comparisons)
+    return Mask(all_secrets([known, written_secrets(tree, parse_cache, known.files)]))
+
+
+def written_secrets(tree: Tree, parse_cache: ParseCache, more_files: Iterable[str] = ()) -> Secrets:
+    files = parse_cache.index(tree).secret_files.union(more_files)
     contents = [tree.blobs.get(entry) for entry in map(tree.entry, files) if entry and entry.is_file]
-    holders = list(FileState(parse_cache, tree).candidates(None, _MAY_HOLD_SECRETS))
-    return Mask(all_secrets([*known, Secrets(files, contents, holders=holders)]))
+    return Secrets(files, contents, holders=list(FileState(parse_cache, tree).candidates(None, _MAY_HOLD_SECRETS)))
+
+
+def mask_for_files(files: Collection[str], tree: Tree, policy: Policy, comparer: Comparer) -> Mask:
+    """For any line of these files. A line that a change leaves alone may feed a Secret that no check has rendered."""
+    docs = [doc for file in files for doc in comparer.parse_cache.docs(tree, file)]
+    rendered = _secrets_made_from(files, docs, tree, policy, comparer)
+    return Mask(all_secrets([written_secrets(tree, comparer.parse_cache), Secrets(holders=docs), rendered]))
+
+
+def _secrets_made_from(
+    files: Collection[str], docs: list[Doc], tree: Tree, policy: Policy, comparer: Comparer
+) -> Secrets:
+    environments = [environment for environment in policy.environments.values() if environment.builds]
+    if not environments:
+        return Secrets()
+    from ..compare.render_secrets import secrets_of_builds
+    from ..render.nodes import Node
+
+    def is_fed(node: Node) -> bool:
+        objects = (read for ancestor in node.lineage() for read in ancestor.reads)
+        return any(map(node.files.reads, files)) or any(is_related(doc, read) for read in objects for doc in docs)
+
+    graphs = [comparer.renderer.graph(environment, tree) for environment in environments]
+    # The verdict did not need these builds, so one that cannot run is no reason to stop.
+    with suppress(GuardError):
+        comparer.renderer.settle(graphs, lambda graph, node: node.plan.is_bound and is_fed(node))
+    return secrets_of_builds([node for graph in graphs for node in graph.nodes])
