@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..model.documents import Doc, Place
 from ..values.data import fingerprint, list_at, map_at, value_at
 from .controllers import is_kind, suspension_of
-from .marks import FLUX, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, hooks_of, sync_options
+from .marks import FLUX, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, sync_options
 
 _CONTENT = {
     "Kustomization": (("path",),),
@@ -25,6 +25,7 @@ class Departure(NamedTuple):
     parent: Doc | None  # None for the folder that Flux syncs first, whose Kustomization is not in git
     parent_after: Doc | None = None
     is_parent_deleted: bool = False
+    rewritten: Doc | None = None  # as its new owner may have written it by then
 
     @property
     def _kind(self) -> str:
@@ -50,7 +51,8 @@ class Departure(NamedTuple):
             return Place(doc, path) if path else None
         is_kept_by_helm = "keep" in annotation_items(doc, _RESOURCE_POLICY)
         if self._kind == "HelmRelease":
-            return Place(doc, annotation_path(_RESOURCE_POLICY)) if is_kept_by_helm else None
+            is_still_marked = "keep" in annotation_items(self.rewritten or doc, _RESOURCE_POLICY)
+            return Place(doc, annotation_path(_RESOURCE_POLICY)) if is_kept_by_helm and is_still_marked else None
         if self._kind != "Application":
             return None
         if is_kept_by_helm and self.is_parent_deleted:
@@ -75,9 +77,9 @@ class Departure(NamedTuple):
         return Place(parent, ("spec", "prune")) if parent.kind == "Kustomization" and never_prunes else None
 
 
-def is_never_pruned(doc: Doc, parent: Doc | None) -> bool:
-    """Helm keeps no record of a chart's `crds` folder. A hook comes and goes with each sync, whoever deploys it."""
-    return doc.is_chart_crd or doc.has_generated_name or bool(parent and hooks_of(doc, parent))
+def is_never_pruned(doc: Doc) -> bool:
+    """Helm keeps no record of a chart's `crds` folder, and a generated name is that of no object."""
+    return doc.is_chart_crd or doc.has_generated_name
 
 
 def content_of(doc: Doc) -> tuple[str, str] | None:

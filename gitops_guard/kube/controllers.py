@@ -19,6 +19,7 @@ GROUPS = {
 FLUX_PARENTS = ("Kustomization", "HelmRelease", "ResourceSet")
 SKIP_MARKER = "+argocd:skip-file-rendering"  # anywhere in a file, even in a comment
 ARGOCD_PARENTS = ("Application", "ApplicationSet")
+_CAN_BE_SUSPENDED = ("Kustomization", "HelmRelease", "GitRepository", "OCIRepository", "HelmChart")
 _SUSPEND: Path = ("spec", "suspend")
 _SKIP_RECONCILE: Path = ("metadata", "annotations", "argocd.argoproj.io/skip-reconcile")
 _TRUE = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBool reads it
@@ -57,8 +58,8 @@ def is_kind(doc: Doc, *kinds: str) -> bool:
 
 
 def suspension_of(doc: Doc) -> Path | None:
-    """The field that stops a parent's controller from deploying it, if that is set."""
-    if is_kind(doc, "Kustomization", "HelmRelease") and value_at(doc.body, _SUSPEND) is True:
+    """The field that stops the controller of a parent or a source from acting on it, if that is set."""
+    if is_kind(doc, *_CAN_BE_SUSPENDED) and value_at(doc.body, _SUSPEND) is True:
         return _SUSPEND
     return _SKIP_RECONCILE if is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) in _TRUE else None
 

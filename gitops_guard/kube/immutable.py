@@ -14,7 +14,7 @@ IMMUTABLE = {
     "StatefulSet": (_SELECTOR, "spec.volumeClaimTemplates", "spec.serviceName"),
     "Job": ("spec.template",),
     "PersistentVolumeClaim": ("spec.accessModes", _SELECTOR, "spec.dataSource", "spec.dataSourceRef"),
-    "PersistentVolume": ("spec.csi.driver", "spec.csi.volumeHandle", "spec.nfs", "spec.hostPath.path", "spec.local"),
+    "PersistentVolume": ("spec.csi.driver", "spec.csi.volumeHandle", "spec.nfs", "spec.hostPath.path"),
     "StorageClass": ("provisioner", "parameters"),
     **dict.fromkeys(("RoleBinding", "ClusterRoleBinding"), ("roleRef",)),
 }

@@ -21,6 +21,11 @@ class Skip(NamedTuple):
     mark: Place
 
 
+class Pin(NamedTuple):
+    name: str  # equal for the sources that are held at one revision
+    skip: Skip
+
+
 def skip_of(doc: Doc, path: Path, parent: Doc | None, is_whole: bool = False) -> Skip | None:
     """Why the controller does not apply an edit to this field, or with `is_whole` a creation or a deletion."""
     if not doc.identity:
@@ -61,8 +66,18 @@ def may_not_have_arrived(doc: Doc, path: Path, parents: tuple[Doc, ...]) -> Skip
     return next(filter(None, map(suspension, parents)), None) or skip_of(doc, path, parents[-1] if parents else None)
 
 
-def pin_at(place: Place) -> str | None:
-    """The commit or tag that a git source is pinned to. `place` is where the source names its revision."""
+def pin_at(place: Place) -> Pin | None:
+    """Why a git source does not follow its branch. `place` is where the source names its revision."""
+    doc = place.doc
+    if doc.kind.endswith("Repository") and (skip := suspension(doc)):
+        return Pin(doc.label, skip)
+    if not (revision := _fixed_revision(place)):
+        return None
+    cure = "after the merge, ask the owner of that source to move the pin"
+    return Pin(revision, Skip(f"{doc.label} is pinned to {revision}", cure, place))
+
+
+def _fixed_revision(place: Place) -> str | None:
     doc = place.doc
     if doc.kind == "GitRepository":
         ref = map_at(doc.body, "spec", "ref")

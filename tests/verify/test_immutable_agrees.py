@@ -13,6 +13,8 @@ pytestmark = LIVE
 
 RBAC = "rbac.authorization.k8s.io"
 CLAIM = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "2Gi"}}}
+VOLUME = {"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "2Gi"}}
+VOLUME |= {"nfs": {"server": "nfs.example.com", "path": "/a"}}
 ROLE = {"roleRef": {"apiGroup": RBAC, "kind": "ClusterRole", "name": "view"}}
 STATEFUL = {"serviceName": "a", "podManagementPolicy": "Parallel"}
 STATEFUL |= {"volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": CLAIM}], "replicas": 0}
@@ -24,8 +26,11 @@ BODIES = {
     "StatefulSet": workload("a", "StatefulSet", spec=STATEFUL),
     "Job": named("Job", "a", "batch/v1", spec=JOB),
     "PersistentVolumeClaim": named(
-        "PersistentVolumeClaim", "a", spec=CLAIM | {"storageClassName": "grows", "volumeMode": "Filesystem"}
+        "PersistentVolumeClaim",
+        "a",
+        spec=CLAIM | {"storageClassName": "grows", "volumeMode": "Filesystem", "volumeName": "a"},
     ),
+    "PersistentVolume": named("PersistentVolume", "a", spec=VOLUME),
     "StorageClass": named("StorageClass", "grows", "storage.k8s.io/v1", **CLASS),
     "RoleBinding": named("RoleBinding", "a", f"{RBAC}/v1", **ROLE),
     "ClusterRoleBinding": named("ClusterRoleBinding", "a", f"{RBAC}/v1", **ROLE),
@@ -44,6 +49,11 @@ EDITS = [
     ("PersistentVolumeClaim", "spec.storageClassName", "other"),
     ("PersistentVolumeClaim", "spec.volumeMode", "Block"),
     ("PersistentVolumeClaim", "spec.resources.requests.storage", "1Gi"),
+    ("PersistentVolumeClaim", "spec.volumeName", "b"),
+    ("PersistentVolumeClaim", *SELECTOR),
+    ("PersistentVolumeClaim", "spec.dataSource", {"kind": "PersistentVolumeClaim", "name": "b"}),
+    ("PersistentVolumeClaim", "spec.dataSourceRef", {"kind": "PersistentVolumeClaim", "name": "b"}),
+    ("PersistentVolume", "spec.nfs.path", "/b"),
     ("StorageClass", "provisioner", "example.com/b"),
     ("StorageClass", "parameters.type", "hdd"),
     ("StorageClass", "reclaimPolicy", "Retain"),
@@ -63,9 +73,22 @@ HARMLESS = [
 ]
 
 
+OTHER_VOLUMES = {
+    "spec.csi.driver": {"csi": {"driver": "a.example.com", "volumeHandle": "a"}},
+    "spec.csi.volumeHandle": {"csi": {"driver": "a.example.com", "volumeHandle": "a"}},
+    "spec.hostPath.path": {"hostPath": {"path": "/a"}},
+}
+EDITS += [("PersistentVolume", field, "b") for field in OTHER_VOLUMES]
+
+
 def both_verdicts(site, kind, field, value):
     """Whether the guard warns, and the server's refusal."""
     body, repository = copy.deepcopy(BODIES[kind]), Memory().permit_all()
+    if kind == "PersistentVolume":
+        # It has no namespace, so each test needs a name of its own.
+        body["metadata"]["name"] = field.lower()
+    if field in OTHER_VOLUMES:
+        body["spec"] = {key: value for key, value in VOLUME.items() if key != "nfs"} | OTHER_VOLUMES[field]
     site.apply(BODIES["StorageClass"], body)
     if kind == "PersistentVolumeClaim":
         # Only a bound claim may be resized at all.

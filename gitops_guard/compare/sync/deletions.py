@@ -60,11 +60,11 @@ class Deletions:
 
     def _of_handover(self, handover: Handover) -> Iterator[Outcome]:
         reason, edit, departures = handover
-        departures = [one for one in departures if not is_never_pruned(one.resource, one.parent)]
+        departures = [departure for departure in departures if not is_never_pruned(departure.resource)]
         lost = [departure for departure in departures if not departure.kept_by()]
         if lost:
             deletions = [deletion for departure in lost for deletion in self._depart(departure, edit, reason)]
-            problem = f"{reason}, which deletes {_named(lost)}"
+            problem = f"{reason}; that deletes {_named(lost)}"
             yield Outcome(Fate.DELETED, edit, problem, _cure(lost[0]), deletions=tuple(deletions))
         elif departures:
             problem = f"{reason}; only a setting of the base keeps {_named(departures)} from being deleted"
@@ -73,7 +73,7 @@ class Deletions:
 
     def _depart(self, departure: Departure, edit: Change, reason: str) -> list[Change]:
         parents = (departure.parent,) if departure.parent else ()
-        return self._delete(departure.resource, edit, Loss(f"{reason}, which deletes it", _cure(departure)), parents)
+        return self._delete(departure.resource, edit, Loss(reason, _cure(departure)), parents)
 
     def _delete(self, doc: Doc, edit: Change, loss: Loss, parents: tuple[Doc, ...]) -> list[Change]:
         """The deletion of a resource that the proposal still has, and all that it leads to."""
@@ -99,8 +99,7 @@ class Deletions:
             for doc, reason, parents in self._taken_along(deletion):
                 if is_made_again and doc in self._created:
                     continue
-                earlier = deletion.loss or Loss("")
-                loss = Loss(f"{reason}; {earlier.reason}" if earlier.reason else reason, earlier.cure)
+                loss = Loss(f"{deletion.loss.reason}; {reason}", deletion.loss.cure) if deletion.loss else Loss(reason)
                 if next_deletion := self._add(doc, deletion, loss, parents):
                     pending.append(next_deletion)
 
@@ -110,13 +109,14 @@ class Deletions:
         if doc.identity and doc.identity[:2] == _NAMESPACE:
             held = self._in_namespace(doc)
             self._parents.note_deleted_namespace(doc, deletion)
-            yield from ((other, f"Kubernetes deletes it with {doc.label}", ()) for other in held)
+            yield from ((other, f"{doc.label} takes along all that it holds", ()) for other in held)
         elif doc.identity and doc.identity[:2] == _DEFINITION:
-            yield from ((other, f"Kubernetes deletes it with {doc.label}", ()) for other in self._of_defined_kind(doc))
+            reason = f"{doc.label} takes along every object of its kind"
+            yield from ((other, reason, ()) for other in self._of_defined_kind(doc))
         elif is_kind(doc, *FLUX_PARENTS, *ARGOCD_PARENTS):
             for departure in self._parents.lost_with(doc, deletion):
-                if not departure.kept_by() and not is_never_pruned(departure.resource, doc):
-                    yield departure.resource, f"it is deleted with {doc.label}", (*deletion.parents, doc)
+                if not departure.kept_by() and not is_never_pruned(departure.resource):
+                    yield departure.resource, f"{doc.label} takes along all that it deploys", (*deletion.parents, doc)
 
     def _in_namespace(self, namespace: Doc) -> list[Doc]:
         candidates = self._diff.after.candidates(None, either([word_in(namespace.name)]))

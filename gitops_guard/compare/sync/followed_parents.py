@@ -13,6 +13,7 @@ from ...model.unreadable import Unreadable
 from ...render.flux.first_build import FirstBuild, Rest
 from ...render.nodes import Node
 from ...render.output import Output
+from ...render.release import Release
 from ...render.renderer import Renderer
 from ...repo.trees import EditedTree
 from ...values.data import text_of, value_at
@@ -44,7 +45,8 @@ class FollowedParents(Parents):
         return builds
 
     def is_followed(self, parent: Doc) -> bool:
-        return any(_is_build_of(build.old, parent) for build in self._differing)
+        builds = (node for node in self._render.graphs.old.nodes if _is_build_of(node, parent))
+        return any(node.result is None or isinstance(node.result, Output) for node in builds)
 
     def handovers(self) -> Iterator[Handover]:
         builds = [build for build in self._differing if build.node.controller.has_children]
@@ -60,9 +62,9 @@ class FollowedParents(Parents):
                 if doc.key not in shared:
                     by_taker[owners[doc.key][0]].append(doc)
             yield from (self._handover(build, taker, handed) for taker, handed in by_taker.items())
+        yield from self._reinstalls()
         for build in builds:
-            if build.old and build.new and (reason := why_reinstalled(build.old, build.new)):
-                yield from self._reinstall(build, reason)
+            yield from self._moved_to_crds_folder(build)
 
     def _also_deployed_on_base(self, docs: list[Doc], differing: list[BuildDiff]) -> set[Hashable]:
         """The keys of those that some build deploys on both sides. Nothing is handed over where an owner stays."""
@@ -77,18 +79,31 @@ class FollowedParents(Parents):
         remaining = (node.named_by for node in self._render.graphs.new.nodes if parent and _is_build_of(node, parent))
         parent_after = next(remaining, None)
         is_deleted = bool(parent) and not parent_after
-        departures = [Departure(doc, parent, parent_after, is_deleted) for doc in docs]
+        # One release writes over the annotations of another, and Helm reads its mark from the cluster.
+        rewritten = {doc.key: doc for doc in taker.after} if isinstance(taker.node.plan.build, Release) else {}
+        departures = [Departure(doc, parent, parent_after, is_deleted, rewritten.get(doc.key)) for doc in docs]
         old, new = _name_of(parent, taker.node.named_by), _name_of(taker.node.named_by, parent)
-        reason = f"{old} is deleted before {new} takes over" if is_deleted else f"{old} hands resources over to {new}"
+        reason = f"{old} may {'be deleted with' if is_deleted else 'prune'} its resources before {new} takes them over"
         return Handover(reason, self._edit_behind(docs, taker, build), departures)
 
-    def _reinstall(self, build: BuildDiff, reason: str) -> Iterator[Handover]:
-        assert build.old and build.new
-        kept = {doc.key for doc in build.after}
-        docs = [doc for doc in build.lasting(build.before) if doc.key in kept]
-        if docs:
-            departures = [Departure(doc, build.old.named_by, build.new.named_by) for doc in docs]
-            yield Handover(reason, self._edit_behind([], build), departures)
+    def _reinstalls(self) -> Iterator[Handover]:
+        """Another storage namespace alters no output, so such a build may not have run yet."""
+        graphs = self._render.graphs
+        olds = {node.key: node for node in graphs.old.nodes}
+        reasons = {new.key: why_reinstalled(olds[new.key], new) for new in graphs.new.nodes if new.key in olds}
+        for build in self._run(lambda node: bool(reasons.get(node.key))) if any(reasons.values()) else ():
+            kept = {doc.key for doc in build.after}
+            docs = [doc for doc in build.lasting(build.before) if doc.key in kept]
+            if docs and build.old and build.status is Status.COMPARED:
+                departures = [Departure(doc, build.old.named_by) for doc in docs]
+                yield Handover(reasons[build.old.key] or "", self._edit_behind([], build), departures)
+
+    def _moved_to_crds_folder(self, build: BuildDiff) -> Iterator[Handover]:
+        """The render stays the same, but the definitions leave the release."""
+        moved = {doc.key for doc in build.after if doc.is_chart_crd}
+        if build.old and (docs := [doc for doc in build.before if doc.key in moved and not doc.is_chart_crd]):
+            reason = f"a template of {_name_of(build.old.named_by, None)} moves to the chart's crds folder"
+            yield Handover(reason, self._edit_behind(docs, build), [Departure(doc, build.old.named_by) for doc in docs])
 
     def _edit_behind(self, docs: list[Doc], *builds: BuildDiff) -> Change:
         """The written edit that most likely moves these resources, or alters these builds."""

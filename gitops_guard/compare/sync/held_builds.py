@@ -81,21 +81,18 @@ class HeldBuilds:
             yield (parent.key, "values"), skip, _Lag(old_values=kept)
 
     def _by_pins(self, old: Node | None, new: Node) -> Iterator[tuple[Hashable, Skip, _Lag]]:
-        revisions = new.plan.revisions
-        pins = [pin_at(revision.place) for revision in revisions]
-        on_base = {pin_at(revision.place) for revision in old.plan.revisions} if old else set(pins)
-        for index, (revision, pin) in enumerate(zip(revisions, pins, strict=True)):
+        pins = [pin_at(revision.place) for revision in new.plan.revisions]
+        on_base = {pin.name for revision in old.plan.revisions if (pin := pin_at(revision.place))} if old else None
+        for index, pin in enumerate(pins):
             # A change that moves the pin is `unseen`.
-            if not pin or pin not in on_base:
+            if not pin or (on_base is not None and pin.name not in on_base):
                 continue
             edited = set(self._tree.edits)
             if not all(pins):
                 # An Application's chart comes from its first revision, and values files from the others.
                 of_chart = {path for path in edited if path.startswith(tuple(new.files.charts))}
                 edited = of_chart if index == 0 else edited - of_chart
-            doc = revision.place.doc
-            cure = "after the merge, ask the owner of that source to move the pin"
-            yield pin, Skip(f"{doc.label} is pinned to {pin}", cure, revision.place), _Lag(old_files=frozenset(edited))
+            yield pin.name, pin.skip, _Lag(old_files=frozenset(edited))
 
     def rendered_under(self, holds: Sequence[Hold], docs: Mapping[Hashable, Doc | None]) -> Swap:
         of_holds = [self._lags[hold] for hold in holds if hold in self._lags]
@@ -124,12 +121,19 @@ class HeldBuilds:
             for (build, _), plan in zip(lags, planned, strict=True)
         ]
 
+    def _as_on_base(self, build: BuildDiff) -> list[Doc]:
+        """A new parent may stand for one that has been renamed."""
+        if build.old:
+            return build.before
+        wanted = {doc.key for doc in build.after}
+        return [doc for other in self._builds if not other.new for doc in other.before if doc.key in wanted]
+
     def _planned(self, build: BuildDiff, lags: list[_Lag], objects: _Objects) -> list[Doc] | TrialBuild:
         """What the build deploys, or the trial that tells."""
         swaps = {identity: objects[identity] for identity in build.reads if identity in objects}
         parent = build.node.named_by
         if any(lag.is_total for lag in lags):
-            return build.before
+            return self._as_on_base(build)
         if not build.new:
             return build.before if parent and parent.identity and swaps.get(parent.identity) else []
         if not lags and not swaps:

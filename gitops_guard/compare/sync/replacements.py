@@ -3,7 +3,17 @@
 from collections.abc import Iterator
 
 from ...kube.immutable import CLAIM_SIZE, immutable_field
-from ...kube.marks import ARGOCD_HOOK, HELM_HOOK, annotation_path, flux_mark, hooks_of, sync_options
+from ...kube.marks import (
+    ARGOCD_HOOK,
+    HELM_HOOK,
+    SYNC_OPTIONS,
+    annotation_items,
+    annotation_path,
+    flux_mark,
+    hooks_of,
+    may_be,
+    sync_options,
+)
 from ...model.changes import Change
 from ...model.documents import Doc, Place
 from ...model.sync import Fate, Outcome
@@ -23,7 +33,7 @@ def replacement_of(edits: list[Change]) -> Iterator[Outcome]:
     if hooks_of(after, parent):
         # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
         yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]
-    elif {"force=true", "replace=true"} <= sync_options(after, parent) and after.kind not in _NEVER_REPLACED:
+    elif _is_replaced_by_argocd(before, after, parent):
         problem = f"Argo CD deletes {after.label} and makes it again, under the options Force=true,Replace=true"
         yield Outcome(Fate.REPLACED, first, problem, "take Force=true out of those options")
     elif force := _forced_by(before, after, parent):
@@ -39,18 +49,29 @@ def _made_a_hook(edits: list[Change]) -> Outcome:
     return Outcome(Fate.REPLACED, edit, problem, "leave it an ordinary resource, and give a hook another name")
 
 
+def _is_replaced_by_argocd(before: Doc, after: Doc, parent: Doc | None) -> bool:
+    replaces = any("replace=true" in sync_options(doc, parent) for doc in (before, after))
+    return replaces and _argocd_force(before, after, parent) is not None and after.kind not in _NEVER_REPLACED
+
+
+def _argocd_force(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
+    """Argo CD reads this option from the object in the cluster too, and never from the Application."""
+    marked = (doc for doc in (after, before) if "force=true" in annotation_items(doc, SYNC_OPTIONS))
+    return next((Place(doc, annotation_path(SYNC_OPTIONS)) for doc in marked if may_be(parent, "Application")), None)
+
+
 def _forced_by(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
     if parent and parent.kind == "Kustomization" and value_at(parent.body, _FORCE) is True:
         return Place(parent, _FORCE)
     marked = (Place(doc, path) for doc in (after, before) if (path := flux_mark(doc, parent, "force: enabled")))
-    return next(marked, None)
+    return next(marked, None) or _argocd_force(before, after, parent)
 
 
 def _forced(edits: list[Change], force: Place) -> Iterator[Outcome]:
     # A value that is written down for the first time may differ from the one that the server filled in.
     for field, edit in list(_immutable_edits(edits, is_certain=False).items())[:1]:
         label = edit.doc.label
-        problem = f"{field} cannot {_verb(edit)}, so under `force` Flux deletes {label} and makes it again"
+        problem = f"{field} cannot {_verb(edit)}, and the sync is forced, so {label} is deleted and made again"
         yield Outcome(Fate.REPLACED, edit, problem, f"put {field} back", force)
 
 

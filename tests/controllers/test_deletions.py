@@ -1,0 +1,264 @@
+"""What a controller deletes although the repository still has it. Forbids see each such deletion."""
+
+import pytest
+
+from .objects import BOOKING, RELEASE, SYNC, kustomization, resource, set_spec
+from .syncs import (
+    ANYTHING,
+    ARGOCD_CLAIM,
+    CLAIM,
+    DATA,
+    DATABASE,
+    FLUX,
+    FLUX_CLAIM,
+    FLUX_DATABASE,
+    SYNC_OPTIONS,
+    claim,
+    deleted,
+    fragile,
+    set_metadata,
+)
+
+pytestmark = pytest.mark.needs("kustomize", "helm")
+
+STATE, TEMPLATE = "PersistentVolumeClaim/state", "charts/service/templates/state.yaml"
+KEEP = {"helm.sh/resource-policy": "keep"}
+FINALIZER = ["resources-finalizer.argocd.argoproj.io"]
+DEFINITION = resource(
+    "apiextensions.k8s.io/v1",
+    "CustomResourceDefinition",
+    "clusters.postgresql.cnpg.io",
+    spec={"group": "postgresql.cnpg.io", "scope": "Namespaced", "names": {"kind": "Cluster", "plural": "clusters"}},
+)
+
+
+@pytest.fixture
+def flux(flux):
+    return flux.policy(permit=ANYTHING).land()
+
+
+@pytest.fixture
+def argocd(argocd):
+    return argocd.policy(permit=ANYTHING).land()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        ("10Gi", "5Gi", [CLAIM]),
+        ("10Gi", "20Gi", []),
+        ("ReadWriteOnce", "ReadWriteMany", [CLAIM]),
+        ("spec:\n", "spec:\n  storageClassName: fast\n", [CLAIM]),
+    ],
+)
+def test_under_force_an_immutable_edit_deletes_the_claim(flux, old, new, lost):
+    assert deleted(set_spec(flux, BOOKING, force=True).land().replace(FLUX_CLAIM, old, new).check()) == lost
+
+
+def test_the_resource_may_ask_for_force_itself_and_no_mark_keeps_it_then(flux):
+    set_metadata(flux, FLUX_CLAIM, labels={f"{FLUX}force": "Enabled"}, annotations={f"{FLUX}prune": "disabled"}).land()
+    result = flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()
+    assert (deleted(result), fragile(result)) == ([CLAIM], [])
+    assert (result.errors[0].file, result.errors[0].line) == (FLUX_CLAIM, 14)
+
+
+def test_without_force_the_sync_stalls_and_nothing_is_deleted(flux):
+    result = flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()
+    assert (deleted(result), ["the sync will stall" in text for text in fragile(result)]) == ([], [True])
+
+
+def test_files_that_are_judged_as_written_have_their_marks_too(flux):
+    set_metadata(flux.policy(environments=None), FLUX_CLAIM, annotations={f"{FLUX}force": "enabled"}).land()
+    assert deleted(flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()) == [CLAIM]
+
+
+@pytest.mark.parametrize(
+    ("annotations", "lost"),
+    [
+        ({SYNC_OPTIONS: "Replace=true, Force=true"}, [CLAIM]),
+        ({SYNC_OPTIONS: "Replace=true"}, []),
+        ({"argocd.argoproj.io/hook": "PreSync"}, [CLAIM]),
+        ({"helm.sh/hook": "post-install"}, [CLAIM]),
+        ({"argocd.argoproj.io/hook": "Skip"}, []),
+        ({f"{FLUX}force": "enabled"}, []),
+    ],
+)
+def test_an_annotation_that_makes_argocd_delete_the_claim(argocd, annotations, lost):
+    assert deleted(set_metadata(argocd, ARGOCD_CLAIM, annotations=annotations).check()) == lost
+
+
+def test_a_kustomization_knows_no_hooks(flux):
+    assert deleted(set_metadata(flux, FLUX_CLAIM, annotations={"helm.sh/hook": "pre-install"}).check()) == []
+
+
+@pytest.mark.parametrize("hook", ["pre-upgrade", "pre-delete"])
+def test_a_claim_that_becomes_a_helm_hook_is_deleted(flux, hook):
+    flux.write(TEMPLATE, claim("state")).land()
+    assert deleted(set_metadata(flux, TEMPLATE, annotations={"helm.sh/hook": hook}).check()) == [STATE]
+
+
+def test_a_renamed_kustomization_takes_along_what_its_releases_hold(flux):
+    flux.write(TEMPLATE, claim("state")).land()
+    result = set_metadata(flux, BOOKING, name="sales").check()
+    assert deleted(result) == [DATABASE, CLAIM, STATE]
+    assert {error.file for error in result.errors} == {BOOKING}
+    text = flux.check(format="text").out
+    assert f"{FLUX}prune: disabled" in text and "HelmRelease/booking takes along" in text
+
+
+@pytest.mark.parametrize("setting", [{"prune": False}, {"deletionPolicy": "Orphan"}, {"suspend": True}])
+def test_a_parent_that_deletes_nothing_may_be_renamed(flux, setting):
+    result = set_metadata(set_spec(flux, BOOKING, **setting).land(), BOOKING, name="sales").check()
+    assert deleted(result) == []
+    assert any("only a setting of the base keeps" in text for text in fragile(result))
+
+
+def test_a_setting_that_comes_with_the_same_change_is_too_late(flux):
+    set_metadata(set_spec(flux, BOOKING, prune=False), BOOKING, name="sales")
+    assert deleted(flux.check()) == [DATABASE, CLAIM]
+
+
+def move_database(flux):
+    flux.write("clusters/prod/data.yaml", kustomization("data", "./data", targetNamespace="tickets", prune=True))
+    return flux.move(FLUX_DATABASE, "data/database.yaml")
+
+
+@pytest.mark.parametrize(("is_marked_on_base", "lost"), [(True, []), (False, [DATABASE])])
+def test_only_a_mark_of_the_base_keeps_what_is_handed_over(flux, is_marked_on_base, lost):
+    set_metadata(flux, FLUX_DATABASE, annotations={f"{FLUX}prune": "disabled"})
+    result = move_database(flux.land() if is_marked_on_base else flux).check()
+    assert (deleted(result), len(fragile(result))) == (lost, 1 - len(lost))
+
+
+def test_orphan_says_nothing_of_a_parent_that_stays(flux):
+    assert deleted(move_database(set_spec(flux, BOOKING, deletionPolicy="Orphan").land()).check()) == [DATABASE]
+
+
+def test_a_marked_resource_that_nothing_deploys_is_still_deleted(flux):
+    set_metadata(flux, FLUX_CLAIM, annotations={f"{FLUX}prune": "disabled"}).land()
+    assert deleted(set_spec(flux, BOOKING, components=None).check()) == [CLAIM]
+
+
+def test_a_move_inside_one_parent_deletes_nothing(flux):
+    result = flux.move(FLUX_DATABASE, "apps/booking/data/postgres.yaml").check()
+    assert (result.errors, fragile(result)) == ([], [])
+
+
+def test_writing_down_the_first_kustomization_hands_nothing_over(flux):
+    both = flux.read(SYNC)
+    flux.write("clusters/prod/archive.yaml", claim("archive", namespace="tickets"))
+    flux.write(SYNC, both.partition("---")[0]).land()
+    assert deleted(flux.write(SYNC, both).check()) == []
+
+
+def test_a_blind_spot_that_changes_hands_is_unseen(flux):
+    flux.write("clusters/prod/post.yaml", kustomization("post", "./post", targetNamespace="mailer", prune=True))
+    flux.write("post/settings.yaml", resource("v1", "ConfigMap", "post")).land()
+    flux.move("apps/mailer/release.yaml", "post/release.yaml").write(
+        "apps/mailer/a.yaml", resource("v1", "Secret", "a")
+    )
+    [unseen] = [warning for warning in flux.check().warnings if warning.kind == "unseen"]
+    assert "would delete HelmRelease/mailer" in unseen.message
+
+
+@pytest.mark.parametrize(
+    ("spec", "lost"),
+    [
+        ({"releaseName": "other"}, [STATE]),
+        ({"storageNamespace": "flux-system"}, [STATE]),
+        ({"releaseName": "booking", "storageNamespace": "tickets"}, []),
+    ],
+)
+def test_another_identity_uninstalls_the_release(flux, spec, lost):
+    assert deleted(set_spec(flux.write(TEMPLATE, claim("state")).land(), RELEASE, **spec).check()) == lost
+
+
+@pytest.mark.parametrize(
+    ("annotations", "upgrade", "lost", "warnings"),
+    [({}, {}, [STATE], 0), (KEEP, {}, [], 1), ({}, {"chartNameChangeStrategy": "InPlaceUpdate"}, [], 0)],
+)
+def test_another_chart_name_does_too(flux, annotations, upgrade, lost, warnings):
+    set_spec(flux.write(TEMPLATE, claim("state", annotations=annotations)), RELEASE, upgrade=upgrade).land()
+    result = flux.replace("charts/service/Chart.yaml", "name: service", "name: app").check()
+    assert (deleted(result), len(fragile(result))) == (lost, warnings)
+
+
+@pytest.mark.parametrize(("folder", "lost"), [("templates", [DATABASE]), ("crds", [])])
+def test_a_definition_takes_its_objects_along_unless_helm_leaves_it(flux, folder, lost):
+    file = f"charts/service/{folder}/definition.yaml"
+    assert deleted(flux.write(file, DEFINITION).land().delete(file).check()) == lost
+
+
+def test_so_does_a_definition_that_only_changes_hands(flux):
+    flux.write("clusters/prod/definition.yaml", DEFINITION).land()
+    assert deleted(flux.move("clusters/prod/definition.yaml", "apps/booking/definition.yaml").check()) == [DATABASE]
+
+
+def test_a_namespace_takes_along_what_a_release_in_it_deploys_elsewhere(flux):
+    flux.write(TEMPLATE, claim("state", namespace="archive"))
+    flux.write("clusters/prod/namespace.yaml", resource("v1", "Namespace", "tickets")).land()
+    assert deleted(flux.delete("clusters/prod/namespace.yaml").check()) == [DATABASE, CLAIM, STATE]
+
+
+@pytest.mark.parametrize(("name", "count"), [("mailer", 1), ("empty", 0)])
+def test_deleting_the_namespace_of_a_blind_spot_is_unseen(flux, name, count):
+    file = "clusters/prod/namespace.yaml"
+    result = flux.write(file, resource("v1", "Namespace", name)).land().delete(file).check()
+    assert [warning.kind for warning in result.warnings] == ["unseen"] * count
+
+
+@pytest.mark.parametrize(
+    ("finalizers", "options", "lost"),
+    [
+        (FINALIZER, "", [DATABASE, CLAIM]),
+        (FINALIZER, "Prune=false", [DATABASE, CLAIM]),
+        (FINALIZER, "Delete=false", [DATABASE]),
+        ([], "", []),
+    ],
+)
+def test_a_renamed_application_deletes_by_its_finalizer(argocd, finalizers, options, lost):
+    set_metadata(argocd, ARGOCD_CLAIM, annotations={SYNC_OPTIONS: options})
+    set_metadata(argocd, DATA, finalizers=finalizers).land()
+    assert deleted(set_metadata(argocd, DATA, name="storage").check()) == lost
+
+
+@pytest.mark.parametrize(("options", "lost"), [("Delete=false", [CLAIM]), ("Prune=false", [])])
+def test_a_claim_that_moves_to_another_application_is_pruned(argocd, options, lost):
+    set_metadata(argocd, ARGOCD_CLAIM, annotations={SYNC_OPTIONS: options}).land()
+    argocd.write(
+        "applications/claims.yaml", argocd.read(DATA).replace("data", "claims").replace("metaclaims", "metadata")
+    )
+    assert deleted(argocd.move(ARGOCD_CLAIM, "claims/receipts.yaml").check()) == lost
+
+
+@pytest.mark.parametrize(("preserves", "count"), [(False, 2), (True, 0)])
+def test_a_renamed_applicationset_deletes_its_applications(argocd, preserves, count):
+    venues = "applications/venues.yaml"
+    argocd.write(TEMPLATE, claim("{{ .Release.Name }}"))
+    set_spec(argocd, venues, syncPolicy={"preserveResourcesOnDeletion": preserves}).land()
+    assert len(deleted(set_metadata(argocd, venues, name="places").check())) == count
+
+
+def test_with_no_forbid_a_held_author_is_warned_and_a_person_is_not(flux):
+    set_metadata(flux.policy(forbid=None).land(), BOOKING, name="sales")
+    assert ["that deletes" in text for text in fragile(flux.check())] == [True]
+    assert flux.check("--author", "dana").findings == []
+
+
+def test_argocd_reads_force_from_the_resource_alone_and_from_the_cluster_too(argocd):
+    set_spec(argocd, DATA, syncPolicy={"syncOptions": ["Force=true", "Replace=true"]}).land()
+    assert deleted(argocd.replace(ARGOCD_CLAIM, "10Gi", "20Gi").check()) == []
+    set_metadata(argocd, ARGOCD_CLAIM, annotations={SYNC_OPTIONS: "Force=true"}).land()
+    assert deleted(set_metadata(argocd, ARGOCD_CLAIM, annotations={}).check()) == [CLAIM]
+
+
+def test_force_alone_makes_argocd_replace_what_it_cannot_edit(argocd):
+    set_metadata(argocd, ARGOCD_CLAIM, annotations={SYNC_OPTIONS: "Force=true"}).land()
+    assert deleted(argocd.replace(ARGOCD_CLAIM, "10Gi", "20Gi").check()) == []
+    assert deleted(argocd.replace(ARGOCD_CLAIM, "20Gi", "5Gi").check()) == [CLAIM]
+
+
+def test_a_definition_that_moves_to_the_crds_folder_leaves_the_release(flux):
+    flux.write("charts/service/templates/definition.yaml", DEFINITION).land()
+    flux.move("charts/service/templates/definition.yaml", "charts/service/crds/definition.yaml")
+    assert deleted(flux.check()) == [DATABASE]
