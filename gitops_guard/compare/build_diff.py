@@ -18,6 +18,7 @@ from ..render.plans import BlindSpot
 from ..repo.trees import Entry
 from ..values.data import same
 from .graph_pair import GraphPair, deployed
+from .managed_namespaces import forget_unlabelled, with_labels_merged
 
 
 class Status(Enum):
@@ -96,7 +97,7 @@ def deployed_by(builds: Iterable[BuildDiff], is_base: bool) -> list[Doc]:
             if not (build.may_share(doc) and has_equal(doc, copies)):
                 copies.append(doc)
                 found.append(doc)
-    return found
+    return with_labels_merged(found)
 
 
 def has_equal(doc: Doc, copies: list[Doc]) -> bool:
@@ -109,23 +110,41 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
     docs = deployed(graphs.old, leading) | deployed(graphs.new, leading)
     olds, news = _finished(graphs.old), _finished(graphs.new)
     builds: dict[Hashable, BuildDiff] = {}
-    removed = [node for key, node in olds.items() if key not in news]
+    base_stops = _BaseStops(graphs.old, news)
     for key in news | olds:
         old, new = olds.get(key), news.get(key)
         build = builds[key] = BuildDiff(old, new, docs[old] if old else [], docs[new] if new else [])
         parent = builds.get(build.node.parent.key) if build.node.parent else None
         build.status, build.fault = _status(old, new, parent.status if parent else Status.COMPARED)
         if new and build.status is Status.COMPARED and new.controller.has_blind_spots:
-            # A renamed parent brings its stops along.
-            _note_new_stops(build, new, [old] if old else removed)
+            _note_new_stops(build, new, base_stops.known_to(old, new))
         if build.status in (Status.BLIND, Status.BROKEN):
             build.after = build.before
+    forget_unlabelled([build for build in builds.values() if build.status is Status.COMPARED])
     return builds
 
 
-def _note_new_stops(build: BuildDiff, new: Node, on_base: list[Node]) -> None:
+class _BaseStops:
+    """The problems of the stops that the base has."""
+
+    def __init__(self, base: Graph, proposed: dict[Hashable, Node]) -> None:
+        self._of_removed = {stop.problem for node in base.nodes if node.key not in proposed for stop in node.stops}
+        # These depend on a setting of the controller. If any build of the base needs it, the controller must have it.
+        stops_of_inputs = (stop for node in base.nodes for stop in node.inputs.stops)
+        self._of_settings = {stop.problem for stop in stops_of_inputs if not stop.is_certain}
+        self._by_parent: dict[Hashable, set[str]] = defaultdict(set)
+        for node in base.nodes:
+            if node.named_by:
+                self._by_parent[node.named_by.key].update(stop.problem for stop in node.plan.stops)
+
+    def known_to(self, old: Node | None, new: Node) -> set[str]:
+        """A renamed parent brings its stops along, and a parent's stop may show in another of its builds."""
+        own = {stop.problem for stop in old.stops} if old else self._of_removed
+        return own | self._of_settings | self._by_parent[new.named_by and new.named_by.key]
+
+
+def _note_new_stops(build: BuildDiff, new: Node, existing: set[str]) -> None:
     """A stop that the base has too may be none, since git does not show all that the cluster has."""
-    existing = {stop.problem for node in on_base for stop in node.stops}
     build.stops = [stop for stop in new.stops if stop.problem not in existing]
     if certain := next((stop for stop in build.stops if stop.is_certain), None):
         build.status, build.fault = Status.BROKEN, RenderFault(certain.problem, certain.cure, word=certain.word)

@@ -22,6 +22,7 @@ from .edits import edits_of, files_of
 from .failed_builds import below_failed_builds
 from .file_state import ParseCache, in_chart_templates
 from .listed_overrides import overrides
+from .managed_namespaces import merged_behind
 from .membership import Membership
 from .overridden import overridden
 from .render_diff import RenderDiff, work_out
@@ -114,6 +115,7 @@ class Rendering:
         as_written = [replace(change, environment=name) for edit in self._only_unseen(render) for change in edit]
         changes, of_hooks, causes = without_dormant_hooks(render, self._causes(render))
         behind_repairs = changes_behind_repairs(render, tree, self._renderer) if is_comparable and has_forbids else []
+        repaired = [doc for build in render.with_status(Status.REPAIRED) for doc in build.after]
         return EnvironmentDiff(
             RenderedState(membership.state(name, tree.base), builds, is_base=True),
             RenderedState(membership.state(name, tree), builds, is_base=False),
@@ -121,7 +123,7 @@ class Rendering:
             as_written=set(as_written),
             implied=[*of_hooks, *behind_repairs],
             causes=causes,
-            also_touched=[doc for build in render.with_status(Status.REPAIRED) for doc in build.after],
+            also_touched=[*repaired, *merged_behind(changes, render.graphs.nodes, builds)],
             lost=[doc for build in render.with_status(Status.BROKEN) for doc in build.before],
             overridden=list(overridden(render, tree, self._parse_cache)) if is_comparable else (),
         )

@@ -78,8 +78,8 @@ class Departure(NamedTuple):
 
 
 def is_never_pruned(doc: Doc) -> bool:
-    """Helm keeps no record of a chart's `crds` folder, and a generated name is that of no object."""
-    return doc.is_chart_crd or doc.has_generated_name
+    """No controller keeps a record of these, and a generated name is that of no object."""
+    return doc.is_chart_crd or doc.is_untracked or doc.has_generated_name
 
 
 def content_of(doc: Doc) -> tuple[str, str] | None:

@@ -41,6 +41,7 @@ class Doc:
     is_cluster_scoped: bool = False  # whatever its metadata says
     cluster: str = ""  # where a controller deploys it, if that is not the controller's own cluster
     is_chart_crd: bool = False  # it lies in a chart's `crds` folder, so Helm never deletes it
+    is_untracked: bool = False  # a Namespace that Argo CD only labels, and never deletes
     secret_paths: frozenset[Path] = frozenset()  # values that a render takes into a Secret, or out of one
     origin: DocOrigin = DocOrigin.WRITTEN
 

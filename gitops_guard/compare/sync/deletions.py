@@ -131,7 +131,7 @@ class Deletions:
 
 
 def _cure(departure: Departure) -> str:
-    return f"to keep {departure.resource.label}, first {departure.how_to_keep()}, in a change of its own"
+    return f"to keep what its parent lets go of, first {departure.how_to_keep()}, in a change of its own"
 
 
 def _named(departures: list[Departure]) -> str:

@@ -150,7 +150,7 @@ class FollowedParents(Parents):
             for stop in build.stops if edits else ():
                 quoting = (edit for edit in edits if stop.word and stop.word in text_of(edit.new or edit.doc.body))
                 edit = replace(next(quoting, edits[0]), environment=self._render.name)
-                problem = f"{_name_of(build.node.named_by, None)} may stop: {stop.problem}"
+                problem = f"{_name_of(build.node.named_by, None)}: {stop.problem}"
                 yield Outcome(Fate.STOPPED, edit, problem, stop.cure)
 
 

@@ -4,16 +4,23 @@ import posixpath
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...kube.cascades import reinstalls_for_chart_name, release_of
+from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
-from ...render.archives import unpacked
+from ...render.helm import chart_file
+from ...render.inputs import InputFinder
 from ...render.nodes import Node
 from ...render.processes import Failed
 from ...render.release import Release
 from ...render.specs import merged, parsed, text_at
 from ...values.data import map_at
 
-_PARTS_OF_IDENTITY = ("name", "namespace", "storage namespace")
+_PARTS = {
+    "name": "release name",
+    "namespace": "namespace",
+    "storage_namespace": "storage namespace",
+    "cluster": "cluster",
+    "chart": "chart name",
+}
 
 
 class Chart(NamedTuple):
@@ -23,36 +30,23 @@ class Chart(NamedTuple):
 
 def why_reinstalled(old: Node, new: Node) -> str | None:
     """Why helm-controller uninstalls a release and installs another, if it does."""
-    before, after = old.named_by, new.named_by
-    if not before or not after or after.kind != "HelmRelease":
+    was, now = old.plan.release, new.plan.release
+    if not was or not now or not new.named_by:
         return None
-    parts = zip(_PARTS_OF_IDENTITY, release_of(before), release_of(after), strict=True)
-    altered = [part for part, was, now in parts if was != now]
-    was, now = chart_of(old), chart_of(new)
-    if was and now and was.name != now.name and reinstalls_for_chart_name(after):
-        altered.append("chart name")
-    return f"{after.label} gets another {altered[0]}, so Flux uninstalls the release" if altered else None
+    if not reinstalls_for_chart_name(new.named_by):
+        now = now._replace(chart=was.chart)
+    if now.continues(was):
+        return None
+    part = next(part for part in now._fields if getattr(was, part) != getattr(now, part))
+    return f"{new.named_by.label} gets another {_PARTS[part]}, so Flux uninstalls the release"
 
 
 def chart_of(node: Node) -> Chart | None:
-    release, tree = node.plan.build, node.plan.layout.tree
-    if not isinstance(release, Release):
-        return None
-    if release.remote:
-        return Chart(release.remote.name, release.remote.version)
-    with suppress(Failed):
-        if tree.entry(path := posixpath.join(release.chart, "Chart.yaml")):
-            return _chart_in(tree.read(path))
-        if tree.entry(release.chart):
-            files = unpacked(tree.read(release.chart))
-            top = [path for path in files if path.count("/") == 1 and path.endswith("/Chart.yaml")]
-            return _chart_in(files[top[0]]) if top else None
-    return None
-
-
-def _chart_in(content: bytes) -> Chart:
-    metadata = parsed(content, "Chart.yaml")
-    return Chart(text_at(metadata, "name"), text_at(metadata, "version"))
+    """Of a release whose chart is a folder."""
+    release = node.plan.build
+    assert isinstance(release, Release)
+    metadata = chart_file(InputFinder(node.plan.layout), posixpath.join(release.chart, "Chart.yaml"))
+    return Chart(text_at(metadata, "name"), text_at(metadata, "version")) if metadata else None
 
 
 def chart_request(node: Node) -> tuple[Doc, tuple[str, ...]] | None:

@@ -1,0 +1,84 @@
+"""A Namespace that an Application only labels, through `managedNamespaceMetadata`.
+
+Argo CD does not track such a Namespace. It never deletes it, and it adds the labels to those that a manifest gives it.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from ..model.changes import Change
+from ..model.documents import Doc
+from ..render.nodes import Node
+from ..render.specs import merged, text_at
+from ..values.data import map_at
+from ..values.words import Word
+
+if TYPE_CHECKING:
+    from .build_diff import BuildDiff
+    from .rendered_state import Builds
+
+
+def forget_unlabelled(builds: list["BuildDiff"]) -> None:
+    """Takes a Namespace out of the base's side where its labelling ends, since that alters nothing in the cluster."""
+    old_parents: dict[Hashable, set[Hashable]] = defaultdict(set)
+    new_parents: dict[Hashable, set[Hashable]] = defaultdict(set)
+    of_manifest: dict[Hashable, set[Hashable]] = defaultdict(set)
+    for build in builds:
+        for doc in _namespaces(build.before):
+            (old_parents if doc.is_untracked else of_manifest)[doc.key].add(_parent_of(build))
+        for doc in _namespaces(build.after):
+            new_parents[doc.key].add(_parent_of(build))
+
+    def is_compared(doc: Doc, parent: Hashable) -> bool:
+        afterwards, owners = new_parents[doc.key], of_manifest[doc.key]
+        if owners and owners.isdisjoint(afterwards):
+            return False  # whoever lets the manifest go prunes the Namespace, and these labels do not keep it
+        has_successor = bool(afterwards - old_parents[doc.key] - owners)
+        return parent in afterwards or has_successor
+
+    for build in builds if old_parents else ():
+        build.before = [doc for doc in build.before if not doc.is_untracked or is_compared(doc, _parent_of(build))]
+
+
+def _parent_of(build: "BuildDiff") -> Hashable:
+    parent = build.node.named_by
+    return parent.key if parent else None
+
+
+def _namespaces(docs: list[Doc]) -> list[Doc]:
+    return [doc for doc in docs if doc.kind == "Namespace"]
+
+
+def with_labels_merged(docs: list[Doc]) -> list[Doc]:
+    """The cluster has one Namespace, with the labels of its manifest and those of the Application."""
+    labelled = {doc.key for doc in docs if doc.is_untracked}
+    if not labelled:
+        return docs
+    manifests = [doc for doc in docs if doc.key in labelled and not doc.is_untracked]
+    found = [doc for doc in docs if doc not in manifests and not doc.is_untracked]
+    for managed in (doc for doc in docs if doc.is_untracked):
+        found += [_merged(manifest, managed) for manifest in manifests if manifest.key == managed.key] or [managed]
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _merged(manifest: Doc, managed: Doc) -> Doc:
+    """Rules know a document by its identity, so every question must get the same one."""
+    return replace(manifest, body=merged(manifest.body, managed.body))
+
+
+def merged_behind(changes: Iterable[Change], nodes: list[Node], builds: "Builds") -> list[Doc]:
+    """A change names only one part of a merged Namespace. This returns the whole on both sides, for the invariants."""
+    specs = (map_at(node.named_by.body, "spec") for node in nodes if node.named_by)
+    labelling = (spec for spec in specs if "managedNamespaceMetadata" in map_at(spec, "syncPolicy"))
+    labelled = {text_at(spec, "destination", "namespace") for spec in labelling}
+    keys = {change.doc.key: change.doc.name for change in changes if change.doc.kind == "Namespace"}
+    found = []
+    for key, name in keys.items():
+        for is_base in (True, False) if name in labelled else ():
+            answer = builds.answer(((Word(name),), (Word("Namespace"),)), is_base)
+            found += [doc for doc in answer.docs if doc.key == key]
+    return found
