@@ -13,9 +13,10 @@ from ..render.sources import controller_of
 from ..render.specs import ENCRYPTED
 from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair, leading_builds, relevant_builds
+from .hidden_builds import as_blind_spot
 from .render_diff import RenderDiff
+from .revisions import other_revisions
 
-_DEFAULT_REVISIONS = ("", "HEAD", "main", "master")
 _ChangesByIdentity = dict[Identity | None, list[Change]]
 
 
@@ -47,7 +48,7 @@ def unseen_changes(render: RenderDiff) -> list[Unseen]:
         *_in_blind_spots(render, changes),
         *_behind_unknowns(render),
         *_parents_of_other_controller(render),
-        *_other_revisions(render, changes),
+        *other_revisions(render, changes),
     ]
 
 
@@ -79,9 +80,7 @@ def _blind_builds(render: RenderDiff) -> Iterator[BuildDiff]:
 
 def _why_blind(build: BuildDiff) -> BlindSpot:
     assert build.fault
-    if isinstance(build.fault, BlindSpot):
-        return build.fault
-    return BlindSpot(f"its build fails, also on the base: {' '.join(build.fault.problem.split())}", build.fault.cure)
+    return as_blind_spot(build.fault)
 
 
 def _behind_unknowns(render: RenderDiff) -> Iterable[Unseen]:
@@ -124,25 +123,6 @@ def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
         if doc.identity not in planned and is_kind(doc, *FLUX_PARENTS, *ARGOCD_PARENTS):
             problem = f"what this does to {doc.label} is not seen: the environment does not follow such objects"
             yield Unseen(render.name, problem, cure, doc, change)
-
-
-def _other_revisions(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable[Unseen]:
-    """The guard reads this repository from the tree that it judges, and the controller from a named revision."""
-    names_on_base = {node.key: {revision.name for revision in node.plan.revisions} for node in render.graphs.old.nodes}
-    usual_names = set(_DEFAULT_REVISIONS).union(*names_on_base.values())
-    found: dict[Hashable, Unseen] = {}
-    for node in filter(relevant_builds(render.graphs.nodes), render.graphs.new.nodes):
-        known_names = names_on_base.get(node.key) or usual_names
-        for revision in node.plan.revisions:
-            if revision.name in known_names:
-                continue
-            doc, path = revision.place.doc, revision.place.path
-            in_doc = changes.get(doc.identity, [])
-            at_revision = [change for change in in_doc if change.path[: len(path)] == path]
-            problem = f"{doc.label} would read another revision of this repository than the one that is judged"
-            cure = "keep the revision, and merge what that one holds"
-            found.setdefault(doc.identity, Unseen(render.name, problem, cure, doc, _first(at_revision or in_doc), True))
-    return found.values()
 
 
 def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> Iterable[Unseen]:

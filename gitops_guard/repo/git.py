@@ -13,6 +13,7 @@ from typing import IO
 
 from ..errors import GuardError, MissingHistory
 from ..model.context import Commit
+from .ci_jobs import default_branch_of_job
 from .git_blobs import Blob, read_blobs
 from .git_log import LOG_OPTIONS, UnreadableCommit, parse_log, parse_parents
 from .git_partial import BlobFetcher
@@ -20,6 +21,7 @@ from .git_process import git_failed, run_git, start
 from .git_process import split_nul as split_nul
 
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
+_BRANCH = re.compile(r"refs/(?:heads|remotes/[^/]+)/(.+)")
 ENTER_ONE = "run it inside one, or compare two folders with --before and --after"
 _FETCH_ALL = "fetch the whole history with `git fetch --unshallow` (in CI, a clone depth of 0)"
 
@@ -143,12 +145,27 @@ class Repository:
         self.commit("HEAD")
         raise GuardError("there is no default branch, `main` or `master` to compare with", "name one with --base")
 
+    @cached_property
+    def default_branch_name(self) -> str | None:
+        """The branch that `HEAD` means on the remote. None if neither this clone nor the CI job tells."""
+        for pattern in ("refs/remotes/origin/HEAD", "refs/remotes/*/HEAD"):
+            target = self.line("for-each-ref", "--count=1", "--format=%(symref)", pattern)
+            if match := _BRANCH.fullmatch(target or ""):
+                return match[1]
+        if told := default_branch_of_job(self._env):
+            return told
+        usual = [f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in ("main", "master")]
+        found = self.run("for-each-ref", "--format=%(refname)", *usual).decode(errors="replace").split()
+        names = {ref.rpartition("/")[2] for ref in found if ref in usual}
+        # With both, whoever pushed the second one would choose the answer.
+        return names.pop() if len(names) == 1 else None
+
     def branch_of(self, revision: str) -> str | None:
         if revision == "HEAD":
             name = self.line("symbolic-ref", "--quiet", "HEAD")
         else:
             name = self.line("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", revision)
-        match = re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", name or "")
+        match = _BRANCH.fullmatch(name or "")
         return match[1] if match else None
 
     @property

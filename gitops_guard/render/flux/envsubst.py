@@ -1,7 +1,7 @@
 """`${NAME}` and its forms, as Flux reads them. They look like those of bash, and differ in many ways."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from ...read.faults import MOST_BYTES
@@ -39,12 +39,15 @@ def uses_in(text: str) -> list[Use]:
     return reader.uses
 
 
-def substituted(text: str, lookup: Lookup, is_lenient: bool = False, unknown_sign: str = "$") -> str:
+def substituted(
+    text: str, lookup: Lookup, is_lenient: bool = False, unknown_sign: str = "$", defaulted: Collection[str] = ()
+) -> str:
     """Raises Failed. With `is_lenient`, what Flux cannot read stays as it is.
 
-    A variable that cannot be known becomes `${NAME}`, with `unknown_sign` as its first character.
+    A variable that cannot be known becomes `${NAME}`, with `unknown_sign` as its first character. If it is
+    among `defaulted`, it takes its default wherever it has one.
     """
-    return _read(text, _Reader(text, lookup, unknown_sign), is_lenient)
+    return _read(text, _Reader(text, lookup, unknown_sign, defaulted), is_lenient)
 
 
 def _read(text: str, reader: "_Reader", is_lenient: bool) -> str:
@@ -69,9 +72,9 @@ def _too_long() -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, lookup: Lookup, unknown_sign: str) -> None:
+    def __init__(self, text: str, lookup: Lookup, unknown_sign: str, defaulted: Collection[str] = ()) -> None:
         self._text, self._lookup, self.at = text, lookup, 0
-        self._unknown_sign = unknown_sign
+        self._unknown_sign, self._defaulted = unknown_sign, defaulted
         self._name = ""
         self.uses: list[Use] = []
 
@@ -87,7 +90,7 @@ class _Reader:
             raise self._error()
         name = name.lstrip("#")
         self.uses.append(Use(name, self._text[start : self.at], operator in _DEFAULTS))
-        value = self._lookup(name)
+        value = "" if operator in _DEFAULTS and name in self._defaulted else self._lookup(name)
         return f"{self._unknown_sign}{{{name}}}" if value is None else _applied(operator, value, arguments)
 
     def _arguments(self, operator: str, depth: int) -> list[str]:

@@ -16,6 +16,8 @@ from .copies import Copies
 from .ignore import without_ignored
 
 BOOTSTRAPPED = "flux-system"
+# Flux does not ask a repository for its default branch.
+_BRANCH_WITHOUT_REF = "master"
 _MOST_NESTED = 10
 
 
@@ -61,7 +63,9 @@ def _checked_out(view: View, source: Doc) -> Artifact:
     key = next((key for key in ("commit", "digest", "name", "semver", "tag", "branch") if text_at(ref, key)), "branch")
     revision = text_at(ref, key)
     if url and is_this_repository(source, view.copies("GitRepository", "", BOOTSTRAPPED), view.environment.repository):
-        name = revision.removeprefix("refs/heads/") if key in ("name", "branch") else f"{key} {revision}"
+        is_branch = key in ("name", "branch")
+        name = revision.removeprefix("refs/heads/") if is_branch else f"{key} {revision}"
+        name = name or (_BRANCH_WITHOUT_REF if source.kind == "GitRepository" else "")
         # The policy does not vouch for this address, so another one is another revision.
         name = name if _key(source) in view.environment.repository else f"{_key(source)} {name}"
         return Artifact(view.layout, revision=Revision(name, Place(source, ("spec",))))
@@ -70,7 +74,7 @@ def _checked_out(view: View, source: Doc) -> Artifact:
         raise Blind(f"its files come from {source.label}, and only charts and git repositories are fetched", cure)
     from ..remote.git import other_repository
 
-    revision = {"tag": "refs/tags/", "branch": "refs/heads/"}.get(key, "") + (revision or "master")
+    revision = {"tag": "refs/tags/", "branch": "refs/heads/"}.get(key, "") + (revision or _BRANCH_WITHOUT_REF)
     return other_repository(view, known(url, "its address"), known(revision, "its revision"), key == "semver")
 
 

@@ -46,7 +46,7 @@ class PostBuild(AppliedByFlux):
     has_more: bool = False  # something that cannot be read may set any other variable
     is_strict: bool = False  # the controller surely refuses a variable with no value and no default
     decrypts: bool = False
-    taken_as_unset: frozenset[str] = frozenset()  # the unknown variables that get their defaults, in a trial
+    defaulted: frozenset[str] = frozenset()  # the unknown variables that get their defaults, in a trial
 
     @cached_property
     def _values(self) -> dict[str, str | None]:
@@ -55,7 +55,7 @@ class PostBuild(AppliedByFlux):
     def value_of(self, name: str) -> str | None:
         if name.startswith(_OF_PARENT):
             return None
-        return "" if name in self.taken_as_unset else self._values.get(name, None if self.has_more else "")
+        return self._values.get(name, None if self.has_more else "")
 
     def protected(self, spec: dict[str, Any]) -> dict[str, Any]:
         """The Kustomization's spec, in which this step will leave the parent's unknown variables alone.
@@ -70,13 +70,16 @@ class PostBuild(AppliedByFlux):
 
     def text(self, text: bytes) -> bytes:
         if self._applies_to(text):
-            text = substituted(text.decode(errors="replace"), self.value_of).encode(errors="replace")
+            filled = substituted(text.decode(errors="replace"), self.value_of, defaulted=self.defaulted)
+            text = filled.encode(errors="replace")
         return _unprotected(text)
 
     def marked_text(self, text: bytes) -> bytes | None:
         if not self._may_leave_unknowns or not self._applies_to(text):
             return super().marked_text(_unprotected(text))
-        marked = substituted(text.decode(errors="replace"), self._marked_value_of, unknown_sign=MARK)
+        marked = substituted(
+            text.decode(errors="replace"), self._marked_value_of, unknown_sign=MARK, defaulted=self.defaulted
+        )
         return _unprotected(marked.encode(errors="replace"))
 
     def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:

@@ -1,0 +1,247 @@
+"""The changes that a build could reach, where that build is a blind spot or fails on both sides.
+
+Such a build yields no objects, so nobody plans the builds below it, and their files seem to be in no environment.
+This module plans those builds from the parents as they are written. Where that could mislead, any file is in reach.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+from ..kube.controllers import GROUPS
+from ..model.changes import Change
+from ..model.comparisons import Unseen
+from ..model.documents import Doc
+from ..read.files import decode
+from ..read.names import syntax_of
+from ..render.controller import Query, View
+from ..render.graph import Graph
+from ..render.inputs import BuildInputs, RenderFault
+from ..render.nodes import Node
+from ..render.plans import BlindSpot, Pending
+from ..repo.trees import Tree
+from ..values.data import leaves, map_at, text_of
+from .file_state import ParseCache, in_chart_templates
+from .graph_pair import GraphPair
+
+_KEYS_THAT_NAME_A_FOLDER = ("path", "chart")
+# A patch can point a parent at any other folder. Kustomize ignores case in keys.
+_PATCHES = re.compile(r"""\bpatches\w*["']?\s*:""", re.IGNORECASE)
+
+
+class _CouldBeAnything(Exception):
+    """The files as written do not tell what a build would read."""
+
+
+@dataclass
+class _Reach:
+    """What a build with no output and the builds below it would read."""
+
+    inputs: list[BuildInputs] = field(default_factory=list)
+    parents: list[Doc] = field(default_factory=list)
+    builds: list[Node] = field(default_factory=list)  # those that the parents ask for
+    is_everything: bool = False
+
+    def reads_file(self, path: str) -> bool:
+        return any(build.reads(path) for build in self.inputs)
+
+    def reads_object(self, doc: Doc) -> bool:
+        """Whether a parent may take its variables, values or source from a resource of another build."""
+        if doc.kind not in GROUPS:
+            return False
+        return self.is_everything or any(doc.name in text_of(map_at(parent.body, "spec")) for parent in self.parents)
+
+
+def below_hidden_builds(
+    graphs: GraphPair, parse_cache: ParseCache, changes: Sequence[Change], edited: Iterable[str], judged: Iterable[str]
+) -> Iterator[Unseen]:
+    """One for each build that has no output on either side, and could reach a part of the change.
+
+    `edited` has every edited file. `judged` leaves out the ignored ones and the guardrails, which count only where a
+    build is known to name them.
+    """
+    hidden_on_base = {node.key: node for node in graphs.old.nodes if _why_hidden(node)}
+    for node in graphs.new.nodes:
+        why = _why_hidden(node)
+        if not why or node.key not in hidden_on_base:
+            continue
+        # Only the base's builds name a file that the change deletes.
+        reach = _Reach()
+        for graph, hidden in ((graphs.old, hidden_on_base[node.key]), (graphs.new, node)):
+            _Walk(graph, parse_cache, reach, is_wary=bool(_failure_of(hidden))).follow(hidden)
+        files = {*filter(reach.reads_file, edited), *(judged if reach.is_everything else ())}
+        reached = [change for change in changes if _is_reached(change, files, reach, graphs.name)]
+        if files or reached:
+            name = node.named_by.label if node.named_by else "the first build"
+            what = "this" if reached else f"the edit to {min(files)}"
+            problem = f"what {what} does to {name} is not seen: {why.reason}"
+            yield Unseen(graphs.name, problem, why.cure, node.named_by, reached[0] if reached else None)
+
+
+def written_builds(graph: Graph, parse_cache: ParseCache) -> list[Node]:
+    """The builds that the graph lacks, as far as the parents that are written in files tell them."""
+    reach = _Reach()
+    for node in filter(_why_hidden, graph.nodes):
+        _Walk(graph, parse_cache, reach, is_wary=False).follow(node)
+    return reach.builds
+
+
+def as_blind_spot(fault: RenderFault | BlindSpot) -> BlindSpot:
+    """For a fault that the base has too."""
+    if isinstance(fault, BlindSpot):
+        return fault
+    if fault.is_blind_spot:
+        return BlindSpot(fault.problem, fault.cure)
+    return BlindSpot(f"its build fails, also on the base: {' '.join(fault.problem.split())}", fault.cure)
+
+
+def _is_reached(change: Change, files: set[str], reach: _Reach, environment: str) -> bool:
+    if any(doc.file in files for doc in (change.source or change).docs):
+        return True
+    return change.environment == environment and reach.reads_object(change.doc)
+
+
+def _fault_of(node: Node) -> RenderFault | BlindSpot | None:
+    """Why a build under Flux or Argo CD has no output. Some faults are known from its inputs, before it has run."""
+    fault = node.result or next(iter(node.inputs.faults), None)
+    return fault if node.controller.has_blind_spots and isinstance(fault, RenderFault | BlindSpot) else None
+
+
+def _why_hidden(node: Node) -> BlindSpot | None:
+    fault = _fault_of(node)
+    return as_blind_spot(fault) if fault else None
+
+
+def _failure_of(node: Node) -> RenderFault | None:
+    """A fault that the controller would meet too."""
+    fault = _fault_of(node)
+    return fault if isinstance(fault, RenderFault) and not fault.is_blind_spot else None
+
+
+class _Walk:
+    """Goes from a build with no output down through the parents that its files hold. Nothing is rendered.
+
+    A *wary* walk puts every file in reach where a patch or a chart may alter a parent. That suits a failed build, which
+    somebody can mend. A blind spot may stay for good, and would then make every change in the repository unseen.
+    """
+
+    def __init__(self, graph: Graph, parse_cache: ParseCache, reach: _Reach, is_wary: bool) -> None:
+        self._graph, self._parse_cache, self._reach, self._is_wary = graph, parse_cache, reach, is_wary
+        self._written: list[Doc] = []
+        self._followed: set[Doc] = set()
+
+    def follow(self, hidden: Node) -> None:
+        pending = [hidden]
+        while pending:
+            node = pending.pop()
+            try:
+                pending += self._visit(node, is_first=node is hidden)
+            except (_CouldBeAnything, Pending):
+                self._reach.is_everything = True
+
+    def _visit(self, node: Node, is_first: bool) -> list[Node]:
+        """Notes what one build reads, and returns the builds that it would ask for."""
+        controller, files = node.controller, _files_of(node)
+        text = "\n".join(
+            [node.text, *(decode(tree.read(path)) for tree, path in files if path not in node.inputs.paths)]
+        )
+        may_lead_further = controller.may_name_parent(node.source, text, self._graph.layout)
+        # A blind spot's own inputs are known without this walk.
+        if self._is_wary or not is_first:
+            self._note_inputs(node, may_lead_further)
+        if not may_lead_further and not controller.may_name_chart(text):
+            return []
+        written = [doc for tree, path in files for doc in self._docs_in(tree, path)]
+        self._written += written
+        parents = [doc for doc in written if controller.is_parent(node.source, doc) and doc not in self._followed]
+        self._followed.update(parents)
+        self._reach.parents += parents
+        children = [child for parent in parents for child in self._children(node, parent)]
+        self._reach.builds += children
+        return children
+
+    def _note_inputs(self, node: Node, may_lead_further: bool) -> None:
+        if node.named_by and node.named_by.kind == "ApplicationSet":
+            raise _CouldBeAnything
+        if node.plan.is_bound or may_lead_further:
+            self._reach.inputs.append(node.files)
+        if self._is_wary:
+            for folder in _unread_folders(node):
+                self._add_whole_folder(node, folder)
+            if may_lead_further and not _deploys_as_written(node):
+                raise _CouldBeAnything
+        elif node.named_by and node.named_by.kind == "Kustomization":
+            self._add_folder_with_variable(node.named_by)
+
+    def _add_folder_with_variable(self, parent: Doc) -> None:
+        """A path such as `./apps/${CLUSTER}` may lead to any folder below the part that is written out."""
+        start, variable, _ = text_of(map_at(parent.body, "spec").get("path")).partition("${")
+        if variable:
+            folder = posixpath.normpath(f"/{posixpath.dirname(start)}").strip("/")
+            self._reach.inputs.append(BuildInputs(folders={folder and f"{folder}/"}))
+
+    def _docs_in(self, tree: Tree, path: str) -> list[Doc]:
+        """A chart's template with no action in it is a manifest too."""
+        if in_chart_templates(tree, path):
+            return self._parse_cache.as_manifest(tree, path)
+        return self._parse_cache.docs(tree, path)
+
+    def _children(self, node: Node, parent: Doc) -> list[Node]:
+        view = View(self._graph.environment, self._graph.layout, self._look_up, {})
+        plans = node.controller.children(node.source, parent, view)
+        return [Node(plan, node.source, parent) for plan in plans]
+
+    def _look_up(self, query: Query) -> list[Doc]:
+        kind, name = query
+        objects = chain((doc for node in self._graph.nodes for doc in node.docs), self._written)
+        return [doc for doc in objects if doc.kind == kind and (name in (doc.name, "") or name in doc.labels)]
+
+    def _add_whole_folder(self, node: Node, folder: str) -> None:
+        """A build may read any file of such a folder. Only a link, a `..` or a parent leads out of it."""
+        layout = node.plan.layout
+        for path in layout.below(folder):
+            entry = layout.tree.entry(path)
+            if node.plan.in_repository or not entry or not entry.is_file:
+                raise _CouldBeAnything
+            text = decode(layout.tree.read(path))
+            if ".." in text or node.controller.may_name_parent(node.source, text, layout):
+                raise _CouldBeAnything
+        self._reach.inputs.append(BuildInputs(folders={folder and f"{folder}/"}))
+
+
+def _files_of(node: Node) -> list[tuple[Tree, str]]:
+    """The files in which a build's parents may be written."""
+    layout = node.plan.layout
+    # A build that could not be planned, such as a plugin's, has no inputs but the files that its plan depends on.
+    others = set(node.plan.paths if isinstance(node.plan.build, RenderFault | BlindSpot) else ())
+    broken = [fault.file for fault in node.inputs.faults if fault.file and not fault.is_blind_spot]
+    others.update(path for file in broken for path in layout.below(posixpath.dirname(file)))
+    paths = sorted(node.inputs.paths.union(filter(syntax_of, others)))
+    layout.tree.load(paths)
+    return [(layout.tree, path) for path in paths if (entry := layout.tree.entry(path)) and entry.is_file]
+
+
+def _deploys_as_written(node: Node) -> bool:
+    """Whether the parents in a build's output are those that its files spell out, with the same paths."""
+    return node.is_literal and not node.plan.in_repository and not _PATCHES.search(node.text)
+
+
+def _unread_folders(node: Node) -> set[str]:
+    """The folders in which the search for a build's inputs stopped short, as at a kustomization that does not parse."""
+    files = {fault.file for fault in node.inputs.faults if fault.file}
+    folders = set[str]()
+    if isinstance(node.plan.build, RenderFault | BlindSpot):
+        files |= {path for path in node.plan.paths if node.plan.layout.tree.entry(path)}
+        folders = set(_named_folders(node.named_by)) if node.named_by else set()
+    return folders | {posixpath.dirname(path) for path in files}
+
+
+def _named_folders(parent: Doc) -> Iterator[str]:
+    for path, value in leaves(map_at(parent.body, "spec")):
+        is_in_values = "values" in path or "valuesObject" in path
+        if isinstance(value, str) and path and path[-1] in _KEYS_THAT_NAME_A_FOLDER and not is_in_values:
+            if "${" in value:
+                raise _CouldBeAnything
+            yield posixpath.normpath(f"/{value}").strip("/")

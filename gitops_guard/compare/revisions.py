@@ -1,0 +1,87 @@
+"""The guard reads this repository from the tree that it judges, and a controller from the revision that a source names.
+
+So a change that names another revision would have something else deployed than what is judged.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
+
+from ..model.changes import Change
+from ..model.comparisons import Unseen
+from ..model.documents import Identity
+from ..render.graph import Graph
+from ..render.nodes import Node
+from .file_state import ParseCache
+from .graph_pair import relevant_builds
+from .hidden_builds import written_builds
+from .render_diff import RenderDiff
+
+_HEAD = "HEAD"
+_USUAL_BRANCHES = ("main", "master")
+_NOT_NAMED = ""  # by a source that git does not hold
+
+
+def other_revisions(render: RenderDiff, changes: Mapping[Identity | None, list[Change]]) -> Iterable[Unseen]:
+    on_base = _BaseRevisions(render.graphs.old)
+    found: dict[Hashable, Unseen] = {}
+    for node in filter(relevant_builds(render.graphs.nodes), render.graphs.new.nodes):
+        for revision in node.plan.revisions:
+            if on_base.has(revision.name, node):
+                continue
+            doc, path = revision.place.doc, revision.place.path
+            in_doc = changes.get(doc.identity, [])
+            at_revision = [change for change in in_doc if change.path[: len(path)] == path]
+            problem = f"{doc.label} would read another revision of this repository than the one that is judged"
+            cure = "keep the revision, and merge what that one holds"
+            change = next(iter(at_revision or in_doc), None)
+            found.setdefault(doc.identity, Unseen(render.name, problem, cure, doc, change, is_blinding=True))
+    return found.values()
+
+
+class _BaseRevisions:
+    """The revisions that the base's builds name."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._by_key = {node.key: _names_of(node) for node in graph.nodes}
+        self._planned = set[str]().union(*self._by_key.values())
+
+    def has(self, name: str, node: Node) -> bool:
+        """A build must keep its own revision. A new build may name any that is in use, or the default branch."""
+        if own := self._by_key.get(node.key) or self._as_written.get(_parent_of(node)):
+            return self._is_among(name, own)
+        in_use = self._planned.union(*self._as_written.values())
+        return self._is_among(name, {_NOT_NAMED, _HEAD, *(in_use or _USUAL_BRANCHES)})
+
+    def _is_among(self, name: str, names: set[str]) -> bool:
+        return name in names or self._without_head(name) in map(self._without_head, names)
+
+    def _without_head(self, name: str) -> str:
+        return " ".join(self._default_branch if word == _HEAD else word for word in name.split(" "))
+
+    @cached_property
+    def _default_branch(self) -> str:
+        """Where git does not tell, as between two folders, it is the one usual branch that the sources name."""
+        repository = self._graph.tree.blobs.repository
+        if repository and repository.default_branch_name:
+            return repository.default_branch_name
+        named = [branch for branch in _USUAL_BRANCHES if branch in self._planned]
+        return named[0] if len(named) == 1 else _HEAD
+
+    @cached_property
+    def _as_written(self) -> dict[str | None, set[str]]:
+        """By their parents, those of the builds below one that has no output. A change may mend that one."""
+        found: dict[str | None, set[str]] = defaultdict(set)
+        for node in written_builds(self._graph, ParseCache()):
+            found[_parent_of(node)] |= _names_of(node)
+        return found
+
+
+def _names_of(node: Node) -> set[str]:
+    return {revision.name for revision in node.plan.revisions}
+
+
+def _parent_of(node: Node) -> str | None:
+    """Without the namespace, which a build may add to what is written."""
+    return node.named_by.resource if node.named_by else None

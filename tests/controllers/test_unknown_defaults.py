@@ -1,0 +1,76 @@
+"""An unknown variable with a default blinds the guard where a chart does more with it than print it."""
+
+import pytest
+
+from tests.controllers.objects import BOOKING, RELEASE, kustomization, resource, set_spec
+from tests.support.repos import PERMIT_ALL
+
+pytestmark = pytest.mark.needs("kustomize", "helm")
+
+OUTSIDE = {"substituteFrom": [{"kind": "ConfigMap", "name": "sizes"}, {"kind": "Secret", "name": "vault"}]}
+BRANCHING = "    hostNetwork: ${HOST:=false}\n"
+PRINTING = """\
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .Values.team | default "none" }}-key
+  annotations:
+    {{ .Values.team | default "none" }}/hash: {{ toJson .Values | sha256sum | quote }}
+data:
+  team: {{ printf "team=%v" .Values.team | b64enc }}
+  token: {{ randAlphaNum 12 | b64enc }}
+stringData:
+  app.yaml: |
+    team: {{ toJson .Values.team }}
+    log: info
+"""
+
+
+@pytest.fixture
+def flux(flux):
+    return set_spec(flux, BOOKING, postBuild=OUTSIDE).policy(permit=PERMIT_ALL).land()
+
+
+def blinded(flux):
+    return [finding for finding in flux.check().errors if finding.kind == "unseen"]
+
+
+def test_a_chart_that_branches_on_it_is_blinded_at_the_edit(flux):
+    [finding] = blinded(flux.append(RELEASE, BRANCHING))
+    assert (finding.file, finding.line) == (RELEASE, 18)
+    assert "HelmRelease/booking" in finding.message and "${HOST}" in finding.message
+
+
+def test_so_is_one_whose_default_is_edited(flux):
+    assert blinded(flux.append(RELEASE, BRANCHING.replace("false", "true"))) == []
+    assert len(blinded(flux.land().replace(RELEASE, ":=true", ":=false"))) == 1
+
+
+def test_a_chart_that_only_prints_it_is_not(flux):
+    flux.write("charts/service/templates/key.yaml", PRINTING).land()
+    assert blinded(flux.append(RELEASE, "    image: app:${TAG:=1}\n    team: ${TEAM:=tickets}\n")) == []
+
+
+def test_one_that_the_base_has_blocks_nothing_else(flux):
+    flux.append(RELEASE, BRANCHING).land()
+    assert blinded(flux.append(RELEASE, "    image: app:${TAG:=1}\n").replace(RELEASE, "12", "11")) == []
+
+
+def test_a_variable_that_the_policy_gives_is_known(flux):
+    flux.policy(environments={"prod": {"flux": {"path": "clusters/prod", "variables": {"HOST": "false"}}}}).land()
+    assert blinded(flux.append(RELEASE, BRANCHING)) == []
+
+
+def test_it_may_come_through_a_config_map(flux):
+    flux.write("apps/booking/values.yaml", resource("v1", "ConfigMap", "values", data={"values.yaml": "a: b\n"}))
+    set_spec(flux, RELEASE, valuesFrom=[{"kind": "ConfigMap", "name": "values"}]).land()
+    assert len(blinded(flux.replace("apps/booking/values.yaml", "a: b", BRANCHING.strip()))) == 1
+
+
+def test_it_may_come_through_a_child_kustomization(flux):
+    flux.move(RELEASE, "apps/inner/release.yaml").append("apps/inner/release.yaml", "    hostNetwork: ${INNER}\n")
+    variables = {"substitute": {"BOOKING_PODS": "3", "INNER": "false"}}
+    child = kustomization("inner", "./apps/inner", targetNamespace="tickets", postBuild=variables)
+    child["spec"]["sourceRef"] = child["spec"]["sourceRef"] | {"namespace": "flux-system"}
+    flux.write("apps/booking/inner.yaml", child).land()
+    assert len(blinded(flux.replace("apps/booking/inner.yaml", "'false'", "${HOST:=false}"))) == 1
