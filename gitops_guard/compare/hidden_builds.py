@@ -216,8 +216,8 @@ def _files_of(node: Node) -> list[tuple[Tree, str]]:
     layout = node.plan.layout
     # A build that could not be planned, such as a plugin's, has no inputs but the files that its plan depends on.
     others = set(node.plan.paths if isinstance(node.plan.build, RenderFault | BlindSpot) else ())
-    broken = [fault.file for fault in node.inputs.faults if fault.file and not fault.is_blind_spot]
-    others.update(path for file in broken for path in layout.below(posixpath.dirname(file)))
+    if _failure_of(node):
+        others.update(path for folder in _unread_folders(node) for path in layout.below(folder))
     paths = sorted(node.inputs.paths.union(filter(syntax_of, others)))
     layout.tree.load(paths)
     return [(layout.tree, path) for path in paths if (entry := layout.tree.entry(path)) and entry.is_file]
