@@ -40,7 +40,8 @@ _PROBE = b"configMapGenerator: [{name: probe}]\n"
 class KustomizeBuilder(Builder[Kustomize]):
     def inputs(self, build: Kustomize, layout: Layout) -> BuildInputs:
         walk = _walk_from(build.folder, layout)
-        return replace(walk.inputs, stops=stops_under(build.options, walk.needs)) if build.options else walk.inputs
+        stops = stops_under(build.options, walk.needs) if build.options else []
+        return replace(walk.inputs, stops=[*walk.inputs.stops, *stops])
 
     def run(self, build: Kustomize, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
         # Every path has been checked, and nothing but the inputs is there to be read.

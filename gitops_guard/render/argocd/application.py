@@ -13,19 +13,21 @@ from ...values.data import Path, children, list_at, map_at
 from ..applied import Applied
 from ..capabilities import cluster_capabilities
 from ..controller import View
-from ..inputs import InputFinder, Remote
+from ..inputs import InputFinder, Remote, RenderFault
 from ..kustomization_file import kustomization_in
 from ..kustomize import may_hold_charts
-from ..plans import Artifact, Blind, Plan, all_of
+from ..plans import Artifact, Blind, BlindSpot, Plan, all_of
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
-from ..remote.access import require_allowed
+from ..remote.access import is_allowed, require_allowed
+from ..sources import builder_of
 from ..specs import inside, merge_patched, parsed, text_at, texts_at
 from .clusters import destination_of, destination_stops
-from .directory import directory_build
+from .directory import Directory, directory_build
 from .helm import ValueFiles, release_build
 from .instance_names import instance_name, qualified_name
 from .kustomize import edit_kustomization
+from .managed_namespace import with_namespace
 from .sources import Expand, artifact_of, build_environment
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
@@ -53,13 +55,39 @@ class Application:
         building = [path for path in self._sources if len(self._sources) == 1 or not self._only_lends_files(path)]
 
         def plan(part: int) -> Plan:
-            applied = Applied(namespace=self._namespace, cluster=self._cluster)
-            draft = Plan(None, self._view.layout, applied, part, is_bound=self._is_bound)
+            draft = self._draft(part)
             draft.shares_parent = len(building) > 1
-            draft.stops += destination_stops(self._destination)
             return draft.made_by(partial(self._build, building[part]))
 
-        return all_of(plan, range(len(building)))
+        return self._with_own_settings(all_of(plan, range(len(building))))
+
+    def _draft(self, part: Hashable) -> Plan:
+        applied = Applied(namespace=self._namespace, cluster=self._cluster)
+        return Plan(None, self._view.layout, applied, part, is_bound=self._is_bound)
+
+    def _with_own_settings(self, plans: list[Plan]) -> list[Plan]:
+        """The first build that can be rendered carries what holds for the whole Application.
+
+        Where every source is a blind spot, a build of no files does. So the labels of its Namespace are still judged.
+        """
+        finish = with_namespace(map_at(self._doc.body, "spec"), self._cluster)
+        stops = destination_stops(self._destination)
+        if not finish and not stops:
+            return plans
+        carrier = next(filter(self._can_be_rendered, plans), None)
+        if not carrier:
+            carrier = self._draft("settings").made_by(lambda plan: Directory(()))
+            plans = [*plans, carrier]
+        carrier.finish = finish or carrier.finish
+        carrier.stops += stops
+        return plans
+
+    def _can_be_rendered(self, plan: Plan) -> bool:
+        if isinstance(plan.build, BlindSpot | RenderFault):
+            return False
+        inputs = builder_of(plan.build).inputs(plan.build, plan.layout)
+        is_listed = (is_allowed(self._view.environment.remote, one.address, one.name) for one in inputs.remotes)
+        return not inputs.faults and all(is_listed)
 
     def _only_lends_files(self, path: Path) -> bool:
         source = self._sources[path]
