@@ -6,7 +6,7 @@ from typing import Any
 from ..diff.documents import OrderedLists, compare_docs
 from ..kube.workloads import is_checksum
 from ..model.changes import Change
-from ..model.documents import Doc
+from ..model.documents import Doc, Identity
 
 
 def compare_renders(
@@ -15,6 +15,11 @@ def compare_renders(
     if len(clusters := dict.fromkeys(doc.cluster for doc in (*old, *new))) > 1:
         sides = ([[doc for doc in side if doc.cluster == name] for side in (old, new)] for name in clusters)
         return [change for before, after in sides for change in compare_renders(before, after, environment, ordered)]
+    # An Application's labels add to a Namespace's manifest, so neither of the two is a later version of the other.
+    if layered := _with_manifest_and_labels(old) | _with_manifest_and_labels(new):
+        labels = {doc for doc in (*old, *new) if doc.is_untracked and doc.identity in layered}
+        parts = ([[doc for doc in side if (doc in labels) is part] for side in (old, new)] for part in (False, True))
+        return [change for before, after in parts for change in compare_renders(before, after, environment, ordered)]
     # Of several copies of a resource the last one wins, so their order counts even if their texts stay.
     duplicates = {
         key for side in (old, new) for key, count in Counter(doc.identity for doc in side).items() if count > 1
@@ -22,6 +27,11 @@ def compare_renders(
     shared = {doc for doc in set(old).intersection(new) if doc.identity not in duplicates}
     old, new = ([doc for doc in side if doc not in shared] for side in (old, new))
     return [change for change in compare_docs(old, new, environment, ordered) if not _is_checksum(change)]
+
+
+def _with_manifest_and_labels(docs: list[Doc]) -> set[Identity | None]:
+    labelled = {doc.identity for doc in docs if doc.is_untracked}
+    return {doc.identity for doc in docs if doc.identity in labelled and not doc.is_untracked} if labelled else set()
 
 
 def _is_checksum(change: Change) -> bool:

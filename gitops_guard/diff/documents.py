@@ -83,7 +83,9 @@ def with_overwrites(changes: list[Change], base: State, ordered: OrderedLists | 
         result.append(change)
         copies: dict[Hashable, list[Doc]] = defaultdict(list)
         for copy in base.copies_of(change.doc) if change.operation == "create" else ():
-            copies[copy.key].append(copy)
+            # The labels that an Application gives a Namespace add to its manifest, and overwrite none of the rest.
+            if not copy.is_untracked and not change.doc.is_untracked:
+                copies[copy.key].append(copy)
         for key, (first, *others) in copies.items():
             # Where the other copy is deleted, the resource has only been given a namespace, or has lost it.
             if not others and (key == change.doc.key or key not in deleted):
