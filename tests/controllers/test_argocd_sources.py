@@ -113,3 +113,11 @@ def test_a_selector_that_matches_no_known_cluster_is_a_blind_spot(argocd, select
     set_spec(argocd, VENUES, generators=[{"clusters": {"selector": selector}}]).replace(VENUES, ".venue", ".name")
     names = [name.removeprefix("Application/gate-") for name in rendered(argocd) if name.startswith("Application/gate")]
     assert (sorted(names), list(blind_spots(argocd))) == (gates, [] if gates else ["ApplicationSet/venues"])
+
+
+def test_in_a_matrix_the_rows_for_known_clusters_are_still_judged(argocd):
+    with_source(argocd, clusters=[{"name": "eu", "server": "https://eu.example.com", "labels": {"venue": "arena"}}])
+    venues = {"list": {"elements": [{"venue": "arena"}, {"venue": "opera"}]}}
+    clusters = {"clusters": {"selector": {"matchLabels": {"venue": "{{ .venue }}"}}}}
+    set_spec(argocd, VENUES, generators=[{"matrix": {"generators": [venues, clusters]}}])
+    assert (pods_of(argocd, "gate-arena"), list(blind_spots(argocd))) == (1, ["ApplicationSet/venues"])

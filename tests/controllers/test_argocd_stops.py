@@ -1,5 +1,6 @@
 """What Argo CD refuses, though the guard can render it. Only a change that causes it is held to that."""
 
+import json
 import subprocess
 
 import pytest
@@ -19,7 +20,7 @@ STOPS = {
     "required": lambda repo: repo.replace(VENUES, ".venue", ".venue | required `a venue`"),
     "tpl in a branch": lambda repo: repo.replace(VENUES, "gate-", "gate-{{ if false }}{{ tpl .venue . }}{{ end }}"),
     "a JSON list": lambda repo: repo.write("data/list.json", "[1, 2]"),
-    "broken JSON": lambda repo: repo.write("data/notes.json", "{"),
+    "JSON with no kind": lambda repo: repo.write("data/notes.json", '{"sizes": [1, 2]}'),
 }
 
 
@@ -55,7 +56,7 @@ def test_the_destination_of_a_blind_spot_is_checked(argocd):
         lambda repo: repo.replace(APP, SERVER, f'{SERVER}\n    name: ""'),
         lambda repo: repo.replace(VENUES, ".venue", "$tpl := .venue }}{{ .required | default $tpl | trimPrefix `tpl`"),
         lambda repo: repo.replace(VENUES, "gate-", "include-"),
-        lambda repo: repo.write("data/settings.json", '{"sizes": [1, 2]}'),
+        lambda repo: repo.write("data/settings.json", json.dumps(SETTINGS)),
         lambda repo: repo.write("data/list.json", '["+argocd:skip-file-rendering"]'),
         lambda repo: repo.write("data/list.yaml", "[1, 2]").write("data/below/list.json", "[1, 2]"),
     ],

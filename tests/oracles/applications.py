@@ -16,6 +16,7 @@ IMAGES = [
 ]
 PARAMETERS = [
     *("3", "true", "null", "a,b", "a\\,b", "{a,b}", "", "007", "1.10", "a=b", "$ARGOCD_APP_NAME", "$$HOME", "$UNSET"),
+    "version-$KUBE_VERSION$KUBE_API_VERSIONS",
     "${ARGOCD_APP_NAMESPACE}/$ARGOCD_APP_SOURCE_PATH@$ARGOCD_APP_SOURCE_TARGET_REVISION",
 ]
 SHOWS_ALL = """
@@ -177,3 +178,11 @@ def with_several_sources(case, repo):
     sources = [source(case, repo, "helm", has_ref=True), source(case, repo, "directory"), lender]
     case.shuffle(sources)
     return application(case.name, sources=sources)
+
+
+def with_hydrator(case, repo):
+    repo.write(f"{case.name}/decoy/decoy.yaml", marker("decoy"))
+    decoy = {"repoURL": address(repo), "targetRevision": "main", "path": f"{case.name}/decoy"}
+    dry = source(case, repo, "helm")
+    hydrator = {"drySource": dry, "syncSource": {"targetBranch": "hydrated", "path": case.name}}
+    return application(case.name, sourceHydrator=hydrator, **case.some(0.5, source=decoy, sources=[decoy]))

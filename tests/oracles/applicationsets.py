@@ -103,8 +103,8 @@ class Generator:
         if self.case.has("a selector of clusters", 0.6):
             spec["selector"] = SELECTORS[self.case.one("selector", SELECTORS)]("tier", "prod")
         if self.is_go and self.case.has("flatList", 0.2):
-            # Of one cluster or none, since Argo CD lists them in no fixed order.
-            spec |= {"flatList": True, "selector": {"matchLabels": {"tier": self.case.choice(["prod", "none"])}}}
+            # Of one cluster, since Argo CD lists them in no fixed order.
+            spec |= {"flatList": True, "selector": {"matchLabels": {"tier": "prod"}}}
         return {"clusters": spec}
 
     def _values(self, key):

@@ -57,7 +57,9 @@ def rendered(repo):
     for each in page["resources"]:
         found[each["parent"]].append(each["object"])
     for each in page["unseen"]:
-        found[each["resource"]] = f"{REFUSED}: {each['reason']}"
+        # The guard allows for clusters outside git. These tests tell it of every cluster that Argo CD has.
+        if "matches no known cluster" not in each["reason"]:
+            found[each["resource"]] = f"{REFUSED}: {each['reason']}"
     return found
 
 

@@ -6,7 +6,7 @@ sources. Also what the server's settings decide, such as `helmCharts` and plugin
 
 import pytest
 
-from tests.oracles.applications import TOOLS, address, application, with_one_source, with_several_sources
+from tests.oracles.applications import TOOLS, address, application, with_hydrator, with_one_source, with_several_sources
 from tests.oracles.cases import REFUSED, assert_agreement, rendered, seeded
 from tests.support.argocd import PROGRAMS, Refused
 from tests.support.cluster import CLUSTER_WIDE
@@ -55,3 +55,8 @@ def test_one_source(argo, repo, tool):
 def test_several_sources(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_several_sources(case, repo) for case in cases])
+
+
+def test_a_hydrator_beside_other_sources(argo, repo):
+    cases = seeded(16)
+    compare(argo, repo, cases, [with_hydrator(case, repo) for case in cases])

@@ -1,6 +1,6 @@
 """An ApplicationSet's builds: for each of its generators, the Applications that it makes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from ...values.data import list_at, map_at
 from ..builder import Builder
 from ..controller import View
 from ..inputs import BuildInputs, Layout
-from ..plans import Plan, all_of
+from ..plans import Blind, BlindSpot, Plan, all_of
 from ..processes import Failed
 from ..sandbox import Sandbox
 from ..specs import as_json, is_set, merge_patched, parsed, text_at, texts_at
@@ -18,6 +18,11 @@ from .generators import Generators, kind_of
 from .templates import Templates
 
 _FINALIZER = "resources-finalizer.argocd.argoproj.io"
+# Most cluster Secrets are not in git, so such a selector may well match a cluster that we do not know.
+_UNKNOWN_CLUSTERS = BlindSpot(
+    "the selector of its clusters generator matches no known cluster",
+    "list the clusters that it means under `clusters` in the environment",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,17 +42,24 @@ def applicationset_plans(doc: Doc, source: ArgoCD, view: View) -> list[Plan]:
     """Raises Pending."""
     generators = list_at(doc.body, "spec", "generators")
 
-    def plan(part: int) -> Plan:
-        draft = Plan(None, view.layout, part=part, is_bound=not source.destinations)
-        return draft.made_by(partial(_applications, generators[part], doc, source, view))
+    def plans_of(part: int) -> list[Plan]:
+        plan = Plan(None, view.layout, part=part, is_bound=not source.destinations)
+        templates = Templates(map_at(doc.body, "spec"), view)
+        rows = Generators(doc, source, view, templates, plan)
+        plan.made_by(partial(_applications, generators[part], doc, rows, templates))
+        if rows.has_unmatched_selector and isinstance(plan.build, Generated):
+            # In a matrix or a merge, the Applications for the known clusters are still judged.
+            return [plan, replace(plan, build=_UNKNOWN_CLUSTERS, part=(part, "unknown clusters"), stops=[])]
+        return [plan]
 
-    return all_of(plan, range(len(generators)))
+    return [plan for plans in all_of(plans_of, range(len(generators))) for plan in plans]
 
 
-def _applications(generator: Any, doc: Doc, source: ArgoCD, view: View, plan: Plan) -> Generated:
+def _applications(generator: Any, doc: Doc, generators: Generators, templates: Templates, plan: Plan) -> Generated:
     spec = map_at(doc.body, "spec")
-    templates = Templates(spec, view)
-    rows = Generators(doc, source, view, templates, plan).rows(generator, {})
+    rows = generators.rows(generator, {})
+    if generators.has_unmatched_selector and not rows:
+        raise Blind(*_UNKNOWN_CLUSTERS)
     template = _filled(map_at(generator, kind_of(generator), "template"), map_at(spec, "template"))
     rendered = templates.rendered([template, text_at(spec, "templatePatch")], rows)
     plan.stops += dict.fromkeys(templates.stops)

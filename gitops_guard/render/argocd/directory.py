@@ -67,20 +67,20 @@ class DirectoryBuilder(Builder[Directory]):
 
 
 def _json_stops(path: str, content: bytes) -> list[Stop]:
-    """Argo CD passes over a YAML file that is no manifest. A JSON file must at least hold one object."""
+    """Argo CD passes over a YAML file that is no manifest. It refuses such a JSON file."""
     if len(content) > MOST_BYTES:
         return []  # the build refuses it for its size
     text = decode(content)
-    if SKIP_MARKER in text or _is_one_object(text):
+    if SKIP_MARKER in text or _is_one_manifest(text):
         return []
     cure = "move it out of the Application's folder, or name it under `directory.exclude`"
-    return [Stop(f"Argo CD cannot read {path}, which must hold exactly one JSON object", cure)]
+    return [Stop(f"Argo CD cannot read {path}, since a JSON file must hold exactly one object with a `kind`", cure)]
 
 
-def _is_one_object(text: str) -> bool:
+def _is_one_manifest(text: str) -> bool:
     try:
-        # Python refuses a whole number with thousands of digits, and Go takes `null` for an empty object.
-        return isinstance(json.loads(text, parse_int=float), dict | None)
+        # Python refuses a whole number with thousands of digits.
+        return bool(text_at(json.loads(text, parse_int=float), "kind"))
     except (ValueError, RecursionError):
         return False
 

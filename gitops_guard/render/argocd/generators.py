@@ -32,6 +32,7 @@ class Generators:
 
     def __init__(self, doc: Doc, source: ArgoCD, view: View, templates: Templates, plan: Plan) -> None:
         self._doc, self._source, self._view, self._templates, self._plan = doc, source, view, templates, plan
+        self.has_unmatched_selector = False  # a clusters generator has matched no known cluster
 
     def rows(self, generator: Any, outer: Parameters, depth: int = 0) -> list[Parameters]:
         """`outer` is the row of a matrix's first generator."""
@@ -49,7 +50,7 @@ class Generators:
             rows = self._with_values(git_rows(spec, artifact, self._templates.is_go, self._plan), spec, outer)
         elif kind == "clusters":
             rows = self._with_values(self._clusters(map_at(spec, "selector")), spec, outer)
-            rows = [{"clusters": rows}] if spec.get("flatList") is True else rows
+            rows = [{"clusters": rows}] if rows and spec.get("flatList") is True else rows
         else:
             raise Blind(f"its {kind} generator asks a service", "review changes to it by hand")
         _refuse_too_many(len(rows), self._doc)
@@ -80,10 +81,7 @@ class Generators:
         # Argo CD's own cluster needs no Secret. Without one it has no labels, and only an empty selector matches it.
         if not any(selector.values()) and all(other.cluster.server != IN_CLUSTER.server for other in known):
             found.append(Known(IN_CLUSTER))
-        if not found:
-            # Most cluster Secrets are not in git, so the selector may well match a cluster that we do not know.
-            reason = "the selector of its clusters generator matches no known cluster"
-            raise Blind(reason, "list the clusters that it means under `clusters` in the environment")
+        self.has_unmatched_selector |= not found
         rows = []
         for cluster, project, _ in found:
             names = {"name": cluster.name, "nameNormalized": normalized(cluster.name), "server": cluster.server}
