@@ -15,8 +15,20 @@ class Flag(NamedTuple):
     value: Any  # True for a flag that is given none
     first: int  # the index of its name in the list
     last: int  # that of its value, which may be the same item
-    prefix: str = ""  # what stands before the value in its item
-    suffix: str = ""  # what follows it there, in a shell line
+    line: str = ""  # the shell line that it stands in, if it does
+    span: tuple[int, int] = (0, 0)  # of its value in that line
+
+    @property
+    def prefix(self) -> str:
+        """What stands before the value in its item."""
+        if self.line:
+            return self.line[: self.span[0]]
+        return f"{self.name}=" if self.first == self.last else ""
+
+    @property
+    def suffix(self) -> str:
+        """What follows the value in its item."""
+        return self.line[self.span[1] :]
 
 
 def is_flag_name(text: str) -> bool:
@@ -27,11 +39,11 @@ def flag_at(items: list[Any], index: int) -> Flag | None:
     """The flag of which this item is the name or the value."""
     own = _match(items, index)
     if own and own[2] is not None:
-        return Flag(own[1], part_of(items[index], *own.span(2)), index, index, f"{own[1]}=")
+        return Flag(own[1], part_of(items[index], *own.span(2)), index, index)
     if own:
         if _is_value(items, index + 1):
             return Flag(own[1], items[index + 1], index, index + 1)
-        return Flag(own[1], True, index, index, f"{own[1]}=")
+        return Flag(own[1], True, index, index)
     previous = _match(items, index - 1)
     if previous and previous[2] is None and _is_value(items, index):
         return Flag(previous[1], items[index], index - 1, index)

@@ -42,7 +42,7 @@ def flags_in_line(line: str) -> list[Flag]:
 
 def _flags(text: str, index: int, start: int | None) -> list[Flag]:
     return [
-        Flag(flag.name, _value_of(flag, text), index, index, text[: flag.start], text[flag.end :])
+        Flag(flag.name, _value_of(flag, text), index, index, text, (flag.start, flag.end))
         for flag in _written_flags(str(text), start)
     ]
 

@@ -11,7 +11,6 @@ _TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,127}")
 _DIGEST = re.compile(r"sha(?:256|384|512):[A-Za-z0-9]+")
 _BARE_DIGEST = re.compile(r"[0-9a-f]{64}")
 _VERSION = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+){0,3})([-+_].*)?")
-_BUILD = re.compile(r"(.*-r|.*-ls|-)([0-9]+)")
 # These labels count the builds of one version. Behind any other, such as `pg`, `alpine` or `rc`, a number may mean
 # another variant or a pre-release.
 _BUILD_LABELS = r"r|ls|k3s|rke2r|(?:k0s|build|eksbuild|gke|rancher|rev|ce|ee)\.?"
@@ -63,12 +62,6 @@ def pulls_latest(text: str) -> bool:
 class Version(NamedTuple):
     numbers: tuple[int, ...]
     suffix: str
-
-    @property
-    def build(self) -> tuple[str, int | None]:
-        """The suffix without its build number, and that number."""
-        match = _BUILD.fullmatch(self.suffix)
-        return (match[1], int(match[2])) if match else (self.suffix, None)
 
     @property
     def suffix_form(self) -> str:
