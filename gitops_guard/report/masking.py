@@ -191,7 +191,7 @@ class Mask:
         if spot.is_in_data:
             return spot.is_in_a_label and self._is_in_a_name(spot)
         is_wording = spot.may_be_wording and spot.secret not in self._build_faults
-        return is_wording or spot.is_in_a_label or self._is_in_a_name(spot)
+        return is_wording or spot.is_in_a_label or spot.secret in self._names or self._is_in_a_name(spot)
 
 
 def _without_quoted_data(text: str) -> str:

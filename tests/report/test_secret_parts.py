@@ -131,16 +131,16 @@ def test_scope_and_fix_hide_a_part_of_a_written_secret(repo):
 
 
 def test_a_name_is_shown_though_a_secret_holds_it(repo):
-    worker = deployment("orderbridge-worker", env=[{"name": "USER", "value": "orderbridge"}])
-    worker["metadata"]["namespace"] = worker["spec"]["template"]["spec"]["serviceAccountName"] = "orderbridge"
-    repo.policy().land().write("secret.yaml", secret(user="orderbridge", kind="Deployment")).write("a.yaml", worker)
+    worker = deployment("order-bridge-2-worker", env=[{"name": "USER", "value": "order-bridge-2"}])
+    worker["metadata"]["namespace"] = worker["spec"]["template"]["spec"]["serviceAccountName"] = "order-bridge-2"
+    repo.policy().land().write("secret.yaml", secret(user="order-bridge-2", kind="Deployment")).write("a.yaml", worker)
     shown = rendered(repo)
     assert shown["Secret/login"]["stringData"] == {"user": "(hidden)", "kind": "(hidden)"}
     worker["spec"]["template"]["spec"]["containers"][0]["env"][0]["value"] = "(hidden)"
-    assert shown["Deployment/orderbridge-worker"] == worker
-    assert "Deployment/orderbridge-worker (orderbridge)" in repo.run("render", "--format", "tree").out
-    [error] = [error for error in repo.check().errors if error.namespace == "orderbridge"]
-    assert error.resource == "Deployment/orderbridge-worker"
+    assert shown["Deployment/order-bridge-2-worker"] == worker
+    assert "Deployment/order-bridge-2-worker (order-bridge-2)" in repo.run("render", "--format", "tree").out
+    [error] = [error for error in repo.check().errors if error.namespace == "order-bridge-2"]
+    assert error.resource == "Deployment/order-bridge-2-worker"
     assert (error.resource in error.message, "(hidden)" in str(error)) == (True, False)
 
 
