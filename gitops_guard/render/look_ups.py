@@ -9,6 +9,8 @@ from .controller import Sought
 from .nodes import Node
 from .output import name_without_hash
 
+# In YAML, in JSON, and in the `repr` of a build.
+_GIVEN_NAME = re.compile(r"""(?:[Nn]ame|Override)["']?\s*[:=]\s*["']?([a-z0-9.-]+)""")
 _LETTERS = re.compile(r"[a-z]+")
 
 
@@ -26,7 +28,7 @@ def _is_written_in(node: Node, definition: Doc) -> bool:
 
 def may_yield(node: Node, sought: Sought, may_fetch: bool) -> bool:
     """Whether a build that has not run may hold what a plan looks for."""
-    kind, name, namespace = sought
+    kind, name = sought.kind, sought.name
     if kind == DEFINITION:
         return DEFINITION in node.manifest_text
     is_one_object = bool(name) and "/" not in name
@@ -35,10 +37,26 @@ def may_yield(node: Node, sought: Sought, may_fetch: bool) -> bool:
         return True
     if not is_one_object:
         return False
-    if may_fetch and (node.inputs.remotes or node.controller.may_name_chart(node.text)):
-        # Only a download would tell. A Secret that git lacks is so common that it must not fetch every chart.
-        return _may_compose(node, name) or (kind == "ConfigMap" and namespace in node.text)
+    leads_to_remote = may_fetch and (node.inputs.remotes or node.controller.may_name_chart(node.text))
+    if leads_to_remote and _is_worth_a_download(node, sought):
+        return True
     return not node.is_literal and kind in node.text and _may_compose(node, name)
+
+
+def _is_worth_a_download(node: Node, sought: Sought) -> bool:
+    """Only a download tells what a remote chart yields. It deploys to its release's namespace, or one in its values.
+
+    A Secret or a source that git lacks is so common that it must not fetch every chart. So its name must start with
+    one that the build gives, as a chart's resources start with the name of their release.
+    """
+    if sought.namespace not in node.text:
+        return False
+    if sought.kind == "ConfigMap":
+        return True
+    # Flux puts the target namespace before a release's name.
+    names = (f"{sought.name}-", f"{sought.name}-".removeprefix(f"{sought.namespace}-"))
+    starts = tuple(f"{given}-" for given in _GIVEN_NAME.findall(node.text))
+    return any(name.startswith(starts) for name in names)
 
 
 def _may_compose(node: Node, name: str) -> bool:
