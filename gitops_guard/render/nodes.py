@@ -125,8 +125,10 @@ class Node:
 
     @property
     def stops(self) -> list[Stop]:
-        """What its controller would refuse. A build with no output has none."""
-        return [*self.plan.stops, *self.result.stops] if isinstance(self.result, Output) else []
+        """What its controller would refuse. A build with no output has only those that its inputs show."""
+        if isinstance(self.result, Output):
+            return [*self.plan.stops, *self.result.stops]
+        return self.plan.finish.stops([], [], self.inputs)
 
     def lineage(self) -> Iterator["Node"]:
         """Itself, its parent, and so on."""
