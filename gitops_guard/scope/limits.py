@@ -9,13 +9,14 @@ from ..model.comparisons import EnvironmentDiff
 from ..model.context import Context
 from ..model.documents import Place
 from ..model.findings import ERROR, FindingKind
-from ..policy.rows import ListRow, Policy
+from ..policy.rows import ArgoCD, Flux, ListRow, Policy
 from ..rules.advice.edited_values import Showing
 from ..rules.advice.environment_rules import EnvironmentRules
 from ..rules.advice.passing_values import PassingValues, Range
 from ..rules.advice.trials import OtherValue
 from ..rules.changes.coverage import operation_at
-from ..rules.changes.forbids import in_force
+from ..rules.changes.effect_limits import grant_of
+from ..rules.changes.forbids import in_force, stopped_by_manifest
 from ..rules.changes.permits import PermitList
 from ..rules.changes.promotion import sources_of
 from ..rules.changes.rate_and_revert import RateUse, former_values, rate_use
@@ -148,15 +149,27 @@ class Scope:
                 promotable = self._search.promotable(rules, place) if sources_of(row) else []
                 limits.ranges = [each for each in promotable if each.high != text_of(edit.old)]
                 return limits
-        if path and edit.old is not ABSENT:
+        if path and edit.old is not ABSENT and not self._is_limited_by_effects(rules, place):
             ranges = self._search.ranges(rules, place)
             limits.ranges = [each for each in ranges if not _is_only(each, edit)]
             limits.is_pinned = bool(ranges) and not limits.ranges
         return limits
 
+    def _is_limited_by_effects(self, rules: EnvironmentRules, place: Place) -> bool:
+        """A permit with no bound gives way to the bounds on what the value renders, and only a render tells those."""
+        environment = self.policy.environments.get(rules.diff.environment or "")
+        if not environment or not any(isinstance(source, Flux | ArgoCD) for source in environment.builds):
+            return False
+        if not rules.permit_list or not any(row.bound or row.approvers for row in rules.permit_list.rows):
+            return False
+        return any(grant_of(row, place.doc).gives_way for row in self._search.rows_at(rules, place))
+
     def _forbidding(self, diff: EnvironmentDiff, edit: Change) -> str | None:
         rows = [row for row in self.policy.forbids if row.severity == ERROR and in_force(row, self.permit_lists[diff])]
-        if row := stopping(rows, edit):
+        by_manifest = (
+            row for row in rows if edit.doc.is_rendered and any(stopped_by_manifest(row, [edit], diff.after))
+        )
+        if row := stopping(rows, edit) or next(by_manifest, None):
             return row.id
         if edit.doc.kind not in ("ConfigMap", "Secret") or not edit.path or edit.old is ABSENT:
             return None
