@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from ..kube.controllers import GROUPS
+from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, GROUPS
 from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
@@ -22,7 +22,7 @@ from ..render.inputs import BuildInputs, RenderFault
 from ..render.nodes import Node
 from ..render.plans import BlindSpot, Pending
 from ..repo.trees import Tree
-from ..values.data import leaves, map_at, text_of
+from ..values.data import Item, Path, leaves, map_at, text_of
 from .file_state import ParseCache, in_chart_templates
 from .graph_pair import GraphPair
 
@@ -51,7 +51,11 @@ class _Reach:
         """Whether a parent may take its variables, values or source from a resource of another build."""
         if doc.kind not in GROUPS:
             return False
-        return self.is_everything or any(doc.name in text_of(map_at(parent.body, "spec")) for parent in self.parents)
+        if self.is_everything:
+            return True
+        fields = (leaf for parent in self.parents for leaf in leaves(map_at(parent.body, "spec")))
+        is_parent = doc.kind in (*FLUX_PARENTS, *ARGOCD_PARENTS)
+        return not is_parent and any(doc.name in _names_in(path, value) for path, value in fields)
 
 
 def below_hidden_builds(
@@ -97,6 +101,11 @@ def as_blind_spot(fault: RenderFault | BlindSpot) -> BlindSpot:
     return BlindSpot(f"its build fails, also on the base: {' '.join(fault.problem.split())}", fault.cure)
 
 
+def _names_in(path: Path, value: object) -> list[object]:
+    """The objects that a field may refer to. A list item's name is a step of the paths below it."""
+    return [*(step.name for step in path if type(step) is Item), *([value] if path[-1:] == ("name",) else [])]
+
+
 def _is_reached(change: Change, files: set[str], reach: _Reach, environment: str) -> bool:
     if any(doc.file in files for doc in (change.source or change).docs):
         return True
@@ -134,7 +143,7 @@ class _Walk:
 
     def follow(self, hidden: Node) -> None:
         pending = [hidden]
-        while pending:
+        while pending and not (self._is_wary and self._reach.is_everything):
             node = pending.pop()
             try:
                 pending += self._visit(node, is_first=node is hidden)

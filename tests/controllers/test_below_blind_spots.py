@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.controllers.objects import application, deployment, kustomization, patch
+from tests.controllers.objects import BOOKING, SIZES, application, deployment, kustomization, patch, set_spec
 from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -37,6 +37,13 @@ def test_so_is_a_file_that_is_deleted_there(teams):
 
 def test_a_file_that_no_written_parent_names_is_not(teams):
     assert unseen(teams.write("elsewhere/a.yaml", {"kind": "Other"})) == []
+
+
+def test_an_object_is_in_reach_only_if_a_written_parent_reads_it(teams):
+    variables = {"substituteFrom": [{"kind": "ConfigMap", "name": "sizes"}]}
+    set_spec(teams, "middle/deep.yaml", postBuild=variables, dependsOn=[{"name": "booking"}]).land()
+    assert unseen(set_spec(teams, BOOKING, interval="1h")) == []
+    assert len(unseen(teams.replace(SIZES, '"3"', '"4"'))) == 1
 
 
 def test_a_path_with_a_variable_reaches_every_folder_that_it_could_be(teams):
