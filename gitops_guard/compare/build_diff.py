@@ -116,7 +116,9 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
         build = builds[key] = BuildDiff(old, new, docs[old] if old else [], docs[new] if new else [])
         parent = builds.get(build.node.parent.key) if build.node.parent else None
         build.status, build.fault = _status(old, new, parent.status if parent else Status.COMPARED)
-        if new and build.status is Status.COMPARED and new.controller.has_blind_spots:
+        is_base_known = not parent or parent.status is not Status.REPAIRED
+        may_stop = build.status is Status.COMPARED or (build.status is Status.BLIND and is_base_known)
+        if new and may_stop and new.controller.has_blind_spots:
             _note_new_stops(build, new, base_stops.known_to(old, new))
         if build.status in (Status.BLIND, Status.BROKEN):
             build.after = build.before

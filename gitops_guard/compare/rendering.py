@@ -19,8 +19,8 @@ from .blind_spots import blind_spots, empty_sources, other_destinations, unseen_
 from .build_diff import Status
 from .causes import trace
 from .edits import edits_of, files_of
-from .failed_builds import below_failed_builds
 from .file_state import ParseCache, in_chart_templates
+from .hidden_builds import below_hidden_builds
 from .listed_overrides import overrides
 from .managed_namespaces import merged_behind
 from .membership import Membership
@@ -32,6 +32,7 @@ from .rendered_state import Builds, RenderedState
 from .repairs import changes_behind_repairs
 from .sync.dormant_hooks import without_dormant_hooks
 from .sync.followed_parents import FollowedParents
+from .unknown_defaults import behind_defaults
 
 
 class Rendering:
@@ -58,6 +59,7 @@ class Rendering:
         self._of_layout = self._layout_edits(edits)
         by_file = _by_file([*edits, *self._of_layout])
         self._renders = {name: self._planned(name, by_file, ordered) for name in names}
+        self._behind_defaults: list[Unseen] = []
         self._run(everything)
         self._builds = {render.name: Builds(render, renderer, is_hook) for render in self._rendered()}
         self.parents = {
@@ -86,6 +88,8 @@ class Rendering:
         try:
             work_out(readable, self._renderer, everything)
             trace(readable, self._tree, self._files, self._renderer)
+            for render in self._rendered():
+                self._behind_defaults += behind_defaults(render, self._renderer)
         except MissingProgram as missing:
             if not self._is_hook:
                 raise
@@ -196,11 +200,11 @@ class Rendering:
         return is_prose and not is_template and self._membership.policy.ignores(path)
 
     def with_what_is_unseen(self, comparison: Comparison, names: Sequence[str]) -> Comparison:
-        """`names` has the environments that the change seems to leave alone too: a failed build may hide its inputs."""
+        """`names` has the environments that the change seems to leave alone too: a blind spot may hide its inputs."""
         renders, pairs = self._rendered(), self._membership.graphs
-        unseen = [found for render in renders for found in unseen_changes(render)]
+        unseen = [found for render in renders for found in unseen_changes(render)] + self._behind_defaults
         told = {_parent_key(found) for found in unseen}
-        unseen += [found for found in self._below_failed_builds(comparison, names) if _parent_key(found) not in told]
+        unseen += [found for found in self._below_hidden_builds(comparison, names) if _parent_key(found) not in told]
         deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
         unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
         return replace(
@@ -211,13 +215,13 @@ class Rendering:
             empty_sources=[source for pair in pairs.values() for source in empty_sources(pair)],
         )
 
-    def _below_failed_builds(self, comparison: Comparison, names: Sequence[str]) -> list[Unseen]:
+    def _below_hidden_builds(self, comparison: Comparison, names: Sequence[str]) -> list[Unseen]:
         changes = [*comparison.changes, *(edit.change for edit in comparison.edits)]
         judged = [path for path in comparison.files if not self._membership.policy.is_guardrail(path)]
         return [
             found
             for pair in filter(None, map(self._membership.graphs.get, names))
-            for found in below_failed_builds(pair, self._parse_cache, changes, self._tree.edits, judged)
+            for found in below_hidden_builds(pair, self._parse_cache, changes, self._tree.edits, judged)
         ]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..model.documents import Doc, Place
 from ..values.data import fingerprint, list_at, map_at, value_at
 from .controllers import is_kind, suspension_of
-from .marks import FLUX, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, sync_options
+from .marks import FLUX, HELM_HOOK, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, sync_options
 
 _CONTENT = {
     "Kustomization": (("path",),),
@@ -51,6 +51,8 @@ class Departure(NamedTuple):
             return Place(doc, path) if path else None
         is_kept_by_helm = "keep" in annotation_items(doc, _RESOURCE_POLICY)
         if self._kind == "HelmRelease":
+            if _is_replaced_at_install(doc):
+                return None
             is_still_marked = "keep" in annotation_items(self.rewritten or doc, _RESOURCE_POLICY)
             return Place(doc, annotation_path(_RESOURCE_POLICY)) if is_kept_by_helm and is_still_marked else None
         if self._kind != "Application":
@@ -75,6 +77,13 @@ class Departure(NamedTuple):
         sides = [side for side in (parent, self.parent_after) if side]
         never_prunes = all(value_at(side.body, ("spec", "prune")) is not True for side in sides)
         return Place(parent, ("spec", "prune")) if parent.kind == "Kustomization" and never_prunes else None
+
+
+def _is_replaced_at_install(doc: Doc) -> bool:
+    """Helm deletes the earlier object of a hook before it runs that hook, even one that is marked to be kept."""
+    policy = annotation_items(doc, "helm.sh/hook-delete-policy")
+    runs = annotation_items(doc, HELM_HOOK) & {"pre-install", "post-install"}
+    return bool(runs) and (not policy or "before-hook-creation" in policy)
 
 
 def is_never_pruned(doc: Doc) -> bool:

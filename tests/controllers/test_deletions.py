@@ -262,3 +262,10 @@ def test_a_definition_that_moves_to_the_crds_folder_leaves_the_release(flux):
     flux.write("charts/service/templates/definition.yaml", DEFINITION).land()
     flux.move("charts/service/templates/definition.yaml", "charts/service/crds/definition.yaml")
     assert deleted(flux.check()) == [DATABASE]
+
+
+@pytest.mark.parametrize(("policy", "lost"), [("before-hook-creation", [STATE]), ("hook-failed", [])])
+def test_keep_does_not_save_a_hook_that_the_next_install_runs(flux, policy, lost):
+    hook = {"helm.sh/hook": "pre-install", "helm.sh/hook-delete-policy": policy}
+    flux.write(TEMPLATE, claim("state", annotations=KEEP | hook)).land()
+    assert deleted(set_spec(flux, RELEASE, releaseName="other").check()) == lost
