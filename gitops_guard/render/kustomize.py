@@ -242,12 +242,18 @@ class _Walk(InputFinder):
             self.inputs.folders.add(target + "/")
             self.inputs.remotes.append(Remote("chart", repository, path, target, name, version))
         elif target is not None:
-            add_chart(self, target)
+            self._local_chart(target)
         if target is not None and not chart.get("valuesfile"):
             self._note_loaded(folder, self.resolve(target, "values.yaml", path), home)
         for written in (*texts(chart.get("valuesfile")), *texts(chart.get("additionalvaluesfiles"))):
             if (values := self._loaded(folder, written, path)) is not None:
                 self.inputs.values.append(values)
+
+    def _local_chart(self, chart: str) -> None:
+        add_chart(self, chart)
+        home = posixpath.join(chart, "charts")
+        if chart in self.inputs.downloads or any(posixpath.dirname(link) == home for link in self.inputs.links):
+            self.needs.incomplete_charts.append(chart)
 
 
 def _unsafe(chart: dict[str, Any], location: str) -> str | None:

@@ -135,6 +135,16 @@ def test_with_the_options_that_it_needs_a_build_passes(shop):
     assert needing(with_options(shop, f"{HELM} {UNRESTRICTED}"), "a chart outside").check().findings == []
 
 
+def test_kustomize_brings_in_no_dependency_of_a_chart(shop):
+    needing(with_options(shop, HELM), "a chart").land()
+    shop.write("part/Chart.yaml", {"apiVersion": "v2", "name": "part", "version": "1.0.0"})
+    dependency = "dependencies: [{name: part, version: 1.0.0, repository: 'file://../../../part'}]\n"
+    shop.append("shop/charts/service/Chart.yaml", dependency)
+    assert (kustomize_builds(shop, [HELM]), shop.check().kinds) == (False, ["unreadable"])
+    shop.move("part/Chart.yaml", "shop/charts/service/charts/part/Chart.yaml")
+    assert (kustomize_builds(shop, [HELM]), shop.check().kinds) == (True, [])
+
+
 def test_the_options_for_plugins_run_none(shop):
     plugin = resource("example.com/v1", "Maker", "maker")
     plugin["metadata"]["annotations"] = {"config.kubernetes.io/function": "exec: {path: ./maker.sh}"}

@@ -104,7 +104,7 @@ class Generator:
             spec["selector"] = SELECTORS[self.case.one("selector", SELECTORS)]("tier", "prod")
         if self.is_go and self.case.has("flatList", 0.2):
             # Of one cluster, since Argo CD lists them in no fixed order.
-            spec |= {"flatList": True, "selector": {"matchLabels": {"tier": "prod"}}}
+            spec |= {"flatList": True, "selector": {"matchLabels": {"tier": self.case.choice(["prod", "test"])}}}
         return {"clusters": spec}
 
     def _values(self, key):

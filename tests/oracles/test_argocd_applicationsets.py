@@ -18,11 +18,16 @@ from tests.support.documents import stream
 pytestmark = [pytest.mark.needs(*PROGRAMS), pytest.mark.xdist_group("argocd")]
 
 
+def server_in_git(argo):
+    """No other cluster's address is a part of this one, since `render` masks the parts of a Secret's text too."""
+    return f"https://localhost:{argo.plane.port}/us"
+
+
 def add_clusters(argo, repo):
     """The guard learns of one from a Secret in the repository. Returns the others, for the policy."""
     owner = {"example.com/owner": "shop"}
     listed = {"name": "eu-1", "server": f"{argo.cluster_server}/eu", "labels": {"tier": "prod"}, "annotations": owner}
-    in_git = cluster_secret("US_2", f"{argo.cluster_server}/us", {"tier": "test"}, project="shop")
+    in_git = cluster_secret("US_2", server_in_git(argo), {"tier": "test"}, project="shop")
     repo.write("sets/cluster.yaml", in_git)
     for secret in (cluster_secret(**listed), in_git):
         argo.plane.apply(secret)
@@ -38,7 +43,7 @@ def by_argocd(argo, body):
         # The command leaves the namespace to the controller.
         each["metadata"]["namespace"] = body["metadata"]["namespace"]
     # `render` masks what comes from a Secret.
-    return json.loads(json.dumps(generated).replace(f"{argo.cluster_server}/us", HIDDEN))
+    return json.loads(json.dumps(generated).replace(server_in_git(argo), HIDDEN))
 
 
 @pytest.mark.parametrize("is_go", [False, True], ids=["flat", "goTemplate"])

@@ -13,7 +13,19 @@ pytestmark = [pytest.mark.needs(*PROGRAMS), pytest.mark.xdist_group("argocd")]
 
 MANIFEST = json.dumps(marker("json"))
 CHART = {"apiVersion": "v2", "name": "a", "version": "1.0.0"}
+
+
+def depending(version):
+    """The chart in `app` depends on the one in `part`, which has the version 1.0.0."""
+    dependencies = [{"name": "part", "version": version, "repository": "file://../part"}]
+    return {"app/Chart.yaml": CHART | {"dependencies": dependencies}, "part/Chart.yaml": CHART | {"name": "part"}}
+
+
+STALE_LOCK = {"dependencies": [{"name": "part", "version": "1.0.0", "repository": "file://../part"}], "digest": "old"}
 FILES = {
+    "a dependency in its range": depending("^1.0.0"),
+    "a dependency outside its range": depending("^2.0.0"),
+    "a lock file that is behind": depending("^1.0.0") | {"app/Chart.lock": STALE_LOCK},
     "a JSON list": {"app/a.json": "[1, 2]"},
     "a JSON list of manifests": {"app/a.json": f"[{MANIFEST}]"},
     "a JSON number": {"app/a.json": "3"},

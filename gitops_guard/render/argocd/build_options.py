@@ -1,4 +1,4 @@
-"""What a kustomization needs of Argo CD's `kustomize.buildOptions`. The guard itself builds it either way."""
+"""What a kustomization needs and Argo CD's kustomize may not do. The guard itself builds it either way."""
 
 from dataclasses import dataclass, field
 
@@ -14,6 +14,7 @@ class Needs:
     helm_in: list[str] = field(default_factory=list)  # the files that name a chart
     # The files that lie outside the folder of a kustomization that reads them, each with its name as written there.
     outside_files: dict[str, str] = field(default_factory=dict)
+    incomplete_charts: list[str] = field(default_factory=list)  # those whose `charts` folder lacks a dependency
 
 
 def stops_under(options: KustomizeOptions, needs: Needs) -> list[Stop]:
@@ -27,6 +28,9 @@ def stops_under(options: KustomizeOptions, needs: Needs) -> list[Stop]:
             # Where the options are not known, all builds give the same words. One on the base then answers for all.
             what = f"{path} from" if options.is_known else "a file from"
             stops.append(_stop(f"reads {what} outside a kustomization's folder", _UNRESTRICTED, cure, written, options))
+    for chart in needs.incomplete_charts:
+        problem = f"kustomize does not bring in the dependencies that {chart}/charts lacks, so Argo CD cannot build it"
+        stops.append(Stop(problem, "commit them there, or give the chart an Application of its own", "dependencies"))
     return list({stop.problem: stop for stop in stops}.values())
 
 
