@@ -1,6 +1,7 @@
 """The sources that a policy lists by hand: one build each, or one for each folder of a glob."""
 
 import posixpath
+from collections.abc import Hashable
 from dataclasses import replace
 
 from ..policy.rows import Capabilities, Helm, Kustomize
@@ -8,6 +9,7 @@ from ..read.kustomization import NAMES
 from ..values.globs import is_literal, path_matcher
 from .capabilities import cluster_capabilities
 from .controller import Controller, View
+from .kustomize import may_hold_charts
 from .plans import Nothing, Plan
 
 
@@ -23,13 +25,24 @@ class Listed(Controller[Kustomize | Helm]):
     def roots(self, source: Kustomize | Helm, view: View) -> list[Plan]:
         layout = view.layout
         if isinstance(source, Helm):
-            plan = Plan(source, layout)
-            told = cluster_capabilities(Capabilities(source.kube_version, source.api_versions), source, plan, view)
-            plan.build = replace(source, api_versions=told.api_versions)
-            return [plan]
+            return [_chart_plan(source, view)]
         if is_literal(source.folder) or layout.is_folder(source.folder):
-            return [Plan(source, layout)]
+            return [_kustomization_plan(source, 0, view)]
         matches = path_matcher(source.folder)
         folders = {posixpath.dirname(path) for path in layout.below("") if posixpath.basename(path) in NAMES}
-        plans = [Plan(Kustomize(folder), layout, part=folder) for folder in sorted(filter(matches, folders))]
+        plans = [_kustomization_plan(Kustomize(folder), folder, view) for folder in sorted(filter(matches, folders))]
         return plans or [Plan(Nothing(f"no folder that matches {source.folder} has a kustomization"), layout)]
+
+
+def _chart_plan(build: Helm, view: View) -> Plan:
+    plan = Plan(build, view.layout)
+    told = cluster_capabilities(Capabilities(build.kube_version, build.api_versions), build, plan, view)
+    plan.build = replace(build, api_versions=told.api_versions)
+    return plan
+
+
+def _kustomization_plan(build: Kustomize, part: Hashable, view: View) -> Plan:
+    plan = Plan(build, view.layout, part=part)
+    if may_hold_charts(build.folder, view.layout):
+        plan.build = replace(build, capabilities=cluster_capabilities(Capabilities(), build, plan, view))
+    return plan

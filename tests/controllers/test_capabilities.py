@@ -101,3 +101,11 @@ def test_a_chart_may_be_told_a_definition_that_its_own_child_deploys(argocd):
     argocd.write("charts/root/templates/probe.yaml", printing(has(MONITORS)))
     argocd.policy(environments={"prod": {"argocd": {"from": {"helm": {"chart": "charts/root"}}}}})
     assert answers(argocd) == [True]
+
+
+def test_helm_charts_listed_by_hand_are_told_the_same_and_may_read_their_own_build(flux):
+    flux.write("monitors.yaml", definition()).write(PROBE, printing(has(MONITORS), has("apps/v1/Deployment")))
+    flux.write("kustomization.yaml", {"resources": ["monitors.yaml"], "helmCharts": [{"name": "service"}]})
+    assert answers(flux.policy(environments={"prod": {"kustomize": "."}})) == [True, True]
+    flux.policy(invariants=[]).land().write("monitors.yaml", definition(is_served=False))
+    assert "ConfigMap/probe" in [change.resource for change in flux.check(*PERSON).changes]
