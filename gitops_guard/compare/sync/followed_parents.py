@@ -145,7 +145,7 @@ class FollowedParents(Parents):
         return self._held.rendered_under(holds, docs)
 
     def possible_stops(self) -> Iterator[Outcome]:
-        for build in self._differing:
+        for build in self._render.with_status(Status.COMPARED, Status.BLIND):
             edits = edits_that_reach(build, self._render) if build.stops else []
             for stop in build.stops if edits else ():
                 quoting = (edit for edit in edits if stop.word and stop.word in text_of(edit.new or edit.doc.body))

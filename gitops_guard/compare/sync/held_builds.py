@@ -115,7 +115,8 @@ class HeldBuilds:
 
     def _outputs(self, lags: list[tuple[BuildDiff, list[_Lag]]], objects: _Objects) -> list[list[Doc]]:
         planned = [self._planned(build, own, objects) for build, own in lags]
-        results = iter(self._renderer.trials([plan for plan in planned if isinstance(plan, TrialBuild)]))
+        trials = [plan for plan in planned if isinstance(plan, TrialBuild)]
+        results = iter(self._renderer.trials(trials) if trials else ())
         return [
             _deployed(build, next(results)) if isinstance(plan, TrialBuild) else plan
             for (build, _), plan in zip(lags, planned, strict=True)
