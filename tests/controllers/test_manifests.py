@@ -34,8 +34,8 @@ def test_a_forbid_that_names_a_manifest_sees_a_patch_to_its_resource(flux, keys,
 
 
 def test_the_finding_names_the_manifest(flux):
-    result = set_spec(forbidding(flux, file=DATABASE), BOOKING, patches=[FEWER_INSTANCES]).check(format="text")
-    assert f"Cluster/tickets is written in {DATABASE}, which keep names" in result.out
+    result = set_spec(forbidding(flux, file=DATABASE), BOOKING, patches=[FEWER_INSTANCES]).check()
+    assert result.errors[0].message.endswith(f"is forbidden: it is written in {DATABASE}")
 
 
 def test_an_edit_to_the_manifest_itself_gets_one_finding(flux):

@@ -45,7 +45,7 @@ def but(**selector):
 def test_what_a_permit_leaves_out_is_not_allowed_as_an_effect(flux, selector, reason):
     result = set_spec(permitting(flux, but(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check()
     assert errors(result) == [("unlisted", "Cluster/tickets")]
-    assert reason in flux.check(format="text").out
+    assert reason in result.errors[0].detail["reason"]
     assert with_suggested_rows(flux, result).kinds == []
 
 
@@ -72,7 +72,7 @@ def test_a_resource_does_not_belong_to_a_charts_template(flux):
 def test_what_a_permit_leaves_out_is_not_allowed_as_a_cause_either(flux):
     result = permitting(flux, but(resource="!ConfigMap/sizes")).replace(SIZES, '"3"', '"4"').check()
     assert errors(result) == [("unlisted", "ConfigMap/sizes")]
-    assert "as by most, but only by rows that leave out ConfigMap/sizes" in flux.check(format="text").out
+    assert "as by most, but only by rows that leave out ConfigMap/sizes" in result.errors[0].detail["reason"]
     assert with_suggested_rows(flux, result).kinds == []
 
 
@@ -133,7 +133,7 @@ def test_a_permit_with_no_bound_gives_way_to_the_bound_of_its_effect(flux, cause
     assert (result.kinds, errors(result)) == (["out-of-bounds"], [("scale", "Deployment/booking")])
     assert "1 to 12 passes" in result.errors[0].remedy
     assert [edit["value"] for edit in result.json["repair"]["edits"]] == ["12"]
-    assert "does not overrule the bound" in flux.check(format="text").out
+    assert "does not overrule the bound" in result.errors[0].detail["reason"]
 
 
 def test_it_gives_way_to_approvers_too(flux):
@@ -193,7 +193,7 @@ def venues(argocd):
 def test_an_element_may_not_bring_a_new_project_or_repository(venues, choice, reason):
     result = with_venues(permitting(venues, ELEMENTS), arena=GATES, club=GATES | choice).check()
     assert errors(result) == [("unlisted", "Application/gate-club")]
-    assert reason in venues.check(format="text").out
+    assert reason in result.errors[0].detail["reason"]
     assert with_suggested_rows(venues, result).kinds == []
 
 
@@ -251,7 +251,7 @@ def test_a_value_may_not_bring_a_new_service_account_or_source(flux, tenant, rea
     permitting(flux, {"id": "values", "resource": "HelmRelease/*", "operation": "change", "field": "spec.values"})
     result = set_spec(flux, RELEASE, values={"tenants": {"one": USUAL_TENANT, "two": tenant}}).check()
     assert errors(result) == ([("unlisted", "Kustomization/two")] if reason else [])
-    assert not reason or reason in flux.check(format="text").out
+    assert not reason or reason in result.errors[0].detail["reason"]
 
 
 def test_a_parent_that_is_written_and_listed_is_not_made_by_a_value(flux):
@@ -261,3 +261,18 @@ def test_a_parent_that_is_written_and_listed_is_not_made_by_a_value(flux):
     permitting(flux, {"id": "apps", "file": "apps/**", "operation": "change"})
     flux.write("apps/booking/kustomization.yaml", {"resources": ["release.yaml", "admin.yaml"]})
     assert flux.check().kinds == []
+
+
+def test_the_reason_shows_no_password_of_a_repository(venues):
+    club = GATES | {"url": "https://bot:hunter2hunter2@git.example.com/other"}
+    result = with_venues(permitting(venues, ELEMENTS), arena=GATES, club=club).check()
+    assert "it has the repository" in result.errors[0].detail["reason"]
+    assert "hunter2" not in result.out
+
+
+@pytest.mark.parametrize(("project", "kinds"), [("gates", []), ("admin", ["unlisted"])])
+def test_a_file_that_a_generator_finds_is_an_element_too(venues, project, kinds):
+    generator = {"git": {"repoURL": FLEET, "revision": "main", "files": [{"path": "venues/*.yaml"}]}}
+    set_spec(venues, VENUES, generators=[generator]).write("venues/arena.yaml", GATES | {"venue": "arena"})
+    permitting(venues, {"id": "new", "file": "venues/*", "operation": "create"})
+    assert venues.write("venues/club.yaml", GATES | {"venue": "club", "project": project}).check().kinds == kinds

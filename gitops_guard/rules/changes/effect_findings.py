@@ -10,7 +10,7 @@ from ...model.findings import ERROR, Finding, FindingKind, Note
 from ..wording import action
 from .cause_and_effect import HOLDS_SETTINGS, CauseAndEffect, is_feed, spells_out, under_file_rows
 from .created import created_refusal
-from .limit_notes import notes_on_limits
+from .limit_notes import with_limits_explained
 
 _MOST_NAMED = 5
 
@@ -26,8 +26,7 @@ def finding_for_itself(change: Change, levels: CauseAndEffect) -> Finding:
     """For a refused change that has neither a cause nor an effect."""
     finding = levels.own_verdict(change)
     assert isinstance(finding, Finding)
-    notes = notes_on_limits(change, levels)
-    return replace(finding, notes=(*finding.notes, *notes)) if notes else finding
+    return with_limits_explained(finding, levels)
 
 
 class _Refusals:
@@ -150,7 +149,7 @@ class _Refusals:
             finding = replace(finding, detail={**finding.detail, "effects": named})
         else:
             notes = self._why_effects_do_not_help(change)
-        return replace(finding, notes=(*finding.notes, *notes, *notes_on_limits(change, self._levels)))
+        return with_limits_explained(replace(finding, notes=(*finding.notes, *notes)), self._levels)
 
     def _is_worth_naming(self, other: Change, change: Change, effects: set[Change]) -> bool:
         is_a_step_between = other not in effects and self._levels.as_cause(other) is not None

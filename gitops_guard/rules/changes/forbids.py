@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...diff.leaves import differences
-from ...model.changes import Change
+from ...model.changes import Change, Loss
 from ...model.documents import PLAIN, Doc
 from ...model.findings import ERROR, Finding, FindingKind
 from ...model.states import State
@@ -45,22 +45,24 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
     waiver = f"no approval waives this row, and only {row.owner or 'its owner'} can lift it"
     if row.approvers:
         waiver = f"in an emergency, {one_of(row.approvers.wanted or ['an approver'])} may approve it"
+    loss = change.loss or Loss("")
+    reasons = "; ".join(filter(None, (loss.reason, _where_written(row, change, permit_list.base))))
+    other_ways = "; ".join(filter(None, (loss.cure, waiver)))
     return row.finding(
         FindingKind.FORBIDDEN,
-        f"{action(change)} {predicate}",
-        f"{wait or 'undo it'}; {waiver}",
+        f"{action(change)} {predicate}" + (f": {reasons}" if reasons else ""),
+        f"{wait or 'undo it'}; {other_ways}",
         environment=change.environment,
         change=change,
         predicate=predicate,
-        group_remedy=f"{wait or 'undo them'}; {waiver}",
-        notes=tuple((text,) for text in (*(change.loss or ()), _where_written(row, change, permit_list.base)) if text),
+        group_remedy=f"{wait or 'undo them'}; {other_ways}",
     )
 
 
 def _where_written(row: ListRow, change: Change, state: State) -> str:
     is_by_manifest = change.doc.is_rendered and row.selector.named_files
     manifest = state.manifest_of(change.doc, row.selector.names_file) if is_by_manifest else None
-    return f"{change.doc.label} is written in {manifest}, which {row.id} names" if manifest else ""
+    return f"it is written in {manifest}" if manifest else ""
 
 
 def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRow, list[Change]]:

@@ -1,9 +1,11 @@
 """Says why a permit that allows one part of an edit does not allow a refused change too."""
 
+from dataclasses import replace
+
 from ...kube.authority import Authority
 from ...model.changes import Change
 from ...model.documents import Place
-from ...model.findings import Note
+from ...model.findings import Finding, Note
 from ...policy.rows import ListRow
 from ...values.data import ABSENT
 from ..wording import action, shown
@@ -19,8 +21,15 @@ _REASONS = {
 }
 
 
-def notes_on_limits(refused: Change, levels: CauseAndEffect) -> list[Note]:
-    return [*_on_causes(refused, levels), *_on_effects(refused, levels), *_on_autoscaler(refused, levels)]
+def with_limits_explained(finding: Finding, levels: CauseAndEffect) -> Finding:
+    """The JSON report has no notes, so their text also goes into the finding's `detail`."""
+    refused = finding.change
+    assert refused
+    notes = [*_on_causes(refused, levels), *_on_effects(refused, levels), *_on_autoscaler(refused, levels)]
+    if not notes:
+        return finding
+    reason = "; ".join(part for note in notes for part in note if isinstance(part, str))
+    return replace(finding, notes=(*finding.notes, *notes), detail={**finding.detail, "reason": reason})
 
 
 def _on_causes(effect: Change, levels: CauseAndEffect) -> list[Note]:
