@@ -14,6 +14,7 @@ from tests.controllers.objects import (
     resource,
     set_spec,
 )
+from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -153,3 +154,16 @@ def test_flux_gives_no_default_namespace(flux, objects, stops):
     flux.write("clusters/prod/till.yaml", kustomization("till", "./apps/till"))
     assert [kind for kind, message in problems(flux) if "has no namespace" in message] == ["unreadable"] * stops
     assert problems(set_spec(flux, "clusters/prod/till.yaml", targetNamespace="till")) == []
+
+
+def test_a_chart_that_is_not_fetched_is_refused_all_the_same(flux):
+    chart = {"name": "more", "repo": "https://charts.example.com", "version": "1.0.0"}
+    flux.write("apps/booking/kustomization.yaml", {"resources": ["release.yaml"], "helmCharts": [chart]})
+    assert [kind for kind, _ in problems(flux)] == ["unreadable"]
+
+
+def test_under_an_older_flux_the_variable_is_only_fragile(flux):
+    script(flux.write(COMPONENTS, namespace("v2.8.8")).policy(permit=PERMIT_ALL), "cd /").land()
+    [finding] = script(flux, "cd ${HOME}/api").check().findings
+    assert (finding.kind, finding.severity) == ("fragile", "warning")
+    assert (finding.file, finding.line) == (WEB, line_of(flux, WEB, "HOME"))
