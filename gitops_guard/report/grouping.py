@@ -58,7 +58,7 @@ def _resource_key(finding: FindingView) -> Hashable:
 
 def _edit_key(finding: FindingView) -> Hashable:
     change = finding.change
-    return (change.operation, change.name, change.step) if finding.kind in _VERDICTS and change else None
+    return (change.operation, change.name, change.step, change.loss) if finding.kind in _VERDICTS and change else None
 
 
 def _existing_key(finding: FindingView) -> Hashable:
@@ -80,6 +80,8 @@ def _of_one_edit(members: list[Merged]) -> Group:
     if first.change.step:
         field = first.field if all(each.field == first.field for each, _ in members) else first.change.name
         message += f", each of {field}: {first.change.step}"
+    if first.change.loss:
+        message += f": {first.change.loss}"
     rows: list[tuple[int | None, str]] = []
     for finding, _ in members:
         assert finding.change

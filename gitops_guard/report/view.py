@@ -53,6 +53,7 @@ class ChangeView:
     is_effect: bool = False  # of a change to its parent
     name: str = ""  # the field, as a sentence names it
     old_text: str = ""  # the first half of `step`
+    loss: str = ""  # why the cluster deletes a resource that the repository still has
 
 
 @dataclass(slots=True)
@@ -199,6 +200,7 @@ class Viewer:
             change in self._effects,
             self.mask.field(short_text(change.path)),
             texts[0] if has_step else "",
+            self.mask.message(change.loss.reason) if change.loss else "",
         )
 
     def _value(self, change: Change, value: Any) -> Any:
