@@ -128,7 +128,7 @@ class Node:
         """What its controller would refuse. A build with no output has only those that its inputs show."""
         if isinstance(self.result, Output):
             return [*self.plan.stops, *self.result.stops]
-        return self.plan.finish.stops([], [], self.inputs)
+        return [*self.plan.stops, *self.inputs.stops, *self.plan.finish.stops([], [], self.inputs)]
 
     def lineage(self) -> Iterator["Node"]:
         """Itself, its parent, and so on."""
