@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from cel_expr_python import cel
 
-from . import unknowns
-from .library import addresses, ordered, sequences
+from .library import addresses, ordered, sequences, unknowns
 
 _EXTENSIONS = ("strings", "optional", "sets", "lists", "two-var-comprehensions")
 _PROBLEM = re.compile(r"ERROR: <input>:(-?[0-9]+):-?[0-9]+: (.*)")

@@ -13,7 +13,7 @@ from typing import Any
 from ....errors import GuardError
 from ....values.data import as_unknown
 from .engine import Answer, compiled, evaluate
-from .unknowns import STAND_IN
+from .library.unknowns import STAND_IN
 
 # Of processor time, so that a busy machine gives the same answer. The usual expression takes under a millisecond.
 _MOST_SECONDS = 0.5

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .library.declaring import declare
+from .declaring import declare
 
 # No UTF-8, so `string()` refuses it.
 STAND_IN = b"\xffunknown\xff"
