@@ -13,7 +13,16 @@ from importlib.machinery import SourceFileLoader
 
 _WORD_OF_A_SENTENCE = re.compile(r"(?<![^ ])[a-z]+(?= )|(?<= )[a-z]+(?![^ ,;:.])")
 # The texts in these are lists of other people's keywords, and no sentences.
-_NOT_PROSE = ("/cel/library/", "/cel/engine.py", "/read/scalars.py", "/kube/controllers.py", "/kube/scopes.py")
+_NOT_PROSE = (
+    "/cel/library/",
+    "/cel/engine.py",
+    "/read/scalars.py",
+    "/kube/controllers.py",
+    "/kube/scopes.py",
+    "/kube/flux_fields.py",
+    "/kube/argocd_fields.py",
+    "/kube/served_apis.py",
+)
 _PROGRAMS = {"_START"}
 _SEARCHES = {"compile", "search", "match", "fullmatch", "sub", "findall", "startswith", "endswith", "split", "strftime"}
 
