@@ -90,7 +90,7 @@ def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFa
         return _culprit(render.written_changes, render.edited, fault.problem, may_guess=False)
     if fault.file in render.edited:
         return fault.file, None
-    suspects = _edits_that_reach(build, render) or render.written_changes
+    suspects = edits_that_reach(build, render) or render.written_changes
     if about_word := _edits_about(fault.word, suspects):
         return _culprit(about_word[:1], render.edited, "", may_guess=True)
     return _culprit(suspects, render.edited, fault.problem, may_guess=True)
@@ -110,7 +110,7 @@ def _text_written_by(edit: Change) -> str:
     return text_of(edit.doc.body if edit.operation == "create" else edit.new)
 
 
-def _edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
+def edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
     """The edits to a build's own files, and then those that alter an object which decides the build."""
     deciding = set(build.reads)
     direct = [edit for edit in render.written_changes if build.reads_file_of(edit)]

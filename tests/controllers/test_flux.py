@@ -81,7 +81,8 @@ def test_a_file_that_flux_no_longer_reads_is_a_deletion(flux, edit):
     assert errors(flux.check()) == [("keep-data", "Cluster/tickets")]
 
 
-def test_a_resource_that_moves_to_another_kustomization_is_not_deleted(flux):
+def test_a_resource_that_moves_to_another_kustomization_needs_no_permit(flux):
+    set_spec(flux, BOOKING, prune=False).land()
     flux.move("apps/booking/database.yaml", "apps/database/database.yaml")
     flux.policy(permit=PERMIT_ALL).git("add", ".gitops-guard.yaml")
     flux.git("commit", "--message", "Policy")

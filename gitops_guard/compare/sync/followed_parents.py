@@ -20,7 +20,7 @@ from ...values.data import text_of, value_at
 from ...values.words import Word
 from ..build_diff import BuildDiff, Status
 from ..render_diff import RenderDiff
-from ..render_faults import _edits_that_reach as edits_that_reach
+from ..render_faults import edits_that_reach
 from ..rendered_state import Builds
 from .held_builds import HeldBuilds
 from .parents import Handover, Hold, Parents, Swap

@@ -18,7 +18,7 @@ from ...values.data import fingerprint, map_at, value_at
 from ..build_diff import BuildDiff, Status
 from ..randomness import like_steady_names
 from ..render_diff import RenderDiff
-from ..render_faults import _edits_that_reach as edits_that_reach
+from ..render_faults import edits_that_reach
 from ..rendered_changes import change_key
 from .parents import Hold, Swap
 from .releases import chart_of, chart_request, only_in, values_of
