@@ -63,7 +63,10 @@ def suspension(parent: Doc) -> Skip | None:
 
 def may_not_have_arrived(doc: Doc, path: Path, parents: tuple[Doc, ...]) -> Skip | None:
     """Why the cluster may have another value than git for this field. `parents` has the outermost first."""
-    return next(filter(None, map(suspension, parents)), None) or skip_of(doc, path, parents[-1] if parents else None)
+    for index, parent in enumerate(parents):
+        if skip := suspension(parent) or skip_of(parent, (), parents[index - 1] if index else None):
+            return skip
+    return skip_of(doc, path, parents[-1] if parents else None)
 
 
 def pin_at(place: Place) -> Pin | None:

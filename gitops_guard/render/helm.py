@@ -4,16 +4,20 @@ import os
 import posixpath
 import re
 import shutil
+from contextlib import suppress
 from typing import Any
 
 from ..policy.rows import Capabilities, Helm
 from ..read.files import read_file
 from ..read.kustomization import folded
 from ..values.data import list_at, text_of
+from .archives import unpacked
 from .blame import nonsense_from
 from .builder import Builder
 from .inputs import BuildInputs, InputFinder, Layout, Remote
+from .processes import Failed
 from .sandbox import Sandbox
+from .specs import parsed
 
 # A chart can put any text into the output, but Helm names the file first. An empty chart gives an empty line.
 _START_OF_OUTPUT = re.compile(rb"\s*---\r?\n# Source: |\s+\Z")
@@ -83,6 +87,18 @@ def chart_file(finder: InputFinder, path: str) -> dict[str, Any]:
     entry = finder.tree.entry(target) if target else None
     docs = read_file("Chart.yaml", finder.tree.blobs.get(entry)).docs if entry and entry.is_file else None
     return folded(docs[0].body) if docs else {}
+
+
+def chart_metadata(layout: Layout, chart: str) -> dict[str, Any]:
+    """The Chart.yaml of a chart's folder or archive. Empty if it cannot be read."""
+    entry = layout.tree.entry(chart)
+    if not entry or not entry.is_file:
+        return chart_file(InputFinder(layout), posixpath.join(chart, "Chart.yaml"))
+    with suppress(Failed):
+        for path, content in unpacked(layout.tree.read(chart)).items():
+            if path.partition("/")[2] == "Chart.yaml":
+                return folded(parsed(content, path))
+    return {}
 
 
 def dependencies_in(finder: InputFinder, path: str) -> list[dict[str, Any]]:

@@ -1,6 +1,9 @@
 """What a controller deletes although the repository still has it. Forbids see each such deletion."""
 
 import pytest
+import yaml
+
+from gitops_guard.render.archives import packed
 
 from .objects import BOOKING, RELEASE, SYNC, kustomization, resource, set_spec
 from .syncs import (
@@ -269,3 +272,23 @@ def test_keep_does_not_save_a_hook_that_the_next_install_runs(flux, policy, lost
     hook = {"helm.sh/hook": "pre-install", "helm.sh/hook-delete-policy": policy}
     flux.write(TEMPLATE, claim("state", annotations=KEEP | hook)).land()
     assert deleted(set_spec(flux, RELEASE, releaseName="other").check()) == lost
+
+
+def test_force_that_goes_in_the_same_change_may_still_act(flux):
+    set_spec(set_spec(flux, BOOKING, force=True).land(), BOOKING, force=None)
+    assert deleted(flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()) == [CLAIM]
+
+
+def test_the_name_of_a_packed_chart_counts_too(flux):
+    def pack(name):
+        files = {
+            "Chart.yaml": {"apiVersion": "v2", "name": name, "version": "1.0.0"},
+            "templates/a.yaml": claim("state"),
+        }
+        archive = packed({f"{name}/{path}": yaml.safe_dump(body).encode() for path, body in files.items()})
+        return flux.write("packed/chart.tgz", archive)
+
+    # Any pattern switches off the default exclusions, of which archives are one.
+    pack("service").write(".sourceignore", "*.md").replace(RELEASE, "charts/service", "packed/chart.tgz")
+    flux.policy(invariants=None).land()
+    assert deleted(pack("app").check()) == [STATE]

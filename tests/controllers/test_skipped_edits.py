@@ -185,8 +185,18 @@ def test_skip_reconcile_takes_any_of_gos_true_values(argocd, value, count):
     assert len(fragile(argocd.replace("values/booking.yaml", "12", "13").check())) == count
 
 
+def is_promoted(workers):
+    bound = {"promoted_from": {"environment": "staging"}}
+    permit = {"id": "p", "environment": "prod", "resource": "Deployment/*", "operation": "image", "bound": bound}
+    environments = {"prod": {"flux": "clusters/prod"}, "staging": {"flux": "clusters/staging"}}
+    workers.policy(environments=environments, permit=[permit]).land()
+    kinds = [error.kind for error in workers.replace("workers/worker.yaml", "app:1", "app:2").check().errors]
+    assert kinds in ([], ["out-of-bounds"])
+    return not kinds
+
+
 @pytest.mark.parametrize(
-    ("spec", "annotations", "is_promoted"),
+    ("spec", "annotations", "expected"),
     [
         ({}, {}, True),
         ({"suspend": True}, {}, False),
@@ -195,19 +205,20 @@ def test_skip_reconcile_takes_any_of_gos_true_values(argocd, value, count):
         ({"ignore": [{"paths": ["/spec/replicas"]}]}, {}, True),
     ],
 )
-def test_a_value_that_may_never_have_arrived_is_not_promoted(workers, spec, annotations, is_promoted):
+def test_a_value_that_may_never_have_arrived_is_not_promoted(workers, spec, annotations, expected):
     workers.write("clusters/staging/workers.yaml", kustomization("workers", "./staged", targetNamespace="a", **spec))
     workers.write("staged/worker.yaml", deployment("worker", image="app:2"))
     set_metadata(workers, "staged/worker.yaml", annotations=annotations)
-    bound = {"promoted_from": {"environment": "staging"}}
-    permit = {"id": "p", "environment": "prod", "resource": "Deployment/*", "operation": "image", "bound": bound}
-    environments = {"prod": {"flux": "clusters/prod"}, "staging": {"flux": "clusters/staging"}}
-    workers.policy(environments=environments, permit=[permit]).land()
-    result = workers.replace("workers/worker.yaml", "app:1", "app:2").check()
-    assert [error.kind for error in result.errors] == ([] if is_promoted else ["out-of-bounds"])
+    assert is_promoted(workers) == expected
 
 
 def test_a_suspended_source_holds_back_all_that_lies_below_it(flux):
     set_spec(flux, SYNC, suspend=True).land()
     [warning] = fragile(flux.replace(SIZES, '"3"', '"4"').check())
     assert warning.startswith("GitRepository/flux-system is suspended")
+
+
+def test_nor_is_a_value_promoted_from_below_a_parent_that_flux_does_not_update(workers):
+    workers.write("clusters/staging/workers.yaml", kustomization("workers", "./staged", targetNamespace="a"))
+    set_metadata(workers, "clusters/staging/workers.yaml", annotations={f"{FLUX}ssa": "IfNotPresent"})
+    assert not is_promoted(workers.write("staged/worker.yaml", deployment("worker", image="app:2")))

@@ -22,7 +22,7 @@ def account_of(diff: EnvironmentDiff, parents: Parents, policy: Policy, ordered:
             by_resource[change.doc].append(change)
     holds = holds_of(by_resource, parents, ordered)
     # Permits and forbids judge a skipped edit as if it arrived, so it may replace its resource too.
-    outcomes = [outcome for edits in by_resource.values() for outcome in replacement_of(edits)]
+    outcomes = [outcome for edits in by_resource.values() for outcome in replacement_of(edits, diff.before)]
     outcomes += [*of_unfollowed_parents(diff.changes, parents), *parents.possible_stops()]
     outcomes += [Outcome(Fate.SKIPPED, hold.changes[0], *hold.skip) for hold in holds if hold.changes]
 

@@ -1,13 +1,11 @@
 """What Flux knows a Helm release and its chart by."""
 
-import posixpath
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
-from ...render.helm import chart_file
-from ...render.inputs import InputFinder
+from ...render.helm import chart_metadata
 from ...render.nodes import Node
 from ...render.processes import Failed
 from ...render.release import Release
@@ -42,10 +40,10 @@ def why_reinstalled(old: Node, new: Node) -> str | None:
 
 
 def chart_of(node: Node) -> Chart | None:
-    """Of a release whose chart is a folder."""
+    """Of a release whose chart is in git."""
     release = node.plan.build
     assert isinstance(release, Release)
-    metadata = chart_file(InputFinder(node.plan.layout), posixpath.join(release.chart, "Chart.yaml"))
+    metadata = chart_metadata(node.plan.layout, release.chart)
     return Chart(text_at(metadata, "name"), text_at(metadata, "version")) if metadata else None
 
 

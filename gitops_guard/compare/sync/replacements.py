@@ -16,6 +16,7 @@ from ...kube.marks import (
 )
 from ...model.changes import Change
 from ...model.documents import Doc, Place
+from ...model.states import State
 from ...model.sync import Fate, Outcome
 from ...values.data import Path, value_at
 
@@ -24,7 +25,7 @@ _FORCE: Path = ("spec", "force")
 _NEVER_REPLACED = ("Namespace", "CustomResourceDefinition")
 
 
-def replacement_of(edits: list[Change]) -> Iterator[Outcome]:
+def replacement_of(edits: list[Change], base: State) -> Iterator[Outcome]:
     """For the changes to one resource."""
     first = edits[0]
     before, after, parent = first.before, first.after, first.parents[-1] if first.parents else None
@@ -36,10 +37,11 @@ def replacement_of(edits: list[Change]) -> Iterator[Outcome]:
     elif _is_replaced_by_argocd(before, after, parent):
         problem = f"Argo CD deletes {after.label} and makes it again, under the options Force=true,Replace=true"
         yield Outcome(Fate.REPLACED, first, problem, "take Force=true out of those options")
-    elif force := _forced_by(before, after, parent):
-        yield from _forced(edits, force)
-    else:
-        yield from _refused(edits)
+    elif _immutable_edits(edits, is_certain=False):
+        # The old parent's settings may still be in force when its controller sees the new files.
+        parents = (parent, *base.parents_of(before)[-1:])
+        force = next(filter(None, (_forced_by(before, after, side) for side in parents)), None)
+        yield from [_forced(edits, force)] if force else _refused(edits)
 
 
 def _made_a_hook(edits: list[Change]) -> Outcome:
@@ -67,12 +69,11 @@ def _forced_by(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
     return next(marked, None) or _argocd_force(before, after, parent)
 
 
-def _forced(edits: list[Change], force: Place) -> Iterator[Outcome]:
+def _forced(edits: list[Change], force: Place) -> Outcome:
     # A value that is written down for the first time may differ from the one that the server filled in.
-    for field, edit in list(_immutable_edits(edits, is_certain=False).items())[:1]:
-        label = edit.doc.label
-        problem = f"{field} cannot {_verb(edit)}, and the sync is forced, so {label} is deleted and made again"
-        yield Outcome(Fate.REPLACED, edit, problem, f"put {field} back", force)
+    field, edit = next(iter(_immutable_edits(edits, is_certain=False).items()))
+    problem = f"{field} cannot {_verb(edit)}, and the sync is forced, so {edit.doc.label} is deleted and made again"
+    return Outcome(Fate.REPLACED, edit, problem, f"put {field} back", force)
 
 
 def _refused(edits: list[Change]) -> Iterator[Outcome]:

@@ -11,8 +11,8 @@ from ...policy.rows import Capabilities
 from ...values.data import list_at, map_at
 from ..capabilities import cluster_capabilities
 from ..controller import View
-from ..helm import chart_file
-from ..inputs import InputFinder, Remote
+from ..helm import chart_metadata
+from ..inputs import Remote
 from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
@@ -84,7 +84,7 @@ def _release_name(doc: Doc) -> str:
 def _chart_name(release: Release, plan: Plan) -> str:
     if release.remote:
         return release.remote.name
-    return text_at(chart_file(InputFinder(plan.layout), posixpath.join(release.chart, "Chart.yaml")), "name")
+    return text_at(chart_metadata(plan.layout, release.chart), "name")
 
 
 def _version_suffix(chart_spec: dict[str, Any], has_values_files: bool) -> str:

@@ -53,17 +53,18 @@ class Promotions:
             docs = _namesakes(state, doc) if state else []
             if not state or (not docs and comparison.unreadable):
                 return Incomparable(f"cannot be promoted: {source} does not render on the base")
-            skips = {other: may_not_have_arrived(other, place.path, state.parents_of(other)) for other in docs}
-            docs = [other for other, skip in skips.items() if not skip]
-            if not docs and (skip := next(iter(skips.values()), None)):
-                return Incomparable(f"cannot be promoted: {source} may never have run it, since {skip.reason}")
         elif doc.file:
+            state = self._base
             file = posixpath.normpath(posixpath.join(source.folder or "", posixpath.basename(doc.file)))
             docs = [each for each in self._base.candidates(path_globs([f"./{file}"]), ()) if each.file == file]
             own = [each for each in docs if each.resource == doc.resource and each.resource]
             docs = own or [each for each in docs if each.kind == doc.kind and _values_in(row, place, each)]
         else:
             return Incomparable(f"cannot be promoted from {source}: it is rendered, and has no file of its own")
+        skips = {other: may_not_have_arrived(other, place.path, state.parents_of(other)) for other in docs}
+        docs = [other for other, skip in skips.items() if not skip]
+        if not docs and (skip := next(iter(skips.values()), None)):
+            return Incomparable(f"cannot be promoted: {source} may never have run it, since {skip.reason}")
         return [pair for other in docs for pair in _values_in(row, place, other) or [(Place(other), ABSENT)]]
 
 
