@@ -1,4 +1,4 @@
-"""Argo CD's API server and repository server on loopback. No controller runs, so nothing is ever synced."""
+"""Argo CD's API server and repository server on loopback. Nothing is synced until `controllers` runs too."""
 
 import json
 import socket
@@ -9,12 +9,14 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from tests.support.cluster import PROGRAMS as OF_CLUSTER
 from tests.support.cluster import named
+from tests.support.own_network import has_only_loopback
 from tests.support.repos import clean_env
-from tests.support.servers import HOST, free_ports, program, wait_for
+from tests.support.servers import HOST, LESS_GARBAGE_COLLECTION, free_ports, program, wait_for
 
 PROGRAMS = (*OF_CLUSTER, "argocd", "redis-server", "kustomize", "helm")
 API, NAMESPACE = "argoproj.io/v1alpha1", "argocd"
 CLUSTER = "loopback"
+OTHER_NAMESPACE = "sales"  # Applications may stand there too
 
 
 class Refused(Exception):
@@ -29,8 +31,9 @@ def cluster_secret(name, server, labels=None, annotations=None, **data):
 
 
 class ArgoCD:
-    def __init__(self, folder, plane, port):
+    def __init__(self, folder, plane, port, redis_port, repository_port):
         self.folder, self.plane, self.port = folder, plane, port
+        self.redis, self.repository_server = f"{HOST}:{redis_port}", f"{HOST}:{repository_port}"
         self.cluster_server = f"https://{HOST}:{plane.port}"
 
     def call(self, path, body=None):
@@ -52,13 +55,15 @@ class ArgoCD:
     def manifests(self, application):
         """Raises Refused."""
         stored = self.call("v1/applications?validate=false&upsert=true", application)["metadata"]
+        name, in_namespace = stored["name"], f"appNamespace={stored['namespace']}"
 
         def is_in_cache():
-            listed = self.call(f"v1/applications?name={stored['name']}")["items"] or []
+            listed = self.call(f"v1/applications?name={name}&{in_namespace}")["items"] or []
             return [each["metadata"]["resourceVersion"] for each in listed] == [stored["resourceVersion"]]
 
-        wait_for(is_in_cache, stored["name"])
-        return list(map(json.loads, self.call(f"v1/applications/{stored['name']}/manifests").get("manifests") or []))
+        wait_for(is_in_cache, name)
+        answer = self.call(f"v1/applications/{name}/manifests?{in_namespace}")
+        return list(map(json.loads, answer.get("manifests") or []))
 
     def generate(self, applicationset):
         """Raises Refused."""
@@ -74,27 +79,38 @@ class ArgoCD:
 
 def _install(plane, server):
     plane.add_namespace(NAMESPACE)
+    plane.add_namespace(OTHER_NAMESPACE)
     for kind in ("Application", "ApplicationSet", "AppProject"):
-        plane.add_kind("argoproj.io", kind, version="v1alpha1")
+        plane.add_kind("argoproj.io", kind, version="v1alpha1", has_status_subresource=kind == "ApplicationSet")
     settings = named("ConfigMap", "argocd-cm", data={"cluster.inClusterEnabled": "false"})
     for each in (settings, named("Secret", "argocd-secret")):
         each["metadata"]["labels"] = {"app.kubernetes.io/part-of": "argocd"}
         plane.apply(each, NAMESPACE)
     everything = {"sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]}
-    plane.apply(named("AppProject", "default", API, NAMESPACE, spec=everything))
+    plane.apply(
+        named("AppProject", "default", API, NAMESPACE, spec=everything | {"sourceNamespaces": [OTHER_NAMESPACE]})
+    )
     config = {"bearerToken": plane.tokens["admin"], "tlsClientConfig": {"insecure": True}}
     plane.apply(cluster_secret(CLUSTER, server, config=json.dumps(config)))
+
+
+def _component(servers, name, options):
+    """All of Argo CD's servers are one program, which a variable tells apart."""
+    folder = servers.folder
+    env = clean_env(HOME=str(folder), TMPDIR=str(folder), KUBECONFIG=str(servers.plane.admin_kubeconfig))
+    env |= {"ARGOCD_GPG_ENABLED": "false", "ARGOCD_PLUGINSOCKFILEPATH": str(folder / "plugins")}
+    env |= {"ARGOCD_ASK_PASS_SOCK": "ask.sock", "ARGOCD_SYNC_WAVE_DELAY": "0", "ARGOCD_BINARY_NAME": name}
+    env |= LESS_GARBAGE_COLLECTION
+    (folder / name).mkdir()
+    return program(folder / name, "argocd", *options.split(), env=env)
 
 
 @contextmanager
 def argocd(folder, plane):
     redis, repository, api, unused, *metrics = free_ports(6)
-    servers = ArgoCD(folder, plane, api)
+    servers = ArgoCD(folder, plane, api, redis, repository)
     _install(plane, servers.cluster_server)
     (folder / "plugins").mkdir()
-    env = clean_env(HOME=str(folder), TMPDIR=str(folder), KUBECONFIG=str(plane.folder / "admin.kubeconfig"))
-    env |= {"ARGOCD_GPG_ENABLED": "false", "ARGOCD_PLUGINSOCKFILEPATH": str(folder / "plugins")}
-    env |= {"ARGOCD_ASK_PASS_SOCK": "ask.sock"}
     # By default each of them listens on every address.
     common = f"--address {HOST} --metrics-address {HOST} --redis {HOST}:{redis}"
     commands = {
@@ -103,18 +119,39 @@ def argocd(folder, plane):
             api,
             f"--metrics-port {metrics[1]} --namespace {NAMESPACE} --insecure --disable-auth"
             f" --repo-server {HOST}:{repository} --repo-server-plaintext --dex-server {HOST}:{unused}"
-            " --appset-enable-scm-providers=false",
+            f" --appset-enable-scm-providers=false --application-namespaces {OTHER_NAMESPACE}",
         ),
     }
     with ExitStack() as stack:
         until = stack.enter_context(program(folder, "redis-server", "--bind", HOST, "--port", redis, "--save", ""))
         waits = [(until, redis)]
         for name, (port, options) in commands.items():
-            (folder / name).mkdir()
-            command = f"argocd {common} --port {port} {options}".split()
-            until = stack.enter_context(program(folder / name, *command, env=env | {"ARGOCD_BINARY_NAME": name}))
+            until = stack.enter_context(_component(servers, name, f"{common} --port {port} {options}"))
             waits.append((until, port))
         for until, port in waits:
             until(lambda port=port: socket.create_connection((HOST, port)).close() is None)
         wait_for(lambda: servers.call("version"), "Argo CD")
         yield servers
+
+
+@contextmanager
+def controllers(servers):
+    """The controllers of Applications and ApplicationSets. An Application is looked at only when something asks."""
+    # No option keeps the application controller's metrics off other addresses.
+    assert has_only_loopback(), "start Argo CD's controllers only through tests.support.own_network"
+    metrics, *ports = free_ports(4)
+    set_metrics, probe, webhook = (f"{HOST}:{port}" for port in ports)
+    common = f"--namespace {NAMESPACE} --repo-server-plaintext"
+    of_applications = (
+        f"{common} --repo-server {servers.repository_server} --redis {servers.redis} --metrics-port {metrics}"
+        f" --commit-server {HOST}:1 --app-resync 3600 --operation-processors 30 --enable-k8s-event none"
+    )
+    of_sets = (
+        f"{common} --argocd-repo-server {servers.repository_server} --enable-scm-providers=false"
+        f" --metrics-addr {set_metrics} --probe-addr {probe} --webhook-addr {webhook}"
+    )
+    with (
+        _component(servers, "argocd-application-controller", of_applications),
+        _component(servers, "argocd-applicationset-controller", of_sets),
+    ):
+        yield

@@ -3,12 +3,12 @@
 import json
 import re
 import secrets
-import ssl
 import subprocess
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from urllib.error import HTTPError
-from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+from http import HTTPStatus
+
+import urllib3
 
 from tests.support.servers import HOST, free_ports, program, wait_for
 
@@ -29,6 +29,10 @@ AUDIT_POLICY = {
 }
 
 
+class NotFound(OSError):
+    pass
+
+
 def named(kind, name, api_version="v1", namespace=None, **more):
     metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **more}
@@ -41,8 +45,10 @@ class ControlPlane:
         self.folder, self.port = folder, port
         self.tokens = {user: secrets.token_hex(16) for user in ("admin", "verify")}
         self.authority = folder / "certs/apiserver.crt"
+        self.admin_kubeconfig = folder / "admin.kubeconfig"
         self.on_new_pod = {}  # by namespace; called before the pod becomes ready
-        self._opener = None
+        # Connections stay open, since a TLS handshake costs more than most requests.
+        self._connections = urllib3.PoolManager(ca_certs=str(self.authority), maxsize=16, retries=False)
 
     def kubeconfig(self, file, token=None, port=None, namespace=None):
         server = {"server": f"https://{HOST}:{port or self.port}", "certificate-authority": str(self.authority)}
@@ -61,16 +67,14 @@ class ControlPlane:
     def call(self, method, path, body=None, media="application/json"):
         headers = {"Authorization": f"Bearer {self.tokens['admin']}", "Content-Type": media}
         data = None if body is None else json.dumps(body).encode()
-        opener = self._opener or build_opener(
-            ProxyHandler({}), HTTPSHandler(context=ssl.create_default_context(cafile=self.authority))
-        )
         try:
-            with opener.open(Request(f"https://{HOST}:{self.port}{path}", data, headers, method=method)) as response:
-                self._opener, content = opener, response.read()
-        except HTTPError as error:
-            with error:
-                raise OSError(f"{method} {path}: {error.read().decode()}") from None
-        return json.loads(content) if content.startswith(b"{") else content
+            response = self._connections.request(method, f"https://{HOST}:{self.port}{path}", data, headers=headers)
+        except urllib3.exceptions.HTTPError as error:
+            raise OSError(f"{method} {path}: {error}") from None
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            refusal = NotFound if response.status == HTTPStatus.NOT_FOUND else OSError
+            raise refusal(f"{method} {path}: {response.data.decode()}")
+        return json.loads(response.data) if response.data.startswith(b"{") else response.data
 
     def path(self, body, namespace=None):
         version, kind, metadata = body["apiVersion"], body["kind"], body["metadata"]
@@ -82,6 +86,13 @@ class ControlPlane:
         path = f"{self.path(body, namespace)}?fieldManager=gitops&force=true"
         return self.call("PATCH", path, body, "application/apply-patch+yaml")
 
+    def find(self, body):
+        """The live object, or None."""
+        try:
+            return self.call("GET", self.path(body))
+        except NotFound:
+            return None
+
     def merge(self, path, patch):
         return self.call("PATCH", path, patch, "application/merge-patch+json")
 
@@ -89,11 +100,12 @@ class ControlPlane:
         self.apply(named("Namespace", name))
         wait_for(lambda: self.call("GET", f"/api/v1/namespaces/{name}/serviceaccounts/default"), "a service account")
 
-    def add_kind(self, group, kind, spec=None, version="v1"):
+    def add_kind(self, group, kind, spec=None, version="v1", has_status_subresource=True):
         """A custom kind whose `spec` has these properties, and keeps any others."""
         anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        schema = {"type": "object", "properties": {"spec": anything | {"properties": spec or {}}, "status": anything}}
-        served = {"name": version, "served": True, "storage": True, "subresources": {"status": {}}}
+        schema = anything | {"properties": {"spec": anything | {"properties": spec or {}}, "status": anything}}
+        subresources = {"status": {}} if has_status_subresource else {}
+        served = {"name": version, "served": True, "storage": True, "subresources": subresources}
         plural = f"{kind.lower()}s"
         definition = {
             "group": group,
@@ -117,6 +129,13 @@ class ControlPlane:
                     if not pod["spec"]["containers"][0]["image"].endswith(":broken"):
                         self.on_new_pod.get(pod["metadata"]["namespace"], lambda pod: None)(pod)
                         self.merge(self.path(pod | {"apiVersion": "v1", "kind": "Pod"}) + "/status", {"status": READY})
+
+
+def controller_manager(folder, plane, controllers):
+    options = (
+        f"--controllers={controllers} --secure-port=0 --leader-elect=false --kube-api-qps=200 --kube-api-burst=200"
+    )
+    return program(folder, "kube-controller-manager", f"--kubeconfig={plane.admin_kubeconfig}", *options.split())
 
 
 @contextmanager
@@ -145,11 +164,8 @@ def control_plane(folder):
             " --disable-admission-plugins=TaintNodesByCondition"
         )
         until(lambda: plane.call("GET", "/readyz"))
-        plane.kubeconfig(folder / "admin.kubeconfig", plane.tokens["admin"])
-        until = start(
-            "kube-controller-manager --kubeconfig=admin.kubeconfig --secure-port=0 --leader-elect=false"
-            f" --controllers={CONTROLLERS} --kube-api-qps=200 --kube-api-burst=200"
-        )
+        plane.kubeconfig(plane.admin_kubeconfig, plane.tokens["admin"])
+        until = stack.enter_context(controller_manager(folder, plane, CONTROLLERS))
         until(lambda: plane.call("GET", "/api/v1/namespaces/default/serviceaccounts/default"))
         plane.apply(named("Node", "only"))
         stop = threading.Event()

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
 HOST = "127.0.0.1"
+# For programs written in Go, which otherwise spend much of a short life on it.
+LESS_GARBAGE_COLLECTION = {"GOGC": "300"}
 
 
 def free_ports(number):
