@@ -160,6 +160,12 @@ def test_with_no_options_given_the_first_need_is_fragile(shop, name, option):
     ]
 
 
+def test_a_chart_that_is_a_blind_spot_needs_helm_all_the_same(shop):
+    remote = {"helmCharts": [{"name": "mail", "repo": "https://charts.example.com", "version": "1.0.0"}]}
+    shop.write("mail/kustomization.yaml", remote).write("applications/mail.yaml", application("mail", "mail"))
+    assert [HELM in found.message for found in shop.check().warnings if found.kind == "fragile"] == [True]
+
+
 def test_a_need_that_another_build_of_the_base_has_is_no_news(shop):
     needing(shop, "a generator", "other").write("applications/other.yaml", application("other", "other")).land()
     assert needing(shop, "a folder with a longer name").check().findings == []

@@ -8,7 +8,7 @@ import pytest
 
 from tests.oracles.applications import TOOLS, address, application, with_hydrator, with_one_source, with_several_sources
 from tests.oracles.cases import REFUSED, assert_agreement, rendered, seeded
-from tests.support.argocd import PROGRAMS, Refused
+from tests.support.argocd import OTHER_NAMESPACE, PROGRAMS, Refused
 from tests.support.cluster import CLUSTER_WIDE
 
 pytestmark = [pytest.mark.needs(*PROGRAMS), pytest.mark.xdist_group("argocd")]
@@ -55,6 +55,19 @@ def test_one_source(argo, repo, tool):
 def test_several_sources(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_several_sources(case, repo) for case in cases])
+
+
+def test_applications_outside_argocds_namespace(argo, repo):
+    cases = seeded(16)
+    bodies = [with_one_source(case, repo, "helm") for case in cases]
+    for case, body in zip(cases, bodies, strict=True):
+        body["metadata"]["namespace"] = OTHER_NAMESPACE
+        folder, name = f"{case.name}/helm", f"{OTHER_NAMESPACE}_{case.name}"
+        repo.write(f"{folder}/{name}.yaml", {"top": "by the longer name"})
+        if case.has("an override by the longer name"):
+            parameters = [{"name": "top", "value": "$ARGOCD_APP_NAME"}]
+            repo.write(f"{folder}/.argocd-source-{name}.yaml", {"helm": {"parameters": parameters}})
+    compare(argo, repo, cases, bodies)
 
 
 def test_a_hydrator_beside_other_sources(argo, repo):

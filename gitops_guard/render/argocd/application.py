@@ -59,27 +59,23 @@ class Application:
             draft.shares_parent = len(building) > 1
             return draft.made_by(partial(self._build, building[part]))
 
-        return self._with_own_settings(all_of(plan, range(len(building))))
+        plans = all_of(plan, range(len(building)))
+        for first in plans[:1]:
+            first.stops += destination_stops(self._destination)
+        return self._with_managed_namespace(plans)
 
     def _draft(self, part: Hashable) -> Plan:
         applied = Applied(namespace=self._namespace, cluster=self._cluster)
         return Plan(None, self._view.layout, applied, part, is_bound=self._is_bound)
 
-    def _with_own_settings(self, plans: list[Plan]) -> list[Plan]:
-        """The first build that can be rendered carries what holds for the whole Application.
-
-        Where every source is a blind spot, a build of no files does. So the labels of its Namespace are still judged.
-        """
-        finish = with_namespace(map_at(self._doc.body, "spec"), self._cluster)
-        stops = destination_stops(self._destination)
-        if not finish and not stops:
+    def _with_managed_namespace(self, plans: list[Plan]) -> list[Plan]:
+        """The first build that can be rendered yields it. Where none can, a build of no files does."""
+        if not (finish := with_namespace(map_at(self._doc.body, "spec"), self._cluster)):
             return plans
-        carrier = next(filter(self._can_be_rendered, plans), None)
-        if not carrier:
-            carrier = self._draft("settings").made_by(lambda plan: Directory(()))
+        if not (carrier := next(filter(self._can_be_rendered, plans), None)):
+            carrier = self._draft("namespace").made_by(lambda plan: Directory(()))
             plans = [*plans, carrier]
-        carrier.finish = finish or carrier.finish
-        carrier.stops += stops
+        carrier.finish = finish
         return plans
 
     def _can_be_rendered(self, plan: Plan) -> bool:
