@@ -6,6 +6,7 @@
 import json
 import subprocess
 import sys
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -26,6 +27,7 @@ SCENARIOS = {"flux": helm_scenarios.SCENARIOS, "argocd": argocd_scenarios.SCENAR
 ANSWER = "answer.json"
 _REFRESH = "argocd.argoproj.io/refresh"
 _MOST_LOOKS = 5
+_SECONDS_BETWEEN_REMINDERS = 5
 # Flux takes over existing resources too. Validation would only take time.
 _UPGRADE_FLAGS = ("--take-ownership", "--create-namespace", "--disable-openapi-validation")
 # Many scenarios share the processor, so one step may take long.
@@ -119,14 +121,14 @@ class ArgoCDDeployer(Deployer):
                 self.plane.call("DELETE", self.plane.path(old[name]))
             wanted = _applications_of(new.get(name))
             for gone in _applications_of(old.get(name)) - wanted:
-                _wait_for(lambda gone=gone: not self.plane.find(_application(gone)), f"the deletion of {gone}")
+                self._wait_until(_application(gone), lambda live: live is None)
             for application in wanted:
-                self._settle(self.plane.path(_application(application)))
+                self._settle(_application(application))
 
-    def _settle(self, path):
+    def _settle(self, application):
         """Whether a commit leads to a sync is the controller's choice. Some Applications stay OutOfSync after one."""
-        commit = self._git("rev-parse", "main")
-        live = _wait_for(partial(self.plane.call, "GET", path), path)
+        path, commit = self.plane.path(application), self._git("rev-parse", "main")
+        live = self._wait_until(application, lambda live: live is not None)
         policy = live["spec"]["syncPolicy"]
         if "automated" not in policy:
             by_hand = {"revision": commit, "prune": True, "syncOptions": policy["syncOptions"]}
@@ -135,7 +137,7 @@ class ArgoCDDeployer(Deployer):
             had_synced = value_at(live, ("status", "operationState", "syncResult", "revision")) == commit
             # This asks for a look at git, as a webhook does.
             self.plane.merge(path, {"metadata": {"annotations": {_REFRESH: "normal"}}})
-            live = _wait_for(partial(self._if_at_rest, path, commit), f"the sync of {path}")
+            live = self._wait_until(application, partial(_is_at_rest, commit))
             status = live["status"]
             # A sync that fails may leave everything alone, which would look like a survival.
             has_failed = value_at(status, ("operationState", "phase")) in ("Failed", "Error")
@@ -144,11 +146,28 @@ class ArgoCDDeployer(Deployer):
                 return
         raise AssertionError(f"Argo CD does not sync {path}: {status}")
 
-    def _if_at_rest(self, path, commit):
-        live = self.plane.call("GET", path)
-        has_looked = _REFRESH not in live["metadata"].get("annotations", {})
-        is_current = value_at(live, ("status", "sync", "revision")) == commit
-        return live if has_looked and is_current and "operation" not in live else None
+    def _wait_until(self, application, condition):
+        """Returns the live Application, or None.
+
+        The controller may miss an edit that arrives while it writes the status. Any later edit makes it read again.
+        """
+        path, live, reminded = self.plane.path(application), None, time.monotonic()
+
+        def is_met():
+            nonlocal live, reminded
+            live = self.plane.find(application)
+            if time.monotonic() > reminded + _SECONDS_BETWEEN_REMINDERS:
+                reminded = time.monotonic()
+                self.plane.merge(path, {"metadata": {"annotations": {"example.com/reminded": str(reminded)}}})
+            return condition(live)
+
+        _wait_for(is_met, path)
+        return live
+
+
+def _is_at_rest(commit, live):
+    has_looked = _REFRESH not in live["metadata"].get("annotations", {})
+    return has_looked and value_at(live, ("status", "sync", "revision")) == commit and "operation" not in live
 
 
 def _application(name):
