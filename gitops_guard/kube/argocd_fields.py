@@ -41,7 +41,10 @@ _APPLICATION: Fields = {
         "syncSource": inert("repoURL targetBranch path"),
         "hydrateTo": inert("targetBranch"),
     },
-    "ignoreDifferences": modelled("group kind name namespace jsonPointers jqPathExpressions managedFieldsManagers"),
+    "ignoreDifferences": {
+        **modelled("group kind name namespace jsonPointers jqPathExpressions"),
+        "managedFieldsManagers": NotModelled("may hold back edits, and only the cluster knows to which fields"),
+    },
     "syncPolicy": {
         **modelled("syncOptions"),
         "managedNamespaceMetadata": modelled("labels annotations"),

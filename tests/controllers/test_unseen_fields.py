@@ -114,6 +114,11 @@ def test_another_kustomize_is_not_modelled(argocd):
     assert_unseen(argocd, "Application/notes", "spec.source.kustomize.version")
 
 
+def test_which_fields_a_manager_owns_is_not_modelled(argocd):
+    set_spec(argocd, APPLICATION, ignoreDifferences=[{"kind": "Deployment", "managedFieldsManagers": ["keda"]}])
+    assert_unseen(argocd, "Application/booking", "managedFieldsManagers")
+
+
 def test_a_field_in_a_template_is_reported_once_for_all_its_applications(argocd):
     argocd.replace(VENUES, "      project: default\n", "      project: default\n      mirror: elsewhere\n")
     assert_unseen(argocd, "ApplicationSet/venues", "spec.template.spec.mirror")
