@@ -10,7 +10,6 @@ from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
 from ...model.sync import PartialSync
-from ..edits import doc_without
 from ..rendered_changes import change_key, compare_renders
 from .parents import Hold, Parents, Swap
 
@@ -34,6 +33,9 @@ def _by_marks(changes: list[Change], ordered: OrderedLists | None) -> Iterator[H
     parent, is_whole = first.parents[-1] if first.parents else None, first.operation != "change"
     skips = {change: skip for change in changes if (skip := skip_of(first.doc, change.path, parent, is_whole))}
     if skips:
+        # Most checks skip nothing, and need not load the editor that this module brings.
+        from ..edits import doc_without
+
         skip = next(iter(skips.values()))
         applied = doc_without(list(skips), ordered)
         # Whoever writes the mark, or a resource that has it from the start, means it.
