@@ -292,3 +292,9 @@ def test_the_name_of_a_packed_chart_counts_too(flux):
     pack("service").write(".sourceignore", "*.md").replace(RELEASE, "charts/service", "packed/chart.tgz")
     flux.policy(invariants=None).land()
     assert deleted(pack("app").check()) == [STATE]
+
+
+def test_each_deletion_points_at_the_file_that_moves_its_resource(flux):
+    flux.write("apps/booking/archive.yaml", claim("archive")).land()
+    errors = move_database(flux).move("apps/booking/archive.yaml", "data/archive.yaml").check().errors
+    assert sorted(error.file for error in errors) == ["data/archive.yaml", "data/database.yaml"]

@@ -59,21 +59,22 @@ class Deletions:
             yield outcome._replace(deletions=tuple(deletions))
 
     def _of_handover(self, handover: Handover) -> Iterator[Outcome]:
-        reason, edit, departures = handover
-        departures = [departure for departure in departures if not is_never_pruned(departure.resource)]
+        reason = handover.reason
+        departures = [departure for departure in handover.departures if not is_never_pruned(departure.resource)]
         lost = [departure for departure in departures if not departure.kept_by()]
         if lost:
-            deletions = [deletion for departure in lost for deletion in self._depart(departure, edit, reason)]
+            deletions = tuple(deletion for departure in lost for deletion in self._depart(departure, handover))
             problem = f"{reason}; that deletes {_named(lost)}"
-            yield Outcome(Fate.DELETED, edit, problem, _cure(lost[0]), deletions=tuple(deletions))
+            yield Outcome(Fate.DELETED, handover.edit_behind(lost[0]), problem, _cure(lost[0]), deletions=deletions)
         elif departures:
             problem = f"{reason}; only a setting of the base keeps {_named(departures)} from being deleted"
             cure = "keep that setting until the change has been synced, then check that the new owner has taken over"
-            yield Outcome(Fate.SPARED, edit, problem, cure, departures[0].kept_by())
+            yield Outcome(Fate.SPARED, handover.edit_behind(departures[0]), problem, cure, departures[0].kept_by())
 
-    def _depart(self, departure: Departure, edit: Change, reason: str) -> list[Change]:
+    def _depart(self, departure: Departure, handover: Handover) -> list[Change]:
         parents = (departure.parent,) if departure.parent else ()
-        return self._delete(departure.resource, edit, Loss(reason, _cure(departure)), parents)
+        loss = Loss(handover.reason, _cure(departure))
+        return self._delete(departure.resource, handover.edit_behind(departure), loss, parents)
 
     def _delete(self, doc: Doc, edit: Change, loss: Loss, parents: tuple[Doc, ...]) -> list[Change]:
         """The deletion of a resource that the proposal still has, and all that it leads to."""

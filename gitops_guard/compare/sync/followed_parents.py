@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...kube.cascades import Departure, cascades
 from ...model.changes import Change
 from ...model.comparisons import Unseen
-from ...model.documents import Doc, is_related
+from ...model.documents import Doc
 from ...model.sync import Fate, Outcome
 from ...model.unreadable import Unreadable
 from ...render.flux.first_build import FirstBuild, Rest
@@ -84,7 +84,7 @@ class FollowedParents(Parents):
         departures = [Departure(doc, parent, parent_after, is_deleted, rewritten.get(doc.key)) for doc in docs]
         old, new = _name_of(parent, taker.node.named_by), _name_of(taker.node.named_by, parent)
         reason = f"{old} may {'be deleted with' if is_deleted else 'prune'} its resources before {new} takes them over"
-        return Handover(reason, self._edit_behind(docs, taker, build), departures)
+        return Handover(reason, self._edits_behind(taker, build), departures)
 
     def _reinstalls(self) -> Iterator[Handover]:
         """Another storage namespace alters no output, so such a build may not have run yet."""
@@ -96,25 +96,23 @@ class FollowedParents(Parents):
             docs = [doc for doc in build.lasting(build.before) if doc.key in kept]
             if docs and build.old and build.status is Status.COMPARED:
                 departures = [Departure(doc, build.old.named_by) for doc in docs]
-                yield Handover(reasons[build.old.key] or "", self._edit_behind([], build), departures)
+                yield Handover(reasons[build.old.key] or "", self._edits_behind(build), departures)
 
     def _moved_to_crds_folder(self, build: BuildDiff) -> Iterator[Handover]:
         """The render stays the same, but the definitions leave the release."""
         moved = {doc.key for doc in build.after if doc.is_chart_crd}
         if build.old and (docs := [doc for doc in build.before if doc.key in moved and not doc.is_chart_crd]):
             reason = f"a template of {_name_of(build.old.named_by, None)} moves to the chart's crds folder"
-            yield Handover(reason, self._edit_behind(docs, build), [Departure(doc, build.old.named_by) for doc in docs])
+            yield Handover(reason, self._edits_behind(build), [Departure(doc, build.old.named_by) for doc in docs])
 
-    def _edit_behind(self, docs: list[Doc], *builds: BuildDiff) -> Change:
-        """The written edit that most likely moves these resources, or alters these builds."""
+    def _edits_behind(self, *builds: BuildDiff) -> list[Change]:
+        """An edit to a resource or to a chart's name says more than one to a list of files."""
         render = self._render
         edits = [edit for build in builds for edit in edits_that_reach(build, render)] or render.written_changes
-        moving = (edit for edit in edits if any(is_related(edit.doc, doc) for doc in docs))
-        naming = (edit for edit in edits if edit.doc.identity or (edit.doc.file or "").endswith("Chart.yaml"))
+        edits = sorted(edits, key=lambda edit: not (edit.doc.identity or (edit.doc.file or "").endswith("Chart.yaml")))
         # A change to the policy alone can give an environment other parents.
-        resource = (docs or builds[0].before)[0]
-        edit = next(moving, None) or next(naming, None) or next(iter(edits), Change("change", resource, resource))
-        return replace(edit, environment=render.name)
+        resource = builds[-1].before[0]
+        return [replace(edit, environment=render.name) for edit in edits or [Change("change", resource, resource)]]
 
     def lost_with(self, parent: Doc, edit: Change) -> Iterator[Departure]:
         for build in self._run(lambda node: _is_build_of(node, parent)):

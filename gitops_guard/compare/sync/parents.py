@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...kube.cascades import Departure
 from ...kube.skips import Skip
 from ...model.changes import Change
-from ...model.documents import Doc
+from ...model.documents import Doc, is_related
 from ...model.sync import Outcome
 
 
@@ -15,8 +15,11 @@ class Handover(NamedTuple):
     """Resources that one parent lets go of, although the proposal still deploys them."""
 
     reason: str
-    edit: Change
+    edits: list[Change]  # the written ones that may cause it, the likeliest first
     departures: list[Departure]
+
+    def edit_behind(self, departure: Departure) -> Change:
+        return next((edit for edit in self.edits if is_related(edit.doc, departure.resource)), self.edits[0])
 
 
 @dataclass(eq=False, slots=True)
