@@ -5,15 +5,16 @@ values, the chart is rendered again with the default. If more differs than the p
 output that is judged cannot be trusted, and the change blinds the guard.
 """
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Doc, Identity
-from ..render.flux.defaults import unknown_defaults, with_defaults
+from ..render.flux.defaults import unknown_defaults, values_with_variables, with_defaults
 from ..render.graph import Graph
 from ..render.nodes import Node, Result
 from ..render.output import Output
@@ -25,25 +26,73 @@ from .printed_places import differs_only_where_printed
 from .render_diff import RenderDiff
 
 _Swaps = dict[Identity, Doc | None]
+_Branching = tuple[Node, frozenset[str]]  # a chart, and the variables that it does more with than print
 _CURE = "write a plain value there, or give the variable's value under `variables` in the environment"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class _Use(NamedTuple):
+    """A field of a Kustomization's output that a default would alter."""
+
+    doc: Doc
+    place: Hashable  # the same on both sides of a change
+    names: frozenset[str]  # of the variables in it
 
 
 def behind_defaults(render: RenderDiff, renderer: Renderer) -> Iterator[Unseen]:
     """One for each chart that branches on an unknown variable with a default, which the change brings to it."""
-    graphs = render.graphs
     builds = [build for build in render.with_status(Status.COMPARED) if build.differs or _is_edited(build, render)]
+    charts = dict(_behind_new_defaults(builds, render, renderer))
+    charts |= dict(_behind_newly_read_defaults(builds, render.graphs.new, renderer, known=charts))
+    return (_unseen(render, chart, names) for chart, names in charts.items())
+
+
+def _behind_new_defaults(builds: list[BuildDiff], render: RenderDiff, renderer: Renderer) -> Iterator[_Branching]:
+    """Where the change writes such a variable, or edits its default."""
+    graphs = render.graphs
     suspects = [build.new for build in builds if build.new and _may_gain_default(build, render)]
     if not suspects:
         return
     # A place that moves to another build, as when a parent is renamed, is not new.
-    on_base = Counter(place for build in builds if build.old for place, _ in _places(graphs.old, build.old, renderer))
-    places = {node: list(_places(graphs.new, node, renderer)) for node in suspects}
-    gained = Counter(place for found in places.values() for place, _ in found) - on_base
-    for node, found in places.items():
-        if names := frozenset(name for place, held in found if place in gained for name in held):
+    on_base = Counter(use.place for build in builds if build.old for use in _uses(graphs.old, build.old, renderer))
+    uses = {node: list(_uses(graphs.new, node, renderer)) for node in suspects}
+    gained = Counter(use.place for found in uses.values() for use in found) - on_base
+    for node, found in uses.items():
+        new_uses = [use for use in found if use.place in gained]
+        if names := frozenset(name for use in new_uses for name in use.names):
+            # Another release may have branched on the same variable all along, so only these documents are swapped.
             swaps = _swaps(node.docs, _with_defaults(graphs.new, node, names, renderer))
-            for chart in _branching_charts(graphs.new, swaps, names, renderer):
-                yield _unseen(render, chart, names)
+            holders = {use.doc.identity for use in new_uses}
+            swaps = {identity: doc for identity, doc in swaps.items() if identity in holders}
+            for chart in _branching_charts(graphs.new, graphs.new.nodes, swaps, names, renderer):
+                yield chart, names
+
+
+def _behind_newly_read_defaults(
+    builds: list[BuildDiff], graph: Graph, renderer: Renderer, known: Collection[Node]
+) -> Iterator[_Branching]:
+    """Where the variable was written before, and a release now reads it, or no longer overrides it."""
+    values = {build.new: set(values_with_variables(build.new.plan)) for build in builds if build.new}
+    if not any(values.values()):
+        return
+    on_base = Counter(value for build in builds if build.old for value in values_with_variables(build.old.plan))
+    gained = Counter(value for found in values.values() for value in found) - on_base
+    for chart, found in values.items():
+        names = frozenset(name for _, text in found & gained.keys() for name in _VARIABLE.findall(text))
+        if names and chart not in known:
+            lineage = list(chart.lineage())[::-1]
+            swaps = _swaps_for_reads_of(lineage, graph, names, renderer)
+            if chart in _branching_charts(graph, lineage, swaps, names, renderer):
+                yield chart, names
+
+
+def _swaps_for_reads_of(lineage: list[Node], graph: Graph, names: frozenset[str], renderer: Renderer) -> _Swaps:
+    reads = {doc for node in lineage for doc in node.reads if b"${" in doc.content}
+    swaps: _Swaps = {}
+    for maker in (node for node in graph.nodes if not reads.isdisjoint(node.docs)):
+        defaulted = names.intersection(use.name for use in unknown_defaults(maker.plan.finish, maker.texts))
+        swaps |= _swaps(maker.docs, _with_defaults(graph, maker, defaulted, renderer))
+    return swaps
 
 
 def _is_edited(build: BuildDiff, render: RenderDiff) -> bool:
@@ -66,15 +115,14 @@ def _writes_variable(edit: Change, names: set[str] | frozenset[str]) -> bool:
     return any("${" + name in text for name in names)
 
 
-def _places(graph: Graph, node: Node, renderer: Renderer) -> Iterator[tuple[Hashable, set[str]]]:
-    """Each field of the output that a default would alter, with the names of the variables in it."""
+def _uses(graph: Graph, node: Node, renderer: Renderer) -> Iterator[_Use]:
     names = frozenset(use.name for use in unknown_defaults(node.plan.finish, node.texts))
     for doc, defaulted in zip(node.docs, _with_defaults(graph, node, names, renderer), strict=False):
         for path, value in leaves(doc.body) if doc.body != defaulted.body else ():
             unknown, default = as_unknown(value), value_at(defaulted.body, path)
             if unknown is not None and default != value:
                 held = names.intersection(placeholder[2:-1] for placeholder in placeholders_of(unknown))
-                yield (doc.kind, path, str(value), fingerprint(default)), set(held)
+                yield _Use(doc, (doc.kind, path, str(value), fingerprint(default)), held)
 
 
 def _with_defaults(graph: Graph, node: Node, names: frozenset[str], renderer: Renderer) -> list[Doc]:
@@ -91,9 +139,11 @@ def _swaps(docs: list[Doc], others: list[Doc]) -> _Swaps:
     return {doc.identity: other for doc, other in pairs if doc.identity and doc.body != other.body}
 
 
-def _branching_charts(graph: Graph, swaps: _Swaps, names: frozenset[str], renderer: Renderer) -> Iterator[Node]:
+def _branching_charts(
+    graph: Graph, nodes: Iterable[Node], swaps: _Swaps, names: frozenset[str], renderer: Renderer
+) -> Iterator[Node]:
     """Follows the swapped objects down through the builds that read them."""
-    for node in graph.nodes:
+    for node in nodes:
         if not any(doc.identity in swaps for doc in node.reads) or not node.plan.is_bound:
             continue
         as_judged, defaulted = renderer.trials([TrialBuild(graph, node, graph.tree, other) for other in ({}, swaps)])
@@ -126,7 +176,7 @@ def _unseen(render: RenderDiff, chart: Node, names: frozenset[str]) -> Unseen:
     variables = ", ".join(f"${{{name}}}" for name in read or sorted(names))
     problem = (
         f"{parent.label if parent else 'a chart'} could no longer be rendered: its chart does more than print "
-        f"{variables}, which cannot be known, and its output with the default is another"
+        f"{variables}, which cannot be known, and the default gives a different output"
     )
     writing = (edit for edit in render.written_changes if _writes_variable(edit, set(read) or names))
     reaching = (change for change in render.changes if change.doc in chart.reads)

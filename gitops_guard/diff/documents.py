@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..model.changes import Change
 from ..model.documents import PLAIN, Doc
@@ -90,5 +90,7 @@ def with_overwrites(changes: list[Change], base: State, ordered: OrderedLists | 
             # Where the other copy is deleted, the resource has only been given a namespace, or has lost it.
             if not others and (key == change.doc.key or key not in deleted):
                 edits = edits_between(first, change.doc, change.environment, ordered)
-                result += [edit for edit in edits if edit.path != ("metadata", "namespace")]
+                edits = [edit for edit in edits if edit.path != ("metadata", "namespace")]
+                # A rendered copy has no file, so a finding must point at what made the copy.
+                result += [replace(edit, source=change.source, parents=change.parents) for edit in edits]
     return result

@@ -1,7 +1,8 @@
 """A Helm release as Flux or Argo CD makes it: with inline values, parameters and post-renderers."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from .dependencies import check_dependencies, failed_checks
 from .helm import add_chart, helm_template, link_dependencies, values_flag
 from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote
 from .output import Printed
+from .plain_words import with_placeholders, with_words
 from .post_render import post_rendered, split_off_crds
 from .processes import Failed
 from .sandbox import Sandbox
@@ -33,6 +35,7 @@ class Release:
     inline_values: tuple[str, ...] = ()  # these win over the files
     file_parameters: tuple[tuple[str, str], ...] = ()
     flags: tuple[str, ...] = ()
+    placeholders: tuple[str, ...] = ()  # the `${NAME}` of each unknown variable in the inline values
     skips_schemas: bool = False
     post_renderers: tuple[bytes, ...] = ()  # each a kustomization, whose one resource is `release.yaml`
     post_render_strategy: str = ""
@@ -68,19 +71,32 @@ class ReleaseBuilder(Builder[Release]):
             content, target = as_json(reduce(merged, layers)), Path(sandbox.path(build.chart), "values.yaml")
             target.unlink(missing_ok=True)
             target.write_bytes(content)
-        files = [sandbox.path(path) for path in _present(build.value_files, build, sandbox)]
-        for index, text in enumerate(build.inline_values):
-            files.append(sandbox.write(f"values-{index}.yaml", text.encode(errors="replace")))
-        flags = [*map(values_flag, files), *build.flags, *_file_flags(build, sandbox)]
-        output, upgrade_fails = _templated(build, flags, sandbox)
+        output, upgrade_fails = _templated_with_unknowns(build, sandbox)
         crds, output = split_off_crds(output) if build.is_by_flux else (b"", output)
         if build.post_renderers:
             output = post_rendered(output, build.post_renderers, build.post_render_strategy, sandbox)
         return Printed(output, crds, tuple(failed_checks(inputs.version_checks, sandbox)), upgrade_fails)
 
 
-def _templated(build: Release, flags: list[str], sandbox: Sandbox) -> tuple[bytes, bool | None]:
+def _templated_with_unknowns(build: Release, sandbox: Sandbox) -> tuple[bytes, bool | None]:
+    """Where Helm fails, the cause may be the text `${NAME}`, which the cluster never gives it."""
+    try:
+        return _templated(build, sandbox)
+    except Failed as error:
+        if build.placeholders and not error.is_past_limit:
+            plain = replace(build, inline_values=with_words(build.inline_values, build.placeholders))
+            with suppress(Failed):
+                output, upgrade_fails = _templated(plain, sandbox)
+                return with_placeholders(output, build.placeholders), upgrade_fails
+        raise
+
+
+def _templated(build: Release, sandbox: Sandbox) -> tuple[bytes, bool | None]:
     """Returns Helm's output, and whether the upgrade fails. That is None where none is tried."""
+    files = [sandbox.path(path) for path in _present(build.value_files, build, sandbox)]
+    for index, text in enumerate(build.inline_values):
+        files.append(sandbox.write(f"values-{index}.yaml", text.encode(errors="replace")))
+    flags = [*map(values_flag, files), *build.flags, *_file_flags(build, sandbox)]
     template = partial(helm_template, sandbox, build.chart, build.name, build.namespace, build.capabilities)
     if not build.is_upgrade:
         return template(flags), None

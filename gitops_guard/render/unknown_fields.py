@@ -21,8 +21,10 @@ _CAUSE = "holds a Flux variable that cannot be known"
 
 
 def with_marks(text: str, placeholders: Iterable[str]) -> str:
+    """A chart may pass a value through `lower` or `upper`, and it is no better known for that."""
     for placeholder in placeholders:
-        text = text.replace(placeholder, MARK + placeholder[1:])
+        for form in dict.fromkeys((placeholder, placeholder.lower(), placeholder.upper())):
+            text = text.replace(form, MARK + form[1:])
     return text
 
 

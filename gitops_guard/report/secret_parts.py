@@ -35,6 +35,7 @@ _VALUE_IN_TEXT = re.compile(
     r"""(?:(?<![\w-])(?P<key>[\w-]++)["']?(?:=|:\s*+))?"""
     r"""(?:"(?P<double>[^"\n]*+)"|(?(key)(?:'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"',;&{}\[\]]++))|(?!)))"""
 )
+_DEFAULT = re.compile(r"\$\{(\w+):?[-=]([^{}\n]+)\}")
 _AS_KEY = re.compile(r"""["']?(?: ?=|:\s|:$)|["']:""")
 
 
@@ -92,11 +93,13 @@ class SecretParts:
         for token in _TOKEN.findall(text):
             if looks_random(token, _SHORTEST_OTHER) and self.holds("", token):
                 yield token
+        # An unknown Flux variable stays in the Secret as `${NAME}`. On the cluster, its default may stand there.
+        for name, default in _DEFAULT.findall(text):
+            if "${" + name + "}" in self._text and _may_be_secret(default, names_a_credential(name)):
+                yield default
 
     def _holds(self, text: str, is_credential: bool) -> bool:
-        if len(text) < _SHORTEST_CREDENTIAL or _NEVER_SECRET.fullmatch(text):
-            return False
-        if not is_credential and (text in self._names or _is_ordinary(text)):
+        if not _may_be_secret(text, is_credential) or (text in self._names and not is_credential):
             return False
         if "\n" in text:
             # A template may indent each line.
@@ -121,6 +124,12 @@ class SecretParts:
                 return True
             start = self._text.find(text, start + 1)
         return False
+
+
+def _may_be_secret(text: str, is_credential: bool) -> bool:
+    if len(text) < _SHORTEST_CREDENTIAL or _NEVER_SECRET.fullmatch(text):
+        return False
+    return is_credential or not _is_ordinary(text)
 
 
 def _is_ordinary(text: str) -> bool:

@@ -52,7 +52,8 @@ def path_text(path: Path) -> str:
 
 def any_item_text(path: Path) -> str:
     """As a policy's `field`, with a star for each position in a list."""
-    return path_text(tuple("*" if type(step) is int else step for step in path)).replace('["*"]', "[*]")
+    text = path_text(tuple("*" if type(step) is int else step for step in path))
+    return text.replace('["*"]', "[*]").replace('["**"]', ".**").removeprefix(".")
 
 
 def variable_at(path: Path) -> str | None:

@@ -276,3 +276,23 @@ def test_a_file_that_a_generator_finds_is_an_element_too(venues, project, kinds)
     set_spec(venues, VENUES, generators=[generator]).write("venues/arena.yaml", GATES | {"venue": "arena"})
     permitting(venues, {"id": "new", "file": "venues/*", "operation": "create"})
     assert venues.write("venues/club.yaml", GATES | {"venue": "club", "project": project}).check().kinds == kinds
+
+
+def test_a_new_parent_that_overwrites_a_resource_is_refused_at_its_own_file(flux):
+    permitting(flux, {"id": "new", "resource": "Kustomization/*", "operation": "create"})
+    flux.write("apps/second/database.yaml", flux.read(DATABASE)).land()
+    second = kustomization("second", "./apps/second", targetNamespace="tickets", patches=[FEWER_INSTANCES])
+    [finding] = flux.write("clusters/prod/second.yaml", second).check().errors
+    assert (finding.field, finding.file) == ("spec.instances", "clusters/prod/second.yaml")
+
+
+def test_a_field_with_a_glob_that_a_created_resource_lacks_is_named_as_the_policy_writes_it(flux):
+    field = "**.resources.limits.memory"
+    bound = {"max": "2Gi", "default": "100Gi"}
+    memory = {"id": "memory", "resource": "Deployment/*", "operation": "change", "field": field, "bound": bound}
+    result = permitting(flux, memory).write("apps/booking/web.yaml", deployment("web")).check()
+    assert f'field: "{field}"' in result.errors[0].detail["row"]
+    assert with_suggested_rows(flux, result).kinds == []
+    flux.write("apps/booking/other.yaml", deployment("other")).land()
+    [finding] = permitting(flux, memory, NEW_FILES).write("apps/booking/new.yaml", deployment("new")).check().errors
+    assert f"lacks {field}," in finding.message

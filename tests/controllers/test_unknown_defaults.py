@@ -74,3 +74,31 @@ def test_it_may_come_through_a_child_kustomization(flux):
     child["spec"]["sourceRef"] = child["spec"]["sourceRef"] | {"namespace": "flux-system"}
     flux.write("apps/booking/inner.yaml", child).land()
     assert len(blinded(flux.replace("apps/booking/inner.yaml", "'false'", "${HOST:=false}"))) == 1
+
+
+def with_values_map(flux, values):
+    return flux.write("apps/booking/values.yaml", resource("v1", "ConfigMap", "values", data={"values.yaml": values}))
+
+
+@pytest.mark.parametrize(("values", "count"), [(BRANCHING.strip(), 1), ("image: app:${TAG:=1}", 0)])
+def test_a_release_may_start_to_read_one_that_was_written_before(flux, values, count):
+    with_values_map(flux, values).land()
+    assert len(blinded(set_spec(flux, RELEASE, valuesFrom=[{"kind": "ConfigMap", "name": "values"}]))) == count
+
+
+def test_a_release_may_stop_overriding_one(flux):
+    with_values_map(flux, BRANCHING.strip()).append(RELEASE, "    hostNetwork: false\n")
+    set_spec(flux, RELEASE, valuesFrom=[{"kind": "ConfigMap", "name": "values"}]).land()
+    assert len(blinded(flux.replace(RELEASE, "    hostNetwork: false\n", ""))) == 1
+
+
+def test_another_release_that_has_always_branched_on_it_is_not_blamed(flux):
+    other = flux.read(RELEASE).replace("name: booking", "name: other") + BRANCHING
+    flux.write("apps/booking/other.yaml", other).land()
+    assert blinded(flux.append(RELEASE, "    image: app:${HOST:=false}\n")) == []
+
+
+def test_a_chart_may_print_it_where_its_braces_are_no_valid_yaml(flux):
+    flux.append("charts/service/templates/deployment.yaml", "          args: [--log={{ .Values.log }}]\n").land()
+    assert flux.append(RELEASE, "    log: ${LOG:=info}\n").check().kinds == []
+    assert len(blinded(flux.append(RELEASE, BRANCHING))) == 1

@@ -269,3 +269,26 @@ def test_help_offers_a_value_beside_a_placeholder_only_where_the_bound_accepts_i
     web(flux, pool="//db?n=1${ZEROS}").land()
     help_text = web(flux, pool="//db?n=9${ZEROS}").check(format="text").out.partition("help:")[2]
     assert "n=1${ZEROS}" in help_text and "n=5" not in help_text
+
+
+@pytest.mark.parametrize(
+    ("printed", "escaped_kinds"),
+    [("[--log={{ .Values.log }}]", ["unreadable"]), ("[{{ .Values.log | lower | quote }}]", [])],
+    ids=["with no quotes", "in lower case"],
+)
+def test_it_stays_unknown_however_a_chart_prints_it(flux, printed, escaped_kinds):
+    flux.append(TEMPLATE, f"          args: {printed}\n").append(RELEASE, "    log: info\n")
+    permit(flux, {"field": "**.args", "bound": {"matches": ".+"}})
+    assert flux.replace(RELEASE, "log: info", "log: ${LEVEL}").check().kinds == ["out-of-bounds"]
+    assert flux.replace(RELEASE, "${LEVEL}", "$${LEVEL}").check().kinds == escaped_kinds
+
+
+def test_the_row_to_ask_for_has_no_bound_that_it_could_never_meet(flux):
+    [finding] = web(flux, pool="${POOL}").check().errors
+    web(flux).policy(permit=[yaml.safe_load(finding.detail["row"])]).land()
+    assert web(flux, pool="${POOL}").check().kinds == []
+
+
+def test_an_unknown_tag_is_refused_as_unknown(flux):
+    [finding] = web(permit(flux, {"operation": "image"}), image="app:${TAG}").check().errors
+    assert CAUSE in finding.message

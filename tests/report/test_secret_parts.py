@@ -154,3 +154,9 @@ def test_our_own_words_are_shown_though_a_secret_holds_them(word):
 def test_a_plain_word_that_a_renderer_says_is_struck():
     mask = Mask(Secrets(carried={"swordfish", "rendered"}, build_faults={"bad value swordfish"}))
     assert mask.fault("prod cannot be rendered: bad value swordfish") == "prod cannot be rendered: bad value (hidden)"
+
+
+def test_the_default_of_an_unknown_variable_in_a_secret_is_struck():
+    mask = mask_of("key=${ID} port=${PORT}")
+    line = f"a: ${{ID:={TOKEN}}} ${{PORT:=5432}} ${{OTHER:=tok-Pw52kkBB99y}}"
+    assert mask.foreign(line) == "a: ${ID:=(hidden)} ${PORT:=5432} ${OTHER:=tok-Pw52kkBB99y}"

@@ -49,7 +49,8 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
     plan.stops += view.history.stops
     values, flags = values_of(doc, view, plan)
     strategy = text_at(spec, "postRenderStrategy")
-    plan.finish = replace(as_applied(doc, namespace, sources=view.reads), labels_hooks=strategy != "nohooks")
+    applied = as_applied(doc, namespace, sources=view.reads)
+    plan.finish = replace(applied, labels_hooks=strategy != "nohooks")
     actions = [map_at(spec, action) for action in ("install", "upgrade")]
     skips_crds = (text_at(actions[0], "crds") == "Skip" or is_set(actions[0], "skipCRDs")) and text_at(
         actions[1], "crds"
@@ -63,6 +64,7 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
         name=known(target.name, "the name of its release"),
         inline_values=tuple(values),
         flags=tuple(flags),
+        placeholders=tuple(unknown for unknown in applied.inherited if any(unknown in text for text in values)),
         # A schema would refuse a variable that stays as text where it wants a number.
         skips_schemas=any(is_set(each, "disableSchemaValidation") for each in actions)
         or any("${" in each for each in values),

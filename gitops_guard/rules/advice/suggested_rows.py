@@ -11,7 +11,7 @@ from ...model.changes import Change
 from ...model.documents import PLAIN, Doc
 from ...policy.write import flow
 from ...values.amounts import parse_amount, reads_milli
-from ...values.data import ABSENT, Item, Path, text_of, value_at
+from ...values.data import ABSENT, Item, Path, as_unknown, text_of, value_at
 from ...values.fields import any_item_text, variable_at
 from ...values.versions import parse_image
 from ..changes.coverage import container_that_comes_or_goes
@@ -135,6 +135,8 @@ def _can_be_bounded(change: Change) -> bool:
     value = change.old if change.new is ABSENT else change.new
     if change.is_reorder or change.doc.syntax == PLAIN or not isinstance(value, str | int | float):
         return False
+    if as_unknown(value) is not None:
+        return False  # it would meet no bound
     is_hidden = any(is_secret(doc, change.path, value) for doc in change.docs) or _MAY_BE_MASKED.search(text_of(value))
     is_item = change.path[-1:] == ("name",) and isinstance(change.path[-2:][0], Item)
     return not is_hidden and not is_item and len(text_of(value)) <= _LONGEST_VALUE

@@ -102,7 +102,7 @@ def bound_fault(row: ListRow, change: Change, promoted: Promoted | None = None) 
 def _image_fault(row: ListRow, change: Change, values: Values, promoted: Promoted | None) -> str | None:
     old, new = (image_at(row, change.path, value) for value in (values.old, values.new))
     if not new:
-        return "leaves no image" if values.new is ABSENT else "is no image or tag"
+        return "leaves no image" if values.new is ABSENT else _why_no_image(values.new)
     if _has_invalid_tag(new, change.path):
         return _INVALID_TAG
     if not old:
@@ -110,6 +110,11 @@ def _image_fault(row: ListRow, change: Change, values: Values, promoted: Promote
     if old.repository != new.repository:
         return "is from another repository"
     return row.bound.image_fault(old, new, promoted) if row.bound else None
+
+
+def _why_no_image(value: Any) -> str:
+    unknown = as_unknown(value)
+    return "is no image or tag" if unknown is None else f"{unknown.cause}, so its tag cannot be read"
 
 
 def _has_invalid_tag(image: Image, path: Path) -> bool:
@@ -128,7 +133,7 @@ def created_fault(row: ListRow, doc: Doc, path: Path, value: Any, promoted: Prom
         image = image_at(row, path, value)
         if image and _has_invalid_tag(image, path):
             return _INVALID_TAG
-        return row.bound.image_fault(None, image, promoted) if image else "is no image or tag"
+        return row.bound.image_fault(None, image, promoted) if image else _why_no_image(value)
     if row.bound.extract and not flag and is_another_argument(row.bound.extract, doc.body, path, value):
         return None
     return row.bound.created_fault(value, reads_milli(path, name), names_an_image(path, name), promoted)

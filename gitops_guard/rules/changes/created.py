@@ -10,7 +10,7 @@ from ...model.documents import Doc, Place
 from ...model.findings import Finding, FindingKind
 from ...policy.rows import ListRow
 from ...values.data import ABSENT, Path, leaves, text_of, value_at
-from ...values.fields import short_text
+from ...values.fields import any_item_text, short_text
 from ..wording import shown
 from .coverage import created_fault, operation_at
 
@@ -74,7 +74,7 @@ def _fault(rows: list[ListRow], doc: Doc, path: Path, value: Any, permit_list: "
         return None
     row, place = counted[0], Place(doc, path)
     if value is ABSENT and row.bound:
-        lacks = f"the new {doc.label} lacks {short_text(path)}"
+        lacks = f"the new {doc.label} lacks {any_item_text(path) if '**' in path else short_text(path)}"
         return row, place, f"{lacks}, so that is {text_of(row.bound.default)}, which {faults[0]}"
     return row, place, f"{short_text(path)} of the new {doc.label} is {shown(place, value)}, which {faults[0]}"
 
