@@ -298,3 +298,9 @@ def test_each_deletion_points_at_the_file_that_moves_its_resource(flux):
     flux.write("apps/booking/archive.yaml", claim("archive")).land()
     errors = move_database(flux).move("apps/booking/archive.yaml", "data/archive.yaml").check().errors
     assert sorted(error.file for error in errors) == ["data/archive.yaml", "data/database.yaml"]
+
+
+def test_a_second_copy_may_force_the_replacement_of_the_first(flux):
+    flux.policy(environments=None, invariants=None).land()
+    flux.write("copy.yaml", claim("receipts", annotations={f"{FLUX}force": "enabled"}))
+    assert deleted(flux.check()) == [CLAIM]

@@ -25,12 +25,13 @@ _FORCE: Path = ("spec", "force")
 _NEVER_REPLACED = ("Namespace", "CustomResourceDefinition")
 
 
-def replacement_of(edits: list[Change], base: State) -> Iterator[Outcome]:
-    """For the changes to one resource."""
-    first = edits[0]
-    before, after, parent = first.before, first.after, first.parents[-1] if first.parents else None
-    if not before or not after or after.has_generated_name:
+def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
+    """For the changes to one resource. A created one has edits too, where it overwrites another copy."""
+    edits = [change for change in changes if change.operation == "change"]
+    if not edits or edits[0].doc.has_generated_name:
         return
+    first = edits[0]
+    (before, after), parent = first.docs, first.parents[-1] if first.parents else None
     if hooks_of(after, parent):
         # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
         yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]
