@@ -222,3 +222,25 @@ def test_nor_is_a_value_promoted_from_below_a_parent_that_flux_does_not_update(w
     workers.write("clusters/staging/workers.yaml", kustomization("workers", "./staged", targetNamespace="a"))
     set_metadata(workers, "clusters/staging/workers.yaml", annotations={f"{FLUX}ssa": "IfNotPresent"})
     assert not is_promoted(workers.write("staged/worker.yaml", deployment("worker", image="app:2")))
+
+
+def venues_from(folder, revision):
+    files = [{"path": f"{folder}/*.yaml"}]
+    return {"git": {"repoURL": "https://git.example.com/tickets/fleet", "revision": revision, "files": files}}
+
+
+@pytest.mark.parametrize(
+    ("generator", "total"),
+    [
+        (venues_from("venues", "main"), []),
+        (venues_from("venues", "v1.2.0"), [104]),
+        ({"matrix": {"generators": [{"list": {"elements": [{"a": "b"}]}}, venues_from("venues", "v1.2.0")]}}, [104]),
+        ({"matrix": {"generators": [venues_from("venues", "v1.2.0"), venues_from("values", "main")]}}, [104]),
+    ],
+)
+def test_a_file_that_a_pinned_generator_still_finds_makes_no_room(argocd, generator, total):
+    argocd.write("venues/arena.yaml", {"venue": "arena"}).write("venues/opera.yaml", {"venue": "opera"})
+    set_spec(argocd, VENUES, generators=[generator]).land()
+    argocd.delete("venues/opera.yaml").replace(APPLICATION, '"3"', '"8"')
+    assert totals(argocd.check(*PERSON)) == total
+    assert sum("is pinned to v1.2.0" in text for text in fragile(argocd.check())) == len(total)

@@ -88,7 +88,7 @@ class HeldBuilds:
             if not pin or (on_base is not None and pin.name not in on_base):
                 continue
             edited = set(self._tree.edits)
-            if not all(pins):
+            if not all(pins) and new.files.charts:
                 # An Application's chart comes from its first revision, and values files from the others.
                 of_chart = {path for path in edited if path.startswith(tuple(new.files.charts))}
                 edited = of_chart if index == 0 else edited - of_chart

@@ -46,7 +46,7 @@ def applicationset_plans(doc: Doc, source: ArgoCD, view: View) -> list[Plan]:
         plan = Plan(None, view.layout, part=part, is_bound=not source.destinations)
         templates = Templates(map_at(doc.body, "spec"), view)
         rows = Generators(doc, source, view, templates, plan)
-        plan.made_by(partial(_applications, generators[part], doc, rows, templates))
+        plan.made_by(partial(_applications, part, doc, rows, templates))
         if rows.has_unmatched_selector and isinstance(plan.build, Generated):
             # In a matrix or a merge, the Applications for the known clusters are still judged.
             return [plan, replace(plan, build=_UNKNOWN_CLUSTERS, part=(part, "unknown clusters"), stops=[])]
@@ -55,9 +55,10 @@ def applicationset_plans(doc: Doc, source: ArgoCD, view: View) -> list[Plan]:
     return [plan for plans in all_of(plans_of, range(len(generators))) for plan in plans]
 
 
-def _applications(generator: Any, doc: Doc, generators: Generators, templates: Templates, plan: Plan) -> Generated:
+def _applications(index: int, doc: Doc, generators: Generators, templates: Templates, plan: Plan) -> Generated:
     spec = map_at(doc.body, "spec")
-    rows = generators.rows(generator, {})
+    generator = list_at(spec, "generators")[index]
+    rows = generators.rows(generator, ("spec", "generators", index), {})
     if generators.has_unmatched_selector and not rows:
         raise Blind(*_UNKNOWN_CLUSTERS)
     template = _filled(map_at(generator, kind_of(generator), "template"), map_at(spec, "template"))

@@ -5,7 +5,7 @@ from typing import Any
 from ...errors import GuardError
 from ...model.documents import Doc, Place
 from ...policy.rows import ArgoCD
-from ...values.data import fingerprint, list_at, map_at
+from ...values.data import Path, fingerprint, list_at, map_at
 from ..controller import View
 from ..graph import MOST_BUILDS
 from ..plans import Blind, Plan, all_of
@@ -34,18 +34,18 @@ class Generators:
         self._doc, self._source, self._view, self._templates, self._plan = doc, source, view, templates, plan
         self.has_unmatched_selector = False  # a clusters generator has matched no known cluster
 
-    def rows(self, generator: Any, outer: Parameters, depth: int = 0) -> list[Parameters]:
-        """`outer` is the row of a matrix's first generator."""
+    def rows(self, generator: Any, path: Path, outer: Parameters, depth: int = 0) -> list[Parameters]:
+        """`path` is where the generator is written. `outer` is the row of a matrix's first generator."""
         kind = kind_of(generator)
         spec = map_at(generator, kind)
         if kind in ("matrix", "merge"):
             if depth >= _MOST_NESTED:
                 raise Failed("matrix and merge generators are nested more than two deep", "flatten them")
-            rows = (self._matrix if kind == "matrix" else self._merge)(spec, depth + 1)
+            rows = (self._matrix if kind == "matrix" else self._merge)(spec, (*path, kind, "generators"), depth + 1)
         elif kind == "list":
             rows = self._list(spec)
         elif kind == "git":
-            place = Place(self._doc, ("spec", "generators"))
+            place = Place(self._doc, (*path, kind, "revision"))
             artifact = artifact_of(self._view, text_at(spec, "repoURL"), text_at(spec, "revision"), place)
             rows = self._with_values(git_rows(spec, artifact, self._templates.is_go, self._plan), spec, outer)
         elif kind == "clusters":
@@ -100,15 +100,15 @@ class Generators:
         added = ({"values": each} if self._templates.is_go else flattened(each, "values") for each in rendered)
         return [row | each for row, each in zip(rows, added, strict=True)]
 
-    def _matrix(self, spec: dict[str, Any], depth: int) -> list[Parameters]:
+    def _matrix(self, spec: dict[str, Any], path: Path, depth: int) -> list[Parameters]:
         if len(generators := list_at(spec, "generators")) != 2:
             raise Failed("a matrix generator needs exactly two generators", "nest another matrix for more")
-        outers, kind = self.rows(generators[0], {}, depth), kind_of(generators[1])
+        outers, kind = self.rows(generators[0], (*path, 0), {}, depth), kind_of(generators[1])
         # Its `values` may name its own parameters too, so they are rendered later.
         values = {"values": own} if (own := map_at(generators[1], kind, "values")) else {}
         bare = generators[1] | {kind: map_at(generators[1], kind) | {key: {} for key in values}}
         seconds = [each | {kind: each[kind] | values} for each in self._templates.rendered(bare, outers)]
-        inners = all_of(lambda index: self.rows(seconds[index], outers[index], depth), range(len(outers)))
+        inners = all_of(lambda index: self.rows(seconds[index], (*path, 1), outers[index], depth), range(len(outers)))
         _refuse_too_many(sum(map(len, inners)), self._doc)
         return [self._combined(outer, inner) for outer, own in zip(outers, inners, strict=True) for inner in own]
 
@@ -121,11 +121,12 @@ class Generators:
             raise Failed(f"both generators of a matrix give {key}, with different values", "rename it in one")
         return first | second
 
-    def _merge(self, spec: dict[str, Any], depth: int) -> list[Parameters]:
+    def _merge(self, spec: dict[str, Any], path: Path, depth: int) -> list[Parameters]:
         keys, generators = texts_at(spec, "mergeKeys"), list_at(spec, "generators")
         if not keys or len(generators) < 2:
             raise Failed("a merge generator needs `mergeKeys` and at least two generators", "give it those")
-        first, *others = (_by_keys(rows, keys) for rows in all_of(lambda each: self.rows(each, {}, depth), generators))
+        tables = all_of(lambda index: self.rows(generators[index], (*path, index), {}, depth), range(len(generators)))
+        first, *others = (_by_keys(rows, keys) for rows in tables)
         for other in others:
             first = {key: merged(row, other.get(key, {})) for key, row in first.items()}
         return list(first.values())
