@@ -14,7 +14,13 @@ IMMUTABLE = {
     "StatefulSet": (_SELECTOR, "spec.volumeClaimTemplates", "spec.serviceName"),
     "Job": ("spec.template",),
     "PersistentVolumeClaim": ("spec.accessModes", _SELECTOR, "spec.dataSource", "spec.dataSourceRef"),
-    "PersistentVolume": ("spec.csi.driver", "spec.csi.volumeHandle", "spec.nfs", "spec.hostPath.path"),
+    "PersistentVolume": (
+        "spec.csi.driver",
+        "spec.csi.volumeHandle",
+        "spec.nfs",
+        "spec.hostPath.path",
+        "spec.local.path",
+    ),
     "StorageClass": ("provisioner", "parameters"),
     **dict.fromkeys(("RoleBinding", "ClusterRoleBinding"), ("roleRef",)),
 }

@@ -73,10 +73,12 @@ HARMLESS = [
 ]
 
 
+ON_SOME_NODE = {"matchExpressions": [{"key": "disk", "operator": "Exists"}]}
 OTHER_VOLUMES = {
     "spec.csi.driver": {"csi": {"driver": "a.example.com", "volumeHandle": "a"}},
     "spec.csi.volumeHandle": {"csi": {"driver": "a.example.com", "volumeHandle": "a"}},
     "spec.hostPath.path": {"hostPath": {"path": "/a"}},
+    "spec.local.path": {"local": {"path": "/a"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [ON_SOME_NODE]}}},
 }
 EDITS += [("PersistentVolume", field, "b") for field in OTHER_VOLUMES]
 
