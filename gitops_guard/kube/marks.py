@@ -11,8 +11,9 @@ FLUX = "kustomize.toolkit.fluxcd.io/"
 HELM_HOOK = "helm.sh/hook"
 ARGOCD_HOOK = "argocd.argoproj.io/hook"
 SYNC_OPTIONS = "argocd.argoproj.io/sync-options"
+_TESTS = {"test", "test-success", "test-failure"}
 _NOT_BESIDE_THE_RELEASE = {
-    *("test", "test-success", "test-failure"),
+    *_TESTS,
     *("pre-delete", "post-delete", "predelete", "postdelete"),
     *("pre-rollback", "post-rollback"),
 }
@@ -58,6 +59,10 @@ def hooks_of(doc: Doc, parent: Doc | None) -> set[str]:
     if parent and parent.kind == "Application":
         return annotation_items(doc, HELM_HOOK) - {"crd-install"}
     return annotation_items(doc, HELM_HOOK) if may_be(parent, "HelmRelease") else set()
+
+
+def is_test_hook(doc: Doc) -> bool:
+    return bool(annotation_items(doc, HELM_HOOK) & _TESTS)
 
 
 def is_dormant_hook(doc: Doc, parent: Doc | None) -> bool:

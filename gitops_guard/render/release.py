@@ -40,6 +40,7 @@ class Release:
     post_renderers: tuple[bytes, ...] = ()  # each a kustomization, whose one resource is `release.yaml`
     post_render_strategy: str = ""
     is_by_flux: bool = False  # Flux calls Helm's library against the cluster, where Argo CD runs `helm template`
+    runs_tests: bool = False  # its test hooks are rendered either way
     is_upgrade: bool = False
     version_suffix: str = ""  # for the chart's version, after a `+`
 

@@ -3,6 +3,7 @@
 import pytest
 
 from .objects import PERSON, RELEASE, deployment, errors, set_spec, totals
+from .syncs import ANYTHING
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -21,6 +22,8 @@ def hook(when, key="helm.sh/hook", **container):
         ("post-rollback, pre-rollback", []),
         ("pre-upgrade", [216]),
         ("pre-delete,pre-install", [216]),
+        ("test", []),
+        ("test,post-upgrade", [216]),
     ],
 )
 def test_they_count_in_no_invariant(flux, when, total):
@@ -53,3 +56,16 @@ def test_a_hook_that_becomes_an_ordinary_resource_is_created(flux):
     flux.policy(permit=[CHART_CODE, notes], invariants=None).write(TEMPLATE, hook("pre-delete")).land()
     result = flux.write(TEMPLATE, hook("pre-delete", key="note")).check()
     assert [error.message for error in result.errors] == ["creating Deployment/drain is not on the list"]
+
+
+def test_forbids_see_a_test_hook_that_flux_does_not_run_yet(flux):
+    flux.policy(permit=[CHART_CODE]).land().write(TEMPLATE, hook("test", spec={"hostNetwork": True}))
+    assert errors(flux.check()) == [("no-host-network", "Deployment/drain")]
+
+
+@pytest.mark.parametrize(("when", "found"), [("test", [("no-host-network", "Deployment/drain")]), ("pre-delete", [])])
+def test_turning_tests_on_creates_their_hooks_for_forbids(flux, when, found):
+    flux.policy(permit=ANYTHING).write(TEMPLATE, hook(when, spec={"hostNetwork": True})).land()
+    result = set_spec(flux, RELEASE, test={"enable": True}).check()
+    assert errors(result) == found
+    assert all(error.file == RELEASE for error in result.errors)

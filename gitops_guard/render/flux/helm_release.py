@@ -56,7 +56,6 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
         actions[1], "crds"
     ) in ("", "Skip")
     flags += [] if skips_crds else ["--include-crds"]
-    flags += [] if is_set(spec, "test", "enable") else ["--skip-tests"]
     flags += ["--no-hooks"] if all(is_set(each, "disableHooks") for each in actions) else []
     renderers = [map_at(each, "kustomize") for each in list_at(spec, "postRenderers")]
     release = replace(
@@ -70,6 +69,7 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
         or any("${" in each for each in values),
         post_renderers=tuple(_post_renderer(each) for each in renderers if each),
         post_render_strategy=strategy,
+        runs_tests=is_set(spec, "test", "enable"),
         is_upgrade=view.history.is_upgrade(target),
     )
     return replace(release, capabilities=cluster_capabilities(capabilities, release, plan, view, applied.cluster))
