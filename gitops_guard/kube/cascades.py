@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..model.documents import Doc, Place
-from ..values.data import fingerprint, list_at, map_at, value_at
+from ..values.data import Path, fingerprint, list_at, map_at, value_at
 from .controllers import is_kind, suspension_of
 from .marks import FLUX, HELM_HOOK, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, sync_options
 
@@ -15,6 +15,7 @@ _CONTENT = {
 # helm-controller uninstalls a release when one of these changes, and installs another.
 RELEASE_IDENTITY = (("spec", "releaseName"), ("spec", "targetNamespace"), ("spec", "storageNamespace"))
 _RESOURCE_POLICY = "helm.sh/resource-policy"
+_DELETION_POLICY = ("spec", "deletionPolicy")
 _PRESERVE = ("spec", "syncPolicy", "preserveResourcesOnDeletion")
 
 
@@ -42,7 +43,7 @@ class Departure(NamedTuple):
             "HelmRelease": f"{_RESOURCE_POLICY}: keep",
             "Application": f"{SYNC_OPTIONS}: {'Delete' if self.is_parent_deleted else 'Prune'}=false",
         }
-        return f"add the annotation {marks.get(self._kind, f'{FLUX}prune: disabled')}"
+        return f"add the annotation {marks.get(self._kind, f'{FLUX}prune: disabled')} to {self.resource.label}"
 
     def _own_mark(self) -> Place | None:
         doc = self.resource
@@ -72,11 +73,19 @@ class Departure(NamedTuple):
             is_kept = value_at(parent.body, _PRESERVE) is True and not cascades(self.resource)
             return Place(parent, _PRESERVE) if is_kept else None
         if self.is_parent_deleted:
-            return None if cascades(parent) else Place(parent, suspension_of(parent) or ())
+            return None if cascades(parent) else Place(parent, _setting_against_cascade(parent))
         # Either side's setting may be in force when the controller sees the new files.
         sides = [side for side in (parent, self.parent_after) if side]
         never_prunes = all(value_at(side.body, ("spec", "prune")) is not True for side in sides)
         return Place(parent, ("spec", "prune")) if parent.kind == "Kustomization" and never_prunes else None
+
+
+def _setting_against_cascade(parent: Doc) -> Path:
+    """Empty for an Application: what keeps its resources is a finalizer that it lacks."""
+    if parent.kind == "Application":
+        return ()
+    is_orphaning = value_at(parent.body, _DELETION_POLICY) == "Orphan"
+    return suspension_of(parent) or (_DELETION_POLICY if is_orphaning else ("spec", "prune"))
 
 
 def _is_replaced_at_install(doc: Doc) -> bool:

@@ -5,7 +5,7 @@ import yaml
 
 from gitops_guard.render.archives import packed
 
-from .objects import BOOKING, RELEASE, SYNC, kustomization, resource, set_spec
+from .objects import BOOKING, RELEASE, SYNC, application, kustomization, resource, set_spec
 from .syncs import (
     ANYTHING,
     ARGOCD_CLAIM,
@@ -304,3 +304,36 @@ def test_a_second_copy_may_force_the_replacement_of_the_first(flux):
     flux.policy(environments=None, invariants=None).land()
     flux.write("copy.yaml", claim("receipts", annotations={f"{FLUX}force": "enabled"}))
     assert deleted(flux.check()) == [CLAIM]
+
+
+@pytest.mark.parametrize(
+    ("body", "lost"), [(resource("v1", "Namespace", "tickets"), [DATABASE, CLAIM]), (DEFINITION, [DATABASE])]
+)
+@pytest.mark.parametrize("folder", ["data", "abroad"])
+def test_a_copy_on_another_cluster_keeps_nothing_here(argocd, body, lost, folder):
+    argocd.write("applications/abroad.yaml", application("abroad", "abroad", {"name": "abroad", "namespace": "a"}))
+    argocd.write("abroad/notes.yaml", resource("v1", "ConfigMap", "notes"))
+    argocd.write("data/shared.yaml", body).write("abroad/shared.yaml", body).land()
+    assert deleted(argocd.delete(f"{folder}/shared.yaml").check()) == (lost if folder == "data" else [])
+
+
+@pytest.mark.parametrize(("name", "count"), [("vendor", 1), ("vend", 0)])
+def test_a_blind_spot_may_get_its_namespace_from_its_own_files(flux, name, count):
+    flux.write("clusters/prod/vendor.yaml", kustomization("vendor", "./vendor"))
+    flux.write("vendor/kustomization.yaml", {"namespace": "vendor", "resources": ["https://127.0.0.1:1/all.yaml"]})
+    file = "clusters/prod/namespace.yaml"
+    result = flux.write(file, resource("v1", "Namespace", name)).land().delete(file).check()
+    assert [warning.kind for warning in result.warnings] == ["unseen"] * count
+
+
+def test_a_renamed_application_without_a_finalizer_is_told_what_keeps_its_resources(argocd):
+    [warning] = fragile(set_metadata(argocd, DATA, name="storage").check())
+    assert "only its having no finalizer keeps" in warning
+
+
+def test_the_cure_for_a_chain_of_deletions_names_its_first_resource(flux):
+    flux.write("clusters/prod/definition.yaml", DEFINITION).land().delete("clusters/prod/definition.yaml")
+    flux.write("clusters/prod/kinds.yaml", kustomization("kinds", "./kinds")).write("kinds/cluster.yaml", DEFINITION)
+    [error] = flux.check().errors
+    assert error.resource == DATABASE
+    assert "prune: disabled to CustomResourceDefinition/clusters.postgresql.cnpg.io" in error.remedy

@@ -46,7 +46,7 @@ class Deletions:
         """For a resource that the change takes out. A parent does not: its resources go too, or are handed over."""
         if not doc.identity or doc.identity[:2] not in (_NAMESPACE, _DEFINITION) or doc.is_chart_crd:
             return False
-        copies = self._diff.after.named(doc.kind, doc.name)
+        copies = (copy for copy in self._diff.after.named(doc.kind, doc.name) if copy.cluster == doc.cluster)
         return not any(copy.identity and copy.identity.group == doc.identity.group for copy in copies)
 
     def _with_deletions(self, outcome: Outcome) -> Iterator[Outcome]:
@@ -67,9 +67,11 @@ class Deletions:
             problem = f"{reason}; that deletes {_named(lost)}"
             yield Outcome(Fate.DELETED, handover.edit_behind(lost[0]), problem, _cure(lost[0]), deletions=deletions)
         elif departures:
-            problem = f"{reason}; only a setting of the base keeps {_named(departures)} from being deleted"
-            cure = "keep that setting until the change has been synced, then check that the new owner has taken over"
-            yield Outcome(Fate.SPARED, handover.edit_behind(departures[0]), problem, cure, departures[0].kept_by())
+            setting = departures[0].kept_by()
+            keeper = "a setting of the base" if setting and setting.path else "its having no finalizer"
+            problem = f"{reason}; only {keeper} keeps {_named(departures)} from being deleted"
+            cure = "leave that as it is until the change has been synced, then check that the new owner has taken over"
+            yield Outcome(Fate.SPARED, handover.edit_behind(departures[0]), problem, cure, setting)
 
     def _depart(self, departure: Departure, handover: Handover) -> list[Change]:
         parents = (departure.parent,) if departure.parent else ()

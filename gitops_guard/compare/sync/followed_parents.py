@@ -1,5 +1,6 @@
 """Who deploys each resource, as an environment's builds show it on both sides of a change."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from ...model.comparisons import Unseen
 from ...model.documents import Doc
 from ...model.sync import Fate, Outcome
 from ...model.unreadable import Unreadable
+from ...read.files import decode
 from ...render.flux.first_build import FirstBuild, Rest
 from ...render.nodes import Node
 from ...render.output import Output
@@ -128,8 +130,17 @@ class FollowedParents(Parents):
         for node in self._render.graphs.new.nodes:
             parent = node.named_by
             is_blind = node.result is not None and not isinstance(node.result, Output)
-            if parent and is_blind and node.plan.is_bound and _target_namespace(parent) == namespace.name:
+            if parent and is_blind and node.plan.is_bound and self._deploys_into(node, parent, namespace.name):
                 self._note_unseen(parent, edit, f"deleting {namespace.label} deletes what {parent.label} deploys there")
+
+    def _deploys_into(self, node: Node, parent: Doc, namespace: str) -> bool:
+        """Where the parent of a blind spot names no namespace, a kustomization or a manifest among its files may."""
+        if target := _target_namespace(parent):
+            return target == namespace
+        naming = re.compile(rf"""\bnamespace["']?\s*:\s*["']?{re.escape(namespace)}(?![\w.-])""")
+        tree = self._render.graphs.new.tree
+        files = (path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
+        return any(naming.search(decode(tree.read(path))) for path in files)
 
     def _note_unseen(self, parent: Doc, edit: Change, what: str) -> None:
         if all(found.doc and found.doc.key != parent.key for found in self.unseen):
