@@ -16,6 +16,7 @@ from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..render.renderer import Renderer, Wanted
+from ..values.data import Path
 from ..values.globs import Globs
 from ..values.words import Clause
 from .build_diff import BuildDiff, Status, deployed_by, pair_builds
@@ -24,6 +25,7 @@ from .manifests import Manifests
 from .render_diff import RenderDiff
 from .render_faults import refuse_failed_fetch
 from .render_secrets import rendered_secrets
+from .sync.stale_values import why_stale
 
 
 class RenderedDocs(NamedTuple):
@@ -66,13 +68,17 @@ class Builds:
         others, faults = self._run_for(lambda graph, node: is_match(node))
         return [*(build for build in self._of_change.values() if any(map(is_match, build.nodes))), *others], faults
 
-    def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
+    def node_of(self, doc: Doc) -> Node | None:
         """For a document of some answer."""
         for build in (*self._of_change.values(), *self._others.values()):
             for node, docs in ((build.old, build.before), (build.new, build.after)):
                 if node and doc in docs:
-                    return node.parents
-        return ()
+                    return node
+        return None
+
+    def why_stale(self, doc: Doc, path: Path) -> str | None:
+        node = self.node_of(doc)
+        return why_stale(doc, path, node, self._graphs.old, self._renderer) if node else None
 
     def _run_for(self, is_needed: Wanted) -> _Needed:
         def is_wanted(graph: Graph, node: Node) -> bool:
@@ -127,7 +133,11 @@ class RenderedState(State):
         return self._builds.secrets()
 
     def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
-        return self._builds.parents_of(doc)
+        node = self._builds.node_of(doc)
+        return node.parents if node else ()
+
+    def why_stale(self, doc: Doc, path: Path) -> str | None:
+        return self._builds.why_stale(doc, path)
 
     def manifest_of(self, resource: Doc, is_wanted: Callable[[str], bool]) -> str | None:
         return self._builds.manifests.holding(resource, is_wanted)

@@ -39,6 +39,8 @@ class Departure(NamedTuple):
     def how_to_keep(self) -> str:
         if self._kind == "ApplicationSet":
             return "set spec.syncPolicy.preserveResourcesOnDeletion"
+        if self._kind == "HelmRelease" and _is_replaced_at_install(self.resource):
+            return f"make {self.resource.label} no hook, and give it the annotation {_RESOURCE_POLICY}: keep"
         marks = {
             "HelmRelease": f"{_RESOURCE_POLICY}: keep",
             "Application": f"{SYNC_OPTIONS}: {'Delete' if self.is_parent_deleted else 'Prune'}=false",

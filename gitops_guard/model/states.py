@@ -50,6 +50,10 @@ class State(ABC):
         """The Flux or Argo CD objects that one of its documents is made from, the outermost first."""
         return ()
 
+    def why_stale(self, doc: Doc, path: Path) -> str | None:
+        """Why the release that renders a document of the base may run with another value for this field."""
+        return None
+
     def manifest_of(self, resource: Doc, is_wanted: Callable[[str], bool]) -> str | None:
         """The wanted file that a rendered resource is written in, on either side of the change."""
         return None

@@ -2,13 +2,14 @@
 
 import pytest
 
-from .objects import BOOKING, PERSON, RELEASE, SIZES, SYNC, deployment, kustomization, set_spec, totals
+from .objects import BOOKING, PERSON, RELEASE, SIZES, SYNC, THIS, deployment, kustomization, resource, set_spec, totals
 from .syncs import ANYTHING, ARGOCD_DATABASE, DATA, FLUX, FLUX_DATABASE, fragile, set_metadata
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
 CHART, CHART_VALUES = "charts/service/Chart.yaml", "charts/service/values.yaml"
 APPLICATION, VENUES = "applications/booking.yaml", "applications/venues.yaml"
+STAGED_VALUES, STAGED_RELEASE = "charts/worker/values.yaml", "clusters/staging/worker.yaml"
 LIMIT = "/spec/postgresql/parameters/max_connections"
 RESPECT = {"syncOptions": ["RespectIgnoreDifferences=true"]}
 
@@ -244,3 +245,30 @@ def test_a_file_that_a_pinned_generator_still_finds_makes_no_room(argocd, genera
     argocd.delete("venues/opera.yaml").replace(APPLICATION, '"3"', '"8"')
     assert totals(argocd.check(*PERSON)) == total
     assert sum("is pinned to v1.2.0" in text for text in fragile(argocd.check())) == len(total)
+
+
+@pytest.fixture
+def staged(workers):
+    """Staging has the worker from a chart that is packed for each version, and whose default image is app:1."""
+    chart = {"spec": {"chart": "charts/worker", "sourceRef": THIS}}
+    release = resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "worker", "flux-system", spec={"chart": chart})
+    workers.write("charts/worker/Chart.yaml", {"apiVersion": "v2", "name": "worker", "version": "1.0.0"})
+    workers.write("charts/worker/templates/worker.yaml", deployment("worker", image="{{ .Values.image }}"))
+    return workers.write(STAGED_VALUES, {"image": "app:1"}).write(STAGED_RELEASE, release).land()
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.0.0", False), ("1.0.1", True)])
+def test_a_value_of_a_chart_is_promoted_once_the_chart_has_a_new_version(staged, version, expected):
+    staged.write(STAGED_VALUES, {"image": "app:2"}).land().replace("charts/worker/Chart.yaml", "1.0.0", version)
+    assert is_promoted(staged) == expected
+
+
+def test_a_value_of_the_release_is_promoted_whatever_waits_in_its_chart(staged):
+    staged.write(STAGED_VALUES, {"image": "app:3"})
+    assert is_promoted(set_spec(staged, STAGED_RELEASE, values={"image": "app:2"}))
+
+
+@pytest.mark.parametrize(("default", "values", "expected"), [("app:2", {}, False), ("app:1", {"image": "app:2"}, True)])
+def test_under_preserved_values_a_default_is_not_promoted(staged, default, values, expected):
+    staged.write(STAGED_VALUES, {"image": default}).replace("charts/worker/Chart.yaml", "1.0.0", "1.0.1")
+    assert is_promoted(set_spec(staged, STAGED_RELEASE, values=values, upgrade={"preserveValues": True})) == expected

@@ -14,16 +14,15 @@ from ...render.output import Output
 from ...render.renderer import Renderer, TrialBuild
 from ...render.specs import is_set, merged
 from ...repo.trees import EditedTree
-from ...values.data import fingerprint, map_at, value_at
+from ...values.data import fingerprint, value_at
 from ..build_diff import BuildDiff, Status
 from ..randomness import like_steady_names
 from ..render_diff import RenderDiff
 from ..render_faults import edits_that_reach
 from ..rendered_changes import change_key
 from .parents import Hold, Swap
-from .releases import chart_of, chart_request, only_in, values_of
+from .releases import PRESERVE_VALUES, chart_of, chart_request, follows_commits, only_in, values_of
 
-_PRESERVE_VALUES = ("spec", "upgrade", "preserveValues")
 _Objects = dict[Identity, Doc | None]
 
 
@@ -75,9 +74,9 @@ class HeldBuilds:
         if old and old.run_key != new.run_key and (skip := _chart_is_not_packed_again(old, new)):
             edited = frozenset(path for path in self._tree.edits if old.files.reads(path) or new.files.reads(path))
             yield from [((parent.key, "chart"), skip, _Lag(old_files=edited))] if edited else []
-        if old and is_set(parent.body, *_PRESERVE_VALUES) and (kept := only_in(values_of(old), values_of(new))):
+        if old and is_set(parent.body, *PRESERVE_VALUES) and (kept := only_in(values_of(old), values_of(new))):
             reason = f"{parent.label} keeps a value that is taken out, since it has upgrade.preserveValues"
-            skip = Skip(reason, "set the value that you want, instead of removing it", Place(parent, _PRESERVE_VALUES))
+            skip = Skip(reason, "set the value that you want, instead of removing it", Place(parent, PRESERVE_VALUES))
             yield (parent.key, "values"), skip, _Lag(old_values=kept)
 
     def _by_pins(self, old: Node | None, new: Node) -> Iterator[tuple[Hashable, Skip, _Lag]]:
@@ -155,8 +154,7 @@ def _chart_is_not_packed_again(old: Node, new: Node) -> Skip | None:
     if not was or not now:
         return None
     doc, path = now
-    spec = map_at(doc.body, *path)
-    if spec.get("reconcileStrategy") == "Revision" or value_at(was[0].body, was[1]) != spec:
+    if follows_commits(doc, path) or value_at(was[0].body, was[1]) != value_at(doc.body, path):
         return None
     if not (chart := chart_of(new)) or chart != chart_of(old):
         return None

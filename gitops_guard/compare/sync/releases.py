@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
 from ...render.helm import chart_metadata
+from ...render.inputs import Layout
 from ...render.nodes import Node
 from ...render.processes import Failed
 from ...render.release import Release
 from ...render.specs import merged, parsed, text_at
 from ...values.data import map_at
 
+PRESERVE_VALUES = ("spec", "upgrade", "preserveValues")
 _PARTS = {
     "name": "release name",
     "namespace": "namespace",
@@ -43,7 +45,11 @@ def chart_of(node: Node) -> Chart | None:
     """Of a release whose chart is in git."""
     release = node.plan.build
     assert isinstance(release, Release)
-    metadata = chart_metadata(node.plan.layout, release.chart)
+    return chart_at(node.plan.layout, release.chart)
+
+
+def chart_at(layout: Layout, path: str) -> Chart | None:
+    metadata = chart_metadata(layout, path)
     return Chart(text_at(metadata, "name"), text_at(metadata, "version")) if metadata else None
 
 
@@ -55,6 +61,11 @@ def chart_request(node: Node) -> tuple[Doc, tuple[str, ...]] | None:
     if map_at(parent.body, "spec", "chart", "spec"):
         return parent, ("spec", "chart", "spec")
     return next(((doc, ("spec",)) for doc in node.reads if doc.kind == "HelmChart"), None)
+
+
+def follows_commits(doc: Doc, path: tuple[str, ...]) -> bool:
+    """Whether such a request has its chart packed again for each commit."""
+    return map_at(doc.body, *path).get("reconcileStrategy") == "Revision"
 
 
 def values_of(node: Node) -> dict[str, Any]:

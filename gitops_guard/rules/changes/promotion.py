@@ -61,11 +61,18 @@ class Promotions:
             docs = own or [each for each in docs if each.kind == doc.kind and _values_in(row, place, each)]
         else:
             return Incomparable(f"cannot be promoted from {source}: it is rendered, and has no file of its own")
-        skips = {other: may_not_have_arrived(other, place.path, state.parents_of(other)) for other in docs}
-        docs = [other for other, skip in skips.items() if not skip]
-        if not docs and (skip := next(iter(skips.values()), None)):
-            return Incomparable(f"cannot be promoted: {source} may never have run it, since {skip.reason}")
+        doubts = {other: _why_it_may_differ(other, place.path, state) for other in docs}
+        docs = [other for other, doubt in doubts.items() if not doubt]
+        if doubts and not docs:
+            doubt = next(iter(doubts.values()))
+            return Incomparable(f"cannot be promoted: {source} may never have run it, since {doubt}")
         return [pair for other in docs for pair in _values_in(row, place, other) or [(Place(other), ABSENT)]]
+
+
+def _why_it_may_differ(doc: Doc, path: Path, state: State) -> str | None:
+    """Why the cluster may have another value for this field than git."""
+    skip = may_not_have_arrived(doc, path, state.parents_of(doc))
+    return skip.reason if skip else state.why_stale(doc, path)
 
 
 def sources_of(row: ListRow) -> list[Promotion]:
