@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
+from ..kube.authority import is_parent
 from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Identity
@@ -120,7 +120,7 @@ def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
     last_change_of = {change.doc: change for build in builds for change in build.changes if change.after}
     cure = "where Flux deploys the first Applications, write `argocd: {from: {flux: …}}`; else review it by hand"
     for doc, change in last_change_of.items():
-        if doc.identity not in planned and is_kind(doc, *FLUX_PARENTS, *ARGOCD_PARENTS):
+        if doc.identity not in planned and is_parent(doc):
             problem = f"what this does to {doc.label} is not seen: the environment does not follow such objects"
             yield Unseen(render.name, problem, cure, doc, change)
 

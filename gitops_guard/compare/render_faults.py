@@ -9,7 +9,6 @@ from ..model.unreadable import Unreadable
 from ..read.spans import locate
 from ..render.inputs import RenderFault
 from ..repo.trees import EditedTree
-from ..values.data import text_of
 from .build_diff import BuildDiff, Status
 from .render_diff import RenderDiff
 
@@ -100,14 +99,8 @@ def _edits_about(word: str, edits: list[Change]) -> list[Change]:
     """Those that write the word, or else those to a key that is the name in it."""
     if not word:
         return []
-    writing = [
-        edit for edit in edits if edit.after and _line_with(word, _text_written_by(edit).encode(errors="replace"))
-    ]
+    writing = [edit for edit in edits if edit.after and _line_with(word, edit.written_text.encode(errors="replace"))]
     return writing or [edit for edit in edits if word.strip("${}:") in edit.path]
-
-
-def _text_written_by(edit: Change) -> str:
-    return text_of(edit.doc.body if edit.operation == "create" else edit.new)
 
 
 def edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:

@@ -19,7 +19,7 @@ from ..render.graph import Graph
 from ..render.nodes import Node, Result
 from ..render.output import Output
 from ..render.renderer import Renderer, TrialBuild
-from ..values.data import as_unknown, fingerprint, leaves, text_of, value_at
+from ..values.data import as_unknown, fingerprint, leaves, value_at
 from ..values.unknown import placeholders_of
 from .build_diff import BuildDiff, Status
 from .printed_places import differs_only_where_printed
@@ -111,7 +111,7 @@ def _may_gain_default(build: BuildDiff, render: RenderDiff) -> bool:
 
 
 def _writes_variable(edit: Change, names: set[str] | frozenset[str]) -> bool:
-    text = text_of(edit.doc.body if edit.operation == "create" else edit.new)
+    text = edit.written_text
     return any("${" + name in text for name in names)
 
 

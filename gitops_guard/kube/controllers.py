@@ -22,7 +22,7 @@ ARGOCD_PARENTS = ("Application", "ApplicationSet")
 _CAN_BE_SUSPENDED = ("Kustomization", "HelmRelease", "GitRepository", "OCIRepository", "HelmChart")
 _SUSPEND: Path = ("spec", "suspend")
 _SKIP_RECONCILE: Path = ("metadata", "annotations", "argocd.argoproj.io/skip-reconcile")
-_TRUE = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBool reads it
+TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBool reads it
 
 
 def _in_each_source(fields: str) -> str:
@@ -61,7 +61,8 @@ def suspension_of(doc: Doc) -> Path | None:
     """The field that stops the controller of a parent or a source from acting on it, if that is set."""
     if is_kind(doc, *_CAN_BE_SUSPENDED) and value_at(doc.body, _SUSPEND) is True:
         return _SUSPEND
-    return _SKIP_RECONCILE if is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) in _TRUE else None
+    is_skipped = is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) in TRUE_IN_GO
+    return _SKIP_RECONCILE if is_skipped else None
 
 
 def only_feeds_a_build(doc: Doc, path: Path) -> bool:

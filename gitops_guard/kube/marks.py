@@ -39,7 +39,7 @@ def flux_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
         name, _, wanted = mark.partition(": ")
         for holder in ("annotations", "labels"):
             path = ("metadata", holder, FLUX + name)
-            if text_of(value_at(doc.body, path)).lower() == wanted.lower():
+            if isinstance(value := value_at(doc.body, path), str) and value.lower() == wanted.lower():
                 return path
     return None
 

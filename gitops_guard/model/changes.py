@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..values.data import ABSENT, Path
+from ..values.data import ABSENT, Path, text_of
 from .documents import Doc, Place
 
 
@@ -51,6 +51,11 @@ class Change:
     @property
     def docs(self) -> list[Doc]:
         return [doc for doc in (self.before, self.after) if doc]
+
+    @property
+    def written_text(self) -> str:
+        """The new value as text. For a created document, that is all of it."""
+        return text_of(self.doc.body if self.operation == "create" else self.new)
 
     @property
     def place(self) -> Place:

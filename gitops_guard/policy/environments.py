@@ -2,6 +2,7 @@
 
 import posixpath
 
+from ..kube.controllers import TRUE_IN_GO
 from ..model.findings import Source
 from ..values.addresses import address_globs, repository_key
 from ..values.data import text_of
@@ -9,7 +10,6 @@ from ..values.globs import Globs, path_globs
 from .located import Located
 from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize, KustomizeOptions
 
-_TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")
 _RESTRICTED, _UNRESTRICTED = "LoadRestrictionsRootOnly", "LoadRestrictionsNone"
 
 
@@ -87,7 +87,7 @@ def _kustomize_options(at: Located) -> KustomizeOptions:
     for word, next_word in zip(words, [*words[1:], ""], strict=False):
         option, has_value, value = word.partition("=")
         if option == "--enable-helm":
-            enables_helm = not has_value or value in _TRUE_IN_GO
+            enables_helm = not has_value or value in TRUE_IN_GO
         elif option == "--load-restrictor":
             restrictor = value if has_value else next_word
         elif option in ("--enable_helm", "--load_restrictor"):

@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..kube.controllers import ARGOCD_PARENTS, is_kind
+from ..kube.marks import HELM_HOOK
 from ..model.documents import Doc, identity_of
 from ..values.data import ABSENT, map_at
 from .plans import Finish
-
-HELM_HOOK = "helm.sh/hook"
 
 
 @dataclass(frozen=True, kw_only=True)

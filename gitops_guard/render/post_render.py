@@ -3,10 +3,10 @@
 import posixpath
 import re
 
+from ..kube.marks import HELM_HOOK
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..values.data import map_at
-from .applied import HELM_HOOK
 from .kustomize import kustomize_build
 from .output import SEPARATOR
 from .sandbox import Sandbox

@@ -7,8 +7,8 @@ CustomResourceDefinition every object of its kind.
 from collections import deque
 from collections.abc import Hashable, Iterator
 
+from ...kube.authority import is_parent
 from ...kube.cascades import Departure, is_never_pruned
-from ...kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
 from ...kube.scopes import DEFINED_KIND
 from ...model.changes import Change, Loss
 from ...model.comparisons import EnvironmentDiff
@@ -116,7 +116,7 @@ class Deletions:
         elif doc.identity and doc.identity[:2] == _DEFINITION:
             reason = f"{doc.label} takes along every object of its kind"
             yield from ((other, reason, ()) for other in self._of_defined_kind(doc))
-        elif is_kind(doc, *FLUX_PARENTS, *ARGOCD_PARENTS):
+        elif is_parent(doc):
             for departure in self._parents.lost_with(doc, deletion):
                 if not departure.kept_by() and not is_never_pruned(departure.resource):
                     yield departure.resource, f"{doc.label} takes along all that it deploys", (*deletion.parents, doc)

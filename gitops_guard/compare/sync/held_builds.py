@@ -97,7 +97,6 @@ class HeldBuilds:
         of_holds = [self._lags[hold] for hold in holds if hold in self._lags]
         lags = [(build, [lagging[build] for lagging in of_holds if build in lagging]) for build in self._builds]
         objects: _Objects = {}
-        swap = Swap([], [])
         # A parent that lags behind alters the builds below it, one level in each round.
         for _ in range(MOST_LEVELS):
             swap = Swap([], [])

@@ -38,11 +38,12 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
     elif _is_replaced_by_argocd(before, after, parent):
         problem = f"Argo CD deletes {after.label} and makes it again, under the options Force=true,Replace=true"
         yield Outcome(Fate.REPLACED, first, problem, "take Force=true out of those options")
-    elif _immutable_edits(edits, is_certain=False):
+    elif immutable := _immutable_edits(edits, is_certain=False):
         # The old parent's settings may still be in force when its controller sees the new files.
         parents = (parent, *base.parents_of(before)[-1:])
         force = next(filter(None, (_forced_by(before, after, side) for side in parents)), None)
-        yield from [_forced(edits, force)] if force else _refused(edits)
+        # Force counts for an uncertain edit too: a value written for the first time may differ from the default.
+        yield from [_forced(immutable, force)] if force else _refused(edits)
 
 
 def _made_a_hook(edits: list[Change]) -> Outcome:
@@ -70,9 +71,8 @@ def _forced_by(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
     return next(marked, None) or _argocd_force(before, after, parent)
 
 
-def _forced(edits: list[Change], force: Place) -> Outcome:
-    # A value that is written down for the first time may differ from the one that the server filled in.
-    field, edit = next(iter(_immutable_edits(edits, is_certain=False).items()))
+def _forced(immutable: dict[str, Change], force: Place) -> Outcome:
+    field, edit = next(iter(immutable.items()))
     problem = f"{field} cannot {_verb(edit)}, and the sync is forced, so {edit.doc.label} is deleted and made again"
     return Outcome(Fate.REPLACED, edit, problem, f"put {field} back", force)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
+from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
 from ...policy.rows import Capabilities
 from ...values.data import list_at, map_at
@@ -44,7 +45,7 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
             values_of(doc, view, plan)
         raise
     plan.release = target = target._replace(chart=_chart_name(release, plan))
-    if text_at(spec, "upgrade", "chartNameChangeStrategy") == "InPlaceUpdate":
+    if not reinstalls_for_chart_name(doc):
         target = target._replace(chart="")
     plan.stops += view.history.stops
     values, flags = values_of(doc, view, plan)

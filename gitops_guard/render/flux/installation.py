@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...kube.controllers import TRUE_IN_GO
 from ...model.documents import Doc
 from ...read.faults import ReadError
 from ...read.files import read_manifests
@@ -26,7 +27,6 @@ from .kustomization import kustomization_build
 _FIRST_STRICT_FLUX = (2, 9)
 _FIRST_STRICT_CONTROLLER = (1, 9)
 _GATE = re.compile(r"StrictPostBuildSubstitutions=(\w+)")
-_GO_TRUE = ("1", "t", "true")
 # A file or a document with none of these says nothing about Flux's version.
 _WORDS = re.compile(
     rb"kustomize-controller|StrictPostBuild|FluxInstance|flux-instance|Flux Version|fluxcd/flux|part-of\W+flux"
@@ -108,7 +108,7 @@ def _signs_of(content: bytes) -> _Signs:
     versions = [_minor(*match) >= _FIRST_STRICT_FLUX for match in _HEADER.findall(content)]
     for doc in _documents(content):
         texts = [value for _, value in leaves(doc.body) if isinstance(value, str)]
-        gates += [setting.lower() in _GO_TRUE for text in texts for setting in _GATE.findall(text)]
+        gates += [setting.lower() in TRUE_IN_GO for text in texts for setting in _GATE.findall(text)]
         versions += [_minor(*match) >= _FIRST_STRICT_CONTROLLER for text in texts for match in _IMAGE.findall(text)]
         versions += [_minor(*match) >= _FIRST_STRICT_FLUX for text in texts for match in _REMOTE_BASE.findall(text)]
         versions += [not _stays_below_strict(version) for version in _flux_versions(doc) if version]

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
+from ...kube.marks import FLUX, flux_mark
 from ...kube.scopes import DEFINED_KIND, is_built_in, is_cluster_scoped
 from ...model.documents import Doc, Identity
-from ...values.data import map_at, value_at
+from ...values.data import value_at
 from ..inputs import BuildInputs, Stop
 from ..specs import text_at
 from .envsubst import Use
 
-_PREFIX = "kustomize.toolkit.fluxcd.io/"
-_NEVER_APPLIED = {"reconcile": "disabled", "ssa": "ignore"}
 # Every kind of Flux's own has a namespace. Of other custom kinds, git tells the scope only where it has the definition.
 _FLUX_GROUPS = (".toolkit.fluxcd.io", ".extensions.fluxcd.io")
 
@@ -46,7 +45,7 @@ def apply_stops(docs: list[Doc], decrypts: bool) -> Iterator[Stop]:
 
 def _needs_decryption(doc: Doc) -> bool:
     is_encrypted = doc.kind == "Secret" and doc.body.get("apiVersion") == "v1" and "sops" in doc.body
-    return is_encrypted and text_at(doc.body, "metadata", "annotations", _PREFIX + "decrypt").lower() != "disabled"
+    return is_encrypted and text_at(doc.body, "metadata", "annotations", FLUX + "decrypt").lower() != "disabled"
 
 
 def _defines_namespaced_kind(doc: Doc) -> bool:
@@ -66,7 +65,4 @@ def _is_namespaced(identity: Identity, defined: set[tuple[str, str]]) -> bool:
 
 
 def _is_applied(doc: Doc) -> bool:
-    marks = [map_at(doc.body, "metadata", key) for key in ("labels", "annotations")]
-    return not any(
-        text_at(pairs, _PREFIX + key).lower() == value for pairs in marks for key, value in _NEVER_APPLIED.items()
-    )
+    return not flux_mark(doc, None, "reconcile: disabled", "ssa: Ignore")
