@@ -52,9 +52,9 @@ _REFUSALS = {
     1: re.compile(r"^([Ee]rror: |[0-9/]{10} [0-9:]{8} )", re.MULTILINE),
     2: re.compile(r"^(panic: |fatal error: stack overflow)", re.MULTILINE),
 }
-# Kustomize puts its own "Error: " before that of the helm that it runs.
+# Kustomize puts its own "Error: ", and kubectl an "error: ", before that of the helm that it runs.
 _HELM_HAS_FAILED = "unable to run: 'helm "
-_REFUSAL_OF_HELM = re.compile(r"Error: .*(Error: |panic: |fatal error: stack overflow)", re.DOTALL)
+_REFUSAL_OF_HELM = re.compile(r"[Ee]rror: .*(Error: |panic: |fatal error: stack overflow)", re.DOTALL)
 # git's messages are in the user's language, so only its status can be checked.
 _REFUSALS_OF_GIT = (1, 128)
 # Go gives the size of a block that it could not get in its message, or in its stack.
