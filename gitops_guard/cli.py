@@ -18,6 +18,7 @@ _COMMANDS = (
     "lint",
     "scope",
     "render",
+    "fetch",
     "replay",
     "test",
     "verify",

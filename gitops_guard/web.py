@@ -4,9 +4,10 @@ Only the caller knows where a redirect may lead, and which failure is worth anot
 urllib3 is imported when a request is made, since most checks make none.
 """
 
+import errno
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 if TYPE_CHECKING:
@@ -17,6 +18,15 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_BYTES_A_PART = 1 << 20
 
 
+class Tls(NamedTuple):
+    """What a connection needs besides the system's authorities."""
+
+    ca_file: str = ""
+    cert_file: str = ""
+    key_file: str = ""
+    is_unverified: bool = False
+
+
 class NoAnswer(Exception):
     """A request got no whole answer. The reason is the innermost error, such as a refused connection."""
 
@@ -25,6 +35,28 @@ class NoAnswer(Exception):
 
         super().__init__("the connection closed early" if isinstance(reason, IncompleteRead) else str(reason))
         self.reason = reason
+
+    @property
+    def is_timeout(self) -> bool:
+        return isinstance(self.reason, TimeoutError)
+
+    @property
+    def is_dropped(self) -> bool:
+        """The connection was refused or cut, as happens while a server restarts."""
+        from http.client import IncompleteRead
+        from ssl import SSLEOFError
+
+        return isinstance(self.reason, ConnectionError | IncompleteRead | SSLEOFError) or "ended prematurely" in str(
+            self
+        )
+
+    @property
+    def is_host_down(self) -> bool:
+        """The host cannot be found or reached, so another request to it would fare no better."""
+        from socket import gaierror
+
+        no_route = isinstance(self.reason, OSError) and self.reason.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH)
+        return no_route or isinstance(self.reason, gaierror | ConnectionRefusedError)
 
 
 class Reply:
@@ -45,6 +77,22 @@ class Reply:
         """Where the server sends us, as it writes that."""
         return self.headers.get("Location") if self.status in _REDIRECTS else None
 
+    @property
+    def announced_bytes(self) -> int:
+        """0 if the server does not say."""
+        return self._response.length_remaining or 0
+
+    @property
+    def retry_after(self) -> float:
+        """How many seconds the server asks us to wait."""
+        from urllib3 import Retry
+        from urllib3.exceptions import InvalidHeader
+
+        try:
+            return Retry().get_retry_after(self._response) or 0
+        except (InvalidHeader, ValueError, OverflowError):
+            return 0
+
     def parts(self) -> Iterator[bytes]:
         """The body, as it arrives. Raises NoAnswer."""
         with _as_no_answer():
@@ -58,12 +106,17 @@ class Reply:
 
 @contextmanager
 def request(
-    method: str, url: str, headers: Mapping[str, str], seconds_of_silence: float, body: bytes | None = None
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    seconds_of_silence: float,
+    body: bytes | None = None,
+    tls: Tls | None = None,
 ) -> Iterator[Reply]:
     """Raises NoAnswer. A name and password in the URL are not sent."""
     with _as_no_answer():
         address = _address(url)
-        connections = _connections_to(address)
+        connections = _connections_to(address, _options_for(tls) if tls and any(tls) else {})
     with connections:
         with _as_no_answer():
             response = connections.urlopen(
@@ -94,7 +147,24 @@ def _without_login(parts: SplitResult) -> SplitResult:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2])
 
 
-def _connections_to(address: SplitResult) -> "PoolManager":
+def _options_for(tls: Tls) -> dict[str, Any]:
+    import ssl
+
+    from urllib3 import disable_warnings, exceptions
+
+    context = ssl.create_default_context()
+    if tls.ca_file:
+        context.load_verify_locations(tls.ca_file)
+    if tls.cert_file:
+        # With no password given, OpenSSL would ask for one on the terminal.
+        context.load_cert_chain(tls.cert_file, tls.key_file or None, password="")
+    if tls.is_unverified:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        disable_warnings(exceptions.InsecureRequestWarning)
+    return {"ssl_context": context, "cert_reqs": context.verify_mode}
+
+
+def _connections_to(address: SplitResult, options: dict[str, Any]) -> "PoolManager":
     """urllib3 trusts the system's authorities, or those of SSL_CERT_FILE, but does not look for a proxy by itself."""
     from urllib.request import getproxies, proxy_bypass
 
@@ -102,12 +172,12 @@ def _connections_to(address: SplitResult) -> "PoolManager":
 
     setting = getproxies().get(address.scheme)
     if not setting or proxy_bypass(address.netloc):
-        return PoolManager()
+        return PoolManager(**options)
     # The login is split off first, since people leave a `/` or a `#` in a password unescaped.
     scheme, _, rest = setting.partition("://") if "://" in setting else ("http", "", setting)
     login, _, host = rest.rpartition("@")
     headers = make_headers(proxy_basic_auth=unquote(login) or None, proxy_basic_auth_encoding="utf-8")
-    return ProxyManager(f"{scheme}://{host}", proxy_headers=headers)
+    return ProxyManager(f"{scheme}://{host}", proxy_headers=headers, **options)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,14 @@ def _hide_programs_from_a_test_that_needs_none(request, monkeypatch):
     if not request.node.get_closest_marker("needs"):
         folders = [folder for folder in os.environ["PATH"].split(os.pathsep) if folder not in (TOOLS, RENDERERS)]
         monkeypatch.setenv("PATH", os.pathsep.join(folders))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test has its own. Another test's server may have had the same port, and the user's own is left alone."""
+    folder = tmp_path_factory.getbasetemp() / "caches" / uuid.uuid4().hex
+    monkeypatch.setenv("GITOPS_GUARD_CACHE", str(folder))
+    return folder
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ..check.guard import CheckRequest, Guard
+from ..render.remote.settings import FetchSettings
 from ..repo import proposals
 from ..repo.git import Repository
 from ..report.view import Report
@@ -23,7 +24,7 @@ class Session:
     def guard(self) -> Iterator[Guard]:
         """A new one for each question, since the files change in between."""
         with closing(Repository(self.folder, os.environ)) as repository:
-            yield Guard(repository, os.environ, self.policy)
+            yield Guard(repository, os.environ, self.policy, FetchSettings().with_variables(os.environ))
 
     def request(self) -> CheckRequest:
         return CheckRequest(self.now or datetime.now(UTC).replace(microsecond=0), is_agent=True)

@@ -1,6 +1,7 @@
 """One run of the guard: two trees, two states, changes, findings, one view."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
@@ -14,9 +15,11 @@ from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..model.judgements import Judgement, Repair
 from ..model.secrets import Secrets
 from ..policy.rows import DEFAULT_POLICY, Policy
+from ..render.remote.settings import FetchSettings, refuse_cache_in_work_tree
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits
 from ..repo.trees import Blobs, EditedTree
+from ..report.masking import Mask
 from ..report.view import Report, build_report
 from ..rules.judge import Judged, judge
 from ..rules.trust import approvals_of, trust_of
@@ -64,17 +67,34 @@ class Guard:
         repository: Repository | None,
         environ: Mapping[str, str],
         policy: str = DEFAULT_POLICY,
-        allow_remote: bool = False,
+        fetching: FetchSettings = FetchSettings(),
         progress: "RenderProgress | None" = None,
     ) -> None:
         self.policy_path, self._environ = policy_path(policy), environ
-        self.blobs, self.comparer = Blobs(repository), Comparer(environ, allow_remote, progress)
+        if repository:
+            repository.fetcher.is_offline = fetching.is_offline
+            fetching = fetching._replace(work_trees=(repository.root,) if repository.root else ())
+        refuse_cache_in_work_tree(fetching, environ)
+        self.blobs, self.comparer = Blobs(repository), Comparer(environ, fetching, progress)
         self._history = History(self.comparer, self.blobs)
 
     @property
     def repository(self) -> Repository:
         assert self.blobs.repository
         return self.blobs.repository
+
+    def masked(self, text: str) -> str:
+        """For a message outside any report. A Flux variable may put a Secret's value into a chart's address."""
+        return Mask(Secrets(carried=self.comparer.secret_values)).message(text)
+
+    @contextmanager
+    def masking_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except GuardError as error:
+            if self.comparer.secret_values:
+                error.cause = self.masked(error.cause)
+            raise
 
     def context(self, proposal: Proposal, policy: Policy, request: CheckRequest) -> Context:
         """The only place that makes a Context, so that all commands agree on who is held."""
@@ -108,7 +128,8 @@ class Guard:
     def check(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice | None = None) -> Report:
         """By the base's policy, unless the caller has chosen one."""
         choice = choice or choose_policy(proposal, self.policy_path)
-        judged, repair, _ = self.repaired(proposal, request, choice)
+        with self.masking_errors():
+            judged, repair, _ = self.repaired(proposal, request, choice)
         if not request.queue_target or request.queue_target == proposal.base or not proposal.head:
             return _report(judged, repair, proposal)
         group = faults_of_group(judged.judgement, self._judge_group(request.queue_target, proposal.head, request))
@@ -178,7 +199,7 @@ class Guard:
         return judged._replace(judgement=judgement.adding(self._about_proposal(proposal, choice, judgement)))
 
     def _about_proposal(self, proposal: Proposal, choice: PolicyChoice, judgement: Judgement) -> Iterator[Finding]:
-        """The findings that come from git and from the choice of policy, and from no rule."""
+        """The findings that come from git, from the cache and from the choice of policy, and from no rule."""
         policy_file = Source(self.policy_path)
         if choice.is_removed and not any(error.kind is FindingKind.GUARDRAIL for error in judgement.errors):
             cure = "keep it; to stop using the guard, remove its check first"
@@ -191,6 +212,10 @@ class Guard:
             message = f"nothing is staged, and the branch's commits were not judged: {proposal.no_base.cause}"
             cure = "in CI, judge them with the Action, or fetch the whole history and name the base with --base"
             yield Finding(FindingKind.UNKNOWN, message, cure, WARNING, source=policy_file)
+        for copy in self.comparer.old_copies:
+            cure = "the server may have other content by now, so check again once it answers"
+            detail = {"cached_seconds": round(copy.age)}
+            yield Finding(FindingKind.UNREADABLE, str(copy), cure, WARNING, source=policy_file, detail=detail)
 
     def _errors_of_head(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> list[Finding]:
         if not proposal.tip or not proposal.fork or proposal.tip == proposal.fork:

@@ -52,6 +52,10 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
         lines.append(
             "Commit them yourself: from then on they are guardrails. Each agent needs gitops-guard on its PATH."
         )
+    if not only_checks:
+        lines.append(
+            "Where an agent will have no network, run `gitops-guard fetch` first, and set GITOPS_GUARD_OFFLINE=1."
+        )
     if not os.path.lexists(os.path.join(root, guard.policy_path)):
         sys.stderr.write(f"warning: there is no {printable(guard.policy_path)} yet; `gitops-guard init` drafts one\n")
     sys.stdout.write("".join(f"{line}\n" for line in lines))

@@ -41,13 +41,13 @@ def command(
         raise click.UsageError("--staged judges the index, so it takes no --head")
     if "" in (base, head):
         raise click.UsageError("--base and --head cannot be empty")
-    request, policy, allow_remote = judging.request_of(given), given["policy"], given["allow_remote"]
+    request, policy, fetching = judging.request_of(given), given["policy"], given["fetching"]
     with ExitStack() as stack:
         if before and after:
-            guard = Guard(None, os.environ, policy, allow_remote, counter("rendering"))
+            guard = Guard(None, os.environ, policy, fetching._replace(work_trees=(before, after)), counter("rendering"))
             proposal = proposals.of_folders(guard.blobs, before, after)
         else:
-            blobs = (guard := stack.enter_context(options.open_guard(policy, allow_remote))).blobs
+            blobs = (guard := stack.enter_context(options.open_guard(policy, fetching, has_report=True))).blobs
             proposal = proposals.of_revisions(blobs, base, head) if head else proposals.of_checkout(blobs, base, staged)
         trusted = judging.trusted_policy(given, proposal, guard.policy_path)
         report = guard.check(proposal, request, choose_policy(proposal, guard.policy_path, trusted))

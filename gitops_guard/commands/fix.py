@@ -23,7 +23,7 @@ def command(*, base: str | None, diff: bool, undo: bool, **given: Unpack[judging
     """
     if base == "":
         raise click.UsageError("--base cannot be empty")
-    with options.open_guard(given["policy"], given["allow_remote"]) as guard:
+    with options.open_guard(given["policy"], given["fetching"], has_report=True) as guard:
         proposal = proposals.of_checkout(guard.blobs, base, False)
         trusted = judging.trusted_policy(given, proposal, guard.policy_path)
         lines, report = run_fix(guard, proposal, judging.request_of(given), trusted, undo, diff)

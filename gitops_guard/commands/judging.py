@@ -11,6 +11,7 @@ from ..check.guard import CheckRequest
 from ..check.policy_files import trusted_policy_of
 from ..model.context import Approval
 from ..policy.rows import Policy
+from ..render.remote.settings import FetchSettings
 from ..repo.proposals import Proposal
 from . import options
 
@@ -19,7 +20,7 @@ class Judging(TypedDict):
     policy: str
     trusted_policy: str | None
     environments: tuple[str, ...]
-    allow_remote: bool
+    fetching: FetchSettings
     author: str | None
     agent: bool
     branch: str | None
@@ -46,7 +47,7 @@ _OPTIONS: tuple[options.Decorator, ...] = (
         help="A file on disk, in place of the base's policy.",
     ),
     options.environment_option,
-    options.allow_remote_option,
+    options.fetch_options,
     author_option,
     agent_option,
     branch_option,

@@ -1,17 +1,21 @@
 """Options that several commands share."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from functools import wraps
 from typing import Any
 
 import click
 
 from ..check.guard import Guard
 from ..policy.rows import DEFAULT_POLICY
+from ..render.remote.settings import FetchSettings
 from ..repo.git import ENTER_ONE, Repository
 from ..report.formats import FORMATS
+from ..report.phrases import printable
 from .progress import counter
 
 
@@ -67,19 +71,39 @@ now_option: Decorator = click.option(
 environment_option: Decorator = click.option(
     "--environment", "environments", metavar="NAME", multiple=True, help="Judge this environment only. Repeatable."
 )
-allow_remote_option: Decorator = click.option(
-    "--allow-remote", is_flag=True, help="Let kustomize and helm fetch remote bases and charts."
-)
+
+
+def fetch_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The command gets them as one argument, `fetching`."""
+
+    @click.option("--allow-remote", is_flag=True, help="Let kustomize and helm fetch remote bases and charts.")
+    @click.option("--offline", is_flag=True, help="Make no request. What the cache lacks is a blind spot.")
+    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of downloads.")
+    @wraps(function)
+    def with_settings(*, allow_remote: bool, offline: bool, no_cache: bool, **others: Any) -> Any:
+        fetching = FetchSettings(allow_remote, offline, not no_cache, others.get("warn_only", False))
+        return function(fetching=fetching.with_variables(os.environ), **others)
+
+    return with_settings
 
 
 @contextmanager
 def open_guard(
-    policy: str, allow_remote: bool = False, shows_renders: bool = True, cure: str = ENTER_ONE
+    policy: str,
+    fetching: FetchSettings | None = None,
+    shows_renders: bool = True,
+    cure: str = ENTER_ONE,
+    has_report: bool = False,
 ) -> Iterator[Guard]:
-    """On the repository that the command runs in."""
+    """On the repository that the command runs in. A command that prints a report has its warnings in that."""
+    fetching = fetching or FetchSettings().with_variables(os.environ)
     with closing(Repository(os.getcwd(), os.environ, cure)) as repository:
-        yield Guard(repository, os.environ, policy, allow_remote, counter("rendering") if shows_renders else None)
+        guard = Guard(repository, os.environ, policy, fetching, counter("rendering") if shows_renders else None)
+        with guard.masking_errors():
+            yield guard
+    for copy in () if has_report else guard.comparer.old_copies:
+        sys.stderr.write(f"warning: {printable(guard.masked(str(copy)))}\n")
 
 
 def page_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    return policy_option(allow_remote_option(format_choice(("text", "json", "markdown"))(function)))
+    return policy_option(fetch_options(format_choice(("text", "json", "markdown"))(function)))

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from ..render.remote.settings import FetchSettings
 from ..rendered.page import RenderPage
 from ..rendered.resources import render_environments
 from ..workspace.workspace import Workspace
@@ -14,10 +15,10 @@ from . import options
 @click.option("--rev", "revision", metavar="REV", help="A commit to render, by its own policy. Default: the work tree.")
 @click.option("--environment", "environments", metavar="NAME", multiple=True, help="Only this one. Repeatable.")
 @options.policy_option
-@options.allow_remote_option
+@options.fetch_options
 @options.format_choice(("yaml", "json", "tree"))
 def command(
-    *, revision: str | None, environments: tuple[str, ...], policy: str, allow_remote: bool, format_name: str
+    *, revision: str | None, environments: tuple[str, ...], policy: str, fetching: FetchSettings, format_name: str
 ) -> int:
     """Print what the guard sees, with Secrets masked.
 
@@ -25,7 +26,7 @@ def command(
 
     Exit 0, with blind spots or without. 2: could not render.
     """
-    with options.open_guard(policy, allow_remote) as guard:
+    with options.open_guard(policy, fetching) as guard:
         page = RenderPage(*render_environments(Workspace(guard, revision), environments))
     sys.stdout.write({"yaml": page.as_yaml, "json": page.as_json, "tree": page.as_tree}[format_name]())
     return 0

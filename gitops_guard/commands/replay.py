@@ -2,6 +2,7 @@
 
 import click
 
+from ..render.remote.settings import FetchSettings
 from ..replay.page import Replayed, ReplayPage, with_subjects_masked
 from ..workspace.tree_secrets import mask_of
 from ..workspace.workspace import Workspace
@@ -14,14 +15,14 @@ from .progress import with_progress_bar
     "--last", type=click.IntRange(min=1), default=20, show_default=True, metavar="N", help="How many commits."
 )
 @options.page_options
-def command(*, last: int, policy: str, allow_remote: bool, format_name: str) -> int:
+def command(*, last: int, policy: str, fetching: FetchSettings, format_name: str) -> int:
     """Show what today's policy would have said of past commits.
 
     Each first-parent commit is judged at its own time, as a change that is held to the list.
 
     Exit 0, whatever the verdicts. 2: could not check.
     """
-    with options.open_guard(policy, allow_remote, shows_renders=False) as guard:
+    with options.open_guard(policy, fetching, shows_renders=False) as guard:
         workspace, (commits, is_cut_short) = Workspace(guard), guard.repository.last_commits(last)
         today, mask = workspace.policy, mask_of(workspace.tree, [], guard.comparer.parse_cache)
         replayed = [Replayed.of(each, today, guard) for each in with_progress_bar(commits, "replaying")]

@@ -6,6 +6,7 @@ from datetime import datetime
 import click
 
 from ..check.guard import CheckRequest
+from ..render.remote.settings import FetchSettings
 from ..scope.page import MOST_VALUES, ScopePage
 from ..workspace.workspace import Workspace
 from . import judging, options, output
@@ -26,7 +27,7 @@ def command(
     branch: str | None,
     now: datetime,
     policy: str,
-    allow_remote: bool,
+    fetching: FetchSettings,
     format_name: str,
 ) -> int:
     """Show what may change right now, by how much, and whom to ask for more.
@@ -35,7 +36,7 @@ def command(
 
     Exit 0. 2: could not work it out.
     """
-    with options.open_guard(policy, allow_remote) as guard:
+    with options.open_guard(policy, fetching) as guard:
         path = _path(subject, guard.repository.root) if subject else ""
         request = judging.with_pull_request(CheckRequest(now, author, agent, branch))
         page = ScopePage.of(Workspace(guard), request, subject, path, None if format_name == "json" else MOST_VALUES)

@@ -10,6 +10,7 @@ from ..errors import GuardError
 from ..policy_tests.apply_edits import run_case
 from ..policy_tests.cases import load_cases
 from ..policy_tests.page import CasesPage
+from ..render.remote.settings import FetchSettings
 from ..workspace.workspace import Workspace
 from . import options, output
 from .progress import with_progress_bar
@@ -19,14 +20,14 @@ from .progress import with_progress_bar
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, dir_okay=False))
 @options.now_option
 @options.page_options
-def command(*, files: tuple[str, ...], now: datetime, policy: str, allow_remote: bool, format_name: str) -> int:
+def command(*, files: tuple[str, ...], now: datetime, policy: str, fetching: FetchSettings, format_name: str) -> int:
     """Run the policy's own tests. Default: .gitops-guard.test.yaml, beside the policy.
 
     Each test is an edit, made in memory, and the verdict that it should get.
 
     Exit 0: all are ok. 1: a test failed. 2: could not run them.
     """
-    with options.open_guard(policy, allow_remote, shows_renders=False) as guard:
+    with options.open_guard(policy, fetching, shows_renders=False) as guard:
         workspace, cases = Workspace(guard), []
         for file in files or [_default_file(workspace)]:
             with open(file, "rb") as stream:

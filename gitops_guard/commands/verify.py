@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..render.remote.settings import FetchSettings
 from ..values.amounts import parse_seconds
 from ..verify.run import VerifyOptions, verify
 from . import options, output
@@ -23,7 +24,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> 
 @click.option("--head", metavar="REV", required=True, help="The commit that the cluster should now hold.")
 @options.policy_option
 @options.environment_option
-@options.allow_remote_option
+@options.fetch_options
 @click.option("--context", metavar="NAME", help="The kubeconfig's context. Default: the current one.")
 @click.option("--namespace", metavar="NAME", help="For resources that name none. Default: the context's.")
 @click.option("--prometheus", metavar="URL", help="For indicators and alerts. A token is read from PROMETHEUS_TOKEN.")
@@ -31,7 +32,9 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> 
 @click.option("--timeout", metavar="DURATION", default="10m", show_default=True, callback=_seconds, help="Of a wait.")
 @options.format_option
 @options.output_option
-def command(*, policy: str, allow_remote: bool, format_name: str, outputs: list[tuple[str, str]], **given: Any) -> int:
+def command(
+    *, policy: str, fetching: FetchSettings, format_name: str, outputs: list[tuple[str, str]], **given: Any
+) -> int:
     """After the merge: see that a change reached the cluster, and holds.
 
     Exit 0: it holds. 1: it does not. 2: could not check.
@@ -40,7 +43,7 @@ def command(*, policy: str, allow_remote: bool, format_name: str, outputs: list[
     if "" in (asked.base, asked.head, asked.context, asked.namespace):
         # An unset variable in a script must not fall back on whichever cluster is current.
         raise click.UsageError("--base, --head, --context and --namespace cannot be empty")
-    with options.open_guard(policy, allow_remote) as guard, closing(ProgressLine()) as progress:
+    with options.open_guard(policy, fetching) as guard, closing(ProgressLine()) as progress:
         try:
             report = verify(guard, asked, progress.show)
         except KeyboardInterrupt:

@@ -23,8 +23,8 @@ _ChangesByIdentity = dict[Identity | None, list[Change]]
 def blind_spots(render: RenderDiff) -> Iterator[Unseen]:
     for build in _blind_builds(render):
         if build.new:
-            reason, cure = _why_blind(build)
-            yield Unseen(render.name, reason, cure, build.node.named_by)
+            spot = _why_blind(build)
+            yield Unseen(render.name, spot.reason, spot.cure, build.node.named_by, unlisted=spot.unlisted)
 
 
 def empty_sources(graphs: GraphPair) -> Iterator[Unseen]:
@@ -59,14 +59,18 @@ def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable
     for build in _blind_builds(render):
         reaching = [change for identity in build.reads for change in changes.get(identity, ())]
         reaching += filter(build.reads_file_of, edits)
-        is_blinding = bool(build.old and build.new and isinstance(build.old.result, Output))
-        if not reaching and not is_blinding:
+        spot = _why_blind(build)
+        was_rendered = bool(build.old and build.new and isinstance(build.old.result, Output))
+        if not reaching and not was_rendered and not (spot.is_uncached and build.differs):
             continue
-        reason, cure = _why_blind(build)
+        # With a network, the guard would see as much as before.
+        is_blinding = was_rendered and not spot.is_uncached
         parent = build.node.named_by
         name = parent.label if parent else "the first build"
         what = f"{name} could no longer be rendered" if is_blinding else f"what this does to {name} is not seen"
-        unseen = Unseen(render.name, f"{what}: {reason}", cure, parent, _first(reaching), is_blinding)
+        unseen = Unseen(
+            render.name, f"{what}: {spot.reason}", spot.cure, parent, _first(reaching), is_blinding, spot.unlisted
+        )
         found.setdefault((parent and parent.identity, is_blinding), unseen)
     return found.values()
 
@@ -74,7 +78,8 @@ def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable
 def _blind_builds(render: RenderDiff) -> Iterator[BuildDiff]:
     is_relevant = relevant_builds(render.graphs.nodes)
     for build in render.with_status(Status.BLIND):
-        if build.fault and build.node.controller.has_blind_spots and any(map(is_relevant, build.nodes)):
+        is_blind_spot = isinstance(build.fault, BlindSpot) or (build.fault and build.node.controller.has_blind_spots)
+        if is_blind_spot and any(map(is_relevant, build.nodes)):
             yield build
 
 
@@ -99,9 +104,9 @@ def _behind_unknowns(render: RenderDiff) -> Iterable[Unseen]:
         reaching += [change for change in defaults if node.files.reads(change.doc.file or "")]
         reaching += [change for change in encrypted if change.doc in node.reads]
         if reaching:
-            reason, cure = (added or unknowns)[-1]
-            problem = f"what this does to {parent.label} is not seen: {reason}"
-            found.setdefault(reaching[0], Unseen(render.name, problem, cure, parent, reaching[0]))
+            unknown = (added or unknowns)[-1]
+            problem = f"what this does to {parent.label} is not seen: {unknown.reason}"
+            found.setdefault(reaching[0], Unseen(render.name, problem, unknown.cure, parent, reaching[0]))
     return found.values()
 
 

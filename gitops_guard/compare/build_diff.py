@@ -176,7 +176,9 @@ def _status_of_removed(was: Result | None, parent_status: Status) -> _StatusAndF
 def _status_of_added(new: Node, parent_status: Status) -> _StatusAndFault:
     now = new.result
     # The parent had no output on the base, so the base may have had this build all along.
-    may_be_old = parent_status is Status.REPAIRED
+    may_be_old = parent_status in (Status.REPAIRED, Status.BLIND)
+    if isinstance(now, RenderFault) and now.is_missing_version and not may_be_old:
+        return Status.BROKEN, _as_fault_of_change(now)
     if isinstance(now, RenderFault):
         is_excused = may_be_old and _may_be_blind_spot(new, now) and not now.is_past_limit
         return Status.BLIND if is_excused else Status.BROKEN, now
@@ -187,6 +189,8 @@ def _status_of_added(new: Node, parent_status: Status) -> _StatusAndFault:
 
 def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
     was, now = _result_on_base(old), new.result
+    if isinstance(now, RenderFault) and now.is_missing_version and now != was:
+        return Status.BROKEN, _as_fault_of_change(now)
     if isinstance(now, RenderFault):
         # A limit is the guard's own. The controller may well build this, and deploy what the change does to it.
         meets_limit = (_is_past_limit(was) or now.is_past_limit) and _is_reached(old, new)
@@ -196,11 +200,19 @@ def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
         if isinstance(was, RenderFault) and was.is_past_limit and _is_reached(old, new):
             return Status.BROKEN, was
         return Status.BLIND, now
+    if isinstance(was, BlindSpot) and was.is_uncached:
+        # The change repairs nothing. Judging all of its output as new would refuse what the base has too.
+        return Status.BLIND, was
     if isinstance(was, RenderFault | BlindSpot):
         return Status.REPAIRED, was
     if was and now and (ambiguity := now.new_ambiguity(was)):
         return Status.BROKEN, RenderFault(f"in its output, {ambiguity.problem}", ambiguity.cure)
     return Status.COMPARED, None
+
+
+def _as_fault_of_change(fault: RenderFault) -> RenderFault:
+    """For a version that does not exist. Where the base names it too, the fault may be a mirror's, and stays exit 2."""
+    return fault._replace(is_fetch=False, needs_ci=False)
 
 
 def _result_on_base(old: Node | None) -> Result | None:

@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from ..kube.controllers import GROUPS, is_kind
 from ..kube.scopes import DEFINED_KIND, DEFINITIONS, defines_cluster_scope, is_built_in
 from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.documents import Doc
+from ..model.reach import NO_DOWNLOADS
+from ..model.states import State
 from ..model.unreadable import Unreadable
 from ..repo.trees import EditedTree
+from ..values.data import value_at
 from .file_state import FileState, ParseCache
 
 
@@ -16,19 +20,25 @@ def mark_cluster_scoped(
 ) -> list[Unreadable]:
     """One definition is enough, on either side and in any file. Returns the faults of the builds that it searched."""
     comparison = Comparison(outside, environments).for_one_reader()
-    states = [state for diff in comparison.environments for state in (diff.before, diff.after)]
-    states += [FileState(parse_cache, side) for side in (tree.base, tree)]
+    rendered = [state for diff in comparison.environments for state in (diff.before, diff.after)]
+    at_hand = [state.limited_to(NO_DOWNLOADS) for state in rendered]
+    at_hand += [FileState(parse_cache, side) for side in (tree.base, tree)]
     for (group, kind), docs in _custom_resources(comparison).items():
-        definitions = (
-            definition
-            for state in states
-            for definition_kind in DEFINITIONS
-            for definition in state.where(definition_kind, DEFINED_KIND, kind)
-        )
+        definitions = _definitions(at_hand, group, kind)
+        # Every object that the guard follows has a namespace, so no chart is fetched to find that out.
+        if not definitions and not is_kind(docs[0], *GROUPS):
+            definitions = _definitions(rendered, group, kind)
         if any(defines_cluster_scope(definition.body, group, kind) for definition in definitions):
             for doc in docs:
                 doc.mark_cluster_scoped()
     return comparison.faults_met()
+
+
+def _definitions(states: list[State], group: str, kind: str) -> list[Doc]:
+    named = (
+        doc for state in states for definition in DEFINITIONS for doc in state.where(definition, DEFINED_KIND, kind)
+    )
+    return [doc for doc in named if value_at(doc.body, ("spec", "group")) == group]
 
 
 def _custom_resources(comparison: Comparison) -> dict[tuple[str, str], list[Doc]]:

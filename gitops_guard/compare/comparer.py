@@ -8,12 +8,14 @@ from ..errors import GuardError, MissingProgram, did_you_mean
 from ..model.comparisons import Comparison
 from ..policy.rows import Policy
 from ..read.names import MANIFEST, syntax_of
+from ..render.remote.settings import FetchSettings
 from ..repo.trees import EditedTree
 from .file_state import ParseCache
 from .membership import Membership
 from .tree_comparison import TreeComparison
 
 if TYPE_CHECKING:
+    from ..render.remote.fetcher import OldCopy
     from ..render.renderer import Renderer, RenderProgress
     from .graph_pair import GraphPair
 
@@ -21,14 +23,24 @@ if TYPE_CHECKING:
 class Comparer:
     """Makes all the comparisons of one run, which share what has been parsed and rendered."""
 
-    def __init__(self, environ: Mapping[str, str], allow_remote: bool, progress: "RenderProgress | None") -> None:
-        self.parse_cache, self._render_options = ParseCache(), (environ, allow_remote, progress)
+    def __init__(self, environ: Mapping[str, str], fetching: FetchSettings, progress: "RenderProgress | None") -> None:
+        self.parse_cache, self._environ, self._fetching, self._progress = ParseCache(), environ, fetching, progress
 
     @cached_property
     def renderer(self) -> "Renderer":
+        from ..render.remote.fetcher import Fetcher
         from ..render.renderer import Renderer
 
-        return Renderer(*self._render_options)
+        return Renderer(self._environ, Fetcher(self._fetching, self._environ), self._progress)
+
+    @property
+    def old_copies(self) -> "list[OldCopy]":
+        """The cached copies that have so far stood in for a fetch that failed."""
+        return sorted(self.renderer.fetcher.old_copies) if "renderer" in self.__dict__ else []
+
+    @property
+    def secret_values(self) -> set[str]:
+        return self.renderer.secret_values if "renderer" in self.__dict__ else set()
 
     def compare(
         self,
@@ -69,7 +81,11 @@ class Comparer:
             return {}
         from .graph_pair import GraphPair
 
-        pairs = [GraphPair(old._replace(remote=base_policy.remote), new, tree, self.renderer) for old, new in rendered]
+        # An environment that the change adds must not bring its own addresses along.
+        remote, mirrors = base_policy.remote, base_policy.mirrors
+        pairs = [
+            GraphPair(old._replace(remote=remote, mirrors=mirrors), new, tree, self.renderer) for old, new in rendered
+        ]
         try:
             self.renderer.settle([graph for pair in pairs for graph in (pair.old, pair.new)])
         except MissingProgram as missing:

@@ -14,13 +14,12 @@ from ..render.nodes import Node
 from ..render.renderer import Renderer
 from ..render.sources import controller_of
 from ..repo.trees import EditedTree
-from ..values.words import Clause
 
 
 class GraphPair:
     def __init__(self, old: Environment, new: Environment, tree: EditedTree, renderer: Renderer) -> None:
         # A change cannot choose where we connect.
-        new = new._replace(remote=old.remote)
+        new = new._replace(remote=old.remote, mirrors=old.mirrors)
         self.name, self._tree = new.name, tree
         self.old = renderer.graph(old, tree.base)
         self.new = renderer.graph(new, tree, base=self.old)
@@ -75,19 +74,23 @@ class GraphPair:
 
     def differing(self) -> Callable[[Graph, Node], bool]:
         """Returns a test for the builds that a comparison needs."""
-        # A graph gets a new list of nodes whenever it is planned again, and its signatures are then out of date.
-        cached: dict[Graph, tuple[list[Node], set[Hashable]]] = {}
+        # A graph gets a new list of nodes whenever it is planned again, and its index is then out of date.
+        cached: dict[Graph, tuple[list[Node], dict[Hashable, Node]]] = {}
 
-        def signatures_of(graph: Graph) -> set[Hashable]:
-            if graph not in cached or cached[graph][0] is not graph.nodes:
-                cached[graph] = graph.nodes, _signatures(graph)
-            return cached[graph][1]
+        def on_other_side(graph: Graph, node: Node) -> tuple[Graph, Node | None]:
+            other = self.old if graph is self.new else self.new
+            if other not in cached or cached[other][0] is not other.nodes:
+                cached[other] = other.nodes, {each.key: each for each in other.nodes}
+            return other, cached[other][1].get(node.key)
 
         def is_needed(graph: Graph, node: Node) -> bool:
             if not node.plan.is_bound:
                 return False
-            other_side = self.old if graph is self.new else self.new
-            return node.controller.needs_every_build or (node.key, node.signature) not in signatures_of(other_side)
+            if counterpart := on_other_side(graph, node)[1]:
+                return node.controller.needs_every_build or counterpart.signature != node.signature
+            # The other side may yet get the same build, from a parent that is about to run there.
+            parents = (on_other_side(graph, parent) for parent in node.lineage() if parent is not node)
+            return not any(parent and parent.result is None and is_needed(other, parent) for other, parent in parents)
 
         return is_needed
 
@@ -117,14 +120,6 @@ def relevant_builds(nodes: list[Node]) -> Callable[[Node], bool]:
     """A build for another destination matters only if it leads, or may lead, to one of this environment."""
     leading = {node.key for node in leading_builds(nodes)}
     return lambda node: node.key in leading or not node.named_by or node.named_by.kind == "ApplicationSet"
-
-
-def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...]) -> bool:
-    """Whether the output of a build that has not run, or that of its children, may meet the clauses."""
-    if not node.plan.is_bound:
-        return False
-    has_remote_child = graph.environment.remote and node.controller.may_name_chart(node.text)
-    return bool(has_remote_child) or not node.is_literal or node.spells(clauses)
 
 
 def deployed(graph: Graph, leading: set[Identity | None]) -> dict[Node, list[Doc]]:

@@ -81,7 +81,9 @@ def below_hidden_builds(
             name = node.named_by.label if node.named_by else "the first build"
             what = "this" if reached else f"the edit to {min(files)}"
             problem = f"what {what} does to {name} is not seen: {why.reason}"
-            yield Unseen(graphs.name, problem, why.cure, node.named_by, reached[0] if reached else None)
+            yield Unseen(
+                graphs.name, problem, why.cure, node.named_by, next(iter(reached), None), unlisted=why.unlisted
+            )
 
 
 def written_builds(graph: Graph, parse_cache: ParseCache) -> list[Node]:

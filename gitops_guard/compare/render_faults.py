@@ -17,15 +17,17 @@ _SHORTEST_QUOTE = 4
 _FileAndLine = tuple[str | None, int | None]
 
 
-def render_faults(render: RenderDiff, tree: EditedTree, is_redefined: bool, is_hook: bool) -> Iterator[Unreadable]:
+def render_faults(
+    render: RenderDiff, tree: EditedTree, is_redefined: bool, warns_of_fetch: bool
+) -> Iterator[Unreadable]:
     if render.fault:
-        refuse_failed_fetch(render.name, render.fault, is_hook)
+        refuse_failed_fetch(render.name, render.fault, warns_of_fetch)
         if render.fault.problem:
             yield _unrendered(render, None, render.fault, tree)
         return
     for build in render.with_status(Status.BROKEN):
         if isinstance(build.fault, RenderFault):
-            refuse_failed_fetch(render.name, build.fault, is_hook)
+            refuse_failed_fetch(render.name, build.fault, warns_of_fetch)
             yield _unrendered(render, build, build.fault, tree)
     if render.edited and not is_redefined:
         for build in _repairs_to_report(render):
@@ -40,8 +42,9 @@ def _repairs_to_report(render: RenderDiff) -> list[BuildDiff]:
     return [build for build in repaired if build not in together[1:]]
 
 
-def refuse_failed_fetch(environment: str, fault: RenderFault, is_hook: bool) -> None:
-    if fault.is_fetch and not is_hook:
+def refuse_failed_fetch(environment: str, fault: RenderFault, warns_of_fetch: bool) -> None:
+    """Only the hook and --warn-only go on without what could not be fetched."""
+    if fault.is_fetch and not warns_of_fetch:
         raise GuardError(f"{environment} cannot be rendered: {fault.problem}", fault.cure)
 
 
@@ -61,9 +64,8 @@ def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault,
         line_of_word = _line_with(fault.word, content, line) or _line_with(fault.word, content)
         line = line_of_word or line
         problem += "" if line_of_word or not build else _place_in_inputs(fault.word, build, tree)
-    return Unreadable(
-        file, line, problem, fault.cure, name, content, fault.needs_ci, render_problem=chain + fault.problem
-    )
+    unreadable = Unreadable(file, line, problem, fault.cure, name, content, fault.needs_ci)
+    return unreadable._replace(render_problem=chain + fault.problem, is_fetch=fault.is_fetch)
 
 
 def _line_with(word: str, content: bytes, first: int | None = None) -> int | None:

@@ -9,19 +9,22 @@ from typing import NamedTuple
 
 from ..errors import GuardError, MissingProgram
 from ..model.documents import Doc, Source
+from ..model.reach import EVERYWHERE, Reach
 from ..model.secrets import Secrets
-from ..model.states import State
+from ..model.states import State, Uncounted
 from ..model.unreadable import Unreadable
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
+from ..render.output import Output
+from ..render.plans import BlindSpot
 from ..render.renderer import Renderer, Wanted
 from ..values.data import Path
 from ..values.globs import Globs
 from ..values.words import Clause
 from .build_diff import BuildDiff, Status, deployed_by, pair_builds
-from .graph_pair import may_hold
 from .manifests import Manifests
+from .reach import is_out_of_reach, may_deploy_into, may_hold
 from .render_diff import RenderDiff
 from .render_faults import refuse_failed_fetch
 from .render_secrets import rendered_secrets
@@ -48,17 +51,35 @@ class Builds:
         self._renderer, self._is_hook = renderer, is_hook
         self.manifests = Manifests(render.graphs, renderer)
         self._others: dict[Hashable, BuildDiff] = {}  # those that some question has needed, parents first
-        self._needed: dict[tuple[Clause, ...], _Needed] = {}
+        self._needed: dict[tuple[tuple[Clause, ...], Reach], _Needed] = {}
         self._docs: dict[tuple[tuple[BuildDiff, ...], bool], list[Doc]] = {}
 
-    def answer(self, clauses: tuple[Clause, ...], is_base: bool) -> RenderedDocs:
-        """At least the rendered documents that meet the clauses."""
-        if clauses not in self._needed:
-            self._needed[clauses] = self._run_for(lambda graph, node: may_hold(graph, node, clauses))
-        builds, faults = self._needed[clauses]
+    def answer(self, clauses: tuple[Clause, ...], is_base: bool, reach: Reach = EVERYWHERE) -> RenderedDocs:
+        """At least the rendered documents within reach that meet the clauses."""
+        if (clauses, reach) not in self._needed:
+            self._needed[clauses, reach] = self._run_for(lambda graph, node: may_hold(graph, node, clauses, reach))
+        builds, faults = self._needed[clauses, reach]
         if (builds, is_base) not in self._docs:
             self._docs[builds, is_base] = deployed_by([*self._of_change.values(), *builds], is_base)
         return RenderedDocs(self._docs[builds, is_base], faults)
+
+    @property
+    def may_fetch(self) -> bool:
+        return bool(self._graphs.new.environment.remote)
+
+    def is_out_of_reach(self, doc: Doc, reach: Reach) -> bool:
+        node = self.node_of(doc) if doc.is_rendered and self.may_fetch else None
+        return bool(node and is_out_of_reach(self._graphs.new, node, reach))
+
+    def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
+        if may_render:
+            # A release is known only once the build that holds it has run. That takes no download.
+            self._run_for(lambda graph, node: not node.inputs.remotes and node.controller.may_name_chart(node.text))
+        finished = (node for node in self._graphs.new.nodes if node.result is not None and node.plan.is_bound)
+        blind = [
+            node.result for node in finished if not isinstance(node.result, Output) and may_deploy_into(node, reach)
+        ]
+        return Uncounted(len(blind), sum(isinstance(result, BlindSpot) and result.is_uncached for result in blind))
 
     def secrets(self) -> Secrets:
         return rendered_secrets(self._others.values())
@@ -101,33 +122,58 @@ class Builds:
         return _Needed(builds, tuple(self._unreadable(fault) for fault in faults if isinstance(fault, RenderFault)))
 
     def _unreadable(self, fault: RenderFault) -> Unreadable:
-        refuse_failed_fetch(self._name, fault, self._is_hook)
+        refuse_failed_fetch(self._name, fault, self._is_hook or self._renderer.fetcher.settings.warns_of_failures)
         problem = f"a part of {self._name} cannot be rendered: {fault.problem}"
-        return Unreadable(None, None, problem, fault.cure, self._name, needs_ci=True)
+        return Unreadable(None, None, problem, fault.cure, self._name, needs_ci=True, is_fetch=fault.is_fetch)
 
 
 class RenderedState(State):
     """What an environment's builds render, and `files`: what it deploys as written, and its inputs."""
 
-    def __init__(self, files: State, builds: Builds, is_base: bool) -> None:
+    def __init__(
+        self,
+        files: State,
+        builds: Builds,
+        is_base: bool,
+        faults: set[Unreadable] | None = None,
+        reach: Reach = EVERYWHERE,
+    ) -> None:
+        """With `faults`, it belongs to one reader, who asks for those once it has read all that it needs."""
         super().__init__(files.environment)
-        self._files, self._builds, self._is_base = files, builds, is_base
+        self._files, self._builds, self._is_base, self._faults, self._reach = files, builds, is_base, faults, reach
+        self._limited: dict[Reach, State] = {}
 
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         written = self._files.candidates(files, clauses)
         if files:
             return written
-        rendered, faults = self._builds.answer(clauses, self._is_base)
-        for fault in faults:
-            self._meet(fault)
+        rendered, faults = self._builds.answer(clauses, self._is_base, self._reach)
+        if self._faults is not None:
+            self._faults.update(faults)
+        elif faults:
+            # Nobody would hear of a fault that was kept here, and a part of the answer is missing.
+            raise GuardError(faults[0].problem, faults[0].cure)
         return [*rendered, *written]
 
-    def _meet(self, fault: Unreadable) -> None:
-        """Nobody would hear of a fault that was kept here, and a part of the answer is missing."""
-        raise GuardError(fault.problem, fault.cure)
+    def limited_to(self, reach: Reach, beside: Doc | None = None) -> State:
+        spares_work = reach.needs_words or (reach != EVERYWHERE and self._builds.may_fetch)
+        if self._reach != EVERYWHERE or not spares_work or (beside and self.is_out_of_reach(beside, reach)):
+            return self
+        if reach not in self._limited:
+            self._limited[reach] = RenderedState(self._files, self._builds, self._is_base, self._faults, reach)
+        return self._limited[reach]
+
+    def is_out_of_reach(self, doc: Doc, reach: Reach) -> bool:
+        return self._builds.is_out_of_reach(doc, reach)
+
+    def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
+        return self._builds.uncounted(reach, may_render)
 
     def for_one_reader(self) -> State:
-        return _ReadersState(self._files, self._builds, self._is_base)
+        return RenderedState(self._files, self._builds, self._is_base, set())
+
+    def faults_met(self) -> frozenset[Unreadable]:
+        return frozenset(self._faults or ())
 
     def secrets(self) -> Secrets:
         return self._builds.secrets()
@@ -149,18 +195,6 @@ class RenderedState(State):
         return self._files.unparsed(files, clauses)
 
     def expect(self, docs: Iterable[Doc]) -> None:
-        self._search_names(docs)
-
-
-class _ReadersState(RenderedState):
-    """Belongs to one reader, who asks for the faults once it has read all that it needs."""
-
-    def __init__(self, files: State, builds: Builds, is_base: bool) -> None:
-        super().__init__(files, builds, is_base)
-        self._faults: set[Unreadable] = set()
-
-    def _meet(self, fault: Unreadable) -> None:
-        self._faults.add(fault)
-
-    def faults_met(self) -> frozenset[Unreadable]:
-        return frozenset(self._faults)
+        # One search for all the names would fetch the charts of every namespace.
+        if not self._builds.may_fetch:
+            self._search_names(docs)

@@ -53,6 +53,7 @@ class Rendering:
     ) -> None:
         self._membership, self._tree, self._files, self._parse_cache = membership, membership.tree, files, parse_cache
         self._renderer, self._is_hook = renderer, is_hook
+        self._warns_of_fetch = is_hook or renderer.fetcher.settings.warns_of_failures
         # No output shows a Flux marker, so that is always judged as written.
         self._markers = [change for change in changes if _is_marker(change, files)]
         edits = edits_of([change for change in changes if not _is_marker(change, files)], files)
@@ -105,7 +106,7 @@ class Rendering:
 
     def faults_of(self, name: str) -> list[Unreadable]:
         is_redefined = self._membership.is_redefined(name)
-        return list(render_faults(self._renders[name], self._tree, is_redefined, self._is_hook))
+        return list(render_faults(self._renders[name], self._tree, is_redefined, self._warns_of_fetch))
 
     def diff_of(self, name: str) -> EnvironmentDiff | None:
         """What the builds of an environment show. None if nothing of that environment can be judged."""
@@ -172,7 +173,7 @@ class Rendering:
         refused = set[Edit]()
         for render in self._renders.values():
             # In the hook, what only CI can render is a warning, and must not excuse the chart's code.
-            if render.fault and not (self._is_hook and render.fault.needs_ci):
+            if render.fault and not (self._is_hook and render.fault.needs_ci) and not render.fault.is_fetch:
                 refused.update(render.edits)
         edits = (edit for render in self._renders.values() for edit in render.edits)
         return list(dict.fromkeys(edit for edit in edits if edit not in refused))

@@ -17,6 +17,7 @@ from ..repo.trees import Tree
 from .cluster_scope import mark_cluster_scoped
 from .dropped_entries import implied_deletions, skipped_by_argocd
 from .file_state import ParseCache, in_chart_templates
+from .listed_releases import unfollowed_releases
 from .membership import Membership
 from .ordered_lists import ordered_lists
 from .sync.account import account_of
@@ -75,7 +76,9 @@ class TreeComparison:
             unreadable=list(dict.fromkeys(unreadable)),
             secrets=all_secrets(secrets),
         )
-        return rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
+        comparison = rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
+        unfollowed = unfollowed_releases(comparison.for_one_reader(), self.membership)
+        return replace(comparison, unseen=[*comparison.unseen, *unfollowed])
 
     def _input_changes(self) -> list[Change]:
         def is_chart_code(change: Change) -> bool:

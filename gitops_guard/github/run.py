@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from ..check.guard import Guard
 from ..check.policy_choice import choose_policy
 from ..errors import GuardError
+from ..render.remote.settings import FetchSettings
 from ..repo.git import Repository
 from ..report import github, markdown
 from ..report.formats import render
@@ -52,7 +53,9 @@ class ActionRun:
         environ = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
         # In a container job the workspace is the runner's, and we are another user.
         with closing(Repository(os.getcwd(), environ, cure, any_owner=True)) as repository:
-            guard = Guard(repository, os.environ, inputs.policy, inputs.allow_remote)
+            # $GITOPS_GUARD_OFFLINE is not read: it would turn a required check's errors into warnings.
+            fetching = FetchSettings(inputs.allow_remote, warns_of_failures=inputs.warn_only)
+            guard = Guard(repository, os.environ, inputs.policy, fetching)
             clone = Clone(repository, inputs.token)
             finder = ChangeFinder(self._event, clone, guard.blobs, self._api, self._warn)
             proposal = finder.proposal(inputs.base, inputs.head)
@@ -74,7 +77,9 @@ class ActionRun:
         self.comment(markdown.page(report, MOST_COMMENT_BYTES, [*excuse, *self._warnings]))
         sys.stdout.write(github.annotations(report, warnings_used=len(self._warnings)))
         job.add_summary(markdown.page(report, markdown.MOST_SUMMARY_BYTES, [*excuse, *self._warnings]))
-        job.set_outputs(verdict=report.verdict, report=report_file)
+        # A later step may merge on `pass`, and warn-only must not give that to a chart which nobody has seen.
+        is_incomplete = not report.errors and any("fetch" in finding.detail for finding in report.findings)
+        job.set_outputs(verdict="error" if is_incomplete else report.verdict, report=report_file)
         return 1 if report.errors and not is_excused else 0
 
     def comment(self, page: str) -> None:

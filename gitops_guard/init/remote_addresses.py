@@ -1,23 +1,33 @@
 """The addresses of the charts that the tree names, for a commented `remote`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from ..kube.controllers import ARGOCD_PARENTS, is_kind
 from ..model.documents import Doc
 from ..render.specs import text_at
-from ..values.addresses import plain_address
+from ..values.addresses import bare_address, with_release_storage
 from ..values.data import list_at, map_at
 from .entry_points import Files, is_address
 
 
 def chart_addresses(files: Files, rendered: list[Doc]) -> list[str]:
-    """With no user or password. Several charts of one registry's owner go by a glob."""
+    """With no login and no query. Several charts of one registry's owner go by a glob."""
     docs = [*files.mentioning("toolkit.fluxcd.io", "argoproj.io", "dependencies", "helmCharts"), *rendered]
-    found = {plain_address(each) for doc in docs for each in _named_by(doc) if is_address(each) and "://" in each}
+    found = {bare_address(each) for doc in docs for each in _named_by(doc) if is_address(each) and "://" in each}
     owners = {each: "/".join(each.split("/")[:4]) for each in found if not each.startswith("file:")}
     counts = Counter(owner for each, owner in owners.items() if each.startswith("oci://"))
-    return sorted({f"{owner}/**" if counts[owner] > 1 else each for each, owner in owners.items()})
+    patterns = {f"{owner}/**" if counts[owner] > 1 else each for each, owner in owners.items()}
+    return sorted(patterns.union(*map(_releases_behind, patterns)))
+
+
+def _releases_behind(address: str) -> list[str]:
+    """An index on GitHub Pages mostly links to the releases of its repository."""
+    pages = re.fullmatch(r"https://([\w-]+)\.github\.io(?:/([\w.-]+))?(/.*)?", address)
+    if not pages:
+        return []
+    return with_release_storage(f"https://github.com/{pages[1]}/{pages[2] or '*'}/releases/download/**")
 
 
 def _named_by(doc: Doc) -> Iterator[str]:

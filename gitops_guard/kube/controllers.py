@@ -103,3 +103,11 @@ def _lies_in(table: dict[str, str], doc: Doc, keys: tuple[str, ...]) -> bool:
         kind, keys = "Application", keys[keys.index("template") + 1 :]
     fields = (("spec", *field.split(".")) for field in table.get(kind, "").split())
     return any(keys[: len(field)] == field for field in fields)
+
+
+def target_namespace(parent: Doc) -> str:
+    """The namespace that a parent deploys to. Empty if it names none."""
+    paths = (("spec", "targetNamespace"), ("spec", "destination", "namespace"))
+    written = (value_at(parent.body, path) for path in paths)
+    default = parent.namespace if parent.kind == "HelmRelease" else ""
+    return next((name for name in written if isinstance(name, str) and name), default)

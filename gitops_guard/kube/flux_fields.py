@@ -97,15 +97,11 @@ _GIT_REPOSITORY: Fields = {
     "include": {**modelled("fromPath toPath"), "repository": modelled("name")},
     "verify": _VERIFY,
 }
-_CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 _OCI_REPOSITORY: Fields = {
     **_SOURCE,
     **modelled("url ignore insecure"),
     "ref": modelled("tag semver digest") | blind_spot("semverFilter"),
-    "layerSelector": {
-        "mediaType": NotModelled("picks another layer of the artifact", (_CHART_LAYER,)),
-        **inert("operation"),
-    },
+    "layerSelector": modelled("mediaType operation"),
     "verify": _VERIFY,
 }
 _BUCKET: Fields = {

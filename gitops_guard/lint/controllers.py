@@ -1,6 +1,7 @@
 """What the guard does not see of Flux and Argo CD."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
 from ..model.comparisons import Comparison, EnvironmentDiff
@@ -8,6 +9,7 @@ from ..model.documents import Doc, Place
 from ..model.findings import WARNING, Finding, FindingKind
 from ..policy.rows import ArgoCD, Flux, Policy
 from ..report.phrases import some
+from ..rules.unseen import finding_about
 from ..values.words import Word
 
 _APIS = {"flux": (Word("toolkit.fluxcd.io"), Word("fluxcd.controlplane.io")), "argocd": (Word("argoproj.io"),)}
@@ -17,24 +19,17 @@ _KINDS = {"flux": FLUX_PARENTS, "argocd": ARGOCD_PARENTS}
 def lint_controllers(policy: Policy, comparison: Comparison) -> Iterator[Finding]:
     for spot in comparison.blind_spots:
         message = f"{spot.doc.label if spot.doc else 'the first build'} is not rendered: {spot.problem}"
-        yield Finding(
-            FindingKind.UNSEEN,
-            message,
-            spot.cure,
-            WARNING,
-            environment=spot.environment,
-            place=Place(spot.doc) if spot.doc else None,
-            source=policy.environments[spot.environment or ""].source,
-            detail={"lint": "blind-spot"},
-        )
-    for source in _KINDS:
-        parents = {diff: _parents(diff, source) for diff in comparison.diffs}
+        finding = finding_about(spot._replace(problem=message))
+        source, detail = policy.environments[spot.environment or ""].source, {"lint": "blind-spot", **finding.detail}
+        yield replace(finding, severity=WARNING, source=source, detail=detail)
+    for controller in _KINDS:
+        parents = {diff: _parents(diff, controller) for diff in comparison.diffs}
         followed = {
-            doc.resource for diff, docs in parents.items() for doc in docs if _follows(policy, diff, doc, source)
+            doc.resource for diff, docs in parents.items() for doc in docs if _follows(policy, diff, doc, controller)
         }
         for diff, docs in parents.items():
             if others := [doc for doc in docs if doc.resource not in followed]:
-                yield _unfollowed(others, source, diff, policy)
+                yield _unfollowed(others, controller, diff, policy)
 
 
 def _parents(diff: EnvironmentDiff, source: str) -> list[Doc]:

@@ -8,7 +8,7 @@ from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Policy
 from ..report import markdown_text as md
 from ..report.json import finding_data
-from ..report.phrases import count, location, merged, printable, within
+from ..report.phrases import count, folded, location, printable, within
 from ..report.text import Writer
 from ..report.view import FindingView, Viewer
 from ..rules.judge import unreadable_findings
@@ -49,17 +49,19 @@ class LintPage:
                 finding.severity,
                 md.code(finding.rule or finding.kind),
                 md.code(location(finding)),
-                md.text(finding.message + within(environments)),
+                md.text(
+                    "; ".join((finding.message + within(environments), *(finding.notes if finding.blind_spot else ())))
+                ),
                 md.text(finding.remedy),
             )
-            for finding, environments in merged(self.findings)
+            for finding, environments in folded(self.findings)
         ]
         table = [md.table(("Severity", "Row", "Where", "Problem", "Help"), rows)] if rows else []
         title = f"## gitops-guard lint: {'passed' if self.verdict == 'pass' else 'failed'}"
         return "\n\n".join((title, md.text(self._summary()) + ".", *table))
 
     def _summary(self) -> str:
-        severities = [each.finding.severity for each in merged(self.findings)]
+        severities = [each.finding.severity for each in folded(self.findings)]
         found = " and ".join(count(severities.count(each), each) for each in ("error", "warning") if each in severities)
         policy = self.policy
         permits, forbids = count(len(policy.permits), "permit"), count(len(policy.forbids), "forbid")

@@ -1,7 +1,7 @@
 """What a proposal changes, environment by environment. A comparison is complete when it is made, and stays so."""
 
 from collections import defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -67,6 +67,17 @@ class EnvironmentDiff:
     def touched_kinds(self) -> frozenset[str]:
         return frozenset(doc.kind for doc in self.touched if doc.identity)
 
+    def touched_namespaces(self, kinds: Iterable[str]) -> set[str]:
+        """Those of the changed resources of these kinds."""
+        return {namespace for kind in kinds for namespace in self._namespaces_by_kind.get(kind, ())}
+
+    @cached_property
+    def _namespaces_by_kind(self) -> dict[str, set[str]]:
+        namespaces = defaultdict(set)
+        for doc in self.touched:
+            namespaces[doc.kind].add(doc.namespace)
+        return namespaces
+
     def touches(self, selector: Selector) -> bool:
         # In a sweeping change the first document most often matches, which spares the index.
         is_first = any(selector.matches(doc, self.environment) for doc in self.touched[:1])
@@ -112,6 +123,7 @@ class Unseen(NamedTuple):
     doc: Doc | None = None
     change: Change | None = None
     is_blinding: bool = False  # from now on, the guard would see less
+    unlisted: str = ""  # what `remote` would have to list, where that is the cure
 
 
 class Override(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..values.amounts import Number
 from ..values.data import Path
 from .changes import Change
-from .documents import Place
+from .documents import Doc, Place
 from .documents import Source as Source
 
 ERROR = "error"
@@ -85,6 +85,7 @@ class Finding:
     source: Source | None = None  # or a line of a file that has no documents
     content: bytes = b""  # that file
     subject: Hashable = None  # tells a rule's faults apart, where the change, the place or the file does not
+    blind_spot: Doc | None = None  # the parent whose build is not seen
     suspects: tuple[Place, ...] = ()  # the changed values that might pass with another value
     related: tuple[Change, ...] = ()  # more refused changes that it stands for
     block: Path = ()  # the entry that they removed together

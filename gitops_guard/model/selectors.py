@@ -7,6 +7,7 @@ from ..errors import InvalidValue
 from ..values.globs import Globs, Matcher, is_literal, name_matcher, path_matcher
 from ..values.words import KIND, NAME, Clause, either, word_at, word_in
 from .documents import Doc, Identity
+from .reach import EVERYWHERE, Reach
 
 
 @cache
@@ -70,6 +71,10 @@ class Selector:
             return namespaces.matches(doc.namespace)
         # The server drops the namespace of such a resource, so writing one must not bring it into a permit.
         return "" in namespaces.wanted or (not self.is_of_permit and namespaces.matches(doc.namespace))
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.namespace.patterns) if self.namespace else EVERYWHERE
 
     @property
     def has_exceptions(self) -> bool:

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..values.data import Path, value_at
 from ..values.globs import Globs
 from ..values.words import KIND, NAME, Clause, Word, either, word_at, word_in
 from .documents import Doc, Source
 from .indexes import DocIndex
+from .reach import Reach, reach_of
 from .secrets import Secrets
 from .selectors import Selector
 from .unreadable import Unreadable
@@ -19,6 +20,13 @@ _NAME = ("metadata", "name")
 _SEARCHES_BEFORE_INDEX = 32
 # Likewise for reading everything, where a policy has this many selectors in play.
 _SELECTIONS_BEFORE_INDEX = 256
+
+
+class Uncounted(NamedTuple):
+    """How many builds have no output, though they may deploy what a question is about."""
+
+    blind_spots: int = 0
+    uncached: int = 0  # those of them that only an offline run lacks
 
 
 class State(ABC):
@@ -33,6 +41,22 @@ class State(ABC):
     @abstractmethod
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         """At least the documents in these files whose text meets the clauses; more does no harm."""
+
+    def limited_to(self, reach: Reach, beside: Doc | None = None) -> "State":
+        """The same state, without the builds that are out of reach. The one that yields `beside` never is."""
+        return self
+
+    def is_out_of_reach(self, doc: Doc, reach: Reach) -> bool:
+        """Whether a question with this reach would miss the document, in a change that leaves its build alone."""
+        return False
+
+    def near(self, doc: Doc) -> "State":
+        """For questions about the document's own namespace."""
+        return self.limited_to(reach_of([doc.namespace]), doc)
+
+    def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
+        """Without `may_render`, only the builds that other questions have found are counted."""
+        return Uncounted()
 
     def owns(self, doc: Doc) -> bool:
         """False for a document that a reference with `file` reached outside this environment."""
@@ -77,7 +101,7 @@ class State(ABC):
 
     def _select(self, selector: Selector, clauses: tuple[Clause, ...]) -> list[Doc]:
         if selector.file or len(self._selections) < _SELECTIONS_BEFORE_INDEX:
-            found = self.candidates(selector.file, clauses + selector.clauses())
+            found = self.limited_to(selector.reach).candidates(selector.file, clauses + selector.clauses())
             return [doc for doc in found if selector.matches(doc, self.environment)]
         return self._everything.select(selector, self.environment)
 
@@ -128,13 +152,13 @@ class State(ABC):
         """As `where`, in the document's namespace. A namespace that is not written could be any."""
         if not doc.namespace:
             return _nearest(doc, self.where(kind, path, name))
-        namespaces = self._by_namespace(kind, path, name)
+        namespaces = self.near(doc)._by_namespace(kind, path, name)
         return _nearest(doc, namespaces.get(doc.namespace, []) + namespaces.get("", []))
 
     def same_as(self, doc: Doc) -> list[Doc]:
         """This state's documents with the same key: none, one, or several copies."""
         if doc.identity:
-            namesakes = self._by_namespace(doc.kind, _NAME, doc.name).get(doc.namespace, ())
+            namesakes = self.near(doc)._by_namespace(doc.kind, _NAME, doc.name).get(doc.namespace, ())
             return _nearest(doc, [other for other in namesakes if other.identity == doc.identity])
         return self.same_in_file(doc)
 
@@ -189,6 +213,10 @@ class EditedState(State):
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         return self._swapped(self._state.candidates(files, clauses))
 
+    def limited_to(self, reach: Reach, beside: Doc | None = None) -> State:
+        state = self._state.limited_to(reach, self._doc if beside is self._edited else beside)
+        return self if state is self._state else EditedState(state, self._doc, self._edited)
+
     def where(self, kind: str, path: Path, name: str) -> list[Doc]:
         return self._swapped(self._state.where(kind, path, name))
 
@@ -211,6 +239,13 @@ class SwappedState(State):
 
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         return [*(doc for doc in self._state.candidates(files, clauses) if doc not in self._removed), *self._added]
+
+    def limited_to(self, reach: Reach, beside: Doc | None = None) -> State:
+        state = self._state.limited_to(reach, beside)
+        return self if state is self._state else SwappedState(state, self._removed, self._added)
+
+    def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
+        return self._state.uncounted(reach, may_render)
 
     def owns(self, doc: Doc) -> bool:
         return self._state.owns(doc)

@@ -13,3 +13,4 @@ class Unreadable(NamedTuple):
     needs_ci: bool = False  # a renderer or the network would settle it
     in_base: bool = False
     render_problem: str = ""  # why a build fails, without the environment's name
+    is_fetch: bool = False  # a fetch has failed, and the check goes on without it

@@ -1,14 +1,16 @@
-"""Compiles `environments`, with `repository` and `remote`."""
+"""Compiles `environments`, with `repository`, `remote` and `mirrors`."""
 
+import json
 import posixpath
+import re
 
 from ..kube.controllers import TRUE_IN_GO
 from ..model.findings import Source
-from ..values.addresses import address_globs, repository_key
+from ..values.addresses import address_globs, has_scheme, is_misleading, plain_address, repository_key
 from ..values.data import text_of
 from ..values.globs import Globs, path_globs
 from .located import Located
-from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize, KustomizeOptions
+from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize, KustomizeOptions, Policy
 
 _RESTRICTED, _UNRESTRICTED = "LoadRestrictionsRootOnly", "LoadRestrictionsNone"
 
@@ -20,7 +22,20 @@ def compile_remote(at: Located) -> Globs:
     return address_globs(at.texts())
 
 
-def compile_environment(name: str, at: Located, root: Located, remote: Globs) -> Environment:
+def compile_mirrors(at: Located) -> tuple[tuple[str, str], ...]:
+    for prefix, mirror in at.items():
+        for address in (prefix, mirror.value):
+            if not has_scheme(address) or is_misleading(address):
+                raise mirror.error(
+                    f"`{plain_address(address)}` is no address", "start it with https://, oci:// or ssh://"
+                )
+            if "*" in address or "?" in address:
+                cure = "write only the start of the addresses; all that lies below it is mirrored too"
+                raise mirror.error("`mirrors` takes no globs and no queries", cure)
+    return tuple((plain_address(prefix), mirror.value.rstrip("/")) for prefix, mirror in at.items())
+
+
+def compile_environment(name: str, at: Located, root: Located, policy: Policy) -> Environment:
     repository = tuple(map(repository_key, root["repository"].texts()))
     builds: list[Kustomize | Helm | Flux | ArgoCD] = []
     for source in at.each():
@@ -31,7 +46,7 @@ def compile_environment(name: str, at: Located, root: Located, remote: Globs) ->
                 raise source["argocd"].error("`argocd` needs to know the address of this repository", cure)
             builds.append(_argocd(source["argocd"]))
     files = tuple(path_globs(source["files"].texts()) for source in at.each() if "files" in source)
-    return Environment(name, tuple(builds), files, Source(at.file, at.line), repository, remote)
+    return Environment(name, tuple(builds), files, Source(at.file, at.line), repository, policy.remote, policy.mirrors)
 
 
 def _builds(source: Located) -> list[Kustomize | Helm | Flux]:
@@ -58,7 +73,11 @@ def _helm(at: Located) -> Helm:
 def _flux(at: Located) -> Flux:
     if isinstance(at.value, str):
         return Flux(_path(at))
-    return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at))
+    for name, stand_in in at["values"].items():
+        if not re.fullmatch(r"(Secret|ConfigMap)/[^/*]+", name):
+            raise stand_in.error(f"`{name}` is no source of values", "write Secret/NAME or ConfigMap/NAME")
+    values = tuple(sorted((name, json.dumps(stand_in.value)) for name, stand_in in at["values"].items()))
+    return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at), values)
 
 
 def _argocd(at: Located) -> ArgoCD:

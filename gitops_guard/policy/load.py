@@ -10,7 +10,7 @@ from ..values.amounts import parse_seconds
 from ..values.globs import is_literal, path_globs
 from ..values.windows import DAY
 from . import parts
-from .environments import compile_environment, compile_remote
+from .environments import compile_environment, compile_mirrors, compile_remote
 from .located import Located, load_located
 from .rows import DEFAULT_GUARDRAILS, Indicator, Invariant, ListRow, Policy, Rate, Signs, Verify
 from .rule import Kinds
@@ -29,7 +29,7 @@ def load_policy(
 ) -> Policy:
     """`paths` and `read` give the repository's files, for `include`. Raises PolicyError."""
     root = _load_valid_file(file, content)
-    remote = compile_remote(root["remote"])
+    unseen = root["unseen"]
     policy = Policy(
         file=file,
         owner=root["owner"].value,
@@ -38,12 +38,15 @@ def load_policy(
         signs=Signs(*(tuple(root["agent_signs"][key].texts()) for key in Signs._fields)),
         ignore=path_globs(root["ignore"].texts()),
         guardrails=path_globs(root["guardrails"].texts() if "guardrails" in root else DEFAULT_GUARDRAILS),
-        unseen=root["unseen"].value or WARNING,
+        unseen=(unseen["level"] if isinstance(unseen.value, dict) else unseen).value or WARNING,
         budget=dict(root["budget"].value or {}),
         budget_source=Source(file, root["budget"].line),
-        remote=remote,
-        environments={name: compile_environment(name, at, root, remote) for name, at in root["environments"].items()},
+        remote=compile_remote(root["remote"]),
+        mirrors=compile_mirrors(root["mirrors"]),
     )
+    policy.environments = {
+        name: compile_environment(name, at, root, policy) for name, at in root["environments"].items()
+    }
     documents = [root, *_included(root, policy, paths, read)]
     names, permit_names = parts.Names(policy.environments), parts.Names(policy.environments, is_for_permits=True)
     for document in documents:
@@ -53,6 +56,7 @@ def load_policy(
             names.windows[name] = names.window(at, name)
             permit_names.windows[name] = permit_names.window(at, name)
     policy.windows = names.windows
+    policy.accepted_blind_spots = [permit_names.selector(at) for at in unseen["except"].each()]
     rows = _Rows(names, permit_names)
     for document in documents:
         policy.permits += [rows.permit(at, document) for at in document["permit"].each()]

@@ -129,6 +129,7 @@ class Flux:
     path: str
     variables: tuple[tuple[str, str], ...] = ()
     capabilities: Capabilities = Capabilities()
+    values: tuple[tuple[str, str], ...] = ()  # a `Kind/name` outside git, and its values as JSON
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +160,7 @@ class Environment(NamedTuple):
     source: Source
     repository: tuple[str, ...] = ()  # this repository's addresses
     remote: Globs = Globs()  # what may be fetched
+    mirrors: tuple[tuple[str, str], ...] = ()  # the start of an address, and what to fetch from in its place
 
     @property
     def meaning(self) -> str:
@@ -191,9 +193,11 @@ class Policy:
     guardrails: Globs = field(default_factory=Globs)
     agent_files: list[str] = field(default_factory=list)  # guardrails too
     unseen: str = WARNING  # the severity of an `unseen` finding, or `ignore`
+    accepted_blind_spots: list[Selector] = field(default_factory=list)  # their parents; these are never errors
     budget: dict[str, int] = field(default_factory=dict)
     budget_source: Source | None = None
     remote: Globs = field(default_factory=Globs)
+    mirrors: tuple[tuple[str, str], ...] = ()
     environments: dict[str, Environment] = field(default_factory=dict)
     permits: list[ListRow] = field(default_factory=list)
     forbids: list[ListRow] = field(default_factory=list)

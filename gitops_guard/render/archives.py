@@ -12,15 +12,17 @@ from .processes import Failed
 
 _MOST_UNPACKED = 5 * MOST_BYTES
 _MOST_NESTED = 8
+_GZIP = b"\x1f\x8b"
 
 
 @lru_cache(maxsize=8)
 def unpacked(archive: bytes) -> dict[str, bytes]:
-    """Its plain files, each below the one folder that Helm packs. Raises Failed."""
+    """Its plain files. Only an OCI artifact's archive may be without gzip. Raises Failed."""
     import tarfile
 
     try:
-        content = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(_MOST_UNPACKED + 1)
+        stream = io.BytesIO(archive)
+        content = (gzip.GzipFile(fileobj=stream) if archive.startswith(_GZIP) else stream).read(_MOST_UNPACKED + 1)
         if len(content) > _MOST_UNPACKED:
             problem = "a chart's archive is past the limit of 100 MB, unpacked"
             raise Failed(problem, "use a smaller chart", is_past_limit=True)
@@ -36,6 +38,10 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
 
 
 def packed(files: dict[str, bytes]) -> bytes:
+    return gzip.compress(as_tar(files), 1, mtime=0)
+
+
+def as_tar(files: dict[str, bytes]) -> bytes:
     import tarfile
 
     buffer = io.BytesIO()
@@ -44,7 +50,7 @@ def packed(files: dict[str, bytes]) -> bytes:
             member = tarfile.TarInfo(path)
             member.size = len(content)
             tar.addfile(member, io.BytesIO(content))
-    return gzip.compress(buffer.getvalue(), 1, mtime=0)
+    return buffer.getvalue()
 
 
 def is_archive(path: str, content: bytes, depth: int) -> bool:
@@ -52,7 +58,7 @@ def is_archive(path: str, content: bytes, depth: int) -> bool:
     if depth > _MOST_NESTED:
         problem = f"{path} holds archives that are nested more than {_MOST_NESTED} deep"
         raise Failed(problem, "flatten the chart", is_past_limit=True)
-    return content.startswith(b"\x1f\x8b") and (not depth or path.endswith(".tgz"))
+    return content.startswith(_GZIP) and (not depth or path.endswith(".tgz"))
 
 
 def texts_in(path: str, content: bytes, depth: int = 0) -> list[str]:

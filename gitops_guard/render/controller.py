@@ -11,7 +11,7 @@ from ..model.documents import Doc
 from ..policy.rows import Environment
 from .inputs import Layout
 from .output import deployed_name, hashed_references
-from .plans import Job, Nothing, Pending, Plan
+from .plans import Blind, Job, Nothing, Pending, Plan
 from .processes import Failed
 from .upgrades import ReleaseHistory
 
@@ -44,6 +44,7 @@ class View:
     asked: dict[Query, list[Doc]] = field(default_factory=dict)
     unanswered: set[Sought] = field(default_factory=set)
     reads: list[Doc] = field(default_factory=list)
+    undone: set[Job[Any]] = field(default_factory=set)  # the jobs that the plan has not waited for
 
     def copies(self, kind: str, namespace: str, name: str) -> list[Doc]:
         """Of one resource of the environment. A namespace that is not written could be any."""
@@ -88,12 +89,19 @@ class View:
         return [doc for doc in self.asked[query] if is_kind(doc, query[0])]
 
     def result(self, job: Job[_Result]) -> _Result:
-        """Raises Pending until the job is done, and Failed if it fails."""
+        """Raises Pending until the job is done, and Blind or Failed if it fails."""
         if job not in self.results:
             raise Pending(cast(Job[object], job))
-        if isinstance(result := self.results[job], Failed):
+        if isinstance(result := self.results[job], Blind | Failed):
             raise result
         return cast(_Result, result)
+
+    def result_so_far(self, job: Job[_Result]) -> _Result | None:
+        """It does not ask for the job to be done. If something else does, the plan is made again."""
+        if job not in self.results:
+            self.undone.add(job)
+        result = self.results.get(job)
+        return None if isinstance(result, Blind | Failed) else result
 
 
 class Controller(ABC, Generic[_Source]):

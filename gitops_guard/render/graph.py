@@ -31,6 +31,7 @@ class _Planned:
     waits_for: tuple[Job[object], ...] = ()
     unanswered: set[Sought] = field(default_factory=set)
     history: ReleaseHistory = field(default_factory=ReleaseHistory)
+    undone: set[Job[Any]] = field(default_factory=set)
 
 
 class Graph:
@@ -129,7 +130,7 @@ class Graph:
     def _nodes_of(self, index: int, doc: Doc | None, results: Results) -> list[Node]:
         planned = self._planned.get((index, doc))
         history = self._histories[doc] = self._history_of(doc)
-        if not planned or planned.history != history or self._has_new_answers(planned):
+        if not planned or planned.history != history or self._has_new_answers(planned, results):
             name = doc.key if doc else index
             self._replans[name] += not (planned and planned.waits_for)
             if self._replans[name] <= _MOST_REPLANS:
@@ -143,8 +144,10 @@ class Graph:
         self.missing |= planned.unanswered
         return planned.nodes
 
-    def _has_new_answers(self, planned: _Planned) -> bool:
-        return bool(planned.waits_for) or any(self._look_up(query) != docs for query, docs in planned.asked.items())
+    def _has_new_answers(self, planned: _Planned, results: Results) -> bool:
+        if planned.waits_for or any(job in results for job in planned.undone):
+            return True
+        return any(self._look_up(query) != docs for query, docs in planned.asked.items())
 
     def _plan(self, source: Hashable, doc: Doc | None, view: View) -> _Planned:
         controller = controller_of(source)
@@ -153,9 +156,8 @@ class Graph:
         except Pending as pending:
             return _Planned(view.asked, waits_for=pending.jobs)
         reads = list(dict.fromkeys([doc, *view.reads] if doc else view.reads))
-        return _Planned(
-            view.asked, [Node(plan, source, doc, reads) for plan in plans], (), view.unanswered, view.history
-        )
+        nodes = [Node(plan, source, doc, reads) for plan in plans]
+        return _Planned(view.asked, nodes, (), view.unanswered, view.history, view.undone)
 
     def _look_up(self, query: Query) -> list[Doc]:
         if query not in self._answers:

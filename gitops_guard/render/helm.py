@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from .archives import unpacked
 from .blame import nonsense_from
 from .builder import Builder
 from .inputs import BuildInputs, InputFinder, Layout, Remote
+from .other_values import values_of_other_builds
 from .processes import Failed
 from .sandbox import Sandbox
 from .specs import parsed
@@ -29,7 +31,7 @@ class HelmBuilder(Builder[Helm]):
         finder = InputFinder(layout)
         finder.inputs.needs_helm, finder.inputs.namespace = True, build.namespace
         if (chart := finder.file("", build.chart, None)) is not None:
-            add_chart(finder, chart)
+            add_chart(finder, chart, build.values)
         finder.inputs.values += [path for each in build.values if (path := finder.file("", each, None)) is not None]
         return finder.inputs
 
@@ -57,8 +59,11 @@ def helm_template(
     return output
 
 
-def add_chart(finder: InputFinder, chart: str, levels: int = _MOST_LEVELS) -> None:
-    """`levels` says how deep missing dependencies are brought in. With 1, a dependency's own ones are not."""
+def add_chart(finder: InputFinder, chart: str, named: Iterable[str] | None, levels: int = _MOST_LEVELS) -> None:
+    """`named` has the values files that the build names. With None, every file of the chart's folder is an input.
+
+    `levels` says how deep missing dependencies are brought in. With 1, a dependency's own ones are not.
+    """
     inputs, prefix = finder.inputs, chart and chart + "/"
     if finder.tree.entry(chart):
         inputs.charts.add(chart)  # an archive
@@ -67,8 +72,9 @@ def add_chart(finder: InputFinder, chart: str, levels: int = _MOST_LEVELS) -> No
         return
     inputs.charts.add(prefix)
     # What its links lead to is as much the chart's as what lies in its folder.
-    inputs.charts.update(finder.whole_folder(chart))
-    files = finder.layout.below(chart)
+    left_out = set() if named is None else values_of_other_builds(finder.layout, chart, named)
+    inputs.charts.update(finder.whole_folder(chart, left_out))
+    files = [path for path in finder.layout.below(chart) if path not in left_out]
     values = (finder.resolve("", path, path) for path in reversed(files) if _is_chart_values(finder, path))
     inputs.values[:0] = filter(None, values)
     for name in ("Chart.yaml", "requirements.yaml", "Chart.lock", "requirements.lock"):
@@ -117,7 +123,7 @@ def _add_dependency(finder: InputFinder, chart: str, named_in: str, dependency: 
         finder.refuse(f"`{name}` is no name for a chart", "give the dependency a plain name", named_in, name)
     elif repository.startswith("file://"):
         if (local := finder.file(chart, repository.removeprefix("file://"), named_in)) is not None:
-            add_chart(finder, local, levels - 1)
+            add_chart(finder, local, None, levels - 1)
             if not is_present:
                 finder.inputs.links[posixpath.join(home, name)] = local
     elif repository and not is_present:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ class RenderFault(NamedTuple):
     word: str = ""  # text on the line at fault
     needs_ci: bool = False
     is_fetch: bool = False  # a download that `remote` allows has failed
+    is_missing_version: bool = False  # it has failed because the server lacks that version
     is_blind_spot: bool = False  # a controller may well build it
     is_past_limit: bool = False  # a limit of ours, so a controller may well build it too
 
@@ -59,10 +60,22 @@ class Remote(NamedTuple):
     name: str = ""  # of a chart
     version: str = ""  # a version, a range or a digest
     is_plain_http: bool = False
-    adds_digest: bool = False  # to the chart's version, as Flux does for an OCIRepository
+    is_by_flux: bool = False  # Flux reads versions and indexes a little differently from Helm
+    # An OCIRepository, or Argo CD's `oci://` source, says whether its version is a range. It may name any artifact.
+    is_range: bool | None = None
+    media_type: str = ""  # of the layer that an OCIRepository selects
+
+    @property
+    def adds_digest(self) -> bool:
+        """Flux adds an OCIRepository's digest to the chart's version."""
+        return self.is_by_flux and self.is_range is not None
 
     def __str__(self) -> str:
-        return f"the chart {self.name}, from {self.address}," if self.name else f"the remote source {self.address}"
+        return (
+            f"the chart {self.name}, from {self.address.partition('?')[0]},"
+            if self.name
+            else f"the remote source {self.address}"
+        )
 
 
 @dataclass(slots=True)
@@ -181,14 +194,15 @@ class InputFinder:
             self.inputs.paths.add(path)
         return path
 
-    def whole_folder(self, folder: str) -> list[str]:
+    def whole_folder(self, folder: str, left_out: Set[str] = frozenset()) -> list[str]:
         """Returns the files, and the folders with a last slash, that its links lead to."""
         prefix = folder and folder + "/"
         if prefix in self.inputs.folders:
             return []
-        self.inputs.folders.add(prefix)
+        if not left_out:
+            self.inputs.folders.add(prefix)
         linked = []
-        for path in self.layout.below(folder):
+        for path in (path for path in self.layout.below(folder) if path not in left_out):
             self.inputs.paths.add(path)
             target = None if (entry := self.tree.entry(path)) and entry.is_file else self.file("", path, path)
             if target is not None and self.layout.is_folder(target):

@@ -26,6 +26,7 @@ from .builder import Builder
 from .helm import add_chart, link_dependencies
 from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote, RenderFault
 from .output import SEPARATOR
+from .processes import Failed
 from .sandbox import Sandbox
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
@@ -34,6 +35,7 @@ _PLAIN_KEYS = {"apiversion", "kind", "metadata", "resources", "bases", "namepref
 _MOST_FOLDERS_DEEP = 100
 # Kustomize refuses a resource without a kind, and writes each key at the start of a line.
 _KIND = re.compile(rb"^kind: ", re.MULTILINE)
+_REFUSES_HELM = re.compile(r"unable to run: 'helm version -c|this plugin requires helm V3 but got")
 _PROBE = b"configMapGenerator: [{name: probe}]\n"
 
 
@@ -51,7 +53,14 @@ class KustomizeBuilder(Builder[Kustomize]):
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
             flags += _capability_flags(build.capabilities, sandbox, program) if build.capabilities else []
         link_dependencies(inputs, sandbox)
-        return _build(sandbox, program, sandbox.path(build.folder), flags)
+        try:
+            return _build(sandbox, program, sandbox.path(build.folder), flags)
+        except Failed as error:
+            # Every such build would fail on both sides, which would look like a fault of the repository.
+            if _REFUSES_HELM.search(str(error)):
+                cause = f"`{program}` on PATH is too old to run Helm 4, which `helmCharts` needs here"
+                raise MissingProgram("kustomize", cause, "install kustomize 5.8.1 or later, or Helm 3") from None
+            raise
 
     def check_unreadable(self, output: bytes, error: ReadError) -> None:
         """Kustomize writes its output with a YAML library. Valid YAML may still be spoiled by Flux's variables."""
@@ -238,19 +247,22 @@ class _Walk(InputFinder):
         if repository and version:
             home = posixpath.join(home, f"{name}-{version}")
         target = self.file(folder, posixpath.join(home, name), path)
+        values = [*texts(chart.get("valuesfile")), *texts(chart.get("additionalvaluesfiles"))]
         if target is not None and repository and not self.layout.is_folder(target):
             self.inputs.folders.add(target + "/")
             self.inputs.remotes.append(Remote("chart", repository, path, target, name, version))
         elif target is not None:
-            self._local_chart(target)
+            # A chart may run its inline values as templates, and those may read any of its files.
+            named = [posixpath.normpath(posixpath.join(folder, written)) for written in values]
+            self._local_chart(target, None if repository or ".Files" in repr(chart) else named)
         if target is not None and not chart.get("valuesfile"):
             self._note_loaded(folder, self.resolve(target, "values.yaml", path), home)
-        for written in (*texts(chart.get("valuesfile")), *texts(chart.get("additionalvaluesfiles"))):
-            if (values := self._loaded(folder, written, path)) is not None:
-                self.inputs.values.append(values)
+        self.inputs.values += [
+            found for written in values if (found := self._loaded(folder, written, path)) is not None
+        ]
 
-    def _local_chart(self, chart: str) -> None:
-        add_chart(self, chart)
+    def _local_chart(self, chart: str, named: list[str] | None) -> None:
+        add_chart(self, chart, named)
         home = posixpath.join(chart, "charts")
         if chart in self.inputs.downloads or any(posixpath.dirname(link) == home for link in self.inputs.links):
             self.needs.incomplete_charts.append(chart)

@@ -12,7 +12,7 @@ from ..values.data import list_at, map_at, text_of
 from ..values.unknown import Unknown, sliced
 from .inputs import BuildInputs, Stop
 from .plans import Finish
-from .unknown_fields import with_unknowns
+from .unknown_fields import with_computed_unknown, with_unknowns
 
 SEPARATOR = re.compile(rb"^---[ \t]*(?:#[^\n]*)?\r?\n", re.MULTILINE)
 _HASHED = re.compile(r"(.+)-[245-9bcdfghkmt]{10}")
@@ -26,6 +26,7 @@ class Printed(NamedTuple):
     chart_crds: bytes = b""  # the files of a chart's `crds/` folders, where the controller applies them apart
     stops: tuple[Stop, ...] = ()
     upgrade_fails: bool | None = None  # if so, the text is that of an install. None where no upgrade was tried
+    with_other_value: bytes = b""  # the text of a second render, in which each unknown value of a release is another
 
 
 @dataclass(slots=True)
@@ -58,6 +59,8 @@ class OutputReader:
             reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace, is_chart_crd)
             output.docs += reading.docs or ()
             output.ambiguities += reading.ambiguities
+        if printed.with_other_value:
+            output.docs = _with_computed_unknown(output.docs, printed.with_other_value)
         # A document that is written twice is two.
         counts: Counter[Doc] = Counter()
         for index, doc in enumerate(output.docs):
@@ -97,6 +100,12 @@ def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None, i
     if is_chart_crd:
         docs = [replace(doc, is_chart_crd=True) for doc in docs]
     return Reading([_in_namespace(doc, namespace) for doc in docs], ambiguities=reading.ambiguities)
+
+
+def _with_computed_unknown(docs: list[Doc], other_text: bytes) -> list[Doc]:
+    others = {doc.key: doc.body for doc in read_manifests(other_text).docs or () if doc.identity}
+    bodies = ((doc, with_computed_unknown(doc.body, others.get(doc.key, doc.body))) for doc in docs)
+    return [doc if body is doc.body else replace(doc, body=body) for doc, body in bodies]
 
 
 def _in_namespace(doc: Doc, namespace: str | None) -> Doc:

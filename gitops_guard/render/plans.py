@@ -7,7 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ..model.documents import Doc, Place
 from .inputs import BuildInputs, Layout, RenderFault, Stop
-from .processes import Failed, FetchFailed, NotListed
+from .processes import Failed
+from .remote.failures import FetchFailed, NoSuchVersion
 from .sandbox import Sandbox
 from .upgrades import ReleaseTarget
 
@@ -20,12 +21,14 @@ class BlindSpot(NamedTuple):
 
     reason: str
     cure: str
+    unlisted: str = ""  # what `remote` would have to list, where that is the cure
+    is_uncached: bool = False  # only this run cannot render it, because it is offline
 
 
 class Blind(Exception):
-    def __init__(self, reason: str, cure: str) -> None:
+    def __init__(self, reason: str, cure: str, unlisted: str = "", is_uncached: bool = False) -> None:
         super().__init__(reason)
-        self.spot = BlindSpot(reason, cure)
+        self.spot = BlindSpot(reason, cure, unlisted, is_uncached)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Job(ABC, Generic[_Result]):
 
     @abstractmethod
     def run(self, sandbox: Sandbox) -> _Result:
-        """Raises Failed."""
+        """Raises Blind and Failed."""
 
 
 class Pending(Exception):
@@ -127,7 +130,7 @@ class Plan:
         except Blind as blind:
             self.build = blind.spot
         except Failed as error:
-            self.build = BlindSpot(str(error), error.cure) if isinstance(error, NotListed) else fault_of(error)
+            self.build = fault_of(error)
         return self
 
 
@@ -143,9 +146,10 @@ def fault_of(error: Failed) -> RenderFault:
     return RenderFault(
         str(error),
         error.cure,
+        word=error.word if isinstance(error, NoSuchVersion) else "",
         needs_ci=is_fetch,
         is_fetch=is_fetch,
-        is_blind_spot=isinstance(error, NotListed),
+        is_missing_version=isinstance(error, NoSuchVersion),
         is_past_limit=error.is_past_limit,
     )
 

@@ -29,21 +29,11 @@ class Failed(Exception):
         self.is_past_limit = is_past_limit
 
 
-class FetchFailed(Failed):
-    """Of a chart or a repository that `remote` allows."""
-
-
-class NotListed(Failed):
-    """A fetch would lead to an address that `remote` does not allow."""
-
-
 def cannot_read(name: str, error: ReadError) -> Failed:
     return Failed(f"{name} cannot be read: {error.problem}", error.cure, error.is_past_limit)
 
 
-def run_limited(
-    command: list[str], folder: str, env: dict[str, str], deadline: float, stop: Event, with_errors: bool = False
-) -> bytes:
+def run_limited(command: list[str], folder: str, env: dict[str, str], deadline: float, stop: Event) -> bytes:
     """Returns the program's output. Raises Failed or MachineFault."""
     program = command[0]
     with ExitStack() as stack:
@@ -56,7 +46,7 @@ def run_limited(
         output, errors = _wait_within_limits(program, process, deadline, stop)
     if process.returncode:
         raise _failure(program, process.returncode, errors[: 1 << 20].decode(errors="replace"))
-    return output + errors if with_errors else output
+    return output
 
 
 def _wait_within_limits(program: str, process: Process, deadline: float, stop: Event) -> tuple[bytes, bytes]:

@@ -20,6 +20,7 @@ from .sandbox import Sandbox
 from .specs import as_json, merged, parsed
 
 REMOTE_CHART = FETCHED + "chart"
+_OTHER_VALUE = "7"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Release:
     file_parameters: tuple[tuple[str, str], ...] = ()
     flags: tuple[str, ...] = ()
     placeholders: tuple[str, ...] = ()  # the `${NAME}` of each unknown variable in the inline values
+    unknown_values: tuple[str, ...] = ()  # the placeholder of each value in the flags that git does not show
     skips_schemas: bool = False
     post_renderers: tuple[bytes, ...] = ()  # each a kustomization, whose one resource is `release.yaml`
     post_render_strategy: str = ""
@@ -50,16 +52,19 @@ class ReleaseBuilder(Builder[Release]):
         finder = InputFinder(layout)
         inputs = finder.inputs
         inputs.needs_helm, inputs.skips_schemas = True, build.skips_schemas
+        named = (*build.default_values, *build.value_files, *(path for _, path in build.file_parameters))
         if build.remote and not layout.is_folder(build.chart):
             inputs.remotes.append(build.remote)
         elif (chart := finder.file("", build.chart, None)) is not None:
+            # A chart may run its inline values as templates, and those may read any of its files.
+            is_whole = build.remote or ".Files" in repr((build.inline_values, build.flags))
             # Neither controller brings in the dependencies of a dependency.
-            add_chart(finder, chart, levels=1)
+            add_chart(finder, chart, None if is_whole else named, levels=1)
             check_dependencies(finder, chart, build.is_by_flux)
         if build.is_by_flux:
+            inputs.remotes = [remote._replace(is_by_flux=True) for remote in inputs.remotes]
             # Helm splits each name at its commas.
             inputs.served_apis = sum(name.count(",") + 1 for name in build.capabilities.api_versions if name)
-        named = (*build.default_values, *build.value_files, *(path for _, path in build.file_parameters))
         inputs.values += [path for each in named if (path := finder.file("", each, None)) is not None]
         return inputs
 
@@ -72,23 +77,43 @@ class ReleaseBuilder(Builder[Release]):
             content, target = as_json(reduce(merged, layers)), Path(sandbox.path(build.chart), "values.yaml")
             target.unlink(missing_ok=True)
             target.write_bytes(content)
-        output, upgrade_fails = _templated_with_unknowns(build, sandbox)
-        crds, output = split_off_crds(output) if build.is_by_flux else (b"", output)
-        if build.post_renderers:
-            output = post_rendered(output, build.post_renderers, build.post_render_strategy, sandbox)
-        return Printed(output, crds, tuple(failed_checks(inputs.version_checks, sandbox)), upgrade_fails)
+        printed = _printed(build, sandbox)
+        stops = tuple(failed_checks(inputs.version_checks, sandbox))
+        return printed._replace(stops=stops, with_other_value=_with_other_value(build, sandbox))
+
+
+def _printed(build: Release, sandbox: Sandbox) -> Printed:
+    output, upgrade_fails = _templated_with_unknowns(build, sandbox)
+    crds, output = split_off_crds(output) if build.is_by_flux else (b"", output)
+    if build.post_renderers:
+        output = post_rendered(output, build.post_renderers, build.post_render_strategy, sandbox)
+    return Printed(output, crds, upgrade_fails=upgrade_fails)
+
+
+def _with_other_value(build: Release, sandbox: Sandbox) -> bytes:
+    """The output with a number for each unknown value. It shows what the chart works out from them, as with `int`."""
+    if not build.unknown_values:
+        return b""
+    flags = build.flags
+    for placeholder in build.unknown_values:
+        flags = tuple(flag.replace(placeholder, _OTHER_VALUE) for flag in flags)
+    try:
+        return _printed(replace(build, flags=flags, unknown_values=()), sandbox).text
+    except Failed:
+        return b""  # The chart may ask more of the value, such as a least length.
 
 
 def _templated_with_unknowns(build: Release, sandbox: Sandbox) -> tuple[bytes, bool | None]:
     """Where Helm fails, the cause may be the text `${NAME}`, which the cluster never gives it."""
+    placeholders = (*build.placeholders, *build.unknown_values)
     try:
         return _templated(build, sandbox)
     except Failed as error:
-        if build.placeholders and not error.is_past_limit:
-            plain = replace(build, inline_values=with_words(build.inline_values, build.placeholders))
+        if placeholders and not error.is_past_limit:
+            values, flags = (with_words(texts, placeholders) for texts in (build.inline_values, build.flags))
             with suppress(Failed):
-                output, upgrade_fails = _templated(plain, sandbox)
-                return with_placeholders(output, build.placeholders), upgrade_fails
+                output, upgrade_fails = _templated(replace(build, inline_values=values, flags=flags), sandbox)
+                return with_placeholders(output, placeholders), upgrade_fails
         raise
 
 

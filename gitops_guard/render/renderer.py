@@ -21,8 +21,9 @@ from .inputs import BuildInputs, Layout, RenderFault
 from .look_ups import may_yield
 from .nodes import Node, Result
 from .output import Output, OutputReader, Printed
-from .plans import BlindSpot, Job, Pending, fault_of
+from .plans import Blind, BlindSpot, Job, Pending, fault_of
 from .processes import Failed, cannot_read
+from .remote.fetcher import Fetcher
 from .runner import RenderProgress as RenderProgress
 from .runner import Runner, Task
 from .sources import builder_of, controller_of
@@ -44,12 +45,13 @@ class TrialBuild(NamedTuple):
 class Renderer:
     """Its methods raise MachineFault and MissingProgram."""
 
-    def __init__(self, environ: Mapping[str, str], allow_remote: bool, progress: RenderProgress | None) -> None:
-        self._allow_remote, self._runner, self._reader = allow_remote, Runner(environ, progress), OutputReader()
+    def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
+        self.fetcher, self._runner, self._reader = fetcher, Runner(environ, fetcher, progress), OutputReader()
+        self.secret_values: set[str] = set()  # those that the builds so far have taken from Secrets
         self._now = datetime.now(UTC)
         self._layouts: dict[Tree, Layout] = {}
         self._jobs: dict[Job[Any], Any] = {}
-        self._texts: dict[Hashable, tuple[Printed | RenderFault, BuildInputs]] = {}
+        self._texts: dict[Hashable, tuple[Printed | RenderFault | BlindSpot, BuildInputs]] = {}
         self._results: dict[Hashable, Result] = {}
 
     def graph(self, environment: Environment, tree: Tree, base: Graph | None = None) -> Graph:
@@ -126,7 +128,11 @@ class Renderer:
             self._results[run_key, node.plan.finish] = self._read(node, *self._texts[run_key])
         return self._results.get((run_key, node.plan.finish))
 
-    def _read(self, node: Node, text: Printed | RenderFault, inputs: BuildInputs) -> Result:
+    def _read(self, node: Node, text: Printed | RenderFault | BlindSpot, inputs: BuildInputs) -> Result:
+        if isinstance(text, BlindSpot):
+            # A hand-listed source has no lasting blind spots, but the change is not at fault for an empty cache.
+            is_blind_spot = node.controller.has_blind_spots or text.is_uncached
+            return text if is_blind_spot else RenderFault(text.reason, text.cure, is_blind_spot=True)
         if isinstance(text, RenderFault):
             is_blind_spot = text.is_blind_spot and node.controller.has_blind_spots
             return BlindSpot(text.problem, text.cure) if is_blind_spot else text
@@ -142,6 +148,7 @@ class Renderer:
         tasks: dict[Hashable, Task] = {}
         inputs: dict[Hashable, BuildInputs] = {}
         for graph, node in nodes:
+            self.secret_values |= node.plan.secrets
             if (key := self._run_key(node, attempt)) in self._texts or key in tasks:
                 continue
             try:
@@ -149,7 +156,7 @@ class Renderer:
             except Pending as pending:
                 jobs = [*jobs, *pending.jobs]
                 continue
-            if isinstance(task, RenderFault):
+            if isinstance(task, RenderFault | BlindSpot):
                 self._texts[key] = task, inputs[key]
             else:
                 tasks[key] = task
@@ -160,15 +167,18 @@ class Renderer:
             else:
                 self._texts[key] = fault_of(result) if isinstance(result, Failed) else result, inputs[key]
 
-    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | RenderFault, BuildInputs]:
+    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | RenderFault | BlindSpot, BuildInputs]:
         """Raises Pending."""
         inputs, layout = node.inputs, node.plan.layout
-        may_fetch = self._allow_remote and node.controller.obeys_allow_remote
+        settings = self.fetcher.settings
+        may_fetch = settings.allow_remote and not settings.is_offline and node.controller.obeys_allow_remote
         if inputs.remotes and not inputs.faults and not may_fetch:
             from .remote.vendor import vendored
 
             try:
                 layout, inputs = vendored(node, View(graph.environment, layout, lambda query: [], self._jobs))
+            except Blind as blind:
+                return blind.spot, inputs
             except Failed as error:
                 return fault_of(error), inputs
         files = inputs.faults[0] if inputs.faults else runner.contents_of(inputs, layout.tree)

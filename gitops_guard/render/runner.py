@@ -14,7 +14,9 @@ from .blame import failure_of_system, is_caused_by_input
 from .chart_files import as_helm_gets_them
 from .inputs import BuildInputs, RenderFault
 from .output import Printed
+from .plans import Blind
 from .processes import MOST_OUTPUT, Failed
+from .remote.fetcher import Fetcher
 from .sandbox import FileContents, Sandbox
 from .sources import builder_of
 from .versions import Versions
@@ -27,11 +29,11 @@ _DOWNLOADS_AT_ONCE = 8
 
 
 class Runner:
-    def __init__(self, environ: Mapping[str, str], progress: RenderProgress | None) -> None:
-        self._environ, self._progress, self._versions = environ, progress, Versions()
+    def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
+        self._environ, self._fetcher, self._progress, self._versions = environ, fetcher, progress, Versions()
 
     def run(self, tasks: Mapping[Hashable, Task], has_downloads: bool) -> dict[Hashable, Any]:
-        """Each task's result, or why it Failed. Raises MachineFault and MissingProgram."""
+        """Each task's result, or why it is Blind or has Failed. Raises MachineFault and MissingProgram."""
         pool, stop = ThreadPoolExecutor(max(os.cpu_count() or 1, _DOWNLOADS_AT_ONCE * has_downloads)), Event()
         results: dict[Hashable, Any] = {}
         try:
@@ -49,14 +51,17 @@ class Runner:
             stop.set()
             pool.shutdown(cancel_futures=True)
             self._versions.collect(is_stopped=len(results) < len(tasks))
+            self._fetcher.trim_cache()
         self._versions.check()
         return results
 
     def _in_sandbox(self, task: Task, stop: Event) -> Any:
         with tempfile.TemporaryDirectory(prefix="gitops-guard-") as folder:
-            sandbox = Sandbox(os.path.realpath(folder), self._environ, stop, self._versions)
+            sandbox = Sandbox(os.path.realpath(folder), self._environ, stop, self._versions, self._fetcher)
             try:
                 return task(sandbox)
+            except Blind as blind:
+                return blind.with_traceback(None)
             except (Failed, OSError, ValueError) as error:
                 if isinstance(error, OSError) and not is_caused_by_input(error):
                     raise

@@ -6,13 +6,16 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, wait
 from threading import Event, Thread
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import MissingProgram
 from ..repo.trees import LINK
 from . import processes
 from .processes import Failed, run_limited
 from .versions import Versions
+
+if TYPE_CHECKING:
+    from .remote.fetcher import Fetcher
 
 # In a hook these point at the user's repository, and kustomize runs git.
 _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -24,11 +27,13 @@ FileContents = dict[str, tuple[str, bytes]]
 
 
 class Sandbox:
-    def __init__(self, scratch: str, environ: Mapping[str, str], stop: Event, versions: Versions) -> None:
-        self._versions = versions
+    def __init__(
+        self, scratch: str, environ: Mapping[str, str], stop: Event, versions: Versions, fetcher: "Fetcher"
+    ) -> None:
+        self._versions, self.fetcher = versions, fetcher
         self.scratch, self.root = scratch, os.path.join(scratch, "repository")
         self._stop, self._protocols = stop, environ.get(_PROTOCOLS)
-        self._deadline = time.monotonic() + processes.MOST_SECONDS
+        self._seconds_left: float = processes.MOST_SECONDS  # for all its programs together
         self.env = {name: value for name, value in environ.items() if name not in _OF_REPOSITORY}
         self.env |= {"TMPDIR": scratch, "KUBECONFIG": os.devnull, "GIT_TERMINAL_PROMPT": "0"}
         self.env |= {
@@ -73,12 +78,21 @@ class Sandbox:
         cure = "install it, or judge these files as written in a `files` environment"
         raise MissingProgram(names[0], f"`environments` needs {needs} on PATH", cure)
 
-    def run(self, command: list[str], with_errors: bool = False) -> bytes:
+    def run(self, command: list[str]) -> bytes:
         os.makedirs(self.root, exist_ok=True)
-        return run_limited(command, self.root, self.env, self._deadline, self._stop, with_errors)
+        deadline = time.monotonic() + self._seconds_left
+        try:
+            return run_limited(command, self.root, self.env, deadline, self._stop)
+        finally:
+            self._seconds_left = deadline - time.monotonic()
 
-    def wait_for(self, download: Callable[[], _Result]) -> _Result:
-        """Waits for a download, but no longer than the check goes on.
+    def pause(self, seconds: float) -> None:
+        """It ends early if the check is stopped."""
+        if self._stop.wait(seconds):
+            raise CancelledError
+
+    def wait_for(self, download: Callable[[], _Result], most_seconds: float) -> _Result:
+        """Waits for a download, but no longer than the check goes on. Raises TimeoutError past `most_seconds`.
 
         Nothing can interrupt a thread that looks up a name or waits for a server. So the download gets a daemon
         thread, which is left behind when the check is stopped.
@@ -92,7 +106,10 @@ class Sandbox:
                 outcome.set_exception(error)
 
         Thread(target=work, daemon=True).start()
+        deadline = time.monotonic() + most_seconds
         while not wait([outcome], processes.SECONDS_BETWEEN_LOOKS).done:
             if self._stop.is_set():
                 raise CancelledError
+            if time.monotonic() > deadline:
+                raise TimeoutError
         return outcome.result()

@@ -1,4 +1,4 @@
-"""Finds the rendered fields that hold a Flux variable which cannot be known.
+"""Finds the rendered fields that hold a Flux variable, or a release's value, which cannot be known.
 
 Such a variable stays in the output as `${NAME}`. The text alone does not tell it from `$${NAME}`, which Flux turns into
 the same characters. So the output is written a second time, with a mark in place of the dollar sign of each unknown
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..model.documents import Doc
-from ..values.data import Embedded, as_unknown, opened
+from ..values.data import ABSENT, Embedded, as_unknown, map_at, opened, text_of
 from ..values.unknown import Gap, Unknown, placeholders_of
 from .specs import NAME_VARIABLES
 
@@ -18,6 +18,14 @@ from .specs import NAME_VARIABLES
 MARK = "_"
 _PLACEHOLDER = re.compile(r"\$\{\w+\}?")
 _CAUSE = "holds a Flux variable that cannot be known"
+_START_OF_VALUE = "${valuesfrom_"
+_CAUSE_OF_VALUE = "comes from a `valuesFrom` that is encrypted or not in the repository"
+_NAME_VALUES = "give that source under `values` in the environment"
+
+
+def value_placeholder(source: str, key: str) -> str:
+    """For one value of a release. It has the form of a variable, and so is followed as one is."""
+    return _START_OF_VALUE + re.sub(r"[^A-Za-z0-9]", "_", f"{source}/{key}") + "}"
 
 
 def with_marks(text: str, placeholders: Iterable[str]) -> str:
@@ -69,8 +77,21 @@ def with_unknowns(value: Any, marked: Any) -> Any:
         return [with_unknowns(item, marked[index] if is_alike else None) for index, item in enumerate(value)]
     if not isinstance(value, str) or not (gaps := _gaps(value, marked)):
         return value
-    unknown = Unknown(value, _CAUSE, NAME_VARIABLES, gaps)
+    is_value = value[gaps[0].start :].lower().startswith(_START_OF_VALUE)
+    unknown = Unknown(value, *((_CAUSE_OF_VALUE, _NAME_VALUES) if is_value else (_CAUSE, NAME_VARIABLES)), gaps=gaps)
     return _embedded(value, marked, unknown) if type(value) is Embedded else unknown
+
+
+def with_computed_unknown(value: Any, other: Any) -> Any:
+    """A copy in which each field is unknown that a render with other values for the unknown ones gives otherwise."""
+    if value == other or other is ABSENT or as_unknown(value) is not None:
+        return value
+    if type(value) is dict:
+        return {key: with_computed_unknown(child, map_at(other).get(key, ABSENT)) for key, child in value.items()}
+    if type(value) is list:
+        is_alike = type(other) is list and len(other) == len(value)
+        return list(map(with_computed_unknown, value, other)) if is_alike else value
+    return Unknown(text_of(value), _CAUSE_OF_VALUE, _NAME_VALUES)
 
 
 def _gaps(text: str, marked: Any) -> list[Gap]:

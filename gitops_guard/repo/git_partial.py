@@ -20,6 +20,7 @@ class BlobFetcher:
 
     def __init__(self, git: Git, objects_folder: str) -> None:
         self._git, self._packs = git, os.path.join(objects_folder, "pack")
+        self.is_offline = False
         self._expected: dict[str, None] = {}
         self._listed: set[str] = set()
         self._passed_over: set[str] = set()
@@ -71,6 +72,9 @@ class BlobFetcher:
 
     def _fetch(self, ids: list[str]) -> None:
         assert self.remote
+        if self.is_offline:
+            cause = "this is a partial clone, and offline the files that it lacks cannot be fetched"
+            raise GuardError(cause, "clone with no filter, or run `gitops-guard fetch` where there is a network")
         # If git said which commits it has, the server would take their blobs as sent.
         command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *QUIET_FETCH, "--filter=blob:none", "--stdin")
         status, _, error = self._git(*command, "--", self.remote, stdin=_lines(dict.fromkeys(ids)))

@@ -1,7 +1,7 @@
 """The report as GitHub Actions workflow commands, which become annotations on the lines."""
 
 from ..model.findings import ERROR, WARNING
-from .phrases import Merged, count, explanation, headline, merged, name_of, printable, shortened
+from .phrases import Merged, count, explanation, folded, headline, name_of, printable, shortened
 from .view import Report
 
 # GitHub shows this many of each severity for a step, and drops the rest without a word.
@@ -18,7 +18,7 @@ def render(report: Report, colour: bool = False) -> str:
 
 def annotations(report: Report, warnings_used: int = 0) -> str:
     """`warnings_used` is how many warnings the step has written besides."""
-    findings = merged(report.findings)
+    findings = folded(report.findings)
     lines: list[str] = []
     cut = []
     for severity, room in ((ERROR, MOST_ANNOTATIONS), (WARNING, max(0, MOST_ANNOTATIONS - warnings_used))):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from .phrases import Merged, count, location, merged
+from .phrases import Merged, count, folded, location
 from .view import FindingView
 
 _LEAST_GROUPED = 3
@@ -36,7 +36,7 @@ class Group(NamedTuple):
 
 def grouped(findings: list[FindingView]) -> list[Merged | Group]:
     """In the order of each one's first finding."""
-    blocks: dict[int, Merged | Group] = dict(enumerate(merged(findings)))
+    blocks: dict[int, Merged | Group] = dict(enumerate(folded(findings)))
     for key, gather in ((_resource_key, _in_one_resource), (_edit_key, _of_one_edit), (_existing_key, _existing)):
         for members in _alike(blocks, key):
             group = gather([block for index in members if isinstance(block := blocks.pop(index), Merged)])

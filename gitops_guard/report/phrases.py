@@ -1,11 +1,14 @@
 """Wording and grouping that the formats share."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .view import ChangeView, EditView, FindingView, RepairView, Report
 
+_MOST_NAMED = 3
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -41,9 +44,37 @@ def merged(findings: Iterable[FindingView]) -> list[Merged]:
     return list(groups.values())
 
 
+def folded(findings: Iterable[FindingView]) -> list[Merged]:
+    """As `merged`. Besides, the blind spots that share an edit and a cure are one, which names the first few."""
+    groups: dict[object, list[FindingView]] = {}
+    for finding in findings:
+        # In `lint` there is no edit, and each blind spot stands at the line of its environment.
+        edit = finding.change and (finding.file, finding.line)
+        key = (edit, finding.severity, finding.group_help or finding.help, finding.detail.get("blinds"))
+        groups.setdefault(key if finding.blind_spot else id(finding), []).append(finding)
+    return merged(finding for members in groups.values() for finding in _as_one(members))
+
+
+def _as_one(members: list[FindingView]) -> list[FindingView]:
+    """One finding for each of their environments, which `merged` then puts together."""
+    first, parents = members[0], dict.fromkeys(member.blind_spot for member in members if member.blind_spot)
+    if len(parents) < 2:
+        return members
+    labels = Counter(label for label, _ in parents)
+    names = [f"{label} in {namespace}" if labels[label] > 1 else label for label, namespace in parents]
+    notes = [f"{len(names)} blind spots in all: {some(names)}"]
+    addresses = list(dict.fromkeys(member.detail["unlisted"] for member in members if "unlisted" in member.detail))
+    if addresses[1:]:
+        notes.append(f"their addresses: {some(addresses)}")
+    if len(names) > _MOST_NAMED:
+        notes[-1] += "; --format json has each"
+    one = replace(first, notes=(*first.notes, *notes), help=first.group_help if addresses[1:] else first.help)
+    return [replace(one, environment=name) for name in dict.fromkeys(member.environment for member in members)]
+
+
 def headline(report: Report) -> str:
     """What follows the verdict: `1 error, 2 warnings, in 3 changes`."""
-    findings = [each.finding for each in merged(report.findings)]
+    findings = [each.finding for each in folded(report.findings)]
     errors = sum(finding.severity == "error" for finding in findings)
     numbers = {"error": errors, "warning": len(findings) - errors}
     counts = [count(number, noun) for noun, number in numbers.items() if number]
@@ -75,7 +106,7 @@ def shortened(text: str, most: int, mark: str = "…(cut)") -> str:
     return text if len(text) <= most else text[: most - len(mark)] + mark
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
+def some(names: Sequence[str], most: int = _MOST_NAMED) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
@@ -93,7 +124,7 @@ def credit(finding: FindingView) -> str:
 
 
 def within(environments: list[str]) -> str:
-    return f" (in {', '.join(environments)})" if environments else ""
+    return f" (in {', '.join(dict.fromkeys(environments))})" if environments else ""
 
 
 def explanation(each: Merged, most: int) -> str:

@@ -83,6 +83,7 @@ class FindingView:
     action: str | None = None
     shared_row: str = ""  # for this and the same edit to other resources
     other_refusals: tuple[tuple[str, str], ...] = ()
+    blind_spot: tuple[str, str] | None = None  # its parent's `Kind/name` and namespace
 
     @property
     def remedy(self) -> str:
@@ -255,6 +256,7 @@ class Viewer:
             action=advice.action.value if advice.action else None,
             other_refusals=tuple((kind.value, rule) for kind, rule in finding.other_refusals),
             shared_row=advice.shared_row and scrub(advice.shared_row),
+            blind_spot=(finding.blind_spot.label, finding.blind_spot.namespace) if finding.blind_spot else None,
         )
         if finding.change and finding.change.chain:
             view.chain = " → ".join((*finding.change.chain, finding.change.doc.label))

@@ -63,7 +63,7 @@ def judge(rule_set: RuleSet, comparison: Comparison, context: Context, trust: Au
 
 def unreadable_findings(faults: Iterable[Unreadable]) -> Iterator[Finding]:
     for fault in faults:
-        yield Finding(
+        finding = Finding(
             FindingKind.UNREADABLE,
             fault.problem,
             fault.cure,
@@ -73,7 +73,9 @@ def unreadable_findings(faults: Iterable[Unreadable]) -> Iterator[Finding]:
             content=fault.content,
             needs_ci=fault.needs_ci,
             render_problem=fault.render_problem,
+            detail={"fetch": "failed"} if fault.is_fetch else {},
         )
+        yield finding.excused("the check goes on, and what this deploys is not judged") if fault.is_fetch else finding
 
 
 class _Assessed(NamedTuple):

@@ -6,6 +6,7 @@ from ..kube.env import any_of, resolve_env
 from ..kube.secrets import in_secret
 from ..kube.workloads import REPLICAS, container_of, containers, preferring
 from ..model.documents import Doc, Place
+from ..model.reach import EVERYWHERE, Reach
 from ..model.selectors import Selector
 from ..model.states import State
 from ..policy.parts import Reference
@@ -118,11 +119,11 @@ class Reader:
             self._note_unknown(value, f"{short_text(path)} of {doc.label}", place)
         return value
 
-    def is_single(self, doc: Doc, selector: Selector | None = None) -> bool:
+    def is_single(self, doc: Doc, selector: Selector | None = None, reach: Reach = EVERYWHERE) -> bool:
         """A resource that is written twice, as a base and its patch are, has no one value."""
         files = selector.file if selector else None
         if (doc.key, files) not in self._singles:
-            duplicates = self.state.copies_of(doc)
+            duplicates = self.state.limited_to(reach).copies_of(doc)
             duplicates = [
                 duplicate for duplicate in duplicates if not files or (duplicate.file and files.matches(duplicate.file))
             ]
@@ -199,7 +200,9 @@ class Reader:
             problem = "negative, which often means no limit" if amount else "no amount"
             of = f" of {found.place.doc.label}" if found.place else ""
             self.withdraw(found)
-            self.give_up(f"{found.name}{of} is {value}, which is {problem}", found.place)
+            unknown = as_unknown(found.value)
+            cure = WRITE_A_PLAIN_VALUE if unknown is None else unknown.cure
+            self.give_up(f"{found.name}{of} is {value}, which is {problem}", found.place, cure)
         return None
 
     def _field(self, field: Field, doc: Doc, base: Path, whole: bool) -> list[Found]:

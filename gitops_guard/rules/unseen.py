@@ -7,7 +7,7 @@ from typing import Any
 from ..model.changes import Change
 from ..model.comparisons import Comparison, EnvironmentDiff, Override, Unseen
 from ..model.documents import Place
-from ..model.findings import ERROR, Finding, FindingKind
+from ..model.findings import ERROR, WARNING, Finding, FindingKind
 from ..policy.rows import Invariant, Policy
 from ..values.fields import path_text
 from .invariants.assessment import Assessment
@@ -15,6 +15,7 @@ from .invariants.sight import out_of_sight
 from .unseen_fields import changes_to_unseen_fields
 
 _IGNORE = "ignore"
+_LIST_THEM = "to have them fetched, list their addresses under `remote` in the base branch's policy"
 
 
 def unseen(
@@ -25,7 +26,7 @@ def unseen(
     held: bool,
 ) -> list[Finding]:
     graded = [
-        (_in_blind_spot(spot), ERROR if spot.is_blinding and held else policy.unseen)
+        (finding_about(spot), _severity_of(spot, policy, held))
         for spot in comparison.unseen
         if spot.is_blinding or _has_rules(policy, invariants, spot.environment)
     ]
@@ -50,7 +51,20 @@ def _has_rules(policy: Policy, invariants: Sequence[Invariant], environment: str
     return has_forbid or any(invariant.applies_in(environment) for invariant in invariants)
 
 
-def _in_blind_spot(spot: Unseen) -> Finding:
+def _severity_of(spot: Unseen, policy: Policy, held: bool) -> str:
+    """`except` accepts a blind spot that is there. It does not let a change make one."""
+    if spot.is_blinding:
+        return ERROR if held else policy.unseen
+    accepting = (
+        selector
+        for selector in policy.accepted_blind_spots
+        if spot.doc and selector.matches(spot.doc, spot.environment)
+    )
+    return WARNING if policy.unseen == ERROR and any(accepting) else policy.unseen
+
+
+def finding_about(spot: Unseen) -> Finding:
+    detail: dict[str, Any] = {"blinds": True} if spot.is_blinding else {}
     return Finding(
         FindingKind.UNSEEN,
         spot.problem,
@@ -59,7 +73,9 @@ def _in_blind_spot(spot: Unseen) -> Finding:
         change=spot.change,
         place=Place(spot.doc) if spot.doc and not spot.change else None,
         subject=(spot.doc and spot.doc.key, spot.is_blinding),
-        detail={"blinds": True} if spot.is_blinding else {},
+        detail=detail | ({"unlisted": spot.unlisted} if spot.unlisted else {}),
+        group_remedy=_LIST_THEM if spot.unlisted else "",
+        blind_spot=spot.doc,
     )
 
 

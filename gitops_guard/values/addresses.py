@@ -26,11 +26,37 @@ def plain_address(address: str) -> str:
     return f"{scheme}://{host.removesuffix(_USUAL_PORTS.get(scheme, ''))}{path}".rstrip("/")
 
 
+def bare_address(address: str) -> str:
+    """As `plain_address`, and with no query. That may hold a token, so no message shows it."""
+    return plain_address(address.partition("?")[0])
+
+
+def is_below(address: str, folder: str) -> bool:
+    """Or is that folder itself."""
+    return f"{bare_address(address)}/".startswith(f"{bare_address(folder)}/")
+
+
+def login_in(address: str) -> str:
+    """The `USER:PASSWORD` of a URL, or an empty text."""
+    return address.partition("://")[2].partition("/")[0].rpartition("@")[0]
+
+
+def with_release_storage(pattern: str) -> list[str]:
+    """GitHub redirects the download of a release's file to another host, which `remote` must list too."""
+    is_release = re.match(r"https://github\.com/[^/]+/[^/]+/releases/", pattern)
+    return [pattern, "https://release-assets.githubusercontent.com/**"] if is_release else [pattern]
+
+
 @lru_cache(maxsize=256)
 def repository_key(address: str) -> str:
     """Equal for the spellings of one git repository."""
     key = re.sub(r"^(?:[^/]*://)?(?:[^/]*@)?", "", plain_address(address.strip()))
     return key.lower().removesuffix(".git").rstrip("/")
+
+
+def has_scheme(address: str) -> bool:
+    """Whether it has one that the guard can fetch by."""
+    return plain_address(address).startswith(("https://", "http://", "oci://", "ssh://", "git://"))
 
 
 def is_misleading(address: str) -> bool:

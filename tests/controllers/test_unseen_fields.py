@@ -82,13 +82,10 @@ def test_everyday_edits_to_flux_raise_no_alarm(flux):
     assert unseen(flux) == []
 
 
-@pytest.mark.parametrize(
-    ("layer", "count"), [("application/vnd.cncf.helm.chart.content.v1.tar+gzip", 0), ("application/x-other", 1)]
-)
-def test_a_field_that_is_not_modelled_may_have_the_value_that_the_guard_assumes(flux, layer, count):
-    spec = {"url": "oci://charts.example.com/cache", "layerSelector": {"mediaType": layer, "operation": "copy"}}
-    source = resource("source.toolkit.fluxcd.io/v1", "OCIRepository", "cache", "flux-system", spec=spec)
-    assert len(unseen(flux.write("clusters/prod/cache.yaml", source))) == count
+@pytest.mark.parametrize(("key", "count"), [("value.yaml", 0), ("other", 1)])
+def test_a_field_that_is_not_modelled_may_have_the_value_that_the_guard_assumes(flux, key, count):
+    set_spec(flux, BOOKING, kubeConfig={"secretRef": {"name": "remote"}}).land()
+    assert len(unseen(set_spec(flux, BOOKING, kubeConfig={"secretRef": {"name": "remote", "key": key}}))) == count
 
 
 def test_a_kind_of_another_api_has_fields_of_its_own(flux):

@@ -3,6 +3,8 @@ import shutil
 
 import pytest
 
+from tests.render.remote.deployments import FIRST, HARMLESS, Flux, Origin
+from tests.support.remotes import raw_answer, web_server
 from tests.support.repos import POLICY
 
 
@@ -56,3 +58,17 @@ def test_sarif_file_is_not_written_through_a_link_that_the_change_made(shop, job
 def test_a_job_with_no_checkout_is_told_so(unlisted):
     shutil.rmtree(unlisted.workspace.path / ".git")
     assert "actions/checkout" in unlisted.run().log.err
+
+
+@pytest.mark.needs("kustomize", "helm")
+def test_remote_charts_whatever_the_offline_variable_says(shop, job, tmp_path):
+    with web_server(tmp_path / "web") as web:
+        web.on_request = lambda path: [raw_answer(429, Retry_After=600)]
+        origin = Origin("index", f"{web.url}/charts", web.requests)
+        deployer = Flux(shop).allow(origin.url)
+        deployer.chart(origin, FIRST).policy(invariants=None, windows=None, verify=None).land()
+        deployer.chart(origin, HARMLESS)
+        step = job.open_pull_request().checkout().run({"GITOPS_GUARD_OFFLINE": "1"})
+        assert (step.status, "429" in step.log.err) == (2, True)
+        step = job.run(warn_only="true")
+        assert (step.status, step.outputs["verdict"], len(step.annotations("warning"))) == (0, "error", 1)

@@ -13,3 +13,14 @@ def test_flux_and_argocd_sources():
     ]
     assert policy.environments["eu"].repository == ("git.example.com/acme/ops", "git.example.com/acme/mirror")
     assert policy.remote.matches("oci://charts.example.com/acme/mail")
+
+
+def test_mirrors_accepted_blind_spots_and_values_outside_git():
+    policy = released("v1-remote")
+    prod = policy.environments["prod"]
+    assert prod.mirrors == (("oci://charts.example.com/acme", "oci://cache.example.com/upstream"),)
+    assert prod.builds[0].values == (("Secret/login", '{"auth": {"enabled": true}}'),)
+    assert policy.unseen == "error"
+    assert list(map(str, policy.accepted_blind_spots)) == [
+        "HelmRelease/vendor-* in namespace vendor in environment prod"
+    ]

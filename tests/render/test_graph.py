@@ -14,6 +14,8 @@ from gitops_guard.render.builder import Builder
 from gitops_guard.render.controller import Controller
 from gitops_guard.render.inputs import BuildInputs
 from gitops_guard.render.plans import Plan
+from gitops_guard.render.remote.fetcher import Fetcher
+from gitops_guard.render.remote.settings import FetchSettings
 from gitops_guard.render.renderer import Renderer
 from gitops_guard.render.sources import BUILDERS, CONTROLLERS
 from gitops_guard.repo.trees import Blobs, Tree
@@ -56,7 +58,7 @@ def settled(monkeypatch):
         blobs = Blobs()
         link = "---\n{{apiVersion: v1, kind: Link, metadata: {{name: {}}}}}\n".format
         files = {name: blobs.add("".join(map(link, targets)).encode()) for name, targets in leads_to.items()}
-        renderer = Renderer(os.environ, False, None)
+        renderer = Renderer(os.environ, Fetcher(FetchSettings(), os.environ), None)
         graph = renderer.graph(Environment("prod", (Link("a"),), (), Source("policy.yaml")), Tree(blobs, lambda: files))
         renderer.settle([graph])
         return graph

@@ -230,3 +230,18 @@ class TestALimit:
     def test_is_no_error_of_a_change_that_does_not_reach_the_build(self, flux, past_a_limit):
         result = flux.replace("apps/booking/database.yaml", '"120"', '"130"').check()
         assert "unreadable" not in result.kinds
+
+
+@pytest.mark.parametrize("start", ["Error", "error"], ids=["kustomize", "kubectl"])
+def test_a_kustomize_that_cannot_run_helm_4_is_no_fault_of_the_repository(flux, wrapped, start):
+    """The words are those of kustomize 5.5 with Helm 4.2."""
+    message = (
+        f"{start}: Error: unknown shorthand flag: 'c' in -c\n: unable to run: 'helm version -c --short' with env=[]"
+    )
+    env = wrapped("kustomize", f'case "$*" in *--enable-helm*) echo "{message}" >&2; exit 1; esac')
+    charts = {"helmGlobals": {"chartHome": "../../charts"}, "helmCharts": [{"name": "service"}]}
+    flux.write("apps/mailer/kustomization.yaml", charts).land().append(
+        "apps/mailer/kustomization.yaml", "nameSuffix: -a"
+    )
+    result = flux.check(env=env)
+    assert (result.status, "too old to run Helm 4" in result.err) == (2, True), result

@@ -59,3 +59,10 @@ def test_a_remote_that_does_not_answer_is_named_as_the_cause(shop, clone):
     (blobless := clone(shop)).git("remote", "set-url", "origin", (shop.path / "gone").as_uri())
     result, _ = check(blobless)
     assert (result.status, "partial clone" in result.err, "fsck" in result.err) == (2, True, False)
+
+
+def test_offline_it_is_not_fetched_into(shop, clone):
+    shop.replace(API, '"15"', '"50"').propose()
+    before = fetches_into(blobless := clone(shop))
+    result = blobless.check("--head", "origin/proposal", "--offline")
+    assert (result.status, "partial clone" in result.err, fetches_into(blobless)) == (2, True, before)

@@ -29,7 +29,8 @@ PERMIT_ALL = [
 
 def clean_env(**more):
     """Without the caller's git configuration, CI variables or signs of an agent."""
-    env = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "TMPDIR") if name in os.environ}
+    kept = ("PATH", "HOME", "LANG", "TMPDIR", "GITOPS_GUARD_CACHE")
+    env = {name: os.environ[name] for name in kept if name in os.environ}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GITOPS_GUARD_DEBUG": "1"}
     for role in ("AUTHOR", "COMMITTER"):
         env |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.com"}

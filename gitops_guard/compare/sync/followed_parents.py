@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import replace
 
 from ...kube.cascades import Departure, cascades
+from ...kube.controllers import target_namespace
 from ...model.changes import Change
 from ...model.comparisons import Unseen
 from ...model.documents import Doc
@@ -18,7 +19,7 @@ from ...render.output import Output
 from ...render.release import Release
 from ...render.renderer import Renderer
 from ...repo.trees import EditedTree
-from ...values.data import text_of, value_at
+from ...values.data import text_of
 from ...values.words import Word
 from ..build_diff import BuildDiff, Status
 from ..render_diff import RenderDiff
@@ -27,8 +28,6 @@ from ..rendered_state import Builds
 from .held_builds import HeldBuilds
 from .parents import Handover, Hold, Parents, Swap
 from .releases import why_reinstalled
-
-_TARGETS = (("spec", "targetNamespace"), ("spec", "destination", "namespace"))
 
 
 class FollowedParents(Parents):
@@ -135,7 +134,7 @@ class FollowedParents(Parents):
 
     def _deploys_into(self, node: Node, parent: Doc, namespace: str) -> bool:
         """Where the parent of a blind spot names no namespace, a kustomization or a manifest among its files may."""
-        if target := _target_namespace(parent):
+        if target := target_namespace(parent):
             return target == namespace
         naming = re.compile(rf"""\bnamespace["']?\s*:\s*["']?{re.escape(namespace)}(?![\w.-])""")
         tree = self._render.graphs.new.tree
@@ -191,9 +190,3 @@ def _name_of(parent: Doc | None, other: Doc | None) -> str:
     if not parent:
         return "the first build"
     return f"{parent.label} in {parent.namespace}" if other and other.label == parent.label else parent.label
-
-
-def _target_namespace(parent: Doc) -> str:
-    written = (value_at(parent.body, path) for path in _TARGETS)
-    default = parent.namespace if parent.kind == "HelmRelease" else ""
-    return next((name for name in written if isinstance(name, str) and name), default)

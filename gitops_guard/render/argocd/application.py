@@ -16,6 +16,7 @@ from ..controller import View
 from ..inputs import InputFinder, Remote, RenderFault
 from ..kustomization_file import kustomization_in
 from ..kustomize import may_hold_charts
+from ..other_values import values_of_other_builds
 from ..plans import Artifact, Blind, BlindSpot, Plan, all_of
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
@@ -28,7 +29,7 @@ from .helm import ValueFiles, release_build
 from .instance_names import instance_name, qualified_name
 from .kustomize import edit_kustomization
 from .managed_namespace import with_namespace
-from .sources import Expand, artifact_of, build_environment
+from .sources import Expand, artifact_of, build_environment, registry_artifact
 
 _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
@@ -149,7 +150,9 @@ class Application:
                 raise Failed(f"{written} starts with {name}, and no source has that `ref`", "give a source that `ref`")
 
     def _release(self, release: Release, options: dict[str, Any], expand: Expand, plan: Plan) -> Release:
-        plan.depend_on(Artifact(plan.layout, plan.in_repository), plan.layout.below(release.chart))
+        named = (posixpath.join(release.chart, expand(written)) for written in texts_at(options, "valueFiles"))
+        left_out = values_of_other_builds(plan.layout, release.chart, map(posixpath.normpath, named))
+        plan.depend_on(Artifact(plan.layout, plan.in_repository), set(plan.layout.below(release.chart)) - left_out)
         release = release_build(release, options, expand, ValueFiles(plan, self._view, release, expand, self._referred))
         # Only now, so that the values files of a chart that is not rendered are known to be its inputs.
         if chart := release.remote:
@@ -173,18 +176,25 @@ class Application:
 
     def _remote_chart(self, source: dict[str, Any]) -> Remote | None:
         address, name = text_at(source, "repoURL"), text_at(source, "chart")
-        if (
-            address.startswith("oci://")
-            and not name
-            and repository_key(address) not in self._view.environment.repository
-        ):
-            address, _, name = address.rstrip("/").rpartition("/")
         if not name:
-            return None
+            is_own = repository_key(address) in self._view.environment.repository
+            return self._artifact_as_chart(source) if address.startswith("oci://") and not is_own else None
         # An address with no scheme is that of a registry, and there a chart's name may have a path.
         if "://" not in address or address.startswith("oci://"):
             address, _, name = f"oci://{address.removeprefix('oci://').rstrip('/')}/{name}".rpartition("/")
         return Remote("chart", address, None, REMOTE_CHART, name, text_at(source, "targetRevision"))
+
+    def _artifact_as_chart(self, source: dict[str, Any]) -> Remote | None:
+        """Only a download tells a chart from manifests. So it is planned as a chart, until a verdict needs it."""
+        if inside("", text_at(source, "path")) or _named_tool(source) not in (None, "helm"):
+            return None
+        remote = registry_artifact(text_at(source, "repoURL"), text_at(source, "targetRevision"))
+        if not is_allowed(self._view.environment.remote, remote.address, remote.name):
+            return remote
+        from ..remote.charts import fetch_of, is_helm_chart
+
+        fetched = self._view.result_so_far(fetch_of(remote, self._view))
+        return remote if not fetched or is_helm_chart(fetched) else None
 
 
 def _sources_of(application: Doc) -> dict[Path, dict[str, Any]]:

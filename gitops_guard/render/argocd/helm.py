@@ -12,6 +12,7 @@ from ..inputs import FETCHED, InputFinder
 from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import Release
+from ..remote.access import Routes, require_allowed
 from ..specs import ENCRYPTED, as_json, inside, is_set, text_at, texts_at
 from .sources import Expand
 
@@ -94,10 +95,11 @@ class ValueFiles:
             return self._own, inside(self._chart.chart, written)
         if not written.startswith(("https://", "http://")):
             raise Blind(f"its values file {written} needs a plugin of Helm", "review changes to it by hand")
-        from ..remote.http import Download
+        require_allowed(self._view.environment.remote, written, "its values file")
+        from ..remote.downloads import File
 
         layout = self._view.layout
-        entry = layout.tree.blobs.add(self._view.result(Download(written, self._view.environment.remote.patterns)))
+        entry = layout.tree.blobs.add(self._view.result(File(Routes.of(self._view.environment), written)).content)
         return Artifact(layout.with_only({(path := f"download-{entry.id}"): entry}), lambda path: None), path
 
     def _bring(self, source: Artifact, path: str) -> str:

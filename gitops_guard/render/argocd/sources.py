@@ -7,16 +7,17 @@ from typing import Any
 from ...model.documents import Doc, Place
 from ...values.addresses import repository_key
 from ..controller import View
+from ..inputs import Remote
 from ..plans import Artifact, Blind, Revision
-from ..processes import FetchFailed
+from ..release import REMOTE_CHART
+from ..remote.access import unless_own
+from ..remote.ranges import is_version, looks_like_range
 from ..specs import text_at
 from .instance_names import instance_name
 
 # The real one differs on every commit, and would make every change look like an edit.
 _PINNED_REVISION = "f" * 40
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([$*#@!?0-9-])|(\w+))", re.ASCII)
-_VERSION = re.compile(r"v?[0-9]+(\.[0-9]+){0,2}(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?")
-_RANGE = re.compile(r"[*<>=~^ |]|^(v?[0-9.]+\.)?[xX](\.|$)")
 
 Expand = Callable[[str], str]
 
@@ -24,36 +25,29 @@ Expand = Callable[[str], str]
 def artifact_of(view: View, url: str, revision: str, place: Place, tag_prefix: str = "") -> Artifact:
     """Raises Blind, Pending and Failed."""
     # Argo CD looks a branch or a commit up without the prefix.
-    if not _VERSION.fullmatch(revision) and not _RANGE.search(revision):
+    if not is_version(revision) and not looks_like_range(revision):
         tag_prefix = ""
     if repository_key(url) in view.environment.repository:
         name = tag_prefix + revision.removeprefix("refs/heads/") or "HEAD"
         return Artifact(view.layout, revision=Revision(name, place))
     if url.startswith("oci://"):
-        cure = "if it holds this repository's files as they are, list its address under `repository`"
-        raise Blind(f"its files come from {url}, and only charts and git repositories are fetched", cure)
+        from ..remote.charts import artifact_in_registry
+
+        return artifact_in_registry(registry_artifact(url, revision), view)
     from ..remote.git import other_repository
 
     try:
-        return other_repository(view, url, _prefixed_tag(view, url, revision, tag_prefix) if tag_prefix else revision)
+        if tag_prefix and not is_version(revision):
+            return other_repository(view, url, revision, is_range=True, tag_prefix=tag_prefix)
+        return other_repository(view, url, tag_prefix + revision)
     except Blind as blind:
-        cure = f"if that is this repository, list it under `repository`; else, {blind.spot.cure}"
-        raise Blind(blind.spot.reason, cure) from None
+        raise unless_own(blind) from None
 
 
-def _prefixed_tag(view: View, url: str, wanted: str, prefix: str) -> str:
-    """The tag that is the prefix and the wanted version, or the highest such tag in a range."""
-    from ..remote.access import require_allowed
-    from ..remote.git import Tags
-    from ..remote.ranges import highest_in
-
-    if _VERSION.fullmatch(wanted):
-        return prefix + wanted
-    require_allowed(view.environment.remote, url, "its source")
-    versions = [tag.removeprefix(prefix) for tag in view.result(Tags(url)) if tag.startswith(prefix)]
-    if not (version := highest_in(view, wanted, versions)):
-        raise FetchFailed(f"{url} has no tag of {prefix} in the range {wanted}", "name a version that it has")
-    return f"refs/tags/{prefix}{version}"
+def registry_artifact(url: str, revision: str) -> Remote:
+    """What a source with an `oci://` address and no `chart` names."""
+    address, _, name = url.rstrip("/").rpartition("/")
+    return Remote("chart", address, None, REMOTE_CHART, name, revision, is_range=looks_like_range(revision or "*"))
 
 
 def build_environment(application: Doc, source: Any, view: View) -> Expand:

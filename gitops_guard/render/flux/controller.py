@@ -59,7 +59,7 @@ def _build(source: Flux, doc: Doc, view: View, plan: Plan) -> Hashable:
     if doc.kind == "ResourceSet":
         raise Blind("the Flux Operator expands a ResourceSet, and the guard does not", "review its changes by hand")
     if doc.kind == "HelmRelease":
-        return release_build(doc, source.capabilities, view, plan)
+        return release_build(doc, source, view, plan)
     spec = map_at(doc.body, "spec")
     plan.finish = finish = post_build(doc, source, view, plan)
     already_read = len(view.reads)

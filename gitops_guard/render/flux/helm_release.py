@@ -8,20 +8,22 @@ from typing import Any
 
 from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
-from ...policy.rows import Capabilities
+from ...policy.rows import Flux
 from ...values.data import list_at, map_at
 from ..capabilities import cluster_capabilities
 from ..controller import View
 from ..helm import chart_metadata
 from ..inputs import Remote
+from ..other_values import values_of_other_builds
 from ..plans import Artifact, Blind, Plan
 from ..processes import Failed
 from ..release import REMOTE_CHART, Release
 from ..remote.access import require_allowed
+from ..remote.failures import FetchFailed
 from ..specs import as_json, inside, is_set, known, text_at, texts_at
 from ..upgrades import ReleaseTarget
 from .kustomization import images_of, patches_of
-from .sources import artifact_of, source_of
+from .sources import artifact_of, registry_artifact, source_of
 from .substitution import as_applied
 from .values import values_of
 
@@ -29,9 +31,9 @@ _LONGEST_NAME = 53
 _SOME_REVISION = "abcdef012345"
 
 
-def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) -> Release:
+def release_build(doc: Doc, source: Flux, view: View, plan: Plan) -> Release:
     """Raises Blind, Pending and Failed."""
-    spec = map_at(doc.body, "spec")
+    spec, capabilities = map_at(doc.body, "spec"), source.capabilities
     namespace = text_at(spec, "targetNamespace") or doc.namespace or "default"
     plan.finish = applied = as_applied(doc, namespace)
     storage_namespace = text_at(spec, "storageNamespace") or doc.namespace or "default"
@@ -39,19 +41,19 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
     plan.release = target = ReleaseTarget(_release_name(doc), namespace, storage_namespace, applied.cluster)
     try:
         release = _with_chart(Release("", "", namespace, capabilities, is_by_flux=True), doc, view, plan)
-    except Blind:
+    except (Blind, FetchFailed):
         # A change to what it reads must still be told as unseen.
         with suppress(Blind, Failed):
-            values_of(doc, view, plan)
+            values_of(doc, source, view, plan)
         raise
     plan.release = target = target._replace(chart=_chart_name(release, plan))
     if not reinstalls_for_chart_name(doc):
         target = target._replace(chart="")
     plan.stops += view.history.stops
-    values, flags = values_of(doc, view, plan)
+    values, flags, unknowns = values_of(doc, source, view, plan)
     strategy = text_at(spec, "postRenderStrategy")
     applied = as_applied(doc, namespace, sources=view.reads)
-    plan.finish = replace(applied, labels_hooks=strategy != "nohooks")
+    plan.finish = replace(applied, labels_hooks=strategy != "nohooks", inherited=(*applied.inherited, *unknowns))
     actions = [map_at(spec, action) for action in ("install", "upgrade")]
     skips_crds = (text_at(actions[0], "crds") == "Skip" or is_set(actions[0], "skipCRDs")) and text_at(
         actions[1], "crds"
@@ -65,9 +67,10 @@ def release_build(doc: Doc, capabilities: Capabilities, view: View, plan: Plan) 
         inline_values=tuple(values),
         flags=tuple(flags),
         placeholders=tuple(unknown for unknown in applied.inherited if any(unknown in text for text in values)),
+        unknown_values=tuple(unknowns),
         # A schema would refuse a variable that stays as text where it wants a number.
         skips_schemas=any(is_set(each, "disableSchemaValidation") for each in actions)
-        or any("${" in each for each in values),
+        or any("${" in each for each in (*values, *unknowns)),
         post_renderers=tuple(_post_renderer(each) for each in renderers if each),
         post_render_strategy=strategy,
         runs_tests=is_set(spec, "test", "enable"),
@@ -86,7 +89,7 @@ def _release_name(doc: Doc) -> str:
 
 def _chart_name(release: Release, plan: Plan) -> str:
     if release.remote:
-        return release.remote.name
+        return release.remote.name.rpartition("/")[2]
     return text_at(chart_metadata(plan.layout, release.chart), "name")
 
 
@@ -110,7 +113,7 @@ def _with_chart(release: Release, doc: Doc, view: View, plan: Plan) -> Release:
         raise Failed("it needs exactly one of `chart` and `chartRef`", "give one of them")
     kind = text_at(reference, "kind")
     if kind == "OCIRepository":
-        return _remote(release, _from_registry(source_of(view, reference, doc.namespace)), view)
+        return _remote(release, _chart_in_registry(source_of(view, reference, doc.namespace)), view)
     if kind == "HelmChart":
         doc = source_of(view, reference, doc.namespace)
         spec = map_at(doc.body, "spec")
@@ -143,17 +146,11 @@ def _with_chart(release: Release, doc: Doc, view: View, plan: Plan) -> Release:
     return _remote(replace(release, default_values=tuple(f"{REMOTE_CHART}/{each}" for each in files)), chart, view)
 
 
-def _from_registry(source: Doc) -> Remote:
+def _chart_in_registry(source: Doc) -> Remote:
     spec = map_at(source.body, "spec")
-    address, _, name = text_at(spec, "url").rstrip("/").rpartition("/")
-    version = next(filter(None, (text_at(spec, "ref", key) for key in ("digest", "semver", "tag"))), "latest")
-    # Renovate pins a tag by writing the digest after it.
-    chart = Remote(
-        "chart", address, None, REMOTE_CHART, name, version.rpartition("@")[2], is_set(spec, "insecure"), True
-    )
-    if text_at(spec, "ref", "semverFilter") and version == text_at(spec, "ref", "semver"):
-        raise Blind(f"{source.label} picks its version with a `semverFilter`", "pin a tag or a digest")
-    return chart
+    if text_at(spec, "ignore") and text_at(spec, "layerSelector", "operation") != "copy":
+        raise Blind(f"{source.label} takes files out of the chart with `ignore`", "remove `ignore`")
+    return registry_artifact(source)._replace(target=REMOTE_CHART)
 
 
 def _remote(release: Release, chart: Remote, view: View) -> Release:
@@ -166,7 +163,8 @@ def _remote(release: Release, chart: Remote, view: View) -> Release:
 
 def _in_artifact(release: Release, artifact: Artifact, chart: str, plan: Plan) -> Release:
     plan.build_from(artifact)
-    plan.depend_on(artifact, [chart, *artifact.layout.below(chart), *release.default_values])
+    left_out = values_of_other_builds(artifact.layout, chart, release.default_values)
+    plan.depend_on(artifact, {chart, *artifact.layout.below(chart), *release.default_values} - left_out)
     if artifact.layout.tree.entry(chart) and release.default_values:
         raise Blind("it has `valuesFiles` for a packed chart", "commit the chart unpacked")
     return replace(release, chart=chart)

@@ -8,9 +8,10 @@ from ...model.documents import Doc, Place
 from ...values.addresses import repository_key
 from ...values.data import list_at, map_at
 from ..controller import View
+from ..inputs import Remote
 from ..plans import Artifact, Blind, Revision
 from ..processes import Failed
-from ..specs import inside, known, text_at, texts_at
+from ..specs import inside, is_set, known, text_at, texts_at
 from .artifact_generator import generated_artifact
 from .copies import Copies
 from .ignore import without_ignored
@@ -69,13 +70,39 @@ def _checked_out(view: View, source: Doc) -> Artifact:
         # The policy does not vouch for this address, so another one is another revision.
         name = name if _key(source) in view.environment.repository else f"{_key(source)} {name}"
         return Artifact(view.layout, revision=Revision(name, Place(source, ("spec",))))
+    if source.kind == "OCIRepository":
+        from ..remote.charts import artifact_in_registry
+
+        return artifact_in_registry(registry_artifact(source), view)
     if source.kind != "GitRepository":
         cure = "if it holds this repository's files as they are, list its address under `repository`"
-        raise Blind(f"its files come from {source.label}, and only charts and git repositories are fetched", cure)
+        raise Blind(f"its files come from {source.label}, and the guard fetches no bucket", cure)
     from ..remote.git import other_repository
 
     revision = {"tag": "refs/tags/", "branch": "refs/heads/"}.get(key, "") + (revision or _BRANCH_WITHOUT_REF)
     return other_repository(view, known(url, "its address"), known(revision, "its revision"), key == "semver")
+
+
+def registry_artifact(source: Doc) -> Remote:
+    """What an OCIRepository names. A digest wins over a range, and a range over a tag. Raises Blind."""
+    spec = map_at(source.body, "spec")
+    address, _, name = known(text_at(spec, "url"), "its address").rstrip("/").rpartition("/")
+    key = next((key for key in ("digest", "semver") if text_at(spec, "ref", key)), "tag")
+    if key == "semver" and text_at(spec, "ref", "semverFilter"):
+        raise Blind(f"{source.label} picks its version with a `semverFilter`", "pin a tag or a digest")
+    # Renovate pins a tag by writing the digest after it.
+    version = text_at(spec, "ref", key).rpartition("@")[2] or "latest"
+    return Remote(
+        "chart",
+        address,
+        None,
+        name=name,
+        version=version,
+        is_plain_http=is_set(spec, "insecure"),
+        is_by_flux=True,
+        is_range=key == "semver",
+        media_type=text_at(spec, "layerSelector", "mediaType"),
+    )
 
 
 def _with_included(artifact: Artifact, view: View, source: Doc, depth: int) -> Artifact:

@@ -1,66 +1,105 @@
 """A HelmRelease's `valuesFrom` and `values`, as Helm's values files and flags."""
 
+import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...model.documents import Doc
-from ...values.data import leaves, list_at, map_at, text_of
+from ...policy.rows import Flux
+from ...values.data import leaves, list_at, map_at, text_of, value_at
 from ..controller import View
 from ..plans import Blind, BlindSpot, Plan
 from ..processes import Failed
 from ..specs import ENCRYPTED, as_json, is_set, parsed, text_at
+from ..unknown_fields import value_placeholder
 from .substitution import data_in
 
-_BY_HAND = "review changes to this release by hand"
 _KEY = re.compile(r"(?:\\.|[^.\\])+")
 _SEVERAL = re.compile(r"(?:\\.|[^,\\])*+,")
 
 
-def values_of(doc: Doc, view: View, plan: Plan) -> tuple[list[str], list[str]]:
-    """The texts of values files, the lowest first, and flags. Raises Blind and Failed."""
+class Values(NamedTuple):
+    files: list[str]  # the texts of values files, the lowest first
+    flags: list[str]
+    unknowns: list[str]  # the placeholders in the flags, for values that git does not show
+
+
+def values_of(doc: Doc, source: Flux, view: View, plan: Plan) -> Values:
+    """Raises Blind and Failed."""
     references = list_at(doc.body, "spec", "valuesFrom")
     # All are looked up first, so that a blind spot knows everything that it reads.
     datas = [data_in(view, text_at(each, "kind"), doc.namespace, text_at(each, "name")) for each in references]
-    layers: list[tuple[Any, str]] = []
+    layers: list[tuple[Any, str | None]] = []
     for reference, data in zip(references, datas, strict=True):
-        if (text := _text(reference, data)) is None and data is None:
-            reason = f"it takes values from {_label(reference)} if the cluster has that, and the repository does not"
-            plan.unknowns.append(BlindSpot(reason, "commit it, or review the change by hand"))
-        elif text is not None:
-            layers.append((reference, text))
-            plan.secrets |= _secrets(reference, text) if text_at(reference, "kind") == "Secret" else set()
-    layers.append(({}, as_json(map_at(doc.body, "spec", "values")).decode()))
-    if ENCRYPTED in layers[-1][1]:
-        raise Blind("its values are encrypted", _BY_HAND)
-    files, flags = [], []
+        layers += [(reference, text) for text in _texts(reference, data, source, plan)]
+    layers.append(({}, inline := as_json(map_at(doc.body, "spec", "values")).decode()))
+    if ENCRYPTED in inline:
+        raise Blind("its values are encrypted", "review changes to this release by hand")
+    values = Values([], [], [])
     for index, (reference, text) in enumerate(layers):
-        if not (path := text_at(reference, "targetPath")):
-            files.append(text)
-            continue
-        for other, later in layers[index + 1 :]:
-            if not text_at(other, "targetPath") and _holds(
-                parsed(later.encode(errors="replace"), "a values text"), path
-            ):
-                raise Blind(f"{path} is set both by a `targetPath` and by later values", "set it in one place")
-        flags.append(_flag(path, text, is_set(reference, "literal")))
-    return files, flags
+        path = text_at(reference, "targetPath")
+        if text is None:
+            # If later values set that path too, either may win. The value is then unknown all the same.
+            values.unknowns.append(value_placeholder(_label(reference), _key(reference)))
+            values.flags.append(_flag(path, values.unknowns[-1], is_quoted=True))
+        elif not path:
+            values.files.append(text)
+        elif any(
+            _holds(parsed(later.encode(errors="replace"), "a values text"), path) for later in _files(layers[index:])
+        ):
+            raise Blind(f"{path} is set both by a `targetPath` and by later values", "set it in one place")
+        else:
+            values.flags.append(_flag(path, *_unquoted(text, is_set(reference, "literal"))))
+    return values
+
+
+def _files(layers: list[tuple[Any, str | None]]) -> list[str]:
+    return [text for reference, text in layers if text is not None and not text_at(reference, "targetPath")]
 
 
 def _label(reference: Any) -> str:
     return f"{text_at(reference, 'kind')}/{text_at(reference, 'name')}"
 
 
-def _text(reference: Any, data: dict[str, str] | None) -> str | None:
-    label, key = _label(reference), text_at(reference, "valuesKey") or "values.yaml"
-    if is_set(reference, "optional") and key not in (data or {}):
-        return None
-    if data is None:
-        raise Blind(f"it takes values from {label}, which is not in the repository", _BY_HAND)
-    if key not in data:
+def _key(reference: Any) -> str:
+    return text_at(reference, "valuesKey") or "values.yaml"
+
+
+def _texts(reference: Any, data: dict[str, str] | None, source: Flux, plan: Plan) -> list[str | None]:
+    """The one text that a reference gives, if it gives any. None is a value that cannot be known."""
+    label, key, is_optional = _label(reference), _key(reference), is_set(reference, "optional")
+    if data is not None and key not in data:
+        if is_optional:
+            return []
         raise Failed(f"{label} has no key {key}", "add the key, or fix `valuesKey`")
-    if ENCRYPTED in data[key]:
-        raise Blind(f"its values in {label} are encrypted", _BY_HAND)
-    return data[key]
+    if data is not None and ENCRYPTED not in data[key]:
+        plan.secrets |= _secrets(reference, data[key]) if text_at(reference, "kind") == "Secret" else set()
+        return [data[key]]
+    stand_in, has_target = _stand_in(reference, source), bool(text_at(reference, "targetPath"))
+    cure = f"give {label} under `values` in the environment, or review changes to this release by hand"
+    if data is not None:
+        reason = f"its values in {label} are encrypted"
+    elif stand_in is not None:
+        return [stand_in]
+    elif is_optional:
+        reason = f"it takes values from {label} if the cluster has that, and the repository does not"
+    else:
+        reason = f"it takes values from {label}, which is not in the repository"
+    is_left_out = data is None and is_optional and not has_target
+    if stand_in is None and not has_target and not is_left_out:
+        raise Blind(reason, cure)
+    # With a stand-in too, since no output shows that an encrypted value has changed.
+    plan.unknowns.append(BlindSpot(reason, cure))
+    return [] if is_left_out else [stand_in]
+
+
+def _stand_in(reference: Any, source: Flux) -> str | None:
+    """What the policy gives for the source. For a `targetPath`, that is the entry at its key, or at that path."""
+    text, path = dict(source.values).get(_label(reference)), text_at(reference, "targetPath")
+    if text is None or not path:
+        return text
+    found = (value_at(json.loads(text), steps) for steps in ((_key(reference),), tuple(path.split("."))))
+    return next((text_of(value) for value in found if type(value) in (str, int, float, bool)), None)
 
 
 def _secrets(reference: Any, text: str) -> set[str]:
@@ -86,10 +125,16 @@ def _holds(values: Any, path: str) -> bool:
     return True
 
 
-def _flag(path: str, value: str, is_literal: bool) -> str:
+def _unquoted(value: str, is_literal: bool) -> tuple[str, bool]:
+    """The value as Helm's flag takes it, and whether it must stay text."""
+    if is_literal:
+        return re.sub(r"[\\,\[\]{}]", r"\\\g<0>", value), True
     is_quoted = value[:1] in ("'", '"') and value[-1] == value[0]
-    value = re.sub(r"[\\,\[\]{}]", r"\\\g<0>", value) if is_literal else value.strip("\"'") if is_quoted else value
+    return value.strip("\"'") if is_quoted else value, is_quoted
+
+
+def _flag(path: str, value: str, is_quoted: bool) -> str:
     is_list = re.fullmatch(r"\{[^}]*\}", value)
     if "=" in path or _SEVERAL.match(path) or (_SEVERAL.match(value) and not is_list):
         raise Blind(f"the value for the `targetPath` {path} has a comma, so it sets other values too", "set `literal`")
-    return f"--set{'-string' if is_literal or is_quoted else ''}={path}={value}"
+    return f"--set{'-string' if is_quoted else ''}={path}={value}"

@@ -1,106 +1,139 @@
-"""Downloads over HTTP. A redirect is followed only as far as `remote` allows."""
+"""One GET request, with its limits and its retries. It follows no redirect."""
 
-import time
-from base64 import b64encode
-from dataclasses import dataclass
+import io
+from collections.abc import Mapping
+from concurrent.futures import CancelledError
 from functools import partial
-from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from ... import web
 from ...errors import MachineFault
-from ...values.addresses import address_globs
-from ...values.data import list_at
+from ...values.addresses import bare_address
 from .. import processes
 from ..blame import is_shortage
-from ..plans import Job
-from ..processes import FetchFailed, NotListed
 from ..sandbox import Sandbox
-from ..specs import parsed, text_at
-from .access import CHECK_ACCESS, cure_for, is_allowed
+from .failures import FetchFailed, Unreachable
+from .retries import with_retries
 
-_SECONDS_OF_SILENCE = 30
-
-
-class _Redirect(NamedTuple):
-    location: str
+SECONDS_OF_SILENCE = 30
+MOST_SECONDS = 120
+_TOO_MANY_REQUESTS = 429
 
 
-@dataclass(frozen=True)
-class Download(Job[bytes]):
+class Request(NamedTuple):
     url: str
-    remote: tuple[str, ...]  # the policy's patterns
-    repository: str = ""  # an allowed chart repository: all that lies below it is allowed too
+    headers: Mapping[str, str] = {}
+    tls: web.Tls = web.Tls()
+    most_bytes: int | None = None  # by default, as much as a render may print
+    form: bytes | None = None  # with one, it is a POST
 
-    def run(self, sandbox: Sandbox) -> bytes:
-        url, home = self.url, self.repository and self.repository.rstrip("/") + "/"
-        allowed = address_globs([*self.remote, *([home + "**"] if home and "*" not in home else [])])
-        for _ in range(web.MOST_REDIRECTS):
-            bare = _without_query(url)
-            if not url.startswith(("https://", "http://")) or not is_allowed(allowed, bare):
-                raise NotListed(
-                    f"{self.repository or self.url} leads to {bare}, which `remote` does not list", cure_for(bare)
-                )
-            headers = _credentials(home, sandbox) if home and _is_same_server(url, home) else {}
-            answer = sandbox.wait_for(partial(_get, url, headers))
-            if isinstance(answer, bytes):
-                return answer
-            url = followed(url, answer.location)
-        raise FetchFailed(f"{self.url} redirects without end", CHECK_ACCESS)
+
+class Answer(NamedTuple):
+    url: str
+    status: int
+    reason: str
+    headers: Mapping[str, str]
+    redirect: str | None  # as a whole address
+    content: bytes  # empty unless the request succeeded
+
+    def checked(self) -> bytes:
+        """The content. Raises FetchFailed for any status but a success."""
+        if 200 <= self.status < 300:
+            return self.content
+        problem = f"{bare_address(self.url)} answers {self.status} {self.reason}".strip()
+        # A server that wants a login does not say whether the content is still there.
+        raise Unreachable(problem) if self.status in (401, 403) else FetchFailed(problem)
+
+
+class _Silence(Unreachable):
+    """The host has not even begun to answer."""
+
+    def __init__(self, url: str, reason: str, may_pass: bool) -> None:
+        super().__init__(_cannot_fetch(url, reason), may_pass)
+        self.reason = reason
+
+
+def send(request: Request, sandbox: Sandbox) -> Answer:
+    """Raises FetchFailed and MachineFault."""
+    host, silent_hosts = server_of(request.url), sandbox.fetcher.silent_hosts
+    # With no network, a hundred charts must not each wait for the same host.
+    if host in silent_hosts:
+        raise Unreachable(_cannot_fetch(request.url, silent_hosts[host]))
+    try:
+        return with_retries(partial(_within_time, request, sandbox), sandbox)
+    except _Silence as silence:
+        silent_hosts[host] = silence.reason
+        raise
+
+
+def _within_time(request: Request, sandbox: Sandbox) -> Answer:
+    """A server that drips its headers is never silent for long, so the clock is watched from outside."""
+    is_given_up = Event()
+    try:
+        return sandbox.wait_for(partial(_attempt, request, is_given_up), MOST_SECONDS)
+    except TimeoutError:
+        raise Unreachable(_cannot_fetch(request.url, f"it is past the limit of {MOST_SECONDS} s")) from None
+    finally:
+        is_given_up.set()
+
+
+def _attempt(request: Request, is_given_up: Event) -> Answer:
+    url, method = request.url, "POST" if request.form else "GET"
+    has_begun = False
+    try:
+        with web.request(method, url, request.headers, SECONDS_OF_SILENCE, request.form, request.tls) as reply:
+            has_begun = True
+            if reply.status == _TOO_MANY_REQUESTS or reply.status >= 500:
+                problem = f"{bare_address(url)} answers {reply.status} {reply.reason}".strip()
+                raise Unreachable(problem, may_pass=True, retry_after=reply.retry_after)
+            content = _body(reply, request, is_given_up) if reply.is_success else b""
+            redirect = followed(url, reply.redirect) if reply.redirect else None
+            return Answer(url, reply.status, reply.reason, reply.headers, redirect, content)
+    except web.NoAnswer as error:
+        if is_shortage(error.reason):
+            raise MachineFault(_cannot_fetch(url, str(error))) from None
+        reason = f"it sent nothing for {SECONDS_OF_SILENCE} s" if error.is_timeout else str(error)
+        if error.is_host_down or (error.is_timeout and not has_begun):
+            raise _Silence(url, reason, error.is_dropped) from None
+        raise Unreachable(_cannot_fetch(url, reason), may_pass=error.is_dropped) from None
+
+
+def _body(reply: web.Reply, request: Request, is_given_up: Event) -> bytes:
+    most_bytes = processes.MOST_OUTPUT if request.most_bytes is None else request.most_bytes
+    too_large = FetchFailed(
+        _cannot_fetch(request.url, f"it is past the limit of {most_bytes // 1024 // 1024} MB"),
+        "check the address, or take it off `remote`",
+    )
+    if reply.announced_bytes > most_bytes:
+        raise too_large
+    content = io.BytesIO()
+    for part in reply.parts():
+        if content.tell() + len(part) > most_bytes:
+            raise too_large
+        if is_given_up.is_set():
+            raise CancelledError
+        content.write(part)
+    return content.getvalue()
+
+
+def _cannot_fetch(url: str, reason: str) -> str:
+    return f"{bare_address(url)} cannot be fetched: {reason}"
 
 
 def followed(url: str, link: str) -> str:
-    """Raises FetchFailed."""
+    """Where a link or a redirect leads. Helm escapes a space in it. Raises FetchFailed."""
     try:
-        return urljoin(url, link)
+        return urljoin(url, link.replace(" ", "%20"))
     except ValueError:
-        raise FetchFailed(f"{_without_query(url)} leads to {link}, which is no address", CHECK_ACCESS) from None
+        raise FetchFailed(f"{bare_address(url)} leads to {link.partition('?')[0]}, which is no address") from None
 
 
-def _without_query(url: str) -> str:
-    """A query may hold a token, so no message shows it."""
-    return url.partition("?")[0]
-
-
-def _is_same_server(url: str, other: str) -> bool:
-    """Raises FetchFailed."""
+def server_of(url: str) -> str:
+    """The scheme, the host and the port. Raises FetchFailed."""
     try:
-        return urlsplit(url)[:2] == urlsplit(other)[:2]
+        parts = urlsplit(bare_address(url))
     except ValueError as error:
-        raise _cannot_fetch(url, str(error)) from None
-
-
-def _get(url: str, headers: dict[str, str]) -> bytes | _Redirect:
-    """Raises FetchFailed and MachineFault."""
-    content, deadline = bytearray(), time.monotonic() + processes.MOST_SECONDS
-    try:
-        with web.request("GET", url, headers, _SECONDS_OF_SILENCE) as reply:
-            if reply.redirect:
-                return _Redirect(reply.redirect)
-            if not reply.is_success:
-                raise FetchFailed(f"{_without_query(url)} answers {reply.status} {reply.reason}", CHECK_ACCESS)
-            for part in reply.parts():
-                content += part
-                if len(content) > processes.MOST_OUTPUT or time.monotonic() > deadline:
-                    raise _cannot_fetch(url, f"it is past the limit of 200 MB and {processes.MOST_SECONDS} s")
-    except web.NoAnswer as error:
-        if is_shortage(error.reason):
-            raise MachineFault(f"{_without_query(url)} cannot be fetched: {error}") from None
-        raise _cannot_fetch(url, str(error)) from None
-    return bytes(content)
-
-
-def _cannot_fetch(url: str, reason: str) -> FetchFailed:
-    return FetchFailed(f"{_without_query(url)} cannot be fetched: {reason}", CHECK_ACCESS)
-
-
-def _credentials(repository: str, sandbox: Sandbox) -> dict[str, str]:
-    """Those that `helm repo add` has saved."""
-    file = Path(sandbox.run([sandbox.program("helm"), "env", "HELM_REPOSITORY_CONFIG"]).decode().strip())
-    saved = list_at(parsed(file.read_bytes(), file.name), "repositories") if file.is_file() else []
-    for entry in saved:
-        if text_at(entry, "url").rstrip("/") + "/" == repository and text_at(entry, "username"):
-            pair = f"{text_at(entry, 'username')}:{text_at(entry, 'password')}"
-            return {"Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
-    return {}
+        raise FetchFailed(_cannot_fetch(url, str(error))) from None
+    return f"{parts.scheme}://{parts.netloc}"

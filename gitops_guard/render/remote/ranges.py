@@ -1,15 +1,19 @@
 """The highest version in a range. Helm compares them, with the library that Flux and Argo CD use too."""
 
 import re
+from collections.abc import Iterable
 
-from ..controller import View
 from ..helm_templates import Evaluate
+from ..processes import Failed
+from ..sandbox import Sandbox
 from ..specs import as_json
 
-_VERSION = re.compile(
-    r"v?(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){0,2}(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?(\+[0-9A-Za-z.-]+)?"
-)
+_NUMBER = r"(0|[1-9][0-9]*)"
+_SUFFIXES = r"(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?(\+[0-9A-Za-z.-]+)?"
+_VERSION = re.compile(rf"v?{_NUMBER}(\.{_NUMBER}){{0,2}}{_SUFFIXES}")
+_FULL_VERSION = re.compile(rf"v?[0-9]+\.[0-9]+\.[0-9]+{_SUFFIXES}")
 _PADDED_NUMBER = re.compile(r"[-.]0[0-9]+(\.|$)")
+_RANGE = re.compile(r"[*<>=~^ |]|^(v?[0-9.]+\.)?[xX](\.|$)")
 _HIGHEST = """{{- $best := "" }}
 {{- range .versions }}
 {{- if semverCompare $.range . }}
@@ -19,11 +23,32 @@ _HIGHEST = """{{- $best := "" }}
 {{- $best }}"""
 
 
-def highest_in(view: View, wanted: str, versions: list[str]) -> str | None:
-    """An exact match wins. Raises Pending and Failed."""
-    if wanted in versions:
-        return wanted
+def is_version(text: str) -> bool:
+    """Helm and Argo CD take `3.1` for a version too."""
+    return bool(_VERSION.fullmatch(text)) or is_full_version(text)
+
+
+def is_full_version(text: str) -> bool:
+    """Flux takes only three numbers for a version."""
+    return bool(_FULL_VERSION.fullmatch(text))
+
+
+def looks_like_range(text: str) -> bool:
+    return bool(_RANGE.search(text))
+
+
+def highest_in(wanted: str, versions: Iterable[str], sandbox: Sandbox, is_by_flux: bool = False) -> str | None:
+    """Of versions that differ only after a `+`, the first wins. None if the range is empty or not valid."""
     valid = [
-        each for each in versions if _VERSION.fullmatch(each) and not _PADDED_NUMBER.search(each.partition("+")[0])
+        version
+        for version in versions
+        if _VERSION.fullmatch(version) and not _PADDED_NUMBER.search(version.partition("+")[0])
     ]
-    return view.result(Evaluate((_HIGHEST,), as_json([{"range": wanted or "*", "versions": valid}])))[0][0] or None
+    valid = list(filter(is_full_version, valid)) if is_by_flux else valid
+    try:
+        [[highest]] = Evaluate((_HIGHEST,), as_json([{"range": wanted or "*", "versions": valid}])).run(sandbox)
+    except Failed as error:
+        if error.is_past_limit:
+            raise
+        return None
+    return highest or None

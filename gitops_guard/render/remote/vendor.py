@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from ...repo.trees import Entry
-from ..archives import unpacked
+from ...values.addresses import bare_address
 from ..chart_version import with_version_suffix
 from ..controller import View
 from ..inputs import FETCHED, BuildInputs, Layout, Remote, RenderFault
@@ -17,7 +17,7 @@ from ..plans import all_of
 from ..processes import Failed
 from ..sources import builder_of
 from ..specs import as_json, inside, parsed
-from .access import cure_for, is_allowed
+from .access import Routes, is_allowed, not_listed
 
 _MOST_NESTED = 10
 _GIT_URL = re.compile(
@@ -27,7 +27,7 @@ Files = dict[str, bytes | Entry]
 
 
 def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
-    """Raises Pending and Failed."""
+    """Raises Blind, Pending and Failed."""
     layout, inputs = view.layout, node.inputs
     for _ in range(_MOST_NESTED):
         remotes = _without_unlocked(inputs.remotes)
@@ -39,7 +39,8 @@ def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
         for file in {remote.named_in for remote in remotes if remote.role == "source" and remote.named_in}:
             layout = layout.with_files({file: _relinked(layout, file, remotes)})
         inputs = builder_of(node.plan.build).inputs(node.plan.build, layout)
-        if any(view.layout.tree.entry(path) for path in inputs.paths - node.inputs.paths):
+        more = (path for path in inputs.paths - node.inputs.paths if not node.inputs.is_chart_code(path))
+        if any(map(view.layout.tree.entry, more)):
             raise Failed("a remote base reads files outside its own repository", "commit it to this repository")
         if inputs.faults or not inputs.remotes:
             # Only the repository's own files show which dependencies the controller finds missing.
@@ -50,10 +51,10 @@ def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
 
 
 def _not_listed(remote: Remote, node: Node) -> RenderFault:
+    """Raises Blind under a controller."""
     problem, word = f"{remote} is not in the repository", remote.name or remote.address
     if node.controller.has_blind_spots:
-        problem, cure = f"{problem}, and `remote` does not list it", cure_for(_address(remote))
-        return RenderFault(problem, cure, remote.named_in, word, is_blind_spot=True)
+        raise not_listed(f"it needs {str(remote).rstrip(',')}", bare_address(_address(remote)))
     cure = "commit it to this repository, list it under `remote`, or pass --allow-remote to fetch it"
     return RenderFault(problem, cure, remote.named_in, word, needs_ci=True)
 
@@ -70,25 +71,25 @@ def _is_lock(remote: Remote) -> bool:
 
 def _fetched(remote: Remote, view: View) -> Files:
     # A build with nothing to fetch is spared these imports.
-    from .charts import fetch_chart
+    from .charts import chart_files, fetch_of
+    from .downloads import File
     from .git import other_repository
-    from .http import Download
 
     if remote.role == "source" and _is_file(remote):
-        return {_local_path(remote): view.result(Download(remote.address, view.environment.remote.patterns))}
+        return {_local_path(remote): view.result(File(Routes.of(view.environment), remote.address)).content}
     if remote.role == "source":
         url, _, revision = _git_parts(remote)
         entries = other_repository(view, url, revision).layout.tree.entries
         return {f"{_home(remote)}/{path}": entry for path, entry in entries.items()}
-    archive = fetch_chart(view, remote)
+    archive = view.result(fetch_of(remote, view))
     if remote.role == "dependency":
         return {remote.target.removesuffix(".tgz") + f"{_home(remote)[-8:]}.tgz": archive.content}
-    files = {path.partition("/")[2]: content for path, content in unpacked(archive.content).items()}
+    files = chart_files(archive.content)
     if "Chart.yaml" not in files:
-        raise Failed(f"{remote} has no Chart.yaml", "name a chart")
-    if remote.adds_digest and archive.digest:
-        files["Chart.yaml"] = with_version_suffix(files["Chart.yaml"], archive.digest[:12])
-    return {f"{remote.target}/{path}": content for path, content in files.items() if path}
+        raise Failed(f"{remote} has no folder with a Chart.yaml", "publish it with `helm package` and `helm push`")
+    if remote.adds_digest and archive.identity:
+        files["Chart.yaml"] = with_version_suffix(files["Chart.yaml"], archive.identity.rpartition(":")[2][:12])
+    return {f"{remote.target}/{path}": content for path, content in files.items()}
 
 
 def _is_file(remote: Remote) -> bool:

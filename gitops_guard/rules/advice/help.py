@@ -84,7 +84,8 @@ class _Adviser:
         if finding.kind is FindingKind.INVARIANT:
             return Advice(self._way_to_pass(finding) or self._undoing(finding) or finding.remedy)
         if finding.kind is FindingKind.UNSEEN and self._held:
-            return Advice(f"{whom_to_ask(policy)} to review it; for the policy's owner: {finding.remedy}")
+            ask = f"{whom_to_ask(policy)} to review it; for the policy's owner: "
+            return Advice(ask + finding.remedy, finding.group_remedy and ask + finding.group_remedy)
         return Advice(finding.remedy, finding.group_remedy)
 
     def _way_to_pass(self, finding: Finding) -> str | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...model.changes import Change
 from ...model.findings import Finding, FindingKind
+from ...model.reach import NO_DOWNLOADS
 from ...model.states import State
 from ...policy.rows import Policy
 from ...values.data import text_of
@@ -61,7 +62,7 @@ def suggest_rows(
 
 def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
     doc = change.doc
-    others = bases[change.environment].named(doc.kind, doc.name) if doc.identity else ()
+    others = bases[change.environment].limited_to(NO_DOWNLOADS).named(doc.kind, doc.name) if doc.identity else ()
     return any(other.namespace != doc.namespace for other in others)
 
 

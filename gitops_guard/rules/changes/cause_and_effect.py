@@ -180,7 +180,7 @@ class CauseAndEffect:
         """A ConfigMap or a Secret that a workload reads too does more than feed a build."""
         if doc.kind not in HOLDS_SETTINGS:
             return False
-        candidates = self._diff.after.candidates(None, either([word_in(doc.name)]))
+        candidates = self._diff.after.near(doc).candidates(None, either([word_in(doc.name)]))
         neighbours = (other for other in candidates if other.namespace in (doc.namespace, ""))
         return any(_refers_to(other, doc) for other in neighbours if other.kind not in GROUPS)
 

@@ -8,6 +8,7 @@ from ...kube.workloads import containers
 from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import PLAIN, Doc, Place
+from ...model.reach import reach_of
 from ...model.states import State
 from ...policy.rows import ListRow
 from ...values.data import fingerprint, same, value_at
@@ -51,8 +52,9 @@ def _pairs(row: ListRow, diff: EnvironmentDiff, selected: list[Change]) -> Itera
     for before, after in dict.fromkeys((change.before, change.after) for change in selected):
         if after and after.syntax != PLAIN and (before or "any" in row.operations):
             yield before, after
-    if diff.touched_kinds & {"ConfigMap", "Secret"}:
-        for doc in diff.after.candidates(None, row.selector.clauses() + _TAKES_FROM_A_SOURCE):
+    if namespaces := diff.touched_namespaces(("ConfigMap", "Secret")):
+        nearby = diff.after.limited_to(reach_of(namespaces))
+        for doc in nearby.candidates(None, row.selector.clauses() + _TAKES_FROM_A_SOURCE):
             if not diff.index.of(doc) and row.selector.matches(doc, diff.environment or ""):
                 yield doc, doc
 

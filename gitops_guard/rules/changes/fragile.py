@@ -18,6 +18,7 @@ from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Place
 from ...model.findings import WARNING, Finding, FindingKind, Note
+from ...model.reach import FOR_A_WARNING, NO_DOWNLOADS
 from ...model.sync import Fate, Outcome
 from ...values.data import ABSENT, same, text_of, value_at
 from ...values.fields import path_text
@@ -49,7 +50,7 @@ def _warning(change: Change, message: str, remedy: str, *notes: Note) -> Finding
 def _autoscaled(diff: EnvironmentDiff) -> Iterator[Finding]:
     for change in diff.changes:
         if change.path == REPLICAS and change.new is not ABSENT and change.doc.identity:
-            for scaler in autoscalers(diff.after, change.doc)[:1]:
+            for scaler in autoscalers(diff.after.limited_to(FOR_A_WARNING), change.doc)[:1]:
                 least = AUTOSCALER_MAXIMUM[scaler.kind].replace("max", "min")
                 message = f"{scaler.label} drives {change.doc.label}, and will take spec.replicas back"
                 note = ("the autoscaler", Place(scaler, ("spec", least)))
@@ -101,7 +102,7 @@ def _unread(diff: EnvironmentDiff) -> Iterator[Finding]:
             for key in (None, *change.path[1:2]):
                 edits[change.doc].setdefault(key, change)
     rolls = cache(lambda workload: _rolls(diff, workload))
-    for config, uses in uses_by_config(diff.after, list(edits)).items():
+    for config, uses in uses_by_config(diff.after.limited_to(FOR_A_WARNING), list(edits)).items():
         stale: dict[Doc, Use] = {}
         for use in uses:
             if use.needs_restart and use.key in edits[config]:
@@ -120,6 +121,6 @@ def _has_hashed_name(config: Doc) -> bool:
 
 def _rolls(diff: EnvironmentDiff, workload: Doc) -> bool:
     path = template_path(workload)
-    before = diff.before.same_as(workload)
+    before = diff.before.limited_to(NO_DOWNLOADS).same_as(workload)
     templates = [value_at(doc.body if doc.deployed is ABSENT else doc.deployed, path) for doc in (workload, *before)]
     return not any(same(templates[0], template) for template in templates[1:])

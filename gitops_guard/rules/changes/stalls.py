@@ -9,6 +9,7 @@ from ...kube.workloads import container_of, is_scale
 from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
+from ...model.reach import FOR_A_WARNING, NO_DOWNLOADS
 from ...model.states import State
 from ...model.sync import Fate, Outcome
 from ...values.amounts import parse_amount
@@ -90,7 +91,9 @@ def _waiting_for_nothing(change: Change, after: State) -> Iterator[tuple[Doc, st
     """Each parent that this change leaves waiting, with the name that it waits for."""
     doc = change.doc
     if change.operation == "delete":
-        others = after.candidates(None, either([word_in(doc.name)]) + either([word_in("dependsOn")]))
+        others = after.limited_to(FOR_A_WARNING).candidates(
+            None, either([word_in(doc.name)]) + either([word_in("dependsOn")])
+        )
         waits = [(other, wait) for other in others if other.kind == doc.kind for wait in _dependencies(other)]
         waits = [(other, wait) for other, wait in waits if wait[1] == doc.name]
     elif change.operation == "create" or change.path[:2] == _DEPENDS_ON:
@@ -100,7 +103,8 @@ def _waiting_for_nothing(change: Change, after: State) -> Iterator[tuple[Doc, st
         return
     for waiting, (namespace, name) in waits:
         # A namespace that is not written could be any.
-        if not any(other.namespace in (namespace, "") or not namespace for other in after.named(doc.kind, name)):
+        namesakes = after.limited_to(NO_DOWNLOADS).named(doc.kind, name)
+        if not any(other.namespace in (namespace, "") or not namespace for other in namesakes):
             yield waiting, name
 
 

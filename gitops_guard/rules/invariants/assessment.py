@@ -61,6 +61,10 @@ class Assessment(ABC, Generic[_Rule]):
     def faults(self) -> list[Finding]:
         """The `invariant` findings. What is unknown is in `after.unknowns`."""
 
+    def doubts(self) -> list[Finding]:
+        """Warnings about what it could not take into account."""
+        return []
+
     @abstractmethod
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         """Whether a document that it reads, replaced by an edited one, would cause no error."""

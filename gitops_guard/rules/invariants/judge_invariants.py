@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ...model.comparisons import EnvironmentDiff
-from ...model.documents import PLAIN
+from ...model.documents import PLAIN, Place
 from ...model.findings import Finding, FindingKind, Source
 from ...policy.rows import Invariant, Policy
 from ...policy.rule import Rule
@@ -64,7 +64,8 @@ def _has_new_unknown(assessment: Assessment[Any]) -> bool:
 
 
 def findings_of(assessment: Assessment[Any], is_new: bool = False) -> list[Finding]:
-    return [*assessment.faults(), *_unknown(assessment, is_new), *_passed_over(assessment), *_unparsed(assessment)]
+    unknowns = [*_unknown(assessment, is_new), *_passed_over(assessment), *_unparsed(assessment)]
+    return [*assessment.faults(), *unknowns, *_out_of_reach(assessment), *assessment.doubts()]
 
 
 def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
@@ -106,6 +107,23 @@ def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
     remedy = "make sure that it does not set what this invariant reads"
     finding = assessment.finding(FindingKind.UNKNOWN, message, remedy, [], place, subject="envFrom")
     return [finding.excused("it is passed over")]
+
+
+def _out_of_reach(assessment: Assessment[Any]) -> list[Finding]:
+    """A resource that counts now, and that a later change would miss, since its chart would not be fetched."""
+    state, rule = assessment.diff.after, assessment.invariant.rule
+    # A rule about each resource alone has nothing to say of one that a change leaves as it is.
+    own = rule.subjects() if rule.is_per_resource else []
+    selectors = [selector for selector in rule.selectors() if selector.namespace and selector not in own]
+    read = dict.fromkeys(place.doc for place in assessment.after.reads) if selectors else {}
+    for selector in selectors:
+        for doc in read:
+            if selector.matches(doc, state.environment) and state.is_out_of_reach(doc, selector.reach):
+                message = f"{doc.label} comes from a remote chart that picks the namespace {doc.namespace} by itself"
+                cure = f"name {doc.namespace} in that release's values, or leave `namespace` out of the selector"
+                finding = assessment.finding(FindingKind.UNKNOWN, message, cure, [], Place(doc), subject="reach")
+                return [finding.excused("it counts now, but not in a change that leaves its release alone")]
+    return []
 
 
 def _alters_unparsed(rule: Rule, diff: EnvironmentDiff) -> bool:

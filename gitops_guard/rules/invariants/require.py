@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from ...kube.workloads import in_each_container
 from ...model.documents import Doc, Place
 from ...model.findings import Finding, FindingKind
+from ...model.reach import EVERYWHERE, Reach, reach_of
 from ...model.selectors import Selector
 from ...model.states import EditedState
 from ...policy import parts
@@ -53,10 +54,17 @@ class Breach(NamedTuple):
 
 class RequireAssessment(Assessment["Require"]):
     def measure(self) -> None:
+        self._reach = self._reach_of_change()
         self._holders: dict[Any, set[Path]] = defaultdict(set)  # what had each value on the base
         self._names: dict[str, None] = {}  # of the values that it found
         self._existing = Counter(breach.key for breach in self._side(self.before))
         self._breaches = self._side(self.after)
+
+    def _reach_of_change(self) -> Reach:
+        """A chart that the change leaves alone could only add a warning, unless it reads something that has changed."""
+        if self.is_whole or len(self.rule.selectors()) > 1:
+            return EVERYWHERE
+        return reach_of(self.diff.touched_namespaces(self.rule.indirect_kinds()))
 
     def faults(self) -> list[Finding]:
         altered: dict[Any, list[Place]] = {}
@@ -105,8 +113,9 @@ class RequireAssessment(Assessment["Require"]):
         assert self.rule.reference.selector
         selector = self.rule.reference.selector
         may_skip = self.rule.optional and self.rule.bound.default is ABSENT
-        holders = reader.state.select(selector, clauses_for(self.rule.reference)) if may_skip else []
-        return holders or reader.state.select(selector)
+        nearby = reader.state.limited_to(self._reach)
+        holders = nearby.select(selector, clauses_for(self.rule.reference)) if may_skip else []
+        return holders or nearby.select(selector) or reader.state.select(selector)
 
     def _side(self, reader: Reader) -> list[Breach]:
         docs = self._selected(reader)
@@ -118,7 +127,7 @@ class RequireAssessment(Assessment["Require"]):
     def _breaches_of(self, reader: Reader, doc: Doc) -> list[Breach]:
         reader.at(doc, ("kind",))
         if not self.rule.optional:
-            reader.is_single(doc, self.rule.reference.selector)
+            reader.is_single(doc, self.rule.reference.selector, self._reach)
         breaches, is_judged = [], not self.rule.optional
         for reference, base, name in self._wanted(doc):
             values = self._bounded(reader, reader.values(reference, doc, base))
@@ -138,7 +147,7 @@ class RequireAssessment(Assessment["Require"]):
             breaches += [
                 Breach(doc, found, problem) for found in values if (problem := self._fault(reader, doc, found))
             ]
-        return breaches if is_judged and reader.is_single(doc, self.rule.reference.selector) else []
+        return breaches if is_judged and reader.is_single(doc, self.rule.reference.selector, self._reach) else []
 
     def _wanted(self, doc: Doc) -> Iterator[tuple[Reference, Path, str]]:
         """Each value that the document must have: a reference, the place that it is relative to, and its name."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc, Source
+from ...model.reach import Reach
 from ...model.selectors import Selector
 from ...model.states import State
 from ...policy.rule import Rule
@@ -29,13 +30,21 @@ def out_of_sight(selector: Selector, diff: EnvironmentDiff) -> dict[Doc, Doc]:
 def in_sight(rule: Rule, diff: EnvironmentDiff) -> State:
     """The proposed side, as this rule must see it."""
     kept = {selector: docs for selector in rule.selectors() if (docs := out_of_sight(selector, diff))}
-    return _WithHidden(diff, kept) if rule.keeps_hidden and (kept or diff.hidden) else diff.after
+    return (
+        _WithHidden(diff.after, kept, [after for _, after in diff.hidden])
+        if rule.keeps_hidden and (kept or diff.hidden)
+        else diff.after
+    )
 
 
 class _WithHidden(State):
-    def __init__(self, diff: EnvironmentDiff, kept: dict[Selector, dict[Doc, Doc]]) -> None:
-        super().__init__(diff.environment)
-        self._state, self._kept, self._hidden = diff.after, kept, [after for _, after in diff.hidden]
+    def __init__(self, state: State, kept: dict[Selector, dict[Doc, Doc]], hidden: list[Doc]) -> None:
+        super().__init__(state.environment)
+        self._state, self._kept, self._hidden = state, kept, hidden
+
+    def limited_to(self, reach: Reach, beside: Doc | None = None) -> State:
+        state = self._state.limited_to(reach, beside)
+        return self if state is self._state else _WithHidden(state, self._kept, self._hidden)
 
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
         return [*self._state.candidates(files, clauses), *self._hidden]

@@ -1,12 +1,13 @@
 import shutil
-import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from gitops_guard.render.remote import fetcher, retries
 from tests.render.remote.deployments import VERSIONS, ArgoCD, Flux, Origin, api, write_chart
 from tests.support.remotes import helm, registry, web_server
 from tests.support.repos import Repo
-from tests.support.servers import HOST, relay
 
 
 @pytest.fixture(scope="session")
@@ -55,10 +56,10 @@ def git(web):
 
 
 @pytest.fixture
-def oci(pushed):
-    connections = []
-    with relay(pushed[0].port, threading.Event(), connections) as port:
-        yield Origin("oci", f"oci://{HOST}:{port}/charts", connections)
+def oci(pushed, web):
+    """The real registry, behind the web server, which counts its requests and can spoil its answers."""
+    web.registry_port = pushed[0].port
+    return Origin("oci", web.url.replace("http:", "oci:") + "/charts", web.requests)
 
 
 @pytest.fixture
@@ -81,3 +82,18 @@ def origin(request):
 @pytest.fixture(params=[Flux, ArgoCD])
 def deployer(request, repo):
     return request.param(repo)
+
+
+@pytest.fixture(autouse=True)
+def _short_pauses(monkeypatch):
+    monkeypatch.setattr(retries, "PAUSES", [pause / 100 for pause in retries.PAUSES])
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the cache's clock that many hours past the real one."""
+
+    def move(hours):
+        monkeypatch.setattr(fetcher, "time", SimpleNamespace(time=lambda: time.time() + hours * 3600))
+
+    return move

@@ -10,6 +10,7 @@ from tests.support.sites import workload
 FIRST, HARMLESS, PRIVILEGED = VERSIONS = "1.0.0", "1.1.0", "2.0.0"
 OWN = "https://git.example.com/acme/ops"
 NO_PRIVILEGE = {"id": "no-privilege", "resource": "Deployment/*", "field": "**.privileged", "why": "It owns the node."}
+CHART = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 SOURCE_API = "source.toolkit.fluxcd.io/v1"
 
 

@@ -4,21 +4,114 @@ import shutil
 
 import pytest
 
-from tests.render.remote.deployments import FIRST, HARMLESS, PRIVILEGED
+from gitops_guard.render.sandbox import Sandbox
+from tests.render.remote.deployments import FIRST, HARMLESS, PRIVILEGED, Flux, deployed_version
+from tests.support.remotes import raw_answer
+from tests.support.sites import workload
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 GONE = "0.9.0"
 
 
-def test_a_version_that_does_not_exist_is_exit_2_and_a_warning_in_the_hook(deployer, origin):
-    deployer.allow(origin.url).chart(origin, FIRST).land()
-    repo = deployer.chart(origin, GONE)
+def failing(web, status=503):
+    web.on_request = lambda path: [raw_answer(status)]
+
+
+@pytest.mark.parametrize(
+    "answer", [raw_answer(429), raw_answer(500), raw_answer(503), b""], ids=["429", "500", "503", "dropped"]
+)
+def test_a_failure_that_may_pass_gets_three_more_tries(deployer, origin, web, answer):
+    repo = deployer.allow(origin.url).chart(origin, FIRST).land()
+    web.fail("/", *[answer] * 3)
+    assert deployed_version(repo) == FIRST
+    web.requests.clear()
+    web.fail("/", *[answer] * 4)
+    assert (repo.run("render", "--no-cache").status, len(web.requests)) == (2, 4)
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_no_other_failure_is_tried_again(deployer, index, web, status):
+    repo = deployer.allow(index.url).chart(index, FIRST).land()
+    failing(web, status)
+    assert (repo.run("render").status, len(web.requests)) == (2, 1)
+
+
+@pytest.mark.parametrize(("asked", "pauses"), [("7", [7]), ("soon", [0.005]), ("61", [])])
+def test_retry_after_is_honoured_within_a_minute(deployer, index, web, monkeypatch, asked, pauses):
+    waited = []
+    monkeypatch.setattr(Sandbox, "pause", lambda self, seconds: waited.append(seconds))
+    repo = deployer.allow(index.url).chart(index, FIRST).land()
+    web.fail("index", raw_answer(429, Retry_After=asked))
+    assert (repo.run("render").status, waited) == (0 if pauses else 2, pauses)
+
+
+def test_a_cached_copy_stands_in_with_a_warning_that_gives_its_age(deployer, origin, web, later):
+    repo = deployer.allow(origin.url).chart(origin, FIRST).land().policy(unseen="error").land()
+    assert deployer.chart(origin, PRIVILEGED).check().kinds == ["forbidden"]
+    later(72)
+    failing(web)
     result = repo.check()
-    assert (result.status, GONE in result.err) == (2, True), result
+    assert result.kinds == ["forbidden"]
+    assert [("3 days old" in each.message, "503" in each.message) for each in result.warnings] == [(True, True)] * 2
+    assert "3 days old" in repo.run("render").err
+
+
+def test_a_copy_of_an_older_version_in_the_range_does_not_stand_in(deployer, index, web):
+    whole = (web.folder / "charts/index.yaml").read_text()
+    (web.folder / "charts/index.yaml").write_text(whole.replace(f"version: {PRIVILEGED}", "version: 0.0.1"))
+    repo = deployer.allow(index.url).chart(index, ">=1.0.0").land()
+    assert deployed_version(repo) == HARMLESS
+    (web.folder / "charts/index.yaml").write_text(whole)
+    web.fail(".tgz", *[raw_answer(503)] * 4)
+    assert repo.run("render").status == 2
+
+
+def test_with_no_copy_it_is_exit_2_and_a_warning_under_warn_only_and_in_the_hook(deployer, origin, web):
+    deployer.allow(origin.url).chart(origin, FIRST).land()
+    repo = deployer.chart(origin, HARMLESS)
+    failing(web, 429)
+    result = repo.check()
+    assert (result.status, "429" in result.err, web.url in result.err) == (2, True, True), result
     repo.git("add", "--all")
-    result = repo.check("--staged")
-    assert result.kinds == []
-    assert [GONE in each.message for each in result.warnings] == [True]
+    for flag in ("--warn-only", "--staged"):
+        result = repo.check(flag)
+        assert result.kinds == []
+        assert [("429" in each.message, each.detail) for each in result.warnings] == [(True, {"fetch": "failed"})]
+
+
+def test_so_it_is_for_a_chart_that_only_an_invariant_needs(deployer, index, web):
+    ceiling = {"limit": 9, "sum": {"resource": "Deployment/*", "field": "spec.replicas"}}
+    repo = (
+        deployer.allow(index.url).chart(index, FIRST).write("cluster/web.yaml", workload("web", spec={"replicas": 1}))
+    )
+    environments = {"prod": [{deployer.key: "cluster/api.yaml" if deployer.key == "argocd" else "cluster"}]}
+    environments["prod"] += [{"files": "cluster/web.yaml"}]
+    repo.policy(environments=environments, invariants=[{"id": "pods", "why": "Room.", "ceiling": ceiling}]).land()
+    repo.write("cluster/web.yaml", workload("web", spec={"replicas": 3}))
+    failing(web)
+    assert repo.check().status == 2
+    assert [each.detail for each in repo.check("--warn-only").findings] == [{"fetch": "failed"}]
+
+
+@pytest.mark.parametrize("gone", [GONE, ">=9.0.0"])
+def test_a_version_that_does_not_exist_is_an_error_at_its_line(deployer, origin, gone):
+    deployer.allow(origin.url).chart(origin, FIRST).land()
+    repo = deployer.chart(origin, gone)
+    repo.git("add", "--all")
+    for result in (repo.check(), repo.check("--staged")):
+        [error] = result.errors
+        assert (error.kind, gone in error.message) == ("unreadable", True)
+        assert gone in repo.read(error.file).splitlines()[error.line - 1]
+
+
+def test_so_is_one_that_replaces_another_that_does_not_exist(deployer, index):
+    deployer.allow(index.url).chart(index, GONE).land()
+    assert deployer.chart(index, "0.9.1").check().kinds == ["unreadable"]
+
+
+def test_one_that_the_base_names_too_is_no_blind_spot(repo, index):
+    Flux(repo).allow(index.url).chart(index, GONE).land()
+    assert repo.replace("cluster/api.yaml", "\n  chart:\n", "\n  values: {a: 1}\n  chart:\n").check().status == 2
 
 
 def test_a_version_that_is_gone_on_the_base_only_can_be_repaired(deployer, origin):
@@ -38,7 +131,7 @@ def test_such_a_repair_is_still_judged(deployer, index):
         ("index.yaml", "<html>\n\t: [", "no index"),
         ("index.yaml", "entries: {api: [{version: 1.1.0, urls: ['http://[']}]}", "http://["),
         (f"api-{HARMLESS}.tgz", None, "404"),
-        (f"api-{HARMLESS}.tgz", "<html>Sign in</html>", "archive"),
+        (f"api-{HARMLESS}.tgz", "<html>Sign in</html>", "digest"),
     ],
 )
 def test_a_server_with_bad_answers(deployer, index, web, file, content, problem):

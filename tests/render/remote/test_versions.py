@@ -1,18 +1,22 @@
 """Which version of a remote chart is judged."""
 
+import json
+
 import pytest
+import yaml
 
 from tests.render.remote.deployments import (
+    CHART,
     FIRST,
     HARMLESS,
     PRIVILEGED,
     Flux,
-    blind_spot,
+    Origin,
     deployed_version,
     page,
     write_umbrella,
 )
-from tests.support.remotes import helm
+from tests.support.remotes import helm, raw_answer
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -91,7 +95,44 @@ def test_a_branch_that_looks_like_a_range(deployer, git, web, branch):
 
 
 @pytest.mark.needs("docker-registry")
-def test_a_tag_that_is_no_version_is_a_blind_spot(deployer, oci):
-    repo = deployer.allow(oci.url).chart(oci, "latest").land()
-    assert "latest, which is no version" in blind_spot(repo)
-    assert deployer.chart(oci, FIRST).check().kinds == []
+@pytest.mark.parametrize("tag", ["latest", "7f3a9c1", "2.0.0_b7", "3.1"])
+def test_a_tag_is_taken_as_it_is_written(deployer, oci, pushed, published, tag):
+    for each, version in ((tag, HARMLESS), ("3.1.5", PRIVILEGED)):
+        pushed[0].push_layers("tags/api", each, (CHART, (published / f"charts/api-{version}.tgz").read_bytes()))
+    origin = oci._replace(url=oci.url.replace("/charts", "/tags"))
+    assert deployed_version(deployer.allow(origin.url).chart(origin, tag).land()) == HARMLESS
+
+
+@pytest.mark.needs("docker-registry")
+@pytest.mark.parametrize("kind", ["oci", "index"])
+def test_for_flux_two_numbers_are_a_range_even_beside_such_a_tag(repo, oci, pushed, published, kind):
+    for tag, version in (("3.1", FIRST), ("3.1.5_b7", HARMLESS), ("3.2.0", PRIVILEGED)):
+        pushed[0].push_layers("short/api", tag, (CHART, (published / f"charts/api-{version}.tgz").read_bytes()))
+    origin = Origin(kind, oci.url.replace("/charts", "/short"), [])
+    Flux(repo).allow(origin.url).chart(origin, "3.1")
+    repo.write("cluster/api.yaml", repo.read("cluster/api.yaml").replace("tag:", "semver:"))
+    assert deployed_version(repo.land()) == HARMLESS
+
+
+@pytest.mark.needs("docker-registry")
+def test_a_range_sees_every_page_of_tags(deployer, oci, web):
+    web.redirects["/v2/charts/api/tags/list"] = "/v2/charts/api/first-page"
+    link = '</v2/charts/api/tags/list/?n=9>; rel="next"'
+    pages = {"first-page": ([FIRST], {"Link": link}), "?n=9": ([HARMLESS], {})}
+
+    def page_of(path):
+        tags, headers = pages.get(path.rpartition("/")[2], (None, {}))
+        return [raw_answer(200, json.dumps({"tags": tags}).encode(), **headers)] if tags else None
+
+    web.on_request = page_of
+    assert deployed_version(deployer.allow(oci.url).chart(oci, ">=1.0.0").land()) == HARMLESS
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_versions_that_differ_after_the_plus_a_range_takes_the_newest(deployer, index, web, order):
+    entries = [
+        {"version": "1.0.0+z", "created": "2026-01-01T00:00:00.123456789Z", "urls": [f"api-{FIRST}.tgz"]},
+        {"version": "1.0.0+a", "created": "2026-02-01T00:00:00+01:00", "urls": [f"api-{HARMLESS}.tgz"]},
+    ]
+    (web.folder / "charts/index.yaml").write_text(yaml.safe_dump({"entries": {"api": entries[::order]}}))
+    assert deployed_version(deployer.allow(index.url).chart(index, "1.x").land()) == HARMLESS

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ....model.changes import Change
 from ....model.documents import Doc, Place
 from ....model.findings import Finding, FindingKind
+from ....model.reach import EVERYWHERE, NO_DOWNLOADS
 from ....model.selectors import Selector
 from ....values.data import Embedded, Path, as_unknown, children, fingerprint, leaves, same, value_at
 from ....values.fields import short_text
@@ -25,8 +26,7 @@ class CelAssessment(Assessment["Cel"]):
     def measure(self) -> None:
         self._has_run_away = False
         selector = self.rule.selector
-        selected = self.after.state.select(selector)
-        if not selected and self.is_whole:
+        if self.is_whole and not self.after.state.select(selector):
             for reader in (self.before, self.after):
                 if not reader.state.select(selector):
                     reader.finds_nothing(str(selector))
@@ -38,6 +38,9 @@ class CelAssessment(Assessment["Cel"]):
         is_same = (_same_bodies(*pair) for pair in zip(self._old_lists.values(), self._lists.values(), strict=True))
         # Two renders of a chart may differ by chance, and then nothing is touched.
         judges_all = self.is_whole or (not self.diff.touched_set.isdisjoint(self._listed) and not all(is_same))
+        # What the change touches has been rendered already, so judging only that takes no download.
+        self._reach = EVERYWHERE if judges_all else NO_DOWNLOADS
+        selected = self.after.state.limited_to(self._reach).select(selector)
         candidates = selected if judges_all else [doc for doc in selected if doc in self.diff.touched_set]
         self.after.state.expect(candidates)
         self._old = {doc: self._on_the_base(doc) for doc in candidates}
@@ -91,7 +94,7 @@ class CelAssessment(Assessment["Cel"]):
         """Notes the leaves that the expression names. False for a resource that is written twice."""
         reader.reads += [Place(doc, path) for path, _ in leaves(doc.body) if self._is_named(doc, path)]
         reader.at(doc, ("kind",))
-        return reader.is_single(doc, selector or self.rule.selector)
+        return reader.is_single(doc, selector or self.rule.selector, EVERYWHERE if selector else self._reach)
 
     def _is_named(self, doc: Doc, path: Path) -> bool:
         """An expression sees embedded configuration as one text, and a list's items under the list's key."""

@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 
 from ....model.documents import Doc, Place
 from ....model.findings import Finding, FindingKind, Note, Overrun
+from ....model.reach import EVERYWHERE, Reach
+from ....model.states import Uncounted
 from ....values.amounts import Amount, Notation, Number, notation_of, parse_amount, plain_number, reads_milli
 from ....values.data import ABSENT, Path, text_of, value_at
 from ...references import Found, Reader
@@ -36,6 +38,8 @@ class TotalAssessment(Assessment[Formula]):
         self._note_losses()
 
     def fault(self, message: str, remedy: str, detail: dict[str, Any], at: Line, overrun: Overrun) -> Finding:
+        detail = detail | {"terms": [_term_detail(line) for line in self.proposed.lines]}
+        blind_spots = self._uncounted(may_render=True).blind_spots
         return self.finding(
             FindingKind.INVARIANT,
             message,
@@ -43,9 +47,28 @@ class TotalAssessment(Assessment[Formula]):
             self._suspects() or self.changed_places(),
             at.found.place,
             overrun=overrun,
-            detail=detail | {"terms": [_term_detail(line) for line in self.proposed.lines]},
+            detail=detail | ({"blind_spots": blind_spots} if blind_spots else {}),
             notes=tuple(self.explain()),
         )
+
+    def _uncounted(self, may_render: bool) -> Uncounted:
+        """A reference with `file` reads no render."""
+        selectors = self.invariant.rule.subjects()
+        reaches = [selector.reach for selector in selectors if selector and not selector.file]
+        if not reaches:
+            return Uncounted()
+        patterns = [pattern for reach in reaches for pattern in reach.namespaces or ("*",)]
+        is_any = "*" in patterns or any(pattern.startswith("!") for pattern in patterns)
+        return self.diff.after.uncounted(EVERYWHERE if is_any else Reach(tuple(patterns)), may_render)
+
+    def doubts(self) -> list[Finding]:
+        """With a network, the same check may fail."""
+        if not (uncached := self._uncounted(may_render=False).uncached) or not self.altered:
+            return []
+        message = f"the guard is offline, so its total leaves out {_blind_spots(uncached)} that the cache lacks"
+        cure = "run `gitops-guard fetch` where there is a network, or check without --offline"
+        finding = self.finding(FindingKind.UNKNOWN, message, cure, self._suspects(), None, subject="offline")
+        return [finding.excused("it is passed over")]
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         return self.holds_with_all({doc: edited})
@@ -109,7 +132,10 @@ class TotalAssessment(Assessment[Formula]):
         digits = max(map(len, (total, *(number for number, _ in rows))))
         terms = [(f"{'+' if at else ' '} {number:>{digits}}  ", *text) for at, (number, text) in enumerate(rows)]
         rule = f"  {total:>{digits}}  in all, against {bound}: "
-        return [*terms, (rule, *_product(limit, is_limit=True), headroom + as_in_base)]
+        notes = [*terms, (rule, *_product(limit, is_limit=True), headroom + as_in_base)]
+        if blind_spots := self._uncounted(may_render=True).blind_spots:
+            notes.append((f"it could not count what is in {_blind_spots(blind_spots)}; see `gitops-guard lint`",))
+        return notes
 
     def _suspects(self) -> list[Place]:
         """First what an author has to undo: a term that moved towards the limit, or a limit that moved towards it."""
@@ -174,6 +200,10 @@ class TotalAssessment(Assessment[Formula]):
         selector, state = old.term.value.selector, self.after.state
         docs = state.same_as(old.doc) + (state.same_in_file(old.doc) if selector.file else [])
         return next((doc for doc in docs if self.selects(selector, doc)), None)
+
+
+def _blind_spots(number: int) -> str:
+    return f"{number} blind spot{'' if number == 1 else 's'}"
 
 
 def _lost(old: Part, now: list[Found], doc: Doc) -> Found | None:

@@ -1,0 +1,125 @@
+"""The cache on disk: contents by their digests, and small records that say what a name stood for.
+
+Every entry is checked when it is read, and a damaged one counts as missing. An entry is written under another name and
+then renamed, so runs that share the cache need no lock. No failure here ends a check, since the cache only spares work.
+"""
+
+import json
+import os
+import re
+import stat
+import tempfile
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+MOST_BYTES = 2 * 1024 * 1024 * 1024
+# The folder may be one that holds other files too, so only files with these names are ever removed.
+_OWN_NAME = re.compile(r"(content|record)-[0-9a-f]{64}|partial-\w+")
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.write_error: OSError | None = None
+        self._has_grown = False
+
+    def content(self, digest: str) -> bytes | None:
+        content = self._read(f"content-{digest}")
+        return content if content is not None and digest_of(content) == digest else None
+
+    def add_content(self, content: bytes) -> str:
+        """Returns its digest."""
+        digest = digest_of(content)
+        if self.content(digest) is None:
+            self._write(f"content-{digest}", content)
+        return digest
+
+    def record(self, key: str) -> Any:
+        """None if there is none."""
+        checksum, _, text = (self._read(_record_name(key)) or b"").partition(b"\n")
+        return json.loads(text) if checksum == _checksum(key, text) else None
+
+    def set_record(self, key: str, value: Any) -> None:
+        """Only the key's digest is stored, so a key may hold a token."""
+        text = json.dumps(value).encode()
+        self._write(_record_name(key), _checksum(key, text) + b"\n" + text)
+
+    def trim(self) -> None:
+        """Past the limit, removes the entries that were used longest ago."""
+        if not self._has_grown:
+            return
+        self._has_grown = False
+        entries = sorted(self._entries(), reverse=True)
+        kept = 0
+        for _, size, path in entries:
+            kept += size
+            if kept > MOST_BYTES:
+                with suppress(OSError):
+                    path.unlink()
+
+    def _entries(self) -> list[tuple[int, int, Path]]:
+        """The time of each one's last use, its size and its path. Another run may be removing some."""
+        entries = []
+        with suppress(OSError):
+            for path in self.folder.iterdir():
+                with suppress(OSError):
+                    status = path.lstat()
+                    entries += [(status.st_mtime_ns, status.st_size, path)] if _OWN_NAME.fullmatch(path.name) else []
+        return entries
+
+    @cached_property
+    def _is_private(self) -> bool:
+        """Whoever can write a record chooses the chart that is judged, so another user's folder is not used."""
+        try:
+            self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, exist_ok=True)
+            status = self.folder.stat()
+            if hasattr(os, "geteuid") and status.st_uid != os.geteuid():
+                raise PermissionError(0, "it belongs to another user")
+            if stat.S_IMODE(status.st_mode) & 0o077:
+                self.folder.chmod(0o700)
+        except OSError as error:
+            self.write_error = error
+            return False
+        return True
+
+    def _read(self, name: str) -> bytes | None:
+        path = self.folder / name
+        try:
+            content = path.read_bytes() if self._is_private else None
+        except OSError:
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return content
+
+    def _write(self, name: str, content: bytes) -> None:
+        if not self._is_private:
+            return
+        partial = ""
+        try:
+            descriptor, partial = tempfile.mkstemp(prefix="partial-", dir=self.folder)
+            with open(descriptor, "wb") as file:
+                file.write(content)
+            os.replace(partial, self.folder / name)
+            self._has_grown = True
+        except OSError as error:
+            self.write_error = error
+            with suppress(OSError):
+                os.unlink(partial)
+
+
+def digest_of(content: bytes) -> str:
+    return sha256(content).hexdigest()
+
+
+def _record_name(key: str) -> str:
+    return f"record-{digest_of(key.encode())}"
+
+
+def _checksum(key: str, text: bytes) -> bytes:
+    """It covers the key too, so that one record cannot pass for another."""
+    return digest_of(key.encode() + text).encode()

@@ -1,0 +1,44 @@
+"""Which builds a question must run, among those that the change leaves alone."""
+
+import re
+
+from ..kube.controllers import target_namespace
+from ..model.reach import Reach
+from ..read.files import decode
+from ..render.graph import Graph
+from ..render.nodes import Node
+from ..values.globs import Globs
+from ..values.words import Clause
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+# Public charts put resources into this namespace, wherever they are released.
+_OF_ANY_CHART = ("kube-system", "")
+# A release that is left in Flux's own namespace mostly has a chart that names another.
+_NO_REAL_TARGET = ("flux-system", "")
+
+
+def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...], reach: Reach) -> bool:
+    """Whether the output of a build, or that of its children, may meet the clauses."""
+    if not node.plan.is_bound or is_out_of_reach(graph, node, reach):
+        return False
+    if reach.needs_words:
+        return node.spells(clauses)
+    may_fetch = bool(graph.environment.remote) and reach.namespaces != ()
+    has_remote_child = may_fetch and node.controller.may_name_chart(node.text)
+    return has_remote_child or not node.is_literal or node.spells(clauses)
+
+
+def is_out_of_reach(graph: Graph, node: Node, reach: Reach) -> bool:
+    """Only a build that needs a download ever is."""
+    return bool(graph.environment.remote and node.inputs.remotes) and not may_deploy_into(node, reach)
+
+
+def may_deploy_into(node: Node, reach: Reach) -> bool:
+    """A chart that is not at hand is taken to deploy to its release's namespace, or to one that its inputs name."""
+    if not reach.namespaces:
+        return reach.namespaces is None
+    parent = node.named_by
+    if not parent or (target := target_namespace(parent)) in _NO_REAL_TARGET or "${" in target:
+        return True
+    text = "\n".join([node.text.replace("\\n", " "), *(decode(doc.content) for doc in (parent, *node.reads[1:]))])
+    return any(map(Globs(reach.namespaces).matches, {target, *_OF_ANY_CHART, *_NAME.findall(text)}))

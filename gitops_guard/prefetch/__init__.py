@@ -1,0 +1,1 @@
+"""`fetch`: fills the cache, for a later check with no network."""

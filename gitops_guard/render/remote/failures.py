@@ -1,0 +1,29 @@
+"""The ways in which a fetch that `remote` allows can fail."""
+
+from ..processes import Failed
+
+_CHECK_ACCESS = "check the address, the network and your credentials; with no network, pass --offline"
+
+
+class FetchFailed(Failed):
+    """It says nothing about the change, so it ends the check unless a subclass says otherwise."""
+
+    def __init__(self, problem: str, cure: str = _CHECK_ACCESS) -> None:
+        super().__init__(problem, cure)
+
+
+class Unreachable(FetchFailed):
+    """The server has not said whether the content exists, so a cached copy may stand in."""
+
+    def __init__(self, problem: str, may_pass: bool = False, retry_after: float = 0) -> None:
+        super().__init__(problem)
+        self.may_pass = may_pass  # another try may succeed
+        self.retry_after = retry_after  # in seconds, as the server asks
+
+
+class NoSuchVersion(FetchFailed):
+    """The server answers, and lacks that version. `word` is the text in a manifest that names it."""
+
+    def __init__(self, problem: str, word: str) -> None:
+        super().__init__(problem, "name a version that has been published")
+        self.word = word

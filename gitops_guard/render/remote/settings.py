@@ -1,0 +1,45 @@
+"""How one run may fetch, as its flags and its variables say."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ...errors import GuardError
+
+CACHE_VARIABLE = "GITOPS_GUARD_CACHE"
+OFFLINE_VARIABLE = "GITOPS_GUARD_OFFLINE"
+_OFF = ("", "0", "false", "no", "off")
+
+
+class FetchSettings(NamedTuple):
+    allow_remote: bool = False  # kustomize and Helm may fetch whatever a hand-listed source names
+    is_offline: bool = False
+    uses_cache: bool = True
+    warns_of_failures: bool = False  # a fetch that fails is a warning, and does not end the check
+    work_trees: tuple[str, ...] = ()  # the folders that a change can write to
+
+    def with_variables(self, environ: Mapping[str, str]) -> "FetchSettings":
+        return self._replace(is_offline=self.is_offline or environ.get(OFFLINE_VARIABLE, "").lower() not in _OFF)
+
+
+def refuse_cache_in_work_tree(settings: FetchSettings, environ: Mapping[str, str]) -> None:
+    """A change could commit entries to such a cache, and so choose the charts that it is judged with."""
+    named = environ.get(CACHE_VARIABLE)
+    if named and settings.uses_cache and _is_inside(Path(named), settings.work_trees):
+        cause = f"the cache, {named}, is inside the work tree, where a change could alter it"
+        raise GuardError(cause, f"set {CACHE_VARIABLE} to a folder outside it, or pass --no-cache")
+
+
+def cache_folder(settings: FetchSettings, environ: Mapping[str, str]) -> Path | None:
+    """None with --no-cache, and where it would lie inside a work tree, as when a CI job's home is its checkout."""
+    from platformdirs import user_cache_dir
+
+    folder = Path(environ.get(CACHE_VARIABLE) or user_cache_dir("gitops-guard", appauthor=False)).absolute()
+    return folder if settings.uses_cache and not _is_inside(folder, settings.work_trees) else None
+
+
+def _is_inside(folder: Path, work_trees: Iterable[str]) -> bool:
+    """A link in the work tree counts too, since a change could point it elsewhere."""
+    steps = [Path(os.path.realpath(step)) for step in (folder, *Path(os.path.abspath(folder)).parents)]
+    return any(step.is_relative_to(os.path.realpath(tree)) for tree in work_trees for step in steps)
