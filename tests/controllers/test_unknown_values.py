@@ -114,3 +114,8 @@ def test_a_name_without_its_kind_is_refused(flux):
     flux.policy(environments={"prod": {"flux": {"path": "clusters/prod", "values": {"login": {}}}}})
     result = flux.run("lint")
     assert (result.status, "Secret/NAME" in result.err) == (2, True)
+
+
+def test_another_path_for_it_is_unseen_even_where_the_output_stays(hidden):
+    take(hidden, "auth.password").land()
+    assert [each.kind for each in take(hidden, "backups.enabled").check(*PERSON).findings] == ["unseen"]

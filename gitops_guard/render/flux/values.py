@@ -76,21 +76,28 @@ def _texts(reference: Any, data: dict[str, str] | None, source: Flux, plan: Plan
         plan.secrets |= _secrets(reference, data[key]) if text_at(reference, "kind") == "Secret" else set()
         return [data[key]]
     stand_in, has_target = _stand_in(reference, source), bool(text_at(reference, "targetPath"))
-    cure = f"give {label} under `values` in the environment, or review changes to this release by hand"
-    if data is not None:
-        reason = f"its values in {label} are encrypted"
-    elif stand_in is not None:
+    if data is None and stand_in is not None:
         return [stand_in]
-    elif is_optional:
-        reason = f"it takes values from {label} if the cluster has that, and the repository does not"
-    else:
-        reason = f"it takes values from {label}, which is not in the repository"
+    unknown = _why_unknown(reference, is_encrypted=data is not None)
     is_left_out = data is None and is_optional and not has_target
     if stand_in is None and not has_target and not is_left_out:
-        raise Blind(reason, cure)
+        raise Blind(unknown.reason, unknown.cure)
     # With a stand-in too, since no output shows that an encrypted value has changed.
-    plan.unknowns.append(BlindSpot(reason, cure))
+    plan.unknowns.append(unknown)
     return [] if is_left_out else [stand_in]
+
+
+def _why_unknown(reference: Any, is_encrypted: bool) -> BlindSpot:
+    """A change is unseen where it gives a release a new reason. So the reason names the path and the key."""
+    label, path = _label(reference), text_at(reference, "targetPath")
+    taken = f"{path} from the key {_key(reference)} of {label}" if path else f"values from {label}"
+    if is_encrypted:
+        reason = f"it takes {taken}, which is encrypted"
+    elif is_set(reference, "optional"):
+        reason = f"it takes {taken} if the cluster has that, and the repository does not"
+    else:
+        reason = f"it takes {taken}, which is not in the repository"
+    return BlindSpot(reason, f"give {label} under `values` in the environment, or review the change by hand")
 
 
 def _stand_in(reference: Any, source: Flux) -> str | None:

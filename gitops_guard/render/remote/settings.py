@@ -26,7 +26,7 @@ class FetchSettings(NamedTuple):
 def refuse_cache_in_work_tree(settings: FetchSettings, environ: Mapping[str, str]) -> None:
     """A change could commit entries to such a cache, and so choose the charts that it is judged with."""
     named = environ.get(CACHE_VARIABLE)
-    if named and settings.uses_cache and _is_inside(Path(named), settings.work_trees):
+    if named and settings.uses_cache and _is_inside(Path(named).expanduser(), settings.work_trees):
         cause = f"the cache, {named}, is inside the work tree, where a change could alter it"
         raise GuardError(cause, f"set {CACHE_VARIABLE} to a folder outside it, or pass --no-cache")
 
@@ -35,7 +35,7 @@ def cache_folder(settings: FetchSettings, environ: Mapping[str, str]) -> Path | 
     """None with --no-cache, and where it would lie inside a work tree, as when a CI job's home is its checkout."""
     from platformdirs import user_cache_dir
 
-    folder = Path(environ.get(CACHE_VARIABLE) or user_cache_dir("gitops-guard", appauthor=False)).absolute()
+    folder = Path(environ.get(CACHE_VARIABLE) or user_cache_dir("gitops-guard", appauthor=False)).expanduser()
     return folder if settings.uses_cache and not _is_inside(folder, settings.work_trees) else None
 
 

@@ -105,8 +105,9 @@ def test_only_its_user_can_read_it_and_it_holds_no_login(repo, index, web, cache
 
 
 @needs_renderers
-def test_its_default_place_is_the_users_cache_folder(repo, index, tmp_path):
-    env = {"HOME": str(tmp_path / "home"), "GITOPS_GUARD_CACHE": ""}
+@pytest.mark.parametrize("named", ["", "~/gitops-guard"])
+def test_its_place_is_in_the_users_home(repo, index, tmp_path, named):
+    env = {"HOME": str(tmp_path / "home"), "GITOPS_GUARD_CACHE": named}
     Flux(repo).allow(index.url).chart(index, FIRST).land().run("render", env=env)
     assert list((tmp_path / "home").glob("**/gitops-guard/downloads/content-*"))
 
