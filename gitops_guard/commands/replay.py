@@ -22,7 +22,7 @@ def command(*, last: int, policy: str, fetching: FetchSettings, format_name: str
 
     Exit 0, whatever the verdicts. 2: could not check.
     """
-    with options.open_guard(policy, fetching, shows_renders=False) as guard:
+    with options.open_guard(policy, fetching._replace(is_of_past=True), shows_renders=False) as guard:
         workspace, (commits, is_cut_short) = Workspace(guard), guard.repository.last_commits(last)
         today, mask = workspace.policy, mask_of(workspace.tree, [], guard.comparer.parse_cache)
         replayed = [Replayed.of(each, today, guard) for each in with_progress_bar(commits, "replaying")]

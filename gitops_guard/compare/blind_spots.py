@@ -61,12 +61,12 @@ def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable
         reaching += filter(build.reads_file_of, edits)
         spot = _why_blind(build)
         was_rendered = bool(build.old and build.new and isinstance(build.old.result, Output))
-        if not reaching and not was_rendered and not (spot.is_uncached and build.differs):
+        if not reaching and not was_rendered and not (spot.is_unfetched and build.differs):
             continue
         # With a network, the guard would see as much as before.
-        is_blinding = was_rendered and not spot.is_uncached
+        is_blinding = was_rendered and not spot.is_unfetched
         parent = build.node.named_by
-        name = parent.label if parent else "the first build"
+        name = parent.label if parent else "the first build" if build.node.controller.has_children else render.name
         what = f"{name} could no longer be rendered" if is_blinding else f"what this does to {name} is not seen"
         unseen = Unseen(
             render.name, f"{what}: {spot.reason}", spot.cure, parent, _first(reaching), is_blinding, spot.unlisted

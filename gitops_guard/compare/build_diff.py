@@ -157,6 +157,10 @@ def _finished(graph: Graph) -> dict[Hashable, Node]:
 
 
 def _status(old: Node | None, new: Node | None, parent_status: Status) -> _StatusAndFault:
+    was, now = old and old.result, new and new.result
+    # An outage needs no repair. Taken for one, it would hide all that the change deletes.
+    if isinstance(was, RenderFault) and was.is_outage and not isinstance(now, RenderFault):
+        return Status.BROKEN, was
     if new is None:
         return _status_of_removed(_result_on_base(old), parent_status)
     if old is None:
@@ -200,7 +204,7 @@ def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
         if isinstance(was, RenderFault) and was.is_past_limit and _is_reached(old, new):
             return Status.BROKEN, was
         return Status.BLIND, now
-    if isinstance(was, BlindSpot) and was.is_uncached:
+    if isinstance(was, BlindSpot) and was.is_unfetched:
         # The change repairs nothing. Judging all of its output as new would refuse what the base has too.
         return Status.BLIND, was
     if isinstance(was, RenderFault | BlindSpot):

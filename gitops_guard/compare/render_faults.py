@@ -45,7 +45,8 @@ def _repairs_to_report(render: RenderDiff) -> list[BuildDiff]:
 def refuse_failed_fetch(environment: str, fault: RenderFault, warns_of_fetch: bool) -> None:
     """Only the hook and --warn-only go on without what could not be fetched."""
     if fault.is_fetch and not warns_of_fetch:
-        raise GuardError(f"{environment} cannot be rendered: {fault.problem}", fault.cure)
+        cure = f"{fault.cure}; if it has a mirror, check that too" if fault.is_missing_version else fault.cure
+        raise GuardError(f"{environment} cannot be rendered: {fault.problem}", cure)
 
 
 def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault, tree: EditedTree) -> Unreadable:

@@ -79,7 +79,7 @@ class Builds:
         blind = [
             node.result for node in finished if not isinstance(node.result, Output) and may_deploy_into(node, reach)
         ]
-        return Uncounted(len(blind), sum(isinstance(result, BlindSpot) and result.is_uncached for result in blind))
+        return Uncounted(len(blind), sum(isinstance(result, BlindSpot) and result.is_unfetched for result in blind))
 
     def secrets(self) -> Secrets:
         return rendered_secrets(self._others.values())

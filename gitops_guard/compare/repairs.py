@@ -21,11 +21,19 @@ def changes_behind_repairs(render: RenderDiff, tree: EditedTree, renderer: Rende
     changes = _since_last_good_commit(render, repaired, tree, renderer)
     if changes is None:
         # What a blind spot deployed is unknown, so all of its output counts as created.
-        created = [doc for build in repaired if build.node.controller.has_blind_spots for doc in build.after]
+        created = [doc for build in repaired if _may_have_deployed_anything(build) for doc in build.after]
         changes = render.compare([], created)
     edits = render.written_changes
     origins = Origins(edits)
     return [replace(change, source=origins.source_of(change, edits)) for change in changes]
+
+
+def _may_have_deployed_anything(build: BuildDiff) -> bool:
+    return build.node.controller.has_blind_spots or _could_not_fetch(build)
+
+
+def _could_not_fetch(build: BuildDiff) -> bool:
+    return isinstance(build.fault, RenderFault) and build.fault.is_fetch
 
 
 def _since_last_good_commit(
@@ -58,6 +66,7 @@ def _since(
     keys = {build.node.key for build in repaired}
     own = [build for build in earlier.builds.values() if any(node.key in keys for node in build.node.lineage())]
     failing_there = {build.node.key for build in earlier.with_status(Status.REPAIRED) if build.fault}
+    failing_there |= {build.node.key for build in earlier.with_status(Status.BROKEN) if _could_not_fetch(build)}
     if earlier.fault or failing_there & keys:
         return None
     return list(dict.fromkeys(change for build in own for change in build.changes))

@@ -26,7 +26,7 @@ class Uncounted(NamedTuple):
     """How many builds have no output, though they may deploy what a question is about."""
 
     blind_spots: int = 0
-    uncached: int = 0  # those of them that only an offline run lacks
+    unfetched: int = 0  # those of them that are listed, and that this run could not get
 
 
 class State(ABC):

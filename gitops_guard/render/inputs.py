@@ -25,6 +25,7 @@ class RenderFault(NamedTuple):
     word: str = ""  # text on the line at fault
     needs_ci: bool = False
     is_fetch: bool = False  # a download that `remote` allows has failed
+    is_outage: bool = False  # it has failed because the server is in trouble for now
     is_missing_version: bool = False  # it has failed because the server lacks that version
     is_blind_spot: bool = False  # a controller may well build it
     is_past_limit: bool = False  # a limit of ours, so a controller may well build it too

@@ -14,7 +14,7 @@ from .inputs import Layout
 
 _READ_BY_HELM = re.compile(r"(Chart|values|requirements)\.yaml|(templates|charts|crds)/.*", re.DOTALL)
 # The group is the fixed start of the path or the glob. Where the path is worked out, it could be any.
-_USE_OF_FILES = re.compile(r"""\.Files\b(?:\.(?:Get|GetBytes|Glob|Lines)\s+["`]([\w./-]*))?""")
+_USE_OF_FILES = re.compile(r"""[."`]Files\b(?:\.(?:Get|GetBytes|Glob|Lines)\s+["`]([\w./-]*))?""")
 
 
 def values_of_other_builds(layout: Layout, chart: str, named: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..model.documents import Doc, identity_of
-from ..read.faults import Ambiguity
+from ..read.faults import Ambiguity, ReadError
 from ..read.files import Reading, read_manifests
 from ..values.data import list_at, map_at, text_of
 from ..values.unknown import Unknown, sliced
@@ -26,7 +26,7 @@ class Printed(NamedTuple):
     chart_crds: bytes = b""  # the files of a chart's `crds/` folders, where the controller applies them apart
     stops: tuple[Stop, ...] = ()
     upgrade_fails: bool | None = None  # if so, the text is that of an install. None where no upgrade was tried
-    with_other_value: bytes = b""  # the text of a second render, in which each unknown value of a release is another
+    with_other_values: tuple[bytes, ...] = ()  # more renders, with other values in place of a release's unknown ones
 
 
 @dataclass(slots=True)
@@ -59,8 +59,8 @@ class OutputReader:
             reading = self._reading(finish.text(chunk), finish.marked_text(chunk), inputs.namespace, is_chart_crd)
             output.docs += reading.docs or ()
             output.ambiguities += reading.ambiguities
-        if printed.with_other_value:
-            output.docs = _with_computed_unknown(output.docs, printed.with_other_value)
+        for other_text in printed.with_other_values:
+            output.docs = _with_computed_unknown(output.docs, other_text)
         # A document that is written twice is two.
         counts: Counter[Doc] = Counter()
         for index, doc in enumerate(output.docs):
@@ -103,7 +103,10 @@ def _read_chunk(text: bytes, marked_text: bytes | None, namespace: str | None, i
 
 
 def _with_computed_unknown(docs: list[Doc], other_text: bytes) -> list[Doc]:
-    others = {doc.key: doc.body for doc in read_manifests(other_text).docs or () if doc.identity}
+    try:
+        others = {doc.key: doc.body for doc in read_manifests(other_text).docs or () if doc.identity}
+    except ReadError:
+        return docs  # The value that spoils this output is our own choice.
     bodies = ((doc, with_computed_unknown(doc.body, others.get(doc.key, doc.body))) for doc in docs)
     return [doc if body is doc.body else replace(doc, body=body) for doc, body in bodies]
 

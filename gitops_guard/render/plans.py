@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from ..model.documents import Doc, Place
 from .inputs import BuildInputs, Layout, RenderFault, Stop
 from .processes import Failed
-from .remote.failures import FetchFailed, NoSuchVersion
+from .remote.failures import FetchFailed, NoSuchVersion, Unreachable
 from .sandbox import Sandbox
 from .upgrades import ReleaseTarget
 
@@ -22,13 +22,13 @@ class BlindSpot(NamedTuple):
     reason: str
     cure: str
     unlisted: str = ""  # what `remote` would have to list, where that is the cure
-    is_uncached: bool = False  # only this run cannot render it, because it is offline
+    is_unfetched: bool = False  # it is listed, and this run cannot get it: offline, or for an old commit
 
 
 class Blind(Exception):
-    def __init__(self, reason: str, cure: str, unlisted: str = "", is_uncached: bool = False) -> None:
+    def __init__(self, reason: str, cure: str, unlisted: str = "", is_unfetched: bool = False) -> None:
         super().__init__(reason)
-        self.spot = BlindSpot(reason, cure, unlisted, is_uncached)
+        self.spot = BlindSpot(reason, cure, unlisted, is_unfetched)
 
 
 @dataclass(frozen=True)
@@ -149,6 +149,7 @@ def fault_of(error: Failed) -> RenderFault:
         word=error.word if isinstance(error, NoSuchVersion) else "",
         needs_ci=is_fetch,
         is_fetch=is_fetch,
+        is_outage=isinstance(error, Unreachable) and error.is_outage,
         is_missing_version=isinstance(error, NoSuchVersion),
         is_past_limit=error.is_past_limit,
     )

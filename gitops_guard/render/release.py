@@ -20,7 +20,8 @@ from .sandbox import Sandbox
 from .specs import as_json, merged, parsed
 
 REMOTE_CHART = FETCHED + "chart"
-_OTHER_VALUE = "7"
+# A number shows what a chart works out from an unknown value, as with `int`. An empty text turns an `if` around.
+_OTHER_VALUES = ("7", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,8 @@ class ReleaseBuilder(Builder[Release]):
             target.write_bytes(content)
         printed = _printed(build, sandbox)
         stops = tuple(failed_checks(inputs.version_checks, sandbox))
-        return printed._replace(stops=stops, with_other_value=_with_other_value(build, sandbox))
+        others = (_with_other_value(build, value, sandbox) for value in _OTHER_VALUES if build.unknown_values)
+        return printed._replace(stops=stops, with_other_values=tuple(others))
 
 
 def _printed(build: Release, sandbox: Sandbox) -> Printed:
@@ -90,13 +92,11 @@ def _printed(build: Release, sandbox: Sandbox) -> Printed:
     return Printed(output, crds, upgrade_fails=upgrade_fails)
 
 
-def _with_other_value(build: Release, sandbox: Sandbox) -> bytes:
-    """The output with a number for each unknown value. It shows what the chart works out from them, as with `int`."""
-    if not build.unknown_values:
-        return b""
+def _with_other_value(build: Release, value: str, sandbox: Sandbox) -> bytes:
+    """The output with this in place of each unknown value."""
     flags = build.flags
     for placeholder in build.unknown_values:
-        flags = tuple(flag.replace(placeholder, _OTHER_VALUE) for flag in flags)
+        flags = tuple(flag.replace(placeholder, value) for flag in flags)
     try:
         return _printed(replace(build, flags=flags, unknown_values=()), sandbox).text
     except Failed:

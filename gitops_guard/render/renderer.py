@@ -131,7 +131,7 @@ class Renderer:
     def _read(self, node: Node, text: Printed | RenderFault | BlindSpot, inputs: BuildInputs) -> Result:
         if isinstance(text, BlindSpot):
             # A hand-listed source has no lasting blind spots, but the change is not at fault for an empty cache.
-            is_blind_spot = node.controller.has_blind_spots or text.is_uncached
+            is_blind_spot = node.controller.has_blind_spots or text.is_unfetched
             return text if is_blind_spot else RenderFault(text.reason, text.cure, is_blind_spot=True)
         if isinstance(text, RenderFault):
             is_blind_spot = text.is_blind_spot and node.controller.has_blind_spots

@@ -53,7 +53,10 @@ def test_one_password_hides_nothing_else(hidden):
     assert totals(hidden.replace(SIZES, '"4"', '"10"').check()) == [120]
 
 
-@pytest.mark.parametrize("expression", ["quote", "int | quote", "mul 2 | quote", "upper | quote", "toString | b64enc"])
+@pytest.mark.parametrize(
+    "expression",
+    ["quote", "int | quote", "mul 2 | quote", "upper | quote", "toString | b64enc", "empty | ternary 90 1"],
+)
 @pytest.mark.parametrize("optional", [False, True])
 def test_an_invariant_that_reads_it_is_unknown_whatever_the_chart_does_with_it(hidden, expression, optional):
     hidden.replace(TEMPLATE, "connections | quote", f"connections | {expression}")

@@ -61,9 +61,16 @@ def test_nor_is_it_unseen_in_another_where_the_chart_is_a_blind_spot(flux, kind)
 
 
 @pytest.mark.parametrize("kind", ["helm", "kustomize", "flux", "argocd"])
-@pytest.mark.parametrize("path", ['"values-dev.yaml"', '(printf "values-%s.yaml" "dev")'])
-def test_one_that_a_template_reads_is_judged_wherever_it_has_an_effect(flux, kind, path):
-    deploy(flux, kind).replace(TEMPLATE, ".Values.pods", f"(.Files.Get {path} | fromYaml).pods").land()
+@pytest.mark.parametrize(
+    "read",
+    [
+        '.Files.Get "values-dev.yaml"',
+        '.Files.Get (print "values-" "dev.yaml")',
+        '(index . "Files").Get "values-dev.yaml"',
+    ],
+)
+def test_one_that_a_template_reads_is_judged_wherever_it_has_an_effect(flux, kind, read):
+    deploy(flux, kind).replace(TEMPLATE, ".Values.pods", f"({read} | fromYaml).pods").land()
     result = flux.write(f"{CHART}/values-dev.yaml", "pods: 2\n").check()
     assert [(each.kind, each.environment) for each in result.errors] == [("unlisted", "prod")]
 

@@ -82,7 +82,9 @@ def _texts(reference: Any, data: dict[str, str] | None, source: Flux, plan: Plan
     is_left_out = data is None and is_optional and not has_target
     if stand_in is None and not has_target and not is_left_out:
         raise Blind(unknown.reason, unknown.cure)
-    # With a stand-in too, since no output shows that an encrypted value has changed.
+    # No output shows that an encrypted value has changed, and the stand-in may then be out of date.
+    if stand_in is not None:
+        unknown = unknown._replace(cure=f"check that {label} under `values` in the environment still stands for it")
     plan.unknowns.append(unknown)
     return [] if is_left_out else [stand_in]
 

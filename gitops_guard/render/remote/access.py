@@ -56,8 +56,11 @@ def require_allowed(remote: Globs, address: str, what: str, name: str = "") -> N
 
 def not_listed(whereabouts: str, pattern: str) -> Blind:
     """`pattern` is what to list."""
-    cure = f"to have it fetched, list {pattern} under `remote` in the base branch's policy"
-    return Blind(f"{whereabouts}, which `remote` does not list", cure, unlisted=pattern)
+    return Blind(f"{whereabouts}, which `remote` does not list", cure_for(pattern), unlisted=pattern)
+
+
+def cure_for(pattern: str) -> str:
+    return f"to have it fetched, list {pattern} under `remote` in the base branch's policy"
 
 
 def unless_own(blind: Blind) -> Blind:

@@ -32,7 +32,8 @@ def _in_registry(remote: Remote, address: str, routes: Routes) -> OciArtifact:
         is_range = not is_one_version(reference) and not reference.startswith("sha256:")
     else:
         layer = (re.escape(remote.media_type) or FIRST_LAYER) if remote.is_by_flux else ARCHIVE_LAYER
-    reference = reference if is_range else reference.replace("+", "_")
+    # Helm stores a `+` as `_`. An OCIRepository must name the tag as it is stored.
+    reference = reference if is_range or remote.adds_digest else reference.replace("+", "_")
     return OciArtifact(routes, address, reference, is_range, layer, remote.is_plain_http, remote.is_by_flux)
 
 

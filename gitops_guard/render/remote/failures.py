@@ -15,15 +15,22 @@ class FetchFailed(Failed):
 class Unreachable(FetchFailed):
     """The server has not said whether the content exists, so a cached copy may stand in."""
 
-    def __init__(self, problem: str, may_pass: bool = False, retry_after: float = 0) -> None:
+    def __init__(
+        self, problem: str, may_pass: bool = False, retry_after: float = 0, is_host_down: bool = False
+    ) -> None:
         super().__init__(problem)
         self.may_pass = may_pass  # another try may succeed
         self.retry_after = retry_after  # in seconds, as the server asks
+        self.is_host_down = is_host_down  # it has not even begun to answer, and may be gone for good
+
+    @property
+    def is_outage(self) -> bool:
+        return self.may_pass and not self.is_host_down
 
 
 class NoSuchVersion(FetchFailed):
     """The server answers, and lacks that version. `word` is the text in a manifest that names it."""
 
     def __init__(self, problem: str, word: str) -> None:
-        super().__init__(problem, "name a version that has been published")
+        super().__init__(problem, "name a chart and a version that have been published")
         self.word = word

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from ...values.addresses import plain_address
 from ..plans import Blind
-from .failures import Unreachable
+from .failures import NoSuchVersion, Unreachable
 from .settings import FetchSettings, cache_folder
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Fetcher:
             self.on_fetched(fetch, False)
             return copy.fetched
         if self.settings.is_offline:
-            raise Blind(f"the guard is offline, and its cache lacks {fetch}", _FILL_THE_CACHE, is_uncached=True)
+            raise Blind(f"the guard is offline, and its cache lacks {fetch}", _FILL_THE_CACHE, is_unfetched=True)
         try:
             resolved = fetch.resolve(sandbox)
             # From here on, only a copy of what the server now names will do.
@@ -105,7 +105,12 @@ class Fetcher:
             if not copy:
                 raise
             self.old_copies.append(OldCopy(str(fetch), copy.age, str(failure)))
+            self.on_fetched(fetch, False)
             return copy.fetched
+        except NoSuchVersion as failure:
+            if not self.settings.is_of_past:
+                raise
+            raise Blind(str(failure), "nothing: old versions are often removed", is_unfetched=True) from None
         self._remember(fetch, _Copy(fetched, resolved.version, resolved.is_exact, time.time()))
         self.on_fetched(fetch, not copy or fetched is not copy.fetched)
         return fetched

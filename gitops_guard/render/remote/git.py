@@ -28,9 +28,8 @@ _SETTINGS = ("http.followRedirects=false", "core.symlinks=true", "core.autocrlf=
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _WHOLE_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _TAGS = "refs/tags/"
-_MAY_PASS = re.compile(
-    r"(error:|HTTP) (429|5[0-9][0-9])|Connection (reset|refused|closed)|Failed to connect|Empty reply|early EOF"
-)
+_OUTAGE = re.compile(r"(error:|HTTP) (429|5[0-9][0-9])|Connection (reset|closed)|Empty reply|early EOF")
+_REFUSED = re.compile(r"Connection refused|Failed to connect")
 
 
 def other_repository(view: View, url: str, revision: str, is_range: bool = False, tag_prefix: str = "") -> Artifact:
@@ -156,7 +155,9 @@ class Checkout(Fetch):
             except Failed as error:
                 reason = " ".join(str(error).split())
                 problem = f"{bare_address(self._source)} cannot be fetched: {reason}"
-                raise Unreachable(problem, may_pass=bool(_MAY_PASS.search(reason))) from None
+                is_refused = bool(_REFUSED.search(reason))
+                may_pass = is_refused or bool(_OUTAGE.search(reason))
+                raise Unreachable(problem, may_pass, is_host_down=is_refused) from None
 
         return with_retries(attempt, sandbox)
 

@@ -134,11 +134,19 @@ def _entries(index: bytes, name: str, address: str) -> list[Any]:
     # Helm tries JSON first. YAML cannot read the pairs of escapes in which JSON writes an emoji.
     with suppress(ValueError, RecursionError):
         return _listed_in(json.loads(index, parse_float=str), name, address)
-    own = re.search(rb"(?m)^  %b:\n(?:(?:  [- ].*)?\n)+" % re.escape(name.encode(errors="replace")), index)
-    for text in (*([b"entries:\n" + own[0]] if own else []), index):
+    key = re.escape(name.encode(errors="replace"))
+    if own := re.search(rb"(?m)^  %b:\n(?:(?:  [- ].*| *#.*)(?:\n|\Z)|\n)++" % key, index):
         with suppress(yaml.YAMLError, RecursionError):
-            return _listed_in(yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), name, address)
-    return _listed_in(None, name, address)
+            if entries := _listed_in(_loaded(b"entries:\n" + own[0]), name, address):
+                return entries
+    try:
+        return _listed_in(_loaded(index), name, address)
+    except (yaml.YAMLError, RecursionError):
+        return _listed_in(None, name, address)
+
+
+def _loaded(text: bytes) -> Any:
+    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
 def _listed_in(index: Any, name: str, address: str) -> list[Any]:

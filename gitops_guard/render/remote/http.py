@@ -47,24 +47,17 @@ class Answer(NamedTuple):
         raise Unreachable(problem) if self.status in (401, 403) else FetchFailed(problem)
 
 
-class _Silence(Unreachable):
-    """The host has not even begun to answer."""
-
-    def __init__(self, url: str, reason: str, may_pass: bool) -> None:
-        super().__init__(_cannot_fetch(url, reason), may_pass)
-        self.reason = reason
-
-
 def send(request: Request, sandbox: Sandbox) -> Answer:
     """Raises FetchFailed and MachineFault."""
     host, silent_hosts = server_of(request.url), sandbox.fetcher.silent_hosts
     # With no network, a hundred charts must not each wait for the same host.
     if host in silent_hosts:
-        raise Unreachable(_cannot_fetch(request.url, silent_hosts[host]))
+        raise Unreachable(_cannot_fetch(request.url, silent_hosts[host]), is_host_down=True)
     try:
         return with_retries(partial(_within_time, request, sandbox), sandbox)
-    except _Silence as silence:
-        silent_hosts[host] = silence.reason
+    except Unreachable as failure:
+        if failure.is_host_down:
+            silent_hosts[host] = _reason_of(failure.__cause__)
         raise
 
 
@@ -94,10 +87,13 @@ def _attempt(request: Request, is_given_up: Event) -> Answer:
     except web.NoAnswer as error:
         if is_shortage(error.reason):
             raise MachineFault(_cannot_fetch(url, str(error))) from None
-        reason = f"it sent nothing for {SECONDS_OF_SILENCE} s" if error.is_timeout else str(error)
-        if error.is_host_down or (error.is_timeout and not has_begun):
-            raise _Silence(url, reason, error.is_dropped) from None
-        raise Unreachable(_cannot_fetch(url, reason), may_pass=error.is_dropped) from None
+        is_host_down = error.is_host_down or (error.is_timeout and not has_begun)
+        raise Unreachable(_cannot_fetch(url, _reason_of(error)), error.is_dropped, is_host_down=is_host_down) from error
+
+
+def _reason_of(error: BaseException | None) -> str:
+    is_timeout = isinstance(error, web.NoAnswer) and error.is_timeout
+    return f"it sent nothing for {SECONDS_OF_SILENCE} s" if is_timeout else str(error)
 
 
 def _body(reply: web.Reply, request: Request, is_given_up: Event) -> bytes:

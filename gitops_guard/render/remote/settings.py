@@ -17,6 +17,7 @@ class FetchSettings(NamedTuple):
     is_offline: bool = False
     uses_cache: bool = True
     warns_of_failures: bool = False  # a fetch that fails is a warning, and does not end the check
+    is_of_past: bool = False  # old commits are judged, whose versions may have been removed since
     work_trees: tuple[str, ...] = ()  # the folders that a change can write to
 
     def with_variables(self, environ: Mapping[str, str]) -> "FetchSettings":

@@ -13,11 +13,11 @@ from ..chart_version import with_version_suffix
 from ..controller import View
 from ..inputs import FETCHED, BuildInputs, Layout, Remote, RenderFault
 from ..nodes import Node
-from ..plans import all_of
+from ..plans import Blind, all_of
 from ..processes import Failed
 from ..sources import builder_of
 from ..specs import as_json, inside, parsed
-from .access import Routes, is_allowed, not_listed
+from .access import Routes, cure_for, is_allowed
 
 _MOST_NESTED = 10
 _GIT_URL = re.compile(
@@ -54,7 +54,8 @@ def _not_listed(remote: Remote, node: Node) -> RenderFault:
     """Raises Blind under a controller."""
     problem, word = f"{remote} is not in the repository", remote.name or remote.address
     if node.controller.has_blind_spots:
-        raise not_listed(f"it needs {str(remote).rstrip(',')}", bare_address(_address(remote)))
+        pattern = bare_address(_address(remote))
+        raise Blind(f"{problem}, and `remote` does not list it", cure_for(pattern), unlisted=pattern)
     cure = "commit it to this repository, list it under `remote`, or pass --allow-remote to fetch it"
     return RenderFault(problem, cure, remote.named_in, word, needs_ci=True)
 

@@ -5,8 +5,10 @@ import shutil
 import pytest
 
 from gitops_guard.render.sandbox import Sandbox
-from tests.render.remote.deployments import FIRST, HARMLESS, PRIVILEGED, Flux, deployed_version
+from tests.render.remote.deployments import FIRST, HARMLESS, PRIVILEGED, Flux, deployed_version, write_umbrella
+from tests.support.cluster import named
 from tests.support.remotes import raw_answer
+from tests.support.servers import HOST, free_ports
 from tests.support.sites import workload
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -117,6 +119,38 @@ def test_one_that_the_base_names_too_is_no_blind_spot(repo, index):
 def test_a_version_that_is_gone_on_the_base_only_can_be_repaired(deployer, origin):
     deployer.allow(origin.url).chart(origin, GONE).land()
     assert deployer.chart(origin, HARMLESS).check().kinds == []
+
+
+@pytest.mark.parametrize("deletes", [False, True])
+def test_an_outage_that_hits_only_the_base_is_no_repair(deployer, index, web, deletes):
+    repo = deployer.allow(index.url).chart(index, FIRST).land()
+    deployer.chart(index, HARMLESS)
+    if deletes:
+        repo.write("own/a.yaml", named("ConfigMap", "a"))
+        deployer.folder("own")
+    web.on_request = lambda path: [raw_answer(503)] if FIRST in path else None
+    result = repo.check()
+    assert (result.status, "503" in result.err) == (2, True)
+    assert {"fetch": "failed"} in [each.detail for each in repo.check("--warn-only").warnings]
+
+
+def test_a_change_may_leave_a_host_that_is_gone(deployer, index):
+    gone = index._replace(url=f"http://{HOST}:{free_ports(1)[0]}/charts")
+    deployer.allow(index.url, gone.url).chart(gone, FIRST).land()
+    assert deployer.chart(index, FIRST).check().kinds == []
+
+
+def test_the_repair_of_a_source_that_is_listed_by_hand_is_judged_too(repo, index):
+    Flux(repo).allow(index.url).repo.policy(environments={"prod": {"helm": {"chart": "all"}}})
+    write_umbrella(repo, "Chart.yaml", index.url, GONE).land()
+    assert write_umbrella(repo, "Chart.yaml", index.url, PRIVILEGED).check().kinds == ["forbidden"]
+
+
+def test_replay_goes_on_past_versions_that_have_been_removed(deployer, index):
+    for version in ("0.8.0", GONE, FIRST, PRIVILEGED):
+        repo = deployer.allow(index.url).chart(index, version).land()
+    commits = repo.run("replay", "--last", "3", "--format", "json").json["commits"]
+    assert sorted(commit["verdict"] for commit in commits) == ["fail", "pass", "pass"]
 
 
 def test_such_a_repair_is_still_judged(deployer, index):

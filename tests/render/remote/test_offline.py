@@ -111,3 +111,10 @@ def test_a_secret_in_a_charts_address_is_in_no_output(repo, index, web, later):
     assert [(web.url in result.out + result.err, token in result.out + result.err) for result in results] == [
         (True, False)
     ] * 5
+
+
+def test_fetch_says_so_where_an_old_copy_stands_in(repo, index, web):
+    assert Flux(repo).allow(index.url).chart(index, "1.x").land().run("fetch").status == 0
+    web.on_request = lambda path: [raw_answer(503)]
+    result = repo.run("fetch")
+    assert ("0 downloaded and 1 already cached" in result.out, "a cached copy" in result.err) == (True, True)

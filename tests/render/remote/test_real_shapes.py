@@ -167,3 +167,14 @@ def test_so_does_a_flux_kustomization(repo, oci, pushed):
     deployer.allow(url)
     deploy(FIRST).land()
     assert deploy(PRIVILEGED).check().kinds == ["forbidden"]
+
+
+@pytest.mark.parametrize(
+    ("start", "between", "end"),
+    [("", "", ""), ("", "# old\n", "\n"), ("", "  # old\n\n", "\n"), ("notes:\n  api:\n    a: b\n", "", "\n")],
+    ids=["no last line break", "a comment", "an indented comment", "the name under another key"],
+)
+def test_an_index_that_is_written_by_hand(repo, index, web, start, between, end):
+    new, old = (f"  - urls: [api-{version}.tgz]\n    version: {version}" for version in (HARMLESS, FIRST))
+    (web.folder / "charts/index.yaml").write_text(f"{start}entries:\n  api:\n{new}\n{between}{old}{end}")
+    assert deployed_version(Flux(repo).allow(index.url).chart(index, FIRST).land()) == FIRST

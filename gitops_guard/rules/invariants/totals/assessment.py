@@ -63,9 +63,9 @@ class TotalAssessment(Assessment[Formula]):
 
     def doubts(self) -> list[Finding]:
         """With a network, the same check may fail."""
-        if not (uncached := self._uncounted(may_render=False).uncached) or not self.altered:
+        if not (unfetched := self._uncounted(may_render=False).unfetched) or not self.altered:
             return []
-        message = f"the guard is offline, so its total leaves out {_blind_spots(uncached)} that the cache lacks"
+        message = f"its total leaves out {_blind_spots(unfetched)} that the cache lacks"
         cure = "run `gitops-guard fetch` where there is a network, or check without --offline"
         finding = self.finding(FindingKind.UNKNOWN, message, cure, self._suspects(), None, subject="offline")
         return [finding.excused("it is passed over")]
