@@ -2,10 +2,10 @@
 
 import errno
 import os
-import time
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+FILL_THE_CACHE = "run `gitops-guard fetch` where there is a network, or check without --offline"
 _Result = TypeVar("_Result")
 
 
@@ -68,16 +68,21 @@ def explained(error: Exception) -> GuardError:
     return GuardError(f"the check broke off with {type(error).__name__}", cure)
 
 
-def retried(attempt: Callable[[], _Result], pauses: Iterable[float], may_pass: Callable[[Exception], bool]) -> _Result:
-    """Tries again after each pause, for as long as the error is one that may pass."""
-    remaining = iter(pauses)
-    while True:
+def retried(
+    attempt: Callable[[], _Result],
+    pauses: Iterable[float],
+    pause_after: Callable[[Exception, float], float | None],
+    sleep: Callable[[float], None],
+) -> _Result:
+    """Tries again after each pause. `pause_after` may lengthen a pause, or end the tries by returning None."""
+    for planned in pauses:
         try:
             return attempt()
         except Exception as error:
-            if not may_pass(error) or (pause := next(remaining, None)) is None:
+            if (pause := pause_after(error, planned)) is None:
                 raise
-        time.sleep(pause)
+        sleep(pause)
+    return attempt()
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:

@@ -46,9 +46,8 @@ class NoAnswer(Exception):
         from http.client import IncompleteRead
         from ssl import SSLEOFError
 
-        return isinstance(self.reason, ConnectionError | IncompleteRead | SSLEOFError) or "ended prematurely" in str(
-            self
-        )
+        is_cut = isinstance(self.reason, ConnectionError | IncompleteRead | SSLEOFError)
+        return is_cut or "ended prematurely" in str(self)
 
     @property
     def is_host_down(self) -> bool:

@@ -8,7 +8,8 @@ import click
 from ..errors import GuardError
 from ..init.draft import Draft
 from ..init.surveyor import Surveyor
-from ..report.phrases import count, printable
+from ..report.phrases import printable
+from ..values.plurals import count
 from .options import open_guard, policy_option
 
 _NEXT_STEPS = """

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..kube.controllers import GROUPS, is_kind
+from ..kube.controllers import is_kind
 from ..model.changes import Change
 from ..model.comparisons import Comparison, EnvironmentDiff, Unseen
 from ..model.documents import Doc
@@ -33,7 +33,7 @@ def unfollowed_releases(comparison: Comparison, membership: Membership) -> Itera
 
 def _is_unfollowed(change: Change, diff: EnvironmentDiff, membership: Membership) -> bool:
     doc = change.doc
-    if change.operation == "move" or doc.kind not in GROUPS or not is_kind(doc, "HelmRelease", *_READ_BY_RELEASES):
+    if change.operation == "move" or not is_kind(doc, "HelmRelease", *_READ_BY_RELEASES):
         return False
     # A Flux source may read the same file, in this environment or another. That one renders the release.
     following = [pair for pair in membership.graphs.values() if pair.has_children]

@@ -1,16 +1,12 @@
 """Which builds a question must run, among those that the change leaves alone."""
 
-import re
-
 from ..kube.controllers import target_namespace
 from ..model.reach import Reach
-from ..read.files import decode
 from ..render.graph import Graph
 from ..render.nodes import Node
 from ..values.globs import Globs
 from ..values.words import Clause
 
-_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 # Public charts put resources into this namespace, wherever they are released.
 _OF_ANY_CHART = ("kube-system", "")
 # A release that is left in Flux's own namespace mostly has a chart that names another.
@@ -40,5 +36,4 @@ def may_deploy_into(node: Node, reach: Reach) -> bool:
     parent = node.named_by
     if not parent or (target := target_namespace(parent)) in _NO_REAL_TARGET or "${" in target:
         return True
-    text = "\n".join([node.text.replace("\\n", " "), *(decode(doc.content) for doc in (parent, *node.reads[1:]))])
-    return any(map(Globs(reach.namespaces).matches, {target, *_OF_ANY_CHART, *_NAME.findall(text)}))
+    return any(map(Globs(reach.namespaces).matches, {target, *_OF_ANY_CHART, *node.names}))

@@ -8,8 +8,9 @@ from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import choose_policy
 from ..policy.rows import Policy
 from ..repo.proposals import Proposal
-from ..report.phrases import count, edit_lines, printable
+from ..report.phrases import edit_lines, printable
 from ..report.view import Report
+from ..values.plurals import count
 from ..workspace.files_on_disk import write_all
 from ..workspace.tree_secrets import mask_for_files
 from .masked_patch import masked_patch

@@ -51,8 +51,9 @@ class RateLimited(ApiError):
         return f"Run the job again {f'in {math.ceil(self.wait / 60)} min' if self.wait else 'later'}."
 
 
-def _is_server_error(error: Exception) -> bool:
-    return isinstance(error, ApiError) and (error.status or 0) >= 500
+def _pause_after(error: Exception, planned: float) -> float | None:
+    is_server_error = isinstance(error, ApiError) and (error.status or 0) >= 500
+    return planned if is_server_error else None
 
 
 class Api:
@@ -94,7 +95,7 @@ class Api:
         raise ApiError(f"there are more than {_MOST_PAGES} pages")
 
     def _retried(self, method: str, url: str, data: dict[str, str] | None = None) -> tuple[Any, str]:
-        return retried(lambda: self._within_limit(method, url, data), _PAUSES, _is_server_error)
+        return retried(lambda: self._within_limit(method, url, data), _PAUSES, _pause_after, time.sleep)
 
     def _within_limit(self, method: str, url: str, data: dict[str, str] | None) -> tuple[Any, str]:
         while not self._limit:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..report.phrases import count, shortened
+from ..report.phrases import shortened
 from ..values.data import fingerprint
 from ..values.fields import path_text
+from ..values.plurals import count
 from .bounds import Fit, fit, step_for_a_folder
 from .change_patterns import ChangePattern, PatternKind, pattern_of
 from .selectors import area_of, by_folder, by_name, stage_of, subject_of

@@ -8,10 +8,11 @@ from ..model.findings import ERROR, Finding, FindingKind
 from ..policy.rows import Policy
 from ..report import markdown_text as md
 from ..report.json import finding_data
-from ..report.phrases import count, folded, location, printable, within
+from ..report.phrases import folded, location, printable, within
 from ..report.text import Writer
 from ..report.view import FindingView, Viewer
 from ..rules.judge import unreadable_findings
+from ..values.plurals import count
 from ..workspace.workspace import Workspace
 from .checks import lint
 from .controllers import lint_controllers

@@ -8,9 +8,10 @@ from ..policy.rows import Policy, Row
 from ..report import markdown_text as md
 from ..report.json import finding_data
 from ..report.masking import without_url_passwords
-from ..report.phrases import columns, count, merged, printable
+from ..report.phrases import columns, merged, printable
 from ..report.text import Writer
 from ..report.view import Report
+from ..values.plurals import count
 from .cases import Case
 
 _MOST_SHOWN = 5

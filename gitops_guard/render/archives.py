@@ -26,15 +26,23 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
         if len(content) > _MOST_UNPACKED:
             problem = "a chart's archive is past the limit of 100 MB, unpacked"
             raise Failed(problem, "use a smaller chart", is_past_limit=True)
-        with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
-            members = [member for member in tar if member.isreg() and not member.issparse()]
+        members = files_in_tar(content)
     except (OSError, EOFError, tarfile.TarError, zlib.error):
         raise Failed("a chart's archive cannot be unpacked", "pack it again with `helm package`") from None
     # Helm takes a backslash for a separator too.
-    files = {posixpath.normpath(each.name.replace("\\", "/")): each for each in members}
+    files = {posixpath.normpath(name.replace("\\", "/")): each for name, each in members}
     if any(path.startswith(("/", "../")) for path in files):
         raise Failed("a chart's archive holds a path that leads out of it", "pack it again with `helm package`")
-    return {path: content[each.offset_data : each.offset_data + each.size] for path, each in files.items()}
+    return files
+
+
+def files_in_tar(content: bytes) -> list[tuple[str, bytes]]:
+    """The name and the content of each plain file, in their order."""
+    import tarfile
+
+    with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
+        members = [member for member in tar if member.isreg() and not member.issparse()]
+    return [(each.name, content[each.offset_data : each.offset_data + each.size]) for each in members]
 
 
 def packed(files: dict[str, bytes]) -> bytes:

@@ -25,6 +25,7 @@ _CROSSING = re.compile(
 )
 # The `%s` of a `printf` is no part of the word after it.
 _WORD = re.compile(r"(?:%[a-z])?([A-Za-z]+)")
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 
 
 @dataclass(eq=False)
@@ -86,6 +87,13 @@ class Node:
     def words(self) -> frozenset[str]:
         """The runs of letters in its `text`, in lower case."""
         return frozenset(word.lower() for word in _WORD.findall(self.text))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """All that could be a namespace's name, in its `text` and in the objects that decide it."""
+        objects = [self.named_by, *self.reads[1:]] if self.named_by else []
+        texts = [self.text.replace("\\n", " "), *(decode(doc.content) for doc in objects)]
+        return frozenset(_NAME.findall("\n".join(texts)))
 
     @cached_property
     def manifest_text(self) -> str:

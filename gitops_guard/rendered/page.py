@@ -13,7 +13,8 @@ from ..read.scalars import read_scalar
 from ..render.nodes import Node
 from ..report.json import dumps
 from ..report.masking import Mask
-from ..report.phrases import count, printable, shortened
+from ..report.phrases import printable, shortened
+from ..values.plurals import count
 from ..values.unknown import Unknown
 from .masked import masked_body
 from .resources import Rendered

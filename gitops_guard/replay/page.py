@@ -14,10 +14,11 @@ from ..repo.proposals import between_commits
 from ..report import markdown_text as md
 from ..report.json import finding_data
 from ..report.masking import Mask, masked_subject
-from ..report.phrases import columns, count, location, merged, printable
+from ..report.phrases import columns, location, merged, printable
 from ..report.text import Writer
 from ..report.view import FindingView, Report
 from ..rules.wording import instant_text
+from ..values.plurals import count
 
 _MOST_ERRORS_SHOWN = 3
 _MOST_UNLISTED_SHOWN = 10

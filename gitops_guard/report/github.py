@@ -1,7 +1,8 @@
 """The report as GitHub Actions workflow commands, which become annotations on the lines."""
 
 from ..model.findings import ERROR, WARNING
-from .phrases import Merged, count, explanation, folded, headline, name_of, printable, shortened
+from ..values.plurals import count
+from .phrases import Merged, explanation, folded, headline, name_of, printable, shortened
 from .view import Report
 
 # GitHub shows this many of each severity for a step, and drops the rest without a word.

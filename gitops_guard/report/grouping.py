@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from .phrases import Merged, count, folded, location
+from ..values.plurals import count
+from .phrases import Merged, folded, location
 from .view import FindingView
 
 _LEAST_GROUPED = 3

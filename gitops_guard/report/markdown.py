@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from ..model.findings import ERROR, WARNING
+from ..values.plurals import count
 from . import markdown_text as md
 from .grouping import Group, grouped
 from .markdown_effects import by_parent
 from .phrases import (
     Merged,
-    count,
     credit,
     headline,
     location,

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from ..values.plurals import count
 from . import markdown_text as md
-from .phrases import count
 from .view import ChangeView
 
 _VERBS = {"create": "creates", "delete": "deletes", "change": "changes"}

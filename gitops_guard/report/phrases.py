@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ..values.plurals import count
 from .view import ChangeView, EditView, FindingView, RepairView, Report
 
 _MOST_NAMED = 3
@@ -16,10 +17,6 @@ def printable(text: str) -> str:
     """Other people's text on one line, with nothing that a terminal or a CI runner would obey."""
     escaped = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     return escaped.replace("##[", "##\\[")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def location(item: FindingView | ChangeView) -> str:

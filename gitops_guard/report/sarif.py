@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from ..policy.rows import DEFAULT_POLICY
+from ..values.plurals import count
 from .json import escaped
-from .phrases import Merged, count, explanation, merged, name_of, printable, shortened
+from .phrases import Merged, explanation, merged, name_of, printable, shortened
 from .view import FindingView, Report
 
 MOST_RESULTS = 25_000

@@ -55,12 +55,10 @@ def _severity_of(spot: Unseen, policy: Policy, held: bool) -> str:
     """`except` accepts a blind spot that is there. It does not let a change make one."""
     if spot.is_blinding:
         return ERROR if held else policy.unseen
-    accepting = (
-        selector
-        for selector in policy.accepted_blind_spots
-        if spot.doc and selector.matches(spot.doc, spot.environment)
-    )
-    return WARNING if policy.unseen == ERROR and any(accepting) else policy.unseen
+    if policy.unseen != ERROR or not spot.doc:
+        return policy.unseen
+    is_accepted = any(selector.matches(spot.doc, spot.environment) for selector in policy.accepted_blind_spots)
+    return WARNING if is_accepted else ERROR
 
 
 def finding_about(spot: Unseen) -> Finding:

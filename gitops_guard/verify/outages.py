@@ -24,9 +24,10 @@ class Outage(GuardError):
 def patiently(attempt: Callable[[], _T], seconds: float, progress: StageProgress) -> _T:
     deadline = time.monotonic() + seconds
 
-    def may_pass(error: Exception) -> bool:
-        if is_waited_out := isinstance(error, Outage) and time.monotonic() < deadline:
-            progress("retry", str(error))
-        return is_waited_out
+    def pause_after(error: Exception, planned: float) -> float | None:
+        if not isinstance(error, Outage) or time.monotonic() >= deadline:
+            return None
+        progress("retry", str(error))
+        return planned
 
-    return retried(attempt, chain((0.25, 0.5, 1.0), repeat(2.0)), may_pass)
+    return retried(attempt, chain((0.25, 0.5, 1.0), repeat(2.0)), pause_after, time.sleep)

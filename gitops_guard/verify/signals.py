@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from ..errors import did_you_mean, nearest
 from ..model.findings import WARNING, Finding, FindingKind, Note, Source
 from ..policy.rows import Indicator
-from ..report.phrases import count
 from ..rules.wording import one_of
 from ..values.amounts import duration_text, parse_amount
+from ..values.plurals import count
 
 _MOST_SERIES_SHOWN = 5
 _UNDO = "the repair has not brought the service within bounds: undo it, or follow it with another"

@@ -11,10 +11,11 @@ from typing import Any, TypeVar
 from ..errors import GuardError
 from ..model.findings import ERROR, WARNING, Finding, FindingKind
 from ..policy.rows import Invariant
-from ..report.phrases import count, some
+from ..report.phrases import some
 from ..report.view import StageView
 from ..values.amounts import duration_text
 from ..values.data import value_at
+from ..values.plurals import count
 from .cluster import Cluster
 from .expectations import Unverifiable, VerifyPlan
 from .live_invariants import judge_live

@@ -7,6 +7,7 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
+from ...errors import FILL_THE_CACHE
 from ...values.addresses import plain_address
 from ..plans import Blind
 from .failures import NoSuchVersion, Unreachable
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 FRESH_SECONDS = 24 * 60 * 60
 # A release that stores other records must change this, so that it reads none of the older ones.
 _FORMAT = 1
-_FILL_THE_CACHE = "run `gitops-guard fetch` where there is a network, or check without --offline"
 _Result = TypeVar("_Result")
 
 
@@ -93,7 +93,7 @@ class Fetcher:
             self.on_fetched(fetch, False)
             return copy.fetched
         if self.settings.is_offline:
-            raise Blind(f"the guard is offline, and its cache lacks {fetch}", _FILL_THE_CACHE, is_unfetched=True)
+            raise Blind(f"the guard is offline, and its cache lacks {fetch}", FILL_THE_CACHE, is_unfetched=True)
         try:
             resolved = fetch.resolve(sandbox)
             # From here on, only a copy of what the server now names will do.

@@ -1,9 +1,7 @@
 """Other git repositories, each at one revision."""
 
-import io
 import os
 import re
-import tarfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,7 @@ from ...read.faults import MOST_BYTES
 from ...repo.trees import FILE, LINK, SUBMODULE
 from ...values.addresses import bare_address, plain_address
 from .. import processes
-from ..archives import as_tar
+from ..archives import as_tar, files_in_tar
 from ..controller import View
 from ..plans import Artifact
 from ..processes import Failed
@@ -37,12 +35,10 @@ def other_repository(view: View, url: str, revision: str, is_range: bool = False
     require_allowed(view.environment.remote, url, "its source")
     job = Checkout(Routes.of(view.environment), url, revision or "HEAD", is_range, tag_prefix)
     if job not in view.layout.cache:
-        content, blobs = view.result(job).content, view.layout.tree.blobs
         entries = {}
-        with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
-            for member in tar:
-                mode, _, path = member.name.partition("/")
-                entries[path] = blobs.add(content[member.offset_data : member.offset_data + member.size], mode)
+        for name, content in files_in_tar(view.result(job).content):
+            mode, _, path = name.partition("/")
+            entries[path] = view.layout.tree.blobs.add(content, mode)
         view.layout.cache[job] = Artifact(view.layout.with_only(entries), lambda path: None)
     artifact: Artifact = view.layout.cache[job]
     return artifact

@@ -42,7 +42,7 @@ class Answer(NamedTuple):
         """The content. Raises FetchFailed for any status but a success."""
         if 200 <= self.status < 300:
             return self.content
-        problem = f"{bare_address(self.url)} answers {self.status} {self.reason}".strip()
+        problem = _answers(self.url, self.status, self.reason)
         # A server that wants a login does not say whether the content is still there.
         raise Unreachable(problem) if self.status in (401, 403) else FetchFailed(problem)
 
@@ -79,7 +79,7 @@ def _attempt(request: Request, is_given_up: Event) -> Answer:
         with web.request(method, url, request.headers, SECONDS_OF_SILENCE, request.form, request.tls) as reply:
             has_begun = True
             if reply.status == _TOO_MANY_REQUESTS or reply.status >= 500:
-                problem = f"{bare_address(url)} answers {reply.status} {reply.reason}".strip()
+                problem = _answers(url, reply.status, reply.reason)
                 raise Unreachable(problem, may_pass=True, retry_after=reply.retry_after)
             content = _body(reply, request, is_given_up) if reply.is_success else b""
             redirect = followed(url, reply.redirect) if reply.redirect else None
@@ -112,6 +112,10 @@ def _body(reply: web.Reply, request: Request, is_given_up: Event) -> bytes:
             raise CancelledError
         content.write(part)
     return content.getvalue()
+
+
+def _answers(url: str, status: int, reason: str) -> str:
+    return f"{bare_address(url)} answers {status} {reason}".strip()
 
 
 def _cannot_fetch(url: str, reason: str) -> str:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from ...errors import retried
 from ..sandbox import Sandbox
 from .failures import Unreachable
 
@@ -15,12 +16,11 @@ _Result = TypeVar("_Result")
 def with_retries(attempt: Callable[[], _Result], sandbox: Sandbox) -> _Result:
     """No try starts later than a minute after the first. So a server that asks for a longer wait gets no more."""
     last_start = time.monotonic() + MOST_SECONDS
-    for least_pause in PAUSES:
-        try:
-            return attempt()
-        except Unreachable as failure:
-            pause = max(least_pause, failure.retry_after)
-            if not failure.may_pass or time.monotonic() + pause > last_start:
-                raise
-        sandbox.pause(pause)
-    return attempt()
+
+    def pause_after(error: Exception, planned: float) -> float | None:
+        if not isinstance(error, Unreachable) or not error.may_pass:
+            return None
+        pause = max(planned, error.retry_after)
+        return pause if time.monotonic() + pause <= last_start else None
+
+    return retried(attempt, PAUSES, pause_after, sandbox.pause)

@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
+from ....errors import FILL_THE_CACHE
 from ....model.documents import Doc, Place
 from ....model.findings import Finding, FindingKind, Note, Overrun
 from ....model.reach import EVERYWHERE, Reach
 from ....model.states import Uncounted
 from ....values.amounts import Amount, Notation, Number, notation_of, parse_amount, plain_number, reads_milli
 from ....values.data import ABSENT, Path, text_of, value_at
+from ....values.plurals import count
 from ...references import Found, Reader
 from ..assessment import Assessment
 from .sums import Counting, Line, Part, Sum, total_of
@@ -65,9 +67,8 @@ class TotalAssessment(Assessment[Formula]):
         """With a network, the same check may fail."""
         if not (unfetched := self._uncounted(may_render=False).unfetched) or not self.altered:
             return []
-        message = f"its total leaves out {_blind_spots(unfetched)} that the cache lacks"
-        cure = "run `gitops-guard fetch` where there is a network, or check without --offline"
-        finding = self.finding(FindingKind.UNKNOWN, message, cure, self._suspects(), None, subject="offline")
+        message = f"its total leaves out {count(unfetched, 'blind spot')} that the cache lacks"
+        finding = self.finding(FindingKind.UNKNOWN, message, FILL_THE_CACHE, self._suspects(), None, subject="offline")
         return [finding.excused("it is passed over")]
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
@@ -134,7 +135,8 @@ class TotalAssessment(Assessment[Formula]):
         rule = f"  {total:>{digits}}  in all, against {bound}: "
         notes = [*terms, (rule, *_product(limit, is_limit=True), headroom + as_in_base)]
         if blind_spots := self._uncounted(may_render=True).blind_spots:
-            notes.append((f"it could not count what is in {_blind_spots(blind_spots)}; see `gitops-guard lint`",))
+            spots = count(blind_spots, "blind spot")
+            notes.append((f"it could not count what is in {spots}; see `gitops-guard lint`",))
         return notes
 
     def _suspects(self) -> list[Place]:
@@ -200,10 +202,6 @@ class TotalAssessment(Assessment[Formula]):
         selector, state = old.term.value.selector, self.after.state
         docs = state.same_as(old.doc) + (state.same_in_file(old.doc) if selector.file else [])
         return next((doc for doc in docs if self.selects(selector, doc)), None)
-
-
-def _blind_spots(number: int) -> str:
-    return f"{number} blind spot{'' if number == 1 else 's'}"
 
 
 def _lost(old: Part, now: list[Found], doc: Doc) -> Found | None:
