@@ -5,7 +5,7 @@ TOOLS ?= .tools
 PROGRAMS = kustomize kubernetes-helm kubernetes-client kubernetes-server etcd prometheus openssl \
 	act actionlint zizmor conftest
 # Pinned, since tests/oracles leaves out where these versions differ from the newest controllers.
-PROGRAMS += flux=2.8.8 argocd-cli=3.4.3 redis-server=8.8.0
+PROGRAMS += flux=2.8.8 opentofu=1.11.5 argocd-cli=3.4.3 redis-server=8.8.0
 
 # Where `make demo` and `make test` put kustomize and helm on a machine that lacks them.
 RENDERERS = $(abspath .renderers)

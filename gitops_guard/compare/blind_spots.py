@@ -47,6 +47,8 @@ def unseen_changes(render: RenderDiff) -> list[Unseen]:
     return [
         *_in_blind_spots(render, changes),
         *_behind_unknowns(render),
+        *_told_by_controllers(render),
+        *_in_unfetched_fleets(render),
         *_parents_of_other_controller(render),
         *other_revisions(render, changes),
     ]
@@ -73,6 +75,23 @@ def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable
         )
         found.setdefault((parent and parent.identity, is_blinding), unseen)
     return found.values()
+
+
+def _told_by_controllers(render: RenderDiff) -> Iterable[Unseen]:
+    found: dict[Hashable, Unseen] = {}
+    for build in render.with_status(Status.COMPARED):
+        effects = build.node.controller.unseen_effects(build.changes, build.old, build.new) if build.differs else ()
+        for change, problem, cure, file in effects:
+            doc = change.doc if change else None
+            change = change or next((edit for edit in render.written_changes if edit.doc.file == file), None)
+            found.setdefault((doc and doc.key, file), Unseen(render.name, problem, cure, doc, change))
+    return found.values()
+
+
+def _in_unfetched_fleets(render: RenderDiff) -> Iterator[Unseen]:
+    for spot in (node.result for node in render.graphs.unfetched_fleets if isinstance(node.result, BlindSpot)):
+        problem = f"what this does to {render.name} is not seen: {spot.reason}"
+        yield Unseen(render.name, problem, spot.cure, unlisted=spot.unlisted)
 
 
 def _blind_builds(render: RenderDiff) -> Iterator[BuildDiff]:

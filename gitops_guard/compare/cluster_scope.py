@@ -48,6 +48,11 @@ def _custom_resources(comparison: Comparison) -> dict[tuple[str, str], list[Doc]
         causing = (change for cause in diff.causes for change in cause.changes)
         for change in (*diff.changes, *diff.implied, *causing):
             for doc in change.docs:
-                if doc.identity and not doc.is_cluster_scoped and not is_built_in(doc.identity.group):
+                if (
+                    doc.identity
+                    and doc.is_for_a_cluster
+                    and not doc.is_cluster_scoped
+                    and not is_built_in(doc.identity.group)
+                ):
                     docs[doc.identity.group, doc.kind].append(doc)
     return docs

@@ -57,7 +57,7 @@ class Comparer:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
         names = [name for name in policy.environments if only is None or name in only]
         membership = self.membership(policy, base_policy or policy, tree, is_hook)
-        return TreeComparison(membership, self.parse_cache, lambda: self.renderer, is_hook).compare(names, everything)
+        return TreeComparison(membership, lambda: self.renderer, is_hook).compare(names, everything)
 
     def membership(self, policy: Policy, base_policy: Policy, tree: EditedTree, is_hook: bool = False) -> Membership:
         graphs = self.graphs(policy, base_policy, tree, policy.environments, is_hook)

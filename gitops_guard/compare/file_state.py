@@ -2,7 +2,8 @@
 
 import sys
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 
 from ..diff.files import FileEdit, FileVersion, file_edit
 from ..model.documents import PLAIN, Doc, Source
@@ -34,10 +35,17 @@ def in_chart_templates(tree: Tree, path: str) -> bool:
 
 class ParseCache:
     def __init__(self) -> None:
-        self._readings: dict[tuple[str, str, bool], Reading] = {}
+        self.syntaxes: Mapping[str, str] = {}  # of the files whose syntax a build decides, and not their names
+        self._readings: dict[tuple[str, str, str], Reading] = {}
         self._searches: dict[Tree, dict[tuple[str, ...] | None, WordSearch]] = {}
         self._indexes: dict[Tree, TreeIndex] = {}
-        self._bundles: dict[tuple[str, str, bool], Bundle] = {}
+        self._bundles: dict[tuple[str, str, str], Bundle] = {}
+
+    def with_syntaxes(self, syntaxes: Mapping[str, str]) -> "ParseCache":
+        """For one policy. It shares all that is parsed with this cache."""
+        view = copy(self)
+        view.syntaxes = syntaxes
+        return view
 
     def index(self, tree: Tree) -> TreeIndex:
         if tree not in self._indexes:
@@ -48,20 +56,23 @@ class ParseCache:
         return self._indexes[tree]
 
     def reading(self, tree: Tree, path: str) -> Reading:
+        if path in self.syntaxes:
+            return self._read(tree, path, self.syntaxes[path])
         if in_chart_templates(tree, path):
             return _NOTHING
-        return self._read(tree, path, syntax_of(path) == MANIFEST or path in self.index(tree).odd_manifests)
+        is_manifest = syntax_of(path) == MANIFEST or path in self.index(tree).odd_manifests
+        return self._read(tree, path, MANIFEST if is_manifest else syntax_of(path))
 
     def as_manifest(self, tree: Tree, path: str) -> list[Doc]:
         """Wherever the file lies, and whatever its name."""
-        return self._read(tree, path, is_manifest=True).docs or []
+        return self._read(tree, path, MANIFEST).docs or []
 
-    def _read(self, tree: Tree, path: str, is_manifest: bool) -> Reading:
+    def _read(self, tree: Tree, path: str, syntax: str | None) -> Reading:
         entry = tree.entry(path)
-        if not entry or not entry.is_file or not (is_manifest or syntax_of(path)):
+        if not entry or not entry.is_file or not syntax:
             return _NOTHING
-        if (key := (path, entry.id, is_manifest)) not in self._readings:
-            self._readings[key] = read_file(path, tree.blobs.get(entry), is_manifest)
+        if (key := (path, entry.id, syntax)) not in self._readings:
+            self._readings[key] = read_file(path, tree.blobs.get(entry), syntax)
             if bundle := self._bundles.pop(key, None):
                 bundle.share_with(self._readings[key])
         return self._readings[key]
@@ -73,7 +84,7 @@ class ParseCache:
 
     def reading_for(self, tree: Tree, path: str, clauses: tuple[Clause, ...]) -> Reading:
         entry = tree.entry(path) if clauses and path.endswith((".yaml", ".yml")) else None
-        if entry and entry.is_file and (key := (path, entry.id, True)) not in self._readings:
+        if entry and entry.is_file and (key := (path, entry.id, MANIFEST)) not in self._readings:
             content = tree.blobs.get(entry)
             if LEAST_BYTES <= len(content) <= MOST_BYTES and not in_chart_templates(tree, path):
                 if key not in self._bundles:
@@ -90,7 +101,7 @@ class ParseCache:
         def side(of: Tree, path: str, entry: Entry | None) -> FileVersion | None:
             if not entry:
                 return None
-            is_read = syntax_of(path) or self.index(of).is_manifest(path)
+            is_read = path in self.syntaxes or syntax_of(path) or self.index(of).is_manifest(path)
             content = of.blobs.get(entry) if entry.is_file and is_read else b""
             plain = Doc(ABSENT, path, None, PLAIN, content, stamp=entry)
             return FileVersion(plain, _NOTHING if is_plain(path) else self.reading(of, path))
@@ -105,7 +116,8 @@ class ParseCache:
             odd = (path for path in self.index(tree).odd_manifests if syntax_of(path) != BARE)
             odd = (path for path in odd if not files or files.matches(path))
             found[key] = sorted(dict.fromkeys([*self._search(tree, files, clauses), *odd]))
-        return found[key]
+        declared = [path for path in self.syntaxes if files.matches(path) and tree.entry(path)] if files else []
+        return sorted({*found[key], *declared}) if declared else found[key]
 
     def _search(self, tree: Tree, files: Globs | None, clauses: tuple[Clause, ...]) -> list[str]:
         """An edited tree shares its base's search, so the second side costs next to nothing."""

@@ -47,6 +47,11 @@ class GraphPair:
     def differ(self) -> bool:
         return _signatures(self.old) != _signatures(self.new)
 
+    @property
+    def unfetched_fleets(self) -> list[Node]:
+        """Each stands for parents in another repository that is not at hand. Those may deploy any file of this one."""
+        return [node for node in self.new.nodes if node.plan.is_unfetched_start and node.controller.has_children]
+
     @cached_property
     def inputs(self) -> list[BuildInputs]:
         wanted = self.leading_objects()

@@ -36,7 +36,8 @@ def overrides(
         (name, node, build)
         for name, graphs in membership.graphs.items()
         for node in graphs.new.nodes
-        if not node.controller.has_children and isinstance(build := node.plan.build, Helm | Kustomize)
+        if not node.controller.has_children and not node.plan.other_commit
+        if isinstance(build := node.plan.build, Helm | Kustomize)
     ]
     changes = [*comparison.changes, *(edit.change for edit in comparison.edits)] if listed else []
     index = ChangeIndex(change for change in changes if change.doc.kind in _KINDS)

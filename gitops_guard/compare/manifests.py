@@ -62,7 +62,7 @@ class _BuildManifests:
     def paths(self) -> dict[str, str]:
         """Maps each manifest's path in the repository to its path in the build. Patches and templates are not here."""
         plan, inputs = self._node.plan, self._node.inputs
-        own_paths = inputs.paths if isinstance(plan.build, Directory) else inputs.resources
+        own_paths = inputs.paths if isinstance(plan.build, Directory) else {*inputs.resources, *inputs.syntaxes}
         in_repository = plan.in_repository or str
         return {file: path for path in own_paths if (file := in_repository(path)) is not None}
 
@@ -74,6 +74,8 @@ class _BuildManifests:
         return {doc.key for doc in self._node.docs}
 
     def holds(self, file: str, resource: Doc) -> bool:
+        if isinstance(output := self._node.result, Output) and output.manifests is not None:
+            return output.manifests.get(resource.key) == self.paths[file]
         candidates = [doc for doc in self._docs_in(file) if doc.kind == resource.kind]
         if not candidates:
             return False

@@ -24,12 +24,14 @@ class Membership:
         parse_cache: ParseCache,
         graphs: dict[str, "GraphPair"],
     ) -> None:
-        self.policy, self.tree, self._parse_cache, self.graphs = policy, tree, parse_cache, graphs
+        self.policy, self.tree, self.graphs = policy, tree, graphs
         self.environments = policy.environments
         self.base_environments = {
             name: base_policy.environments.get(name, each) for name, each in self.environments.items()
         }
         every = [build for pair in graphs.values() for build in pair.inputs]
+        syntaxes = {path: syntax for build in every for path, syntax in build.syntaxes.items()}
+        self.parse_cache = parse_cache.with_syntaxes(syntaxes)
         self._inputs = {path for pair in graphs.values() for path in pair.paths}
         self._folders = tuple({folder for pair in graphs.values() for folder in pair.folders})
         self._values = {path for build in every for path in build.values}
@@ -126,7 +128,7 @@ class Membership:
 
         if name is None:
             return FileState(
-                self._parse_cache,
+                self.parse_cache,
                 side,
                 None,
                 lambda path: self.is_outside_environments(path, side),
@@ -134,7 +136,7 @@ class Membership:
             )
         environment = (self.environments if side is self.tree else self.base_environments)[name]
         return FileState(
-            self._parse_cache,
+            self.parse_cache,
             side,
             name,
             (lambda path: self._lists(environment, path, side) and self.holds(name, path))

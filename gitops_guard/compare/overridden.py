@@ -7,6 +7,7 @@ from typing import Any
 from ..diff.leaves import differences
 from ..diff.origins import RenderedResources, copies_of, overriding_values
 from ..model.changes import Change
+from ..model.comparisons import IdleEdit
 from ..model.documents import Doc, Place
 from ..repo.trees import EditedTree
 from ..values.data import ABSENT, value_at
@@ -16,22 +17,25 @@ from .render_diff import RenderDiff
 from .rendered_changes import change_key
 
 
-def overridden(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache) -> Iterator[tuple[Change, Place | None]]:
+def overridden(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache) -> Iterator[IdleEdit]:
     """Yields each overridden edit with the place that sets the value last, or with None where that is not known."""
     builds = _ProposedBuilds(render, tree, parse_cache)
     without_effect = (change for edit in render.edits if edit not in render.effective for change in edit)
+    yield from render.idle
     for edit in filter(_sets_a_value, without_effect):
+        if edit.doc.file in parse_cache.syntaxes:
+            continue
         if winners := builds.winning_values_files(edit):
             if all(winners):
-                yield edit, winners[0]
+                yield IdleEdit(edit, winners[0])
         elif not builds.read_as_data(edit):
             continue
         elif edit.doc.identity:
             if builds.keep_another_value(edit):
-                yield edit, builds.winning_patch(edit)
+                yield IdleEdit(edit, builds.winning_patch(edit))
         elif edit.old is not ABSENT:
             # This is a setting that was already there, such as a line of a generator's file, and it alters nothing.
-            yield edit, None
+            yield IdleEdit(edit)
 
 
 def _sets_a_value(edit: Change) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 
 from ..diff.documents import OrderedLists
 from ..model.changes import Cause, Change, Edit
+from ..model.comparisons import IdleEdit
 from ..model.documents import Doc
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
@@ -14,7 +15,7 @@ from ..render.nodes import Node
 from ..render.output import Output
 from ..render.renderer import Renderer, Wanted
 from ..values.data import fingerprint
-from ..values.words import Word
+from ..values.words import KIND, Word
 from .build_diff import BuildDiff, Status, deployed_by, has_equal, pair_builds
 from .graph_pair import GraphPair
 from .makers import Makers
@@ -46,6 +47,7 @@ class RenderDiff:
         self.fault: RenderFault | None = None  # then nothing of the environment is judged
         self.effective: set[Edit] = set()  # the edits that alter the output, or break a build
         self.causes: list[Cause] = []
+        self.idle: list[IdleEdit] = []  # as `idle_edits.py` finds them
 
     @property
     def written_changes(self) -> list[Change]:
@@ -147,7 +149,7 @@ def _run_builds_that_name_changes(render: RenderDiff, renderer: Renderer, is_nee
     if not docs:
         return False
     names = tuple({Word(doc.name) for doc in docs})
-    kinds = tuple({Word(doc.kind) for doc in docs})
+    kinds = tuple({Word(doc.kind, key=KIND) for doc in docs})
     waiting = [node for node in graphs.new.nodes if node.result is None and node.plan.is_bound]
     naming = {node.key for node in waiting if node.spells((names, kinds))}
     if naming:

@@ -54,7 +54,9 @@ def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault,
     name = render.name
     file, line = _place_of_fault(render, build, fault)
     entry = tree.entry(file) if file else None
-    content = tree.blobs.get(entry) if entry and entry.is_file else b""
+    # Only an evaluation that succeeds tells which lines of such a file hold a sensitive value.
+    is_evaluated = bool(build and any(file in inputs.syntaxes for inputs in build.inputs))
+    content = tree.blobs.get(entry) if entry and entry.is_file and not is_evaluated else b""
     chain = " → ".join(build.node.chain) if build else ""
     subject = f"{chain} in {name}" if chain else name
     problem = f"{subject} cannot be rendered: {fault.problem}"
@@ -91,7 +93,7 @@ def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFa
             return fault.file, None
         return _culprit(render.written_changes, render.edited, fault.problem, may_guess=False)
     if fault.file in render.edited:
-        return fault.file, None
+        return fault.file, fault.line
     suspects = edits_that_reach(build, render) or render.written_changes
     if about_word := _edits_about(fault.word, suspects):
         return _culprit(about_word[:1], render.edited, "", may_guess=True)

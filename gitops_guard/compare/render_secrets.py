@@ -49,6 +49,8 @@ def secrets_in_inputs(node: Node, tree: Tree, parse_cache: ParseCache, secret_fi
     paths = sorted(path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
     tree.load(paths)
     return Secrets(
+        # Nobody knows which variables of a root that fails are sensitive.
+        files=node.files.syntaxes.keys() & node.files.values,
         contents=[tree.read(path) for path in paths if path in secret_files],
         holders=[*node.reads, *(doc for path in paths for doc in parse_cache.docs(tree, path))],
     )
@@ -60,7 +62,7 @@ def rendered_secrets(builds: Iterable[BuildDiff]) -> Secrets:
 
 def secrets_of_builds(nodes: Sequence[Node]) -> Secrets:
     return Secrets(
-        carried={text for node in nodes for text in node.plan.secrets},
+        carried={text for node in nodes for text in node.secrets},
         holders=list(dict.fromkeys(doc for node in nodes for doc in node.docs if doc.kind == "Secret")),
         names=names_of(doc for node in nodes for doc in node.docs),
         build_faults={node.result.problem for node in nodes if isinstance(node.result, RenderFault)},

@@ -6,7 +6,8 @@ from typing import Any
 from ..diff.documents import OrderedLists, compare_docs
 from ..kube.workloads import is_checksum
 from ..model.changes import Change
-from ..model.documents import Doc, Identity
+from ..model.documents import TERRAFORM, Doc, Identity
+from .terraform_changes import as_terraform_plans
 
 
 def compare_renders(
@@ -26,7 +27,8 @@ def compare_renders(
     }
     shared = {doc for doc in set(old).intersection(new) if doc.identity not in duplicates}
     old, new = ([doc for doc in side if doc not in shared] for side in (old, new))
-    return [change for change in compare_docs(old, new, environment, ordered) if not _is_checksum(change)]
+    changes = compare_docs(old, new, environment, ordered)
+    return as_terraform_plans([change for change in changes if not _is_checksum(change)])
 
 
 def _with_manifest_and_labels(docs: list[Doc]) -> set[Identity | None]:
@@ -35,6 +37,8 @@ def _with_manifest_and_labels(docs: list[Doc]) -> set[Identity | None]:
 
 
 def _is_checksum(change: Change) -> bool:
+    if change.doc.syntax == TERRAFORM:
+        return False
     return is_checksum(("template", *change.path) if change.doc.kind == "Pod" else change.path)
 
 

@@ -21,6 +21,7 @@ from .causes import trace
 from .edits import edits_of, files_of
 from .file_state import ParseCache, in_chart_templates
 from .hidden_builds import below_hidden_builds
+from .idle_edits import sort_idle_edits
 from .listed_overrides import overrides
 from .managed_namespaces import merged_behind
 from .membership import Membership
@@ -90,6 +91,7 @@ class Rendering:
             work_out(readable, self._renderer, everything)
             trace(readable, self._tree, self._files, self._renderer)
             for render in self._rendered():
+                sort_idle_edits(render, self._tree)
                 self._behind_defaults += behind_defaults(render, self._renderer)
         except MissingProgram as missing:
             if not self._is_hook:
@@ -208,11 +210,13 @@ class Rendering:
         unseen += [found for found in self._below_hidden_builds(comparison, names) if _parent_key(found) not in told]
         deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
         unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
+        proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
         return replace(
             comparison,
             unseen=[*unseen, *other_destinations(renders, pairs.values())],
             blind_spots=[spot for render in renders for spot in blind_spots(render)],
             overrides=list(overrides(comparison, renders, self._membership, self._parse_cache)),
+            other_commits=list(dict.fromkeys(filter(None, (node.plan.other_commit for node in proposed_builds)))),
             empty_sources=[source for pair in pairs.values() for source in empty_sources(pair)],
         )
 

@@ -16,7 +16,7 @@ from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from .cluster_scope import mark_cluster_scoped
 from .dropped_entries import implied_deletions, skipped_by_argocd
-from .file_state import ParseCache, in_chart_templates
+from .file_state import in_chart_templates
 from .listed_releases import unfollowed_releases
 from .membership import Membership
 from .ordered_lists import ordered_lists
@@ -29,9 +29,8 @@ if TYPE_CHECKING:
 
 
 class TreeComparison:
-    def __init__(
-        self, membership: Membership, parse_cache: ParseCache, renderer: Callable[[], "Renderer"], is_hook: bool
-    ) -> None:
+    def __init__(self, membership: Membership, renderer: Callable[[], "Renderer"], is_hook: bool) -> None:
+        parse_cache = membership.parse_cache
         self.membership, self.parse_cache, self._renderer, self._is_hook = membership, parse_cache, renderer, is_hook
         self.policy, self.tree = policy, tree = membership.policy, membership.tree
         self.ordered = ordered_lists(policy)
@@ -152,7 +151,8 @@ class TreeComparison:
         paths = (*self.files, *(before.file or "" for before, _ in self._hidden))
         is_edited = bool(self._held[name]) or any(membership.reads(name, path) for path in paths)
         graphs = membership.graphs.get(name)
-        return is_edited or membership.is_redefined(name) or bool(self._referred_to(name) or (graphs and graphs.differ))
+        is_due = bool(graphs and (graphs.differ or graphs.unfetched_fleets))
+        return is_edited or is_due or membership.is_redefined(name) or bool(self._referred_to(name))
 
     def _environment(self, name: str, rendering: "Rendering | None") -> tuple[EnvironmentDiff | None, list[Unreadable]]:
         """The diff is None if the environment does not render."""

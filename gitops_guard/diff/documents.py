@@ -33,6 +33,18 @@ class _Pairing:
         taken = [
             pair for old, new in groups.values() if accept(len(old), len(new)) for pair in zip(old, new, strict=False)
         ]
+        self._pair(taken)
+
+    def take_moved(self) -> None:
+        """Pair each leftover that takes over another resource with that one."""
+        by_identity = {doc.identity: doc for doc in self.old} if any(doc.former for doc in self.new) else {}
+        taken = []
+        for doc in self.new if by_identity else ():
+            if former := next((identity for identity in doc.former if identity in by_identity), None):
+                taken.append((by_identity.pop(former), doc))
+        self._pair(taken)
+
+    def _pair(self, taken: list[tuple[Doc, Doc]]) -> None:
         paired = {doc for pair in taken for doc in pair}
         self.pairs += taken
         self.old, self.new = ([doc for doc in docs if doc not in paired] for docs in (self.old, self.new))
@@ -46,6 +58,10 @@ def _content(doc: Doc) -> Hashable:
     return doc.stamp or (doc.syntax, fingerprint(doc.body))
 
 
+def _address(doc: Doc) -> str:
+    return ".".join(filter(None, (doc.namespace, doc.kind, doc.name)))
+
+
 def compare_docs(
     old: list[Doc], new: list[Doc], environment: str | None = None, ordered: OrderedLists | None = None
 ) -> list[Change]:
@@ -56,10 +72,15 @@ def compare_docs(
     pairing.take(lambda doc: (_slot(doc), _content(doc)))
     pairing.take(_slot)
     pairing.take(lambda doc: doc.file and (doc.identity or _content(doc)), lambda before, after: before == after == 1)
+    pairing.take_moved()
     changes = []
     for before, after in pairing.pairs:
         if before.file != after.file:
             changes.append(Change("move", before, after, (), before.file, after.file, environment=environment))
+        elif before.identity != after.identity:
+            changes.append(
+                Change("move", before, after, (), _address(before), _address(after), environment=environment)
+            )
         changes += edits_between(before, after, environment, ordered)
     changes += [Change("create", None, doc, environment=environment) for doc in pairing.new]
     changes += [Change("delete", doc, None, environment=environment) for doc in pairing.old]

@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from ..model.documents import Doc
+from ..model.documents import TERRAFORM, Doc
 from ..values.data import Path, children, map_at, value_at
 from ..values.fields import step_text, variable_at
+from .terraform import is_secret_argument
 
 _SECTIONS = ("data", "stringData")
 _METADATA = (
@@ -47,6 +48,8 @@ def _is_ordinary(path: Path) -> bool:
 
 def is_secret(doc: Doc, path: Path, value: Any) -> bool:
     if in_secret(doc, path) or path in doc.secret_paths:
+        return True
+    if doc.syntax == TERRAFORM and is_secret_argument(doc, path, value):
         return True
     if not isinstance(value, str) or not path:
         return False

@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from ..model.documents import Doc, Place
+from ..model.documents import TERRAFORM, Doc, Place
 from ..values.data import Path, map_at, text_of, value_at
 from ..values.fields import path_text
 from .controllers import suspension_of
 from .ignore_rules import ignoring_rule
 from .marks import ARGOCD_HOOK, annotation_items, annotation_path, flux_mark, may_be
+from .terraform import ignoring_entry
 
 _APPLICATIONS_SYNC = ("spec", "syncPolicy", "applicationsSync")
 # A commit's id, a tag, a version, or a range of versions.
@@ -30,6 +31,10 @@ def skip_of(doc: Doc, path: Path, parent: Doc | None, is_whole: bool = False) ->
     """Why the controller does not apply an edit to this field, or with `is_whole` a creation or a deletion."""
     if not doc.identity:
         return None
+    if doc.syntax == TERRAFORM:
+        entry = None if is_whole else ignoring_entry(doc, path)
+        cure = "set the value where it is managed, or have the argument taken off that list"
+        return entry and Skip(f"{doc.label} lists that argument under lifecycle.ignore_changes", cure, entry)
     if mark := _skipping_mark(doc, parent, is_whole):
         reason = f"{doc.label} is marked {mark[-1]}: {text_of(value_at(doc.body, mark))}"
         return Skip(reason, "ask the owner of that mark to take it off, or to make the edit by hand", Place(doc, mark))

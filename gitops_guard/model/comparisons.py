@@ -18,6 +18,14 @@ from .sync import PartialSync, SyncAccount
 from .unreadable import Unreadable
 
 
+class IdleEdit(NamedTuple):
+    """An edit to a value that has no effect on what is rendered."""
+
+    change: Change
+    winner: Place | None = None  # what overrides it
+    cure: str = ""  # where more can be said than that
+
+
 @dataclass(frozen=True, eq=False)
 class EnvironmentDiff:
     """Both sides of one environment, and the changes between them. These three are enough to judge it."""
@@ -35,7 +43,7 @@ class EnvironmentDiff:
     # Both sides of the documents that are still there, in files that are no longer taken for manifests.
     hidden: Sequence[tuple[Doc, Doc]] = ()
     lost: Sequence[Doc] = ()  # the base's documents in files that became unreadable
-    overridden: Sequence[tuple[Change, Place | None]] = ()  # the edits with no effect, and what overrides them
+    overridden: Sequence[IdleEdit] = ()
     sync: SyncAccount = field(default_factory=SyncAccount)  # its deletions are among `implied` too
     edited_files: Set[str] = frozenset()  # also where only its comments differ
     is_outside_environments: bool = False  # the policy names environments, and these files are in none of them
@@ -136,6 +144,14 @@ class Override(NamedTuple):
     rendered: frozenset[Doc]  # of that source, on either side
 
 
+class OtherCommit(NamedTuple):
+    """The commit of another repository that a source was read from, on both sides."""
+
+    url: str
+    ref: str
+    commit: str
+
+
 class FileChange(NamedTuple):
     """An edit that only guardrails and forbids with `file` see: a comment, or an input that its output stands for."""
 
@@ -155,6 +171,7 @@ class Comparison:
     blind_spots: Sequence[Unseen] = ()  # of the proposed side, as far as it was rendered
     overrides: Sequence[Override] = ()
     empty_sources: Sequence[Unseen] = ()  # those that find nothing on either side
+    other_commits: Sequence[OtherCommit] = ()
     secrets: Secrets = field(default_factory=Secrets)  # those that were met in making it
 
     def __post_init__(self) -> None:

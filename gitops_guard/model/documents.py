@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..values.data import ABSENT, Path, map_at, replaced, text_of
 
 PLAIN = "plain"
+TERRAFORM = "terraform"  # the syntax of its documents, written or evaluated, and their API group
 
 
 class Identity(NamedTuple):
@@ -44,6 +45,12 @@ class Doc:
     is_untracked: bool = False  # a Namespace that Argo CD only labels, and never deletes
     secret_paths: frozenset[Path] = frozenset()  # values that a render takes into a Secret, or out of one
     origin: DocOrigin = DocOrigin.WRITTEN
+    former: tuple[Identity, ...] = ()  # the resources that it takes over if the base has one, the latest first
+
+    @property
+    def is_for_a_cluster(self) -> bool:
+        """Whether it is a Kubernetes resource."""
+        return self.identity is not None and self.syntax != TERRAFORM
 
     @property
     def is_written(self) -> bool:
@@ -76,7 +83,7 @@ class Doc:
     @property
     def has_generated_name(self) -> bool:
         """It goes by its `generateName`, and each time that it is applied makes another object."""
-        return bool(self.identity) and map_at(self.body, "metadata").get("name") in (None, "")
+        return self.is_for_a_cluster and map_at(self.body, "metadata").get("name") in (None, "")
 
     @property
     def label(self) -> str:

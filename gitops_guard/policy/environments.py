@@ -3,14 +3,30 @@
 import json
 import posixpath
 import re
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
 
 from ..kube.controllers import TRUE_IN_GO
 from ..model.findings import Source
-from ..values.addresses import address_globs, has_scheme, is_misleading, plain_address, repository_key
+from ..values.addresses import address_globs, bare_address, has_scheme, is_misleading, plain_address, repository_key
 from ..values.data import text_of
 from ..values.globs import Globs, path_globs
 from .located import Located
-from .rows import ArgoCD, Capabilities, Cluster, Environment, Files, Flux, Helm, Kustomize, KustomizeOptions, Policy
+from .rows import (
+    ArgoCD,
+    Capabilities,
+    Cluster,
+    Environment,
+    Files,
+    Flux,
+    Helm,
+    Kustomize,
+    KustomizeOptions,
+    OtherRepository,
+    Policy,
+    Terraform,
+)
 
 _RESTRICTED, _UNRESTRICTED = "LoadRestrictionsRootOnly", "LoadRestrictionsNone"
 
@@ -37,24 +53,67 @@ def compile_mirrors(at: Located) -> tuple[tuple[str, str], ...]:
 
 def compile_environment(name: str, at: Located, root: Located, policy: Policy) -> Environment:
     repository = tuple(map(repository_key, root["repository"].texts()))
-    builds: list[Kustomize | Helm | Flux | ArgoCD] = []
+    places = _Places(policy.remote, repository)
+    builds: list[Hashable] = []
+    files = []
     for source in at.each():
-        builds += _builds(source)
+        git = places.of(source)
+        builds += _builds(source, git)
+        if "files" in source and git:
+            builds.append(Files(tuple(source["files"].texts()), git=git))
+        elif "files" in source:
+            files.append(path_globs(source["files"].texts()))
+        if "terraform" in source:
+            builds.append(_terraform(source, git, builds))
+        elif "namespace" in source:
+            raise source["namespace"].error("only a `terraform` source takes a `namespace` here", "remove it")
         if "argocd" in source:
             if not repository:
                 cure = "add `repository`, with the repoURL by which the Applications name this one"
                 raise source["argocd"].error("`argocd` needs to know the address of this repository", cure)
-            builds.append(_argocd(source["argocd"]))
-    files = tuple(path_globs(source["files"].texts()) for source in at.each() if "files" in source)
-    return Environment(name, tuple(builds), files, Source(at.file, at.line), repository, policy.remote, policy.mirrors)
+            builds.append(_argocd(source["argocd"], git, places))
+    where = Source(at.file, at.line)
+    return Environment(name, tuple(builds), tuple(files), where, repository, policy.remote, policy.mirrors)
 
 
-def _builds(source: Located) -> list[Kustomize | Helm | Flux]:
-    return [
+class _Places(NamedTuple):
+    remote: Globs
+    repository: tuple[str, ...]
+
+    def of(self, source: Located, outer: OtherRepository | None = None) -> OtherRepository | None:
+        """None for this repository, also where `git` names it. So two repositories can share one environment."""
+        if "git" not in source:
+            return outer
+        if not source.value.keys() - {"git", "namespace"}:
+            raise source.error("`git` says where a source lies, and there is no source", "add one, such as `terraform`")
+        at = source["git"] if isinstance(source["git"].value, str) else source["git"]["url"]
+        if repository_key(at.value) in self.repository:
+            return None
+        if not has_scheme(at.value) or is_misleading(at.value):
+            raise at.error(f"`{bare_address(at.value)}` is no address", "start it with https:// or ssh://")
+        if not self.remote.matches(at.value):
+            raise at.error(f"`remote` does not list {bare_address(at.value)}", "add it there, to have it fetched")
+        return OtherRepository(at.value, source["git"]["ref"].value or "HEAD")
+
+
+def _builds(source: Located, git: OtherRepository | None) -> list[Kustomize | Helm | Flux]:
+    builds: list[Kustomize | Helm | Flux] = [
         *([Kustomize(_path(source["kustomize"]))] if "kustomize" in source else []),
         *([_helm(source["helm"])] if "helm" in source else []),
         *([_flux(source["flux"])] if "flux" in source else []),
     ]
+    return [replace(build, git=git) for build in builds]
+
+
+def _terraform(source: Located, git: OtherRepository | None, others: list[Hashable]) -> Terraform:
+    at = source["terraform"]
+    namespace = at["namespace"].value or source["namespace"].value or ""
+    if any(isinstance(other, Terraform) and other.namespace == namespace for other in others):
+        cure = "give each root a `namespace` of its own, since both may have a resource of one name"
+        raise at.error("two Terraform roots of this environment have the same namespace", cure)
+    path = _path(at if isinstance(at.value, str) else at["path"])
+    variables = tuple(sorted((name, json.dumps(value.spelled)) for name, value in at["variables"].items()))
+    return Terraform(path, tuple(map(_path, at["var_files"].each())), variables, namespace, git=git)
 
 
 def _path(at: Located) -> str:
@@ -80,15 +139,18 @@ def _flux(at: Located) -> Flux:
     return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at), values)
 
 
-def _argocd(at: Located) -> ArgoCD:
+def _argocd(at: Located, outer: OtherRepository | None, places: _Places) -> ArgoCD:
     if not isinstance(at.value, dict):
-        return ArgoCD((Files(tuple(at.texts())),))
+        return ArgoCD((Files(tuple(at.texts()), git=outer),))
     starts: list[Kustomize | Helm | Flux | Files] = []
     for source in at["from"].each():
         if "argocd" in source:
             raise source["argocd"].error("`from` cannot be another `argocd`", "give its `from` here")
-        starts += _builds(source)
-        starts += [Files(tuple(source["files"].texts()))] if "files" in source else []
+        if "terraform" in source:
+            raise source["terraform"].error("`from` cannot be `terraform`", "list it beside `argocd`, as a source")
+        git = places.of(source, outer)
+        starts += _builds(source, git)
+        starts += [Files(tuple(source["files"].texts()), git=git)] if "files" in source else []
     clusters = tuple(
         Cluster(each["name"].value, each["server"].value or "", _pairs(each["labels"]), _pairs(each["annotations"]))
         for each in at["clusters"].each()

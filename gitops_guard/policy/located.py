@@ -64,6 +64,11 @@ class Located:
         is_altered = type(self.value) is float and self.node and self.node.value != repr(self.value)
         return self.node.value.replace("_", "") if is_altered else self.value
 
+    def spelled_key(self, key: Any) -> Any:
+        """As `spelled`, for one of this map's keys."""
+        written = (node.value for node, _ in self.node.value if type(key) is float and node.tag.endswith("float"))
+        return next((text for text in written if text.replace(".", "").isdecimal() and float(text) == key), key)
+
     def each(self) -> list["Located"]:
         """A list's items. Wherever a list is allowed, so is a single value."""
         if isinstance(self.value, list):

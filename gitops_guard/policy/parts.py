@@ -15,6 +15,7 @@ from ..values.data import ABSENT, text_of
 from ..values.expressions import Expression
 from ..values.fields import Field, Variable
 from ..values.globs import Globs, is_literal, path_globs
+from ..values.tables import Table
 from ..values.windows import form_of, parse_window
 from .located import Located
 
@@ -23,7 +24,8 @@ SELECTOR_KEYS = ("resource", "namespace", "labels", "file", "environment")
 _SAMPLES = {
     "cron": "0 0 * * *",
     "days": "mon",
-    "from": "00:00",
+    "from": 0,
+    "minute": 0,
     "to": "01:00",
     "start": "1970-01-02",
     "end": "8999-01-01",
@@ -40,6 +42,7 @@ class Reference(NamedTuple):
     variables: tuple[Variable, ...] = ()
     extract: Expression | None = None
     default: Any = ABSENT  # a value, or another Reference
+    table: Table | None = None
 
     @property
     def target(self) -> str:
@@ -87,6 +90,10 @@ def amount(at: Located, percent: bool = False, signed: bool = False) -> Any:
 
 def expression(at: Located, groups: int | None = None) -> Expression | None:
     return None if at.value is None else at.parsed(lambda text: Expression(text, groups))
+
+
+def table(at: Located) -> Table | None:
+    return None if at.value is None else Table.of((at.spelled_key(key), at[key].spelled) for key in at.value)
 
 
 def unlimited(at: Located) -> tuple[Any, ...]:
@@ -188,6 +195,7 @@ class Names:
             variables(at),
             expression(at["extract"], groups=1),
             self.reference(at["default"], may_be_relative=True) if isinstance(default, dict) else default,
+            table(at["table"]),
         )
 
     def window(self, at: Located, name: str | None = None) -> WindowSpec:
@@ -196,18 +204,25 @@ class Names:
                 raise at.error(f"no window is named `{at.value}`", did_you_mean(at.value, self.windows))
             return self.windows[at.value]
         cronjobs = self.optional_selector(at)
+        written = _window_parts(at)
         values = {
             key: self.reference(value, may_be_relative=bool(cronjobs)) if isinstance(value.value, dict) else value.value
-            for key, value in sorted(at.items())
-            if key not in SELECTOR_KEYS
+            for key, value in written.items()
         }
         if cronjobs and ("duration" not in values or not set(values) <= {"duration", "timezone", "suspend", "seconds"}):
             raise at.error("a window of CronJobs is a selector and a `duration`", "add `duration`, and no times")
-        _check_window(at, values, ["cron"] if cronjobs else [])
+        _check_window(at, written, values, ["cron"] if cronjobs else [])
         return WindowSpec(name, values, cronjobs)
 
 
-def _check_window(at: Located, values: dict[str, Any], implied: list[str]) -> None:
+def _window_parts(at: Located) -> dict[str, Located]:
+    parts = {key: value for key, value in sorted(at.items()) if key not in SELECTOR_KEYS}
+    if "hour" in (start := at["from"]):
+        parts |= {"from": start["hour"]} | ({"minute": start["minute"]} if "minute" in start else {})
+    return parts
+
+
+def _check_window(at: Located, written: dict[str, Located], values: dict[str, Any], implied: list[str]) -> None:
     """Tries the written values one at a time, so that a fault is reported on its own line."""
     window = {key: _SAMPLES.get(key, "1h") for key in (*implied, *values)}
     if "seconds" in values and "cron" not in window:
@@ -219,7 +234,7 @@ def _check_window(at: Located, values: dict[str, Any], implied: list[str]) -> No
             continue
         window[key] = values[key]
         try:
-            at[key].parsed(lambda _: parse_window(window))
+            written[key].parsed(lambda _: parse_window(window))
         except PolicyError as error:
             if key == "timezone" and (guess := nearest(values[key], _zones())):
                 error.cure = f"did you mean `{guess}`?"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
 from ..model.selectors import Selector
+from ..values.addresses import bare_address
 from ..values.bounds import Bound
 from ..values.fields import Field, Variable
 from ..values.globs import Globs, folders_of
@@ -107,15 +108,30 @@ class KustomizeOptions:
     is_known: bool = False  # False if the policy does not give them
 
 
+class OtherRepository(NamedTuple):
+    url: str
+    ref: str
+
+    @property
+    def address(self) -> str:
+        """Without any login."""
+        return bare_address(self.url)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InRepository:
+    git: OtherRepository | None = None  # None for this one
+
+
 @dataclass(frozen=True, slots=True)
-class Kustomize:
+class Kustomize(InRepository):
     folder: str
     options: KustomizeOptions | None = None  # None where Argo CD does not run the build
     capabilities: Capabilities | None = None  # for its `helmCharts`
 
 
 @dataclass(frozen=True, slots=True)
-class Helm:
+class Helm(InRepository):
     chart: str
     values: tuple[str, ...] = ()
     release: str = "release-name"
@@ -125,7 +141,7 @@ class Helm:
 
 
 @dataclass(frozen=True, slots=True)
-class Flux:
+class Flux(InRepository):
     path: str
     variables: tuple[tuple[str, str], ...] = ()
     capabilities: Capabilities = Capabilities()
@@ -133,8 +149,16 @@ class Flux:
 
 
 @dataclass(frozen=True, slots=True)
-class Files:
+class Files(InRepository):
     patterns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Terraform(InRepository):
+    path: str
+    var_files: tuple[str, ...] = ()
+    variables: tuple[tuple[str, str], ...] = ()  # each value as JSON
+    namespace: str = ""
 
 
 class Cluster(NamedTuple):

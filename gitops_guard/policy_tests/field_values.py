@@ -5,14 +5,14 @@ from typing import Any
 from ..model.documents import Doc
 from ..read.editor import as_file, as_text, edited_as_by_hand
 from ..read.field_edits import CannotEdit, FieldAction, FieldEdit, Keys, keys_of
-from ..read.files import MANIFEST, read_file
+from ..read.files import read_file
 from ..values.data import ABSENT, Embedded, Item, Path, opened, same, slot_of, text_of, value_at
 
 
 def with_value(doc: Doc, path: Path, value: Any) -> bytes:
     """The document's file with a value at a path, which need not exist. ABSENT takes it out. Raises CannotEdit."""
     content = edited_as_by_hand(doc.syntax, doc.content, [_edit_for(doc.body, keys_of(doc.address), path, value)])
-    docs = read_file(doc.file or "", content, doc.syntax == MANIFEST).docs or ()
+    docs = read_file(doc.file or "", content, doc.syntax).docs or ()
     found = [value_at(reread.body, path) for reread in docs if reread.address == doc.address]
     # An item that is taken out of a list leaves its position to the next.
     is_shifted = value is ABSENT and not isinstance(path[-1], str)

@@ -9,9 +9,9 @@ from .syntax import Reading as Reading
 from .syntaxes import SYNTAXES
 
 
-def read_file(path: str, content: bytes, is_manifest: bool = False) -> Reading:
-    """With `is_manifest`, the file is read as one whatever its name ends in."""
-    name = MANIFEST if is_manifest else syntax_of(path)
+def read_file(path: str, content: bytes, syntax: str | None = None) -> Reading:
+    """With `syntax`, the file is read as that whatever its name ends in."""
+    name = syntax or syntax_of(path)
     return _with_embedded_files(SYNTAXES[name].read(path, content)) if name else Reading()
 
 

@@ -7,13 +7,13 @@ from itertools import accumulate, pairwise
 from typing import Any, cast
 
 from ..model.documents import PLAIN, Doc
-from ..values.data import Embedded, Path, opened, value_at
+from ..values.data import Embedded, Path, opened, text_of, value_at
 from .boundaries import LEAST_BYTES
 from .decoding import decode
 from .faults import ReadError
 from .names import MANIFEST
 from .syntax import Span as Span
-from .syntax import Syntax
+from .syntax import Syntax, Verbatim
 from .syntaxes import SYNTAXES
 
 LINES = "lines"  # the syntax of a plain file in which a path is a line's number
@@ -56,6 +56,16 @@ def _sole_edit(before: bytes, after: bytes) -> tuple[int | None, bytes]:
     old, new = before.split(b"\n"), after.split(b"\n")
     edited = [index for index, line in enumerate(new) if line != old[index]] if len(old) == len(new) else []
     return (edited[0] + 1, new[edited[0]]) if len(edited) == 1 else (None, b"")
+
+
+def in_edited_line(span: Span, old: Any, new: Any, effect: Any) -> Span:
+    """An expression of many lines is one value. Of its new lines, one that spells the edit's effect comes first."""
+    if not isinstance(new, Verbatim) or not isinstance(old, Verbatim) or "\n" not in new:
+        return span
+    kept = set(old.split("\n"))
+    added = [(number, line) for number, line in enumerate(new.split("\n"), span.line) if line not in kept]
+    added.sort(key=lambda numbered: text_of(effect) not in numbered[1])
+    return Span(added[0][0]) if added else span
 
 
 def locate(doc: Doc, path: Path) -> Span | None:

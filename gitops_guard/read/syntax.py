@@ -26,6 +26,18 @@ class Reading:
     bad_text: str | None = None  # and the text of the others, if it was read
 
 
+class Verbatim(str):
+    """An expression, as it stands in its file. It differs from a text of the same letters."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Verbatim) and str(self) == str(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+
 class Span(NamedTuple):
     line: int  # from 1
     column: int = 0  # from 0

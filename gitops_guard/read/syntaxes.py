@@ -3,6 +3,7 @@
 from .manifests import BareFiles, Manifests
 from .settings import Settings
 from .syntax import Syntax
+from .terraform import TerraformFiles
 
 SYNTAXES: dict[str, Syntax] = {
     syntax.name: syntax
@@ -14,5 +15,6 @@ SYNTAXES: dict[str, Syntax] = {
         Settings("conf"),
         Settings("properties"),
         Settings("env"),
+        TerraformFiles(),
     )
 }

@@ -1,14 +1,16 @@
 """What every kind of source provides. `sources.py` lists the kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from ..kube.controllers import is_kind
 from ..kube.served_apis import DEFINITION, is_definition
+from ..model.changes import Change, Edit
+from ..model.comparisons import IdleEdit
 from ..model.documents import Doc
-from ..policy.rows import Environment
+from ..policy.rows import Environment, OtherRepository
 from .inputs import Layout
 from .output import deployed_name, hashed_references
 from .plans import Blind, Job, Nothing, Pending, Plan
@@ -31,6 +33,13 @@ class Sought(NamedTuple):
     namespace: str = ""
 
 
+class UnseenEffect(NamedTuple):
+    change: Change | None  # None for the edit to `file` as a whole
+    problem: str
+    cure: str
+    file: str = ""
+
+
 @dataclass(eq=False, slots=True)
 class View:
     """What a plan may ask for. It notes each question, so that the plan is made again if an answer changes."""
@@ -41,6 +50,7 @@ class View:
     results: Mapping[Job[Any], Any]
     parent: Doc | None = None  # the object that is being planned
     history: ReleaseHistory = field(default_factory=ReleaseHistory)
+    git: OtherRepository | None = None  # the repository that the source starts in, if that is another
     asked: dict[Query, list[Doc]] = field(default_factory=dict)
     unanswered: set[Sought] = field(default_factory=set)
     reads: list[Doc] = field(default_factory=list)
@@ -125,6 +135,8 @@ class Controller(ABC, Generic[_Source]):
     needs_every_build = False
     # With --allow-remote, the renderer itself may fetch what `remote` does not list.
     obeys_allow_remote = False
+    # An edit to a file that it evaluates is no change unless it has an effect, or is one of the `idle_edits`.
+    judges_only_effects = False
 
     @abstractmethod
     def roots(self, source: _Source, view: View) -> list[Plan]: ...
@@ -146,3 +158,11 @@ class Controller(ABC, Generic[_Source]):
     def may_name_chart(self, text: str) -> bool:
         """Whether they may yield a parent of a remote chart, which could hold anything."""
         return False
+
+    def idle_edits(self, edit: Edit, old: "Node | None", new: "Node | None") -> list[IdleEdit]:
+        """Of an edit with no effect on a build, the parts that are judged as written all the same."""
+        return []
+
+    def unseen_effects(self, changes: list[Change], old: "Node | None", new: "Node | None") -> Iterable[UnseenEffect]:
+        """Of the changes to a build's output, those that do more than that output shows."""
+        return ()

@@ -12,6 +12,7 @@ from .controller import Query, Sought, View
 from .inputs import Layout, RenderFault
 from .look_ups import findable_docs
 from .nodes import Node
+from .other_repositories import first_plans
 from .output import Output, deployed_name
 from .plans import Job, Pending, Plan
 from .sources import controller_of
@@ -150,9 +151,8 @@ class Graph:
         return any(self._look_up(query) != docs for query, docs in planned.asked.items())
 
     def _plan(self, source: Hashable, doc: Doc | None, view: View) -> _Planned:
-        controller = controller_of(source)
         try:
-            plans = controller.children(source, doc, view) if doc else controller.roots(source, view)
+            plans = controller_of(source).children(source, doc, view) if doc else first_plans(source, view)
         except Pending as pending:
             return _Planned(view.asked, waits_for=pending.jobs)
         reads = list(dict.fromkeys([doc, *view.reads] if doc else view.reads))

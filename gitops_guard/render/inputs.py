@@ -29,6 +29,7 @@ class RenderFault(NamedTuple):
     is_missing_version: bool = False  # it has failed because the server lacks that version
     is_blind_spot: bool = False  # a controller may well build it
     is_past_limit: bool = False  # a limit of ours, so a controller may well build it too
+    line: int | None = None  # in `file`, where the builder knows it
 
 
 class Stop(NamedTuple):
@@ -98,6 +99,8 @@ class BuildInputs:
     namespace: str | None = None  # for the documents of its output that have none
     needs_helm: bool = False
     skips_schemas: bool = False
+    syntaxes: dict[str, str] = field(default_factory=dict)  # the files that it evaluates, whatever their names end in
+    computes_names: bool = False  # its files spell out the kinds of its resources, and need not spell anything else
     served_apis: int = 0  # how many APIs its charts are told, if they must not see those that Helm adds
 
     def mapped(self, to: Callable[[str], str | None] | None, more: set[str]) -> "BuildInputs":
@@ -109,7 +112,9 @@ class BuildInputs:
             return [new for path in paths if (new := to(path)) is not None]
 
         paths, folders, charts, secrets = map(each, (self.paths, self.folders, self.charts, self.secret_files))
-        return BuildInputs({*paths, *more}, set(folders), set(charts), each(self.values), secret_files=set(secrets))
+        mapped = BuildInputs({*paths, *more}, set(folders), set(charts), each(self.values), secret_files=set(secrets))
+        mapped.syntaxes = {new: syntax for path, syntax in self.syntaxes.items() for new in each([path])}
+        return mapped
 
     def reads(self, path: str) -> bool:
         return path in self.paths or any(map(path.startswith, self.folders))

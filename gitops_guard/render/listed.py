@@ -4,16 +4,19 @@ import posixpath
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ..policy.rows import Capabilities, Helm, Kustomize
+from ..policy.rows import Capabilities, Files, Helm, Kustomize
 from ..read.kustomization import NAMES
-from ..values.globs import is_literal, path_matcher
+from ..read.names import MANIFEST, syntax_of
+from ..values.globs import is_literal, path_globs, path_matcher
+from .applied import Applied
 from .capabilities import cluster_capabilities
 from .controller import Controller, View
+from .inputs import Layout
 from .kustomize import may_hold_charts
 from .plans import Nothing, Plan
 
 
-class Listed(Controller[Kustomize | Helm]):
+class Listed(Controller[Kustomize | Helm | Files]):
     has_children = False
     has_blind_spots = False
     merges_copies = False
@@ -22,8 +25,10 @@ class Listed(Controller[Kustomize | Helm]):
     needs_every_build = True
     obeys_allow_remote = True
 
-    def roots(self, source: Kustomize | Helm, view: View) -> list[Plan]:
+    def roots(self, source: Kustomize | Helm | Files, view: View) -> list[Plan]:
         layout = view.layout
+        if isinstance(source, Files):
+            return [_files_plan(source, layout)]
         if isinstance(source, Helm):
             return [_chart_plan(source, view)]
         if is_literal(source.folder) or layout.is_folder(source.folder):
@@ -46,3 +51,14 @@ def _kustomization_plan(build: Kustomize, part: Hashable, view: View) -> Plan:
     if may_hold_charts(build.folder, view.layout):
         plan.build = replace(build, capabilities=cluster_capabilities(Capabilities(), build, plan, view))
     return plan
+
+
+def _files_plan(source: Files, layout: Layout) -> Plan:
+    """For the files that are not judged as written: Argo CD's first Applications, and those of another repository."""
+    from .argocd.directory import Directory
+
+    patterns = [f"{each.rstrip('/')}/**" if layout.is_folder(each.rstrip("/")) else each for each in source.patterns]
+    globs = path_globs(patterns)
+    files = tuple(path for path in layout.below("") if syntax_of(path) == MANIFEST and globs.matches(path))
+    nothing = Nothing(f"no manifest matches {', '.join(source.patterns)}")
+    return Plan(Directory(files, is_applied_by_hand=True) if files else nothing, layout, Applied())

@@ -8,7 +8,7 @@ from functools import cached_property
 from ..model.documents import Doc
 from ..read.files import decode
 from ..repo.search import may_hide_words
-from ..values.words import Clause, meets
+from ..values.words import KIND, Clause, meets
 from .archives import texts_in
 from .inputs import BuildInputs, RenderFault, Stop
 from .output import Output
@@ -125,11 +125,18 @@ class Node:
         return set() if any(_CROSSING.search(text) or may_hide_words(text) for text in texts) else plain
 
     def spells(self, clauses: tuple[Clause, ...]) -> bool:
+        if self.inputs.computes_names:
+            clauses = tuple(clause for clause in clauses if all(word.key == KIND for word in clause))
         return meets(self.text, clauses)
 
     @property
     def docs(self) -> list[Doc]:
         return self.result.docs if isinstance(self.result, Output) else []
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        """The secret values that it may put into any resource."""
+        return self.plan.secrets | self.result.secrets if isinstance(self.result, Output) else self.plan.secrets
 
     @property
     def stops(self) -> list[Stop]:

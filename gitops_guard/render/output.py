@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -35,6 +36,8 @@ class Output:
     ambiguities: list[Ambiguity] = field(default_factory=list)
     stops: list[Stop] = field(default_factory=list)
     upgrade_fails: bool | None = None  # as in `Printed`
+    secrets: frozenset[str] = frozenset()  # values that only the build knows to be secret
+    manifests: dict[Hashable, str] | None = None  # if the build knows it, the file of each resource, by its key
 
     def new_ambiguity(self, base: "Output") -> Ambiguity | None:
         existing = Counter(each.problem for each in base.ambiguities)

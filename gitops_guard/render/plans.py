@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
+from ..model.comparisons import OtherCommit
 from ..model.documents import Doc, Place
 from .inputs import BuildInputs, Layout, RenderFault, Stop
 from .processes import Failed
@@ -91,6 +92,7 @@ class Artifact:
     in_repository: Callable[[str], str | None] | None = None  # from a path of `layout`, where they are not the same
     paths: frozenset[str] = frozenset()  # the files of the repository that decide which files it has
     revision: Revision | None = None
+    commit: str = ""  # of another repository
 
     def own_path(self, path: str) -> str | None:
         """None for a file of another repository."""
@@ -113,6 +115,8 @@ class Plan:
     release: ReleaseTarget | None = None  # of a HelmRelease
     is_bound: bool = True  # False if its output goes to a destination outside the environment
     shares_parent: bool = False  # then a later build of the same parent replaces its copy of a resource
+    other_commit: OtherCommit | None = None  # for the first build of a source with `git`
+    is_unfetched_start: bool = False  # it stands for all builds of such a source, whose repository is not at hand
 
     def build_from(self, artifact: Artifact) -> None:
         self.layout, self.in_repository = artifact.layout, artifact.in_repository

@@ -14,6 +14,7 @@ from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from . import runner
+from .builder import InProcess
 from .chart_files import other_time
 from .controller import View
 from .graph import Graph
@@ -26,7 +27,7 @@ from .processes import Failed, cannot_read
 from .remote.fetcher import Fetcher
 from .runner import RenderProgress as RenderProgress
 from .runner import Runner, Task
-from .sources import builder_of, controller_of
+from .sources import builder_of, controller_of, program_of
 
 _MOST_TREES = 16
 _MOST_REPEATS = 2
@@ -51,7 +52,7 @@ class Renderer:
         self._now = datetime.now(UTC)
         self._layouts: dict[Tree, Layout] = {}
         self._jobs: dict[Job[Any], Any] = {}
-        self._texts: dict[Hashable, tuple[Printed | RenderFault | BlindSpot, BuildInputs]] = {}
+        self._texts: dict[Hashable, tuple[Printed | Result, BuildInputs]] = {}
         self._results: dict[Hashable, Result] = {}
 
     def graph(self, environment: Environment, tree: Tree, base: Graph | None = None) -> Graph:
@@ -128,7 +129,9 @@ class Renderer:
             self._results[run_key, node.plan.finish] = self._read(node, *self._texts[run_key])
         return self._results.get((run_key, node.plan.finish))
 
-    def _read(self, node: Node, text: Printed | RenderFault | BlindSpot, inputs: BuildInputs) -> Result:
+    def _read(self, node: Node, text: Printed | Result, inputs: BuildInputs) -> Result:
+        if isinstance(text, Output):
+            return text
         if isinstance(text, BlindSpot):
             # A hand-listed source has no lasting blind spots, but the change is not at fault for an empty cache.
             is_blind_spot = node.controller.has_blind_spots or text.is_unfetched
@@ -139,7 +142,7 @@ class Renderer:
         try:
             return self._reader.read(text, inputs, node.plan.finish)
         except ReadError as error:
-            builder_of(node.plan.build).check_unreadable(text.text, error)
+            program_of(node.plan.build).check_unreadable(text.text, error)
             return fault_of(cannot_read("its output", error))
         except Failed as error:
             return fault_of(error)
@@ -156,7 +159,7 @@ class Renderer:
             except Pending as pending:
                 jobs = [*jobs, *pending.jobs]
                 continue
-            if isinstance(task, RenderFault | BlindSpot):
+            if isinstance(task, Result):
                 self._texts[key] = task, inputs[key]
             else:
                 tasks[key] = task
@@ -167,9 +170,11 @@ class Renderer:
             else:
                 self._texts[key] = fault_of(result) if isinstance(result, Failed) else result, inputs[key]
 
-    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | RenderFault | BlindSpot, BuildInputs]:
+    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | Result, BuildInputs]:
         """Raises Pending."""
         inputs, layout = node.inputs, node.plan.layout
+        if isinstance(builder := builder_of(node.plan.build), InProcess):
+            return builder.result(node.plan.build, layout), inputs
         settings = self.fetcher.settings
         may_fetch = settings.allow_remote and not settings.is_offline and node.controller.obeys_allow_remote
         if inputs.remotes and not inputs.faults and not may_fetch:

@@ -18,7 +18,7 @@ from .plans import Blind
 from .processes import MOST_OUTPUT, Failed
 from .remote.fetcher import Fetcher
 from .sandbox import FileContents, Sandbox
-from .sources import builder_of
+from .sources import program_of
 from .versions import Versions
 
 # Called with the renders done and their number, about five times a second, and once more when all are done.
@@ -89,5 +89,5 @@ def run_build(
     if may_fetch:
         sandbox.allow_remote()
     sandbox.lay_out(as_helm_gets_them(files, inputs, now, may_fetch) if inputs.needs_helm else files)
-    output = builder_of(build).run(build, inputs, sandbox)
+    output = program_of(build).run(build, inputs, sandbox)
     return output if isinstance(output, Printed) else Printed(output)

@@ -5,7 +5,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from .builder import Builder
+from .builder import Builder, InProcess
 from .controller import Controller
 
 
@@ -17,15 +17,18 @@ def _load(module: str, name: str) -> Any:
 CONTROLLERS: dict[str, Callable[[], Controller[Any]]] = {
     "Kustomize": partial(_load, ".listed", "Listed"),
     "Helm": partial(_load, ".listed", "Listed"),
+    "Files": partial(_load, ".listed", "Listed"),
+    "Terraform": partial(_load, ".terraform.controller", "TerraformController"),
     "Flux": partial(_load, ".flux.controller", "FluxController"),
     "ArgoCD": partial(_load, ".argocd.controller", "ArgoCDController"),
 }
-BUILDERS: dict[str, Callable[[], Builder[Any]]] = {
+BUILDERS: dict[str, Callable[[], Builder[Any] | InProcess[Any]]] = {
     "Kustomize": partial(_load, ".kustomize", "KustomizeBuilder"),
     "Helm": partial(_load, ".helm", "HelmBuilder"),
     "Release": partial(_load, ".release", "ReleaseBuilder"),
     "Directory": partial(_load, ".argocd.directory", "DirectoryBuilder"),
     "Generated": partial(_load, ".argocd.applicationset", "GeneratedBuilder"),
+    "Terraform": partial(_load, ".terraform.builder", "TerraformBuilder"),
 }
 
 
@@ -33,5 +36,12 @@ def controller_of(source: Hashable) -> Controller[Any]:
     return CONTROLLERS[type(source).__name__]()
 
 
-def builder_of(build: Hashable) -> Builder[Any]:
+def builder_of(build: Hashable) -> Builder[Any] | InProcess[Any]:
     return BUILDERS[type(build).__name__]()
+
+
+def program_of(build: Hashable) -> Builder[Any]:
+    """For a build that is not worked out in this process."""
+    builder = builder_of(build)
+    assert isinstance(builder, Builder)
+    return builder

@@ -46,7 +46,7 @@ class RenderPage:
 
     def as_json(self) -> str:
         resources = [
-            {"environment": each.name, "parent": parent, "object": masked_body(doc, self.mask)}
+            {"environment": each.name, "parent": parent, **_names(doc), "object": masked_body(doc, self.mask)}
             for each in self.environments
             for parent, doc in _resources(each)
         ]
@@ -67,6 +67,7 @@ class RenderPage:
         for each in self.environments:
             for parent, doc in _resources(each):
                 origin = ", from ".join(filter(None, (each.name, parent or doc.file)))
+                origin += f": {_name(doc)}" if _names(doc) else ""
                 body = yaml.dump(masked_body(doc, self.mask), Dumper=_Dumper, sort_keys=False, width=1 << 30)
                 parts.append(f"---\n# {printable(origin)}\n{body}")
             for node in each.blind_spots:
@@ -107,6 +108,12 @@ class RenderPage:
 def _resources(environment: Rendered) -> Iterator[tuple[str | None, Doc]]:
     yield from ((None, doc) for doc in environment.written)
     yield from ((_parent(node), doc) for node, docs in environment.builds.items() for doc in docs)
+
+
+def _names(doc: Doc) -> dict[str, str | None]:
+    """The body of a Kubernetes resource says which one it is. That of any other does not."""
+    is_unnamed = doc.identity and not doc.is_for_a_cluster
+    return {"resource": doc.resource, "namespace": doc.namespace or None} if is_unnamed else {}
 
 
 def _name(doc: Doc) -> str:

@@ -35,6 +35,8 @@ def report_data(report: Report) -> dict[str, Any]:
         "changes": [change_data(change) for change in report.changes],
         "findings": [finding_data(finding) for finding in report.findings],
     }
+    if report.other_commits:
+        data["repositories"] = [other._asdict() for other in report.other_commits]
     if repair := report.repair:
         edits = [{key: getattr(edit, key) for key in ("file", "line", "field", "value")} for edit in repair.edits]
         data["repair"] = {"passes": repair.passes, "edits": edits}

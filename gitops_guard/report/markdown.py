@@ -10,6 +10,7 @@ from .grouping import Group, grouped
 from .markdown_effects import by_parent
 from .phrases import (
     Merged,
+    commit_lines,
     credit,
     headline,
     location,
@@ -59,6 +60,7 @@ def page(report: Report, most_bytes: int, notices: Sequence[str] = ()) -> str:
             *_repair(report, most),
             *by_parent(list(effects.values()), most),
             *(f"> {_prose(notice)}" for notice in notices),
+            *map(_prose, commit_lines(report)),
             *(_stages(report) if report.stages else [_prose(trust_text(report))]),
             *_folded(details[:most], _OPEN_FINDINGS, "finding", "\n\n".join),
             *([f"**Cut to fit:** {' and '.join(cut)}. The JSON report has them all."] if cut else []),

@@ -131,7 +131,7 @@ class Mask:
 
     def is_name(self, doc: Doc, path: Path, value: Any) -> bool:
         """Whether the value says which resource this is, or which other one it refers to."""
-        if doc.identity and path in IDENTITY_PATHS:
+        if doc.is_for_a_cluster and path in IDENTITY_PATHS:
             return True
         is_reference = isinstance(value, str) and value in self._names and bool(_NAME_KEY.search(key_at(path)))
         return is_reference and doc.file not in self.files and not is_secret(doc, path, value)

@@ -89,6 +89,10 @@ def trust_text(report: Report) -> str:
     return f"{who} is held to the list: {report.reason}."
 
 
+def commit_lines(report: Report) -> list[str]:
+    return [f"read {url} at {ref}, which is commit {commit}" for url, ref, commit in report.other_commits]
+
+
 def repair_text(repair: RepairView) -> str:
     edits, them = ("this edit", "it") if len(repair.edits) == 1 else ("these edits together", "them")
     outcome = "the check passes" if repair.passes else "only what must be undone or asked for is left"

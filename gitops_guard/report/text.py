@@ -4,7 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .grouping import Group, grouped
-from .phrases import credit, edit_lines, headline, location, message_lines, printable, repair_text, trust_text, within
+from .phrases import (
+    commit_lines,
+    credit,
+    edit_lines,
+    headline,
+    location,
+    message_lines,
+    printable,
+    repair_text,
+    trust_text,
+    within,
+)
 from .view import ChangeView, FindingView, Report
 
 _COLOURS = {"error": "1;31", "warning": "1;33", "pass": "1;32", "frame": "34", "strong": "1"}
@@ -50,6 +61,7 @@ class Writer:
             lines.append(f"{lead} {printable(rule):{width}}  {printable(text + within(environments))}")
         if len(allowed) > len(lines):
             lines.append(f"... and {len(allowed) - len(lines)} more allowed changes")
+        lines += map(printable, commit_lines(report))
         if report.stages:
             lines += self._stages(report)
         elif not report.held or any(finding.kind != "invariant" for finding in report.errors):

@@ -1,17 +1,17 @@
 """The report that every format reads: located, masked, and free of documents."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..model.changes import Change
-from ..model.comparisons import Comparison
+from ..model.comparisons import Comparison, OtherCommit
 from ..model.documents import Place
 from ..model.findings import ERROR, WARNING, Finding, FindingKind, Note
 from ..model.judgements import Advice, Judgement, Repair, ValueEdit
 from ..model.secrets import Secrets
-from ..read.spans import Span, line_at, locate, sole_edited_line, text_of_file
+from ..read.spans import Span, in_edited_line, line_at, locate, sole_edited_line, text_of_file
 from ..rules.trust import AuthorTrust
 from ..rules.wording import HIDDEN, action, shown
 from ..values.data import ABSENT, value_at
@@ -128,6 +128,7 @@ class Report:
     is_author_reason: bool = False  # `reason` has no subject of its own, as in "is a bot"
     mask: Mask | None = None  # for other text that is printed beside it
     repair: RepairView | None = None
+    other_commits: Sequence[OtherCommit] = ()
 
     @property
     def errors(self) -> list[FindingView]:
@@ -161,6 +162,7 @@ def build_report(
     findings.sort(key=lambda finding: (finding.severity != ERROR, finding.file or "", finding.line or 0))
     report = Report(trust.held, base, head, trust.author, trust.reason, list(changes.values()), findings)
     report.is_author_reason, report.mask = trust.is_author_reason, viewer.mask
+    report.other_commits = comparison.other_commits
     if repair:
         report.repair = RepairView(repair.passes, tuple(map(viewer.edit, repair.edits)))
     return report
@@ -227,7 +229,8 @@ class Viewer:
         )
         own = None if finding.place and finding.place.doc.is_written else finding.change
         place = _written_place(own) if own else finding.place
-        span, file = self._span(place), (own.source or own).doc.file if own else place and place.doc.file
+        span = self._span_of(own) if own else self._span(place)
+        file = (own.source or own).doc.file if own else place and place.doc.file
         scrub = self._scrubber(finding)
         row = {"row": scrub(advice.suggested_row)} if advice.suggested_row else {}
         excuse = finding.excuse or waiver
@@ -309,8 +312,12 @@ class Viewer:
         is_altered = edit.before and edit.after and edit.old is not ABSENT
         if line := is_altered and sole_edited_line(edit.docs[0], edit.doc, edit.new):
             return line
-        span = self._span(_written_place(change))
+        span = self._span_of(change)
         return span.line if span else None
+
+    def _span_of(self, change: Change) -> Span | None:
+        edit, span = change.source or change, self._span(_written_place(change))
+        return span and in_edited_line(span, edit.old, edit.new, change.new)
 
     def _span(self, place: Place | None) -> Span | None:
         if not place or place.gone:

@@ -15,12 +15,14 @@ from ..values.data import ABSENT, Path, as_unknown, leaves, text_of, value_at
 from ..values.fields import Field, Pick, short_text
 from ..values.flags import is_flag_name
 from ..values.globs import Globs
+from ..values.tables import Table
 from ..values.unknown import WRITE_A_PLAIN_VALUE, Unknown, ends_in_a_gap
 from ..values.words import Clause, Word, either, word_in
-from .wording import shown
+from .wording import one_of, shown
 
 _WRITTEN_TWICE = "declare `environments`, so that the guard judges what is rendered; or select one file with `file`"
 _MOST_FILES_NAMED = 4
+_MOST_KEYS_NAMED = 6
 _WHOLE = Field("**")
 _FIX_OR_RESTORE = "put back what the change took away, or have the row's owner fix its selector"
 
@@ -42,6 +44,7 @@ class Found(NamedTuple):
     milli: bool = False
     is_default: bool = False
     stands_for: str = ""  # for a default that the policy gives, the name of the value that is not written
+    looked_up: str = ""  # the value as it is written, where a `table` has turned it into this one
 
     @property
     def setting(self) -> str:
@@ -157,8 +160,25 @@ class Reader:
             else:
                 group = self._field(single.fields[0] if single.fields else _WHOLE, doc, base, whole)
             group = self._extracted(single, group) if single.extract else group
-            found += group or self.default(single, doc, base)
+            group = group or self.default(single, doc, base)
+            found += [self._looked_up(one, single.table) for one in group] if single.table else group
         return found
+
+    def _looked_up(self, found: Found, table: Table) -> Found:
+        """A default may be written as a key of the table, or as a result."""
+        if not found.is_known:
+            return found
+        if (result := table.look_up(found.value)) is not ABSENT:
+            key = shown(found.place, found.value) if found.place else text_of(found.value)
+            return found._replace(value=result, looked_up=key)
+        if not found.place or found.looked_up:
+            return found
+        cause = f"is {shown(found.place, found.value)}, which is not in the invariant's `table`"
+        listed = one_of(key for key, _ in table.rows[:_MOST_KEYS_NAMED])
+        cure = f"use a value that the table has, such as {listed}; or ask the invariant's owner to add this one"
+        unknown = Unknown(text_of(found.value), cause, cure)
+        self._note_unknown(unknown, f"{found.name} of {found.place.doc.label}", found.place)
+        return found._replace(value=unknown)
 
     def by_document(
         self, reference: Reference, doc: Doc | None = None, base: Path = (), whole: bool = False

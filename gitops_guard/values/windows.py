@@ -55,7 +55,8 @@ FORMS = {
     "range": ({"range"}, set()),
     "period": ({"period", "duration"}, {"offset"}),
     "start": ({"start", "end"}, set()),
-    "from": ({"from", "to"}, {"days"}),
+    "from": ({"from", "to"}, {"days", "minute"}),
+    "duration": ({"from", "duration"}, {"days", "minute"}),
     "days": ({"days"}, set()),
 }
 
@@ -67,7 +68,7 @@ def form_of(keys: set[str]) -> str:
             return form
     raise InvalidValue(
         "these keys make no window",
-        "{cron, duration}, {days, from, to}, {start, end}, {range}, "
+        "{cron, duration}, {days, from, to}, {days, from, duration}, {start, end}, {range}, "
         "{period, offset, duration}, or a selector of CronJobs and a duration",
     )
 
@@ -148,9 +149,41 @@ def _shape(form: str, values: Mapping[str, Any], zone: tzinfo) -> tuple[Weekly |
         return _range(text_of(values["range"])), str(values["range"])
     written = values.get("days", "mon-sun")
     days = ",".join(map(str, written)) if isinstance(written, list) else str(written)
-    hours = f"{values['from']}-{values['to']}" if form == "from" else "all day"
-    shape = _daily(_days(days), parse_clock(values.get("from", "00:00")), parse_clock(values.get("to", "24:00")))
+    opens = opening_time(values)
+    begins = values["from"] if isinstance(values.get("from"), str) and not _is_by_hour(values) else clock_text(opens)
+    if form == "duration":
+        duration = _length(values["duration"], bare=False)
+        if duration % 60:
+            raise InvalidValue("the duration of a window with `from` is whole minutes", "one such as 45m")
+        shape = Weekly(tuple(((day * DAY + opens) % WEEK, min(duration, WEEK)) for day in sorted(_days(days))))
+        hours = f"{begins} for {duration_text(duration)}"
+    else:
+        shape = _daily(_days(days), opens, parse_clock(values.get("to", "24:00")))
+        hours = f"{begins}-{values['to']}" if form == "from" else "all day"
     return shape, f"{days if 'days' in values else 'daily'} {hours}"
+
+
+def is_bare_number(value: Any) -> bool:
+    return bool(re.fullmatch("[0-9]{1,2}", text_of(value)))
+
+
+def _is_by_hour(values: Mapping[str, Any]) -> bool:
+    return "minute" in values or is_bare_number(values.get("from"))
+
+
+def opening_time(values: Mapping[str, Any]) -> int:
+    """In seconds from midnight. `from: {hour, minute}` comes here as the keys `from` and `minute`."""
+    if not _is_by_hour(values):
+        return parse_clock(values.get("from", "00:00"))
+    hour, minute = values["from"], values.get("minute", 0)
+    for name, value, most in (("hour", hour, 23), ("minute", minute, 59)):
+        if not is_bare_number(value) or int(value) > most:
+            raise InvalidValue(f"`{value}` is no {name}", f"a number from 0 to {most}")
+    return int(hour) * 3600 + int(minute) * 60
+
+
+def clock_text(seconds: int) -> str:
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}"
 
 
 def _length(value: Any, bare: bool = True) -> int:

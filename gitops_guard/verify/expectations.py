@@ -85,6 +85,8 @@ def _why_hidden(
         return ("it counts only by what it does to the rendered output",)
     if not doc.identity or doc.syntax == PLAIN:
         return "it is no Kubernetes resource", "if it is an input of Helm or kustomize, declare `environments`"
+    if not doc.is_for_a_cluster:
+        return "it is no Kubernetes resource", "check it with Terraform's own plan"
     if diff.is_outside_environments and not with_outside_files:
         return "it lies outside the environments that are named", "verify it without --environment"
     if change.operation == "move":

@@ -19,7 +19,7 @@ class LiveState(State):
     """The objects in the namespaces where the repository's own matches lie, whoever put them there.
 
     An object that the repository holds goes by the name and namespace that it has there, which is what selectors
-    are written for. Secrets, and files that are not deployed as written, are read from the repository.
+    are written for. Secrets, Terraform's resources, and files that are not deployed as written, are read from git.
     """
 
     def __init__(self, cluster: Cluster, written: State, namespaces: Iterable[str]) -> None:
@@ -33,7 +33,7 @@ class LiveState(State):
         return [doc for docs in self._lists.values() for doc in docs]
 
     def same_as(self, doc: Doc) -> list[Doc]:
-        if not doc.identity or doc.kind == "Secret":
+        if _is_read_from_git(doc):
             return self._written.same_as(doc)
         live = self._counterpart(doc)
         return [live] if live else []
@@ -61,8 +61,8 @@ class LiveState(State):
             for namespace in sorted(namespaces or self._changed_namespaces)
             for doc in self._list(served, version, namespace)
         ]
-        secrets = [doc for doc in written if doc.kind == "Secret"]
-        return [doc for doc in dict.fromkeys(live) if selector.matches(doc, self.environment)] + secrets
+        from_git = [doc for doc in written if _is_read_from_git(doc)]
+        return [doc for doc in dict.fromkeys(live) if selector.matches(doc, self.environment)] + from_git
 
     def where(self, kind: str, path: Path, name: str) -> list[Doc]:
         if kind == "Secret":
@@ -78,8 +78,7 @@ class LiveState(State):
         ]
 
     def _is_deployed(self, doc: Doc) -> bool:
-        is_named = bool(doc.identity) and not doc.has_generated_name
-        return is_named and doc.kind != "Secret" and doc in self._written.same_as(doc)
+        return not _is_read_from_git(doc) and not doc.has_generated_name and doc in self._written.same_as(doc)
 
     def _named_kinds(self, selector: Selector, known: set[str]) -> list[ApiResource]:
         """The kinds that the selector spells out, and of which the repository has no match."""
@@ -107,6 +106,10 @@ class LiveState(State):
                 for doc in self._cluster.fetch(*key)
             ]
         return self._lists[key]
+
+
+def _is_read_from_git(doc: Doc) -> bool:
+    return not doc.is_for_a_cluster or doc.kind == "Secret"
 
 
 def _of_kind(served: ApiResource) -> Globs:

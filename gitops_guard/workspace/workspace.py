@@ -55,7 +55,7 @@ class Workspace:
         tree = tree or self.tree
         tree.load(filter(syntax_of, paths))
         for path in paths:
-            docs = [] if self.policy.is_policy_file(path) else self.comparer.parse_cache.docs(tree, path)
+            docs = [] if self.policy.is_policy_file(path) else self.membership.parse_cache.docs(tree, path)
             yield from docs or [Doc(ABSENT, path, None, PLAIN, stamp=tree.entry(path))]
 
     @cached_property

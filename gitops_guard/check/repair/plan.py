@@ -109,7 +109,7 @@ def _value_edits(texts: Texts, tree: EditedTree, trial_tree: EditedTree) -> dict
     for movable, text in texts.items():
         doc, path, _ = movable.value.place
         if doc.file and tree.entry(doc.file) != trial_tree.entry(doc.file):
-            proposed = read_file(doc.file, tree.read(doc.file)).docs or ()
+            proposed = read_file(doc.file, tree.read(doc.file), doc.syntax).docs or ()
             doc = next((other for other in proposed if other.key == doc.key), doc)
         at = text_at(doc, path, movable.part.before, movable.part.group)
         if at and text != movable.part.group and doc.content == tree.read(at.file):

@@ -13,7 +13,6 @@ from ...read.editor import edited
 from ...read.exact_text import ExactText
 from ...read.field_edits import CannotEdit
 from ...read.files import read_file
-from ...read.names import MANIFEST
 from ...read.spans import text_of_file
 from ...read.syntaxes import SYNTAXES
 from ...repo.trees import EditedTree, Edits
@@ -97,7 +96,7 @@ def _block(change: Change) -> tuple[Path, bool]:
 
 
 def _docs(file: str, syntax: str, content: bytes) -> list[Doc]:
-    docs = read_file(file, content, syntax == MANIFEST).docs if content else None
+    docs = read_file(file, content, syntax).docs if content else None
     return docs or []
 
 

@@ -124,7 +124,7 @@ class Deletions:
     def _in_namespace(self, namespace: Doc) -> list[Doc]:
         candidates = self._diff.after.candidates(None, either([word_in(namespace.name)]))
         inside = (doc for doc in candidates if doc.namespace == namespace.name and not doc.is_cluster_scoped)
-        return [doc for doc in inside if doc.cluster == namespace.cluster]
+        return [doc for doc in inside if doc.cluster == namespace.cluster and doc.is_for_a_cluster]
 
     def _of_defined_kind(self, definition: Doc) -> list[Doc]:
         group, kind = (text_of(value_at(definition.body, path)) for path in (("spec", "group"), DEFINED_KIND))

@@ -20,7 +20,7 @@ from ...render.release import Release
 from ...render.renderer import Renderer
 from ...repo.trees import EditedTree
 from ...values.data import text_of
-from ...values.words import Word
+from ...values.words import KIND, Word
 from ..build_diff import BuildDiff, Status
 from ..render_diff import RenderDiff
 from ..render_faults import edits_that_reach
@@ -71,7 +71,7 @@ class FollowedParents(Parents):
         """The keys of those that some build deploys on both sides. Nothing is handed over where an owner stays."""
         if not docs:
             return set()
-        words = tuple({Word(doc.name) for doc in docs}), tuple({Word(doc.kind) for doc in docs})
+        words = tuple({Word(doc.name) for doc in docs}), tuple({Word(doc.kind, key=KIND) for doc in docs})
         builds = {*differing, *self._run(lambda node: node.plan.is_bound and node.spells(words))}
         return {key for build in builds for key in {doc.key for doc in build.before} & {doc.key for doc in build.after}}
 

@@ -14,11 +14,13 @@ from ...kube.marks import (
     may_be,
     sync_options,
 )
+from ...kube.terraform import forces_replacement
 from ...model.changes import Change
-from ...model.documents import Doc, Place
+from ...model.documents import TERRAFORM, Doc, Place
 from ...model.states import State
 from ...model.sync import Fate, Outcome
 from ...values.data import Path, value_at
+from ...values.fields import path_text
 
 _FORCE: Path = ("spec", "force")
 # Argo CD updates these in place whatever it is told, since deleting one deletes much else.
@@ -32,7 +34,9 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
         return
     first = edits[0]
     (before, after), parent = first.docs, first.parents[-1] if first.parents else None
-    if hooks_of(after, parent):
+    if after.syntax == TERRAFORM:
+        yield from (_replaced_by_terraform(edit) for edit in edits if forces_replacement(edit))
+    elif hooks_of(after, parent):
         # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
         yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]
     elif _is_replaced_by_argocd(before, after, parent):
@@ -44,6 +48,14 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
         force = next(filter(None, (_forced_by(before, after, side) for side in parents)), None)
         # Force counts for an uncertain edit too: a value written for the first time may differ from the default.
         yield from [_forced(immutable, force)] if force else _refused(edits)
+
+
+def _replaced_by_terraform(edit: Change) -> Outcome:
+    field = path_text(edit.path[:2] if edit.path[0] == "lifecycle" else edit.path)
+    problem = f"{field} cannot change in place, so Terraform destroys {edit.doc.label} and makes it again"
+    if edit.path[0] == "lifecycle":
+        problem = f"what {field} names has changed, so Terraform destroys {edit.doc.label} and makes it again"
+    return Outcome(Fate.REPLACED, edit, problem, f"leave {field} as it was")
 
 
 def _made_a_hook(edits: list[Change]) -> Outcome:

@@ -2,27 +2,24 @@
 
 from ...kube.controllers import ARGOCD_PARENTS, is_kind
 from ...model.documents import Doc
-from ...policy.rows import ArgoCD, Files, Flux
-from ...read.names import MANIFEST, syntax_of
+from ...policy.rows import ArgoCD, Flux
 from ...repo.search import may_hide_words
-from ...values.globs import path_globs
-from ..applied import Applied
 from ..controller import Controller, View
 from ..inputs import Layout
 from ..nodes import Node
+from ..other_repositories import first_plans
 from ..output import Output
-from ..plans import Nothing, Plan
+from ..plans import Plan
 from ..sources import controller_of
 from .application import Application
 from .applicationset import applicationset_plans
-from .directory import Directory
 
 
 class ArgoCDController(Controller[ArgoCD]):
     def roots(self, source: ArgoCD, view: View) -> list[Plan]:
         plans = []
         for index, start in enumerate(source.starts):
-            for plan in [_files(start, view)] if isinstance(start, Files) else controller_of(start).roots(start, view):
+            for plan in first_plans(start, view):
                 plan.part, plan.is_bound = (index, plan.part), not source.destinations
                 plans.append(plan)
         return plans
@@ -66,17 +63,3 @@ class ArgoCDController(Controller[ArgoCD]):
 def _flux(source: ArgoCD) -> list[Flux]:
     """Flux may be what installs the first Applications."""
     return [start for start in source.starts if isinstance(start, Flux)]
-
-
-def _files(start: Files, view: View) -> Plan:
-    layout = view.layout
-    globs = path_globs(
-        [f"{each.rstrip('/')}/**" if layout.is_folder(each.rstrip("/")) else each for each in start.patterns]
-    )
-    files = tuple(path for path in layout.below("") if syntax_of(path) == MANIFEST and globs.matches(path))
-    build = (
-        Directory(files, is_applied_by_hand=True)
-        if files
-        else Nothing(f"no manifest matches {', '.join(start.patterns)}")
-    )
-    return Plan(build, layout, Applied())

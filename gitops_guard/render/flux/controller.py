@@ -1,12 +1,14 @@
 """Follows Flux's objects."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 
 from ...kube.controllers import FLUX_PARENTS, is_kind
 from ...model.documents import Doc
 from ...policy.rows import Flux
 from ...repo.search import may_hide_words
+from ...values.addresses import repository_key
 from ...values.data import map_at
 from ..controller import Controller, View
 from ..inputs import Layout
@@ -15,7 +17,7 @@ from .first_build import FirstBuild, Rest, names_first_folder
 from .helm_release import release_build
 from .ignore import without_ignored
 from .kustomization import kustomization_build, manifests_in
-from .sources import artifact_of
+from .sources import artifact_of, first_repository
 from .substitution import post_build
 
 _HELM_API = "helm.toolkit.fluxcd.io/"
@@ -23,14 +25,15 @@ _HELM_API = "helm.toolkit.fluxcd.io/"
 
 class FluxController(Controller[Flux]):
     def roots(self, source: Flux, view: View) -> list[Plan]:
-        plan = Plan(None, view.layout, FirstBuild(source=source, addresses=view.environment.repository))
+        addresses = (repository_key(source.git.url),) if source.git else view.environment.repository
+        plan = Plan(None, view.layout, FirstBuild(source=source, addresses=addresses))
         return [plan.made_by(partial(_first_build, source))]
 
     def is_parent(self, source: Flux, doc: Doc) -> bool:
         return is_kind(doc, *FLUX_PARENTS)
 
     def children(self, source: Flux, doc: Doc, view: View) -> list[Plan]:
-        return [Plan(None, view.layout).made_by(partial(_build, source, doc, view))]
+        return [Plan(None, view.layout).made_by(partial(_build, source, doc, replace(view, git=source.git)))]
 
     def may_name_parent(self, source: Flux, text: str, layout: Layout) -> bool:
         if "kustomize.toolkit.fluxcd.io/v" in text or may_hide_words(text.encode(errors="replace")):
@@ -64,7 +67,8 @@ def _build(source: Flux, doc: Doc, view: View, plan: Plan) -> Hashable:
     plan.finish = finish = post_build(doc, source, view, plan)
     already_read = len(view.reads)
     plan.build_from(artifact_of(view, map_at(spec, "sourceRef"), doc))
-    if plan.revisions and not plan.in_repository and names_first_folder(doc, source, view.reads):
+    is_from_first_repository = plan.in_repository is first_repository(view).in_repository
+    if (plan.revisions or source.git) and is_from_first_repository and names_first_folder(doc, source, view.reads):
         plan.finish = Rest(finish, tuple((each.identity, each.content) for each in (doc, *view.reads[already_read:])))
         spec = spec | {"path": source.path}
     return kustomization_build(finish.protected(spec), plan)

@@ -9,6 +9,7 @@ from ...values.addresses import repository_key
 from ...values.data import list_at, map_at
 from ..controller import View
 from ..inputs import Remote
+from ..other_repositories import checked_out
 from ..plans import Artifact, Blind, Revision
 from ..processes import Failed
 from ..specs import inside, is_set, known, text_at, texts_at
@@ -40,12 +41,18 @@ def artifact_of(view: View, reference: Any, owner: Doc, depth: int = 0) -> Artif
     if kind == "ExternalArtifact":
         return generated_artifact(view, namespace, name, lambda each, doc: artifact_of(view, each, doc, depth + 1))
     if (kind, name) == ("GitRepository", BOOTSTRAPPED) and not view.copies(kind, namespace, name):
-        return without_ignored(Artifact(view.layout, revision=Revision("", Place(owner))), "", ())
+        own = Artifact(view.layout, revision=Revision("", Place(owner)))
+        return without_ignored(first_repository(view) if view.git else own, "", ())
     source = source_of(view, reference, owner.namespace)
     spec = map_at(source.body, "spec")
     folders = tuple(folder + "/" for each in texts_at(spec, "sparseCheckout") if (folder := inside("", each)))
     artifact = _with_included(_checked_out(view, source), view, source, depth)
     return without_ignored(artifact, text_at(spec, "ignore"), folders)
+
+
+def first_repository(view: View) -> Artifact:
+    """The one that the cluster syncs first. Raises Blind, Pending and Failed."""
+    return checked_out(view.git, view) if view.git else Artifact(view.layout)
 
 
 def is_this_repository(source: Doc, named_like_bootstrap: Iterable[Doc], addresses: tuple[str, ...]) -> bool:
@@ -63,7 +70,10 @@ def _checked_out(view: View, source: Doc) -> Artifact:
     url, ref = text_at(source.body, "spec", "url"), map_at(source.body, "spec", "ref")
     key = next((key for key in ("commit", "digest", "name", "semver", "tag", "branch") if text_at(ref, key)), "branch")
     revision = text_at(ref, key)
-    if url and is_this_repository(source, view.copies("GitRepository", "", BOOTSTRAPPED), view.environment.repository):
+    addresses = (*view.environment.repository, *([repository_key(view.git.url)] if view.git else []))
+    if url and is_this_repository(source, view.copies("GitRepository", "", BOOTSTRAPPED), addresses):
+        if view.git and _key(source) not in view.environment.repository:
+            return first_repository(view)
         is_branch = key in ("name", "branch")
         name = revision.removeprefix("refs/heads/") if is_branch else f"{key} {revision}"
         name = name or (_BRANCH_WITHOUT_REF if source.kind == "GitRepository" else "")

@@ -19,6 +19,7 @@ from ..specs import ENCRYPTED, NAME_VARIABLES, data_of, pairs_at, text_at
 from ..unknown_fields import MARK, placeholders_in, with_marks, with_placeholders_replaced
 from .envsubst import Use, substituted, uses_in
 from .installation import refuses_unset_variables
+from .sources import first_repository
 from .stops import apply_stops, build_stops, unset_variable
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
@@ -171,7 +172,7 @@ def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
         is_on=is_on,
         variables=tuple(pairs),
         has_more=has_more,
-        is_strict=is_on and not has_more and refuses_unset_variables(view.layout, source.path),
+        is_strict=is_on and not has_more and refuses_unset_variables(first_repository(view).layout, source.path),
         decrypts=bool(text_at(doc.body, "spec", "decryption", "provider")),
     )
 

@@ -36,10 +36,11 @@ def other_repository(view: View, url: str, revision: str, is_range: bool = False
     job = Checkout(Routes.of(view.environment), url, revision or "HEAD", is_range, tag_prefix)
     if job not in view.layout.cache:
         entries = {}
-        for name, content in files_in_tar(view.result(job).content):
+        fetched = view.result(job)
+        for name, content in files_in_tar(fetched.content):
             mode, _, path = name.partition("/")
             entries[path] = view.layout.tree.blobs.add(content, mode)
-        view.layout.cache[job] = Artifact(view.layout.with_only(entries), lambda path: None)
+        view.layout.cache[job] = Artifact(view.layout.with_only(entries), lambda path: None, commit=fetched.identity)
     artifact: Artifact = view.layout.cache[job]
     return artifact
 

@@ -60,7 +60,8 @@ def _autoscaled(diff: EnvironmentDiff) -> Iterator[Finding]:
 def _of_outcome(outcome: Outcome) -> Finding:
     message, mark = outcome.problem, outcome.mark
     if outcome.fate is Fate.SKIPPED:
-        message += f", so {action(outcome.change)} will not reach the cluster"
+        is_elsewhere = outcome.change.doc.identity and not outcome.change.doc.is_for_a_cluster
+        message += f", so {action(outcome.change)} will not {'be applied' if is_elsewhere else 'reach the cluster'}"
     notes = [(f"see {path_text(mark.path)}", mark)] if mark and mark.path else []
     return _warning(outcome.change, message, outcome.cure, *notes)
 
@@ -86,11 +87,12 @@ def _old_digest(diff: EnvironmentDiff) -> Iterator[Finding]:
 
 
 def _overridden(diff: EnvironmentDiff) -> Iterator[Finding]:
-    for change, winner in diff.overridden:
+    for change, winner, cure in diff.overridden:
         where = winner.doc.file if winner else "the overlay or values file that sets it last"
         message = f"{action(change)} has no effect on what is rendered"
         notes = [("it is overridden", winner)] if winner else []
-        yield replace(_warning(change, message, f"make the edit in {where}", *notes), environment=diff.environment)
+        remedy = cure or f"make the edit in {where}"
+        yield replace(_warning(change, message, remedy, *notes), environment=diff.environment)
 
 
 def _unread(diff: EnvironmentDiff) -> Iterator[Finding]:

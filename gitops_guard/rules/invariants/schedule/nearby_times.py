@@ -6,7 +6,7 @@ from typing import Any
 
 from ....values.amounts import duration_text, parse_seconds
 from ....values.cron import WEEKDAYS, cron_fields, split_zone
-from ....values.windows import DAY_AND_TIME, parse_clock, parse_day
+from ....values.windows import DAY_AND_TIME, clock_text, is_bare_number, parse_clock, parse_day
 
 _DAY = 24 * 60
 
@@ -28,6 +28,8 @@ def shifted(key: str, window: Mapping[str, Any], direction: int) -> Iterator[tup
     elif key == "range":
         for minutes in range(30, 7 * _DAY // 2 if re.search("[A-Za-z]:", value) else _DAY, 30):
             yield 60 * minutes, _range(value, minutes * direction)
+    elif key == "from" and "duration" in window:
+        yield from _start(value, direction)
     elif key == "offset":
         seconds, period, duration = (parse_seconds(window[each], bare=True) for each in (key, "period", "duration"))
         # Trying a time that is no whole minute costs sixty times as much.
@@ -35,6 +37,15 @@ def shifted(key: str, window: Mapping[str, Any], direction: int) -> Iterator[tup
         for step in (*(range(1, 60) if is_fine else ()), *range(60, 3600, 60), *range(3600, 86400, 900)):
             if step < period and (moved := seconds + step * direction) >= 0:
                 yield step, type(value)(moved) if str(value).isdigit() else duration_text(moved)
+
+
+def _start(value: Any, direction: int) -> Iterator[tuple[int, Any]]:
+    """Within the same day, since the day is another value."""
+    is_hour = is_bare_number(value)
+    start, step = (int(value) * 3600, 3600) if is_hour else (parse_clock(value), 1800)
+    for time in range(start + step * direction, _DAY * 60 if direction > 0 else -1, step * direction):
+        hour = f"{time // 3600:0{len(value)}}" if is_hour and isinstance(value, str) else time // 3600
+        yield abs(time - start), hour if is_hour else clock_text(time)
 
 
 def _cron(fields: list[str], direction: int) -> Iterator[tuple[int, str]]:
@@ -53,7 +64,7 @@ def _cron(fields: list[str], direction: int) -> Iterator[tuple[int, str]]:
 def _range(text: str, minutes: int) -> str:
     def move(match: re.Match[str]) -> str:
         days, time = divmod(parse_clock(match[2]) // 60 + minutes, _DAY)
-        clock = f"{time // 60:02}:{time % 60:02}"
+        clock = clock_text(time * 60)
         if not match[1]:
             return clock
         day = WEEKDAYS[(parse_day(match[1]) + days) % 7]

@@ -237,7 +237,8 @@ def _amount_at(doc: Doc | None, path: Path) -> Number | None:
 
 def _product(line: Line, is_limit: bool = False) -> Note:
     found = line.found
-    parts: list[str | Place] = [f"{found.name or ('limit' if is_limit else 'fixed')} {text_of(found.value)}"]
+    value = f"{found.looked_up} gives {text_of(found.value)}" if found.looked_up else text_of(found.value)
+    parts: list[str | Place] = [f"{found.name or ('limit' if is_limit else 'fixed')} {value}"]
     if found.place and (is_limit or found.place.doc is not line.doc):
         parts.append(found.place)
     for factor in line.factors:

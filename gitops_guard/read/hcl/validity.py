@@ -1,0 +1,51 @@
+"""Refuses what Terraform refuses, by asking HashiCorp's own parser. tree-sitter accepts more than that."""
+
+import re
+
+import pygohcl
+
+from ..faults import PastLimit, ReadError
+
+MOST_NESTING = 100
+# HashiCorp's parser calls itself at each of these signs, and Go ends the whole process when its stack is full.
+_MOST_OPENERS = 100_000
+_OPENERS = (b"[", b"(", b"{", b"?", b"!")
+_LONG_RUN_OF_MINUS = re.compile(rb"(?:-\s*){1000}")
+# pygohcl evaluates the literals of a valid file, which takes minutes for 1e999999999. These two lines make every file
+# invalid, so it stops after parsing. The file is valid if they are the only fault.
+_TRAILER = b"\ngitops-guard-end = 0\ngitops-guard-end = 0\n"
+_FAULT = re.compile(r"tmp\.hcl:(\d+),[\d,-]+: ([^;]*); (.*?)(?=, tmp\.hcl:|, and \d+ other|$)", re.DOTALL)
+_EARLIER_PLACE = re.compile(r"tmp\.hcl:(\d+),[\d,-]*\d")
+
+
+def too_deeply_nested() -> ReadError:
+    return PastLimit(f"it is nested past the limit of {MOST_NESTING} levels", None, "move a part of it into a local")
+
+
+def check_validity(content: bytes) -> None:
+    """Raises ReadError."""
+    if b"\0" in content:
+        raise ReadError("it holds a zero byte", content.count(b"\n", 0, content.index(0)) + 1, "save it as UTF-8")
+    if sum(map(content.count, _OPENERS)) + content.count(b"-") // 2 > _MOST_OPENERS:
+        raise PastLimit(f"it is past the limit of {_MOST_OPENERS:,} brackets and signs a block", None, "split it")
+    if _LONG_RUN_OF_MINUS.search(content):
+        raise too_deeply_nested()
+    faults = _faults_in(content + _TRAILER)
+    trailer_line = content.count(b"\n") + 3
+    if [(int(line), summary) for line, summary, _ in faults] == [(trailer_line, "Attribute redefined")]:
+        return
+    # The trailer may be blamed for a bracket that the file leaves open.
+    line, summary, detail = (_faults_in(content) or faults or [("1", "Invalid syntax", "")])[0]
+    cure = _EARLIER_PLACE.sub(r"line \1", " ".join(detail.split())).rstrip(".")
+    raise ReadError(f"Terraform refuses it: {summary.lower()}", int(line), f"fix the syntax. {cure}".rstrip(". "))
+
+
+def _faults_in(content: bytes) -> list[tuple[str, str, str]]:
+    """The line, the summary and the detail of each."""
+    try:
+        pygohcl.loadb(content)
+    except pygohcl.HCLParseError as error:
+        return _FAULT.findall(str(error))
+    except (pygohcl.HCLInternalError, ValueError, RecursionError):
+        pass  # These come from turning a valid file into JSON.
+    return []

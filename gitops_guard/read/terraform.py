@@ -1,0 +1,75 @@
+"""The syntax of Terraform's and OpenTofu's files. It claims no ending: only a `terraform` source makes a file one."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..model.documents import TERRAFORM, Doc, Identity
+from ..values.data import ABSENT, Path, slot_of
+from .faults import ReadError
+from .field_edits import FieldEdit
+from .syntax import Reading, Span, Syntax
+
+if TYPE_CHECKING:
+    from .hcl.outline import Document
+    from .hcl.tree import Block
+
+
+class TerraformFiles(Syntax):
+    name = TERRAFORM
+
+    def parse(self, text: str) -> list[Any]:
+        return [document.written.value for document in _outline(text)]
+
+    def read(self, path: str, content: bytes) -> Reading:
+        """A block's labels name it, and they are no part of its body."""
+        try:
+            documents = _outline(utf8_text(content))
+        except ReadError as error:
+            return Reading(error=error)
+        return Reading(
+            [
+                Doc(document.written.value, path, _identity_of(document.block), self.name, content, (index,))
+                for index, document in enumerate(documents)
+            ]
+        )
+
+    def locate(self, text: str, address: tuple[int, ...], path: Path) -> Span:
+        written = _outline(text)[address[0]].written
+        for step in path:
+            members: Any = written.members
+            if members is None or (slot := slot_of(written.value, step)) is ABSENT:
+                break
+            written = members[slot]
+        content = text.encode(errors="replace")
+        start = written.value_start if written.members is None else written.start
+        line_start = content.rfind(b"\n", 0, start) + 1
+        column, end = (len(content[line_start:at].decode(errors="replace")) for at in (start, written.end))
+        is_on_one_line = b"\n" not in content[start : written.end]
+        return Span(content.count(b"\n", 0, start) + 1, column, end if is_on_one_line else None)
+
+    def edit(self, text: str, edits: Sequence[FieldEdit], original: str) -> str:
+        from .hcl.edits import edit_hcl
+
+        return edit_hcl(text, edits, original)
+
+
+def utf8_text(content: bytes) -> str:
+    """Terraform takes a byte order mark, and no other encoding. Raises ReadError."""
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ReadError("it is not valid UTF-8", content.count(b"\n", 0, error.start) + 1, "save it as UTF-8") from None
+
+
+def _outline(text: str) -> list["Document"]:
+    # The two parsers take long to load, and most policies have no such source.
+    from .hcl.outline import outline_of
+
+    return outline_of(text.encode(errors="replace"))
+
+
+def _identity_of(block: "Block") -> Identity | None:
+    if not block.type:
+        return None
+    kind, *names = block.labels if block.type == "resource" and block.labels else (block.type, *block.labels)
+    return Identity(TERRAFORM, kind, "", ".".join(names) or block.type)

@@ -1,0 +1,265 @@
+"""Converts values to types, and finds the one type that several values take together."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+from .faults import Invalid, Unsure
+from .numbers import Number, number_in, number_text
+from .values import (
+    ANY,
+    BOOL,
+    MAPPINGS,
+    NUMBER,
+    SEQUENCES,
+    STRING,
+    Collection,
+    Marked,
+    Null,
+    Opaque,
+    Type,
+    Value,
+    as_possible_text,
+    derived,
+    from_data,
+    made_from,
+    mapping,
+    may_be_text,
+    sequence,
+    type_of,
+    unmarked,
+)
+
+_PRIMITIVES = ("string", "number", "bool")
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def to_text(value: Value) -> str:
+    """For a value that is known. As the next two, it drops any marks. Raises Invalid and Unsure."""
+    value = value.value if isinstance(value, Marked) else value
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, Null | Opaque | Collection):
+        raise _mismatch(value, STRING)
+    return number_text(value)
+
+
+def to_number(value: Value) -> Number:
+    value = value.value if isinstance(value, Marked) else value
+    if isinstance(value, bool | Null | Opaque | Collection):
+        raise _mismatch(value, NUMBER)
+    return number_in(value) if isinstance(value, str) else value
+
+
+def to_bool(value: Value) -> bool:
+    value = value.value if isinstance(value, Marked) else value
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str) and value in _BOOLEANS:
+        return _BOOLEANS[value]
+    raise _mismatch(value, BOOL)
+
+
+def _mismatch(value: Value, wanted: Type) -> Exception:
+    if isinstance(value, Opaque):
+        return Unsure()
+    found = "null" if isinstance(value, Null) else f"a value of type {type_of(value).kind}"
+    return Invalid(f"a value of type {wanted.kind} is needed, and this is {found}")
+
+
+def convert(value: Value, wanted: Type) -> Value:
+    """Raises Invalid and Unsure."""
+    if wanted.kind == "any":
+        return value
+    if isinstance(value, Null):
+        return Null(_without_defaults(wanted))
+    if isinstance(value, Opaque):
+        return _with_type(value, wanted)
+    if wanted.kind in _PRIMITIVES:
+        primitive = to_text if wanted.kind == "string" else to_number if wanted.kind == "number" else to_bool
+        return made_from(primitive(value), value)
+    if not isinstance(value, Collection) or value.is_mapping != (wanted.kind in MAPPINGS):
+        raise _mismatch(value, wanted)
+    if wanted.members is not None:
+        return _to_structure(value, wanted)
+    assert wanted.element
+    element, items = _without_defaults(wanted.element), [convert(item, wanted.element) for item in value.items]
+    if has_any(element) and items:
+        element, items = unified(items)
+    elif has_any(element):
+        element = value.element if element == ANY else element
+    if wanted.kind == "set":
+        return set_of(items, element)
+    return Collection(wanted.kind, dict(zip(value.members, items, strict=True)), element)
+
+
+def _with_type(value: Opaque, wanted: Type) -> Opaque:
+    """A default may fill in a part of the value, so it is one of the value's inputs."""
+    if defaults := list(_defaults_in(wanted)):
+        return derived("defaults", value, *defaults, type=_without_defaults(wanted))
+    # A resource stays what it is, so that its written arguments can still be read.
+    is_resource = type(value) is not Opaque
+    return value if is_resource else Opaque(value.origin, value.digest, _without_defaults(wanted), value.is_secret)
+
+
+def _defaults_in(wanted: Type) -> Iterable[Value]:
+    if written := {name: value for name, value in (wanted.defaults or {}).items() if not isinstance(value, Null)}:
+        yield mapping(written)
+    for inner in _inner_types(wanted):
+        yield from _defaults_in(inner)
+
+
+def _to_structure(value: Collection, wanted: Type) -> Collection:
+    assert wanted.members is not None
+    if wanted.kind == "tuple" and (value.kind != "tuple" or len(value.members) != len(wanted.members)):
+        raise Invalid(f"a tuple of {len(wanted.members)} items is needed") if value.kind == "tuple" else Unsure
+    members: dict[Any, Value] = {}
+    for key, member_type in wanted.members.items():
+        member = value.members.get(key)
+        if wanted.defaults and key in wanted.defaults and (member is None or isinstance(member, Null)):
+            member = wanted.defaults[key]
+        if member is None:
+            raise Invalid(f"the attribute `{key}` is required")
+        try:
+            members[key] = convert(member, member_type)
+        except Invalid as error:
+            raise Invalid(f"in `{key}`, {error}") from None
+    return Collection(wanted.kind, members)
+
+
+def _inner_types(outer: Type) -> list[Type]:
+    return [outer.element] if outer.element else list((outer.members or {}).values())
+
+
+def has_any(outer: Type) -> bool:
+    return outer.kind == "any" or any(map(has_any, _inner_types(outer)))
+
+
+def _without_defaults(outer: Type) -> Type:
+    if outer.members is not None:
+        return Type(outer.kind, members={key: _without_defaults(inner) for key, inner in outer.members.items()})
+    return Type(outer.kind, _without_defaults(outer.element)) if outer.element else outer
+
+
+def unified(values: Sequence[Value]) -> tuple[Type, list[Value]]:
+    """The type that Terraform gives all these values, and the values as that type. Raises Unsure."""
+    common = _common_type(map(type_of, values))
+    try:
+        converted = [value if type_of(value) == common else convert(value, common) for value in values]
+    except Invalid:
+        raise Unsure from None
+    return common, _with_doubts(converted)
+
+
+def _with_doubts(values: list[Value]) -> list[Value]:
+    """Where one value might be text, all that stand in the same place in the others might become text."""
+    if any(isinstance(value, Opaque) and has_any(value.type) for value in values):
+        return [as_possible_text(value) for value in values]
+    collections = [value for value in values if isinstance(value, Collection)]
+    if not collections:
+        return [as_possible_text(value) for value in values] if any(map(may_be_text, values)) else values
+    if not any(collection.has_opaque or collection.has_marks for collection in collections):
+        return values
+    # An object's attributes and a tuple's items each have a type of their own.
+    is_by_key = collections[0].kind in ("object", "tuple")
+    groups: dict[Any, list[tuple[int, Any]]] = {}
+    for index, collection in enumerate(collections):
+        for key in collection.members:
+            groups.setdefault(key if is_by_key else None, []).append((index, key))
+    members = [dict(collection.members) for collection in collections]
+    for places in groups.values():
+        for (index, key), member in zip(places, _with_doubts([members[at][key] for at, key in places]), strict=True):
+            members[index][key] = member
+    renewed = (Collection(old.kind, new, old.element) for old, new in zip(collections, members, strict=True))
+    return [next(renewed) if isinstance(value, Collection) else value for value in values]
+
+
+def _common_type(types: Iterable[Type]) -> Type:
+    known = [one for one in types if one.kind != "any"]
+    if all(one == known[0] for one in known):
+        return known[0] if known else ANY
+    kinds = {one.kind for one in known}
+    if kinds <= set(_PRIMITIVES) and "string" in kinds:
+        return STRING
+    if kinds in ({"object"}, {"tuple"}):
+        members = [cast(dict[Any, Type], one.members) for one in known]
+        if all(other.keys() == members[0].keys() for other in members):
+            by_key = {key: _common_type(other[key] for other in members) for key in members[0]}
+            return Type(known[0].kind, members=by_key)
+    if not kinds <= set(MAPPINGS) and not kinds <= set(SEQUENCES):
+        raise Unsure
+    kind = "map" if kinds <= set(MAPPINGS) else "set" if "set" in kinds and "list" not in kinds else "list"
+    return Type(kind, _common_type(inner for one in known for inner in _inner_types(one)))
+
+
+def set_of(items: Sequence[Value], element: Type) -> Value:
+    """Nobody knows how many different items there are if one is unknown."""
+    whole = sequence(items)
+    if whole.has_opaque or may_be_text(whole):
+        return derived("toset", whole, type=Type("set", element))
+    by_order = {_order_in_set(unmarked(item)): item for item in items}
+    return sequence((by_order[order] for order in sorted(by_order)), "set", element)
+
+
+def _order_in_set(value: Value) -> tuple[bool, Any]:
+    if isinstance(value, Null):
+        return True, ""
+    return False, _hash_text(value) if isinstance(value, Collection) else value
+
+
+def _hash_text(value: Value) -> str:
+    """Terraform orders a set of collections by a text like this one."""
+    if isinstance(value, Null):
+        return "~"
+    if isinstance(value, Collection):
+        keys = (f"{_hash_text(key)}:" if value.kind == "map" else "" for key in value.members)
+        inside = "".join(f"{key}{_hash_text(item)};" for key, item in zip(keys, value.items, strict=True))
+        opening, closing = "{}" if value.kind == "map" else "[]" if value.kind in ("list", "set") else "<>"
+        return opening + inside + closing
+    if isinstance(value, bool):
+        return "T" if value else "F"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else to_text(value)
+
+
+def equals(left: Value, right: Value) -> bool:
+    """Values of different types are never equal. Raises Unsure."""
+    if isinstance(left, Opaque) or isinstance(right, Opaque):
+        raise Unsure
+    if isinstance(left, Null) or isinstance(right, Null):
+        return isinstance(left, Null) and isinstance(right, Null)
+    if may_be_text(left) or may_be_text(right):
+        raise Unsure
+    if not isinstance(left, Collection) or not isinstance(right, Collection):
+        return type_of(left) == type_of(right) and unmarked(left) == unmarked(right)
+    if left.kind != right.kind or left.members.keys() != right.members.keys():
+        return False
+    if not all(map(equals, left.items, right.items)):
+        return False
+    if has_any(left.type) or has_any(right.type):
+        raise Unsure
+    return left.type == right.type
+
+
+def from_json(text: str) -> Value:
+    """Raises Invalid and Unsure."""
+
+    def refuse(constant: str) -> None:
+        raise ValueError(constant)
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise Unsure
+        return dict(pairs)
+
+    try:
+        data = json.loads(
+            text, parse_float=number_in, parse_int=number_in, parse_constant=refuse, object_pairs_hook=unique
+        )
+    except json.JSONDecodeError as error:
+        # Terraform ignores some of what may follow the first value.
+        raise Unsure if error.msg == "Extra data" else Invalid("it is not valid JSON") from None
+    except ValueError:
+        raise Invalid("it is not valid JSON") from None
+    return from_data(data)

@@ -1,0 +1,117 @@
+"""The files that one root reads. They all come from the tree, so nothing outside the repository can be read."""
+
+import posixpath
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...model.documents import TERRAFORM
+from ...read.faults import ReadError
+from ...read.hcl.parser import parse_file
+from ...read.hcl.tree import Piece
+from ...read.names import MANIFEST
+from ...read.terraform import utf8_text
+from ...repo.trees import Entry
+from ..inputs import InputFinder, Layout
+from .faults import OverLimit, Refused
+from .json_syntax import parse_json
+
+_CONFIGURATION = re.compile(r"(?P<stem>[^.].*)\.(?P<tool>tf|tofu)(?P<json>\.json)?", re.DOTALL)
+_FIRST_VARIABLE_FILES = ("terraform.tfvars", "terraform.tfvars.json")
+
+
+class ParsedFile(NamedTuple):
+    path: str  # where its content lies, after any links
+    content: bytes  # empty for JSON, whose blocks have no positions
+    pieces: tuple[Piece, ...]
+    is_override: bool = False
+
+
+class Files:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._finder = layout, InputFinder(layout)
+        self.syntaxes: dict[str, str] = {}  # of its configuration and its files of variables
+        self.listed: dict[str, list[str]] = {}  # the folders that it has looked into, with their files
+
+    @property
+    def paths(self) -> set[str]:
+        """All that it has asked for, with the links on the way, and those that the tree lacks."""
+        return self._finder.inputs.paths
+
+    def resolve(self, path: str) -> str | None:
+        """None for a path that leads out of the repository, or into a submodule."""
+        return self._finder.resolve("", path, None)
+
+    def is_folder(self, path: str) -> bool:
+        return self._layout.is_folder(path)
+
+    def below(self, folder: str) -> list[str]:
+        """The files at any depth of a resolved folder, by their paths from there."""
+        self.listed[folder] = self._layout.below(folder)
+        return [path[len(folder) :].removeprefix("/") for path in self.listed[folder]]
+
+    def entry(self, path: str) -> Entry | None:
+        resolved = self._finder.file("", path, None)
+        entry = None if resolved is None else self._layout.tree.entry(resolved)
+        return entry if entry and entry.is_file else None
+
+    def content(self, entry: Entry) -> bytes:
+        return self._layout.tree.blobs.get(entry)
+
+    def configuration_in(self, folder: str) -> list[str]:
+        """In the order in which they are read. For OpenTofu, `main.tofu` hides `main.tf`."""
+        matches = [match for name in self._names_in(folder) if (match := _CONFIGURATION.fullmatch(name))]
+        hiding = {(match["stem"], match["json"]) for match in matches if match["tool"] == "tofu"}
+        shown = [match for match in matches if match["tool"] == "tofu" or (match["stem"], match["json"]) not in hiding]
+        return self._noted([posixpath.join(folder, match[0]) for match in shown])
+
+    def variable_files(self, folder: str, named: tuple[str, ...]) -> list[str]:
+        """Later ones win."""
+        names = self._names_in(folder)
+        first = [name for name in _FIRST_VARIABLE_FILES if name in names]
+        automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+        return self._noted([*(posixpath.join(folder, name) for name in (*first, *automatic)), *named])
+
+    def _names_in(self, folder: str) -> list[str]:
+        return [name for name in self.below(folder) if "/" not in name]
+
+    def _noted(self, paths: list[str]) -> list[str]:
+        for path in paths:
+            if (resolved := self._finder.file("", path, None)) is not None:
+                self.syntaxes[resolved] = MANIFEST if path.endswith(".json") else TERRAFORM
+        self._layout.tree.load(self.syntaxes)
+        return paths
+
+    def parsed(self, path: str, is_variables: bool = False) -> ParsedFile:
+        """Raises Refused."""
+        resolved, entry = self.resolve(path), self.entry(path)
+        if resolved is None:
+            raise Refused("it leads out of the repository", "keep what a root reads inside it", file=path)
+        if not entry:
+            raise Refused("there is no such file", "commit it, or fix the path that names it", file=path)
+        match = _CONFIGURATION.fullmatch(posixpath.basename(path))
+        is_override = bool(match and f"_{match['stem']}".endswith("_override"))
+        try:
+            content, pieces = _parse(self.content(entry), path.endswith(".json"), is_variables)
+        except ReadError as error:
+            refusal = OverLimit if error.is_past_limit else Refused
+            raise refusal(error.problem, error.cure, file=resolved, line=error.line) from None
+        return ParsedFile(resolved, content, pieces, is_override)
+
+
+@lru_cache(maxsize=512)
+def _parse(content: bytes, is_json: bool, is_variables: bool) -> tuple[bytes, tuple[Piece, ...]]:
+    text = utf8_text(content)
+    if is_json:
+        return b"", (Piece(0, parse_json(text, is_variables)),)
+    return text.encode(), parse_file(text.encode())
+
+
+def is_local(source: str) -> bool:
+    return source.replace("\\", "/").startswith(("./", "../")) or source in (".", "..")
+
+
+def folder_of_module(caller: str, source: str) -> str:
+    """Terraform tidies the path as text, before it follows any link."""
+    folder = posixpath.normpath(posixpath.join(caller, source.replace("\\", "/")))
+    return "" if folder == "." else folder
