@@ -1,6 +1,7 @@
 """From a file's bytes to its syntax tree."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 import tree_sitter
@@ -15,8 +16,8 @@ MOST_FILE_BYTES = 2 * 1024 * 1024
 _LANGUAGE = tree_sitter.Language(tree_sitter_hcl.language())
 _END_OF_BLOCK = re.compile(rb"(?<=\n}\n)|(?<=\n}\r\n)")
 # tree-sitter's grammar lacks two things that Terraform takes: `1e3`, and `(key) = …` after a line with no comma.
-_WHOLE_WITH_EXPONENT = re.compile(rb"(?<![\w.\\-])(-?[0-9]+)[eE][+-]?(?=[0-9]+(?![\w-]))")
-_KEY_IN_BRACKETS = re.compile(rb"([^\s,{])(\s*(?:(?:#|//)[^\n]*\s*)?)[ \t\n](?=\(.*\)[ \t]*(?::|=(?![=>])))")
+_WHOLE_WITH_EXPONENT = re.compile(rb"(?<![\w.\\-])(-*[0-9]+)[eE][+-]?(?=[0-9]+(?![\w-]))")
+_KEY_IN_BRACKETS = re.compile(rb"([^\s,{])(\s*(?:(?:#|//)[^\n]*\s*)?)[ \t\n](?=\(.*\)[ \t]*=(?![=>]))")
 _TEMPLATE_END = "GITOPS_GUARD_END_OF_TEMPLATE"
 
 
@@ -48,17 +49,20 @@ def _parse_piece(content: bytes) -> Block:
 
 
 def _tree_of(content: bytes) -> tree_sitter.Node:
-    root = tree_sitter.Parser(_LANGUAGE).parse(content).root_node
-    if root.has_error:
-        # The copy has the same length, and all text is taken from the original.
-        copy = _WHOLE_WITH_EXPONENT.sub(lambda match: match[1].ljust(len(match[0]), b"0"), content)
-        copy = _KEY_IN_BRACKETS.sub(_with_comma, copy)
+    for copy in _easier_copies(content):
         root = tree_sitter.Parser(_LANGUAGE).parse(copy).root_node
-    if root.has_error:
-        while faulty := [child for child in root.children if child.has_error]:
-            root = faulty[0]
-        raise not_readable(root)
-    return root
+        if not root.has_error:
+            return root
+    while faulty := [child for child in root.children if child.has_error]:
+        root = faulty[0]
+    raise not_readable(root)
+
+
+def _easier_copies(content: bytes) -> Iterator[bytes]:
+    """The content itself comes first. Each copy has the same length, and all text is taken from the original."""
+    yield content
+    yield (content := _WHOLE_WITH_EXPONENT.sub(lambda match: match[1].ljust(len(match[0]), b"0"), content))
+    yield _KEY_IN_BRACKETS.sub(_with_comma, content)
 
 
 def _with_comma(match: re.Match[bytes]) -> bytes:

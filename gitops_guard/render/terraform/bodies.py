@@ -51,7 +51,7 @@ def expansion_of(block: Block, evaluator: Evaluator) -> Expansion:
     attribute, *others = given
     if others:
         raise Refused(f"`{attribute.name}` and `{others[0].name}` exclude each other", "keep one", others[0])
-    value = evaluator.argument(attribute, _CHECKS[attribute.name])
+    value = evaluator.argument(attribute, _check_imports if block.type == "import" else _CHECKS[attribute.name])
     if isinstance(value, Opaque):
         each, count = _each(derived("key", value), value.any_item()), mapping({"index": value.any_item()})
         return Expansion(attribute.name, {None: {"each": each, "count": count}}, value)
@@ -86,6 +86,11 @@ def _check_for_each(value: Value) -> Value:
         raise Invalid("a set of texts is needed")
     # A key is printed as a part of the resource's name.
     return derived("secret keys", value) if value.is_secret else value
+
+
+def _check_imports(value: Value) -> Value:
+    """An `import` block takes a list too."""
+    return value if isinstance(value, Collection) and value.kind in ("list", "tuple") else _check_for_each(value)
 
 
 _CHECKS = {"count": _check_count, "for_each": _check_for_each, "enabled": to_bool}

@@ -55,7 +55,7 @@ class Configuration:
         elif block.type in _SETTINGS:
             self.declared[key] = _with_more_settings(self.declared[key], block)
         else:
-            raise Refused(f"{'.'.join(key)} is declared twice, also in {self.file_of[key]}", "keep one", block)
+            raise Refused(f"{name_of(key)} is declared twice, also in {self.file_of[key]}", "keep one", block)
 
     def _override(self, block: Block) -> None:
         key = _key_of(block)
@@ -84,6 +84,10 @@ def _check_header(block: Block) -> None:
         raise Refused(f"a label of this `{block.type}` block is no valid name", cure, block)
     if block.type == "locals" and block.blocks:
         raise Refused("`locals` cannot hold a block", "put a `=` in front of the brace", block.blocks[0])
+
+
+def name_of(key: Key) -> str:
+    return ".".join(key).removeprefix("resource.")
 
 
 def _key_of(block: Block) -> Key:

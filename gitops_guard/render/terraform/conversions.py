@@ -22,6 +22,7 @@ from .values import (
     as_possible_text,
     derived,
     from_data,
+    is_wholly_known,
     made_from,
     mapping,
     may_be_text,
@@ -69,23 +70,24 @@ def _mismatch(value: Value, wanted: Type) -> Exception:
     return Invalid(f"a value of type {wanted.kind} is needed, and this is {found}")
 
 
-def convert(value: Value, wanted: Type) -> Value:
-    """Raises Invalid and Unsure."""
+def convert(value: Value, wanted: Type, is_sure: bool = True) -> Value:
+    """Without `is_sure`, the type is worked out from the known values alone. Raises Invalid and Unsure."""
     if wanted.kind == "any":
         return value
     if isinstance(value, Null):
         return Null(_without_defaults(wanted))
     if isinstance(value, Opaque):
-        return _with_type(value, wanted)
+        return _with_type(value, wanted) if is_sure or not has_any(value.type) else value
     if wanted.kind in _PRIMITIVES:
         primitive = to_text if wanted.kind == "string" else to_number if wanted.kind == "number" else to_bool
         return made_from(primitive(value), value)
     if not isinstance(value, Collection) or value.is_mapping != (wanted.kind in MAPPINGS):
         raise _mismatch(value, wanted)
     if wanted.members is not None:
-        return _to_structure(value, wanted)
+        return _to_structure(value, wanted, is_sure)
     assert wanted.element
-    element, items = _without_defaults(wanted.element), [convert(item, wanted.element) for item in value.items]
+    element = _without_defaults(wanted.element)
+    items = [convert(item, wanted.element, is_sure) for item in value.items]
     if has_any(element) and items:
         element, items = unified(items)
     elif has_any(element):
@@ -111,7 +113,7 @@ def _defaults_in(wanted: Type) -> Iterable[Value]:
         yield from _defaults_in(inner)
 
 
-def _to_structure(value: Collection, wanted: Type) -> Collection:
+def _to_structure(value: Collection, wanted: Type, is_sure: bool) -> Collection:
     assert wanted.members is not None
     if wanted.kind == "tuple" and (value.kind != "tuple" or len(value.members) != len(wanted.members)):
         raise Invalid(f"a tuple of {len(wanted.members)} items is needed") if value.kind == "tuple" else Unsure
@@ -123,7 +125,7 @@ def _to_structure(value: Collection, wanted: Type) -> Collection:
         if member is None:
             raise Invalid(f"the attribute `{key}` is required")
         try:
-            members[key] = convert(member, member_type)
+            members[key] = convert(member, member_type, is_sure)
         except Invalid as error:
             raise Invalid(f"in `{key}`, {error}") from None
     return Collection(wanted.kind, members)
@@ -144,10 +146,14 @@ def _without_defaults(outer: Type) -> Type:
 
 
 def unified(values: Sequence[Value]) -> tuple[Type, list[Value]]:
-    """The type that Terraform gives all these values, and the values as that type. Raises Unsure."""
+    """The type that Terraform gives all these values, and the values as that type. Raises Invalid and Unsure."""
+    kinds = {type_of(value).kind for value in values}
+    if kinds & set(_PRIMITIVES) and not kinds <= {*_PRIMITIVES, "any"} and "any" not in kinds:
+        is_certain = not any(map(may_be_text, values))
+        raise Invalid("a single value and a collection cannot take one type") if is_certain else Unsure
     common = _common_type(map(type_of, values))
     try:
-        converted = [value if type_of(value) == common else convert(value, common) for value in values]
+        converted = [value if type_of(value) == common else convert(value, common, is_sure=False) for value in values]
     except Invalid:
         raise Unsure from None
     return common, _with_doubts(converted)
@@ -191,7 +197,10 @@ def _common_type(types: Iterable[Type]) -> Type:
     if not kinds <= set(MAPPINGS) and not kinds <= set(SEQUENCES):
         raise Unsure
     kind = "map" if kinds <= set(MAPPINGS) else "set" if "set" in kinds and "list" not in kinds else "list"
-    return Type(kind, _common_type(inner for one in known for inner in _inner_types(one)))
+    inners = [inner for one in known for inner in _inner_types(one)]
+    if "set" in kinds and len(kinds) > 1 and any(inner != inners[0] for inner in inners):
+        raise Unsure  # Terraform converts some of these, and leaves others as they are
+    return Type(kind, _common_type(inners))
 
 
 def set_of(items: Sequence[Value], element: Type) -> Value:
@@ -229,7 +238,7 @@ def equals(left: Value, right: Value) -> bool:
         raise Unsure
     if isinstance(left, Null) or isinstance(right, Null):
         return isinstance(left, Null) and isinstance(right, Null)
-    if may_be_text(left) or may_be_text(right):
+    if any(may_be_text(side) or not is_wholly_known(side) for side in (left, right)):
         raise Unsure
     if not isinstance(left, Collection) or not isinstance(right, Collection):
         return type_of(left) == type_of(right) and unmarked(left) == unmarked(right)

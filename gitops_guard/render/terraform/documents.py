@@ -53,7 +53,7 @@ class Documents:
         self._declared: list[Address] = []
         found = list(self._in_module(module))
         moves = Moves([move for move, _ in self._moves])
-        self._refuse_moves_of_what_stays(moves)
+        self._refuse_impossible_moves(moves)
         self.files: dict[Doc, str] = {self._doc(one, moves): one.file for one in found}
 
     def _doc(self, found: _Found, moves: Moves) -> Doc:
@@ -69,10 +69,15 @@ class Documents:
             former=tuple(identity_at(address, namespace) for address in moves.former(found.address)),
         )
 
-    def _refuse_moves_of_what_stays(self, moves: Moves) -> None:
+    def _refuse_impossible_moves(self, moves: Moves) -> None:
+        targets: dict[Address, Address] = {}
+        for move, module in self._moves:
+            if targets.setdefault(move.source, move.target) != move.target:
+                with module.blaming(move.block):
+                    raise Refused(f"{address_text(move.source)} is moved to two addresses", "keep one `moved` block")
         for address in self._declared if self._moves else ():
-            if move := moves.away_from(address):
-                with next(module for own, module in self._moves if own is move).blaming(move.block):
+            if away := moves.away_from(address):
+                with next(module for own, module in self._moves if own is away).blaming(away.block):
                     cure = "remove the `moved` block, or what it moves"
                     raise Refused(f"{address_text(address)} is moved, and it is still declared", cure)
 
@@ -119,7 +124,7 @@ class Documents:
             yield from self._in_module(child)
 
     def _instances(self, module: Module, key: Key, block: Block) -> Iterator[_Found]:
-        expansion, arguments, objects, _ = module.expanded(key)
+        expansion, objects, _ = module.expanded(key)
         later = block._replace(
             attributes={name: value for name, value in block.attributes.items() if name in AFTER_THE_ARGUMENTS},
             blocks=tuple(nested for nested in block.blocks if nested.type in AFTER_THE_ARGUMENTS),
@@ -128,7 +133,8 @@ class Documents:
             evaluator = module.evaluator.with_names({**names, "self": objects[instance]})
             for lifecycle in () if expansion.unknown else block.nested("lifecycle"):
                 _check(lifecycle.nested("precondition"), evaluator)
-            own, more = arguments[instance], evaluate_body(later, Evaluator(_Lenient(module), evaluator.names))
+            own = module.arguments(key, instance, names)
+            more = evaluate_body(later, Evaluator(_Lenient(module), evaluator.names))
             blocks = {name: group for name, group in more.blocks.items() if group != [Fields({}, {})]}
             fields = Fields(own.arguments | more.arguments, own.blocks | blocks)
             if block.type != "module":

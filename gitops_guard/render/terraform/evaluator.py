@@ -51,6 +51,7 @@ from .values import (
 )
 
 Steps = tuple[TraversalStep, ...]
+_FIX_IT = "fix the expression; if it reads a variable that is set outside git, give that under `variables`"
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -93,7 +94,7 @@ class Evaluator:
             value = self.value(attribute.value)
             return _known_or_not(check, value) if check else value
         except Invalid as error:
-            raise Refused(f"`{attribute.name}` is not valid: {error}", "fix the expression", attribute) from None
+            raise Refused(f"`{attribute.name}` is not valid: {error}", _FIX_IT, attribute) from None
         except Refused as refusal:
             refusal.at = refusal.at or attribute
             raise
@@ -146,6 +147,8 @@ class Evaluator:
         if not isinstance(value, Collection) or value.is_mapping:
             return sequence([self._after(value, steps)])
         self.scope.budget.spend(len(value.members))
+        if steps and value.kind != "tuple" and value.element.kind in ("string", "number", "bool"):
+            raise Invalid(f"a {value.element.kind} has no attributes")
         items = [self._after(item, steps) for item in value.items]
         if value.kind == "tuple":
             return sequence(items)
@@ -185,18 +188,20 @@ class Evaluator:
             return derived(sign, *operands, type=NUMBER if sign in _ARITHMETIC else BOOL)
 
     def _logic(self, operation: Operation) -> Value:
-        """An operand that decides the result does so whatever the other is."""
+        """An operand that decides the result does so even if the other is unknown, or fails."""
         deciding = operation.operator == "||"
         operands: list[Value] = []
+        failure = None
         for expression in operation.operands:
-            operand = self.value(expression)
-            if isinstance(operand, Null):
-                operand = derived("null")  # versions of Terraform differ on this
-            if not isinstance(operand, Opaque) and to_bool(operand) is deciding:
-                return made_from(deciding, *operands, operand)
-            operands.append(operand)
-        if all(map(is_wholly_known, operands)):
-            return made_from(not deciding, *operands)
+            try:
+                operands.append(self.value(expression))
+            except Invalid as error:
+                failure = error
+        known = [to_bool(operand) for operand in operands if not isinstance(operand, Opaque | Null)]
+        if deciding in known or len(known) == 2:
+            return made_from(deciding if deciding in known else not deciding, *operands)
+        if failure and len(known) == len(operands):
+            raise failure
         return derived(operation.operator, *operands, type=BOOL)
 
     def _conditional(self, conditional: Conditional) -> Value:
@@ -205,8 +210,7 @@ class Evaluator:
         if isinstance(condition, Opaque):
             return derived("conditional", condition, *(self._attempted(branch) for branch in branches))
         taken, left = branches if to_bool(condition) else branches[::-1]
-        value = self.value(taken)
-        return made_from(value if isinstance(value, str) else self._beside(value, left), condition)
+        return made_from(self._beside(self.value(taken), left), condition)
 
     def _beside(self, value: Value, other_branch: Expression) -> Value:
         """The result that is not taken still decides the type."""

@@ -11,13 +11,13 @@ from ...read.hcl.tree import Block, Splat
 from .addresses import Address, InstanceKey, Step, address_text, identity_at
 from .bodies import Expansion, Fields, evaluate_body, expansion_of, named_by
 from .cells import Cells
-from .configuration import Configuration, Key, blame
+from .configuration import Configuration, Key, blame, name_of
 from .conversions import to_text
 from .evaluator import Evaluator, Scope, Steps
 from .faults import MOST_MODULE_LEVELS, Budget, OverLimit, Refused, Undeclared
 from .file_functions import FileFunctions
 from .files import Files, folder_of_module, is_local
-from .resources import Instances, Resource
+from .resources import Instances, OtherModule, Resource
 from .values import NULL, Collection, Digest, Opaque, Value, as_secret, derived, mapping, sequence, unmarked
 from .variables import Given, Variable, given_to_root, texts_in
 
@@ -65,7 +65,6 @@ class Expanded(NamedTuple):
     """A resource, a data source, or a call of another repository's module."""
 
     expansion: Expansion
-    fields: dict[InstanceKey, Fields]
     objects: dict[InstanceKey, Resource]
     value: Value
 
@@ -97,12 +96,12 @@ class Module(Scope):
                 blame(refusal, self._caller.module.configuration.files)
             raise
 
-    def _once(self, key: Key, work: Callable[[], _Result]) -> _Result:
+    def _once(self, key: Key, work: Callable[[], _Result], *part: InstanceKey) -> _Result:
         def blamed_work() -> _Result:
             with self.blaming(self.configuration.declared.get(key)):
                 return work()
 
-        return self.root.cells.get((self, key), ".".join(key).removeprefix("resource."), blamed_work)
+        return self.root.cells.get((self, key, *part), name_of(key), blamed_work)
 
     def _declared(self, key: Key, reference: str) -> Block:
         if key not in self.configuration.declared:
@@ -179,22 +178,35 @@ class Module(Scope):
         return *self.address, Step(kind, ".".join(names), instance)
 
     def expanded(self, key: Key) -> Expanded:
-        block = self._declared(key, ".".join(key).removeprefix("resource."))
+        block = self._declared(key, name_of(key))
         return self._once(key, partial(self._expanded, key, block))
 
     def _expanded(self, key: Key, block: Block) -> Expanded:
         expansion = expansion_of(block, self.evaluator)
         self.budget.add_instances(not expansion.argument)
-        fields, objects = {}, {}
+        objects: dict[InstanceKey, Resource] = {}
         for instance, names in expansion.instances.items():
-            evaluator = self.evaluator.with_names(names)
-            fields[instance] = evaluate_body(block, evaluator, without=(*_OF_EXPANSION, *AFTER_THE_ARGUMENTS))
             address = self.address_of(key, instance)
-            name = repr(identity_at(address, self.root.source.namespace))
-            objects[instance] = Resource(address_text(address), name, address[-1].kind, fields[instance])
+            origin, name = address_text(address), repr(identity_at(address, self.root.source.namespace))
+            if block.type == "module":
+                objects[instance] = OtherModule(origin, name, partial(self._digest_of_arguments, key, instance, names))
+            else:
+                objects[instance] = Resource(origin, name, address[-1].kind, self.arguments(key, instance, names))
         if expansion.unknown and expansion.argument != "enabled":
-            return Expanded(expansion, fields, objects, Instances(objects[None], expansion.unknown))
-        return Expanded(expansion, fields, objects, _as_referred_to(expansion, dict(objects)))
+            return Expanded(expansion, objects, Instances(objects[None], expansion.unknown))
+        return Expanded(expansion, objects, _as_referred_to(expansion, dict(objects)))
+
+    def arguments(self, key: Key, instance: InstanceKey, names: dict[str, Value]) -> Fields:
+        block, without = self.configuration.declared[key], (*_OF_EXPANSION, *AFTER_THE_ARGUMENTS)
+        return self._once(key, partial(evaluate_body, block, self.evaluator.with_names(names), without), instance)
+
+    def _digest_of_arguments(self, key: Key, instance: InstanceKey, names: dict[str, Value]) -> Digest | None:
+        """None where they depend on the module's own outputs. Only the module's code tells whether that is a cycle."""
+
+        def work() -> Digest:
+            return self.arguments(key, instance, names).as_value().digest
+
+        return self.root.cells.get((self, "digest", key, instance), name_of(key), work, may_give_up=True)
 
     def local_call(self, name: str) -> LocalCall | None:
         """None for a module that the repository does not hold."""

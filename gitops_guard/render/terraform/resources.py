@@ -1,7 +1,8 @@
 """What an expression sees of a resource or of another repository's module: the written arguments, and no more."""
 
 import re
-from functools import cached_property
+from collections.abc import Callable
+from copy import copy
 
 from .bodies import Fields
 from .values import ANY, Digest, Null, Opaque, Value, combined, derived, digest_of, sequence, unmarked
@@ -16,30 +17,31 @@ _LOGICAL = ("random_", "null_", "time_", "tls_", "local_", "terraform_data", "da
 
 
 class Resource(Opaque):
-    """`name` tells it from all others. It is also a nested block, or a module, which shows none of its arguments."""
+    """`name` tells it from all others. A nested block is one too."""
 
     is_one_object = True
 
-    def __init__(self, origin: str, name: str, kind: str, fields: Fields, doubt: Value | None = None) -> None:
-        """`doubt` is the unknown value that decides whether there is such an instance."""
+    def __init__(self, origin: str, name: str, kind: str, fields: Fields) -> None:
         self.origin, self.type, self.is_secret = origin, ANY, False
-        self._name, self._kind, self._fields, self._doubt = name, kind, fields, doubt
+        self._name, self._kind, self._fields = name, kind, fields
+        self._identity = Digest("resource", (name,))
+        self._is_in_doubt = False  # an unknown value decides whether there is such an instance
+        self._arguments_digest: Digest | None = None
 
-    @cached_property
+    @property
     def digest(self) -> Digest:
-        return combined("resource", [self._identity, self._fields.as_value().digest])
+        return combined("resource", [self._identity, self._of_arguments()])
 
-    @cached_property
-    def _identity(self) -> Digest:
-        own = Digest("resource", (self._name,))
-        return own if self._doubt is None else combined("instance", [own, digest_of(self._doubt)])
+    def _of_arguments(self) -> Digest:
+        self._arguments_digest = self._arguments_digest or self._fields.as_value().digest
+        return self._arguments_digest
 
     def member(self, key: Value) -> Value:
         name = unmarked(key)
         if not isinstance(name, str):
             return derived("member", self, key)
         origin, written = f"{self.origin}.{name}", self._written(name)
-        if written is not None and self._doubt is None:
+        if written is not None and not self._is_in_doubt:
             return written
         if written is not None:
             return derived("instance", Opaque(origin, self._identity), written)
@@ -47,8 +49,6 @@ class Resource(Opaque):
         return Opaque(origin, combined(name, [self._identity if is_steady else self.digest]))
 
     def _written(self, name: str) -> Value | None:
-        if self._kind == "module":
-            return None
         if blocks := self._fields.blocks.get(name):
             if len(blocks) == 1 and "for_each" not in blocks[0].arguments:
                 nested = Resource(f"{self.origin}.{name}[0]", self._name, self._kind, blocks[0])
@@ -60,15 +60,33 @@ class Resource(Opaque):
         return None if isinstance(value, Null) else value
 
     def instance(self, doubt: Value) -> "Resource":
-        return Resource(self.origin, self._name, self._kind, self._fields, doubt)
+        doubtful = copy(self)
+        doubtful._identity = combined("instance", [self._identity, digest_of(doubt)])
+        doubtful._is_in_doubt = True
+        return doubtful
+
+
+class OtherModule(Resource):
+    """Its outputs are all unknown. Two such modules may feed each other, so their arguments are read only on demand."""
+
+    def __init__(self, origin: str, name: str, arguments: Callable[[], Digest | None]) -> None:
+        super().__init__(origin, name, "module", Fields({}, {}))
+        self._arguments = arguments
+
+    def _of_arguments(self) -> Digest:
+        return self._arguments() or self._identity
 
 
 class Instances(Opaque):
     """A resource whose `count` or `for_each` is unknown."""
 
     def __init__(self, sample: Resource, expansion: Opaque) -> None:
-        super().__init__(sample.origin, combined("instances", [sample.digest, expansion.digest]))
+        self.origin, self.type, self.is_secret = sample.origin, ANY, False
         self._sample, self._expansion = sample, expansion
+
+    @property
+    def digest(self) -> Digest:
+        return combined("instances", [self._sample.digest, self._expansion.digest])
 
     def member(self, key: Value) -> Value:
         return self._sample.instance(derived("member", self._expansion, key))

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from ..conversions import convert, equals, set_of, to_bool, to_text, unified
+from ..conversions import convert, equals, has_any, set_of, to_bool, to_text, unified
 from ..faults import MOST_VALUES, Invalid, Unsure, too_large
 from ..numbers import Counted
 from ..values import (
@@ -213,6 +213,8 @@ function("anytrue", _booleans)(any)
 
 def _set_operation(keeps: Callable[[list[bool]], bool], *values: Value) -> Value:
     """`keeps` is told which of the sets hold an item."""
+    if any(a_sequence(value).kind != "tuple" and has_any(a_sequence(value).element) for value in values):
+        raise Unsure
     common, sets = unified([convert(a_sequence(value), Type("set", ANY)) for value in values])
     members = [{digest_of(item): item for item in collection(one).items} for one in sets]
     every = {digest: item for one in members for digest, item in one.items()}

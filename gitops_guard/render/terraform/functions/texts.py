@@ -38,6 +38,13 @@ def _chomp(text: str) -> Value:
     return text.rstrip("\r\n")
 
 
+@function("pathexpand", to_text)
+def _pathexpand(path: str) -> Value:
+    if path.startswith("~"):
+        raise Unsure
+    return path
+
+
 @function("basename", to_text)
 def _basename(path: str) -> Value:
     return posixpath.basename(path.rstrip("/")) or path[:1] or "."
