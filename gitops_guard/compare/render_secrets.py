@@ -66,6 +66,7 @@ def secrets_of_builds(nodes: Sequence[Node]) -> Secrets:
         holders=list(dict.fromkeys(doc for node in nodes for doc in node.docs if doc.kind == "Secret")),
         names=names_of(doc for node in nodes for doc in node.docs),
         build_faults={node.result.problem for node in nodes if isinstance(node.result, RenderFault)},
+        syntaxes={file: syntax for node in nodes if node.docs for file, syntax in node.files.syntaxes.items()},
     )
 
 

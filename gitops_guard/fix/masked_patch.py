@@ -12,7 +12,7 @@ from ..repo.trees import Tree
 from ..report.masking import Mask
 from ..report.phrases import printable
 from ..rules.wording import HIDDEN
-from ..values.data import leaves
+from ..values.data import leaves, text_of
 from .work_tree import patch_between
 
 _MAY_BE_SECRET = re.compile(r"secret|passw|stringdata|private key|token", re.IGNORECASE)
@@ -80,7 +80,8 @@ def _masked(line: str, masks: list[Mask]) -> str:
 
 def _secret_lines(file: str, content: bytes, lines: list[str], masks: list[Mask]) -> list[str]:
     """From each secret value to the next value, since one may be folded over lines, or too short to search for."""
-    docs = read_file(file, content).docs
+    syntax = next((mask.syntaxes[file] for mask in masks if file in mask.syntaxes), None)
+    docs = read_file(file, content, syntax).docs
     if any(file in mask.files for mask in masks):
         return lines
     if docs is None:
@@ -90,6 +91,8 @@ def _secret_lines(file: str, content: bytes, lines: list[str], masks: list[Mask]
         for path, value in leaves(doc.body):
             if span := locate(doc, path):
                 is_hidden = is_secret(doc, path, value) or any(mask.hides(doc, path, value) for mask in masks)
+                # The file may spell a sensitive variable's value with escapes, or over several lines.
+                is_hidden |= bool(syntax) and any(text_of(mask.value(value)) != text_of(value) for mask in masks)
                 starts[span.line] = starts.get(span.line, False) or is_hidden
     found, is_inside = [], False
     for number, line in enumerate(lines, 1):

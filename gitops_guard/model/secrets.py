@@ -1,7 +1,7 @@
 """Where a run has met secrets. A report masks all of them."""
 
-from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
 from .documents import Doc
 from .frozen import freeze_fields
@@ -15,6 +15,8 @@ class Secrets:
     holders: Sequence[Doc] = ()  # documents whose secrets must not be shown
     names: Set[str] = frozenset()  # kinds, names and namespaces, which are shown even where a Secret holds the word
     build_faults: Set[str] = frozenset()  # what renderers have said, in which any word may be a secret
+    # The syntax of each file that a build has evaluated, and whose sensitive values are therefore among `carried`.
+    syntaxes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         freeze_fields(self)
@@ -29,6 +31,7 @@ def all_secrets(parts: Iterable[Secrets]) -> Secrets:
         [doc for part in parts for doc in part.holders],
         {name for part in parts for name in part.names},
         {fault for part in parts for fault in part.build_faults},
+        {file: syntax for part in parts for file, syntax in part.syntaxes.items()},
     )
 
 

@@ -103,7 +103,8 @@ class _TreeEditor:
             paths = [path for path in self._tree.entries if selector.file.matches(path)]
         else:
             found = workspace.comparer.parse_cache.search(self._tree, None, selector.clauses())
-            paths = [path for path in found if not workspace.role_of(path).is_ignored]
+            evaluated = filter(self._tree.entry, workspace.membership.parse_cache.syntaxes)
+            paths = [path for path in {*found, *evaluated} if not workspace.role_of(path).is_ignored]
         if selector.environment:
             paths = [path for path in paths if any(map(selector.environment.matches, self._environments_of(path)))]
         anywhere = replace(selector, environment=None)

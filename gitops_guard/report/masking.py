@@ -89,7 +89,7 @@ class Mask:
     """
 
     def __init__(self, secrets: Secrets) -> None:
-        self.files = secrets.files
+        self.files, self.syntaxes = secrets.files, secrets.syntaxes
         docs = dict.fromkeys(secrets.holders)
         self._names = {*secrets.names, *names_of(docs)}
         self._build_faults = "\n".join(secrets.build_faults)

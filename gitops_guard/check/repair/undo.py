@@ -56,9 +56,9 @@ def _without(tree: EditedTree, file: str, changes: list[Change]) -> bytes | None
     # A value that is written anew has U+FFFD where the file had a byte that is not valid.
     if _replacement_characters(content) > _replacement_characters(base) + _replacement_characters(proposed):
         return None
-    bodies = [doc.body for doc in _docs(file, syntax, content)]
-    has_other_values = bodies != [doc.body for doc in old_docs]
-    return content if bodies and (has_other_values or _comments(content) - _comments(base)) else None
+    left = _values(_docs(file, syntax, content))
+    has_other_values = left != _values(old_docs)
+    return content if left and (has_other_values or _comments(content) - _comments(base)) else None
 
 
 def _as_written(changes: list[Change], old_docs: list[Doc], new_docs: list[Doc]) -> list[Change]:
@@ -98,6 +98,11 @@ def _block(change: Change) -> tuple[Path, bool]:
 def _docs(file: str, syntax: str, content: bytes) -> list[Doc]:
     docs = read_file(file, content, syntax).docs if content else None
     return docs or []
+
+
+def _values(docs: list[Doc]) -> list[tuple[str, object]]:
+    """A resource that is brought back stands at the end of its file, and that is no other value."""
+    return sorted(((str(doc.identity), doc.body) for doc in docs), key=lambda pair: pair[0])
 
 
 def _comments(content: bytes) -> set[str]:

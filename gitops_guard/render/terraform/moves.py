@@ -61,7 +61,7 @@ class Moves:
 
     def _by_count(self, address: Address, is_declared: bool) -> Iterator[Address]:
         last, names = address[-1], _names(address)
-        # OpenTofu 1.11 moves a module in this way too. Terraform destroys what the module holds, so that is no move here.
+        # OpenTofu 1.11 moves a module in this way too. Terraform destroys what it holds, so that is no move here.
         is_named_in_a_move = names in self._by_source or names in self._by_target
         if is_declared and last.key in (None, 0) and last.kind != "module" and not is_named_in_a_move:
             yield *address[:-1], last._replace(key=0 if last.key is None else None)

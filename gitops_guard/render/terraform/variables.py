@@ -154,4 +154,5 @@ def texts_in(value: Value) -> Iterator[str]:
     if isinstance(value, Collection):
         yield from (text for item in value.items for text in texts_in(item))
     elif isinstance(value, str | int) and not isinstance(value, bool):
-        yield str(value)
+        # A file spells it with escapes.
+        yield from (str(value), json.dumps(str(value), ensure_ascii=False)[1:-1])
