@@ -118,7 +118,7 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
         build.status, build.fault = _status(old, new, parent.status if parent else Status.COMPARED)
         is_base_known = not parent or parent.status is not Status.REPAIRED
         may_stop = build.status is Status.COMPARED or (build.status is Status.BLIND and is_base_known)
-        if new and may_stop and new.controller.has_blind_spots:
+        if new and may_stop and not new.controller.fails_as_a_whole:
             _note_new_stops(build, new, base_stops.known_to(old, new))
         if build.status in (Status.BLIND, Status.BROKEN):
             build.after = build.before

@@ -124,14 +124,15 @@ def work_out(renders: Sequence[RenderDiff], renderer: Renderer, everything: bool
 
     renderer.settle(list(needs), is_needed)
     for render in renders:
-        _pair(render)
+        _pair(render, is_needed)
         while _run_builds_that_name_changes(render, renderer, is_needed):
-            _pair(render)
+            _pair(render, is_needed)
     _drop_random_changes(renders, renderer)
 
 
-def _pair(render: RenderDiff) -> None:
-    render.builds = pair_builds(render.graphs)
+def _pair(render: RenderDiff, is_needed: Wanted) -> None:
+    paired = pair_builds(render.graphs).items()
+    render.builds = {key: build for key, build in paired if not _is_broken_aside(build, render.graphs, is_needed)}
     together = [build for build in render.builds.values() if build.node.controller.fails_as_a_whole]
     faults = (build.fault for build in together if build.status is Status.BROKEN)
     render.fault = next((fault for fault in faults if isinstance(fault, RenderFault)), None)
@@ -140,6 +141,14 @@ def _pair(render: RenderDiff) -> None:
             build.status = Status.REPAIRED
     if not render.fault:
         render.find_changes()
+
+
+def _is_broken_aside(build: BuildDiff, graphs: GraphPair, is_needed: Wanted) -> bool:
+    """A build may have failed for an earlier question. If the change leaves it alone, only a question meets that."""
+    is_own_fault = build.status is Status.BROKEN and isinstance(build.fault, RenderFault) and not build.fault.is_fetch
+    if not is_own_fault or not build.new or build.node.controller.has_blind_spots:
+        return False
+    return not is_needed(graphs.new, build.new)
 
 
 def _run_builds_that_name_changes(render: RenderDiff, renderer: Renderer, is_needed: Wanted) -> bool:
@@ -158,7 +167,7 @@ def _run_builds_that_name_changes(render: RenderDiff, renderer: Renderer, is_nee
 
 
 def _may_matter_to_other_builds(change: Change) -> bool:
-    if not change.doc.identity:
+    if not change.doc.is_for_a_cluster:
         return False
     return change.operation != "change" or change.doc.kind.endswith(_ENDINGS_OF_KINDS_THAT_PARENTS_READ)
 

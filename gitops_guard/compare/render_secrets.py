@@ -9,6 +9,7 @@ from ..model.documents import Doc
 from ..model.secrets import Secrets, all_secrets, names_of
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
+from ..render.output import Output
 from ..repo.trees import EditedTree, Tree
 from ..values.data import ABSENT, leaves
 from .build_diff import BuildDiff, Status
@@ -32,6 +33,8 @@ def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, se
         for path, value in leaves(change.doc.body)
     ]
     _mark_causes_and_effects(render)
+    unevaluated = _unevaluated_variable_files(render)
+    _mark(change for change in (*written, *new_values) if change.doc.file in unevaluated)
     _mark(_meant_for_secrets([*_without_known_effect(render, written), *new_values], rendered.holders, render))
     changes = (*written, *render.changes, *new_values)
     marked = (change for change in changes if any(change.path in doc.secret_paths for doc in change.docs))
@@ -44,13 +47,17 @@ def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, se
     return all_secrets([rendered, Secrets(contents=texts), *quotable])
 
 
+def _unevaluated_variable_files(render: RenderDiff) -> set[str]:
+    """Only an evaluation that succeeds tells which variables are sensitive."""
+    nodes = (node for node in render.graphs.nodes if node.inputs.syntaxes and not isinstance(node.result, Output))
+    return {path for node in nodes for path in node.files.values}
+
+
 def secrets_in_inputs(node: Node, tree: Tree, parse_cache: ParseCache, secret_files: Set[str]) -> Secrets:
     """Of a build that fails: a renderer's message may quote any of them."""
     paths = sorted(path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
     tree.load(paths)
     return Secrets(
-        # Nobody knows which variables of a root that fails are sensitive.
-        files=node.files.syntaxes.keys() & node.files.values,
         contents=[tree.read(path) for path in paths if path in secret_files],
         holders=[*node.reads, *(doc for path in paths for doc in parse_cache.docs(tree, path))],
     )

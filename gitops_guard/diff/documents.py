@@ -98,7 +98,7 @@ def edits_between(before: Doc, after: Doc, environment: str | None, ordered: Ord
 def with_overwrites(changes: list[Change], base: State, ordered: OrderedLists | None) -> list[Change]:
     """A created second copy of a resource may overwrite it, so its differences are changes too."""
     deleted = {change.doc.key for change in changes if change.operation == "delete"}
-    base.expect(change.doc for change in changes if change.operation == "create")
+    base.expect(change.doc for change in changes if change.operation == "create" and change.doc.is_for_a_cluster)
     result = []
     for change in changes:
         result.append(change)

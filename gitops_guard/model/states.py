@@ -164,7 +164,7 @@ class State(ABC):
 
     def copies_of(self, doc: Doc) -> list[Doc]:
         """The resources that may overwrite each other and this one. A namespace that is not written could be any."""
-        if not doc.identity or doc.has_generated_name:
+        if not doc.identity or not doc.is_for_a_cluster or doc.has_generated_name:
             return []
         namesakes = self.named(doc.kind, doc.name) if doc.is_cluster_scoped else self.around(doc, doc.kind, doc.name)
         alike = (other for other in namesakes if other.identity and other.identity.group == doc.identity.group)

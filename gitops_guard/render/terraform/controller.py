@@ -8,6 +8,7 @@ from ...model.comparisons import IdleEdit
 from ...policy.rows import Terraform
 from ...values.data import as_unknown, leaves
 from ..controller import Controller, UnseenEffect, View
+from ..inputs import Stop
 from ..nodes import Node
 from ..plans import Nothing, Plan
 from .files import Files
@@ -28,7 +29,14 @@ class TerraformController(Controller[Terraform]):
         folder = files.resolve(source.path)
         if folder is not None and not files.configuration_in(folder):
             return [Plan(Nothing(f"{source.path or 'the repository'} has no .tf files"), view.layout)]
-        return [Plan(replace(source, git=None), view.layout)]
+        # A stop counts only where the change causes it, so the commits from before a file was added can be replayed.
+        cure = "keep it, or have it taken off `var_files`"
+        stops = [Stop(f"there is no file {path}", cure) for path in source.var_files if files.lacks(path)]
+        return [Plan(replace(source, git=None), view.layout, stops=stops)]
+
+    def finds_nothing(self, source: Terraform, nodes: list[Node]) -> str | None:
+        missing = (stop.problem for node in nodes for stop in node.plan.stops)
+        return super().finds_nothing(source, nodes) or next(missing, None)
 
     def idle_edits(self, edit: Edit, old: Node | None, new: Node | None) -> list[IdleEdit]:
         return list(values_without_effect(edit, old, new))

@@ -72,13 +72,17 @@ class Files:
         automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
         return self._noted([*(posixpath.join(folder, name) for name in (*first, *automatic)), *named])
 
+    def lacks(self, path: str) -> bool:
+        return self.resolve(path) is not None and not self.entry(path)
+
     def _names_in(self, folder: str) -> list[str]:
         return [name for name in self.below(folder) if "/" not in name]
 
     def _noted(self, paths: list[str]) -> list[str]:
         for path in paths:
             if (resolved := self._finder.file("", path, None)) is not None:
-                self.syntaxes[resolved] = MANIFEST if path.endswith(".json") else TERRAFORM
+                # An edit to a link is judged by its effect too.
+                self.syntaxes |= dict.fromkeys((path, resolved), MANIFEST if path.endswith(".json") else TERRAFORM)
         self._layout.tree.load(self.syntaxes)
         return paths
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ...kube.terraform import names_a_credential
@@ -43,7 +44,7 @@ class Constants(Scope):
 def given_to_root(root: Terraform, folder: str, files: Files, budget: Budget) -> dict[str, list[Given]]:
     """For each variable, all its values in Terraform's order. The last one wins. Raises Refused."""
     given: dict[str, list[Given]] = {}
-    for path in files.variable_files(folder, root.var_files):
+    for path in filterfalse(files.lacks, files.variable_files(folder, root.var_files)):
         file = files.parsed(path, is_variables=True)
         try:
             for _, body in file.pieces:
