@@ -55,9 +55,9 @@ def faults(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if isinstance(narrowed, str):
         yield narrowed
         return
+    yield from _of_unknown(bound, narrowed)
     for check in (_of_limits, _of_text, _of_sign, _of_step, _of_release, _of_promotion, _of_any_of, _of_not):
         yield from check(bound, narrowed)
-    yield from _of_unknown(bound, narrowed)
 
 
 def is_unlimited(bound: "Bound", value: Any, milli: bool) -> bool:
@@ -97,7 +97,7 @@ def _narrowed(bound: "Bound", pair: ValuePair) -> ValuePair | str:
 
 
 def _of_unknown(bound: "Bound", pair: ValuePair) -> Iterator[str]:
-    """The other checks read an unknown value as text. This one refuses it, whatever they have made of that text."""
+    """The other checks read an unknown value as text. This one refuses it, whatever they make of that text."""
     compares_with_old = bound.compares_with_old and not pair.is_lone
     has_not = (bound.lone_negated if pair.is_lone else bound.negated) is not None
     new, old = _unknown_in_new(bound, pair), as_unknown(pair.old)

@@ -1,6 +1,8 @@
 """Ordinary inputs for each target to start from."""
 
-SEEDS = {
+from tests.fuzz import terraform
+
+SEEDS = terraform.SEEDS | {
     "fields": [
         "rules[kind=allow].to",
         "**[to.n='1']",

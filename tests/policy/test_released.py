@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from gitops_guard.policy.rows import Helm, Kustomize
+from gitops_guard.policy.rows import Helm, Kustomize, OtherRepository, Terraform
 from gitops_guard.policy.schema import load_schema
 from gitops_guard.rules.invariants.totals.terms import Pods
 from tests.policy.loading import V1, load_beside_v1
@@ -95,3 +95,13 @@ def test_every_key_of_the_schema_is_in_a_released_policy():
 
     text = "".join(path.read_text(encoding="utf-8") for path in V1.parent.rglob("*.yaml"))
     assert set(keys(load_schema("policy"))) - set(re.findall(r"(\w+):", text)) == set()
+
+
+def test_terraform_other_repositories_and_tables():
+    policy = released("v1-terraform")
+    assert policy.environments["prod"].builds == (
+        Terraform("infra", ("infra/prod.tfvars",), (("zones", '["a", "b"]'),), "own"),
+        Terraform("rds", namespace="rds", git=OtherRepository("https://git.example.com/acme/infra", "main")),
+    )
+    window = policy.windows["maintenance"].values
+    assert (window["days"].table.look_up(1), window["from"].target, window["minute"]) == ("mon", "hour", 30)

@@ -108,7 +108,7 @@ def test_a_bound_on_a_known_part_is_judged():
     limit, old = bound("extract: 'n=(\\d+)', max: 5"), with_gaps("${A}?n=1")
     assert limit.fault(old, with_gaps("${A}?n=5")) is None
     assert limit.fault(old, with_gaps("${A}?n=6")) == "is above the maximum of 5"
-    assert limit.fault(with_gaps("n=1${A}"), with_gaps("n=5${A}")) == "cannot be compared with 5"
+    assert limit.fault(with_gaps("n=1${A}"), with_gaps("n=5${A}")) == "is filled in later, and so meets no bound"
 
 
 def test_an_unknown_old_value_fails_only_a_bound_that_compares_with_it():

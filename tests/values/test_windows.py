@@ -114,7 +114,8 @@ def test_a_window_in_words():
         ("no time zone", [{"days": "mon", "timezone": "posixrules"}]),
         ("true or false", [{"days": "mon", "suspend": "${OFF}"}]),
         ("no day", [{"days": "m"}, {"days": "mon-"}, {"days": []}, {"days": 1}, {"range": "abc:01:00-02:00"}]),
-        ("no time of day", [{"from": clock, "to": "03:00"} for clock in ("24:01", "01:60", "1", 90, "01:00:00")]),
+        ("no time of day", [{"from": clock, "to": "03:00"} for clock in ("24:01", "01:60", "100", 900, "01:00:00")]),
+        ("no hour", [{"from": hour, "to": "03:00"} for hour in ("24", 90)]),
         ("no range", [{"range": "01:00"}, {"range": "01:00-sun:02:00"}, {"range": None}, {"range": "01:00-02:00 CET"}]),
         (
             "no date",

@@ -19,7 +19,7 @@ from ...model.changes import Change
 from ...model.documents import TERRAFORM, Doc, Place
 from ...model.states import State
 from ...model.sync import Fate, Outcome
-from ...values.data import Path, value_at
+from ...values.data import Path, as_unknown, value_at
 from ...values.fields import path_text
 
 _FORCE: Path = ("spec", "force")
@@ -53,6 +53,8 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
 def _replaced_by_terraform(edit: Change) -> Outcome:
     field = path_text(edit.path[:2] if edit.path[0] == "lifecycle" else edit.path)
     problem = f"{field} cannot change in place, so Terraform destroys {edit.doc.label} and makes it again"
+    if any(as_unknown(side) is not None for side in (edit.old, edit.new)):
+        problem = f"{field} is unknown and cannot change in place, so Terraform may destroy {edit.doc.label}"
     if edit.path[0] == "lifecycle":
         problem = f"what {field} names has changed, so Terraform destroys {edit.doc.label} and makes it again"
     return Outcome(Fate.REPLACED, edit, problem, f"leave {field} as it was")

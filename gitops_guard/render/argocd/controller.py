@@ -42,7 +42,7 @@ class ArgoCDController(Controller[ArgoCD]):
         if problem := super().finds_nothing(source, nodes):
             return problem
         applications = [node for node in nodes if node.named_by and node.named_by.kind == "Application"]
-        if any(node.plan.is_bound for node in applications):
+        if any(node.plan.is_bound for node in applications) or any(node.plan.is_unfetched_start for node in nodes):
             return None
         if applications:
             return f"no Application has a destination that matches {', '.join(source.destinations)}"
