@@ -58,8 +58,8 @@ def surprises_in(example: str, patches: Path) -> list[str]:
 def main() -> int:
     surprises = surprises_in("shop", HERE / "proposals")
     if missing := [name for name in ("kustomize", "helm") if not shutil.which(name)]:
-        print(f"\nThe Flux and Argo CD examples are left out: they need {' and '.join(missing)} on PATH.")
-    for example in () if missing else ("flux", "argocd"):
+        print(f"\nThe examples with Flux and Argo CD are left out: they need {' and '.join(missing)} on PATH.")
+    for example in () if missing else ("flux", "argocd", "terraform"):
         surprises += surprises_in(example, HERE / "proposals" / example)
     if surprises:
         print(f"\nThese did not get their stated verdict: {', '.join(surprises)}", file=sys.stderr)

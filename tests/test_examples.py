@@ -45,6 +45,7 @@ def test_the_times_that_help_offers_pass(shop):
 def test_the_demo_runs_every_proposal():
     done = subprocess.run([sys.executable, EXAMPLES / "demo.py"], env=clean_env(), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert (done.stdout.count("PASSED"), done.stdout.count("FAILED")) == (2, len(PROPOSALS) + 1)
+    assert (done.stdout.count("PASSED"), done.stdout.count("FAILED")) == (2, len(PROPOSALS) + 2)
     assert "repaired 2 values" in done.stdout
     assert ("HelmRelease/booking →" in done.stdout, "Application/data →" in done.stdout) == (True, True)
+    assert 'instance_class "db.t4g.small" gives 225' in done.stdout

@@ -1,0 +1,6 @@
+databases = {
+  orders = {
+    class   = "db.t4g.medium"
+    storage = 100
+  }
+}
