@@ -99,9 +99,36 @@ def _render_cases():
     )
 
 
+def _doubling(first, next_one):
+    lines = (f"  v{number + 1} = {next_one.replace('LAST', f'local.v{number}')}\n" for number in range(60))
+    return f"locals {{\n  v0 = {first}\n{''.join(lines)}}}\n"
+
+
+# The text of a Terraform file, and the words that name its limit.
+TERRAFORM_PAST_A_LIMIT = {
+    "50,000 levels of HCL": ("locals { a = " + "[" * 50_000 + "]" * 50_000 + " }", "100 levels"),
+    "a module that calls itself": ('module "m" { source = "./" }', "20 levels"),
+    "a count of 1e12": ('resource "a" "b" { count = 1e12 }', "20,000 instances"),
+    "modules that multiply": ('module "m" {\n source = "./"\n count = 9\n}', "limit"),
+    "a list that doubles": (_doubling("[1]", "[LAST, LAST]"), "200,000 items"),
+    "a text that doubles": (_doubling('"ab"', '"${LAST}${LAST}"'), "20 MB"),
+    "loops of a billion rounds": (
+        "locals { a = [for x in range(999) : [for y in range(999) : [for z in range(999) : z if false] if y < 0]] }",
+        "steps",
+    ),
+}
+
+
+def _terraform_cases():
+    root = {".gitops-guard.yaml": b"version: 1\nenvironments: {prod: {terraform: infra}}\n", "infra/main.tf": b""}
+    for name, (text, limit) in TERRAFORM_PAST_A_LIMIT.items():
+        yield name, root, {"infra/main.tf": text.encode()}, lambda finding, limit=limit: limit in finding["message"]
+
+
 def _cases():
     for name, (file, make, limit) in PAST_A_LIMIT.items():
         yield name, {}, {file: make()}, lambda finding, limit=limit: limit in finding["message"]
+    yield from _terraform_cases()
     if shutil.which("helm"):
         yield from _render_cases()
     before, after, line = crd_bundle(5 << 20)

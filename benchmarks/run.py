@@ -15,6 +15,7 @@ from flux import flux
 from measure import HERE, Command, Table, conftest, costs, guard, run
 from repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
 from shapes import names, shapes
+from terraform import terraform
 
 DEPENDENCIES = "import click, deepdiff, git, jsonschema, re2, ruamel.yaml, yaml"
 
@@ -175,6 +176,7 @@ BENCHMARKS: list[Callable[[Path, Table], None]] = [
     scaling,
     overlays,
     flux,
+    terraform,
     windows,
     agents,
     repeated,

@@ -35,7 +35,7 @@ from gitops_guard.values.timeline import Timeline
 from gitops_guard.values.versions import parse_release, release_fault
 from gitops_guard.values.windows import DAY, Scheduled, parse_window
 from gitops_guard.values.words import KIND, NAME, either, word_at, word_in
-from tests.fuzz.terraform import terraform, terraform_edits, terraform_json
+from tests.fuzz.terraform import terraform, terraform_edits, terraform_json, terraform_words
 from tests.support.walk import is_open
 
 DOCUMENT = {"spec": {"a.b": [1, {"name": "api", "env": [{"name": "X", "value": "1"}, {"name": "X"}]}], "n": None}}
@@ -251,5 +251,5 @@ def hook_input(data):
 
 _OF_POLICIES = (fields, globs, amounts, cron, windows, versions)
 _OF_FILES = (configs, yaml, plain_yaml, bundles, substitution, templates, hook_input)
-_OF_TERRAFORM = (terraform, terraform_json, terraform_edits)
+_OF_TERRAFORM = (terraform, terraform_words, terraform_json, terraform_edits)
 TARGETS = {target.__name__: target for target in (*_OF_POLICIES, *_OF_FILES, *_OF_TERRAFORM)}

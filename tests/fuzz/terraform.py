@@ -1,11 +1,13 @@
 """The targets for Terraform's evaluator and for its editor, with their seeds."""
 
 import json
+import re
 from contextlib import suppress
 
 from gitops_guard.read.editor import documents_in, edited
 from gitops_guard.read.field_edits import CannotEdit, FieldAction, FieldEdit
 from gitops_guard.render.inputs import RenderFault
+from gitops_guard.render.terraform.functions.table import _FUNCTIONS
 from gitops_guard.values.data import fingerprint
 from tests.support.tofu import evaluated
 
@@ -33,6 +35,18 @@ def terraform(data):
         if resources is not None and not text.startswith(b"\xef\xbb\xbf"):
             is_same = _outcome("main.tf", b"# A note.\n" + text) == resources
             assert is_same or b"main.tf" in text, "a comment is no change, unless a function reads the file"
+
+
+def terraform_words(data):
+    """Most edits to bytes end at the parser. Here each three bytes swap a value or a function, so the syntax holds."""
+    seeds = _FILES + _EXPRESSIONS
+    text = seeds[data[0] % len(seeds)] if data else ""
+    for place, kind, choice in zip(data[1:60:3], data[2::3], data[3::3], strict=False):
+        pattern, words = (_CALLED, sorted(_FUNCTIONS)) if kind % 3 == 0 else (_VALUE, _VALUES)
+        if matches := list(pattern.finditer(text)):
+            start, end = matches[place % len(matches)].span()
+            text = text[:start] + words[choice % len(words)] + text[end:]
+    terraform(text.encode())
 
 
 def terraform_json(data):
@@ -86,8 +100,33 @@ _EXPRESSIONS = [
     '"%{ if can(tonumber("1")) ~} \\u00e9$${a} %{ else }${jsonencode(slice(sort(split(",", "b,a")), 0, 1))}%{ endif }"',
     'coalesce(one(distinct(compact(["", base64decode("YQ==")]))), sum([floor(1.5)]), index(keys({ a = 1 }), "a"))',
 ]
+_CALLED = re.compile(r"\w+(?=\()")
+_VALUE = re.compile(r'(?:(?<=[=,?:] )|(?<=[(\[]))(?:"[^"]*"|[\w.]+(?![\w.(]| =|,? ?\w* in )|\[[^][]*\]|\{[^{}\n]*\})')
+_VALUES = [
+    *("0", "-1", "2", "0.1", "1e300", "1e-300", "9007199254740993", "1 / 0", "true", "null", "var.u", "var.s"),
+    *(
+        '""',
+        '"a"',
+        '"1"',
+        '"é\\n"',
+        '"%"',
+        '"/(/"',
+        '"../t.txt"',
+        '"t.txt"',
+        '"{"',
+        '"a${1}"',
+        '"%{ if true }a%{ endif }"',
+    ),
+    *("[]", "[1]", "[1, 2]", '["a", null]', "[[1], {}]", "{}", "{ a = 1 }", '{ ("a") = null, b = [1] }', "[1][0]"),
+    *("abs(1)", "abs()", "max(1, 2)", "max(1, 2, 3)", "toset([1])", "tomap({ a = 1 })", "tolist([])", "max([1]...)"),
+    *("(true ? 1 : 2)", "(1 + 2)", "(1 % 2)", "(1 == 2)", "(true && true)", "(-(1))", "(1)[*]", "(1).a", "(1)[1]"),
+    *("[for x in [1] : x]", "{ for k, x in [1] : (k) => x }", "{ for x in [1] : (1) => x... if (true) }"),
+    *("a.b", "a.c.x", "each", "each.value", "count.index", "module.m", "local.a", "var.v", "path", "self", "any"),
+    *("list(any)", "set(bool)", "tuple([string])", "object({ a = optional(any, 1) })"),
+]
 SEEDS = {
     "terraform": _FILES + _EXPRESSIONS,
+    "terraform_words": [chr(number) + "a seed" for number in range(len(_FILES + _EXPRESSIONS))],
     "terraform_json": [
         '{"variable": {"v": {"type": "list(number)", "default": [1]}}, "locals": [{"a": "${var.v[0]}x"}], '
         '"resource": {"a": {"b": {"count": 2, "//": "c", "p": [{"name": "n"}], "lifecycle": {"ignore_changes": ["p"]}, '

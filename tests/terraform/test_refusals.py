@@ -21,6 +21,7 @@ REFUSED = {
     "a wrong type": ('locals { a = 1 + "x" }', "a number is needed"),
     "a cycle": ("locals { a = local.a }", "local.a → local.a is a cycle"),
     "a list for for_each": ('resource "a" "b" { for_each = ["x"] }', "`toset`"),
+    "a map for a name": ('resource "a" "b" { provider = {} }', "`provider` is not valid"),
     "a negative count": ('resource "a" "b" { count = -1 }', "negative"),
     "a missing module": ('module "m" { source = "./none" }', "no folder infra/none"),
     "a missing input": ('module "m" { source = "./m" }', "needs the argument `size`"),
@@ -87,7 +88,8 @@ def doubling(first, next_one, times=60):
 
 
 PAST_A_LIMIT = {
-    "brackets": ("locals { a = " + "[" * 3000 + "]" * 3000 + " }", "100 levels"),
+    "brackets": ("locals { a = " + "[" * 300 + "]" * 300 + " }", "100 levels"),
+    "more brackets than Go's stack should hold": ("locals { a = " + "[" * 50_000 + " }", "100 levels"),
     "very many brackets": ("locals { a = " + "[" * 500_000 + " }", "100,000"),
     "operators": ("locals { a = 1" + " + 1" * 3000 + " }", "100 levels"),
     "signs": ("locals { a = " + "-" * 100_000 + "1 }", "100 levels"),

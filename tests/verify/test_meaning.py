@@ -229,3 +229,20 @@ def test_helm_values_are_verified_by_what_they_render_in_the_named_environment(s
     assert (result.kinds, [finding.resource for finding in result.warnings]) == ([], ["ConfigMap/migration"])
     [finding] = site.verify("--environment", "staging", *AT_ONCE).errors
     assert (finding.kind, finding.file, finding.line) == ("not-applied", "values.yaml", 1)
+
+
+def test_a_limit_in_terraform_is_read_from_git_and_its_resources_are_not_awaited(site):
+    limit = {"resource": "aws_db_instance/db", "field": "instance_class", "table": {"small": 50, "large": 100}}
+    ceiling = {"limit": limit, "sum": [{"resource": "Deployment/*", "env": "POOL", "times": "pods"}]}
+    site.repo.policy(
+        environments={"prod": [{"files": "apps/**"}, {"terraform": "infra"}]},
+        invariants=[{"id": "pool", "why": "Logins.", "ceiling": ceiling}],
+    )
+    site.repo.write("infra/main.tf", 'resource "aws_db_instance" "db" { instance_class = "large" }\n')
+    site.repo.write("apps/api.yaml", workload("api", env=[{"name": "POOL", "value": "10"}])).land()
+    api = workload("api", env=[{"name": "POOL", "value": "20"}])
+    site.repo.write("apps/api.yaml", api).replace("infra/main.tf", "large", "small")
+    result = site.land().verify()
+    assert (result.errors, outcomes(result)["invariants"]) == ([], "passed")
+    site.plane.merge(site.path(api), {"spec": {"replicas": 3}})
+    assert [(finding.detail["total"], finding.detail["allowed"]) for finding in site.verify().errors] == [(60, 50)]

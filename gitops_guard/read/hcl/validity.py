@@ -1,6 +1,7 @@
 """Refuses what Terraform refuses, by asking HashiCorp's own parser. tree-sitter accepts more than that."""
 
 import re
+from itertools import accumulate
 
 import pygohcl
 
@@ -10,7 +11,10 @@ MOST_NESTING = 100
 # HashiCorp's parser calls itself at each of these signs, and Go ends the whole process when its stack is full.
 _MOST_OPENERS = 100_000
 _OPENERS = (b"[", b"(", b"{", b"?", b"!")
-_LONG_RUN_OF_MINUS = re.compile(rb"(?:-\s*){1000}")
+# Each level takes some 10 KB of that stack, so the plain ways to nest are refused much sooner.
+_LONG_RUN_OF_SIGNS = re.compile(rb"(?:[-!]\s*){1000}")
+_BRACKET = re.compile(rb"[][(){}]")
+_MOST_OPEN_BRACKETS = 2000  # far above the limit of levels, since those in texts and comments count too
 # pygohcl evaluates the literals of a valid file, which takes minutes for 1e999999999. These two lines make every file
 # invalid, so it stops after parsing. The file is valid if they are the only fault.
 _TRAILER = b"\ngitops-guard-end = 0\ngitops-guard-end = 0\n"
@@ -28,7 +32,8 @@ def check_validity(content: bytes) -> None:
         raise ReadError("it holds a zero byte", content.count(b"\n", 0, content.index(0)) + 1, "save it as UTF-8")
     if sum(map(content.count, _OPENERS)) + content.count(b"-") // 2 > _MOST_OPENERS:
         raise PastLimit(f"it is past the limit of {_MOST_OPENERS:,} brackets and signs a block", None, "split it")
-    if _LONG_RUN_OF_MINUS.search(content):
+    open_brackets = accumulate(1 if bracket in _OPENERS else -1 for bracket in _BRACKET.findall(content))
+    if _LONG_RUN_OF_SIGNS.search(content) or max(open_brackets, default=0) > _MOST_OPEN_BRACKETS:
         raise too_deeply_nested()
     faults = _faults_in(content + _TRAILER)
     trailer_line = content.count(b"\n") + 3

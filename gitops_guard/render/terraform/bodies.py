@@ -123,7 +123,7 @@ def named_by(attribute: Attribute, evaluator: Evaluator) -> Value:
         return reference_text(expression, evaluator)
 
     try:
-        if isinstance(attribute.value, ObjectOf):
+        if attribute.name == "providers" and isinstance(attribute.value, ObjectOf):
             return mapping({text(key): text(value) for key, value, *_ in attribute.value.elements if key})
         if attribute.name == "replace_triggered_by":
             return sequence(_trigger(item, evaluator) for item in listed_in(attribute))
