@@ -35,6 +35,9 @@ def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, se
     _mark_causes_and_effects(render)
     unevaluated = _unevaluated_variable_files(render)
     _mark(change for change in (*written, *new_values) if change.doc.file in unevaluated)
+    # The new value of a secret is one too, although nothing may read it now.
+    evaluated = (change for change in written if change.doc.file in rendered.syntaxes)
+    _mark(change for change in evaluated if isinstance(change.old, str) and change.old in rendered.carried)
     _mark(_meant_for_secrets([*_without_known_effect(render, written), *new_values], rendered.holders, render))
     changes = (*written, *render.changes, *new_values)
     marked = (change for change in changes if any(change.path in doc.secret_paths for doc in change.docs))

@@ -38,4 +38,4 @@ def _with_hint(change: Change, created: list[Doc]) -> Change:
     if change.operation != "delete" or not created or not has_state:
         return change
     reason = "Terraform destroys what loses its address"
-    return replace(change, loss=Loss(reason, f"if {created[0].label} is its new name, say so in a `moved` block"))
+    return replace(change, loss=Loss(reason, f"if {created[0].full_label} is its new name, say so in a `moved` block"))

@@ -94,6 +94,8 @@ def _secret_lines(file: str, content: bytes, lines: list[str], masks: list[Mask]
                 # The file may spell a sensitive variable's value with escapes, or over several lines.
                 is_hidden |= bool(syntax) and any(text_of(mask.value(value)) != text_of(value) for mask in masks)
                 starts[span.line] = starts.get(span.line, False) or is_hidden
+                if syntax and span.end is not None:
+                    starts.setdefault(span.line + 1, False)  # No value of such a file is folded.
     found, is_inside = [], False
     for number, line in enumerate(lines, 1):
         if is_inside := starts.get(number, is_inside and not line.startswith("---")):

@@ -1,11 +1,12 @@
 """What we know of Terraform's resources: their fields, their secrets, and the edits that are skipped or replace one."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
 from ..model.changes import Change
-from ..model.documents import Doc, Place
+from ..model.documents import TERRAFORM, Doc, Place
 from ..values.data import ABSENT, Item, Path, as_unknown, list_at, slot_of, steps_of, text_of, value_at
 from ..values.fields import step_text
 
@@ -25,13 +26,16 @@ _REPLACING = {
     "aws_elasticache_replication_group": (
         *("replication_group_id", "port", "subnet_group_name", "at_rest_encryption_enabled"),
     ),
-    "google_sql_database_instance": ("name", "project", "region", "master_instance_name"),
+    "google_sql_database_instance": ("name", "master_instance_name"),
+    "google_sql_database": ("name", "instance"),
     "azurerm_postgresql_flexible_server": (
         *("name", "resource_group_name", "location", "administrator_login", "delegated_subnet_id"),
         *("geo_redundant_backup_enabled", "customer_managed_key", "create_mode"),
     ),
     "terraform_data": ("triggers_replace",),
 }
+# These replace a listed type too. A resource that does not write one has that of its provider.
+_LOCATING = {"aws": ("region",), "google": ("project", "region")}
 _CLOUD_SQL_DISK: Path = ("settings", "disk_size")
 
 _CREDENTIAL = re.compile(
@@ -71,7 +75,15 @@ def _is_ignored(entry: str, body: Any, path: Path) -> bool:
     return not steps
 
 
-def forces_replacement(edit: Change) -> bool:
+def forces_replacement(edit: Change, on_base: Callable[[], Iterable[Doc]]) -> bool:
+    """`on_base` gives at least the providers of the resource's root."""
+    locating = _LOCATING.get(_usual_provider(edit.doc), ()) if edit.doc.kind in _REPLACING else ()
+    if edit.path == ("provider",):
+        pairs = (_locations(edit, name, on_base()) for name in locating)
+        return any(ABSENT not in pair and text_of(pair[0]) != text_of(pair[1]) for pair in pairs)
+    if len(edit.path) == 1 and edit.path[0] in locating:
+        old_place, new_place = _locations(edit, str(edit.path[0]), on_base())
+        return text_of(old_place) != text_of(new_place)
     if edit.path[:2] == REPLACE_TRIGGERED_BY:
         # Each entry is an unknown value that changes with what it names. A new entry replaces nothing by itself.
         old, new = as_unknown(edit.old), as_unknown(edit.new)
@@ -84,6 +96,27 @@ def forces_replacement(edit: Change) -> bool:
     # A database that has been restored keeps its data when the snapshot's name is taken out.
     is_restored = edit.path == ("snapshot_identifier",) and edit.new is ABSENT
     return bool(edit.path) and edit.path[0] in _REPLACING.get(edit.doc.kind, ()) and not (is_default or is_restored)
+
+
+def _usual_provider(doc: Doc) -> str:
+    return doc.kind.partition("_")[0]
+
+
+def _locations(edit: Change, argument: str, on_base: Iterable[Doc]) -> list[Any]:
+    """The argument on each side, as the resource writes it or as its provider gives it."""
+    providers = [doc for doc in on_base if doc.syntax == TERRAFORM and doc.kind == "provider"]
+
+    def location(doc: Doc) -> Any:
+        name = doc.body.get("provider", _usual_provider(doc))
+        above = [each for each in providers if each.name == name and _is_within(doc.namespace, each.namespace)]
+        nearest = max(above, key=lambda each: len(each.namespace), default=None)
+        return doc.body.get(argument, nearest.body.get(argument, ABSENT) if nearest else ABSENT)
+
+    return [location(doc) for doc in edit.docs]
+
+
+def _is_within(namespace: str, outer: str) -> bool:
+    return namespace == outer or namespace.startswith(f"{outer}.module." if outer else "module.")
 
 
 @lru_cache(maxsize=4096)
@@ -100,6 +133,8 @@ def is_secret_argument(doc: Doc, path: Path, value: Any) -> bool:
         is_sensitive = value_at(doc.body, ("sensitive",)) in (True, "true") or names_a_credential(doc.name)
         if is_sensitive and path[0] in ("default", "value"):
             return True
+    if "sensitive" in str(path[0]) and path[-1] not in ("name", "type"):
+        return True  # such as `set_sensitive` of a Helm release, or `sensitive_content` of a file
     if path[0] in _PAYLOADS and _STORES_SECRETS.search(doc.kind):
         return True
     return any(names_a_credential(step_text(step)) for step in path if isinstance(step, str | Item))

@@ -90,6 +90,11 @@ class Doc:
         return self.resource or self.file or "a rendered document"
 
     @property
+    def full_label(self) -> str:
+        """All instances of a Terraform module share their files and their names, so only the namespace tells which."""
+        return f"{self.label} in {self.namespace}" if self.syntax == TERRAFORM and self.namespace else self.label
+
+    @property
     def key(self) -> tuple[Any, ...]:
         """What it is known by on either side of a change."""
         return (self.identity, self.cluster) if self.cluster else self.identity or (self.file, self.address)

@@ -41,7 +41,7 @@ def action(change: Change, field: str = "") -> str:
     if change.operation != "change":
         verb = "creating" if change.operation == "create" else "deleting"
         is_one_of_several = not change.doc.identity and change.doc.address > (0,)
-        return f"{verb} {'a document in ' if is_one_of_several else ''}{label}"
+        return f"{verb} {'a document in ' if is_one_of_several else ''}{change.doc.full_label}"
     if change.doc.syntax == PLAIN and _markers_differ(change):
         return f"changing an $imagepolicy comment in {label}"
     if change.doc.syntax == PLAIN or not change.path:

@@ -214,6 +214,34 @@ def test_what_loses_its_address_or_is_replaced_is_deleted(estate, name):
     assert {(error.rule, error.resource) for error in errors} == {("keep-data", resource) for resource in deleted}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_replaced"),
+    [
+        ("", 'region = "eu"', False),
+        ("", 'region = "us"', True),
+        ('region = "us"', "", True),
+        ('region = "us"', 'region = "eu"', True),
+        ("", "provider = aws.far", True),
+        ("", "provider = aws.near", False),
+        ("provider = aws.far", 'region = "us"', False),
+    ],
+)
+def test_a_database_is_replaced_if_its_region_or_its_providers_differs(estate, old, new, is_replaced):
+    add(estate, 'provider "aws" { region = "eu" }')
+    for alias, region in (("near", "eu"), ("far", "us")):
+        add(estate, f'provider "aws" {{\n alias = "{alias}"\n region = "{region}"\n}}')
+    in_audit(estate, f"{old} # here").policy(permit=ANY_RESOURCE).land()
+    assert set(estate.replace(MAIN, f"{old} # here", new).check().kinds) == ({"forbidden"} if is_replaced else set())
+
+
+def test_a_deletion_names_the_instance_of_its_module_and_the_likely_new_one(estate):
+    estate.write("db/main.tf", 'resource "aws_db_instance" "this" {}\n').policy(permit=ANY_RESOURCE)
+    add(estate, 'module "db" {\n source = "../db"\n for_each = toset(["a", "b"])\n}').land()
+    [error] = estate.replace(MAIN, '"b"', '"c"').check().errors
+    assert error.message.startswith('deleting aws_db_instance/this in module.db["b"] is forbidden')
+    assert 'if aws_db_instance/this in module.db["c"] is its new name' in error.remedy
+
+
 def test_a_move_needs_a_permit_and_alters_nothing_that_reads_the_resource(estate):
     add(estate, 'output "host" { value = "${aws_db_instance.audit.address}:5432" }').land()
     estate.write(MAIN, estate.read(MAIN).replace("audit", "log"))

@@ -26,6 +26,7 @@ ROUTES = {
     "an argument's name": (f'  auth_token = "{OLD}"', "", ""),
     "a key's name": (f'  headers = {{ apiKey = "{OLD}" }}', "", ""),
     "an item's name": (f'  env {{\n name = "DB_PASS"\n value = "{OLD}"\n }}', "", ""),
+    "a block's type": (f'  set_sensitive {{\n name = "a.b"\n value = "{OLD}"\n }}', "", ""),
     "a local": ("  secret_key = local.a", f'locals {{ a = "{OLD}" }}', ""),
     "a stored secret": ("", f'resource "kubernetes_secret" "a" {{ data = {{ url = "{OLD}" }} }}', ""),
     "a sensitive output": ("", f'output "a" {{\n value = "{OLD}"\n sensitive = true\n}}', ""),
@@ -82,3 +83,17 @@ def test_the_rest_of_an_object_that_holds_a_secret_is_shown_and_repaired(estate)
     )
     add(estate, f'login = "{OLD}"', VALUES).land()
     assert estate.replace(MAIN, "gb = 50", "gb = 900").check().json["repair"]["edits"][0]["value"] == 500
+
+
+def test_a_secret_stays_masked_when_its_last_reader_goes(estate):
+    reader = 'resource "a" "b" { password = var.users.app.pw }'
+    add(add(estate, 'variable "users" {}\n' + reader), f'users = {{ app = {{ pw = "{OLD}" }} }}', VALUES).land()
+    rotate(estate.replace(MAIN, reader, ""))
+    assert VALUES in [error.file for error in estate.check().errors]
+    assert_hidden(estate)
+
+
+def test_a_patch_shows_the_lines_after_a_secret(estate):
+    add(estate, SENSITIVE).write(VALUES, f'login = "{OLD}"\n' + estate.read(VALUES)).land()
+    assert "+  orders = {" in estate.replace(VALUES, "orders", "sales").run("fix", "--undo", "--diff").out
+    assert_hidden(estate)

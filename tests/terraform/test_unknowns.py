@@ -58,7 +58,9 @@ def test_a_limit_that_becomes_unknown_fails_for_a_person_too(estate):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("1.0.0", "1.1.0"), ("acme", "other"), (QUEUE, "")], ids=["version", "source", "gone"]
+    ("old", "new"),
+    [("1.0.0", "1.1.0"), ("acme", "other"), (QUEUE, ""), ("= 4", "= 4\n  create_queue = false")],
+    ids=["version", "source", "gone", "switched off"],
 )
 def test_what_another_repositorys_module_makes_is_unseen(estate, old, new):
     add(estate, QUEUE).policy(permit=ANY_RESOURCE).land()

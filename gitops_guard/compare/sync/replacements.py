@@ -1,6 +1,7 @@
 """The edits that cannot be applied in place: the controller makes the resource again, or the sync stops."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...kube.immutable import CLAIM_SIZE, immutable_field
 from ...kube.marks import (
@@ -35,7 +36,8 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
     first = edits[0]
     (before, after), parent = first.docs, first.parents[-1] if first.parents else None
     if after.syntax == TERRAFORM:
-        yield from (_replaced_by_terraform(edit) for edit in edits if forces_replacement(edit))
+        on_base = partial(base.near(before).candidates, None, ())
+        yield from (_replaced_by_terraform(edit) for edit in edits if forces_replacement(edit, on_base))
     elif hooks_of(after, parent):
         # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
         yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]

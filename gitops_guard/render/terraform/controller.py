@@ -1,12 +1,13 @@
 """The source `terraform`: one root, which is one build."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ...model.changes import Change, Edit
 from ...model.comparisons import IdleEdit
 from ...policy.rows import Terraform
-from ...values.data import as_unknown, leaves
+from ...values.data import as_unknown, leaves, text_of
 from ..controller import Controller, UnseenEffect, View
 from ..inputs import Stop
 from ..nodes import Node
@@ -15,6 +16,8 @@ from .files import Files
 from .idle_edits import values_without_effect
 
 _EXPANDING = (("count",), ("lifecycle.enabled",))
+# By a wide convention, a module makes its resources only while these are true.
+_SWITCH = re.compile(r"enabled|create(_\w+)?")
 
 
 class TerraformController(Controller[Terraform]):
@@ -63,6 +66,8 @@ def _unseen_in_module(change: Change) -> str:
         return ""
     if change.operation == "delete":
         return f"deleting {change.doc.label} destroys"
+    if len(change.path) == 1 and _SWITCH.fullmatch(str(change.path[0])) and text_of(change.new) == "false":
+        return f"switching off {change.path[0]} of {change.doc.label} destroys"
     is_other_module = change.operation == "change" and change.path in (("source",), ("version",))
     return f"another {change.path[0]} does to the resources of {change.doc.label}" if is_other_module else ""
 
