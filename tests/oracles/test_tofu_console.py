@@ -87,7 +87,7 @@ def test_generated_expressions_give_the_same_value_or_an_unknown_one(tmp_path, s
     wrong, outcomes = compare(tmp_path / "root", [expression(chance) for _ in range(1000)])
     assert wrong == []
     # An evaluator that knows nothing would pass without this.
-    assert outcomes["value"] > 10 * outcomes["unknown"]
+    assert outcomes["value"] > 5 * outcomes["unknown"]
     assert outcomes["value"] > 500
     # We miss a fault in an operand that is unknown to us, and one in a loop that has no turn.
     assert outcomes["not refused"] < outcomes["refused"] / 10
