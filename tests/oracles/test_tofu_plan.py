@@ -131,7 +131,7 @@ def by_us(base, proposal):
         addresses = [".".join(filter(None, (doc.namespace, doc.kind, doc.name))) for doc in change.docs]
         if change.operation != "change":
             found.add((change.operation, *addresses))
-        elif forces_replacement(change):
+        elif forces_replacement(change, on_base=list):
             found.add(("replace", addresses[-1]))
     return found
 
