@@ -10,8 +10,9 @@ from .render_diff import RenderDiff
 def sort_idle_edits(render: RenderDiff, tree: Tree) -> None:
     """Each becomes one of the render's `idle` edits, or counts as judged by its effects, of which it has none."""
     builds = [build for build in render.builds.values() if build.node.controller.judges_only_effects]
+    evaluated = [(build, _evaluated_files(build)) for build in builds]
     for edit in [edit for edit in render.edits if edit not in render.effective] if builds else ():
-        readers = [build for build in builds if files_of(edit) & _evaluated_files(build)]
+        readers = [build for build, files in evaluated if files_of(edit) & files]
         if not _is_evaluated_whole(edit, readers, tree):
             continue
         idle = [build.node.controller.idle_edits(edit, build.old, build.new) for build in readers]

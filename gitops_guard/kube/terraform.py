@@ -13,7 +13,7 @@ from ..values.fields import step_text
 IGNORE_CHANGES: Path = ("lifecycle", "ignore_changes")
 REPLACE_TRIGGERED_BY: Path = ("lifecycle", "replace_triggered_by")
 
-# No provider's schema says which arguments force a replacement. These lists are known to be true, and not complete.
+# No provider's schema says which arguments force a replacement. These lists are not complete.
 _OF_RDS = ("engine", "storage_encrypted", "kms_key_id", "snapshot_identifier")
 _REPLACING = {
     "aws_db_instance": (*_OF_RDS, "db_name", "username", "availability_zone"),
@@ -77,7 +77,7 @@ def _is_ignored(entry: str, body: Any, path: Path) -> bool:
 
 def forces_replacement(edit: Change, on_base: Callable[[], Iterable[Doc]]) -> bool:
     """`on_base` gives at least the providers of the resource's root."""
-    locating = _LOCATING.get(_usual_provider(edit.doc), ()) if edit.doc.kind in _REPLACING else ()
+    locating = _LOCATING.get(usual_provider(edit.doc.kind), ()) if edit.doc.kind in _REPLACING else ()
     if edit.path == ("provider",):
         pairs = (_locations(edit, name, on_base()) for name in locating)
         return any(ABSENT not in pair and text_of(pair[0]) != text_of(pair[1]) for pair in pairs)
@@ -98,8 +98,8 @@ def forces_replacement(edit: Change, on_base: Callable[[], Iterable[Doc]]) -> bo
     return bool(edit.path) and edit.path[0] in _REPLACING.get(edit.doc.kind, ()) and not (is_default or is_restored)
 
 
-def _usual_provider(doc: Doc) -> str:
-    return doc.kind.partition("_")[0]
+def usual_provider(resource_type: str) -> str:
+    return resource_type.partition("_")[0]
 
 
 def _locations(edit: Change, argument: str, on_base: Iterable[Doc]) -> list[Any]:
@@ -107,7 +107,7 @@ def _locations(edit: Change, argument: str, on_base: Iterable[Doc]) -> list[Any]
     providers = [doc for doc in on_base if doc.syntax == TERRAFORM and doc.kind == "provider"]
 
     def location(doc: Doc) -> Any:
-        name = doc.body.get("provider", _usual_provider(doc))
+        name = doc.body.get("provider", usual_provider(doc.kind))
         above = [each for each in providers if each.name == name and _is_within(doc.namespace, each.namespace)]
         nearest = max(above, key=lambda each: len(each.namespace), default=None)
         return doc.body.get(argument, nearest.body.get(argument, ABSENT) if nearest else ABSENT)

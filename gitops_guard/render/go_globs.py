@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from ..values.expressions import compiled_quietly
+
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\[(?:\\.|[^\]\\])+\]|\\.|.", re.DOTALL)
 _IN_CLASS = re.compile(r"\\.|.", re.DOTALL)
 _BRACES = {"{": "(?:", ",": "|", "}": ")"}
@@ -41,10 +43,8 @@ def go_glob(
             parts.append(_BRACES[token])
         else:
             parts.append(re2.escape(token[-1]))
-    options = re2.Options()
-    options.log_errors, options.dot_nl = False, True
     try:
-        matches = re2.compile("".join(parts), options).fullmatch
+        matches = compiled_quietly("".join(parts), dot_matches_newline=True).fullmatch
     except (re2.error, UnicodeError):
         return lambda text: False
     return lambda text: matches(text.encode(errors="replace").decode())

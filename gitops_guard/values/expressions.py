@@ -18,15 +18,22 @@ class Extracted(NamedTuple):
         return part_of(text_or_unknown(value), len(self.before), len(self.before) + len(self.group))
 
 
+def compiled_quietly(pattern: str, dot_matches_newline: bool = False) -> Any:
+    """RE2 would also print each fault on stderr. Raises re2.error and UnicodeError."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors, options.dot_nl = False, dot_matches_newline
+    return re2.compile(pattern, options)
+
+
 class Expression:
     def __init__(self, text: str, groups: int | None = None) -> None:
         import re2
 
-        options = re2.Options()
-        options.log_errors = False
         self.text = text
         try:
-            self._compiled = re2.compile(_encodable(text), options)
+            self._compiled = compiled_quietly(_encodable(text))
         except re2.error as error:
             reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
             raise InvalidValue(

@@ -135,7 +135,7 @@ def blame(refusal: Refused, files: list[ParsedFile]) -> None:
     # An override makes a new block, of which only the header is that of a written one.
     for file, start, node in sorted(found, key=lambda place: place[2] is not at)[:1]:
         refusal.file = file.path
-        refusal.line = file.content.count(b"\n", 0, start + node.start) + 1 if file.content else None
+        refusal.line = file.line_at(start + node.start)
 
 
 def _nodes(block: Block) -> Iterator[Attribute | Block]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...kube.terraform import usual_provider
 from ...model.documents import TERRAFORM, Doc, DocOrigin
 from ...read.hcl.tree import Block
 from .addresses import Address, Step, address_in, address_text, identity_at
@@ -138,7 +139,7 @@ class Documents:
             blocks = {name: group for name, group in more.blocks.items() if group != [Fields({}, {})]}
             fields = Fields(own.arguments | more.arguments, own.blocks | blocks)
             if block.type != "module":
-                _name_the_provider(fields, module, usual=key[1].partition("_")[0])
+                _name_the_provider(fields, module, usual=usual_provider(key[1]))
             address = module.address_of(key, instance)
             self._declared += [] if expansion.unknown else [address]
             yield _Found(address, expansion.with_unknown(fields), module.configuration.file_of[key])

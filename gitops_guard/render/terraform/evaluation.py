@@ -68,8 +68,7 @@ def _result(source: Terraform, files: Files) -> Evaluated | RenderFault:
 
 
 def _evaluated(source: Terraform, files: Files) -> Evaluated:
-    if (folder := files.resolve(source.path)) is None:
-        raise Refused("it leads out of the repository", "keep what a root reads inside it", file=source.path)
+    folder = files.resolve_inside(source.path)
     root = Root(source, folder, files)
     documents = Documents(root, Module(root, source.path, root.configuration_in(folder)))
     docs = list(documents.files)

@@ -26,6 +26,9 @@ class ParsedFile(NamedTuple):
     pieces: tuple[Piece, ...]
     is_override: bool = False
 
+    def line_at(self, position: int) -> int | None:
+        return self.content.count(b"\n", 0, position) + 1 if self.content else None
+
 
 class Files:
     def __init__(self, layout: Layout) -> None:
@@ -41,6 +44,12 @@ class Files:
     def resolve(self, path: str) -> str | None:
         """None for a path that leads out of the repository, or into a submodule."""
         return self._finder.resolve("", path, None)
+
+    def resolve_inside(self, path: str) -> str:
+        """Raises Refused."""
+        if (resolved := self.resolve(path)) is None:
+            raise Refused("it leads out of the repository", "keep what a root reads inside it", file=path)
+        return resolved
 
     def is_folder(self, path: str) -> bool:
         return self._layout.is_folder(path)
@@ -88,9 +97,7 @@ class Files:
 
     def parsed(self, path: str, is_variables: bool = False) -> ParsedFile:
         """Raises Refused."""
-        resolved, entry = self.resolve(path), self.entry(path)
-        if resolved is None:
-            raise Refused("it leads out of the repository", "keep what a root reads inside it", file=path)
+        resolved, entry = self.resolve_inside(path), self.entry(path)
         if not entry:
             raise Refused("there is no such file", "commit it, or fix the path that names it", file=path)
         match = _CONFIGURATION.fullmatch(posixpath.basename(path))
@@ -108,7 +115,8 @@ def _parse(content: bytes, is_json: bool, is_variables: bool) -> tuple[bytes, tu
     text = utf8_text(content)
     if is_json:
         return b"", (Piece(0, parse_json(text, is_variables)),)
-    return text.encode(), parse_file(text.encode())
+    without_mark = text.encode()
+    return without_mark, parse_file(without_mark)
 
 
 def is_local(source: str) -> bool:

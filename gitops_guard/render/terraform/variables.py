@@ -51,9 +51,8 @@ def given_to_root(root: Terraform, folder: str, files: Files, budget: Budget) ->
                 for block in body.blocks:
                     raise Refused("a file of variables cannot hold a block", "write NAME = VALUE", block)
                 for name, attribute in body.attributes.items():
-                    line = file.content.count(b"\n", 0, attribute.start) + 1 if file.content else None
                     value = Evaluator(Constants(budget)).argument(attribute)
-                    given.setdefault(name, []).append(Given(value, file.path, line))
+                    given.setdefault(name, []).append(Given(value, file.path, file.line_at(attribute.start)))
         except Refused as refusal:
             blame(refusal, [file])
             raise

@@ -6,6 +6,7 @@ import unicodedata
 from typing import Any
 
 from ....read.hcl.templates import SPACES
+from ....values.expressions import compiled_quietly
 from ..conversions import to_text
 from ..faults import Invalid, Unsure
 from ..values import STRING, Collection, Null, Value, check_length, mapping, sequence, texts, type_of
@@ -113,10 +114,8 @@ def _compiled(pattern: str) -> Any:
     """Go's expressions are those of RE2, which takes linear time whatever a change writes."""
     import re2
 
-    options = re2.Options()
-    options.log_errors = False
     try:
-        return re2.compile(pattern, options)
+        return compiled_quietly(pattern)
     except (re2.error, UnicodeError):
         raise Unsure from None
 
