@@ -136,7 +136,8 @@ def _flux(at: Located) -> Flux:
         if not re.fullmatch(r"(Secret|ConfigMap)/[^/*]+", name):
             raise stand_in.error(f"`{name}` is no source of values", "write Secret/NAME or ConfigMap/NAME")
     values = tuple(sorted((name, json.dumps(stand_in.value)) for name, stand_in in at["values"].items()))
-    return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at), values)
+    destinations = tuple(at["destination"].texts())
+    return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at), values, destinations)
 
 
 def _argocd(at: Located, outer: OtherRepository | None, places: _Places) -> ArgoCD:

@@ -146,6 +146,7 @@ class Flux(InRepository):
     variables: tuple[tuple[str, str], ...] = ()
     capabilities: Capabilities = Capabilities()
     values: tuple[tuple[str, str], ...] = ()  # a `Kind/name` outside git, and its values as JSON
+    destinations: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
