@@ -123,7 +123,8 @@ class Guard:
 
     def _base_of(self, proposal: Proposal, policy: Policy, environment: str) -> Comparison:
         unedited = EditedTree(proposal.tree.base, {})
-        return self.comparer.compare(policy, unedited, None, [environment], True, proposal.is_staged)
+        names = self.comparer.expanded(policy, proposal.tree.base).environments.keys() & {environment}
+        return self.comparer.compare(policy, unedited, None, names, True, proposal.is_staged)
 
     def check(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice | None = None) -> Report:
         """By the base's policy, unless the caller has chosen one."""
@@ -176,6 +177,8 @@ class Guard:
         trust = trust_of(choice.ruling, context)
         trust = trust if with_list else trust._replace(held=False)
         rule_set, proposed = choice.rule_set(trust.held)
+        ruling = self.comparer.sides(rule_set.policy, rule_set.policy, proposal.tree).proposed
+        rule_set = replace(rule_set, policy=ruling)
         everything = bool(rule_set.new or rule_set.retired)
         comparison = self.comparer.compare(
             proposed, proposal.tree, choice.base, request.environments, everything, proposal.is_staged

@@ -28,7 +28,9 @@ class History:
             raise MissingHistory("`rate` and `revert` need git history, and two folders have none", "check it in git")
         commits = repository.first_parents_since(tip, now - timedelta(seconds=seconds)) if tip else []
         commits = [commit for commit in commits if commit.parents]
-        if environment and policy.environments[environment].builds:
+        # The policy was read in one tree, so it lacks a cluster that the change adds.
+        known = policy.environments.get(environment or "")
+        if environment and (not known or known.builds):
             return list(self._rendered_on_demand(policy, commits, environment))
         return [PastChange(commit.time, self._compared(policy, commit, environment)) for commit in commits]
 
@@ -39,8 +41,12 @@ class History:
         for commit, files in zip(commits, files_changed_by(self.blobs, commits), strict=True):
             render, edited = partial(self._compared, policy, commit, environment), edited_in_place(files, self.blobs)
             if edited and planned_at != commit.id:
-                unedited = EditedTree(commit_tree(self.blobs, commit.id), {})
-                plain = plain_resources(self.comparer.graphs(policy, policy, unedited, [environment])[environment])
+                tree = commit_tree(self.blobs, commit.id)
+                then = self.comparer.expanded(policy, tree)
+                graphs = self.comparer.graphs(
+                    then, then, EditedTree(tree, {}), then.environments.keys() & {environment}
+                )
+                plain = plain_resources(graphs[environment]) if graphs else set()
             is_local = bool(edited) and files.keys() <= plain
             # Such an edit leaves every file's role as it was.
             planned_at = commit.parents[0] if is_local else None
@@ -50,7 +56,8 @@ class History:
         if (key := (policy, commit.id, environment)) not in self._changes:
             tree = between_commits(self.blobs, commit.parents[0], commit.id).tree
             # For files outside environments, every environment is rendered: an edit with no effect counts there.
-            comparison = self.comparer.compare(policy, tree, only=[environment] if environment else None)
+            names = self.comparer.sides(policy, policy, tree).proposed.environments.keys()
+            comparison = self.comparer.compare(policy, tree, only=names & {environment} if environment else None)
             causes = (cause for diff in comparison.diffs for cause in diff.causes if cause.is_written)
             self._changes[key] = comparison.changes + [change for cause in causes for change in cause.changes]
         return self._changes[key]

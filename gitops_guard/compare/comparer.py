@@ -9,7 +9,8 @@ from ..model.comparisons import Comparison
 from ..policy.rows import Policy
 from ..read.names import MANIFEST, syntax_of
 from ..render.remote.settings import FetchSettings
-from ..repo.trees import EditedTree
+from ..repo.trees import EditedTree, Tree
+from .both_sides import Sides, on_both_sides
 from .file_state import ParseCache
 from .membership import Membership
 from .tree_comparison import TreeComparison
@@ -52,14 +53,23 @@ class Comparer:
         is_hook: bool = False,
     ) -> Comparison:
         """`only` names the environments to look at. With `everything`, the untouched ones get a diff too."""
+        base_policy, policy = self.sides(policy, base_policy or policy, tree)
         for name in only or ():
             if name not in policy.environments:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
         names = [name for name in policy.environments if only is None or name in only]
-        membership = self.membership(policy, base_policy or policy, tree, is_hook)
+        membership = self.membership(policy, base_policy, tree, is_hook)
         return TreeComparison(membership, lambda: self.renderer, is_hook).compare(names, everything)
 
+    def sides(self, policy: Policy, base_policy: Policy, tree: EditedTree) -> Sides:
+        return on_both_sides(policy, base_policy, tree, lambda: self.renderer)
+
+    def expanded(self, policy: Policy, tree: Tree) -> Policy:
+        """With the environments that this tree has."""
+        return self.sides(policy, policy, EditedTree(tree, {})).proposed
+
     def membership(self, policy: Policy, base_policy: Policy, tree: EditedTree, is_hook: bool = False) -> Membership:
+        """The policies must have the environments of their sides."""
         graphs = self.graphs(policy, base_policy, tree, policy.environments, is_hook)
         membership = Membership(policy, base_policy, tree, self.parse_cache, graphs)
         strays = [path for path in tree.edits if syntax_of(path) == MANIFEST and not policy.is_guardrail(path)]

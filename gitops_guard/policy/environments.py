@@ -51,12 +51,13 @@ def compile_mirrors(at: Located) -> tuple[tuple[str, str], ...]:
     return tuple((plain_address(prefix), mirror.value.rstrip("/")) for prefix, mirror in at.items())
 
 
-def compile_environment(name: str, at: Located, root: Located, policy: Policy) -> Environment:
-    repository = tuple(map(repository_key, root["repository"].texts()))
-    places = _Places(policy.remote, repository)
+def compile_environment(name: str, at: Located, root: Located, policy: Policy, sources: list[Located]) -> Environment:
+    """From these of the entry's sources."""
+    places = _places(root, policy)
+    repository = places.repository
     builds: list[Hashable] = []
     files = []
-    for source in at.each():
+    for source in sources:
         git = places.of(source)
         builds += _builds(source, git)
         if "files" in source and git:
@@ -74,6 +75,16 @@ def compile_environment(name: str, at: Located, root: Located, policy: Policy) -
             builds.append(_argocd(source["argocd"], git, places))
     where = Source(at.file, at.line)
     return Environment(name, tuple(builds), tuple(files), where, repository, policy.remote, policy.mirrors)
+
+
+def repository_of(
+    source: Located, root: Located, policy: Policy, outer: OtherRepository | None
+) -> OtherRepository | None:
+    return _places(root, policy).of(source, outer)
+
+
+def _places(root: Located, policy: Policy) -> "_Places":
+    return _Places(policy.remote, tuple(map(repository_key, root["repository"].texts())))
 
 
 class _Places(NamedTuple):

@@ -11,6 +11,8 @@ from ..values.globs import is_literal, path_globs
 from ..values.windows import DAY
 from . import parts
 from .environments import compile_environment, compile_mirrors, compile_remote
+from .expansion import environments_in
+from .fleets import Fleet
 from .located import Located, load_located
 from .rows import DEFAULT_GUARDRAILS, Indicator, Invariant, ListRow, Policy, Rate, Signs, Verify
 from .rule import Kinds
@@ -27,7 +29,7 @@ def load_policy(
     paths: Callable[[], Iterable[str]] = tuple,
     read: Callable[[str], bytes] = lambda path: b"",
 ) -> Policy:
-    """`paths` and `read` give the repository's files, for `include`. Raises PolicyError."""
+    """`paths` and `read` give the repository's files, for `include` and for placeholders. Raises PolicyError."""
     root = _load_valid_file(file, content)
     unseen = root["unseen"]
     policy = Policy(
@@ -44,11 +46,9 @@ def load_policy(
         remote=compile_remote(root["remote"]),
         mirrors=compile_mirrors(root["mirrors"]),
     )
-    policy.environments = {
-        name: compile_environment(name, at, root, policy) for name, at in root["environments"].items()
-    }
+    _add_environments(root, policy, paths)
     documents = [root, *_included(root, policy, paths, read)]
-    names, permit_names = parts.Names(policy.environments), parts.Names(policy.environments, is_for_permits=True)
+    names, permit_names = names_of(policy), names_of(policy, is_for_permits=True)
     for document in documents:
         for name, at in document["windows"].items():
             if name in names.windows:
@@ -64,6 +64,32 @@ def load_policy(
         policy.invariants += [rows.invariant(at, document, kinds) for at in document["invariants"].each()]
     policy.verify = rows.verify(root["verify"], root)
     return policy
+
+
+def names_of(policy: Policy, is_for_permits: bool = False) -> parts.Names:
+    fleets = {fleet.name for fleet in policy.fleets}
+    known = [name for name in policy.environments if name not in fleets or policy.environments[name].builds]
+    return parts.Names(known, is_for_permits, policy.may_name if fleets else None)
+
+
+def _add_environments(root: Located, policy: Policy, paths: Callable[[], Iterable[str]]) -> None:
+    entries = dict(root["environments"].items())
+    for name, at in entries.items():
+        if at.value == []:
+            continue
+        # A fleet is compiled too, so that its faults are found while it matches nothing.
+        environment = compile_environment(name, at, root, policy, at.each())
+        if (fleet := Fleet(name, at, root, policy)).placeholders:
+            policy.fleets.append(fleet)
+        else:
+            policy.environments[name] = environment
+    left_out = [name for name, at in entries.items() if at.value == []]
+    if stray := next((name for name in left_out if not policy.may_name(name)), None):
+        raise entries[stray].error(f"`{stray}` is empty", "give it a value, or remove it")
+    policy.left_out = frozenset(left_out)
+    if policy.fleets:
+        own_paths = sorted(paths())
+        [policy.environments] = environments_in(policy, [lambda git: None if git else own_paths])
 
 
 @lru_cache(maxsize=16)  # a repair, a replay or a server reads one policy many times

@@ -1,7 +1,7 @@
 """The parts that rows share: selectors, references, bounds, windows and lists of authors."""
 
 import posixpath
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from ..values.globs import Globs, is_literal, path_globs
 from ..values.tables import Table
 from ..values.windows import form_of, parse_window
 from .located import Located
+from .placeholders import filled, placeholders_in
 
 SELECTOR_KEYS = ("resource", "namespace", "labels", "file", "environment")
 # Sample values for a window's references, so that its other keys can be checked before any manifest is read.
@@ -137,8 +138,11 @@ def variables(at: Located) -> tuple[Variable, ...]:
 class Names:
     """Compiles the parts that may name an environment, a window or a field."""
 
-    def __init__(self, environments: Collection[str], is_for_permits: bool = False) -> None:
-        self._environments = environments
+    def __init__(
+        self, environments: Collection[str], is_for_permits: bool = False, may_name: Callable[[str], bool] | None = None
+    ) -> None:
+        """`may_name` is given for a policy with fleets, whose clusters come and go."""
+        self._environments, self._may_name = environments, may_name
         self._is_for_permits = is_for_permits
         self.windows: dict[str, WindowSpec] = {}
 
@@ -151,11 +155,18 @@ class Names:
     def environments(self, at: Located) -> Globs | None:
         for item in at.each():
             name = item.value.removeprefix("!")
-            if not any(Globs([name]).matches(known) for known in self._environments) and (
-                is_literal(name) or not self._environments
-            ):
-                raise item.error(f"no environment is named `{name}`", did_you_mean(name, self._environments))
+            if is_literal(name) or not (self._environments or self._may_name):
+                self._refuse_unknown(name, item)
         return Globs(at.texts()) or None
+
+    def _refuse_unknown(self, name: str, at: Located) -> None:
+        if name in self._environments or (self._may_name and self._may_name(name)):
+            return
+        cure = did_you_mean(name, self._environments)
+        if self._may_name and (placeholders := placeholders_in(name)):
+            glob = filled(name, dict.fromkeys(placeholders, "*"))
+            cure = f'a rule takes no placeholder, so write "{glob}"'
+        raise at.error(f"no environment is named `{name}`", cure)
 
     def promotion(self, at: Located) -> Promotion:
         if ("environment" in at) == ("folder" in at):
@@ -165,9 +176,8 @@ class Names:
             if not is_literal(folder) or folder.partition("/")[0] == "..":
                 raise at["folder"].error(f"`{folder}` is not one folder", "write its path from the repository's root")
             return Promotion(folder=folder)
-        if (name := at["environment"].value) not in self._environments:
-            raise at["environment"].error(f"no environment is named `{name}`", did_you_mean(name, self._environments))
-        return Promotion(name)
+        self._refuse_unknown(at["environment"].value, at["environment"])
+        return Promotion(at["environment"].value)
 
     def optional_selector(self, at: Located) -> Selector | None:
         if not any(key in at for key in SELECTOR_KEYS):

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..model.findings import ERROR, WARNING, Finding, FindingKind, Source
 from ..model.selectors import Selector
@@ -12,6 +12,9 @@ from ..values.fields import Field, Variable
 from ..values.globs import Globs, folders_of
 from .parts import WindowSpec
 from .rule import Rule
+
+if TYPE_CHECKING:
+    from .fleets import Fleet
 
 DEFAULT_POLICY = ".gitops-guard.yaml"
 DEFAULT_GUARDRAILS = (
@@ -186,10 +189,17 @@ class Environment(NamedTuple):
     repository: tuple[str, ...] = ()  # this repository's addresses
     remote: Globs = Globs()  # what may be fetched
     mirrors: tuple[tuple[str, str], ...] = ()  # the start of an address, and what to fetch from in its place
+    fleet: str = ""  # the name with placeholders that it comes from
+    whole_meaning: str = ""  # with the sources that this side of a change lacks
 
     @property
     def meaning(self) -> str:
-        return repr((self.builds, self.files, self.repository))
+        return self.whole_meaning or repr((self.builds, self.files, self.repository))
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether it is a cluster of a fleet that this side of a change lacks."""
+        return bool(self.fleet) and not self.builds and not self.files
 
     @property
     def folders(self) -> list[str]:
@@ -223,7 +233,9 @@ class Policy:
     budget_source: Source | None = None
     remote: Globs = field(default_factory=Globs)
     mirrors: tuple[tuple[str, str], ...] = ()
-    environments: dict[str, Environment] = field(default_factory=dict)
+    environments: dict[str, Environment] = field(default_factory=dict)  # with those of `fleets`, in one tree
+    fleets: list["Fleet"] = field(default_factory=list)
+    left_out: frozenset[str] = frozenset()  # names that no fleet gives
     permits: list[ListRow] = field(default_factory=list)
     forbids: list[ListRow] = field(default_factory=list)
     windows: dict[str, WindowSpec] = field(default_factory=dict)
@@ -233,6 +245,10 @@ class Policy:
     @property
     def rows(self) -> list[Row]:
         return [*self.permits, *self.forbids, *self.invariants]
+
+    def may_name(self, name: str) -> bool:
+        """Whether a fleet would have an environment of this name, if its paths were there."""
+        return name not in self.left_out and any(fleet.fits(name) for fleet in self.fleets)
 
     def is_policy_file(self, path: str) -> bool:
         return path == self.file or any(globs.matches(path) for globs in self.includes)

@@ -10,6 +10,7 @@ from ..errors import did_you_mean
 from ..model.context import Approval
 from ..model.selectors import Selector
 from ..policy import parts
+from ..policy.load import names_of
 from ..policy.located import Located, load_located
 from ..policy.rows import Policy
 from ..policy.schema import validate
@@ -50,7 +51,7 @@ def load_cases(file: str, content: bytes, policy: Policy, now: datetime) -> list
     """`now` is the time of the cases that name none. Raises PolicyError."""
     root = load_located(file, content)
     validate(root, "test")
-    names = parts.Names(policy.environments)
+    names = names_of(policy)
     ids = [row.id for row in policy.rows]
     return [_case(at, root, names, ids, now) for at in root["tests"].each()]
 
@@ -61,7 +62,7 @@ def load_edits(edits: list[Any], policy: Policy) -> tuple[Edit, ...]:
     text = f'{{"version": 1, "tests": {{"name": "edits", "expect": "pass", "edit": [{items}]}}}}'
     root = load_located("edits", text.encode(errors="replace"))
     validate(root, "test")
-    return _edits(root["tests"], parts.Names(policy.environments))
+    return _edits(root["tests"], names_of(policy))
 
 
 def _case(at: Located, root: Located, names: parts.Names, ids: list[str], now: datetime) -> Case:

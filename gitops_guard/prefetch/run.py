@@ -80,7 +80,8 @@ def _rendered_base(guard: Guard) -> list[Graph]:
 
 def _rendered(policy: Policy, tree: Tree, guard: Guard) -> list[Graph]:
     renderer = guard.comparer.renderer
-    graphs = [renderer.graph(environment, tree) for environment in policy.environments.values() if environment.remote]
+    environments = guard.comparer.expanded(policy, tree).environments.values()
+    graphs = [renderer.graph(environment, tree) for environment in environments if environment.remote]
     renderer.settle(graphs, lambda graph, node: node.plan.is_bound)
     return graphs
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..policy.rows import Capabilities, Files, Helm, Kustomize
 from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of
-from ..values.globs import is_literal, path_globs, path_matcher
+from ..values.globs import is_literal, path_globs, path_matcher, unescaped
 from .applied import Applied
 from .capabilities import cluster_capabilities
 from .controller import Controller, View
@@ -57,8 +57,8 @@ def _files_plan(source: Files, layout: Layout) -> Plan:
     """For the files that are not judged as written: Argo CD's first Applications, and those of another repository."""
     from .argocd.directory import Directory
 
-    patterns = [f"{each.rstrip('/')}/**" if layout.is_folder(each.rstrip("/")) else each for each in source.patterns]
-    globs = path_globs(patterns)
+    folders = {pattern for pattern in source.patterns if layout.is_folder(unescaped(pattern).rstrip("/"))}
+    globs = path_globs(f"{pattern.rstrip('/')}/**" if pattern in folders else pattern for pattern in source.patterns)
     files = tuple(path for path in layout.below("") if syntax_of(path) == MANIFEST and globs.matches(path))
-    nothing = Nothing(f"no manifest matches {', '.join(source.patterns)}")
+    nothing = Nothing(f"no manifest matches {path_globs(source.patterns)}")
     return Plan(Directory(files, is_applied_by_hand=True) if files else nothing, layout, Applied())

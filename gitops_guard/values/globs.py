@@ -6,11 +6,24 @@ from functools import cache
 
 Matcher = Callable[[str], object]
 _ROOT = re.compile(r"^(\./|/)+")
+# Users cannot escape a sign. Where we put a name into a glob, a NUL and a letter stand for one: no path holds a NUL.
+_ESCAPES = {"*": "\0s", "?": "\0q", "!": "\0n"}
+
+
+def escaped(text: str) -> str:
+    """A glob that matches only this text."""
+    return text.translate(str.maketrans(_ESCAPES))
+
+
+def unescaped(pattern: str, spell: Callable[[str], str] = str) -> str:
+    for sign, escape in _ESCAPES.items() if "\0" in pattern else ():
+        pattern = pattern.replace(escape, spell(sign))
+    return pattern
 
 
 def _runs(pattern: str, anything: str, single: str | None) -> str:
     def fixed(part: str) -> str:
-        return "".join(single if single and char == "?" else re.escape(char) for char in part)
+        return unescaped("".join(single if single and char == "?" else re.escape(char) for char in part), re.escape)
 
     first, *rest = re.split(r"\*+", pattern)
     # Taking the first fit of each middle part, for good, keeps matching linear.
@@ -21,7 +34,7 @@ def _runs(pattern: str, anything: str, single: str | None) -> str:
 @cache
 def name_matcher(pattern: str, question_mark: bool = True) -> Matcher:
     if "*" not in pattern and not (question_mark and "?" in pattern):
-        return pattern.__eq__
+        return unescaped(pattern).__eq__
     return re.compile(_runs(pattern, ".", "." if question_mark else None), re.DOTALL).fullmatch
 
 
@@ -31,7 +44,11 @@ def path_matcher(pattern: str) -> Matcher:
     if pattern.endswith("/"):
         pattern += "**"
     if is_literal(pattern):
-        return pattern.__eq__
+        return unescaped(pattern).__eq__
+    return re.compile(path_expression(pattern), re.DOTALL).fullmatch
+
+
+def path_expression(pattern: str) -> str:
     segments = re.sub(r"(?<![^/])(\*\*+/)+", "**/", pattern).split("/")
     expression = ""
     for index, segment in enumerate(segments, 1):
@@ -41,7 +58,7 @@ def path_matcher(pattern: str) -> Matcher:
             continue
         pieces = re.split(r"\*\*+", segment)
         expression += ".*".join(_runs(piece, "[^/]", "[^/]") for piece in pieces) + ("" if last else "/")
-    return re.compile(expression, re.DOTALL).fullmatch
+    return expression
 
 
 def is_literal(pattern: str) -> bool:
@@ -70,7 +87,7 @@ class Globs:
         return bool(self.patterns)
 
     def __str__(self) -> str:
-        return ", ".join(self.patterns)
+        return unescaped(", ".join(self.patterns))
 
     def __repr__(self) -> str:
         return f"Globs{self.patterns}"
@@ -83,7 +100,7 @@ def path_globs(patterns: Iterable[str]) -> Globs:
 def folders_of(globs: Globs) -> list[str]:
     """Each path that they match starts with one of these. All but the root end in a slash."""
     starts = (re.split(r"[*?]", _ROOT.sub("", pattern))[0] for pattern in globs.wanted)
-    return [start[: start.rfind("/") + 1] for start in starts] or [""]
+    return [unescaped(start[: start.rfind("/") + 1]) for start in starts] or [""]
 
 
 def with_parents(path: str) -> list[str]:

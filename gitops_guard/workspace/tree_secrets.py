@@ -39,6 +39,7 @@ def mask_for_files(files: Collection[str], tree: Tree, policy: Policy, comparer:
 def _secrets_made_from(
     files: Collection[str], docs: list[Doc], tree: Tree, policy: Policy, comparer: Comparer
 ) -> Secrets:
+    policy = comparer.expanded(policy, tree)
     environments = [environment for environment in policy.environments.values() if environment.builds]
     if not environments:
         return Secrets()

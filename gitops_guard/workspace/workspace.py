@@ -25,7 +25,7 @@ class Workspace:
         self.tree = commit_tree(guard.blobs, self.repository.commit(revision)) if revision else work_tree(guard.blobs)
         if not (policy := read_policy(self.tree, guard.policy_path)):
             raise no_policy(guard.policy_path, revision or "the work tree", self.tree)
-        self.policy = policy
+        self.policy = self.comparer.expanded(policy, self.tree)
         self._unedited = EditedTree(self.tree, {})
         self.role_of = cache(self._role_of)
 

@@ -1,0 +1,69 @@
+"""Texts with a `{placeholder}`, and the values for which such a path exists."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ..values.globs import escaped, is_literal, path_expression
+
+Values = Mapping[str, str]
+# `${NAME}` is a variable of Flux or Terraform.
+_PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_][A-Za-z0-9_-]*)\}")
+# It stands for a placeholder while a path becomes an expression. No path of git holds a NUL.
+_MARK = re.compile("\0<([0-9]+)>")
+
+
+def placeholders_in(text: str) -> list[str]:
+    return list(dict.fromkeys(_PLACEHOLDER.findall(text)))
+
+
+def filled(text: str, values: Values, is_glob: bool = False) -> str:
+    """Braces around any other word stay text. In a glob, a value matches only itself."""
+
+    def value_of(found: re.Match[str]) -> str:
+        value = values.get(found[1], found[0])
+        return escaped(value) if is_glob else value
+
+    return _PLACEHOLDER.sub(value_of, text)
+
+
+class PathPattern(NamedTuple):
+    """A path of a source. It exists if it leads to a file that the source can build from."""
+
+    text: str
+    is_glob: bool
+    # Given a file's whole path, and the part of it that lies below this path, which is empty for the file itself.
+    is_usable: Callable[[str, str], bool]
+
+    def matches(self, paths: Sequence[str], known: Values, unknown: Sequence[str]) -> Iterator[dict[str, str]]:
+        """`known`, with each choice of the other values for which it exists among the sorted paths."""
+        own = [name for name in unknown if name in placeholders_in(self.text)]
+        marks = {name: f"\0<{index}>" for index, name in enumerate(own)}
+        text = posixpath.normpath(self.text).lstrip("/")
+        is_glob = self.is_glob and not is_literal(text)
+        text = filled(text, {name: escaped(value) for name, value in known.items()} | marks) if is_glob else text
+        plain = filled(posixpath.normpath(self.text).lstrip("/"), {**known, **marks})
+        expression = _with_groups(path_expression(text) if is_glob else re.escape(plain), at_root=plain[:1] == "\0")
+        start = re.split("[\0*?]" if is_glob else "\0", plain)[0]
+        seen = set()
+        for path in paths[bisect_left(paths, start) : bisect_left(paths, start + "\U0010ffff")]:
+            found = expression.fullmatch(path)
+            choice = tuple(found[f"value{index}"] for index in range(len(own))) if found else ()
+            if found and choice not in seen and self.is_usable(path, found["below"] or ""):
+                seen.add(choice)
+                yield {**known, **dict(zip(own, choice, strict=True))}
+
+
+def _with_groups(expression: str, at_root: bool) -> re.Pattern[str]:
+    named = set()
+
+    def group(mark: re.Match[str]) -> str:
+        is_repeated = mark[1] in named
+        named.add(mark[1])
+        return f"(?P=value{mark[1]})" if is_repeated else f"(?P<value{mark[1]}>[^/]+)"
+
+    # The hidden folders at the root, such as .github, hold the settings of tools.
+    start = r"(?!\.)" if at_root else ""
+    return re.compile(f"{start}{_MARK.sub(group, expression)}(?:/(?P<below>.+))?", re.DOTALL)
