@@ -14,6 +14,7 @@ from ..render.specs import ENCRYPTED
 from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair, leading_builds, relevant_builds
 from .hidden_builds import as_blind_spot
+from .instances import moved_instances
 from .render_diff import RenderDiff
 from .revisions import other_revisions
 
@@ -44,13 +45,16 @@ def unseen_changes(render: RenderDiff) -> list[Unseen]:
     changes: _ChangesByIdentity = {}
     for change in render.changes:
         changes.setdefault(change.doc.identity, []).append(change)
+    moved = moved_instances(render)
+    told = {unseen.doc.identity for unseen in moved if unseen.doc}
     return [
         *_in_blind_spots(render, changes),
         *_behind_unknowns(render),
         *_told_by_controllers(render),
         *_in_unfetched_fleets(render),
         *_parents_of_other_controller(render),
-        *other_revisions(render, changes),
+        *moved,
+        *(unseen for unseen in other_revisions(render, changes) if not unseen.doc or unseen.doc.identity not in told),
     ]
 
 

@@ -4,13 +4,14 @@ from ..model.documents import Doc
 from ..values.data import Path, value_at
 
 _SOURCES = "source.toolkit.fluxcd.io"
+INSTANCE, INPUT_PROVIDER = "FluxInstance", "ResourceSetInputProvider"
 GROUPS = {
     "Kustomization": "kustomize.toolkit.fluxcd.io",
     "HelmRelease": "helm.toolkit.fluxcd.io",
     "ArtifactGenerator": "source.extensions.fluxcd.io",
     **dict.fromkeys(("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket"), _SOURCES),
     "ExternalArtifact": _SOURCES,
-    "ResourceSet": "fluxcd.controlplane.io",
+    **dict.fromkeys(("ResourceSet", INPUT_PROVIDER, INSTANCE), "fluxcd.controlplane.io"),
     "Application": "argoproj.io",
     "ApplicationSet": "argoproj.io",
     "ConfigMap": "",
@@ -35,6 +36,8 @@ def _in_each_source(fields: str) -> str:
 _FEEDS = {
     "Kustomization": "patches images postBuild.substitute",
     "HelmRelease": "values postRenderers",
+    "ResourceSet": "inputs",
+    INPUT_PROVIDER: "defaultValues",
     "Application": _in_each_source(
         "helm.values helm.valuesObject helm.valueFiles helm.parameters helm.fileParameters "
         "kustomize.images kustomize.patches kustomize.replicas"
@@ -46,6 +49,8 @@ _CONTROLS = {
     "Kustomization": f"{_OF_FLUX} path prune deletionPolicy",
     "HelmRelease": f"{_OF_FLUX} chart.spec.chart chart.spec.sourceRef chartRef",
     "HelmChart": f"{_OF_FLUX} chart",
+    INPUT_PROVIDER: "type url serviceAccountName",
+    INSTANCE: "sync.kind sync.name sync.url sync.ref sync.path",
     "ArtifactGenerator": "sources artifacts pathPattern",
     "Application": "project destination.server destination.name syncPolicy.automated sourceHydrator.syncSource "
     + _in_each_source("repoURL path chart"),
@@ -55,6 +60,13 @@ _CONTROLS = {
 def is_kind(doc: Doc, *kinds: str) -> bool:
     """Other APIs have kinds of the same names."""
     return doc.kind in kinds and doc.identity is not None and doc.identity.group == GROUPS[doc.kind]
+
+
+def source_address(source: Doc) -> str:
+    """A Bucket has no `url`, and goes by its endpoint, its name and its prefix."""
+    keys = ("endpoint", "bucketName", "prefix") if source.kind == "Bucket" else ("url",)
+    parts = (value_at(source.body, ("spec", key)) for key in keys)
+    return "/".join(part.strip("/") for part in parts if part and isinstance(part, str))
 
 
 def suspension_of(doc: Doc) -> Path | None:

@@ -8,6 +8,7 @@ from ..model.documents import Doc
 from ..values.data import Path, list_at, map_at, text_of, value_at
 
 FLUX = "kustomize.toolkit.fluxcd.io/"
+OPERATOR = "fluxcd.controlplane.io/"
 HELM_HOOK = "helm.sh/hook"
 ARGOCD_HOOK = "argocd.argoproj.io/hook"
 SYNC_OPTIONS = "argocd.argoproj.io/sync-options"

@@ -51,6 +51,7 @@ class View:
     parent: Doc | None = None  # the object that is being planned
     history: ReleaseHistory = field(default_factory=ReleaseHistory)
     git: OtherRepository | None = None  # the repository that the source starts in, if that is another
+    first_folder: str = ""  # the one that Flux syncs first
     asked: dict[Query, list[Doc]] = field(default_factory=dict)
     unanswered: set[Sought] = field(default_factory=set)
     reads: list[Doc] = field(default_factory=list)
@@ -75,8 +76,9 @@ class View:
         return [doc for doc in named if deployed_name(doc) == name]
 
     def find(self, kind: str, namespace: str, name: str) -> Doc | None:
-        """Notes that it decides the build."""
-        found = self.copies(kind, namespace, name)[-1:]
+        """Notes that it decides the build. A copy in the parent's own cluster comes first."""
+        copies, cluster = self.copies(kind, namespace, name), self.parent.cluster if self.parent else ""
+        found = ([doc for doc in copies if doc.cluster == cluster] or copies)[-1:]
         self.reads += found
         return found[0] if found else None
 

@@ -13,6 +13,7 @@ from ..values.data import list_at, map_at, text_of
 from ..values.unknown import Unknown, sliced
 from .inputs import BuildInputs, Stop
 from .plans import Finish
+from .specs import texts_by_keys
 from .unknown_fields import with_computed_unknown, with_unknowns
 
 SEPARATOR = re.compile(rb"^---[ \t]*(?:#[^\n]*)?\r?\n", re.MULTILINE)
@@ -86,7 +87,7 @@ class OutputReader:
         return self._readings[key]
 
     def _without_hashes(self, doc: Doc, names: dict[str, str]) -> Doc:
-        body = _renamed(doc.body, names)
+        body = renamed(doc.body, names)
         known = self._unhashed.get(doc)
         if not known or known.body != body:
             known = self._unhashed[doc] = replace(doc, body=body, identity=identity_of(body), deployed=doc.body)
@@ -140,6 +141,13 @@ def hashed_references(doc: Doc, name: str) -> set[str]:
     return {text for text in texts if text != name and name_without_hash(text) == name}
 
 
+def hashed_names(doc: Doc) -> dict[str, str]:
+    """The generators' names that kustomize has written into a resource: each without its hash, and with it."""
+    texts = (text for _, text in texts_by_keys(doc.deployed) if _HASHED.fullmatch(text))
+    kept = {text for _, text in texts_by_keys(doc.body)}
+    return {name_without_hash(text): str(text) for text in texts if text not in kept}
+
+
 def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:
     names = {}
     for doc in docs:
@@ -150,11 +158,12 @@ def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:
     return names
 
 
-def _renamed(value: Any, names: dict[str, str]) -> Any:
+def renamed(value: Any, names: dict[str, str]) -> Any:
     if type(value) is dict:
-        return {key: _renamed(child, names) for key, child in value.items()}
+        return {key: renamed(child, names) for key, child in value.items()}
     if type(value) is list:
-        return [_renamed(child, names) for child in value]
+        return [renamed(child, names) for child in value]
     if type(value) in (str, Unknown) and value in names:
-        return sliced(value, 0, len(names[value]))
+        name = names[value]
+        return sliced(value, 0, len(name)) if len(name) < len(value) else name
     return value

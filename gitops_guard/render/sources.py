@@ -27,7 +27,7 @@ BUILDERS: dict[str, Callable[[], Builder[Any] | InProcess[Any]]] = {
     "Helm": partial(_load, ".helm", "HelmBuilder"),
     "Release": partial(_load, ".release", "ReleaseBuilder"),
     "Directory": partial(_load, ".argocd.directory", "DirectoryBuilder"),
-    "Generated": partial(_load, ".argocd.applicationset", "GeneratedBuilder"),
+    "Generated": partial(_load, ".generated", "GeneratedBuilder"),
     "Terraform": partial(_load, ".terraform.builder", "TerraformBuilder"),
 }
 

@@ -3,6 +3,7 @@
 import json
 import posixpath
 from base64 import b64decode
+from collections.abc import Iterator
 from typing import Any
 
 from ..model.documents import Doc
@@ -29,6 +30,16 @@ def texts_at(value: Any, *path: str) -> list[str]:
 
 def pairs_at(value: Any, *path: str) -> dict[str, str]:
     return {key: "" if child is None else text_or_unknown(child) for key, child in map_at(value, *path).items()}
+
+
+def texts_by_keys(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Every text at any depth, with the keys that lead to it. Unlike `leaves`, it has the names of list items too."""
+    if type(value) is dict:
+        yield from (found for key, child in value.items() for found in texts_by_keys(child, (*keys, key)))
+    elif type(value) is list:
+        yield from (found for item in value for found in texts_by_keys(item, keys))
+    elif isinstance(value, str):
+        yield keys, value
 
 
 def is_set(value: Any, *path: str) -> bool:

@@ -19,6 +19,7 @@ MARK = "_"
 _PLACEHOLDER = re.compile(r"\$\{\w+\}?")
 _CAUSE = "holds a Flux variable that cannot be known"
 _START_OF_VALUE = "${valuesfrom_"
+_START_OF_ID = "${id_of_provider_"
 _CAUSE_OF_VALUE = "comes from a `valuesFrom` that is encrypted or not in the repository"
 _NAME_VALUES = "give that source under `values` in the environment"
 
@@ -26,6 +27,21 @@ _NAME_VALUES = "give that source under `values` in the environment"
 def value_placeholder(source: str, key: str) -> str:
     """For one value of a release. It has the form of a variable, and so is followed as one is."""
     return _START_OF_VALUE + re.sub(r"[^A-Za-z0-9]", "_", f"{source}/{key}") + "}"
+
+
+def id_placeholder(provider: str) -> str:
+    """For the `id` of a static provider of a ResourceSet's inputs."""
+    return _START_OF_ID + re.sub(r"[^A-Za-z0-9]", "_", provider) + "}"
+
+
+def with_cause(text: str, gaps: list[Gap]) -> Unknown:
+    """The first placeholder tells why the text is unknown."""
+    placeholder = text[gaps[0].start :].lower()
+    if placeholder.startswith(_START_OF_ID):
+        return Unknown(text, "holds a provider's `id`, which only the cluster knows", "use another input", gaps)
+    if placeholder.startswith(_START_OF_VALUE):
+        return Unknown(text, _CAUSE_OF_VALUE, _NAME_VALUES, gaps)
+    return Unknown(text, _CAUSE, NAME_VARIABLES, gaps)
 
 
 def with_marks(text: str, placeholders: Iterable[str]) -> str:
@@ -77,8 +93,7 @@ def with_unknowns(value: Any, marked: Any) -> Any:
         return [with_unknowns(item, marked[index] if is_alike else None) for index, item in enumerate(value)]
     if not isinstance(value, str) or not (gaps := _gaps(value, marked)):
         return value
-    is_value = value[gaps[0].start :].lower().startswith(_START_OF_VALUE)
-    unknown = Unknown(value, *((_CAUSE_OF_VALUE, _NAME_VALUES) if is_value else (_CAUSE, NAME_VARIABLES)), gaps=gaps)
+    unknown = with_cause(value, gaps)
     return _embedded(value, marked, unknown) if type(value) is Embedded else unknown
 
 

@@ -101,9 +101,10 @@ def test_a_build_that_fails_on_both_sides_blocks_nothing_else_and_can_be_repaire
     assert flux.replace("clusters/prod/mailer.yaml", "./apps/gone", "./apps/mailer").check().kinds == []
 
 
-def test_a_resource_set_is_a_blind_spot(flux):
-    flux.write("clusters/prod/set.yaml", resource("fluxcd.controlplane.io/v1", "ResourceSet", "apps", spec={}))
-    assert "ResourceSet" in blind_spots(flux)["ResourceSet/apps"]
+def test_a_resource_set_whose_provider_is_not_in_git_is_a_blind_spot(flux):
+    spec = {"inputsFrom": [{"name": "reviews"}]}
+    flux.write("clusters/prod/set.yaml", resource("fluxcd.controlplane.io/v1", "ResourceSet", "apps", spec=spec))
+    assert "ResourceSetInputProvider/reviews" in blind_spots(flux)["ResourceSet/apps"]
 
 
 def test_a_variable_from_outside_git_stays_as_text_until_the_policy_gives_it(flux):

@@ -1,19 +1,17 @@
 """An ApplicationSet's builds: for each of its generators, the Applications that it makes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ...model.documents import Doc
 from ...policy.rows import ArgoCD
 from ...values.data import list_at, map_at
-from ..builder import Builder
 from ..controller import View
-from ..inputs import BuildInputs, Layout
+from ..generated import Generated, generated
 from ..plans import Blind, BlindSpot, Plan, all_of
 from ..processes import Failed
-from ..sandbox import Sandbox
-from ..specs import as_json, is_set, merge_patched, parsed, text_at, texts_at
+from ..specs import is_set, merge_patched, parsed, text_at, texts_at
 from .generators import Generators, kind_of
 from .templates import Templates
 
@@ -23,19 +21,6 @@ _UNKNOWN_CLUSTERS = BlindSpot(
     "the selector of its clusters generator matches no known cluster",
     "list the clusters that it means under `clusters` in the environment",
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Generated:
-    text: bytes
-
-
-class GeneratedBuilder(Builder[Generated]):
-    def inputs(self, build: Generated, layout: Layout) -> BuildInputs:
-        return BuildInputs()
-
-    def run(self, build: Generated, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
-        return build.text
 
 
 def applicationset_plans(doc: Doc, source: ArgoCD, view: View) -> list[Plan]:
@@ -64,7 +49,7 @@ def _applications(index: int, doc: Doc, generators: Generators, templates: Templ
     template = _filled(map_at(generator, kind_of(generator), "template"), map_at(spec, "template"))
     rendered = templates.rendered([template, text_at(spec, "templatePatch")], rows)
     plan.stops += dict.fromkeys(templates.stops)
-    return Generated(b"---\n".join(as_json(_application(each, patch, doc)) for each, patch in rendered))
+    return generated(_application(application, patch, doc) for application, patch in rendered)
 
 
 def _filled(own: Any, common: Any) -> Any:

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from ...model.documents import Doc
 from ...policy.rows import ArgoCD, Cluster
-from ...values.globs import Globs
 from ..controller import View
+from ..destinations import takes_in
 from ..inputs import Stop
 from ..specs import ENCRYPTED, data_of, pairs_at, text_at
 
@@ -51,7 +51,4 @@ def destination_of(destination: Any, source: ArgoCD, view: View) -> tuple[str, b
             name, server = cluster.name, cluster.server.rstrip("/")
             break
     names = [each for each in (name, server) if each] or [""]
-    wanted = Globs([pattern.rstrip("/") for pattern in source.destinations])
-    kept = Globs([pattern for pattern in wanted.patterns if pattern.startswith("!")] or ["*"])
-    is_bound = not wanted or (any(map(wanted.matches, names)) and all(map(kept.matches, names)))
-    return "" if server == IN_CLUSTER.server else server or name, is_bound
+    return "" if server == IN_CLUSTER.server else server or name, takes_in(source.destinations, names)

@@ -10,6 +10,7 @@ from ..controller import View
 from ..graph import MOST_BUILDS
 from ..plans import Blind, Plan, all_of
 from ..processes import Failed
+from ..selectors import selects
 from ..specs import merged, pairs_at, parsed, text_at, texts_at
 from .clusters import IN_CLUSTER, Known, known_clusters
 from .git_generator import git_rows
@@ -55,7 +56,7 @@ class Generators:
             raise Blind(f"its {kind} generator asks a service", "review changes to it by hand")
         _refuse_too_many(len(rows), self._doc)
         selector = map_at(generator, "selector")
-        return [row for row in rows if not selector or _selects(selector, flattened(row))]
+        return [row for row in rows if not selector or selects(selector, flattened(row))]
 
     def _list(self, spec: dict[str, Any]) -> list[Parameters]:
         elements = list_at(spec, "elements")
@@ -77,7 +78,7 @@ class Generators:
     def _clusters(self, selector: dict[str, Any]) -> list[Parameters]:
         known = known_clusters(self._source, self._view)
         self._view.reads += [each.secret for each in known if each.secret]
-        found = [candidate for candidate in known if _selects(selector, dict(candidate.cluster.labels))]
+        found = [candidate for candidate in known if selects(selector, dict(candidate.cluster.labels))]
         # Argo CD's own cluster needs no Secret. Without one it has no labels, and only an empty selector matches it.
         if not any(selector.values()) and all(other.cluster.server != IN_CLUSTER.server for other in known):
             found.append(Known(IN_CLUSTER))
@@ -143,15 +144,3 @@ def _by_keys(rows: list[Parameters], keys: list[str]) -> dict[str, Parameters]:
     if len(found) < len(rows):
         raise Failed(f"two rows of a merge generator have the same {', '.join(keys)}", "make its `mergeKeys` unique")
     return found
-
-
-def _selects(selector: dict[str, Any], labels: dict[str, str]) -> bool:
-    for each in list_at(selector, "matchExpressions"):
-        key, values = text_at(each, "key"), texts_at(each, "values")
-        is_in = labels.get(key) in values
-        holds = {"In": is_in, "NotIn": not is_in, "Exists": key in labels, "DoesNotExist": key not in labels}
-        if (operator := text_at(each, "operator")) not in holds:
-            raise Failed(f"`{operator}` is no operator of a selector", f"use one of {', '.join(holds)}")
-        if not holds[operator]:
-            return False
-    return pairs_at(selector, "matchLabels").items() <= labels.items()

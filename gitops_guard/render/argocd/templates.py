@@ -8,7 +8,7 @@ from typing import Any
 
 from ...values.data import text_of, value_at
 from ..controller import View
-from ..go_templates import ACTION, STRING
+from ..go_templates import ACTION, STRING, required_field
 from ..helm_templates import Evaluate
 from ..inputs import Stop
 from ..plans import Blind
@@ -49,7 +49,6 @@ _SLUGIFY = """{{- define "slugify-SIZE-SMART" }}
 _OF_TEXT = r"\$?\.(?:values|metadata\.(?:labels|annotations))"
 _INDEX_OF_TEXT = re.compile(rf"{STRING}|(?<![\w.$])index\s+({_OF_TEXT})(?=\s)", re.DOTALL)
 _GET = 'get (required "a generator gives no such map" {})'
-_HAS_KEY = '(or (not (kindIs "map" {0})) (hasKey {0} "{1}") (fail "a generator gives no key {1}"))'
 
 
 def normalized(name: str) -> str:
@@ -153,8 +152,7 @@ def _field_for_helm(start: str, keys: list[str], missing_key: str) -> str:
     if missing_key == "zero" or (start not in ("", "$") and keys[-1][0].isupper()):
         return field
     if missing_key == "error":
-        checks = (_HAS_KEY.format(".".join([start, *keys[:at]]) or ".", key) for at, key in enumerate(keys))
-        return f"(and {' '.join(checks)} {field})"
+        return required_field(start, keys, "a generator gives no key")
     return f"{'(' * (len(keys) - 1)}{start}.{').'.join(keys)}"
 
 

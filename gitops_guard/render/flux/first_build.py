@@ -16,14 +16,15 @@ from ..plans import Finish
 from ..processes import Failed
 from ..specs import data_of, inside, pairs_at, text_at
 from .envsubst import substituted
-from .sources import BOOTSTRAPPED, is_this_repository
+from .sources import is_this_repository
+from .start import BOOTSTRAPPED
 from .stops import build_stops
 from .substitution import PostBuild
 
 
 @dataclass(frozen=True, kw_only=True)
 class FirstBuild(Applied):
-    source: Flux
+    source: Flux  # with its path from the root of the artifact
     addresses: tuple[str, ...]
 
     def docs(self, docs: list[Doc]) -> list[Doc]:
@@ -71,6 +72,7 @@ class Rest(Finish):
 
     post_build: PostBuild
     kept: tuple[tuple[Identity | None, bytes], ...]
+    made: tuple[Identity | None, ...] = ()  # by a FluxInstance. Flux applies no copy of these from git
 
     def text(self, text: bytes) -> bytes:
         return self.post_build.text(text)
@@ -89,6 +91,7 @@ class Rest(Finish):
             (identity, _spec(doc)) for identity, text in self.kept for doc in read_manifests(self.text(text)).docs or ()
         }
         identities = {identity for identity, _ in kept}
+        docs = [doc for doc in docs if doc.identity not in self.made]
         return self.post_build.docs(
             [doc for doc in docs if doc.identity not in identities or (doc.identity, _spec(doc)) not in kept]
         )

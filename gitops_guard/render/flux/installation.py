@@ -17,12 +17,9 @@ from ...read.files import read_manifests
 from ...read.names import MANIFEST, syntax_of
 from ...values.data import leaves
 from ..inputs import Layout
-from ..kustomize import KustomizeBuilder
 from ..output import SEPARATOR
-from ..plans import Blind, Plan
-from ..processes import Failed
 from ..specs import text_at
-from .kustomization import kustomization_build
+from .start import first_inputs
 
 _FIRST_STRICT_FLUX = (2, 9)
 _FIRST_STRICT_CONTROLLER = (1, 9)
@@ -65,20 +62,11 @@ def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
     if any(signs.versions for signs in own.values()):
         return list(own.values())
     everywhere = _signs_in(layout, layout.below(""))
-    inputs = _first_inputs(layout, folder) if everywhere.keys() - own.keys() else set()
+    inputs = first_inputs(layout, folder) if everywhere.keys() - own.keys() else set()
     own |= {path: signs for path, signs in everywhere.items() if path in inputs}
     if any(signs.versions for signs in own.values()):
         return list(own.values())
     return [signs for path, signs in everywhere.items() if path in own or not _is_of_other_cluster(path, folder)]
-
-
-def _first_inputs(layout: Layout, folder: str) -> set[str]:
-    plan = Plan(None, layout)
-    try:
-        build = kustomization_build({"path": folder}, plan)
-    except (Blind, Failed):
-        return set()
-    return KustomizeBuilder().inputs(build, plan.layout).paths
 
 
 def _is_of_other_cluster(path: str, folder: str) -> bool:

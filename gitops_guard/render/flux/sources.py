@@ -1,9 +1,10 @@
 """From a `sourceRef` to the files behind it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from ...kube.controllers import GROUPS, is_kind
+from ...kube.controllers import GROUPS, is_kind, source_address
 from ...model.documents import Doc, Place
 from ...values.addresses import repository_key
 from ...values.data import list_at, map_at
@@ -16,8 +17,9 @@ from ..specs import inside, is_set, known, text_at, texts_at
 from .artifact_generator import generated_artifact
 from .copies import Copies
 from .ignore import without_ignored
+from .start import BOOTSTRAPPED as BOOTSTRAPPED
+from .start import Start, start_of
 
-BOOTSTRAPPED = "flux-system"
 # Flux does not ask a repository for its default branch.
 _BRANCH_WITHOUT_REF = "master"
 _MOST_NESTED = 10
@@ -55,6 +57,28 @@ def first_repository(view: View) -> Artifact:
     return checked_out(view.git, view) if view.git else Artifact(view.layout)
 
 
+def own_addresses(view: View) -> tuple[str, ...]:
+    """The addresses that the policy gives the repository which the cluster syncs first."""
+    return (repository_key(view.git.url),) if view.git else view.environment.repository
+
+
+def start_in(view: View) -> Start:
+    """Raises Blind, Pending and Failed."""
+    return start_of(first_repository(view).layout, view.first_folder, own_addresses(view))
+
+
+def below_root(repository: Artifact, root: str) -> Artifact:
+    """An artifact that was pushed from a subfolder holds nothing outside that folder."""
+    layout, key = repository.layout, ("below root", root)
+    if not root:
+        return repository
+    if key not in layout.cache:
+        entries = {path[len(root) + 1 :]: layout.tree.entries[path] for path in layout.below(root)}
+        layout.cache[key] = layout.with_only(entries), lambda path: repository.own_path(f"{root}/{path}")
+    files, in_repository = layout.cache[key]
+    return replace(repository, layout=files, in_repository=in_repository)
+
+
 def is_this_repository(source: Doc, named_like_bootstrap: Iterable[Doc], addresses: tuple[str, ...]) -> bool:
     """`flux bootstrap` calls it flux-system. Where several are called so, it is the one in that namespace."""
     named = [doc for doc in named_like_bootstrap if is_kind(doc, "GitRepository") and doc.name == BOOTSTRAPPED]
@@ -63,23 +87,35 @@ def is_this_repository(source: Doc, named_like_bootstrap: Iterable[Doc], address
 
 
 def _key(source: Doc) -> str:
-    return repository_key(text_at(source.body, "spec", "url"))
+    return repository_key(source_address(source))
+
+
+def _is_first_source(source: Doc, start: Start, view: View) -> bool:
+    """Whether it has the address of the source that a FluxInstance makes, or of one that has a root of its own."""
+    if not start.instance and not start.root:
+        return False
+    firsts = view.copies(source.kind, start.namespace, start.name)
+    return any(_key(first) == _key(source) and not first.cluster for first in firsts)
 
 
 def _checked_out(view: View, source: Doc) -> Artifact:
-    url, ref = text_at(source.body, "spec", "url"), map_at(source.body, "spec", "ref")
+    url, ref = source_address(source), map_at(source.body, "spec", "ref")
     key = next((key for key in ("commit", "digest", "name", "semver", "tag", "branch") if text_at(ref, key)), "branch")
     revision = text_at(ref, key)
-    addresses = (*view.environment.repository, *([repository_key(view.git.url)] if view.git else []))
-    if url and is_this_repository(source, view.copies("GitRepository", "", BOOTSTRAPPED), addresses):
+    addresses = (*view.environment.repository, *own_addresses(view))
+    start = start_in(view)
+    is_first = _is_first_source(source, start, view)
+    if url and (is_first or is_this_repository(source, view.copies("GitRepository", "", BOOTSTRAPPED), addresses)):
+        root = start.root if is_first else ""
         if view.git and _key(source) not in view.environment.repository:
-            return first_repository(view)
+            return below_root(first_repository(view), root)
         is_branch = key in ("name", "branch")
         name = revision.removeprefix("refs/heads/") if is_branch else f"{key} {revision}"
         name = name or (_BRANCH_WITHOUT_REF if source.kind == "GitRepository" else "")
         # The policy does not vouch for this address, so another one is another revision.
         name = name if _key(source) in view.environment.repository else f"{_key(source)} {name}"
-        return Artifact(view.layout, revision=Revision(name, Place(source, ("spec",))))
+        name = f"{name} from {root}" if root else name
+        return below_root(Artifact(view.layout, revision=Revision(name, Place(source, ("spec",)))), root)
     if source.kind == "OCIRepository":
         from ..remote.charts import artifact_in_registry
 

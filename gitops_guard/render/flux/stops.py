@@ -33,14 +33,19 @@ def build_stops(inputs: BuildInputs) -> list[Stop]:
 
 
 def apply_stops(docs: list[Doc], decrypts: bool) -> Iterator[Stop]:
-    defined = {_defined_kind(doc) for doc in docs if _defines_namespaced_kind(doc)}
     for doc in docs:
         if not decrypts and _needs_decryption(doc):
             problem = f"{doc.label} is encrypted with SOPS, and its Kustomization has no `decryption`"
             yield Stop(problem, "set `decryption: {provider: sops}` in the Kustomization, with its key", "sops:")
-        if doc.identity and not doc.namespace and _is_namespaced(doc.identity, defined) and _is_applied(doc):
-            problem = f"{doc.label} has no namespace, and Flux gives it no default one"
-            yield Stop(problem, "set its `metadata.namespace`, or `targetNamespace` in its Kustomization")
+    applied = [doc for doc in docs if _is_applied(doc) or _defines_namespaced_kind(doc)]
+    yield from namespace_stops(applied, "set its `metadata.namespace`, or `targetNamespace` in its Kustomization")
+
+
+def namespace_stops(docs: list[Doc], cure: str) -> Iterator[Stop]:
+    defined = {_defined_kind(doc) for doc in docs if _defines_namespaced_kind(doc)}
+    for doc in docs:
+        if doc.identity and not doc.namespace and _is_namespaced(doc.identity, defined):
+            yield Stop(f"{doc.label} has no namespace, and Flux gives it no default one", cure)
 
 
 def _needs_decryption(doc: Doc) -> bool:

@@ -17,6 +17,7 @@ from ..plans import Blind, BlindSpot, Plan
 from ..processes import Failed
 from ..specs import ENCRYPTED, NAME_VARIABLES, data_of, pairs_at, text_at
 from ..unknown_fields import MARK, placeholders_in, with_marks, with_placeholders_replaced
+from .copied_data import has_unknown_data
 from .envsubst import Use, substituted, uses_in
 from .installation import refuses_unset_variables
 from .sources import first_repository
@@ -178,23 +179,32 @@ def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
 
 
 def as_applied(doc: Doc, namespace: str = "", sources: Iterable[Doc] = ()) -> AppliedByFlux:
-    """By a Kustomization or a HelmRelease, which takes variables or values from `sources`."""
-    common, remote = (map_at(doc.body, "spec", key) for key in ("commonMetadata", "kubeConfig"))
+    """By a parent, which takes variables or values from `sources`."""
+    common = map_at(doc.body, "spec", "commonMetadata")
     return AppliedByFlux(
         inherited=tuple(sorted(placeholders_in([doc, *sources]))),
         namespace=namespace,
         labels=tuple(pairs_at(common, "labels").items()),
         annotations=tuple(pairs_at(common, "annotations").items()),
-        cluster=text_at(remote, "secretRef", "name") or text_at(remote, "configMapRef", "name") or doc.cluster,
+        cluster=cluster_of(doc),
     )
+
+
+def cluster_of(parent: Doc) -> str:
+    """Where it deploys to: the name of its kubeConfig, or else the cluster that it stands in. Empty for the first."""
+    remote = map_at(parent.body, "spec", "kubeConfig")
+    return text_at(remote, "secretRef", "name") or text_at(remote, "configMapRef", "name") or parent.cluster
 
 
 def data_in(view: View, kind: str, namespace: str, name: str) -> dict[str, str] | None:
     """Of a ConfigMap or a Secret. None if the environment lacks it. Raises Blind and Failed."""
     if kind not in ("ConfigMap", "Secret"):
         raise Failed(f"`{kind}` is neither ConfigMap nor Secret", "name one of those kinds")
-    copies = view.copies(kind, namespace, name)
+    cluster = view.parent.cluster if view.parent else ""
+    copies = [copy for copy in view.copies(kind, namespace, name) if copy.cluster == cluster]
     view.reads += copies
+    if any(map(has_unknown_data, copies)):
+        return None
     datas = list(map(data_of, copies))
     if any(data != datas[0] for data in datas):
         raise Blind(f"{kind}/{name} is deployed twice, with different data", "deploy it once")

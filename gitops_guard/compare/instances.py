@@ -1,0 +1,81 @@
+"""A FluxInstance says what its cluster syncs, and so does the policy. A change must not set the two apart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..kube.controllers import INSTANCE, is_control_field, is_kind, source_address
+from ..model.changes import Change
+from ..model.comparisons import Unseen
+from ..model.documents import Doc
+from ..render.flux.instance import MadeByInstance
+from ..render.flux.start import tidy_path
+from ..render.nodes import Node
+from ..render.specs import text_at
+from ..values.addresses import repository_key
+from ..values.data import map_at
+from .build_diff import BuildDiff, Status
+from .render_diff import RenderDiff
+
+_CURE = "undo it, or have a person change the cluster and `environments` together"
+
+
+def moved_instances(render: RenderDiff) -> list[Unseen]:
+    """The changes after which Flux would not sync what the guard judges."""
+    builds = (build for build in render.with_status(Status.COMPARED) if build.old and build.new)
+    of_first = [unseen for build in builds for unseen in _of_first_build(build, render)]
+    return of_first or list(_of_other_instances(render))
+
+
+def _of_first_build(build: BuildDiff, render: RenderDiff) -> Iterator[Unseen]:
+    old, new = build.nodes
+    was, now = _instance_of(old), _instance_of(new)
+    doc = next(iter(new.docs if now else old.docs), None)
+    if was and (not now or (was.is_deployed and not now.is_deployed)):
+        problem = "the FluxInstance would no longer sync this environment's folder, and without it Flux is uninstalled"
+        yield Unseen(render.name, problem, _CURE, doc, _edit_to(build, render), is_blinding=True)
+    elif was and (moved := [name for name, value in _aim_of(new).items() if _aim_of(old)[name] != value]):
+        problem = f"the FluxInstance would sync from another {moved[0]} than the one that is judged"
+        yield Unseen(render.name, problem, _CURE, doc, _edit_to(build, render), is_blinding=True)
+    elif now and not now.is_deployed and now.patches != (was.patches if was else ""):
+        problem = "nothing in the environment deploys this FluxInstance, so nobody knows when its patches will apply"
+        yield Unseen(render.name, problem, "review the change by hand", doc, _edit_to(build, render))
+
+
+def _instance_of(node: Node) -> MadeByInstance | None:
+    return node.plan.finish if isinstance(node.plan.finish, MadeByInstance) else None
+
+
+def _aim_of(node: Node) -> dict[str, Any]:
+    """What the two objects of a FluxInstance point at, after its patches."""
+    sources = [doc for doc in node.docs if doc.kind != "Kustomization"]
+    syncing = [doc for doc in node.docs if doc.kind == "Kustomization"]
+    return {
+        "source": [(doc.identity, map_at(doc.body, "spec", "sourceRef")) for doc in node.docs],
+        "address": [repository_key(source_address(doc)) for doc in sources],
+        "revision": [map_at(doc.body, "spec", "ref") for doc in sources],
+        "path": [tidy_path(text_at(doc.body, "spec", "path")) for doc in syncing],
+    }
+
+
+def _edit_to(build: BuildDiff, render: RenderDiff) -> Change | None:
+    edits = [change for change in render.changes if change.doc.identity in build.reads]
+    edits += filter(build.reads_file_of, render.written_changes)
+    return min(edits, key=lambda edit: "sync" not in edit.path, default=None)
+
+
+def _of_other_instances(render: RenderDiff) -> Iterator[Unseen]:
+    """The environment does not start from such a one, which may stand in another cluster or sync another folder."""
+    followed = {doc.key for node in render.graphs.new.nodes if _instance_of(node) for doc in node.reads}
+    found: dict[Doc, Change] = {}
+    for change in render.changes:
+        if is_kind(change.doc, INSTANCE) and change.doc.key not in followed and _alters_the_sync(change):
+            found.setdefault(change.doc, change)
+    for doc, change in found.items():
+        problem = f"what this does to {doc.label} is not seen: the environment does not start from its `sync`"
+        yield Unseen(render.name, problem, "review the change by hand", doc, change)
+
+
+def _alters_the_sync(change: Change) -> bool:
+    if change.operation == "create":
+        return bool(map_at(change.doc.body, "spec", "sync"))
+    return change.operation == "delete" or change.path == ("spec", "sync") or is_control_field(change.doc, change.path)

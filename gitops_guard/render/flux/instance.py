@@ -1,0 +1,130 @@
+"""What a FluxInstance's `sync` makes: a source of this repository, and the Kustomization that syncs the first folder.
+
+The guard starts from those two objects, as the cluster does. Yet the FluxInstance is often deployed far below them,
+or only a chart's values describe it. So `start.py` finds it as it is written, which is enough to begin with. Once a
+build yields the FluxInstance or that chart's release, the deployed one counts.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ...kube.controllers import GROUPS, INSTANCE
+from ...model.documents import Doc
+from ...policy.rows import Flux, Kustomize
+from ...read.faults import ReadError
+from ...read.files import read_manifests
+from ...values.data import fingerprint, map_at
+from ..controller import View
+from ..plans import Blind, Plan
+from ..processes import Failed
+from ..specs import as_json, merged, pairs_at, parsed, text_at
+from .kustomization import patches_of
+from .start import Start, Written, sync_of
+from .substitution import AppliedByFlux, as_applied
+from .values import values_of
+
+_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MadeByInstance(AppliedByFlux):
+    is_deployed: bool  # False where no build yields the FluxInstance, so that only its file tells of it
+    patches: str  # those that may alter the two objects, to be compared
+
+
+class _Instance(NamedTuple):
+    spec: dict[str, Any]
+    doc: Doc | None  # the FluxInstance, or the release of its chart. None if no build yields either
+
+
+def instance_build(start: Start, written: Written, source: Flux, view: View, plan: Plan) -> Kustomize:
+    """Kustomize applies the instance's patches to the two objects, as it does for the operator. Raises Failed."""
+    instance = _deployed(written, source, view) or _Instance(written.spec, None)
+    if not instance.doc:
+        plan.paths.add(written.file)
+    objects = _sync_objects(start, sync_of(instance.spec))
+    kinds = [body["kind"] for body in objects]
+    patches = [patch for patch in patches_of(map_at(instance.spec, "kustomize")) if _may_alter(patch, kinds)]
+    files = {
+        "sync.yaml": b"---\n".join(map(as_json, objects)),
+        "kustomization.yaml": as_json({"resources": ["sync.yaml"], "patches": patches}),
+    }
+    plan.layout, plan.in_repository = view.layout.with_only({}).with_files(files), _in_no_repository
+    common = map_at(instance.spec, "commonMetadata")
+    plan.finish = MadeByInstance(
+        inherited=as_applied(instance.doc, sources=view.reads).inherited if instance.doc else (),
+        labels=tuple(pairs_at(common, "labels").items()),
+        annotations=tuple(pairs_at(common, "annotations").items()),
+        is_deployed=bool(instance.doc),
+        patches=fingerprint(patches) if patches else "",
+    )
+    return Kustomize("")
+
+
+def _in_no_repository(path: str) -> None:
+    return None
+
+
+def _deployed(written: Written, source: Flux, view: View) -> _Instance | None:
+    """A release comes first. Its chart is rendered only where a rule needs that, which must not alter the answer."""
+    objects = [*(("HelmRelease", name) for name in written.releases), (INSTANCE, written.name)]
+    for kind, name in objects:
+        for doc in view.copies(kind, written.namespace, name)[::-1]:
+            if doc.cluster:
+                continue
+            spec = map_at(doc.body, "spec") if kind == INSTANCE else _from_values(doc, source, view)
+            if sync_of(spec):
+                view.reads.append(doc)
+                return _Instance(spec, doc)
+    return None
+
+
+def _from_values(release: Doc, source: Flux, view: View) -> dict[str, Any]:
+    values = map_at(release.body, "spec", "values")
+    # The release's own build reports values that cannot be read.
+    with suppress(Blind, Failed):
+        layers: Any = {}
+        for text in values_of(release, source, replace(view, parent=release), Plan(None, view.layout)).files:
+            layers = merged(layers, parsed(text.encode(errors="replace"), "its values") or {})
+        values = layers
+    return map_at(values, "instance")
+
+
+def _sync_objects(start: Start, sync: dict[str, Any]) -> list[dict[str, Any]]:
+    # The operator's chart has these two defaults. A FluxInstance must name both.
+    kind, ref = text_at(sync, "kind") or "GitRepository", text_at(sync, "ref") or "refs/heads/main"
+    if kind not in _SOURCE_KINDS:
+        raise Failed(
+            f"a FluxInstance cannot sync from a {kind}", f"set `sync.kind` to one of {', '.join(_SOURCE_KINDS)}"
+        )
+    url = text_at(sync, "url")
+    spec: dict[str, Any] = {"interval": text_at(sync, "interval") or "1m"}
+    if kind == "Bucket":
+        spec |= {"endpoint": url, "bucketName": ref}
+    else:
+        spec |= {"url": url, "ref": {"name" if kind == "GitRepository" else "tag": ref}}
+    if secret := text_at(sync, "pullSecret"):
+        spec["secretRef"] = {"name": secret}
+    if provider := text_at(sync, "provider"):
+        spec["provider"] = provider
+    name = text_at(sync, "name") or start.namespace
+    reference = {"kind": kind, "name": name}
+    syncing = {"interval": "10m0s", "path": text_at(sync, "path"), "prune": True, "sourceRef": reference}
+    metadata = {"name": name, "namespace": start.namespace}
+    return [
+        {"apiVersion": f"{GROUPS[own_kind]}/v1", "kind": own_kind, "metadata": metadata, "spec": own_spec}
+        for own_kind, own_spec in ((kind, spec), ("Kustomization", syncing))
+    ]
+
+
+def _may_alter(patch: dict[str, Any], kinds: list[str]) -> bool:
+    """Most patches are for Flux's own controllers. Without those, kustomize would stop at one that has no `target`."""
+    if "target" in patch:
+        kind = text_at(patch, "target", "kind")
+        return kind in kinds or not re.fullmatch(r"\w+", kind)
+    try:
+        return any(doc.kind in kinds for doc in read_manifests(patch["patch"].encode(errors="replace")).docs or ())
+    except ReadError:
+        return True

@@ -1,0 +1,182 @@
+"""A ResourceSet's templates: Go's, between `<<` and `>>`. They are rewritten so that Helm can evaluate them."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from ...values.data import as_unknown, text_of, value_at
+from ..controller import View
+from ..go_templates import STRING, required_field
+from ..helm_templates import Evaluate
+from ..plans import Blind
+from ..processes import Failed
+from ..specs import as_json, texts_by_keys
+
+Inputs = dict[str, Any]
+
+_LITERAL = STRING + r"|'(?:[^'\\\n]|\\.)*+'"
+ACTION = re.compile(rf"<<((?:{_LITERAL}|[^>]|>(?!>))*+)>>", re.DOTALL)
+_KEYS = r"(?:\.[^\W\d]\w*)"
+_TOKEN = re.compile(
+    rf"{_LITERAL}|[0-9][\w.]*|(?P<opening>\()|(?P<closing>\))(?P<after>{_KEYS}*)"
+    rf"|(?P<start>\$\w*|inputs\b|(?={_KEYS}))(?P<chain>{_KEYS}*)|(?P<word>[^\W\d]\w*)",
+    re.DOTALL,
+)
+_ONE_INPUT = re.compile(rf"<<\s*inputs({_KEYS}+)\s*>>")
+_READ_INPUT = re.compile(
+    rf'{_LITERAL}|(?<![\w.$])(?:(?P<function>get|index|hasKey)\s+inputs\s+"(?P<key>[\w-]+)"|inputs\b(?P<chain>{_KEYS}*))',
+    re.DOTALL,
+)
+# These steps keep a variable's `${NAME}` as it is, so the output shows where the unknown value lands.
+_ONLY_PRINTS = re.compile(
+    rf"[-\s]*(?:(?:quote|squote|toYaml|toJson)\s+)?inputs{_KEYS}+"
+    r"(?:\s*\|\s*(?:quote|squote|toString|toYaml|mustToYaml|toJson|n?indent\s+[0-9]+))*[-\s]*"
+)
+_OF_GO = """if else end range with break continue nil true false
+    and or not len index slice print printf println html js urlquery call eq ne lt le gt ge"""
+# The repeatable functions of slim-sprig, which Helm has too. Helm's other functions must not work.
+_OF_SPRIG = """hello duration durationRound must_date_modify mustDateModify mustToDate toDate unixEpoch
+    trunc trim upper lower title substr repeat trimall trimAll trimSuffix trimPrefix contains hasPrefix hasSuffix
+    quote squote cat indent nindent replace plural sha1sum sha256sum adler32sum toString toStrings join sortAlpha
+    split splitList splitn atoi int int64 float64 toDecimal seq until untilStep
+    add add1 sub div mod mul biggest max min maxf minf ceil floor round
+    default empty coalesce all any compact mustCompact ternary fail
+    toJson toPrettyJson toRawJson mustFromJson mustToJson mustToPrettyJson mustToRawJson
+    typeOf typeIs typeIsLike kindOf kindIs deepEqual base dir clean ext isAbs osBase osClean osDir osExt osIsAbs
+    b64enc b64dec b32enc b32dec tuple list dict get set unset hasKey pluck keys pick omit values dig
+    append push mustAppend mustPush prepend mustPrepend first mustFirst rest mustRest last mustLast initial mustInitial
+    reverse mustReverse uniq mustUniq without mustWithout has mustHas mustSlice concat chunk mustChunk
+    regexMatch mustRegexMatch regexFindAll mustRegexFindAll regexFind mustRegexFind regexReplaceAll mustRegexReplaceAll
+    regexReplaceAllLiteral mustRegexReplaceAllLiteral regexSplit mustRegexSplit regexQuoteMeta urlParse urlJoin"""
+_IN_HELM = {
+    **{word: word for word in (*_OF_GO.split(), *_OF_SPRIG.split())},
+    "fromJson": "mustFromJson",  # Helm's own `fromJson` reads only maps.
+    "toYaml": 'include "toYaml"',
+    "mustToYaml": 'include "toYaml"',
+    "slugify": 'include "slugify"',
+}
+_NOT_EVALUATED = ("define", "block", "template", "ago", "randInt")
+_INPUTS = "$inputs_of_the_set"
+_NOT_ASCII = "slugify:not-ascii"
+# The operator's `toYaml` keeps the last line break. Its inputs hold integers, where Helm reads every number as a float.
+_DEFINITIONS = r"""{{- define "toYaml" }}{{ toYaml . }}{{ "\n" }}{{ end }}
+{{- define "slugify" }}
+{{- if regexMatch "[^[:ascii:]]" . }}{{ fail "NOT_ASCII" }}{{ end }}
+{{- $slug := lower . | replace "&" "and" | replace "@" "at" | replace "'" "" | replace "\"" "" }}
+{{- $slug = regexReplaceAll "[^a-z0-9_]+" $slug "-" | trimAll "-_" }}
+{{- if gt (len $slug) 63 }}
+{{- $slug = regexFind "^.{0,63}-" $slug | trimSuffix "-" | default (trunc 63 $slug) }}
+{{- end }}
+{{- $slug }}
+{{- end }}
+{{- define "integers" }}
+{{- range $key, $value := . }}
+{{- if kindIs "map" $value }}{{ include "integers" $value }}
+{{- else if kindIs "slice" $value }}
+{{- $items := list }}
+{{- range $value }}
+{{- $box := dict "item" . }}{{ include "integers" $box }}{{ $items = append $items $box.item }}
+{{- end }}
+{{- $_ := set $ $key $items }}
+{{- else if kindIs "float64" $value }}
+{{- if eq $value (float64 (int64 $value)) }}{{ $_ := set $ $key (int64 $value) }}{{ end }}
+{{- end }}
+{{- end }}
+{{- end }}""".replace("NOT_ASCII", _NOT_ASCII)
+# The dot holds nothing in the operator's templates, so the inputs are taken out of it.
+_OPENING = f'{{{{ include "integers" . }}}}{{{{ {_INPUTS} := .inputs }}}}{{{{ $_ := unset . "inputs" }}}}'
+
+
+def rendered(templates: list[str], rows: list[Inputs], view: View) -> list[list[str]]:
+    """For each set of inputs, the text of each template. Raises Blind, Pending and Failed."""
+    plain = [[_with_plain_inputs(template, row) for template in templates] for row in rows]
+    if all(text is not None for texts in plain for text in texts):
+        return [[text or "" for text in texts] for texts in plain]
+    for_helm = tuple(map(_for_helm, templates))
+    _require_known_inputs(templates, rows)
+    try:
+        return view.result(Evaluate(for_helm, as_json([{"inputs": row} for row in rows]), _DEFINITIONS))
+    except Failed as error:
+        if _NOT_ASCII in str(error):
+            raise Blind("it gives `slugify` a text that is not ASCII", "write that input in ASCII") from None
+        raise
+
+
+def _with_plain_inputs(template: str, row: Inputs) -> str | None:
+    """Most templates only print inputs, and need no program. None for any other."""
+    parts = _ONE_INPUT.split(template)
+    values = [value_at(row, tuple(chain[1:].split("."))) for chain in parts[1::2]]
+    if any("<<" in text for text in parts[::2]) or not all(isinstance(value, str | int) for value in values):
+        return None
+    parts[1::2] = map(text_of, values)
+    return "".join(parts)
+
+
+def _require_known_inputs(templates: list[str], rows: list[Inputs]) -> None:
+    """A template that tests an unknown value, or computes with it, would do so with the text `${NAME}`."""
+    unknowns = {keys: unknown for keys, text in texts_by_keys(rows) if (unknown := as_unknown(text)) is not None}
+    for action in (action for template in templates for action in ACTION.findall(template)):
+        if _ONLY_PRINTS.fullmatch(action):
+            continue
+        for keys in _inputs_read_by(action):
+            for path, value in unknowns.items():
+                if path[: len(keys)] == keys:
+                    name = ".".join(path)
+                    raise Blind(f"its template computes with the input {name}, which {value.cause}", value.cure)
+
+
+def _inputs_read_by(action: str) -> Iterator[tuple[str, ...]]:
+    for match in _READ_INPUT.finditer(action):
+        if match["chain"] is not None:
+            yield tuple(match["chain"].split(".")[1:])
+        elif match["key"] and match["function"] != "hasKey":
+            yield (match["key"],)
+
+
+def _for_helm(template: str) -> str:
+    parts = ACTION.split(template)
+    if any("<<" in text for text in parts[::2]):
+        raise Failed("a template has a `<<` that no `>>` closes", 'close it, or write << "<<" >> for the text itself')
+    parts[::2] = map(partial(re.sub, r"\{(?=\{|\Z)", '{{"{"}}'), parts[::2])
+    parts[1::2] = ("{{" + _action_for_helm(action) + "}}" for action in parts[1::2])
+    return _OPENING + "".join(parts)
+
+
+def _action_for_helm(action: str) -> str:
+    pieces: list[str] = []
+    openings: list[int] = []  # where each bracket that is still open stands in `pieces`
+    position = 0
+    for token in _TOKEN.finditer(action):
+        pieces.append(action[position : token.start()])
+        position = token.end()
+        if token["opening"]:
+            openings.append(len(pieces))
+        if token["closing"] and openings:
+            opening = openings.pop()
+            pieces[opening:] = [_field_of_result("".join(pieces[opening:]) + ")", token["after"].split(".")[1:])]
+        else:
+            pieces.append(_token_for_helm(token))
+    return "".join(pieces) + action[position:]
+
+
+def _field_of_result(expression: str, keys: list[str]) -> str:
+    """`pluck` gives an empty list for a missing key, and `index` then fails as the operator does."""
+    for key in keys:
+        expression = f'(index (pluck "{key}" {expression}) 0)'
+    return expression
+
+
+def _token_for_helm(token: re.Match[str]) -> str:
+    if token["start"] is not None:
+        start = _INPUTS if token["start"] == "inputs" else token["start"]
+        keys = token["chain"].split(".")[1:]
+        return required_field(start, keys, "the inputs have no key") if keys else start
+    if not (word := token["word"]):
+        return token[0]
+    if word in _NOT_EVALUATED:
+        raise Blind(f"its template uses `{word}`", "write the text out where it is used")
+    if word not in _IN_HELM:
+        cure = "write it with the functions of Go's templates and of slim-sprig"
+        raise Failed(f"the templates of a ResourceSet have no function `{word}`", cure)
+    return _IN_HELM[word]

@@ -1,0 +1,209 @@
+"""Where a cluster starts, as the files are written: which source is this repository, and where its paths begin.
+
+No build can tell this, because every build below the first needs the answer.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...kube.controllers import INSTANCE, is_kind, source_address
+from ...model.documents import Doc, identity_of
+from ...read.faults import ReadError
+from ...read.files import read_manifests
+from ...read.names import MANIFEST, syntax_of
+from ...values.addresses import repository_key
+from ...values.data import map_at
+from ..inputs import Layout
+from ..kustomize import KustomizeBuilder
+from ..plans import Blind, Plan
+from ..processes import Failed
+from ..specs import text_at
+from .kustomization import kustomization_build
+
+BOOTSTRAPPED = "flux-system"
+_CHART = "flux-instance"
+_ARTIFACTS = ("OCIRepository", "Bucket")
+_SYNC_KEY = re.compile(rb"""\bsync["']?\s*:""")
+_VARIABLE = re.compile(r"\$\{[^}]*\}|<<.*?>>")
+
+
+class Written(NamedTuple):
+    """A FluxInstance, or the values of the chart that makes one, as a file has it."""
+
+    file: str
+    spec: dict[str, Any]
+    name: str = "flux"
+    namespace: str = BOOTSTRAPPED
+    releases: tuple[str, ...] = ()  # the names of the HelmReleases that may take these values
+
+
+class Start(NamedTuple):
+    folder: str  # the environment's, from the repository's root
+    name: str = BOOTSTRAPPED  # of the source that holds it
+    namespace: str = BOOTSTRAPPED
+    root: str = ""  # the folder of the repository at which that source's paths begin
+    instance: Written | None = None
+
+    @property
+    def folder_in_artifact(self) -> str:
+        return self.folder[len(self.root) :].lstrip("/")
+
+
+def start_of(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start:
+    """For the cluster that syncs this folder first. `addresses` are those that the policy gives this repository."""
+    key = ("start", folder, addresses)
+    if key not in layout.cache:
+        layout.cache[key] = _of_instance(layout, folder) or _of_artifact(layout, folder, addresses) or Start(folder)
+    start: Start = layout.cache[key]
+    return start
+
+
+def sync_of(instance: Any) -> dict[str, Any]:
+    """The operator's chart makes no `sync` without an address."""
+    return map_at(instance, "sync") if text_at(instance, "sync", "url") else {}
+
+
+def first_inputs(layout: Layout, folder: str) -> set[str]:
+    """The files that the build of a cluster's first folder reads."""
+    plan = Plan(None, layout)
+    try:
+        build = kustomization_build({"path": folder}, plan)
+    except (Blind, Failed):
+        return set()
+    return KustomizeBuilder().inputs(build, plan.layout).paths
+
+
+def _of_instance(layout: Layout, folder: str) -> Start | None:
+    """Of several, the best names the folder, is read by the first build, and has the shortest root."""
+    instances = _written_instances(layout)
+    inputs = first_inputs(layout, folder) if instances else set()
+    ranked = []
+    for written in instances:
+        root, is_read = _root_for(written, folder, layout), written.file in inputs
+        # An overlay may give the path. One that names the environment's folder alone does not say where it belongs.
+        if is_read or (root is not None and (root != folder or written.file.startswith(f"{folder}/"))):
+            ranked.append(((root is None, not is_read, len(root or "")), root or "", written))
+    complete = [entry for entry in ranked if sync_of(entry[2].spec)]
+    if not complete:
+        return None
+    root, written = min(ranked, key=lambda entry: entry[0])[1], min(complete, key=lambda entry: entry[0])[2]
+    return Start(folder, text_at(written.spec, "sync", "name") or written.namespace, written.namespace, root, written)
+
+
+def _root_for(written: Written, folder: str, layout: Layout) -> str | None:
+    sync = map_at(written.spec, "sync")
+    path = tidy_path(text_at(sync, "path"))
+    root = _before(path, folder) if "path" in sync else None
+    # A git source starts at the repository's root. If that has such a path, the instance is another cluster's.
+    is_git = text_at(sync, "kind") not in _ARTIFACTS
+    return None if root and is_git and layout.is_folder(path) else root
+
+
+def tidy_path(path: str) -> str:
+    return posixpath.normpath(f"/{path}").strip("/")
+
+
+def _before(path: str, folder: str) -> str | None:
+    """What comes before the path, if the folder ends in it. A variable stands for any text within one step."""
+    steps, wanted = folder.split("/") if folder else [], path.split("/") if path else []
+    if len(wanted) > len(steps):
+        return None
+    root, ending = steps[: len(steps) - len(wanted)], steps[len(steps) - len(wanted) :]
+    return "/".join(root) if all(map(_may_be, wanted, ending)) else None
+
+
+def _may_be(written: str, step: str) -> bool:
+    parts = _VARIABLE.split(written)
+    return written == step if len(parts) == 1 else step.startswith(parts[0]) and step.endswith(parts[-1])
+
+
+def _written_instances(layout: Layout) -> list[Written]:
+    if "instances" not in layout.cache:
+        docs = list(_docs_with(layout, "", (b"FluxInstance", b"instance"), _SYNC_KEY))
+        found = [written for doc in docs for written in _instances_in(doc.body, doc.file or "")]
+        if any(not written.name for written in found):
+            releases = _chart_releases(layout)
+            found = [written if written.name else written._replace(name="flux", releases=releases) for written in found]
+        layout.cache["instances"] = found
+    instances: list[Written] = layout.cache["instances"]
+    return instances
+
+
+def _instances_in(body: Any, file: str) -> Iterator[Written]:
+    """Values that stand outside a release have no name yet."""
+    values = [body, *_embedded_values(body)]
+    yield from (Written(file, spec, name="") for value in values if "sync" in (spec := map_at(value, "instance")))
+    for kind, name, namespace, spec in _objects_in(body):
+        if kind == INSTANCE and "sync" in spec:
+            yield Written(file, spec, name, namespace)
+        elif kind == "HelmRelease" and "sync" in (instance := map_at(spec, "values", "instance")):
+            yield Written(file, instance, namespace=text_at(spec, "targetNamespace") or namespace, releases=(name,))
+
+
+def _embedded_values(body: Any) -> Iterator[Any]:
+    for text in map_at(body, "data").values() if map_at(body).get("kind") == "ConfigMap" else ():
+        yield from (doc.body for doc in _docs_in(text.encode(errors="replace") if isinstance(text, str) else b""))
+
+
+def _objects_in(body: Any) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
+    """The kind, name, namespace and spec of a resource, and of those that it lists if it is a ResourceSet."""
+    if identity := identity_of(body):
+        spec = map_at(body, "spec")
+        is_named = identity.namespace and not _VARIABLE.search(identity.namespace)
+        yield identity.kind, identity.name, identity.namespace if is_named else BOOTSTRAPPED, spec
+        if identity.kind == "ResourceSet" and type(spec.get("resources")) is list:
+            yield from (found for resource in spec["resources"] for found in _objects_in(resource))
+
+
+def _chart_releases(layout: Layout) -> tuple[str, ...]:
+    docs = _docs_with(layout, "", (_CHART.encode(),), re.compile(b"HelmRelease"))
+    names = (
+        name
+        for doc in docs
+        for kind, name, _, spec in _objects_in(doc.body)
+        if kind == "HelmRelease"
+        and _CHART in name + text_at(spec, "chartRef", "name") + text_at(spec, "chart", "spec", "chart")
+    )
+    return tuple(dict.fromkeys(names))
+
+
+def _of_artifact(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start | None:
+    """The folder may hold the Kustomization that syncs it, with a source that was pushed from a subfolder."""
+    if not addresses:
+        return None
+    docs = list(_docs_with(layout, folder, tuple(kind.encode() for kind in _ARTIFACTS), re.compile(b"fluxcd")))
+    artifacts = [doc for doc in docs if is_kind(doc, *_ARTIFACTS) and repository_key(source_address(doc)) in addresses]
+    for source in artifacts:
+        for doc in docs:
+            reference = map_at(doc.body, "spec", "sourceRef")
+            if not is_kind(doc, "Kustomization") or (reference.get("kind"), reference.get("name")) != (
+                source.kind,
+                source.name,
+            ):
+                continue
+            path = tidy_path(text_at(doc.body, "spec", "path"))
+            root = _before(path, folder) if not _VARIABLE.search(path) else None
+            # Another Kustomization may name a folder of the repository whose name merely ends alike.
+            if root and (doc.name == BOOTSTRAPPED or not layout.is_folder(path)):
+                return Start(folder, source.name, source.namespace or BOOTSTRAPPED, root)
+    return None
+
+
+def _docs_with(layout: Layout, folder: str, words: tuple[bytes, ...], pattern: re.Pattern[bytes]) -> Iterator[Doc]:
+    """Of the manifests below a folder that have one of the words, and the pattern too."""
+    tree = layout.tree
+    paths = [path for path in layout.below(folder) if syntax_of(path) == MANIFEST and tree.entries[path].is_file]
+    tree.load(paths)
+    for path in paths:
+        content = tree.read(path)
+        if any(word in content for word in words) and pattern.search(content):
+            yield from _docs_in(content, path)
+
+
+def _docs_in(content: bytes, path: str | None = None) -> list[Doc]:
+    try:
+        return read_manifests(content, path).docs or []
+    except (ReadError, UnicodeError):
+        return []  # The build that reads the file reports that.
