@@ -153,7 +153,7 @@ def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
             yield Unseen(render.name, problem, cure, doc, change)
 
 
-def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> Iterable[Unseen]:
+def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> list[Unseen]:
     """The Applications that the change creates or alters, and that no environment takes in."""
     taken_in = {node.key for pair in pairs for node in leading_builds(pair.new.nodes)}
     found: dict[Hashable, Unseen] = {}
@@ -168,7 +168,7 @@ def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]
                 problem = f"{doc.label} deploys to a destination that no environment takes in"
                 cure = "add an environment for it, or add it to one's `destination`"
                 found.setdefault(doc.key, Unseen(render.name, problem, cure, doc))
-    return found.values()
+    return list(found.values())
 
 
 def _first(changes: list[Change]) -> Change | None:

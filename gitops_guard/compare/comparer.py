@@ -1,12 +1,12 @@
 """From two trees to the changes in each environment."""
 
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
 from ..model.comparisons import Comparison
-from ..policy.rows import Policy
+from ..policy.rows import Environment, Policy
 from ..read.names import MANIFEST, syntax_of
 from ..render.remote.settings import FetchSettings
 from ..repo.trees import EditedTree, Tree
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..render.remote.fetcher import OldCopy
     from ..render.renderer import Renderer, RenderProgress
     from .graph_pair import GraphPair
+    from .sparing.spared import Spared
 
 
 class Comparer:
@@ -58,7 +59,7 @@ class Comparer:
             if name not in policy.environments:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
         names = [name for name in policy.environments if only is None or name in only]
-        membership = self.membership(policy, base_policy, tree, is_hook)
+        membership = self.membership(policy, base_policy, tree, is_hook, needed=names if everything else ())
         return TreeComparison(membership, lambda: self.renderer, is_hook).compare(names, everything)
 
     def sides(self, policy: Policy, base_policy: Policy, tree: EditedTree) -> Sides:
@@ -68,19 +69,28 @@ class Comparer:
         """With the environments that this tree has."""
         return self.sides(policy, policy, EditedTree(tree, {})).proposed
 
-    def membership(self, policy: Policy, base_policy: Policy, tree: EditedTree, is_hook: bool = False) -> Membership:
-        """The policies must have the environments of their sides."""
-        graphs = self.graphs(policy, base_policy, tree, policy.environments, is_hook)
-        membership = Membership(policy, base_policy, tree, self.parse_cache, graphs)
+    def membership(
+        self,
+        policy: Policy,
+        base_policy: Policy,
+        tree: EditedTree,
+        is_hook: bool = False,
+        needed: Collection[str] | None = None,
+    ) -> Membership:
+        """Each policy has the environments of its side. With `needed`, a fleet's other clusters may be spared."""
+        settle = partial(self.graphs, policy, base_policy, tree, is_hook=is_hook)
+        spared = None if needed is None else _spared(policy, base_policy, tree, needed, settle)
+        graphs = settle([name for name in policy.environments if not spared or name not in spared.names])
+        membership = Membership(policy, base_policy, tree, self.parse_cache, graphs, spared)
         strays = [path for path in tree.edits if syntax_of(path) == MANIFEST and not policy.is_guardrail(path)]
-        fetching = [pair for pair in graphs.values() if pair.has_children and pair.old.environment.remote]
-        if fetching and not is_hook and any(map(membership.is_outside_environments, strays)):
-            # Only its output tells whether a remote chart holds a parent that reads these files.
-            sides = [graph for pair in fetching for graph in (pair.old, pair.new)]
-            self.renderer.settle(sides, lambda graph, node: True)
-            graphs = self.graphs(policy, base_policy, tree, policy.environments, is_hook)
-            return Membership(policy, base_policy, tree, self.parse_cache, graphs)
-        return membership
+        if not base_policy.remote or is_hook or not any(map(membership.is_outside_environments, strays)):
+            return membership
+        pairs = [*graphs.values(), *(spared.graphs() if spared else ())]
+        if not (sides := [graph for pair in pairs if pair.has_children for graph in (pair.old, pair.new)]):
+            return membership
+        # Only its output tells whether a remote chart holds a parent that reads these files.
+        self.renderer.settle(sides, lambda graph, node: True)
+        return Membership(policy, base_policy, tree, self.parse_cache, settle(list(policy.environments)))
 
     def graphs(
         self, policy: Policy, base_policy: Policy, tree: EditedTree, names: Iterable[str], is_hook: bool = False
@@ -104,3 +114,24 @@ class Comparer:
             for pair in (pair for pair in pairs if pair.has_children):
                 pair.missing_program = missing
         return {pair.name: pair for pair in pairs}
+
+
+def _spared(
+    policy: Policy,
+    base_policy: Policy,
+    tree: EditedTree,
+    needed: Collection[str],
+    settle: Callable[[list[str]], dict[str, "GraphPair"]],
+) -> "Spared | None":
+    def may_be_spared(new: Environment) -> bool:
+        old = base_policy.environments.get(new.name, new)
+        is_unaltered = (old.builds, old.meaning) == (new.builds, new.meaning)
+        return bool(new.fleet and new.builds) and not new.files and is_unaltered and new.name not in needed
+
+    if not (names := [name for name, new in policy.environments.items() if may_be_spared(new)]):
+        return None
+    from .sparing.spared import Spared
+
+    spared = Spared(policy, base_policy, tree, settle)
+    spared.choose_among(names)
+    return spared

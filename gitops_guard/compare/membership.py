@@ -11,6 +11,7 @@ from .tree_index import is_kustomization
 
 if TYPE_CHECKING:
     from .graph_pair import GraphPair
+    from .sparing.spared import Spared
 
 
 class Membership:
@@ -23,8 +24,10 @@ class Membership:
         tree: EditedTree,
         parse_cache: ParseCache,
         graphs: dict[str, "GraphPair"],
+        spared: "Spared | None" = None,
     ) -> None:
-        self.policy, self.tree, self.graphs = policy, tree, graphs
+        """The clusters that are `spared` read no edited file, and have no graphs until another file is asked about."""
+        self.policy, self.tree, self.graphs, self._spared = policy, tree, graphs, spared
         self.environments = policy.environments
         self.base_environments = {
             name: base_policy.environments.get(name, each) for name, each in self.environments.items()
@@ -49,10 +52,18 @@ class Membership:
         return self.environments[name].meaning != self.base_environments[name].meaning
 
     def is_input(self, path: str) -> bool:
-        return path in self._inputs or path.startswith(self._folders)
+        if path in self._inputs or path.startswith(self._folders):
+            return True
+        return any(pair.reads(path) for pair in self.spared_graphs(path))
 
     def is_input_of(self, name: str, path: str) -> bool:
-        return name in self.graphs and self.graphs[name].reads(path)
+        if name in self.graphs:
+            return self.graphs[name].reads(path)
+        return any(pair.name == name and pair.reads(path) for pair in self.spared_graphs(path))
+
+    def spared_graphs(self, path: str | None = None) -> list["GraphPair"]:
+        """Of the spared clusters that may read this file, or of them all. It runs their leading builds."""
+        return self._spared.graphs(path) if self._spared and path not in self.tree.edits else []
 
     def is_chart_code(self, path: str) -> bool:
         is_values = path in self._values and not in_chart_templates(self.tree, path)

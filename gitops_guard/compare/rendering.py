@@ -211,9 +211,11 @@ class Rendering:
         deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
         unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
+        if other_destinations(renders, pairs.values()):
+            unseen += other_destinations(renders, [*pairs.values(), *self._membership.spared_graphs()])
         return replace(
             comparison,
-            unseen=[*unseen, *other_destinations(renders, pairs.values())],
+            unseen=unseen,
             blind_spots=[spot for render in renders for spot in blind_spots(render)],
             overrides=list(overrides(comparison, renders, self._membership, self._parse_cache)),
             other_commits=list(dict.fromkeys(filter(None, (node.plan.other_commit for node in proposed_builds)))),

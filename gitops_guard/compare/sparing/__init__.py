@@ -1,0 +1,1 @@
+"""Spares the clusters of a fleet that cannot read any edited file, so that none of their builds runs."""
