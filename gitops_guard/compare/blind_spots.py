@@ -6,10 +6,8 @@ from ..kube.authority import is_parent
 from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Identity
-from ..render.graph import Graph
 from ..render.output import Output
 from ..render.plans import BlindSpot
-from ..render.sources import controller_of
 from ..render.specs import ENCRYPTED
 from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair, leading_builds, relevant_builds
@@ -26,18 +24,6 @@ def blind_spots(render: RenderDiff) -> Iterator[Unseen]:
         if build.new:
             spot = _why_blind(build)
             yield Unseen(render.name, spot.reason, spot.cure, build.node.named_by, unlisted=spot.unlisted)
-
-
-def empty_sources(graphs: GraphPair) -> Iterator[Unseen]:
-    """The sources that find nothing to deploy on either side."""
-    for source in graphs.new.environment.builds:
-        was_empty, problem = _finds_nothing(source, graphs.old), _finds_nothing(source, graphs.new)
-        if was_empty and problem and not graphs.missing_program:
-            yield Unseen(graphs.name, problem, "fix its path under `environments`")
-
-
-def _finds_nothing(source: Hashable, graph: Graph) -> str | None:
-    return controller_of(source).finds_nothing(source, [node for node in graph.nodes if node.source == source])
 
 
 def unseen_changes(render: RenderDiff) -> list[Unseen]:

@@ -15,10 +15,11 @@ from ..model.secrets import Secrets, all_secrets
 from ..model.unreadable import Unreadable
 from ..render.inputs import RenderFault
 from ..render.renderer import Renderer
-from .blind_spots import blind_spots, empty_sources, other_destinations, unseen_changes
+from .blind_spots import blind_spots, other_destinations, unseen_changes
 from .build_diff import Status
 from .causes import trace
 from .edits import edits_of, files_of
+from .empty_sources import empty_clusters, empty_sources
 from .file_state import ParseCache, in_chart_templates
 from .hidden_builds import below_hidden_builds
 from .idle_edits import sort_idle_edits
@@ -211,6 +212,7 @@ class Rendering:
         deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
         unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
+        unseen += [found for found in empty_clusters(self._membership) if found.environment in names]
         if other_destinations(renders, pairs.values()):
             unseen += other_destinations(renders, [*pairs.values(), *self._membership.spared_graphs()])
         return replace(
@@ -219,7 +221,7 @@ class Rendering:
             blind_spots=[spot for render in renders for spot in blind_spots(render)],
             overrides=list(overrides(comparison, renders, self._membership, self._parse_cache)),
             other_commits=list(dict.fromkeys(filter(None, (node.plan.other_commit for node in proposed_builds)))),
-            empty_sources=[source for pair in pairs.values() for source in empty_sources(pair)],
+            empty_sources=[*comparison.empty_sources, *empty_sources(self._membership)],
         )
 
     def _below_hidden_builds(self, comparison: Comparison, names: Sequence[str]) -> list[Unseen]:

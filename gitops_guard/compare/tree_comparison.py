@@ -1,17 +1,18 @@
 """One comparison of two trees: the files that are judged as written, and those that are judged by their output."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..diff.documents import compare_docs, with_overwrites
 from ..diff.files import moved_as_they_were, moved_markers
 from ..model.changes import Change
-from ..model.comparisons import Comparison, EnvironmentDiff, FileChange
+from ..model.comparisons import Comparison, EnvironmentDiff, FileChange, Unseen
 from ..model.documents import Doc
 from ..model.secrets import Secrets, all_secrets
 from ..model.unreadable import Unreadable
+from ..policy.rows import Environment
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from .cluster_scope import mark_cluster_scoped
@@ -74,10 +75,18 @@ class TreeComparison:
             edits=self._unjudged_edits(input_changes, judged, files, ignored),
             unreadable=list(dict.fromkeys(unreadable)),
             secrets=all_secrets(secrets),
+            empty_sources=list(self._unmatched_fleets()),
+            added_environments=_only_in(self.membership.environments, self.membership.base_environments),
+            removed_environments=_only_in(self.membership.base_environments, self.membership.environments),
         )
         comparison = rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
         unfollowed = unfollowed_releases(comparison.for_one_reader(), self.membership)
         return replace(comparison, unseen=[*comparison.unseen, *unfollowed])
+
+    def _unmatched_fleets(self) -> Iterator[Unseen]:
+        for fleet in self.policy.fleets:
+            if (environment := self.policy.environments.get(fleet.name)) and environment.is_absent:
+                yield Unseen(fleet.name, *fleet.why_unmatched())
 
     def _input_changes(self) -> list[Change]:
         def is_chart_code(change: Change) -> bool:
@@ -255,3 +264,7 @@ class TreeComparison:
     def _unreadable(self, paths: list[str], environment: str | None) -> list[Unreadable]:
         faults = (self.files[path].unreadable for path in paths)
         return [fault._replace(environment=environment) for fault in faults if fault]
+
+
+def _only_in(side: Mapping[str, Environment], other: Mapping[str, Environment]) -> list[str]:
+    return [name for name, environment in side.items() if other[name].is_absent and not environment.is_absent]

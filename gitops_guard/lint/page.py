@@ -16,6 +16,7 @@ from ..values.plurals import count
 from ..workspace.workspace import Workspace
 from .checks import lint
 from .controllers import lint_controllers
+from .fleets import lint_fleets
 
 
 @dataclass(slots=True)
@@ -27,7 +28,7 @@ class LintPage:
     def of(cls, workspace: Workspace, now: datetime) -> "LintPage":
         policy, comparison = workspace.policy, workspace.comparison
         findings = [*unreadable_findings(comparison.unreadable), *lint(policy, workspace.inventory, now)]
-        findings += lint_controllers(policy, comparison)
+        findings += [*lint_controllers(policy, comparison), *lint_fleets(workspace)]
         viewer = Viewer(comparison)
         views = (viewer.finding(_at_its_line_of_the_policy(finding, workspace)) for finding in findings)
         return cls(policy, sorted(views, key=lambda each: (each.severity != ERROR, each.file or "", each.line or 0)))

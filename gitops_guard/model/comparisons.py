@@ -172,6 +172,8 @@ class Comparison:
     overrides: Sequence[Override] = ()
     empty_sources: Sequence[Unseen] = ()  # those that find nothing on either side
     other_commits: Sequence[OtherCommit] = ()
+    added_environments: Sequence[str] = ()  # the clusters of fleets that only the proposed side has
+    removed_environments: Sequence[str] = ()
     secrets: Secrets = field(default_factory=Secrets)  # those that were met in making it
 
     def __post_init__(self) -> None:

@@ -74,6 +74,14 @@ class Fleet:
         patterns = (pattern for needs in self._needs for need in needs for pattern in need.patterns)
         return sorted({filled(pattern.text, values) for pattern in patterns})
 
+    def why_unmatched(self) -> tuple[str, str]:
+        """The problem and its cure."""
+        paths = self.paths({})
+        problem = f"no value gives it something at {' and '.join(paths)}"
+        if others := [name for name in placeholders_in(" ".join(paths)) if name not in self.placeholders]:
+            return problem, f"put {{{others[0]}}} into the environment's name too"
+        return problem, "fix its path under `environments`"
+
     def whole_matches(self, listing: Listing) -> list[Values]:
         return self._matches([need for needs in self._needs for need in needs], listing, {})
 

@@ -3,17 +3,18 @@
 from dataclasses import dataclass, field
 
 from ..check.policy_files import empty_source_error
+from ..compare.empty_sources import cure_for_empty, empty_in
 from ..compare.graph_pair import deployed, leading_objects, relevant_builds
 from ..compare.render_secrets import secrets_in_inputs, secrets_of_builds
 from ..errors import GuardError, did_you_mean
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
 from ..model.secrets import Secrets, all_secrets
+from ..policy.rows import Policy
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node
 from ..render.plans import BlindSpot
-from ..render.sources import controller_of
 from ..report.masking import Mask
 from ..workspace.workspace import Workspace
 
@@ -47,7 +48,8 @@ def render_environments(workspace: Workspace, only: tuple[str, ...]) -> tuple[li
             each.written = [doc for doc in state.candidates(None, ()) if doc.identity]
     mask = _mask(workspace, graphs, found)
     for graph in graphs:
-        _refuse_failures(graph, workspace, mask)
+        _refuse_failures(graph, mask)
+    _refuse_empty(graphs, policy, mask)
     return found, mask
 
 
@@ -72,14 +74,22 @@ def _mask(workspace: Workspace, graphs: list[Graph], found: list[Rendered]) -> M
     return Mask(all_secrets([Secrets(files, holders=written + rendered), secrets_of_builds(nodes), *quotable]))
 
 
-def _refuse_failures(graph: Graph, workspace: Workspace, mask: Mask) -> None:
+def _refuse_failures(graph: Graph, mask: Mask) -> None:
     name = graph.environment.name
     for node in graph.nodes:
         fault = node.result
         if isinstance(fault, RenderFault) and (fault.is_fetch or not node.controller.has_blind_spots):
             raise GuardError(f"{name} cannot be rendered: {' '.join(mask.fault(fault.problem).split())}", fault.cure)
-    for source in graph.environment.builds:
-        nodes = [node for node in graph.nodes if node.source == source]
-        if problem := controller_of(source).finds_nothing(source, nodes):
-            empty = Unseen(name, mask.fault(problem), "fix its path under `environments`")
-            raise empty_source_error(workspace.policy, empty)
+
+
+def _refuse_empty(graphs: list[Graph], policy: Policy, mask: Mask) -> None:
+    """One of a fleet's matches may be no cluster at all, so a fleet is at fault only if all of them are empty."""
+    for fleet in policy.fleets:
+        if any(graph.environment.name == fleet.name and graph.environment.is_absent for graph in graphs):
+            raise empty_source_error(policy, Unseen(fleet.name, *fleet.why_unmatched()))
+    problems = {graph: next(empty_in(graph), (None, ""))[1] for graph in graphs}
+    deploying = {graph.environment.fleet for graph, problem in problems.items() if not problem} - {""}
+    for graph, problem in problems.items():
+        environment = graph.environment
+        if problem and environment.fleet not in deploying:
+            raise empty_source_error(policy, Unseen(environment.name, mask.fault(problem), cure_for_empty(environment)))

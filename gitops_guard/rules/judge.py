@@ -19,7 +19,8 @@ from .changes.judge_changes import judge_changes, judge_edits
 from .changes.permits import PermitList
 from .changes.removed_blocks import one_for_each_block
 from .invariants.assessment import Assessment
-from .invariants.judge_invariants import assess_if_touched, findings_of
+from .invariants.judge_invariants import applies, assess_if_touched, findings_of
+from .renamed_clusters import rules_left_behind
 from .trust import AuthorTrust, approvals_of
 from .unseen import unseen
 
@@ -120,16 +121,23 @@ class _Hearing:
 
     def _assess(self, diff: EnvironmentDiff) -> Iterator[_Assessed]:
         new, retired = set(self.rule_set.new), set(self.rule_set.retired)
+        is_removed = diff.environment in self.comparison.removed_environments
         for invariant in (*self.rule_set.invariants, *self.rule_set.retired):
+            if is_removed and not self._outlasts_cluster(invariant):
+                continue
             is_new, is_retired = invariant in new, invariant in retired
             judged = replace(invariant, severity=WARNING) if is_retired else invariant
             if assessment := assess_if_touched(judged, diff, self.context.now, self.trust.held, is_new or is_retired):
                 yield _Assessed(assessment, is_new, is_retired)
-        for partial in diff.sync.partial_syncs:
+        for partial in () if is_removed else diff.sync.partial_syncs:
             arrived = diff.during(partial)
             for invariant in self.rule_set.invariants:
                 if assessment := assess_if_touched(invariant, arrived, self.context.now, self.trust.held, False):
                     yield _Assessed(assessment, invariant in new, False, partial)
+
+    def _outlasts_cluster(self, invariant: Invariant) -> bool:
+        """An invariant for every cluster says nothing of one that is gone. One that names it stops a held author."""
+        return self.trust.held and not applies(invariant, "")
 
     def environments(self) -> list[EnvironmentRules]:
         return [
@@ -175,8 +183,9 @@ def _what_is_fragile(hearing: _Hearing) -> Iterable[Finding]:
 def _what_is_unseen(hearing: _Hearing) -> Iterable[Finding]:
     entries = (entry for assessed in hearing.assessed.values() for entry in assessed)
     assessments = [entry.assessment for entry in entries if not entry.partial_sync]
-    rule_set = hearing.rule_set
-    return unseen(rule_set.policy, rule_set.invariants, hearing.comparison, assessments, hearing.applies_list)
+    policy, invariants, comparison = hearing.rule_set.policy, hearing.rule_set.invariants, hearing.comparison
+    left_behind = rules_left_behind(policy, invariants, comparison, hearing.applies_list)
+    return [*unseen(policy, invariants, comparison, assessments, hearing.applies_list), *left_behind]
 
 
 # The order is only that of the findings which share a line in a report.

@@ -76,12 +76,14 @@ _ON_THE_WAY = {position[:length] for position in _ROLES for length in range(len(
 _APPLICATION_SOURCES = (("spec", "source"), ("spec", "sources"))
 _FOLLOWED_KINDS = ("Kustomization", "HelmRelease", "HelmChart", "GitRepository", "FluxInstance", "Application")
 _KINDS_WITHOUT_PATHS = ("HelmRepository", "OCIRepository", "Bucket")
+_KINDS_WITH_DATA = ("ConfigMap", "Secret")
 _PARENT_API = re.compile(r"(?:(?:kustomize|helm)\.toolkit\.fluxcd\.io|fluxcd\.controlplane\.io|argoproj\.io)/v")
 _ARGO_PARENT = re.compile(r"\bApplication(Set)?\b")
 _WORDS_OF_RESOURCES = (b"fluxcd", b"argoproj", b"${", b"ConfigMap", b"Secret")
 _DEFINITION = re.compile(rb"^kind: CustomResourceDefinition$", re.MULTILINE)
 _KEYS_OF_PATCHES = ("patch", "patches", "patchesstrategicmerge", "jsonop", "transformers", "generators")
 _KEYS_OF_FIELD_PATHS = ("path", "fieldpath", "fieldpaths")
+_BRACKET = re.compile(r"(?<!\$)\{(?!\})|\[(?!\])")
 _LIST_STEP = re.compile(r"[0-9]+|-|\*|\[.*\]")
 
 
@@ -144,7 +146,7 @@ def _add_resource(doc: Doc, found: Mentions) -> None:
         raise Doubt
     if not is_kind(doc, *GROUPS) or doc.kind in _KINDS_WITHOUT_PATHS:
         return
-    if doc.kind in ("ConfigMap", "Secret"):
+    if doc.kind in _KINDS_WITH_DATA:
         found.data.append(doc)
         # A chart may print its values, and so yield a parent that is written there.
         if any(map(may_spell_parent, data_of(doc).values())):
@@ -159,16 +161,21 @@ def _add_resource(doc: Doc, found: Mentions) -> None:
 
 
 def _add_patch(body: Any, found: Mentions) -> None:
-    if type(body) is dict:
-        # To delete a whole resource gives no path.
-        own = {key: value for key, value in body.items() if (key, value) != ("$patch", "delete")}
-        found.paths += _mentions(own, (), None)
-        spec = map_at(body, "spec")
-        if body.get("kind") == "Kustomization" and "sourceRef" in spec and "path" not in spec:
-            raise Doubt  # If `.sourceignore` hides the kustomization that names this patch, it is a resource.
-    _add_nested(
-        {key: value for key, value in body.items() if key != "apiVersion"} if type(body) is dict else body, "", found
-    )
+    if type(body) is list and any(isinstance(item, str) and "$" in item for item in body):
+        raise Doubt  # A variable may stand for a whole operation.
+    if type(body) is not dict:
+        _add_nested(body, "", found)
+        return
+    # To delete a whole resource gives no path.
+    own = {key: value for key, value in body.items() if key != "apiVersion" and (key, value) != ("$patch", "delete")}
+    found.paths += _mentions(own, (), None)
+    _add_nested(own, "", found)
+    # What looks like a patch is a resource if a chart prints it, or if `.sourceignore` hides its kustomization.
+    kind, spec = text_at(body, "kind"), map_at(body, "spec")
+    if kind in GROUPS and kind not in (*_FOLLOWED_KINDS, *_KINDS_WITHOUT_PATHS, *_KINDS_WITH_DATA):
+        raise Doubt
+    if kind == "Kustomization" and "sourceRef" in spec and "path" not in spec:
+        raise Doubt
 
 
 def _mentions(value: Any, position: _Position, parent: Doc | None) -> Iterator[Mention]:
@@ -219,7 +226,8 @@ def _add_nested(value: Any, key: str, found: Mentions) -> None:
 def _add_text(text: str, key: str, found: Mentions) -> None:
     if key in _KEYS_OF_PATCHES:
         found.patches.append(text)
-        if text.startswith("$"):
+        # Inside brackets, a variable's value can close one field and start another.
+        if text.startswith("$") or ("${" in text and _BRACKET.search(text)):
             raise Doubt
         for doc in _docs(text.encode(errors="replace")):
             _add_patch(doc.body, found)
@@ -252,4 +260,5 @@ def _position_of(steps: list[str]) -> _Position:
 
 
 def _may_reach_a_path(position: _Position) -> bool:
-    return position in _ROLES or position in _ON_THE_WAY
+    """A replacement can also write into the YAML that a text holds, such as that of a patch."""
+    return position in _ROLES or position in _ON_THE_WAY or (position[:1] == ("spec",) and "patch" in position)

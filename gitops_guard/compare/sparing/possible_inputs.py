@@ -10,6 +10,7 @@ from ...policy.rows import ArgoCD, Environment, Files, Flux, Helm, Kustomize
 from ...read.kustomization import NAMES
 from ...read.names import MANIFEST, syntax_of
 from ...render.archives import texts_in
+from ...render.flux.start import BOOTSTRAPPED, start_of
 from ...render.helm import HelmBuilder
 from ...render.inputs import BuildInputs, InputFinder, Layout
 from ...render.kustomize import KustomizeBuilder
@@ -18,8 +19,6 @@ from ...values.globs import folders_of, is_literal, path_globs, unescaped, with_
 from . import mentions
 from .mentions import Doubt, Mention, Mentions, Role
 from .variables import Variables
-
-_OWN_SOURCE = "flux-system"
 
 
 @dataclass
@@ -132,9 +131,9 @@ class PossibleInputs:
     def __init__(self, environment: Environment, reader: Reader) -> None:
         self._environment, self._reader = environment, reader
         self._readings: dict[_Visit, Reading] = {}
-        # An artifact may be pushed from any folder above a cluster's own, and its paths then start there.
-        self._roots = {""}
-        self._of_policy: dict[str, str] = {}
+        self._roots = {""}  # the paths of an artifact start at the folder that it is pushed from
+        self._flux: Flux | None = None
+        self._own_source = BOOTSTRAPPED
         due = {visit for source in environment.builds for visit in self._first_visits(source)}
         while due:
             self._readings |= {visit: reader.read(visit.role, visit.path) for visit in due}
@@ -149,9 +148,8 @@ class PossibleInputs:
             raise Doubt
         if isinstance(source, ArgoCD):
             yield from (visit for start in source.starts for visit in self._first_visits(start))
-        elif isinstance(source, Flux) and not self._of_policy:
-            self._roots.update(with_parents(source.path))
-            self._of_policy = dict(source.variables)
+        elif isinstance(source, Flux) and not self._flux:
+            self._note_start(source)
             yield _Visit(Role.FOLDER, source.path, is_first=True)
         elif isinstance(source, Kustomize) and is_literal(source.folder):
             yield _Visit(Role.FOLDER, source.folder)
@@ -164,8 +162,17 @@ class PossibleInputs:
         else:
             raise Doubt
 
+    def _note_start(self, source: Flux) -> None:
+        start = start_of(self._reader.layout, source.path, self._environment.repository)
+        self._flux, self._own_source = source, start.name
+        self._roots.add(start.root)
+        if instance := start.instance:
+            # Its patches reach the Kustomization that syncs the cluster, wherever its file lies.
+            reading = Reading(files={instance.file}, mentions=[mentions.of_written_spec(instance.spec)])
+            self._readings[_Visit(Role.GUARDED, instance.file)] = reading
+
     def _visits(self) -> Iterator[_Visit]:
-        found = list(self._resolved_mentions())
+        found = set(self._resolved_mentions())
         folders = {
             _joined(root, mention.text) for mention in found if mention.role is Role.FOLDER for root in self._roots
         }
@@ -185,7 +192,7 @@ class PossibleInputs:
         """What is fetched may hold a parent that reads this repository."""
         if role is Role.CHART_SOURCE:
             return text not in ("OCIRepository", "HelmChart")
-        is_own = text == _OWN_SOURCE or repository_key(text) in self._environment.repository
+        is_own = text == self._own_source or repository_key(text) in self._environment.repository
         return bool(self._environment.remote) and not is_own
 
     def _resolved_mentions(self) -> Iterator[Mention]:
@@ -205,8 +212,9 @@ class PossibleInputs:
                     raise Doubt
 
     def _variables(self, every: list[Mentions]) -> Variables:
+        of_policy = dict(self._flux.variables) if self._flux else {}
         data = (doc for found in every for doc in found.data)
-        return Variables(data, (text for found in every for text in found.patches), self._of_policy)
+        return Variables(data, (text for found in every for text in found.patches), of_policy)
 
     def _refuse_unresolved(self) -> None:
         """The first folder gets its variables from the Kustomization that syncs it, if that is written anywhere."""

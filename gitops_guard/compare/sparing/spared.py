@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from ...policy.rows import Policy
 from ...read.names import MANIFEST, syntax_of
 from ...render.inputs import Layout
-from ...repo.search import may_hide_words
 from ...repo.trees import EditedTree
 from .mentions import Doubt
 from .possible_inputs import PossibleInputs, Reader
@@ -23,8 +22,9 @@ if TYPE_CHECKING:
 # Flux's version, and the instance that syncs a cluster, are looked for in the whole repository.
 _ABOUT_FLUX_ITSELF = re.compile(
     rb"kustomize-controller|StrictPostBuild|FluxInstance|flux-instance|Flux Version|fluxcd/flux|part-of\W+flux"
-    rb"|instance\W+flux-system|\bsync[\"']?\s*:"
+    rb"|instance\W+flux-system"
 )
+_SYNC = re.compile(rb"""\bsync["']?\s*:""")
 
 
 class Spared:
@@ -55,7 +55,10 @@ class Spared:
         if path.endswith(".sourceignore") or (posixpath.basename(path) == "Chart.yaml" and len(sides) == 1):
             return True
         contents = [side.read(path) for side in sides if _is_manifest(path)]
-        return any(_ABOUT_FLUX_ITSELF.search(content) or may_hide_words(content) for content in contents)
+        return any(
+            _ABOUT_FLUX_ITSELF.search(content) or (b"instance" in content and _SYNC.search(content))
+            for content in contents
+        )
 
     def _may_read(self, name: str, path: str) -> bool:
         rules = (invariant.rule for invariant in self._policy.invariants if invariant.applies_in(name))

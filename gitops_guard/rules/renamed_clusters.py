@@ -1,0 +1,33 @@
+"""A fleet's cluster takes its name from a path. A change that renames the path would shed the rules for that name."""
+
+from collections.abc import Iterator, Sequence
+
+from ..model.comparisons import Comparison
+from ..model.findings import ERROR, WARNING, Finding, FindingKind
+from ..policy.rows import Invariant, ListRow, Policy
+from .invariants.judge_invariants import applies
+
+
+def rules_left_behind(
+    policy: Policy, invariants: Sequence[Invariant], comparison: Comparison, held: bool
+) -> Iterator[Finding]:
+    """One for each forbid and invariant that holds in a removed cluster, and not in one that the change adds."""
+    rules: list[ListRow | Invariant] = [*policy.forbids, *invariants]
+    for rule in rules if comparison.removed_environments else ():
+        removed = [name for name in comparison.removed_environments if _holds_in(rule, name)]
+        added = [name for name in comparison.added_environments if not _holds_in(rule, name)]
+        # Where as many clusters come under the rule as leave it, the others are new ones.
+        if added and len(removed) > len(comparison.added_environments) - len(added):
+            yield rule.finding(
+                FindingKind.UNSEEN,
+                f"the change removes {removed[0]} and adds {added[0]}, where {rule.id} does not apply",
+                f"if the cluster is renamed, first have {added[0]} added to the rule's `environment`",
+                severity=ERROR if held and rule.severity == ERROR else WARNING,
+                environment=removed[0],
+                source=rule.source,
+                detail={"blinds": True},
+            )
+
+
+def _holds_in(rule: ListRow | Invariant, environment: str) -> bool:
+    return applies(rule, environment) if isinstance(rule, Invariant) else rule.selector.applies_in(environment)
