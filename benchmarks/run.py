@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agents import agents
+from fleets import fleets
 from flux import flux
 from measure import HERE, Command, Table, conftest, costs, guard, run
 from repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
@@ -176,6 +177,7 @@ BENCHMARKS: list[Callable[[Path, Table], None]] = [
     scaling,
     overlays,
     flux,
+    fleets,
     terraform,
     windows,
     agents,
@@ -185,7 +187,7 @@ BENCHMARKS: list[Callable[[Path, Table], None]] = [
 
 
 def main(wanted: list[str]) -> int:
-    if missing := [name for name in ("gitops-guard", "conftest", "kustomize") if not shutil.which(name)]:
+    if missing := [name for name in ("gitops-guard", "conftest", "kustomize", "helm") if not shutil.which(name)]:
         raise SystemExit(f"{', '.join(missing)} must be on PATH: run this through `make bench`")
     if set(wanted) - {benchmark.__name__ for benchmark in BENCHMARKS}:
         raise SystemExit(f"the benchmarks are {', '.join(benchmark.__name__ for benchmark in BENCHMARKS)}")

@@ -38,8 +38,7 @@ def cure_for_empty(environment: Environment) -> str:
 
 
 def _are_all_empty(fleet: str, membership: Membership) -> bool:
-    pairs = [*membership.graphs.values(), *membership.spared_graphs()]
-    return all(why_empty(pair) for pair in pairs if pair.new.environment.fleet == fleet)
+    return all(why_empty(pair) for pair in membership.every_pair() if pair.new.environment.fleet == fleet)
 
 
 def why_empty(graphs: GraphPair) -> str | None:

@@ -1,6 +1,7 @@
 """Which environment each file belongs to."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -54,16 +55,20 @@ class Membership:
     def is_input(self, path: str) -> bool:
         if path in self._inputs or path.startswith(self._folders):
             return True
-        return any(pair.reads(path) for pair in self.spared_graphs(path))
+        return any(pair.reads(path) for pair in self._spared_readers(path))
 
     def is_input_of(self, name: str, path: str) -> bool:
         if name in self.graphs:
             return self.graphs[name].reads(path)
-        return any(pair.name == name and pair.reads(path) for pair in self.spared_graphs(path))
+        return any(pair.name == name and pair.reads(path) for pair in self._spared_readers(path))
 
-    def spared_graphs(self, path: str | None = None) -> list["GraphPair"]:
-        """Of the spared clusters that may read this file, or of them all. It runs their leading builds."""
-        return self._spared.graphs(path) if self._spared and path not in self.tree.edits else []
+    def _spared_readers(self, path: str) -> Iterable["GraphPair"]:
+        return self._spared.graphs(path) if self._spared and path not in self.tree.edits else ()
+
+    def every_pair(self) -> Iterator["GraphPair"]:
+        """Those of the spared clusters come last. The leading builds of each run when its turn comes."""
+        yield from self.graphs.values()
+        yield from self._spared.graphs() if self._spared else ()
 
     def is_chart_code(self, path: str) -> bool:
         is_values = path in self._values and not in_chart_templates(self.tree, path)

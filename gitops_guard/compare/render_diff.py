@@ -1,7 +1,7 @@
 """What the edits to an environment's inputs do to its output."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -47,6 +47,7 @@ class RenderDiff:
         self.fault: RenderFault | None = None  # then nothing of the environment is judged
         self.effective: set[Edit] = set()  # the edits that alter the output, or break a build
         self.causes: list[Cause] = []
+        self.other_clusters: Callable[[], Iterable[Graph]] = tuple  # the base's graphs of the other environments
         self.idle: list[IdleEdit] = []  # as `idle_edits.py` finds them
 
     @property

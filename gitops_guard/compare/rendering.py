@@ -80,6 +80,7 @@ class Rendering:
         edited = [path for path in self._files if self._membership.is_input_of(name, path)]
         edits = dict.fromkeys(edit for path in edited for edit in by_file.get(path, ()))
         render = RenderDiff(self._membership.graphs[name], edited, list(edits), ordered)
+        render.other_clusters = lambda: (pair.old for pair in self._membership.every_pair())
         if any(self._files[path].unreadable for path in edited):
             render.fault = RenderFault("", "")  # the unreadable input is its finding
         elif missing := render.graphs.missing_program:
@@ -214,7 +215,7 @@ class Rendering:
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
         unseen += [found for found in empty_clusters(self._membership) if found.environment in names]
         if other_destinations(renders, pairs.values()):
-            unseen += other_destinations(renders, [*pairs.values(), *self._membership.spared_graphs()])
+            unseen += other_destinations(renders, self._membership.every_pair())
         return replace(
             comparison,
             unseen=unseen,

@@ -27,7 +27,7 @@ def other_revisions(render: RenderDiff, changes: Mapping[Identity | None, list[C
     found: dict[Hashable, Unseen] = {}
     for node in filter(relevant_builds(render.graphs.nodes), render.graphs.new.nodes):
         for revision in node.plan.revisions:
-            if on_base.has(revision.name, node):
+            if on_base.has(revision.name, node) or _is_usual_in_fleet(revision.name, render):
                 continue
             doc, path = revision.place.doc, revision.place.path
             in_doc = changes.get(doc.identity, [])
@@ -37,6 +37,19 @@ def other_revisions(render: RenderDiff, changes: Mapping[Identity | None, list[C
             change = next(iter(at_revision or in_doc), None)
             found.setdefault(doc.identity, Unseen(render.name, problem, cure, doc, change, is_blinding=True))
     return found.values()
+
+
+def _is_usual_in_fleet(name: str, render: RenderDiff) -> bool:
+    """A new cluster may name any revision that another cluster names on the base."""
+    if not render.graphs.old.environment.is_absent:
+        return False
+    is_first = True
+    for graph in render.other_clusters():
+        if _BaseRevisions(graph).is_in_use(name):
+            return True
+        is_first = is_first and not any(map(_names_of, graph.nodes))
+    # Nothing tells the first cluster's address from another, unless the policy has `repository`.
+    return is_first and not render.graphs.new.environment.repository and name.partition(" ")[2] in _USUAL_BRANCHES
 
 
 class _BaseRevisions:
@@ -51,6 +64,9 @@ class _BaseRevisions:
         """A build must keep its own revision. A new build may name any that is in use, or the default branch."""
         if own := self._by_key.get(node.key) or self._as_written.get(_parent_of(node)):
             return self._is_among(name, own)
+        return self.is_in_use(name)
+
+    def is_in_use(self, name: str) -> bool:
         in_use = self._planned.union(*self._as_written.values())
         return self._is_among(name, {_NOT_NAMED, _HEAD, *(in_use or _USUAL_BRANCHES)})
 

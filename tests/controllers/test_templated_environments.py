@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.controllers.objects import PERSON, URL, application, deployment, kustomization, resource
+from tests.controllers.objects import PERSON, URL, application, deployment, kustomization, resource, set_spec
 from tests.support.fleets import FLEET, KEEP, POOLS, add_cluster, found, lay_fleet, set_pods
 from tests.support.repos import NOW, PERMIT_ALL
 
@@ -73,6 +73,16 @@ def test_a_cluster_that_the_change_adds_is_created_and_held_to_the_invariants(fl
     result = fleet.check(*(("--base", "main", "--head", fleet.propose()) if args is None else args))
     assert found(result.errors) == [("pools", "new")]
     assert {(change.environment, change.operation) for change in result.changes} == {("new", "create")}
+
+
+@pytest.mark.parametrize("spec", [{"url": "https://git.example.com/other/fleet"}, {"ref": {"branch": "mine"}}])
+def test_a_new_cluster_that_syncs_what_no_other_does_blinds_the_guard(fleet, spec):
+    set_spec(add_cluster(fleet, "new"), "clusters/new/flux-system/gotk-sync.yaml", **spec)
+    assert found(fleet.check().errors) == [("unseen", "new")]
+
+
+def test_the_first_cluster_can_come(repo):
+    assert add_cluster(lay_fleet(repo).land(), "edge").check().findings == []
 
 
 def test_a_forbid_sees_what_a_new_cluster_creates(fleet):

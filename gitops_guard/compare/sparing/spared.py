@@ -5,7 +5,7 @@ A cluster that reads no edited file on the base has the same builds on both side
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -74,12 +74,12 @@ class Spared:
         except Doubt:
             return None
 
-    def graphs(self, path: str | None = None) -> list["GraphPair"]:
+    def graphs(self, path: str | None = None) -> Iterator["GraphPair"]:
         """Runs the leading builds after all: of every spared cluster, or of those that may read this file."""
-        names = [name for name in self.names if path is None or self._may_read(name, path)]
-        if missing := [name for name in names if name not in self._graphs]:
-            self._graphs |= self._settle(missing)
-        return [self._graphs[name] for name in names]
+        for name in (name for name in self.names if path is None or self._may_read(name, path)):
+            if name not in self._graphs:
+                self._graphs |= self._settle([name])
+            yield self._graphs[name]
 
 
 def _is_manifest(path: str) -> bool:
