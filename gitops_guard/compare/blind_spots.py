@@ -13,6 +13,7 @@ from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair, leading_builds, relevant_builds
 from .hidden_builds import as_blind_spot
 from .instances import moved_instances
+from .other_clusters import bound_for_other_clusters
 from .render_diff import RenderDiff
 from .revisions import other_revisions
 
@@ -142,7 +143,7 @@ def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
 def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> list[Unseen]:
     """The Applications that the change creates or alters, and that no environment takes in."""
     taken_in = {node.key for pair in pairs for node in leading_builds(pair.new.nodes)}
-    found: dict[Hashable, Unseen] = {}
+    found: dict[Hashable, Unseen] = {_key_of(unseen): unseen for unseen in bound_for_other_clusters(renders, pairs)}
     for render in renders:
         olds = {node.key: node for node in render.graphs.old.nodes}
         with_children = {node.parent for node in render.graphs.new.nodes}
@@ -159,3 +160,7 @@ def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]
 
 def _first(changes: list[Change]) -> Change | None:
     return changes[0] if changes else None
+
+
+def _key_of(unseen: Unseen) -> Hashable:
+    return unseen.doc and unseen.doc.key

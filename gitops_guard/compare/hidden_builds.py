@@ -14,9 +14,12 @@ from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, GROUPS
 from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
-from ..read.files import decode
+from ..read.faults import ReadError
+from ..read.files import decode, read_manifests
 from ..read.names import syntax_of
 from ..render.controller import Query, View
+from ..render.flux.set_sketch import sketched_resources
+from ..render.generated import Generated
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault
 from ..render.nodes import Node
@@ -155,16 +158,16 @@ class _Walk:
     def _visit(self, node: Node, is_first: bool) -> list[Node]:
         """Notes what one build reads, and returns the builds that it would ask for."""
         controller, files = node.controller, _files_of(node)
-        text = "\n".join(
-            [node.text, *(decode(tree.read(path)) for tree, path in files if path not in node.inputs.paths)]
-        )
+        generated = _given_by_resource_set(node)
+        texts = [decode(tree.read(path)) for tree, path in files if path not in node.inputs.paths]
+        text = "\n".join([node.text, *texts, *(decode(doc.content) for doc in generated)])
         may_lead_further = controller.may_name_parent(node.source, text, self._graph.layout)
         # A blind spot's own inputs are known without this walk.
         if self._is_wary or not is_first:
             self._note_inputs(node, may_lead_further)
         if not may_lead_further and not controller.may_name_chart(text):
             return []
-        written = [doc for tree, path in files for doc in self._docs_in(tree, path)]
+        written = [doc for tree, path in files for doc in self._docs_in(tree, path)] + generated
         self._written += written
         parents = [doc for doc in written if controller.is_parent(node.source, doc) and doc not in self._followed]
         self._followed.update(parents)
@@ -184,14 +187,16 @@ class _Walk:
             if may_lead_further and not _deploys_as_written(node):
                 raise _CouldBeAnything
         elif node.named_by and node.named_by.kind == "Kustomization":
-            self._add_folder_with_variable(node.named_by)
+            self._add_folder_with_variable(node, node.named_by)
 
-    def _add_folder_with_variable(self, parent: Doc) -> None:
+    def _add_folder_with_variable(self, node: Node, parent: Doc) -> None:
         """A path such as `./apps/${CLUSTER}` may lead to any folder below the part that is written out."""
         start, variable, _ = text_of(map_at(parent.body, "spec").get("path")).partition("${")
-        if variable:
+        is_elsewhere = isinstance(node.plan.build, BlindSpot) and node.plan.build.unlisted
+        if variable and not is_elsewhere:
             folder = posixpath.normpath(f"/{posixpath.dirname(start)}").strip("/")
-            self._reach.inputs.append(BuildInputs(folders={folder and f"{folder}/"}))
+            inputs = BuildInputs(folders={folder and f"{folder}/"})
+            self._reach.inputs.append(inputs.mapped(node.plan.in_repository, set()))
 
     def _docs_in(self, tree: Tree, path: str) -> list[Doc]:
         """A chart's template with no action in it is a manifest too."""
@@ -220,6 +225,23 @@ class _Walk:
             if ".." in text or node.controller.may_name_parent(node.source, text, layout):
                 raise _CouldBeAnything
         self._reach.inputs.append(BuildInputs(folders={folder and f"{folder}/"}))
+
+
+def _given_by_resource_set(node: Node) -> list[Doc]:
+    """A ResourceSet has no files. Its parents stand in its expansion, or failing that in its templates."""
+    if not node.named_by or node.named_by.kind != "ResourceSet":
+        return []
+    try:
+        if isinstance(node.plan.build, Generated):
+            return read_manifests(node.plan.build.text).docs or []
+        docs = sketched_resources(node.named_by)
+    except ReadError:
+        if "sourceRef" in text_of(node.named_by.body):
+            raise _CouldBeAnything from None
+        return []
+    if any("${" in text_of([map_at(doc.body).get(key) for key in ("apiVersion", "kind")]) for doc in docs):
+        raise _CouldBeAnything
+    return docs
 
 
 def _files_of(node: Node) -> list[tuple[Tree, str]]:

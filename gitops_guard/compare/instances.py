@@ -29,16 +29,30 @@ def moved_instances(render: RenderDiff) -> list[Unseen]:
 def _of_first_build(build: BuildDiff, render: RenderDiff) -> Iterator[Unseen]:
     old, new = build.nodes
     was, now = _instance_of(old), _instance_of(new)
-    doc = next(iter(new.docs if now else old.docs), None)
-    if was and (not now or (was.is_deployed and not now.is_deployed)):
-        problem = "the FluxInstance would no longer sync this environment's folder, and without it Flux is uninstalled"
-        yield Unseen(render.name, problem, _CURE, doc, _edit_to(build, render), is_blinding=True)
-    elif was and (moved := [name for name, value in _aim_of(new).items() if _aim_of(old)[name] != value]):
-        problem = f"the FluxInstance would sync from another {moved[0]} than the one that is judged"
-        yield Unseen(render.name, problem, _CURE, doc, _edit_to(build, render), is_blinding=True)
-    elif now and not now.is_deployed and now.patches != (was.patches if was else ""):
+    if not was and not now:
+        return
+    source = next((doc for doc in (new if now else old).docs if doc.kind != "Kustomization"), None)
+    edit = _edit_to(build, {instance.file for instance in (was, now) if instance}, render)
+    if problem := _why_moved(old, new):
+        yield Unseen(render.name, problem, _CURE, source, edit, is_blinding=True)
+    elif was and now and not now.holder and now.patches != was.patches:
         problem = "nothing in the environment deploys this FluxInstance, so nobody knows when its patches will apply"
-        yield Unseen(render.name, problem, "review the change by hand", doc, _edit_to(build, render))
+        yield Unseen(render.name, problem, "review the change by hand", source, edit)
+
+
+def _why_moved(old: Node, new: Node) -> str | None:
+    was, now = _instance_of(old), _instance_of(new)
+    if not old.docs:
+        return None  # The change adds the cluster.
+    if not now or (was and was.holder and not now.holder):
+        return "the FluxInstance would no longer sync this environment's folder; to delete one uninstalls Flux"
+    # Any release may have values that look like an instance's. Its patches would then alter only what the guard sees.
+    if not was or was.holder != now.holder:
+        return "another FluxInstance would decide how this environment is built"
+    moved = (name for name, value in _aim_of(new).items() if _aim_of(old)[name] != value)
+    return next(
+        (f"the FluxInstance would sync from another {name} than the one that is judged" for name in moved), None
+    )
 
 
 def _instance_of(node: Node) -> MadeByInstance | None:
@@ -57,9 +71,9 @@ def _aim_of(node: Node) -> dict[str, Any]:
     }
 
 
-def _edit_to(build: BuildDiff, render: RenderDiff) -> Change | None:
+def _edit_to(build: BuildDiff, files: set[str], render: RenderDiff) -> Change | None:
     edits = [change for change in render.changes if change.doc.identity in build.reads]
-    edits += filter(build.reads_file_of, render.written_changes)
+    edits += (edit for edit in render.written_changes if edit.doc.file in files)
     return min(edits, key=lambda edit: "sync" not in edit.path, default=None)
 
 

@@ -5,7 +5,17 @@ from typing import NamedTuple
 from ..model.documents import Doc, Place
 from ..values.data import Path, fingerprint, list_at, map_at, value_at
 from .controllers import is_kind, suspension_of
-from .marks import FLUX, HELM_HOOK, SYNC_OPTIONS, annotation_items, annotation_path, flux_mark, sync_options
+from .marks import (
+    FLUX,
+    HELM_HOOK,
+    OPERATOR,
+    SYNC_OPTIONS,
+    annotation_items,
+    annotation_path,
+    flux_mark,
+    operator_mark,
+    sync_options,
+)
 
 _CONTENT = {
     "Kustomization": (("path",),),
@@ -43,6 +53,7 @@ class Departure(NamedTuple):
             return f"make {self.resource.label} no hook, and give it the annotation {_RESOURCE_POLICY}: keep"
         marks = {
             "HelmRelease": f"{_RESOURCE_POLICY}: keep",
+            "ResourceSet": f"{OPERATOR}prune: disabled",
             "Application": f"{SYNC_OPTIONS}: {'Delete' if self.is_parent_deleted else 'Prune'}=false",
         }
         return f"add the annotation {marks.get(self._kind, f'{FLUX}prune: disabled')} to {self.resource.label}"
@@ -51,6 +62,9 @@ class Departure(NamedTuple):
         doc = self.resource
         if self._kind == "Kustomization":
             path = flux_mark(doc, None, "prune: disabled", "reconcile: disabled", "ssa: Ignore")
+            return Place(doc, path) if path else None
+        if self._kind == "ResourceSet":
+            path = operator_mark(doc, None, "prune: disabled")
             return Place(doc, path) if path else None
         is_kept_by_helm = "keep" in annotation_items(doc, _RESOURCE_POLICY)
         if self._kind == "HelmRelease":
@@ -112,7 +126,7 @@ def content_of(doc: Doc) -> tuple[str, str] | None:
 def cascades(doc: Doc) -> bool:
     """Whether deleting this parent deletes its resources."""
     spec = map_at(doc.body, "spec")
-    if spec.get("suspend") is True:
+    if suspension_of(doc) and doc.kind != "Application":
         return False
     if doc.kind == "Kustomization":
         policy = spec.get("deletionPolicy") or "MirrorPrune"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..model.documents import Doc
 from ..model.states import State
-from ..values.data import list_at, map_at, text_of, value_at
+from ..values.data import as_unknown, list_at, map_at, text_of, value_at
 from ..values.words import Word, either, word_in
 from .workloads import LONG_RUNNING, containers, template_path
 
@@ -22,6 +22,11 @@ class Use(NamedTuple):
     @property
     def needs_restart(self) -> bool:
         return self.way != "volume"
+
+
+def has_unknown_data(doc: Doc) -> bool:
+    """Whether a controller fills this ConfigMap or Secret from an object that git does not hold."""
+    return as_unknown(doc.body.get("data")) is not None
 
 
 def uses_of(state: State, config: Doc) -> list[Use]:

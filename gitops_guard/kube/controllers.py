@@ -1,17 +1,20 @@
 """The objects of Flux and Argo CD, and what their fields do to a build."""
 
 from ..model.documents import Doc
-from ..values.data import Path, value_at
+from ..values.data import Path, text_of, value_at
+from .marks import OPERATOR, annotation_path
+from .resource_sets import plain_field_of_entry
 
 _SOURCES = "source.toolkit.fluxcd.io"
 INSTANCE, INPUT_PROVIDER = "FluxInstance", "ResourceSetInputProvider"
+OF_OPERATOR = ("ResourceSet", INPUT_PROVIDER, INSTANCE)
 GROUPS = {
     "Kustomization": "kustomize.toolkit.fluxcd.io",
     "HelmRelease": "helm.toolkit.fluxcd.io",
     "ArtifactGenerator": "source.extensions.fluxcd.io",
     **dict.fromkeys(("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket"), _SOURCES),
     "ExternalArtifact": _SOURCES,
-    **dict.fromkeys(("ResourceSet", INPUT_PROVIDER, INSTANCE), "fluxcd.controlplane.io"),
+    **dict.fromkeys(OF_OPERATOR, "fluxcd.controlplane.io"),
     "Application": "argoproj.io",
     "ApplicationSet": "argoproj.io",
     "ConfigMap": "",
@@ -23,6 +26,7 @@ ARGOCD_PARENTS = ("Application", "ApplicationSet")
 _CAN_BE_SUSPENDED = ("Kustomization", "HelmRelease", "GitRepository", "OCIRepository", "HelmChart")
 _SUSPEND: Path = ("spec", "suspend")
 _SKIP_RECONCILE: Path = ("metadata", "annotations", "argocd.argoproj.io/skip-reconcile")
+_RECONCILE: Path = annotation_path(OPERATOR + "reconcile")
 TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBool reads it
 
 
@@ -45,7 +49,8 @@ _FEEDS = {
 }
 _OF_FLUX = "suspend serviceAccountName kubeConfig sourceRef url endpoint bucketName"
 _CONTROLS = {
-    **dict.fromkeys(("GitRepository", "OCIRepository", "HelmRepository", "Bucket", "ResourceSet"), _OF_FLUX),
+    **dict.fromkeys(("GitRepository", "OCIRepository", "HelmRepository", "Bucket"), _OF_FLUX),
+    "ResourceSet": "serviceAccountName inputsFrom",
     "Kustomization": f"{_OF_FLUX} path prune deletionPolicy",
     "HelmRelease": f"{_OF_FLUX} chart.spec.chart chart.spec.sourceRef chartRef",
     "HelmChart": f"{_OF_FLUX} chart",
@@ -73,17 +78,22 @@ def suspension_of(doc: Doc) -> Path | None:
     """The field that stops the controller of a parent or a source from acting on it, if that is set."""
     if is_kind(doc, *_CAN_BE_SUSPENDED) and value_at(doc.body, _SUSPEND) is True:
         return _SUSPEND
+    if is_kind(doc, *OF_OPERATOR) and text_of(value_at(doc.body, _RECONCILE)).lower() == "disabled":
+        return _RECONCILE
     is_skipped = is_kind(doc, "Application") and value_at(doc.body, _SKIP_RECONCILE) in TRUE_IN_GO
     return _SKIP_RECONCILE if is_skipped else None
 
 
 def only_feeds_a_build(doc: Doc, path: Path) -> bool:
-    """Values, parameters, patches, images, variables, and a generator's elements or files."""
+    """Values, parameters, patches, images, variables, a generator's elements or files, and a ResourceSet's inputs."""
     keys = _keys(path)
     if is_kind(doc, "ConfigMap", "Secret"):
         return keys[:1] in (("data",), ("stringData",), ("binaryData",))
     if is_kind(doc, "ApplicationSet") and (inner := _in_generator(keys)):
         return inner[1] in ("elements", "elementsYaml", "values", "files", "directories")
+    if is_kind(doc, "ResourceSet") and (in_entry := plain_field_of_entry(doc, path)):
+        # An action is code, which may do something else for inputs that come later.
+        return not is_control_field(*in_entry)
     return _lies_in(_FEEDS, doc, keys)
 
 
@@ -92,7 +102,7 @@ def is_control_field(doc: Doc, path: Path) -> bool:
     keys = _keys(path)
     if is_kind(doc, "ApplicationSet") and (inner := _in_generator(keys)):
         return inner[1] == "repoURL"
-    return _lies_in(_CONTROLS, doc, keys)
+    return _lies_in(_CONTROLS, doc, keys) or (is_kind(doc, *OF_OPERATOR) and path == _RECONCILE)
 
 
 def _keys(path: Path) -> tuple[str, ...]:

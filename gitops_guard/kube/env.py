@@ -24,6 +24,7 @@ from ..values.data import (
 from ..values.fields import ENV_KEYS, Variable
 from ..values.globs import Globs
 from ..values.unknown import Gap, Unknown, joined, sliced
+from .configmaps import has_unknown_data
 from .workloads import preferring
 
 _EXPANSION = re.compile(r"\$\$|\$\(([^()]+)\)")
@@ -101,7 +102,7 @@ def expansions(entries: list[Any]) -> dict[Step, list[Step | None]]:
 def _sources(env: ContainerEnv, state: State, doc: Doc, kind: str, name: str) -> list[Doc]:
     found = preferring(env.files, state.around(doc, kind, name))
     env.sources += found
-    return found
+    return [source for source in found if not has_unknown_data(source)]
 
 
 def _sections(source: Doc) -> tuple[str, ...]:

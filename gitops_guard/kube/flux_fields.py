@@ -134,3 +134,45 @@ FLUX_SPECS: dict[str, Fields] = {
     "ExternalArtifact": {"sourceRef": inert("apiVersion kind name namespace")},
     "ArtifactGenerator": _ARTIFACT_GENERATOR,
 }
+
+# The Flux Operator's objects.
+_TEMPLATES = modelled("resources resourcesTemplate")
+_LABEL_SELECTOR: Fields = {**modelled("matchLabels"), "matchExpressions": modelled("key operator values")}
+_RESOURCE_SET: Fields = {
+    **_TEMPLATES,
+    **modelled("inputs"),
+    **inert("serviceAccountName wait"),
+    "commonMetadata": modelled("labels annotations"),
+    "dependsOn": modelled("kind name namespace") | inert("apiVersion ready readyExpr"),
+    "inputStrategy": modelled("name includeEmptyProviders"),
+    "inputsFrom": {**modelled("name"), **inert("apiVersion kind"), "selector": _LABEL_SELECTOR},
+    "steps": _TEMPLATES | inert("name timeout"),
+}
+_INPUT_PROVIDER: Fields = {
+    **modelled("type defaultValues"),
+    **blind_spot("url filter skip selectors"),
+    **inert("serviceAccountName insecure"),
+    "secretRef": _SECRET,
+    "certSecretRef": _SECRET,
+    "schedule": inert("cron timeZone window"),
+}
+# Flux's own controllers are no part of a render. So what only sets them up alters nothing that is judged.
+_INSTANCE: Fields = {
+    **inert("components wait migrateResources"),
+    "distribution": modelled("version") | inert("registry variant imagePullSecret artifact artifactPullSecret"),
+    "commonMetadata": modelled("labels annotations"),
+    "cluster": inert(
+        "type size domain networkPolicy multitenant multitenantWorkloadIdentity objectLevelWorkloadIdentity "
+        "tenantDefaultServiceAccount tenantDefaultDecryptionServiceAccount tenantDefaultKubeConfigServiceAccount"
+    ),
+    "sharding": inert("key shards storage"),
+    "storage": inert("class size"),
+    "kustomize": {"patches": _PATCHES["patches"]},
+    "sync": modelled("name kind url ref path") | inert("interval pullSecret provider"),
+}
+
+OPERATOR_SPECS: dict[str, Fields] = {
+    "ResourceSet": _RESOURCE_SET,
+    "ResourceSetInputProvider": _INPUT_PROVIDER,
+    "FluxInstance": _INSTANCE,
+}

@@ -36,10 +36,19 @@ def annotation_items(doc: Doc, key: str) -> set[str]:
 
 def flux_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
     """Where the resource has one of these, such as `ssa: Ignore`. Flux takes a label too, and ignores letter case."""
-    for mark in marks if may_be(parent, "Kustomization") else ():
+    return _mark_among(doc, FLUX, marks) if may_be(parent, "Kustomization") else None
+
+
+def operator_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
+    """As `flux_mark`, for the marks that a ResourceSet reads."""
+    return _mark_among(doc, OPERATOR, marks) if may_be(parent, "ResourceSet") else None
+
+
+def _mark_among(doc: Doc, prefix: str, marks: tuple[str, ...]) -> Path | None:
+    for mark in marks:
         name, _, wanted = mark.partition(": ")
         for holder in ("annotations", "labels"):
-            path = ("metadata", holder, FLUX + name)
+            path = ("metadata", holder, prefix + name)
             if isinstance(value := value_at(doc.body, path), str) and value.lower() == wanted.lower():
                 return path
     return None

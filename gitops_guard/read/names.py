@@ -8,10 +8,11 @@ from .syntaxes import SYNTAXES
 
 def syntax_of(path: str) -> str | None:
     """The name of an entry in the table, or None for a plain file."""
-    _, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
+    start, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
     if not dot:
         return BARE
+    double_ending = f"{start.rpartition('.')[2]}.{ending}"
     for syntax in SYNTAXES.values():
-        if ending in syntax.endings:
+        if ending in syntax.endings or double_ending in syntax.endings:
             return syntax.name
     return None

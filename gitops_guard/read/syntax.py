@@ -48,7 +48,7 @@ class Syntax(ABC):
     """A syntax must parse, locate and edit. All else has a safe default."""
 
     name: str
-    endings: tuple[str, ...] = ()  # of its files' names, in lower case and without the dot
+    endings: tuple[str, ...] = ()  # of its files' names, in lower case and without the first dot
     # The word search skips a file that has neither the word nor a disguise. The words of an identity count too.
     # With None, nobody has said what may hide a word, so the search skips no file of this syntax.
     disguises: Disguises | None = None

@@ -1,5 +1,6 @@
 """The table of syntaxes. A new one is a file with a `Syntax`, and an entry here."""
 
+from .helmfile import PlainTemplates
 from .manifests import BareFiles, Manifests
 from .settings import Settings
 from .syntax import Syntax
@@ -10,6 +11,7 @@ SYNTAXES: dict[str, Syntax] = {
     for syntax in (
         Manifests(),
         BareFiles(),
+        PlainTemplates(),
         Settings("toml"),
         Settings("ini"),
         Settings("conf"),

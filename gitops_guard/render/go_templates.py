@@ -3,6 +3,8 @@
 # A string or a comment, inside which nothing is a function's name.
 STRING = r""""(?:[^"\\\n]|\\.)*+"|`[^`]*+`|/\*.*?\*/"""
 ACTION = r"\{\{(?:" + STRING + r"|[^}]|\}(?!\}))*+\}\}"
+LITERAL = STRING + r"|'(?:[^'\\\n]|\\.)*+'"  # or a character
+KEYS = r"(?:\.[^\W\d]\w*)"  # one step of a field, to be repeated
 _HAS_KEY = '(or (not (kindIs "map" {0})) (hasKey {0} "{1}") (fail "{2} {1}"))'
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from ..kube.argocd_fields import ARGOCD_SPECS
 from ..kube.controllers import is_kind
-from ..kube.flux_fields import FLUX_SPECS
+from ..kube.flux_fields import FLUX_SPECS, OPERATOR_SPECS
 from ..kube.spec_fields import Fields, UnseenField, unseen_fields
 from ..model.changes import Change
 from ..model.comparisons import Comparison, EnvironmentDiff
@@ -12,7 +12,7 @@ from ..model.findings import Finding, FindingKind
 from ..policy.rows import ArgoCD, Flux, Policy
 from ..values.fields import path_text
 
-_SPECS = FLUX_SPECS | ARGOCD_SPECS
+_SPECS = FLUX_SPECS | OPERATOR_SPECS | ARGOCD_SPECS
 
 
 def changes_to_unseen_fields(policy: Policy, comparison: Comparison) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ from ...render.output import Output
 from ...render.release import Release
 from ...render.renderer import Renderer
 from ...repo.trees import EditedTree
-from ...values.data import text_of
+from ...values.data import map_at, text_of
 from ...values.words import KIND, Word
 from ..build_diff import BuildDiff, Status
 from ..render_diff import RenderDiff
@@ -133,10 +133,12 @@ class FollowedParents(Parents):
                 self._note_unseen(parent, edit, f"deleting {namespace.label} deletes what {parent.label} deploys there")
 
     def _deploys_into(self, node: Node, parent: Doc, namespace: str) -> bool:
-        """Where the parent of a blind spot names no namespace, a kustomization or a manifest among its files may."""
+        """Where the parent of a blind spot names no namespace, its templates or its files may."""
         if target := target_namespace(parent):
             return target == namespace
         naming = re.compile(rf"""\bnamespace["']?\s*:\s*["']?{re.escape(namespace)}(?![\w.-])""")
+        if parent.kind == "ResourceSet":
+            return bool(naming.search(text_of(map_at(parent.body, "spec")).replace('\\"', '"')))
         tree = self._render.graphs.new.tree
         files = (path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
         return any(naming.search(decode(tree.read(path))) for path in files)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ...kube.controllers import GROUPS
+from ...kube.controllers import GROUPS, INPUT_PROVIDER, INSTANCE, is_kind
 from ...kube.skips import Skip, pin_at, suspension
 from ...model.changes import Change
 from ...model.documents import Doc, Identity, Place
@@ -33,6 +33,7 @@ class _Lag:
     is_total: bool = False  # it is not run at all
     old_files: frozenset[str] = frozenset()  # it reads these as the base has them
     old_values: Mapping[str, object] = field(default_factory=dict)  # a release keeps these
+    old_objects: Mapping[Identity, Doc] = field(default_factory=dict)  # it reads these as the base has them
 
 
 class HeldBuilds:
@@ -65,6 +66,7 @@ class HeldBuilds:
     def _causes_of_lag(self, build: BuildDiff) -> Iterator[tuple[Hashable, Skip, _Lag]]:
         """Each with a key that is equal for the builds which one setting holds back."""
         old, new = build.old, build.new
+        yield from _by_suspended_objects(old, new) if old and new else ()
         if not new or not (parent := new.named_by):
             return
         if skip := suspension(parent):
@@ -138,6 +140,7 @@ class HeldBuilds:
         if not lags and not swaps:
             return build.after
         for lag in lags:
+            swaps |= lag.old_objects
             if lag.old_values and parent and parent.identity and (release := swaps.get(parent.identity, parent)):
                 body = merged({"spec": {"values": dict(lag.old_values)}}, release.body)
                 swaps[parent.identity] = replace(release, body=body)
@@ -145,6 +148,14 @@ class HeldBuilds:
         edits = {path: entry for path, entry in self._tree.edits.items() if path not in old_files}
         tree = EditedTree(self._tree.base, edits) if old_files else self._tree
         return TrialBuild(self._render.graphs.new, build.new, tree, swaps)
+
+
+def _by_suspended_objects(old: Node, new: Node) -> Iterator[tuple[Hashable, Skip, _Lag]]:
+    """A suspended provider keeps exporting the inputs that it had, and a suspended FluxInstance keeps its objects."""
+    on_base = {doc.identity: doc for doc in old.reads}
+    for doc in new.reads:
+        if is_kind(doc, INPUT_PROVIDER, INSTANCE) and doc.identity in on_base and (skip := suspension(doc)):
+            yield doc.key, skip, _Lag(old_objects={doc.identity: on_base[doc.identity]} if doc.identity else {})
 
 
 def _chart_is_not_packed_again(old: Node, new: Node) -> Skip | None:

@@ -7,12 +7,14 @@ from ...kube.immutable import CLAIM_SIZE, immutable_field
 from ...kube.marks import (
     ARGOCD_HOOK,
     HELM_HOOK,
+    OPERATOR,
     SYNC_OPTIONS,
     annotation_items,
     annotation_path,
     flux_mark,
     hooks_of,
     may_be,
+    operator_mark,
     sync_options,
 )
 from ...kube.terraform import forces_replacement
@@ -83,7 +85,12 @@ def _argocd_force(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
 def _forced_by(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
     if parent and parent.kind == "Kustomization" and value_at(parent.body, _FORCE) is True:
         return Place(parent, _FORCE)
-    marked = (Place(doc, path) for doc in (after, before) if (path := flux_mark(doc, parent, "force: enabled")))
+    if parent and parent.kind == "ResourceSet" and annotation_items(parent, OPERATOR + "force") == {"enabled"}:
+        return Place(parent, annotation_path(OPERATOR + "force"))
+    marks = (
+        (doc, find(doc, parent, "force: enabled")) for doc in (after, before) for find in (flux_mark, operator_mark)
+    )
+    marked = (Place(doc, path) for doc, path in marks if path)
     return next(marked, None) or _argocd_force(before, after, parent)
 
 

@@ -1,5 +1,6 @@
 """The values of the base that a Flux release may never have been given. `promoted_from` must not count those."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -45,14 +46,19 @@ def why_stale(doc: Doc, path: Path, node: Node, graph: Graph, renderer: Renderer
 def _with_chart_as_packed(node: Node, base: Tree) -> Tree | None:
     """The base, with the chart as it was when it got its version. None if that makes no difference."""
     request, build = chart_request(node), node.plan.build
-    if not request or follows_commits(*request) or node.plan.in_repository or not isinstance(build, Release):
+    if not request or follows_commits(*request) or not isinstance(build, Release):
         return None
+    # An artifact may have been pushed from a subfolder.
+    file = (node.plan.in_repository or str)(posixpath.join(build.chart, "Chart.yaml"))
+    if not file:
+        return None
+    folder = posixpath.dirname(file)
     chart, packed = chart_of(node), base
-    for earlier in _edits_of(build.chart, base):
-        if chart_at(Layout(earlier), build.chart) != chart:
+    for earlier in _edits_of(folder, base):
+        if chart_at(Layout(earlier), folder) != chart:
             break
         packed = earlier
-    paths = (path for path in base.entries | packed.entries if path.startswith(build.chart and f"{build.chart}/"))
+    paths = (path for path in base.entries | packed.entries if path.startswith(folder and f"{folder}/"))
     edits = {path: packed.entry(path) for path in paths if packed.entry(path) != base.entry(path)}
     return EditedTree(base, edits) if edits else None
 

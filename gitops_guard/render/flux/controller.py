@@ -11,7 +11,7 @@ from ...repo.search import may_hide_words
 from ...values.data import map_at
 from ..controller import Controller, View
 from ..destinations import takes_in
-from ..inputs import Layout
+from ..inputs import Layout, RenderFault
 from ..nodes import Node
 from ..plans import Artifact, Nothing, Plan
 from .first_build import FirstBuild, Rest, names_first_folder
@@ -22,10 +22,9 @@ from .kustomization import kustomization_build, manifests_in
 from .resource_set import resource_set_plans
 from .sources import artifact_of, below_root, first_repository, own_addresses, start_in
 from .start import start_of
-from .substitution import cluster_of, post_build
+from .substitution import IN_CLUSTER, cluster_of, post_build
 
 _OPERATOR_API = "fluxcd.controlplane.io/v"
-_IN_CLUSTER = "in-cluster"
 _HELM_API = "helm.toolkit.fluxcd.io/"
 
 
@@ -47,7 +46,10 @@ class FluxController(Controller[Flux]):
     def finds_nothing(self, source: Flux, nodes: list[Node]) -> str | None:
         if problem := super().finds_nothing(source, nodes):
             return problem
-        if any(node.plan.is_bound or node.plan.is_unfetched_start for node in nodes):
+        # A build that fails has its own finding, and may hold the parents that are meant.
+        if any(
+            node.plan.is_bound or node.plan.is_unfetched_start or isinstance(node.result, RenderFault) for node in nodes
+        ):
             return None
         return f"no Kustomization or HelmRelease has a `kubeConfig` that matches {', '.join(source.destinations)}"
 
@@ -70,7 +72,7 @@ def _has_charts(layout: Layout) -> bool:
 
 
 def _bound(plan: Plan, source: Flux, cluster: str = "") -> Plan:
-    plan.is_bound = takes_in(source.destinations, [cluster or _IN_CLUSTER])
+    plan.is_bound = takes_in(source.destinations, [cluster or IN_CLUSTER])
     return plan
 
 

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from ...kube.configmaps import has_unknown_data
 from ...kube.controllers import is_kind
 from ...kube.marks import OPERATOR
 from ...model.documents import Doc
-from ...values.data import as_unknown, map_at
+from ...values.data import map_at
 from ...values.unknown import Unknown
 from ..controller import View
 from ..plans import BlindSpot, Plan
@@ -52,10 +53,6 @@ def with_unknown_data(doc: Doc) -> Doc:
         unknown = Unknown(f"(from {original})", "is taken from a kubeconfig in a Secret")
         return replace(doc, body=doc.body | {"data": dict.fromkeys(_OF_KUBECONFIG, unknown) | map_at(doc.body, "data")})
     return doc
-
-
-def has_unknown_data(doc: Doc) -> bool:
-    return as_unknown(doc.body.get("data")) is not None
 
 
 def _annotation(body: Any, key: str) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ...kube.controllers import GROUPS, INSTANCE
-from ...model.documents import Doc
+from ...model.documents import Doc, Identity
 from ...policy.rows import Flux, Kustomize
 from ...read.faults import ReadError
 from ...read.files import read_manifests
@@ -30,7 +30,8 @@ _SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket")
 
 @dataclass(frozen=True, kw_only=True)
 class MadeByInstance(AppliedByFlux):
-    is_deployed: bool  # False where no build yields the FluxInstance, so that only its file tells of it
+    file: str  # in which it is written
+    holder: Identity | None  # the FluxInstance, or its chart's release. None where no build yields either
     patches: str  # those that may alter the two objects, to be compared
 
 
@@ -57,7 +58,8 @@ def instance_build(start: Start, written: Written, source: Flux, view: View, pla
         inherited=as_applied(instance.doc, sources=view.reads).inherited if instance.doc else (),
         labels=tuple(pairs_at(common, "labels").items()),
         annotations=tuple(pairs_at(common, "annotations").items()),
-        is_deployed=bool(instance.doc),
+        file=written.file,
+        holder=instance.doc.identity if instance.doc else None,
         patches=fingerprint(patches) if patches else "",
     )
     return Kustomize("")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from ...kube.marks import OPERATOR
+from ...kube.resource_sets import steps_of
 from ...model.documents import Doc, Identity, identity_of
 from ...read.faults import ReadError
 from ...read.files import read_manifests
@@ -20,7 +21,7 @@ from ..processes import Failed, cannot_read
 from ..specs import NAME_VARIABLES, text_at, texts_by_keys
 from .copied_data import with_copied_data, with_unknown_data
 from .go_yaml import as_go_writes
-from .set_inputs import inputs_of
+from .set_inputs import inputs_of, require_known
 from .set_templates import ACTION, Inputs, rendered
 from .stops import namespace_stops
 from .substitution import AppliedByFlux, as_applied
@@ -75,18 +76,12 @@ def _has_templates(step: dict[str, Any]) -> bool:
     return bool(step.get("resources") or step.get("resourcesTemplate"))
 
 
-def steps_of(resource_set: Doc) -> list[dict[str, Any]]:
-    """A ResourceSet without steps is one step."""
-    spec = map_at(resource_set.body, "spec")
-    return [map_at(step) for step in list_at(spec, "steps")] or [spec]
-
-
 def _expanded(doc: Doc, rows: list[Inputs], view: View, plan: Plan) -> Generated:
     """Raises Blind, Pending and Failed."""
     applied = as_applied(doc, sources=view.reads)
     bodies: dict[Identity, Any] = {}
     # With no inputs the templates run once, unless providers were meant to give some.
-    for step in steps_of(doc) if rows or not list_at(doc.body, "spec", "inputsFrom") else ():
+    for step in steps_of(doc).values() if rows or not list_at(doc.body, "spec", "inputsFrom") else ():
         of_step = _resources_of(step, rows, applied.inherited, view)
         if twice := next((identity for identity in of_step if identity in bodies), None):
             raise Failed(f"two of its steps give {twice.kind}/{twice.name}", "keep it in one step")
@@ -104,6 +99,7 @@ def _resources_of(
     step: dict[str, Any], rows: list[Inputs], unknowns: tuple[str, ...], view: View
 ) -> dict[Identity, Any]:
     """Of several with one name, the first counts."""
+    require_known(step.get("steps"), step.get("resources"))
     listed = [as_go_writes(resource) for resource in list_at(step, "resources")]
     templates = [*listed, text_at(step, "resourcesTemplate")]
     actions = "\n".join(action for template in templates for action in ACTION.findall(template))
@@ -131,6 +127,7 @@ def _resources_in(text: str, template: str) -> Iterator[Any]:
         docs = read_manifests(text.encode(errors="replace")).docs or []
     except ReadError as error:
         raise cannot_read(f"what {template} gives", error) from None
+    require_known(*(doc.body for doc in docs))
     return (doc.body for doc in docs if doc.identity)
 
 

@@ -8,13 +8,13 @@ from zlib import adler32
 
 from ...kube.controllers import INPUT_PROVIDER
 from ...model.documents import Doc
-from ...values.data import list_at, map_at
+from ...values.data import as_unknown, list_at, map_at
 from ...values.unknown import Gap
 from ..controller import View
 from ..plans import Blind, BlindSpot
 from ..processes import Failed
 from ..selectors import selects
-from ..specs import is_set, known, text_at
+from ..specs import NAME_VARIABLES, is_set, known, text_at
 from ..unknown_fields import id_placeholder, with_cause
 from .set_templates import Inputs
 
@@ -35,6 +35,7 @@ def inputs_of(resource_set: Doc, view: View) -> SetInputs:
         if not _is_static(provider):
             reason = f"{provider.label} asks a service for its inputs ({text_at(provider.body, 'spec', 'type')})"
             blind_spots.append(BlindSpot(reason, "review its changes by hand"))
+    require_known(spec.get("inputs"), *list_at(spec, "inputs"), spec.get("inputsFrom"))
     given = [(resource_set, [map_at(row) for row in list_at(spec, "inputs")])]
     given += [(provider, [_exported_by(provider)]) for provider in providers if _is_static(provider)]
     rows = [(giver.name, [row | {"provider": _reference_to(giver)} for row in own]) for giver, own in given]
@@ -47,6 +48,13 @@ def inputs_of(resource_set: Doc, view: View) -> SetInputs:
         raise Blind(*blind_spots[0])
     keeps_empty = is_set(spec, "inputStrategy", "includeEmptyProviders")
     return SetInputs(_permutations([(name, own) for name, own in rows if own or keeps_empty]), None)
+
+
+def require_known(*values: Any) -> None:
+    """A variable may stand for a whole list or map, which must not be taken as empty. Raises Blind."""
+    for value in values:
+        if as_unknown(value) is not None or (isinstance(value, str) and "${" in value):
+            raise Blind("a variable that cannot be known stands for a whole part of it", NAME_VARIABLES)
 
 
 def _providers(resource_set: Doc, view: View) -> tuple[list[Doc], list[BlindSpot]]:
@@ -88,6 +96,7 @@ def _is_static(provider: Doc) -> bool:
 
 def _exported_by(provider: Doc) -> Inputs:
     """The operator makes the `id` from the provider's UID, which only the cluster knows."""
+    require_known(map_at(provider.body, "spec").get("defaultValues"))
     placeholder = id_placeholder(provider.name)
     return map_at(provider.body, "spec", "defaultValues") | {"id": with_cause(placeholder, [Gap(0, len(placeholder))])}
 

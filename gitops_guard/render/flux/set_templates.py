@@ -1,38 +1,27 @@
 """A ResourceSet's templates: Go's, between `<<` and `>>`. They are rewritten so that Helm can evaluate them."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ...values.data import as_unknown, text_of, value_at
+from ...values.data import text_of, value_at
 from ..controller import View
-from ..go_templates import STRING, required_field
+from ..go_templates import KEYS, LITERAL, required_field
 from ..helm_templates import Evaluate
 from ..plans import Blind
 from ..processes import Failed
-from ..specs import as_json, texts_by_keys
+from ..specs import as_json
+from .set_unknowns import UnknownInputs
 
 Inputs = dict[str, Any]
 
-_LITERAL = STRING + r"|'(?:[^'\\\n]|\\.)*+'"
-ACTION = re.compile(rf"<<((?:{_LITERAL}|[^>]|>(?!>))*+)>>", re.DOTALL)
-_KEYS = r"(?:\.[^\W\d]\w*)"
+ACTION = re.compile(rf"<<((?:{LITERAL}|[^>]|>(?!>))*+)(?:>>|\Z)", re.DOTALL)
 _TOKEN = re.compile(
-    rf"{_LITERAL}|[0-9][\w.]*|(?P<opening>\()|(?P<closing>\))(?P<after>{_KEYS}*)"
-    rf"|(?P<start>\$\w*|inputs\b|(?={_KEYS}))(?P<chain>{_KEYS}*)|(?P<word>[^\W\d]\w*)",
+    rf"{LITERAL}|[0-9][\w.]*|(?P<opening>\()|(?P<closing>\))(?P<after>{KEYS}*)"
+    rf"|(?P<start>\$\w*|inputs\b|(?={KEYS}))(?P<chain>{KEYS}*)|(?P<word>[^\W\d]\w*)",
     re.DOTALL,
 )
-_ONE_INPUT = re.compile(rf"<<\s*inputs({_KEYS}+)\s*>>")
-_READ_INPUT = re.compile(
-    rf'{_LITERAL}|(?<![\w.$])(?:(?P<function>get|index|hasKey)\s+inputs\s+"(?P<key>[\w-]+)"|inputs\b(?P<chain>{_KEYS}*))',
-    re.DOTALL,
-)
-# These steps keep a variable's `${NAME}` as it is, so the output shows where the unknown value lands.
-_ONLY_PRINTS = re.compile(
-    rf"[-\s]*(?:(?:quote|squote|toYaml|toJson)\s+)?inputs{_KEYS}+"
-    r"(?:\s*\|\s*(?:quote|squote|toString|toYaml|mustToYaml|toJson|n?indent\s+[0-9]+))*[-\s]*"
-)
+_ONE_INPUT = re.compile(rf"<<\s*inputs({KEYS}+)\s*>>")
 _OF_GO = """if else end range with break continue nil true false
     and or not len index slice print printf println html js urlquery call eq ne lt le gt ge"""
 # The repeatable functions of slim-sprig, which Helm has too. Helm's other functions must not work.
@@ -94,7 +83,9 @@ def rendered(templates: list[str], rows: list[Inputs], view: View) -> list[list[
     if all(text is not None for texts in plain for text in texts):
         return [[text or "" for text in texts] for texts in plain]
     for_helm = tuple(map(_for_helm, templates))
-    _require_known_inputs(templates, rows)
+    unknown_inputs = UnknownInputs(rows)
+    for template in templates:
+        unknown_inputs.require_only_printed(ACTION.findall(template))
     try:
         return view.result(Evaluate(for_helm, as_json([{"inputs": row} for row in rows]), _DEFINITIONS))
     except Failed as error:
@@ -113,30 +104,9 @@ def _with_plain_inputs(template: str, row: Inputs) -> str | None:
     return "".join(parts)
 
 
-def _require_known_inputs(templates: list[str], rows: list[Inputs]) -> None:
-    """A template that tests an unknown value, or computes with it, would do so with the text `${NAME}`."""
-    unknowns = {keys: unknown for keys, text in texts_by_keys(rows) if (unknown := as_unknown(text)) is not None}
-    for action in (action for template in templates for action in ACTION.findall(template)):
-        if _ONLY_PRINTS.fullmatch(action):
-            continue
-        for keys in _inputs_read_by(action):
-            for path, value in unknowns.items():
-                if path[: len(keys)] == keys:
-                    name = ".".join(path)
-                    raise Blind(f"its template computes with the input {name}, which {value.cause}", value.cure)
-
-
-def _inputs_read_by(action: str) -> Iterator[tuple[str, ...]]:
-    for match in _READ_INPUT.finditer(action):
-        if match["chain"] is not None:
-            yield tuple(match["chain"].split(".")[1:])
-        elif match["key"] and match["function"] != "hasKey":
-            yield (match["key"],)
-
-
 def _for_helm(template: str) -> str:
     parts = ACTION.split(template)
-    if any("<<" in text for text in parts[::2]):
+    if any(action.end(1) == len(template) for action in ACTION.finditer(template)):
         raise Failed("a template has a `<<` that no `>>` closes", 'close it, or write << "<<" >> for the text itself')
     parts[::2] = map(partial(re.sub, r"\{(?=\{|\Z)", '{{"{"}}'), parts[::2])
     parts[1::2] = ("{{" + _action_for_helm(action) + "}}" for action in parts[1::2])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ...kube.configmaps import has_unknown_data
 from ...model.documents import Doc
 from ...policy.rows import Flux
 from ...read.files import read_manifests
@@ -17,12 +18,12 @@ from ..plans import Blind, BlindSpot, Plan
 from ..processes import Failed
 from ..specs import ENCRYPTED, NAME_VARIABLES, data_of, pairs_at, text_at
 from ..unknown_fields import MARK, placeholders_in, with_marks, with_placeholders_replaced
-from .copied_data import has_unknown_data
 from .envsubst import Use, substituted, uses_in
 from .installation import refuses_unset_variables
 from .sources import first_repository
 from .stops import apply_stops, build_stops, unset_variable
 
+IN_CLUSTER = "in-cluster"  # under `destination`, the cluster that Flux runs in
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
 # Goes before the name of a variable that the parent has already substituted. No real name starts with a digit.

@@ -15,6 +15,7 @@ from functools import cached_property
 
 from ...kube.authority import Authority, is_parent
 from ...kube.controllers import GROUPS, is_control_field, only_feeds_a_build
+from ...kube.resource_sets import is_in_templates
 from ...model.changes import Cause, Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
@@ -127,8 +128,15 @@ class CauseAndEffect:
             return Limit.NEW_AUTHORITY if self.new_authorities(effect) else None
         if not is_control_field(effect.doc, effect.path):
             return None
-        may_be_set = all(_may_set_control_field(cause, effect) for cause in self.causes_of(effect))
+        parts = [part for part in self._parts_of_causes(effect) if self._is_template_filled_in(part)]
+        may_be_set = not parts and all(_may_set_control_field(cause, effect) for cause in self.causes_of(effect))
         return None if may_be_set else Limit.CONTROL_FIELD
+
+    def _is_template_filled_in(self, change: Change) -> bool:
+        """Whether a variable or a patch alters a ResourceSet's template, and no permit names that change itself."""
+        if not change.doc.is_rendered or not is_in_templates(change.doc, change.path) or self._own_permits(change):
+            return False
+        return not all(_may_set_control_field(cause, change) for cause in self.causes_of(change))
 
     def new_authorities(self, creation: Change) -> list[Authority]:
         if not self._is_parent_made_by_a_value(creation, visited=set()):
@@ -142,7 +150,9 @@ class CauseAndEffect:
         visited.add(change)
         if any(cause.is_written and spells_out(cause, change) for cause in self.causes_of(change)):
             return False
-        parts = self._parts_of_causes(change)
+        parts = list(self._parts_of_causes(change))
+        if any(map(self._is_template_filled_in, parts)):
+            return True
         return any(is_a_value(part, change) or self._is_parent_made_by_a_value(part, visited) for part in parts)
 
     # Up

@@ -7,6 +7,7 @@ import posixpath
 
 from ...kube.authority import Authority, Role, address_of, authorities_of
 from ...kube.controllers import is_kind, only_feeds_a_build
+from ...kube.resource_sets import is_in_templates, listed_resources
 from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.findings import Finding
@@ -19,6 +20,8 @@ _LISTS_OF_MANIFESTS = ("resources", "bases", "components")
 
 def is_a_value(edit: Change, creation: Change) -> bool:
     """Whether the edit fills in a template or a patch. To write a manifest, or to list one, is no such edit."""
+    if is_in_templates(edit.doc, edit.path):
+        return False
     if edit.doc.is_rendered:
         return edit.doc.kind in ("ConfigMap", "Secret") or only_feeds_a_build(edit.doc, edit.path)
     if creation.parents and is_kind(creation.parents[-1], "ApplicationSet"):
@@ -45,6 +48,10 @@ def _in_use(role: Role, creation: Change) -> list[Authority]:
     of_maker = [used for used in authorities_of(creation.maker) if used.role is role]
     if is_kind(creation.maker, "ApplicationSet"):
         return of_siblings + of_maker  # those of its template
+    if is_kind(creation.maker, "ResourceSet"):
+        spelled_out = (used for _, entry in listed_resources(creation.maker) for used in authorities_of(entry))
+        # A field with an action in it equals no created parent's.
+        of_siblings += [used for used in spelled_out if used.role is role]
     # A maker often has more rights than what it makes, so its own count only for the first parent that it makes.
     return of_siblings or of_maker
 

@@ -19,7 +19,7 @@ from ...values.words import either, word_in
 from ..wording import action
 
 _DEPENDS_ON: Path = ("spec", "dependsOn")
-_WAITING_KINDS = ("Kustomization", "HelmRelease")
+_WAITING_KINDS = ("Kustomization", "HelmRelease", "ResourceSet")
 # The maps whose values must be text.
 _TEXT_MAPS = {
     "ConfigMap": (("data",),),
@@ -43,7 +43,7 @@ def stalls(diff: EnvironmentDiff) -> Iterator[Outcome]:
             for waiting, missing in _waiting_for_nothing(change, diff.after):
                 if (waiting, missing) not in told:
                     told.add((waiting, missing))
-                    problem = f"{waiting.label} depends on {doc.kind}/{missing}, which nothing deploys, so it will wait"
+                    problem = f"{waiting.label} depends on {missing}, which nothing deploys, so it will wait"
                     yield Outcome(
                         Fate.STOPPED, change, problem, f"fix or remove that entry of {path_text(_DEPENDS_ON)}"
                     )
@@ -88,28 +88,35 @@ def _request_above_limit(doc: Doc, path: Path) -> str | None:
 
 
 def _waiting_for_nothing(change: Change, after: State) -> Iterator[tuple[Doc, str]]:
-    """Each parent that this change leaves waiting, with the name that it waits for."""
+    """Each parent that this change leaves waiting, with the `Kind/name` that it waits for."""
     doc = change.doc
     if change.operation == "delete":
         others = after.limited_to(FOR_A_WARNING).candidates(
             None, either([word_in(doc.name)]) + either([word_in("dependsOn")])
         )
-        waits = [(other, wait) for other in others if other.kind == doc.kind for wait in _dependencies(other)]
-        waits = [(other, wait) for other, wait in waits if wait[1] == doc.name]
+        waits = [(other, wait) for other in others if is_kind(other, *_WAITING_KINDS) for wait in _dependencies(other)]
+        waits = [(other, wait) for other, wait in waits if (wait[0], wait[2]) == (doc.kind, doc.name)]
     elif change.operation == "create" or change.path[:2] == _DEPENDS_ON:
         existing = _dependencies(change.before) if change.before else []
         waits = [(doc, wait) for wait in _dependencies(doc) if wait not in existing]
     else:
         return
-    for waiting, (namespace, name) in waits:
+    for waiting, (kind, namespace, name) in waits:
         # A namespace that is not written could be any.
-        namesakes = after.limited_to(NO_DOWNLOADS).named(doc.kind, name)
+        namesakes = after.limited_to(NO_DOWNLOADS).named(kind, name)
         if not any(other.namespace in (namespace, "") or not namespace for other in namesakes):
-            yield waiting, name
+            yield waiting, f"{kind}/{name}"
 
 
-def _dependencies(doc: Doc) -> list[tuple[str, str]]:
-    """The namespace and the name of each. One with a variable in it could be anything."""
-    entries = (map_at(entry) for entry in list_at(doc.body, *_DEPENDS_ON))
-    named = ((str(entry.get("namespace") or doc.namespace), str(entry.get("name") or "")) for entry in entries)
-    return [(namespace, name) for namespace, name in named if name and "${" not in namespace + name]
+def _dependencies(doc: Doc) -> list[tuple[str, str, str]]:
+    """The kind, the namespace and the name of each. One with a variable in it could be anything.
+
+    A ResourceSet may wait for any kind, such as a definition that is installed outside git. Only parents count here.
+    """
+    found = []
+    for entry in map(map_at, list_at(doc.body, *_DEPENDS_ON)):
+        kind = str(entry.get("kind")) if doc.kind == "ResourceSet" else doc.kind
+        namespace, name = str(entry.get("namespace") or doc.namespace), str(entry.get("name") or "")
+        if kind in _WAITING_KINDS and name and "${" not in namespace + name:
+            found.append((kind, namespace, name))
+    return found

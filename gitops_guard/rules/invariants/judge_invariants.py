@@ -4,11 +4,13 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
-from ...model.documents import PLAIN, Place
+from ...model.documents import PLAIN, Doc, Place
 from ...model.findings import Finding, FindingKind, Source
 from ...policy.rows import Invariant, Policy
 from ...policy.rule import Rule
+from ...read.names import MANIFEST, syntax_of
 from ...values.words import Word, either, word_in
 from ..references import clauses_for
 from .assessment import Assessment
@@ -29,7 +31,7 @@ def assess_if_touched(
         return None
     selectors = invariant.rule.selectors()
     is_due = is_new or any(map(diff.touches, selectors))
-    is_due = is_due or _alters_unparsed(invariant.rule, diff)
+    is_due = is_due or _alters_unparsed(invariant.rule, diff) or bool(_made_opaque(invariant.rule, diff))
     if not (is_due or _may_be_read(invariant.rule, diff.touched_kinds)):
         return None
     assessment = assess(invariant, diff, now, held, is_whole=is_new)
@@ -64,7 +66,8 @@ def _has_new_unknown(assessment: Assessment[Any]) -> bool:
 
 
 def findings_of(assessment: Assessment[Any], is_new: bool = False) -> list[Finding]:
-    unknowns = [*_unknown(assessment, is_new), *_passed_over(assessment), *_unparsed(assessment)]
+    unknowns = _unknown(assessment, is_new) or _no_longer_read(assessment)
+    unknowns += [*_passed_over(assessment), *_unparsed(assessment)]
     return [*assessment.faults(), *unknowns, *_out_of_reach(assessment), *assessment.doubts()]
 
 
@@ -93,6 +96,32 @@ def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
     if is_new or assessment.altered or first.cause not in existing:
         return [finding]
     return [finding.excused("the base cannot work it out either, and the change alters nothing that it reads")]
+
+
+def _made_opaque(rule: Rule, diff: EnvironmentDiff) -> dict[Doc, Change]:
+    """The base's documents in the rule's files that a change turns into plain files, as a template action does."""
+    edits = (change for change in diff.changes if change.operation == "change" and change.doc.syntax == PLAIN)
+    # A manifest that stops parsing is `unreadable` already.
+    by_file = {file: edit for edit in edits if (file := edit.doc.file) and syntax_of(file) not in (None, MANIFEST)}
+    found: dict[Doc, Change] = {}
+    for files in (selector.file for selector in rule.selectors()):
+        if files and any(map(files.matches, by_file)):
+            kept = {doc.file for doc in diff.after.candidates(files, ())}
+            lost = (doc for doc in diff.before.candidates(files, ()) if doc.file not in kept)
+            found |= {doc: by_file[doc.file] for doc in lost if doc.file in by_file}
+    return found
+
+
+def _no_longer_read(assessment: Assessment[Any]) -> list[Finding]:
+    """The values of such a file would otherwise just drop out of a total."""
+    invariant, diff = assessment.invariant, assessment.diff
+    opaque = _made_opaque(invariant.rule, diff)
+    edit = next((opaque[place.doc] for place in assessment.before.reads if place.doc in opaque), None)
+    if not edit:
+        return []
+    message = f"it cannot be worked out: {edit.doc.file} can no longer be read as fields"
+    cure = "keep that file to plain settings, with no template action"
+    return [invariant.finding(FindingKind.UNKNOWN, message, cure, environment=diff.environment, change=edit)]
 
 
 def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
