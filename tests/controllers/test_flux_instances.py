@@ -188,3 +188,8 @@ def test_a_release_cannot_pose_as_the_instance(repo):
     posing = release(values={"instance": instance([patch("OCIRepository", "/spec/ignore", "till.yaml")])["spec"]})
     result = repo.write("clusters/edge/a.yaml", posing).write("tills/other.yaml", deployment("other", 9, 10)).check()
     assert any("another FluxInstance" in error.message for error in result.errors)
+
+
+@pytest.mark.parametrize(("root", "path"), [("", "${FOLDER}"), ("deploy/", "./clusters/${CLUSTER}")])
+def test_its_path_may_hold_a_variable(repo, root, path):
+    assert with_more_pods(edge(repo, root).write(root + INSTANCE, instance(path=path)), root) == [110]

@@ -185,3 +185,13 @@ def test_an_unknown_value_may_be_printed(fleet, action, expected):
 def test_an_unknown_list_or_template_is_not_empty(fleet, spec):
     below_unknown_variables(fleet, "").write("sets/set.yaml", resource_set() | {"spec": spec})
     assert "a whole part" in blind_spots(fleet)["ResourceSet/teams"]
+
+
+def test_a_static_providers_id_is_unknown(fleet):
+    fleet.write(PROVIDER, provider("red")).write(
+        SET, resource_set(note("<< inputs.id >>"), inputsFrom=[{"name": "red"}])
+    )
+    assert rendered(fleet)["Note/note"]["value"] == "${id_of_provider_red}"
+    assert (
+        "only the cluster knows" in blind_spots(fleet.replace(SET, "inputs.id", "len inputs.id"))["ResourceSet/teams"]
+    )

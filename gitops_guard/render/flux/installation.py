@@ -19,7 +19,7 @@ from ...values.data import leaves
 from ..inputs import Layout
 from ..output import SEPARATOR
 from ..specs import text_at
-from .start import first_inputs
+from .start import DEFINITION_TEXT, first_inputs
 
 _FIRST_STRICT_FLUX = (2, 9)
 _FIRST_STRICT_CONTROLLER = (1, 9)
@@ -29,7 +29,6 @@ _WORDS = re.compile(
     rb"kustomize-controller|StrictPostBuild|FluxInstance|flux-instance|Flux Version|fluxcd/flux|part-of\W+flux"
     rb"|instance\W+flux-system"
 )
-_DEFINITION = re.compile(rb"^kind: CustomResourceDefinition", re.MULTILINE)
 _MINOR = r"v?(\d{1,4})\.(\d{1,4})"
 _HEADER = re.compile(rf"^# Flux Version: {_MINOR}".encode(), re.MULTILINE)
 _IMAGE = re.compile(rf"kustomize-controller:{_MINOR}")
@@ -106,7 +105,7 @@ def _signs_of(content: bytes) -> _Signs:
 def _documents(content: bytes) -> Iterator[Doc]:
     """Flux's definitions are most of its manifests, and are not parsed."""
     for text in SEPARATOR.split(content):
-        if _WORDS.search(text) and not _DEFINITION.search(text):
+        if _WORDS.search(text) and not DEFINITION_TEXT.search(text):
             try:
                 yield from read_manifests(text).docs or ()
             except ReadError:

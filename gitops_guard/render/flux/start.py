@@ -17,12 +17,14 @@ from ...values.addresses import repository_key
 from ...values.data import map_at
 from ..inputs import Layout
 from ..kustomize import KustomizeBuilder
+from ..output import SEPARATOR
 from ..plans import Blind, Plan
 from ..processes import Failed
 from ..specs import text_at
 from .kustomization import kustomization_build
 
 BOOTSTRAPPED = "flux-system"
+DEFINITION_TEXT = re.compile(rb"^kind: CustomResourceDefinition", re.MULTILINE)
 _CHART = "flux-instance"
 _ARTIFACTS = ("OCIRepository", "Bucket")
 _SYNC_KEY = re.compile(rb"""\bsync["']?\s*:""")
@@ -95,7 +97,8 @@ def _of_instance(layout: Layout, folder: str) -> Start | None:
 def _root_for(written: Written, folder: str, layout: Layout) -> str | None:
     sync = map_at(written.spec, "sync")
     path = tidy_path(text_at(sync, "path"))
-    root = _before(path, folder) if "path" in sync else None
+    # A variable at its start may stand for several steps.
+    root = _before(path, folder) if "path" in sync and not _VARIABLE.match(path) else None
     # A git source starts at the repository's root. If that has such a path, the instance is another cluster's.
     is_git = text_at(sync, "kind") not in _ARTIFACTS
     return None if root and is_git and layout.is_folder(path) else root
@@ -192,14 +195,18 @@ def _of_artifact(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Sta
 
 
 def _docs_with(layout: Layout, folder: str, words: tuple[bytes, ...], pattern: re.Pattern[bytes]) -> Iterator[Doc]:
-    """Of the manifests below a folder that have one of the words, and the pattern too."""
+    """Those below a folder that have one of the words, and the pattern too."""
     tree = layout.tree
     paths = [path for path in layout.below(folder) if syntax_of(path) == MANIFEST and tree.entries[path].is_file]
     tree.load(paths)
     for path in paths:
         content = tree.read(path)
-        if any(word in content for word in words) and pattern.search(content):
-            yield from _docs_in(content, path)
+        if not any(word in content for word in words) or not pattern.search(content):
+            continue
+        for text in SEPARATOR.split(content):
+            # Definitions are large, and those of the operator and of Argo CD have all the words.
+            if any(word in text for word in words) and pattern.search(text) and not DEFINITION_TEXT.search(text):
+                yield from _docs_in(text, path)
 
 
 def _docs_in(content: bytes, path: str | None = None) -> list[Doc]:
