@@ -43,7 +43,7 @@ def _unjudged_matches(workspace: Workspace) -> Iterator[Finding]:
             yield _warning("unused-placeholder", message, "put it into a path, or take it out", fleet.source)
         partial = {filled(fleet.name, values): values for values in fleet.matches_of_one_source(listing)}
         for name, values in partial.items():
-            if name not in policy.environments and name not in policy.left_out:
+            if name not in policy.environments and not policy.leaves_out(name):
                 message = f"{name} is no environment, since it lacks one of {', '.join(fleet.paths(values))}"
                 cure = f'give it an entry of its own; if it is no cluster, add `"{name}": []` under `environments`'
                 yield _warning("partial-cluster", message, cure, fleet.source)

@@ -28,7 +28,7 @@ def environments_in(policy: Policy, sides: Sequence[Listing]) -> list[dict[str, 
             fixed[fleet.name] = fleet.unexpanded(is_there=not _is_at_hand(fleet, sides))
         for values in matches:
             name, member = filled(fleet.name, values), _Member(fleet, values)
-            if name not in fixed and name not in policy.left_out:
+            if name not in fixed and not policy.leaves_out(name):
                 members[name] = _one_of(name, members.get(name, member), member)
     found = []
     for side in sides:

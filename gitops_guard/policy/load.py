@@ -14,6 +14,7 @@ from .environments import compile_environment, compile_mirrors, compile_remote
 from .expansion import environments_in
 from .fleets import Fleet
 from .located import Located, load_located
+from .placeholders import as_glob
 from .rows import DEFAULT_GUARDRAILS, Indicator, Invariant, ListRow, Policy, Rate, Signs, Verify
 from .rule import Kinds
 from .schema import validate
@@ -83,10 +84,11 @@ def _add_environments(root: Located, policy: Policy, paths: Callable[[], Iterabl
             policy.fleets.append(fleet)
         else:
             policy.environments[name] = environment
-    left_out = [name for name, at in entries.items() if at.value == []]
-    if stray := next((name for name in left_out if not policy.may_name(name)), None):
-        raise entries[stray].error(f"`{stray}` is empty", "give it a value, or remove it")
-    policy.left_out = frozenset(left_out)
+    left_out = {as_glob(name): at for name, at in entries.items() if at.value == []}
+    for name, at in left_out.items():
+        if not policy.may_name(name):
+            raise at.error(f"`{name}` is empty", "give it a value, or remove it")
+    policy.left_out = tuple(left_out)
     if policy.fleets:
         own_paths = sorted(paths())
         [policy.environments] = environments_in(policy, [lambda git: None if git else own_paths])

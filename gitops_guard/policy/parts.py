@@ -18,7 +18,7 @@ from ..values.globs import Globs, is_literal, path_globs
 from ..values.tables import Table
 from ..values.windows import form_of, parse_window
 from .located import Located
-from .placeholders import filled, placeholders_in
+from .placeholders import as_glob
 
 SELECTOR_KEYS = ("resource", "namespace", "labels", "file", "environment")
 # Sample values for a window's references, so that its other keys can be checked before any manifest is read.
@@ -163,9 +163,8 @@ class Names:
         if name in self._environments or (self._may_name and self._may_name(name)):
             return
         cure = did_you_mean(name, self._environments)
-        if self._may_name and (placeholders := placeholders_in(name)):
-            glob = filled(name, dict.fromkeys(placeholders, "*"))
-            cure = f'a rule takes no placeholder, so write "{glob}"'
+        if self._may_name and as_glob(name) != name:
+            cure = f'a rule takes no placeholder, so write "{as_glob(name)}"'
         raise at.error(f"no environment is named `{name}`", cure)
 
     def promotion(self, at: Located) -> Promotion:

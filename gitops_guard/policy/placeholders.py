@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..values.globs import escaped, is_literal, path_expression
+from ..values.globs import escaped, path_expression, unescaped
 
 Values = Mapping[str, str]
 # `${NAME}` is a variable of Flux or Terraform.
@@ -17,6 +17,10 @@ _MARK = re.compile("\0<([0-9]+)>")
 
 def placeholders_in(text: str) -> list[str]:
     return list(dict.fromkeys(_PLACEHOLDER.findall(text)))
+
+
+def as_glob(text: str) -> str:
+    return _PLACEHOLDER.sub("*", text)
 
 
 def filled(text: str, values: Values, is_glob: bool = False) -> str:
@@ -42,11 +46,9 @@ class PathPattern(NamedTuple):
         own = [name for name in unknown if name in placeholders_in(self.text)]
         marks = {name: f"\0<{index}>" for index, name in enumerate(own)}
         text = posixpath.normpath(self.text).lstrip("/")
-        is_glob = self.is_glob and not is_literal(text)
-        text = filled(text, {name: escaped(value) for name, value in known.items()} | marks) if is_glob else text
-        plain = filled(posixpath.normpath(self.text).lstrip("/"), {**known, **marks})
-        expression = _with_groups(path_expression(text) if is_glob else re.escape(plain), at_root=plain[:1] == "\0")
-        start = re.split("[\0*?]" if is_glob else "\0", plain)[0]
+        glob = filled(text if self.is_glob else escaped(text), {**known, **marks}, is_glob=True)
+        expression = _with_groups(path_expression(glob), at_root=bool(_MARK.match(glob)))
+        start = unescaped(re.split(r"\0<|[*?]", glob)[0])
         seen = set()
         for path in paths[bisect_left(paths, start) : bisect_left(paths, start + "\U0010ffff")]:
             found = expression.fullmatch(path)

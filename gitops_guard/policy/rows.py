@@ -9,7 +9,7 @@ from ..model.selectors import Selector
 from ..values.addresses import bare_address
 from ..values.bounds import Bound
 from ..values.fields import Field, Variable
-from ..values.globs import Globs, folders_of
+from ..values.globs import Globs, folders_of, name_matcher
 from .parts import WindowSpec
 from .rule import Rule
 
@@ -235,7 +235,7 @@ class Policy:
     mirrors: tuple[tuple[str, str], ...] = ()
     environments: dict[str, Environment] = field(default_factory=dict)  # with those of `fleets`, in one tree
     fleets: list["Fleet"] = field(default_factory=list)
-    left_out: frozenset[str] = frozenset()  # names that no fleet gives
+    left_out: tuple[str, ...] = ()  # globs over the names that no fleet gives
     permits: list[ListRow] = field(default_factory=list)
     forbids: list[ListRow] = field(default_factory=list)
     windows: dict[str, WindowSpec] = field(default_factory=dict)
@@ -248,7 +248,10 @@ class Policy:
 
     def may_name(self, name: str) -> bool:
         """Whether a fleet would have an environment of this name, if its paths were there."""
-        return name not in self.left_out and any(fleet.fits(name) for fleet in self.fleets)
+        return not self.leaves_out(name) and any(fleet.fits(name) for fleet in self.fleets)
+
+    def leaves_out(self, name: str) -> bool:
+        return any(name_matcher(pattern)(name) for pattern in self.left_out)
 
     def is_policy_file(self, path: str) -> bool:
         return path == self.file or any(globs.matches(path) for globs in self.includes)
