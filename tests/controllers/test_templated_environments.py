@@ -5,11 +5,13 @@ import shutil
 import pytest
 
 from tests.controllers.objects import PERSON, URL, application, deployment, kustomization, resource, set_spec
-from tests.support.fleets import FLEET, KEEP, POOLS, add_cluster, found, lay_fleet, set_pods
+from tests.support.fleets import FLEET, KEEP, POOLS, add_cluster, found, lay_fleet, set_pods, stream
+from tests.support.remotes import raw_answer, web_server
 from tests.support.repos import NOW, PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
+SHOP = "https://git.example.com/tickets/shop"
 FLOOR = {
     "id": "up",
     "why": "One must run.",
@@ -247,6 +249,27 @@ def test_a_new_cluster_fetches_nothing_that_the_base_s_remote_lacks(fleet):
     other = kustomization("other", "./", sourceRef={"kind": "GitRepository", "name": "other"})
     result = fleet.write("clusters/new/other.yaml", other).policy(remote=["https://127.0.0.1:1/**"]).check(*PERSON)
     assert [finding.detail["unlisted"] for finding in result.findings] == ["https://127.0.0.1:1/other"]
+
+
+def test_the_values_may_come_from_another_repository(repo, tmp_path):
+    with web_server(tmp_path / "web") as web:
+        other = lay_fleet(web.git("fleet.git"), "edge", "prod")
+        tenant = resource("source.toolkit.fluxcd.io/v1", "GitRepository", "shop", "flux-system", spec={"url": SHOP})
+        for name in ("edge", "prod"):
+            shop = kustomization("shop", ".", sourceRef={"kind": "GitRepository", "name": "shop"}, targetNamespace="a")
+            other.write(f"clusters/{name}/shop.yaml", stream(tenant, shop))
+        set_pods(other, "prod", 8).land()
+        entry = {"{cluster}": {"git": f"{web.url}/fleet.git", "flux": "clusters/{cluster}"}}
+        repo.policy(
+            repository=SHOP, remote=[f"{web.url}/**"], environments=entry, permit=PERMIT_ALL, invariants=[POOLS]
+        )
+        repo.write("kustomization.yaml", {"resources": ["web.yaml"]}).write("web.yaml", deployment("web", 1, 10)).land()
+        repo.replace("web.yaml", "replicas: 1", "replicas: 3")
+        assert ("unseen", "{cluster}") in found(repo.check("--offline").warnings)
+        assert found(repo.check().errors) == [("pools", "prod")]
+        assert environments(repo) == ["edge", "prod"]
+        web.on_request = lambda path: [raw_answer(404)]
+        assert repo.check("--no-cache").status == 2
 
 
 def test_a_rate_counts_in_a_history_from_before_the_cluster_was_there(repo):

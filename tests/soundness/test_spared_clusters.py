@@ -17,6 +17,7 @@ pytestmark = pytest.mark.needs("kustomize", "helm")
 SHARED = "clusters/owner/shared"
 WORKLOAD, EXTRA = f"{SHARED}/web.yaml", "clusters/reader/extra.yaml"
 CHART = {"apiVersion": "v2", "name": "chart", "version": "1.0.0"}
+ELSEWHERE = "https://git.example.com/tickets/tenant"
 FLUX_ROUTES, ARGOCD_ROUTES = [], []
 
 
@@ -144,8 +145,8 @@ def a_patch_that_copies_a_field(repo):
 def a_replacement(repo):
     target = {"select": {"name": "extra"}, "fieldPaths": ["spec.path"]}
     repo.write("clusters/reader/settings.yaml", settings(PODS="2", FOLDER=SHARED))
-    source = {"kind": "ConfigMap", "fieldPath": "data.FOLDER"}
-    kustomized(decoy(repo), replacements=[{"source": source, "targets": [target]}])
+    origin = {"kind": "ConfigMap", "fieldPath": "data.FOLDER"}
+    kustomized(decoy(repo), replacements=[{"source": origin, "targets": [target]}])
 
 
 @route(FLUX_ROUTES)
@@ -171,8 +172,51 @@ def a_component_of_the_parent(repo):
 def an_included_repository(repo):
     include = [{"repository": {"name": "flux-system"}, "fromPath": SHARED, "toPath": "copy"}]
     spec = {"url": URL, "include": include}
-    source = resource("source.toolkit.fluxcd.io/v1", "GitRepository", "both", "flux-system", spec=spec)
-    repo.write(EXTRA, stream(source, kustomization("extra", "copy", sourceRef=THIS | {"name": "both"})))
+    repo.write(
+        EXTRA,
+        stream(source("both", URL) | {"spec": spec}, kustomization("extra", "copy", sourceRef=THIS | {"name": "both"})),
+    )
+
+
+def source(name, url):
+    return resource("source.toolkit.fluxcd.io/v1", "GitRepository", name, "flux-system", spec={"url": url})
+
+
+def tenant(url):
+    return stream(source("tenant", url), kustomization("extra", SHARED, sourceRef=THIS | {"name": "tenant"}))
+
+
+def generated(*copied):
+    copies = [{"from": f"@own/{path}", "to": "@artifact/"} for path in copied]
+    spec = {"sources": [THIS | {"alias": "own"}], "artifacts": [{"name": "made", "copy": copies}]}
+    generator = resource("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "maker", "flux-system", spec=spec)
+    return stream(generator, kustomization("extra", "./", sourceRef={"kind": "ExternalArtifact", "name": "made"}))
+
+
+@route(FLUX_ROUTES)
+def a_second_source_with_this_address(repo):
+    repo.write(EXTRA, tenant(f"{URL}.git"))
+
+
+@route(FLUX_ROUTES)
+def a_source_whose_address_is_patched(repo):
+    kustomized(repo.write(EXTRA, tenant(ELSEWHERE)), patches=[patch("GitRepository", "/spec/url", URL, name="tenant")])
+
+
+@route(FLUX_ROUTES)
+def a_patch_to_the_source_s_name(repo):
+    patches = [patch("Kustomization", "/spec/sourceRef/name", "flux-system", name="extra")]
+    kustomized(repo.write(EXTRA, tenant(ELSEWHERE)), patches=patches)
+
+
+@route(FLUX_ROUTES)
+def a_generated_artifact(repo):
+    repo.write(EXTRA, generated("clusters/*/shared/web.yaml"))
+
+
+@route(FLUX_ROUTES)
+def a_parent_inside_a_generated_artifact(repo):
+    repo.write(EXTRA, generated("middle/**")).write("middle/a.yaml", kustomization("inner", SHARED))
 
 
 @route(FLUX_ROUTES)
@@ -293,6 +337,12 @@ def test_a_cluster_that_reads_another_s_folder_is_judged(repo, both_ways, way):
     result, spared = both_ways()
     assert ("pools", "reader") in found(result.errors)
     assert "third" in spared
+
+
+@pytest.mark.parametrize("extra", [tenant(ELSEWHERE), generated("apps/shop/claim.yaml")], ids=["tenant", "artifact"])
+def test_a_path_in_another_source_is_no_reason_to_build(repo, both_ways, extra):
+    with_workload(lay_flux(repo)).write(EXTRA, extra).land().replace(WORKLOAD, "replicas: 1", "replicas: 2")
+    assert both_ways()[1] == ["reader", "third"]
 
 
 def test_a_file_that_a_cluster_names_and_the_base_lacks_is_its_input(repo, both_ways):

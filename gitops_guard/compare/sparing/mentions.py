@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ...kube.controllers import GROUPS, is_kind
@@ -14,10 +15,11 @@ from ...model.documents import Doc
 from ...read.faults import ReadError
 from ...read.files import read_manifests
 from ...read.kustomization import as_list
+from ...render.go_globs import is_glob
 from ...render.output import SEPARATOR
 from ...render.specs import data_of, text_at
 from ...repo.search import may_hide_words
-from ...values.data import map_at, text_of
+from ...values.data import list_at, map_at, text_of
 
 
 class Doubt(Exception):
@@ -28,9 +30,11 @@ class Role(Enum):
     FOLDER = auto()  # to build, from the root
     CHART = auto()
     FILE = auto()  # from the root
+    COPIED = auto()  # a file or a folder that goes into an artifact, where any of its files may have any use
     COMPONENT = auto()  # from a parent's folder
     VALUES = auto()  # a file from an Application's folder, or from the root of one of its `$ref`s
     SOURCE = auto()  # the name or the address of the repository that a folder lies in
+    ADDRESS = auto()  # any other field that says which repository that is
     CHART_SOURCE = auto()  # the kind of a `chartRef`
     REMOTE_CHART = auto()
     GUARDED = auto()  # it names no path, and an edit to it may alter what the other fields mean
@@ -64,18 +68,20 @@ _FIELDS = {
     "spec.postRenderers.kustomize.patches.patch": Role.GUARDED,
     "spec.kustomize.patches.patch": Role.GUARDED,
     "spec.sourceRef.name": Role.SOURCE,
+    "spec.sourceRef.kind": Role.ADDRESS,
+    **{f"spec.{key}": Role.ADDRESS for key in ("url", "sync.url", "sync.name", "endpoint", "bucketName", "prefix")},
     "spec.chartRef.kind": Role.CHART_SOURCE,
     **{f"{spec}.chart": Role.CHART for spec in ("spec", "spec.chart.spec")},
     **{f"{spec}.{key}": Role.FILE for spec in ("spec", "spec.chart.spec") for key in ("valuesFile", "valuesFiles")},
-    "spec.include": Role.UNTOLD,
-    "spec.sourceHydrator": Role.UNTOLD,
+    **{f"spec.{key}": Role.UNTOLD for key in ("include", "sourceHydrator", "artifacts", "pathPattern")},
     **{f"spec.{source}.{key}": role for source in ("source", "sources") for key, role in _OF_APPLICATION.items()},
 }
 _ROLES = {tuple(name.split(".")): role for name, role in _FIELDS.items()}
 _ON_THE_WAY = {position[:length] for position in _ROLES for length in range(len(position))}
 _APPLICATION_SOURCES = (("spec", "source"), ("spec", "sources"))
-_FOLLOWED_KINDS = ("Kustomization", "HelmRelease", "HelmChart", "GitRepository", "FluxInstance", "Application")
-_KINDS_WITHOUT_PATHS = ("HelmRepository", "OCIRepository", "Bucket")
+_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket")
+_FOLLOWED_KINDS = ("Kustomization", "HelmRelease", "HelmChart", "FluxInstance", "Application", *_SOURCE_KINDS)
+_KINDS_WITHOUT_PATHS = ("HelmRepository",)
 _KINDS_WITH_DATA = ("ConfigMap", "Secret")
 _PARENT_API = re.compile(r"(?:(?:kustomize|helm)\.toolkit\.fluxcd\.io|fluxcd\.controlplane\.io|argoproj\.io)/v")
 _ARGO_PARENT = re.compile(r"\bApplication(Set)?\b")
@@ -91,7 +97,9 @@ _LIST_STEP = re.compile(r"[0-9]+|-|\*|\[.*\]")
 class Mentions:
     paths: list[Mention] = field(default_factory=list)
     data: list[Doc] = field(default_factory=list)  # the ConfigMaps and Secrets
+    sources: list[Doc] = field(default_factory=list)
     patches: list[str] = field(default_factory=list)  # the text of whatever may alter or make other resources
+    lacks_path: bool = False  # as a resource, one of its patches would be a Kustomization for the whole repository
 
 
 def may_spell_parent(text: str) -> bool:
@@ -152,12 +160,28 @@ def _add_resource(doc: Doc, found: Mentions) -> None:
         if any(map(may_spell_parent, data_of(doc).values())):
             raise Doubt
         return
+    if doc.kind == "ArtifactGenerator":
+        found.paths += _copied_by(doc)
+        return
     if doc.kind not in _FOLLOWED_KINDS:
         raise Doubt
+    found.sources += [doc] if doc.kind in _SOURCE_KINDS else []
     found.paths += _mentions(body, (), doc)
     if doc.kind == "Kustomization" and not text_at(body, "spec", "path"):
         found.paths.append(Mention(Role.FOLDER, "", doc))
     _add_nested(body.get("spec"), "", found)
+
+
+def _copied_by(generator: Doc) -> Iterator[Mention]:
+    spec = map_at(generator.body, "spec")
+    if "pathPattern" in spec or "$" in repr(spec):
+        raise Doubt
+    yield from (Mention(Role.SOURCE, text_at(source, "name"), generator) for source in list_at(spec, "sources"))
+    for copy in (copy for artifact in list_at(spec, "artifacts") for copy in list_at(artifact, "copy")):
+        if text_at(copy, "strategy") == "Extract":
+            raise Doubt
+        _alias, *steps = text_at(copy, "from").split("/")
+        yield Mention(Role.COPIED, "/".join(takewhile(lambda step: not is_glob(step), steps)), generator)
 
 
 def _add_patch(body: Any, found: Mentions) -> None:
@@ -170,12 +194,11 @@ def _add_patch(body: Any, found: Mentions) -> None:
     own = {key: value for key, value in body.items() if key != "apiVersion" and (key, value) != ("$patch", "delete")}
     found.paths += _mentions(own, (), None)
     _add_nested(own, "", found)
-    # What looks like a patch is a resource if a chart prints it, or if `.sourceignore` hides its kustomization.
+    # What looks like a patch may be a resource that a chart prints.
     kind, spec = text_at(body, "kind"), map_at(body, "spec")
     if kind in GROUPS and kind not in (*_FOLLOWED_KINDS, *_KINDS_WITHOUT_PATHS, *_KINDS_WITH_DATA):
         raise Doubt
-    if kind == "Kustomization" and "sourceRef" in spec and "path" not in spec:
-        raise Doubt
+    found.lacks_path |= kind == "Kustomization" and "sourceRef" in spec and "path" not in spec
 
 
 def _mentions(value: Any, position: _Position, parent: Doc | None) -> Iterator[Mention]:

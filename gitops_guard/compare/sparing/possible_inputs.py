@@ -10,14 +10,16 @@ from ...policy.rows import ArgoCD, Environment, Files, Flux, Helm, Kustomize
 from ...read.kustomization import NAMES
 from ...read.names import MANIFEST, syntax_of
 from ...render.archives import texts_in
-from ...render.flux.start import BOOTSTRAPPED, start_of
+from ...render.flux.start import BOOTSTRAPPED, Start, start_of
 from ...render.helm import HelmBuilder
 from ...render.inputs import BuildInputs, InputFinder, Layout
 from ...render.kustomize import KustomizeBuilder
+from ...render.specs import text_at
 from ...values.addresses import repository_key
 from ...values.globs import folders_of, is_literal, path_globs, unescaped, with_parents
 from . import mentions
 from .mentions import Doubt, Mention, Mentions, Role
+from .sources import Sources
 from .variables import Variables
 
 
@@ -64,8 +66,10 @@ class Reader:
             self._add_files(BuildInputs({path}), reading)
         elif role is Role.CHART or self._tree.entry(f"{path}/Chart.yaml"):
             self._add_files(HelmBuilder().inputs(Helm(path), self.layout), reading)
-        if role is Role.FOLDER:
+        if role in (Role.FOLDER, Role.COPIED):
             self._add_folder(below or [path], reading)
+        if role is Role.COPIED:
+            self._add_files(BuildInputs(files := {path, *below}, resources=files, patches=files), reading)
         return reading
 
     def _add_folder(self, files: list[str], reading: Reading) -> None:
@@ -75,8 +79,15 @@ class Reader:
             inputs = KustomizeBuilder().inputs(Kustomize(folder), self.layout)
             self._add_files(inputs, reading)
             listed |= inputs.paths
+            # A patch is deployed by itself if `.sourceignore` hides its kustomization, or if a chart prints it.
+            for patch in filter(
+                self._is_file, inputs.patches if inputs.generated else inputs.patches.intersection(files)
+            ):
+                if any(found.lacks_path for found in self._mentions_in(patch, inputs)):
+                    raise Doubt
         # Argo CD may take a chart's folder for a plain one, but no controller can read a template as a manifest.
-        unlisted = {file for file in files if syntax_of(file) == MANIFEST and not self._is_template(file)} - listed
+        manifests = {file for file in files if syntax_of(file) == MANIFEST and not self._is_template(file)}
+        unlisted = manifests - listed
         self._add_files(BuildInputs(unlisted, resources=unlisted), reading)
 
     def _is_template(self, file: str) -> bool:
@@ -92,9 +103,11 @@ class Reader:
         reading.paths.update(folder.rstrip("/") for folder in inputs.folders | inputs.charts)
         reading.has_remote_base |= any(remote.role == "source" for remote in inputs.remotes)
         self._tree.load(inputs.paths)
-        for path in sorted(inputs.paths):
-            if (entry := self._tree.entry(path)) and entry.is_file:
-                reading.mentions += self._mentions_in(path, inputs)
+        for path in sorted(filter(self._is_file, inputs.paths)):
+            reading.mentions += self._mentions_in(path, inputs)
+
+    def _is_file(self, path: str) -> bool:
+        return bool((entry := self._tree.entry(path)) and entry.is_file)
 
     def _mentions_in(self, path: str, inputs: BuildInputs) -> Iterator[Mentions]:
         content, is_yaml = self._tree.read(path), syntax_of(path) == MANIFEST or posixpath.basename(path) in NAMES
@@ -133,7 +146,7 @@ class PossibleInputs:
         self._readings: dict[_Visit, Reading] = {}
         self._roots = {""}  # the paths of an artifact start at the folder that it is pushed from
         self._flux: Flux | None = None
-        self._own_source = BOOTSTRAPPED
+        self._start: Start | None = None
         due = {visit for source in environment.builds for visit in self._first_visits(source)}
         while due:
             self._readings |= {visit: reader.read(visit.role, visit.path) for visit in due}
@@ -164,7 +177,7 @@ class PossibleInputs:
 
     def _note_start(self, source: Flux) -> None:
         start = start_of(self._reader.layout, source.path, self._environment.repository)
-        self._flux, self._own_source = source, start.name
+        self._flux, self._start = source, start
         self._roots.add(start.root)
         if instance := start.instance:
             # Its patches reach the Kustomization that syncs the cluster, wherever its file lies.
@@ -179,7 +192,7 @@ class PossibleInputs:
         # A patch may give a parent another folder, so what starts at one folder may start at any.
         folders |= {visit.path for visit in self._readings if visit.is_first}
         for role, text, parent in found:
-            if role in (Role.FOLDER, Role.CHART, Role.FILE):
+            if role in (Role.FOLDER, Role.CHART, Role.FILE, Role.COPIED):
                 yield from (_Visit(role, _joined(root, text), parent) for root in self._roots)
             elif role is Role.COMPONENT:
                 yield from (_Visit(Role.FOLDER, path) for path in _from_each(folders, text))
@@ -192,16 +205,19 @@ class PossibleInputs:
         """What is fetched may hold a parent that reads this repository."""
         if role is Role.CHART_SOURCE:
             return text not in ("OCIRepository", "HelmChart")
-        is_own = text == self._own_source or repository_key(text) in self._environment.repository
+        own_name = self._start.name if self._start else BOOTSTRAPPED
+        is_own = text == own_name or repository_key(text) in self._environment.repository
         return bool(self._environment.remote) and not is_own
 
     def _resolved_mentions(self) -> Iterator[Mention]:
         every = [found for reading in self._readings.values() for found in reading.mentions]
-        variables = None
+        variables, sources = None, Sources(every, self._start, self._environment.repository)
         for visit, reading in self._readings.items():
             if reading.has_remote_base and self._environment.remote:
                 raise Doubt
             for mention in _paths_in(reading):
+                if sources.builds_elsewhere(mention.parent) and not self._may_be_fetched(mention):
+                    continue
                 if not _has_variable(mention):
                     yield mention
                 elif visit.builder and visit.builder.kind == "Kustomization" and mention.parent:
@@ -210,6 +226,12 @@ class PossibleInputs:
                     yield from (mention._replace(text=text) for text in texts)
                 elif not visit.is_first:
                     raise Doubt
+
+    def _may_be_fetched(self, mention: Mention) -> bool:
+        is_generated = (
+            mention.parent and text_at(mention.parent.body, "spec", "sourceRef", "kind") == "ExternalArtifact"
+        )
+        return bool(self._environment.remote) and not is_generated
 
     def _variables(self, every: list[Mentions]) -> Variables:
         of_policy = dict(self._flux.variables) if self._flux else {}
@@ -225,7 +247,8 @@ class PossibleInputs:
 
 
 def _paths_in(reading: Reading) -> Iterator[Mention]:
-    return (mention for found in reading.mentions for mention in found.paths if mention.role is not Role.GUARDED)
+    every = (mention for found in reading.mentions for mention in found.paths)
+    return (mention for mention in every if mention.role not in (Role.GUARDED, Role.ADDRESS))
 
 
 def _has_variable(mention: Mention) -> bool:
