@@ -180,18 +180,15 @@ class Guard:
         ruling = self.comparer.sides(rule_set.policy, rule_set.policy, proposal.tree).proposed
         rule_set = replace(rule_set, policy=ruling)
         everything = bool(rule_set.new or rule_set.retired)
-        comparison = self.comparer.compare(
-            proposed, proposal.tree, choice.base, request.environments, everything, proposal.is_staged
-        )
+        only = self._with_new_clusters(request.environments, proposed, choice.base or proposed, proposal.tree)
+        comparison = self.comparer.compare(proposed, proposal.tree, choice.base, only, everything, proposal.is_staged)
         if comparison.empty_sources and not request.is_past and not all(map(proposed.is_policy_file, comparison.files)):
             raise empty_source_error(proposed, comparison.empty_sources[0])
         judged = judge(rule_set, comparison, context, trust)
         judgement = replace(judged.judgement, findings=(*choice.findings, *judged.judgement.findings))
         if choice.base and rule_set.invariants and proposed.ignore.patterns != choice.base.ignore.patterns:
             unignored = replace(proposed, ignore=choice.base.ignore)
-            wider = self.comparer.compare(
-                unignored, proposal.tree, choice.base, request.environments, True, proposal.is_staged
-            )
+            wider = self.comparer.compare(unignored, proposal.tree, choice.base, only, True, proposal.is_staged)
             level = choice.base.unseen
             hidden = list(
                 hidden_by_ignore(proposed, rule_set.invariants, wider, judgement.findings, context.now, level)
@@ -200,6 +197,16 @@ class Guard:
             holders = [doc for change in wider.changes for doc in change.docs]
             judged = judged._replace(comparison=judged.comparison.with_secrets(Secrets(holders=holders)))
         return judged._replace(judgement=judgement.adding(self._about_proposal(proposal, choice, judgement)))
+
+    def _with_new_clusters(
+        self, only: Collection[str] | None, policy: Policy, base_policy: Policy, tree: EditedTree
+    ) -> Collection[str] | None:
+        """Where CI runs a job for each environment, no job names a cluster that the change adds."""
+        if only is None:
+            return None
+        base, proposed = self.comparer.sides(policy, base_policy, tree)
+        present = (name for name, environment in proposed.environments.items() if not environment.is_absent)
+        return [*only, *(name for name in present if name in base.environments and base.environments[name].is_absent)]
 
     def _about_proposal(self, proposal: Proposal, choice: PolicyChoice, judgement: Judgement) -> Iterator[Finding]:
         """The findings that come from git, from the cache and from the choice of policy, and from no rule."""

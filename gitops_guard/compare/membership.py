@@ -1,7 +1,7 @@
 """Which environment each file belongs to."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,9 @@ class Membership:
         self.base_environments = {
             name: base_policy.environments.get(name, each) for name, each in self.environments.items()
         }
+        # The clusters of fleets that only one side has.
+        self.added = _only_in(self.environments, self.base_environments)
+        self.removed = _only_in(self.base_environments, self.environments)
         every = [build for pair in graphs.values() for build in pair.inputs]
         syntaxes = {path: syntax for build in every for path, syntax in build.syntaxes.items()}
         self.parse_cache = parse_cache.with_syntaxes(syntaxes)
@@ -78,6 +81,8 @@ class Membership:
         """`ignore` does not hide a manifest that a link leads to, or one that the change lists in a kustomization."""
         if not self.policy.ignores(path) or self.is_input(path):
             return True
+        if any(self.base_environments[name].holds_as_written(path) for name in self.removed):
+            return True
         is_linked = not all(map(self.policy.ignores, self._aliases(path, side)))
         return is_linked or (side is not self.tree.base and path in self._newly_listed)
 
@@ -95,6 +100,8 @@ class Membership:
         return self._holders.get(path, [])
 
     def _holds(self, name: str, path: str, side: Tree | None) -> bool:
+        if side and name in (self.removed if side is self.tree else self.added):
+            return False
         is_listed = any(self._lists(each[name], path, side) for each in (self.environments, self.base_environments))
         return is_listed and not self.policy.is_policy_file(path) and not self.is_input_of(name, path)
 
@@ -162,3 +169,7 @@ class Membership:
             is_visible,
             prefixes=[*environment.folders, *self._indexes[side].links.values()],
         )
+
+
+def _only_in(side: Mapping[str, Environment], other: Mapping[str, Environment]) -> list[str]:
+    return [name for name, environment in side.items() if other[name].is_absent and not environment.is_absent]

@@ -215,7 +215,7 @@ class Rendering:
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
         unseen += [found for found in empty_clusters(self._membership) if found.environment in names]
         if other_destinations(renders, pairs.values()):
-            unseen += other_destinations(renders, self._membership.every_pair())
+            unseen += other_destinations(renders, list(self._membership.every_pair()))
         return replace(
             comparison,
             unseen=unseen,

@@ -1,7 +1,7 @@
 """One comparison of two trees: the files that are judged as written, and those that are judged by their output."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,6 @@ from ..model.comparisons import Comparison, EnvironmentDiff, FileChange, Unseen
 from ..model.documents import Doc
 from ..model.secrets import Secrets, all_secrets
 from ..model.unreadable import Unreadable
-from ..policy.rows import Environment
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from .cluster_scope import mark_cluster_scoped
@@ -76,8 +75,8 @@ class TreeComparison:
             unreadable=list(dict.fromkeys(unreadable)),
             secrets=all_secrets(secrets),
             empty_sources=list(self._unmatched_fleets()),
-            added_environments=_only_in(self.membership.environments, self.membership.base_environments),
-            removed_environments=_only_in(self.membership.base_environments, self.membership.environments),
+            added_environments=self.membership.added,
+            removed_environments=self.membership.removed,
         )
         comparison = rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
         unfollowed = unfollowed_releases(comparison.for_one_reader(), self.membership)
@@ -161,6 +160,7 @@ class TreeComparison:
         is_edited = bool(self._held[name]) or any(membership.reads(name, path) for path in paths)
         graphs = membership.graphs.get(name)
         is_due = bool(graphs and (graphs.differ or graphs.unfetched_fleets))
+        is_due = is_due or name in (*membership.added, *membership.removed)
         return is_edited or is_due or membership.is_redefined(name) or bool(self._referred_to(name))
 
     def _environment(self, name: str, rendering: "Rendering | None") -> tuple[EnvironmentDiff | None, list[Unreadable]]:
@@ -218,7 +218,7 @@ class TreeComparison:
         name = diff.environment
         rendered = [change for change in diff.changes if change not in diff.as_written]
         as_written = [change for change in diff.changes if change in diff.as_written]
-        written = self._written(paths, name, is_on)
+        written = self._written(paths, name, is_on) + self._with_the_cluster(name)
         changes = with_overwrites(rendered + written, diff.before, self.ordered)
         referred_to = set(self._referred_to(name)) - set(paths) if self.membership.environments else ()
         in_broken_files = self._in_broken_files(paths, name)
@@ -236,6 +236,14 @@ class TreeComparison:
             lost=[*diff.lost, *self._lost],
             edited_files=self.files.keys(),
         )
+
+    def _with_the_cluster(self, name: str | None) -> list[Change]:
+        """The resources of unedited files come and go with a cluster that deploys those files as written."""
+        if name not in (*self.membership.added, *self.membership.removed):
+            return []
+        states = (self.membership.state(name, side) for side in (self.tree.base, self.tree))
+        old, new = ([doc for doc in state.candidates(None, ()) if doc.file not in self.files] for state in states)
+        return compare_docs(old, new, name, self.ordered)
 
     def _in_broken_files(self, paths: list[str], environment: str | None) -> list[Change]:
         """The changes to the documents that parse, in files that parse on neither side."""
@@ -264,7 +272,3 @@ class TreeComparison:
     def _unreadable(self, paths: list[str], environment: str | None) -> list[Unreadable]:
         faults = (self.files[path].unreadable for path in paths)
         return [fault._replace(environment=environment) for fault in faults if fault]
-
-
-def _only_in(side: Mapping[str, Environment], other: Mapping[str, Environment]) -> list[str]:
-    return [name for name, environment in side.items() if other[name].is_absent and not environment.is_absent]

@@ -15,6 +15,7 @@ class Rule(ABC):
 
     assessment: ClassVar[Any]  # the kind's subclass of Assessment[Any], which works the rule out on a change
     is_per_resource: ClassVar[bool] = False  # whether a fault belongs to one resource, whatever the others hold
+    needs_resources: ClassVar[bool] = False  # whether an environment with nothing in it breaks the rule
     keeps_hidden: ClassVar[bool] = True  # whether a resource that a change takes out of its sight still counts
 
     @classmethod

@@ -136,8 +136,9 @@ class _Hearing:
                     yield _Assessed(assessment, invariant in new, False, partial)
 
     def _outlasts_cluster(self, invariant: Invariant) -> bool:
-        """An invariant for every cluster says nothing of one that is gone. One that names it stops a held author."""
-        return self.trust.held and not applies(invariant, "")
+        """Most invariants say nothing of a cluster that is gone. A floor, or one that names it, stops a held author."""
+        is_for_any_name = applies(invariant, "")
+        return self.trust.held and (invariant.rule.needs_resources or not is_for_any_name)
 
     def environments(self) -> list[EnvironmentRules]:
         return [

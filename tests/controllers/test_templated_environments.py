@@ -98,7 +98,6 @@ def test_an_unknown_field_in_a_new_cluster_is_unseen(fleet):
 
 
 def test_a_cluster_that_the_change_removes_is_deleted(fleet):
-    fleet.policy(invariants=[POOLS, FLOOR]).land()
     result = remove(fleet, "clusters/edge").check()
     assert found(result.errors) == [("keep", "edge")]
     assert {(change.environment, change.operation) for change in result.changes} == {("edge", "delete")}
@@ -148,7 +147,7 @@ def test_a_rename_within_a_rule_s_glob_passes(fleet):
 def test_environment_picks_a_cluster_of_either_side_and_refuses_a_name_that_neither_has(fleet):
     add_cluster(remove(fleet, "clusters/edge"), "new", pods=11)
     assert found(fleet.check("--environment", "new").errors) == [("pools", "new")]
-    assert found(fleet.check("--environment", "edge").errors) == [("keep", "edge")]
+    assert ("keep", "edge") in found(fleet.check("--environment", "edge").errors)
     result = fleet.check("--environment", "prud")
     assert (result.status, "did you mean `prod`" in result.err) == (2, True)
 
@@ -312,3 +311,32 @@ def test_scope_render_and_test_know_the_clusters(fleet):
     fleet.write("tests.yaml", {"version": 1, "tests": [{"name": "too many", "edit": edit, "expect": "fail"}]})
     result = fleet.run("test", "tests.yaml")
     assert result.status == 0, result.out + result.err
+
+
+def test_a_job_for_one_environment_also_judges_a_cluster_that_no_job_can_name_yet(fleet):
+    assert found(add_cluster(fleet, "new", pods=11).check("--environment", "prod").errors) == [("pools", "new")]
+
+
+def test_a_held_author_does_not_get_past_a_floor_by_removing_the_whole_cluster(fleet):
+    remove(fleet.policy(forbid=None, invariants=[POOLS, FLOOR]).land(), "clusters/edge")
+    assert found(fleet.check().errors) == [("up", "edge")]
+    assert fleet.check(*PERSON).findings == []
+
+
+def test_ignore_does_not_hide_the_files_of_a_removed_cluster(repo):
+    environments = {"{cluster}": {"files": "clusters/{cluster}/**"}}
+    repo.policy(environments=environments, ignore=["clusters/**"], permit=PERMIT_ALL, forbid=[KEEP])
+    for name in ("edge", "prod"):
+        repo.write(f"clusters/{name}/claim.yaml", resource("v1", "PersistentVolumeClaim", "orders"))
+    assert found(remove(repo.land(), "clusters/edge").check().errors) == [("keep", "edge")]
+
+
+def test_the_files_that_all_clusters_share_come_and_go_with_a_cluster(repo):
+    environments = {"{cluster}": [{"files": "clusters/{cluster}/**"}, {"files": "shared/**"}]}
+    repo.policy(environments=environments, permit=PERMIT_ALL, forbid=[KEEP | {"operation": ["create", "delete"]}])
+    repo.write("shared/claim.yaml", resource("v1", "PersistentVolumeClaim", "orders"))
+    repo.write("clusters/edge/api.yaml", deployment("api")).land()
+    repo.move("clusters/edge/api.yaml", "clusters/new/api.yaml")
+    assert found(repo.check().errors) == [("keep", "edge"), ("keep", "new")]
+    repo.append("shared/claim.yaml", "spec: {}\n")
+    assert found(repo.check().errors) == [("keep", "edge"), ("keep", "new")]

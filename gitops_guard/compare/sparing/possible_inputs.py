@@ -234,7 +234,8 @@ class PossibleInputs:
         return bool(self._environment.remote) and not is_generated
 
     def _variables(self, every: list[Mentions]) -> Variables:
-        of_policy = dict(self._flux.variables) if self._flux else {}
+        # The policy's values stand in for a source outside git, unless a remote chart turns out to yield that source.
+        of_policy = dict(self._flux.variables) if self._flux and not self._environment.remote else {}
         data = (doc for found in every for doc in found.data)
         return Variables(data, (text for found in every for text in found.patches), of_policy)
 

@@ -52,6 +52,7 @@ class FloorAssessment(TotalAssessment):
 
 class Floor(Total):
     assessment = FloorAssessment
+    needs_resources = True
 
     def describe(self) -> str:
         headroom = f", plus {self.headroom}" if self.headroom else ""
