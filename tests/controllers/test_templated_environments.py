@@ -265,7 +265,8 @@ def test_the_values_may_come_from_another_repository(repo, tmp_path):
         repo.write("kustomization.yaml", {"resources": ["web.yaml"]}).write("web.yaml", deployment("web", 1, 10)).land()
         repo.replace("web.yaml", "replicas: 1", "replicas: 3")
         assert ("unseen", "{cluster}") in found(repo.check("--offline").warnings)
-        assert found(repo.check().errors) == [("pools", "prod")]
+        assert repo.run("fetch").status == 0
+        assert found(repo.check("--offline").errors) == [("pools", "prod")]
         assert environments(repo) == ["edge", "prod"]
         web.on_request = lambda path: [raw_answer(404)]
         assert repo.check("--no-cache").status == 2
@@ -297,7 +298,7 @@ def test_replay_judges_a_cluster_that_is_gone_today(fleet):
     assert "pools: " in out and "keep: " in out
 
 
-def test_fix_repairs_a_new_cluster(fleet):
+def test_fix_repairs_a_cluster(fleet):
     assert set_pods(fleet, "edge", 11).run("fix", "--now", NOW).status == 0
     assert "PODS: '10'" in fleet.read("clusters/edge/settings.yaml")
 

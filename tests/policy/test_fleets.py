@@ -7,6 +7,7 @@ from gitops_guard.errors import PolicyError
 from gitops_guard.policy.load import load_policy
 from gitops_guard.policy.rows import Flux, Helm, Kustomize, OtherRepository, Terraform
 from gitops_guard.rules.invariants.kinds import KINDS
+from tests.policy.loading import V1
 
 FLEET = {"{cluster}": {"flux": "clusters/{cluster}"}}
 
@@ -47,6 +48,16 @@ def names(environments, paths):
 )
 def test_a_value_must_make_each_path_something_to_build(source, paths):
     assert names({"{x}": source}, paths) == ["a", "b"]
+
+
+def test_the_released_form():
+    content = (V1.parent / "v1-fleets/policy.yaml").read_bytes()
+    paths = [f"clusters/{folder}/sync.yaml" for folder in ("dev/00", "dev/base", "prod/00")]
+    environments = load_policy("policy.yaml", content, KINDS, lambda: paths).environments
+    assert {name: environment.builds for name, environment in environments.items()} == {
+        "dev-00": (Flux("clusters/dev/00"),),
+        "prod-00": (Kustomize("special"),),
+    }
 
 
 def test_several_placeholders_take_the_split_that_all_paths_agree_on():

@@ -100,6 +100,14 @@ def a_variable_that_only_another_build_has(repo):
 
 
 @route(FLUX_ROUTES)
+def a_variable_that_only_an_unused_file_has(repo):
+    with_variable(repo, "./clusters/owner/${CLUSTER:=shared}")
+    generator = {"name": "settings", "namespace": "flux-system", "literals": ["PODS=2"]}
+    files, options = ["flux-system/gotk-sync.yaml", "apps.yaml", "extra.yaml"], {"disableNameSuffixHash": True}
+    kustomized(repo, resources=files, configMapGenerator=[generator], generatorOptions=options)
+
+
+@route(FLUX_ROUTES)
 def a_variable_that_a_patch_sets(repo):
     with_variable(repo, "./clusters/${CLUSTER}/shared")
     kustomized(repo, patches=[patch("ConfigMap", "/data/CLUSTER", "owner")])

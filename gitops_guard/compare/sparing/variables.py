@@ -51,5 +51,6 @@ class Variables:
         kind, source_name = text_at(source, "kind"), text_at(source, "name")
         copies = [doc for doc in self._data if (doc.kind, doc.name) == (kind, source_name)]
         if copies:
-            return all(name in data_of(doc) for doc in copies)
+            may_be_generated = re.search(rf"name\W+{re.escape(source_name)}(?![\w.-])", self._patches)
+            return not may_be_generated and all(name in data_of(doc) for doc in copies)
         return name in self._of_policy and source_name not in self._patches
