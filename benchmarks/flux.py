@@ -19,7 +19,7 @@ _SETTINGS = (
 )
 
 
-def _kustomization(name: str, path: str, more: str = "") -> str:
+def kustomization(name: str, path: str, more: str = "") -> str:
     return f"""apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {{name: {name}, namespace: flux-system}}
@@ -36,7 +36,7 @@ def _app(number: int) -> Files:
     head = f"metadata: {{name: {name}}}\n"
     options = "  targetNamespace: shop\n  postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}\n"
     return {
-        f"clusters/prod/{name}.yaml": _kustomization(name, folder, options),
+        f"clusters/prod/{name}.yaml": kustomization(name, folder, options),
         f"{folder}/kustomization.yaml": "resources: [deployment.yaml, service.yaml, route.yaml, account.yaml]\n",
         f"{folder}/deployment.yaml": deployment(number, 10 if number < _HOLDERS else None),
         f"{folder}/service.yaml": f"apiVersion: v1\nkind: Service\n{head}spec: {{selector: {{app: {name}}}}}\n",
@@ -50,9 +50,7 @@ def flux(root: Path, table: Table) -> None:
     if not shutil.which("flux-local"):
         raise SystemExit("flux-local must be on PATH: run this through `make bench`")
     files = {path: text for number in range(_APPS) for path, text in _app(number).items()}
-    files["clusters/prod/sync.yaml"] = "---\n".join(
-        (_SOURCE, _kustomization("flux-system", "clusters/prod"), _SETTINGS)
-    )
+    files["clusters/prod/sync.yaml"] = "---\n".join((_SOURCE, kustomization("flux-system", "clusters/prod"), _SETTINGS))
     files["clusters/prod/pg.yaml"] = fleet(0, _HOLDERS)["data/pg.yaml"]
     files[POLICY] = PERMIT_POOLS + "environments: {prod: {flux: clusters/prod}}\n" + CEILING
     edits = {"release": deployment(0, 10, "1.4.3"), "pool": deployment(0, 20), "excess": deployment(0, 21)}

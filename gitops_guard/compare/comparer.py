@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
 from ..model.comparisons import Comparison
-from ..policy.rows import Environment, Policy
+from ..policy.rows import ArgoCD, Environment, Flux, Policy
 from ..read.names import MANIFEST, syntax_of
 from ..render.remote.settings import FetchSettings
 from ..repo.trees import EditedTree, Tree
@@ -126,7 +126,9 @@ def _spared(
     def may_be_spared(new: Environment) -> bool:
         old = base_policy.environments.get(new.name, new)
         is_unaltered = (old.builds, old.meaning) == (new.builds, new.meaning)
-        return bool(new.fleet and new.builds) and not new.files and is_unaltered and new.name not in needed
+        # No other source needs a build to tell its inputs.
+        has_parents = any(isinstance(source, Flux | ArgoCD) for source in new.builds)
+        return bool(new.fleet) and has_parents and not new.files and is_unaltered and new.name not in needed
 
     if not (names := [name for name, new in policy.environments.items() if may_be_spared(new)]):
         return None
