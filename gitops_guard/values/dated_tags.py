@@ -8,7 +8,8 @@ _DATED = re.compile(
     r"(?:(?P<dash>[-._])(?P<month>0?[1-9]|1[0-2])(?![0-9])|(?P<day>(?:0[1-9]|1[0-2])[0-3][0-9]))"
     r"(?P<rest>(?:[-._T]?[0-9]+(?![0-9a-f]))*+)(?P<after>.*)"
 )
-_COMMIT = re.compile(r"(?<=[-._])g?[0-9a-f]{7,40}$")
+_COMMIT_AFTER = re.compile(r"(?<=[-._])g?[0-9a-f]{7,40}$")
+_COMMIT_BEFORE = re.compile(r"(?<![^-._])[0-9a-f]{7,40}(?=[-._]$)")
 
 
 def dated_order(old: str, new: str) -> int | None:
@@ -22,7 +23,8 @@ def dated_order(old: str, new: str) -> int | None:
 
 def _date_form(match: re.Match[str]) -> tuple[str, ...]:
     """All but the date, the time and a commit's id."""
-    return match["before"], match["dash"] or "", re.sub("[0-9]+", "0", match["rest"]), _COMMIT.sub("", match["after"])
+    before, after = _COMMIT_BEFORE.sub("", match["before"]), _COMMIT_AFTER.sub("", match["after"])
+    return before, match["dash"] or "", re.sub("[0-9]+", "0", match["rest"]), after
 
 
 def _numbers(match: re.Match[str]) -> list[int]:
