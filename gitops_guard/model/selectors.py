@@ -73,6 +73,10 @@ class Selector:
         return "" in namespaces.wanted or (not self.is_of_permit and namespaces.matches(doc.namespace))
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.resource or self.namespace or self.labels or self.file or self.environment)
+
+    @property
     def reach(self) -> Reach:
         return Reach(self.namespace.patterns) if self.namespace else EVERYWHERE
 
@@ -130,4 +134,8 @@ class Selector:
         if self.environment:
             parts.append(f"in environment {self.environment}")
         text = " ".join(parts)
-        return text if self.resource or (self.file and not self.namespace and not self.labels) else f"anything {text}"
+        return (
+            text
+            if self.resource or (self.file and not self.namespace and not self.labels)
+            else f"anything {text}".rstrip()
+        )

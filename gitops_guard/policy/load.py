@@ -6,8 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 from ..model.findings import ERROR, WARNING, Source
+from ..model.selectors import Selector
 from ..values.amounts import parse_seconds
-from ..values.globs import is_literal, path_globs
+from ..values.data import text_of
+from ..values.globs import Globs, is_literal, path_globs
 from ..values.windows import DAY
 from . import parts
 from .environments import compile_environment, compile_mirrors, compile_remote
@@ -156,10 +158,10 @@ class _Rows:
             "severity": at["severity"].value or ERROR,
         }
 
-    def _list_row(self, at: Located, document: Located, names: parts.Names) -> ListRow:
+    def _list_row(self, at: Located, document: Located, names: parts.Names, selector: Selector) -> ListRow:
         row = ListRow(
             **self._common(at, document),
-            selector=names.selector(at),
+            selector=selector,
             operations=tuple(at["operation"].texts()) or ("any",),
             fields=names.fields(at),
             variables=parts.variables(at),
@@ -172,10 +174,19 @@ class _Rows:
         return row
 
     def forbid(self, at: Located, document: Located) -> ListRow:
-        return self._list_row(at, document, self._names)
+        is_everywhere = "field" in at and not self._names.optional_selector(at)
+        row = self._list_row(at, document, self._names, Selector() if is_everywhere else self._names.selector(at))
+        if "value" in at:
+            if "field" not in at or "env" in at:
+                cure = "name the field with `field` alone, such as **.env[NAME].value for a variable"
+                raise at["value"].error("`value` says what a `field` may not be set to", cure)
+            if set(row.operations) <= {"delete", "remove"}:
+                raise at["value"].error(f"`{row.operations[0]}` sets no value", "take out `value` or `operation`")
+            row.values = Globs(text_of(value.spelled) for value in at["value"].each())
+        return row
 
     def permit(self, at: Located, document: Located) -> ListRow:
-        row = self._list_row(at, document, self._permit_names)
+        row = self._list_row(at, document, self._permit_names, self._permit_names.selector(at))
         row.selector = replace(row.selector, is_of_permit=True)
         for key in ("field", "env", "bound", "revert"):
             if key in at and set(row.operations) <= {"create", "delete", "move"}:

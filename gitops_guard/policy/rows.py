@@ -49,7 +49,7 @@ class Row:
 
 @dataclass(eq=False, kw_only=True)
 class ListRow(Row):
-    """A permit or a forbid. Only a permit has a bound, a rate or `revert`."""
+    """A permit or a forbid. Only a permit has a bound, a rate or `revert`, and only a forbid has `values`."""
 
     selector: Selector
     operations: tuple[str, ...] = ("any",)
@@ -60,6 +60,7 @@ class ListRow(Row):
     bound: Bound | None = None
     rate: Rate | None = None
     revert: int | None = None
+    values: Globs | None = None
 
     @property
     def has_target(self) -> bool:

@@ -23,7 +23,8 @@ def operation(row: ListRowView) -> str:
     verb = ", ".join(row.operation)
     targets = ", ".join((*row.field, *(f"env {name}" for name in row.env)))
     words = {"any": "any change to", "add": "add to", "remove": "remove from"}
-    return f"{words.get(verb, verb)} {targets}" if targets else verb
+    text = f"{words.get(verb, verb)} {targets}" if targets else verb
+    return f"{text} that sets {row.value}" if row.value else text
 
 
 def trust_text(view: ScopeView) -> str:

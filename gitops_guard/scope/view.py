@@ -10,6 +10,7 @@ from ..policy.rows import Invariant, ListRow
 from ..read.spans import locate
 from ..report.masking import without_url_passwords
 from ..report.view import Viewer
+from ..rules.changes.forbidden_values import values_text
 from ..rules.changes.forbids import in_force
 from ..rules.invariants.judge_invariants import faults_today
 from ..rules.wording import HIDDEN, instant_text, shown
@@ -58,6 +59,7 @@ class ListRowView(RowView):
     operation: list[str]
     field: list[str]
     env: list[str]
+    value: str | None  # the values that a forbid is about, in words
     author: list[str]
     during: dict[str, Any] | None
     applies_now: bool
@@ -169,6 +171,7 @@ class ScopeViewer:
             "operation": list(row.operations),
             "field": [each.text for each in row.fields],
             "env": [each.name for each in row.variables],
+            "value": values_text(row) if row.values else None,
             "author": list(row.authors.patterns) if row.authors else [],
             "during": during,
         }

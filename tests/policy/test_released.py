@@ -105,3 +105,12 @@ def test_terraform_other_repositories_and_tables():
     )
     window = policy.windows["maintenance"].values
     assert (window["days"].table.look_up(1), window["from"].target, window["minute"]) == ("mon", "hour", 30)
+
+
+def test_forbidden_values():
+    latest, persistence = released("v1-forbidden-values").forbids
+    assert (latest.selector.is_empty, str(latest.values), str(persistence.values)) == (
+        True,
+        "latest, *:latest",
+        "false",
+    )

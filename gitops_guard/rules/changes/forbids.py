@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ...diff.leaves import differences
+from ...kube.served_apis import DEFINITION
 from ...model.changes import Change, Loss
 from ...model.documents import PLAIN, Doc
 from ...model.findings import ERROR, Finding, FindingKind
 from ...model.states import State
 from ...policy.rows import ListRow
 from ...read.files import decode
+from ...read.names import MANIFEST, syntax_of
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
-from ...values.fields import Field, Match, step_text
+from ...values.fields import Field, Match, short_text, step_text
 from ...values.words import word_in
 from ..wording import action, instant_text, one_of
 from .coverage import operation_at
+from .forbidden_values import giving_the_value, place_of_value, values_text
 from .permits import PermitList
 from .sides import covers_either, values_of
 
@@ -46,7 +49,9 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
     if row.approvers:
         waiver = f"in an emergency, {one_of(row.approvers.wanted or ['an approver'])} may approve it"
     loss = change.loss or Loss("")
-    reasons = "; ".join(filter(None, (loss.reason, _where_written(row, change, permit_list.base))))
+    place = place_of_value(row, change)
+    value = f"{short_text(place.path) or 'it'} may not have {values_text(row)}" if place else ""
+    reasons = "; ".join(filter(None, (loss.reason, value, _where_written(row, change, permit_list.base))))
     other_ways = "; ".join(filter(None, (loss.cure, waiver)))
     return row.finding(
         FindingKind.FORBIDDEN,
@@ -54,6 +59,7 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
         f"{wait or 'undo it'}; {other_ways}",
         environment=change.environment,
         change=change,
+        place=place if change.operation == "create" else None,
         predicate=predicate,
         group_remedy=f"{wait or 'undo them'}; {other_ways}",
     )
@@ -81,9 +87,39 @@ def stopped(row: ListRow, changes: list[Change], environment: str | None) -> Ite
         if any(row.selector.matches(doc, environment or "") for doc in change.docs):
             groups[change.before, change.after].append(change)
     for (before, after), group in groups.items():
+        if row.selector.is_empty and not any(map(_may_set_fields, group[0].docs)):
+            continue
+        if row.values:
+            yield from _giving_a_forbidden_value(row, before, after, group, environment)
+            continue
         shifted = _shifted(row, before, after, group) if row.fields and before and after else {}
         chosen = {each for field in row.fields if field.reads_content for each in _altering_chosen(field, group)}
         yield from (change for change in group if _stops(row, change, shifted, change in chosen))
+
+
+def _may_set_fields(doc: Doc) -> bool:
+    """A definition only describes fields. A file that is compared as text sets some if it is a manifest's template."""
+    if doc.syntax == PLAIN:
+        return syntax_of(doc.file or "") == MANIFEST
+    return doc.kind != DEFINITION
+
+
+def _giving_a_forbidden_value(
+    row: ListRow, before: Doc | None, after: Doc | None, changes: list[Change], environment: str | None
+) -> list[Change]:
+    if not after:
+        return []
+    # What moves into the rule's selection brings all its values along.
+    was_selected = before is not None and row.selector.matches(before, environment or "")
+    giving = giving_the_value(row, before if was_selected else None, after, changes)
+    return [change for change in giving if _is_named_operation(row, change)]
+
+
+def _is_named_operation(row: ListRow, change: Change) -> bool:
+    names = {"any", change.operation}
+    if change.operation == "change":
+        names |= {"image", "add"} if change.old is ABSENT or change.doc.syntax == PLAIN else {"image"}
+    return not names.isdisjoint(row.operations)
 
 
 def stopped_by_manifest(row: ListRow, rendered: list[Change], state: State) -> Iterator[Change]:
