@@ -165,6 +165,8 @@ class _Walk:
         # A blind spot's own inputs are known without this walk.
         if self._is_wary or not is_first:
             self._note_inputs(node, may_lead_further)
+        elif node.named_by and node.named_by.kind == "ApplicationSet":
+            self._add_folders_of_template(node.named_by)
         if not may_lead_further and not controller.may_name_chart(text):
             return []
         written = [doc for tree, path in files for doc in self._docs_in(tree, path)] + generated
@@ -188,6 +190,17 @@ class _Walk:
                 raise _CouldBeAnything
         elif node.named_by and node.named_by.kind == "Kustomization":
             self._add_folder_with_variable(node, node.named_by)
+
+    def _add_folders_of_template(self, generator: Doc) -> None:
+        """Its Applications are not known. Their paths start with what the template or a generator spells out."""
+        layout, index = self._graph.layout, self._parse_cache.index(self._graph.tree)
+        fields = leaves(map_at(generator.body, "spec"))
+        texts = [text_of(value) for path, value in fields if path[-1:] == ("path",) or "values" in path[:-1]]
+        starts = {posixpath.dirname(text.partition("{{")[0]) if "{{" in text else text for text in texts}
+        named = {posixpath.normpath(f"/{start}").strip("/") for start in starts}
+        folders = tuple(f"{folder}/" for folder in named if folder and layout.is_folder(folder))
+        bases = index.reached((path for path in index.kustomizations if path.startswith(folders)), with_patches=True)
+        self._reach.inputs.append(BuildInputs(bases, folders=set(folders)))
 
     def _add_folder_with_variable(self, node: Node, parent: Doc) -> None:
         """A path such as `./apps/${CLUSTER}` may lead to any folder below the part that is written out."""

@@ -79,6 +79,8 @@ class TreeComparison:
             removed_environments=self.membership.removed,
         )
         comparison = rendering.with_what_is_unseen(comparison, selected) if rendering else comparison
+        if self.policy.forbids and not set(outside.changes).isdisjoint(spot.change for spot in comparison.unseen):
+            comparison = replace(comparison, outside=self._as_if_deployed(outside))
         unfollowed = unfollowed_releases(comparison.for_one_reader(), self.membership)
         return replace(comparison, unseen=[*comparison.unseen, *unfollowed])
 
@@ -203,6 +205,13 @@ class TreeComparison:
         )
         return self._with_sync(self._with_written_files(diff, paths, is_on), Parents()), self._unreadable(paths, None)
 
+    def _as_if_deployed(self, outside: EnvironmentDiff) -> EnvironmentDiff:
+        """A blind spot may deploy these files, so forbids must see what a sync of them would delete."""
+        written = [change for change in outside.changes if change not in outside.as_written]
+        implied = [*outside.implied, *implied_deletions(written, self.tree, self.parse_cache)]
+        deployed = self._with_sync(replace(outside, implied=implied, is_outside_environments=False), Parents())
+        return replace(deployed, is_outside_environments=True)
+
     def _with_sync(self, diff: EnvironmentDiff, parents: Parents) -> EnvironmentDiff:
         account = account_of(diff, parents, self.policy, self.ordered)
         return replace(diff, sync=account, implied=[*diff.implied, *account.deletions])
@@ -224,7 +233,7 @@ class TreeComparison:
         in_broken_files = self._in_broken_files(paths, name)
         implied = [*diff.implied, *in_broken_files]
         if self.policy.forbids and not diff.is_outside_environments:
-            implied += implied_deletions(written, self.tree, self.parse_cache)
+            implied += implied_deletions([*written, *as_written], self.tree, self.parse_cache)
             implied += skipped_by_argocd((self.files[path] for path in paths), name)
         return replace(
             diff,

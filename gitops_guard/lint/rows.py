@@ -35,13 +35,14 @@ def lint_forbid(row: ListRow, inventory: Inventory) -> Iterator[Finding]:
         yield from _dead_patterns(row, inventory)
         docs = [match.doc for match in select(row.selector)] if row.has_target else []
         # A forbidden field is most often one that nothing has yet.
-        for field in (each for each in row.fields if not any(any(each.find(doc.body)) for doc in docs)):
+        spelled_out = (field for field in row.fields if is_literal(field.steps[-1]))
+        for field in (field for field in spelled_out if not any(any(field.find(doc.body)) for doc in docs)):
             if (close := guess_field(field, docs)) and _is_slip_in_a_step(close):
                 yield flaw(row, "no-such-field", f"nothing that it selects has {field}", str(close))
         for variable in (each for each in row.variables if is_literal(each.name)):
             if (close := guess_variable(variable.name, docs)) and close.is_slip:
                 yield flaw(row, "no-such-field", f"nothing that it selects has {variable}", str(close))
-    elif inventory.is_whole:
+    elif inventory.is_whole and not _may_select_in_a_blind_spot(row, inventory):
         close = guess_selector(row.selector, inventory)
         is_slip = bool(close and close.is_slip)
         if "create" in row.operations and not is_slip:
@@ -50,6 +51,11 @@ def lint_forbid(row: ListRow, inventory: Inventory) -> Iterator[Finding]:
         is_for_new = "create" in row.operations or ("any" in row.operations and not is_slip and not _names_one(row))
         remedy = "fix the selector; if it is there to keep such things out, add `create` to its `operation`"
         yield _selects_nothing(row, inventory, str(close or remedy), is_error=not is_for_new)
+
+
+def _may_select_in_a_blind_spot(row: ListRow, inventory: Inventory) -> bool:
+    """Its files are judged as written, although nothing of them is rendered."""
+    return bool(inventory.comparison.blind_spots) and any(inventory.written(row.selector))
 
 
 def lint_permit(row: ListRow, policy: Policy, inventory: Inventory) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.controllers.objects import BOOKING, SIZES, application, deployment, kustomization, patch, set_spec
+from tests.controllers.objects import BOOKING, SIZES, application, deployment, kustomization, patch, resource, set_spec
 from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -58,3 +58,56 @@ def test_the_applications_in_a_plugins_folder_are_followed(argocd):
     argocd.policy(permit=PERMIT_ALL, unseen="error").land()
     assert unseen(argocd.write("elsewhere/a.yaml", {"kind": "Other"})) == []
     assert any("Application/more" in finding.message for finding in unseen(argocd.write(DEEP, deployment("big", 9))))
+
+
+KEEP_DATA = [{"id": "keep-data", "resource": "PersistentVolumeClaim/*", "operation": "delete", "why": "Data."}]
+
+
+@pytest.fixture
+def with_a_claim(argocd):
+    argocd.write("deep/base/claim.yaml", resource("v1", "PersistentVolumeClaim", "data"))
+    argocd.write("deep/base/big.yaml", deployment("big"))
+    argocd.write("deep/base/kustomization.yaml", {"resources": ["big.yaml", "claim.yaml"]})
+    return argocd.policy(permit=PERMIT_ALL, forbid=KEEP_DATA, invariants=None)
+
+
+def generator(path, **clusters):
+    template = {"metadata": {"name": "big"}, "spec": application("big", path)["spec"]}
+    generators = [{"clusters": {"selector": {"matchLabels": {"big": "yes"}}, **clusters}}]
+    return resource(
+        "argoproj.io/v1alpha1", "ApplicationSet", "big", "argocd", spec={"generators": generators, "template": template}
+    )
+
+
+@pytest.mark.parametrize(
+    "parent",
+    [
+        generator("sites/eu"),
+        generator("sites/{{name}}"),
+        generator("{{values.root}}/{{name}}", values={"root": "sites"}),
+    ],
+)
+def test_the_folders_of_a_generator_with_unknown_clusters_are_in_reach_with_their_bases(with_a_claim, parent):
+    repo = with_a_claim.write("sites/eu/kustomization.yaml", {"resources": ["../../deep/base"]})
+    repo.write("applications/big.yaml", parent).land()
+    assert unseen(repo.write("elsewhere/a.yaml", {"kind": "Other"})) == []
+    repo.write("deep/base/kustomization.yaml", {"resources": ["big.yaml"]})
+    assert ["ApplicationSet/big" in finding.message for finding in unseen(repo)] == [True]
+    assert [error.rule for error in repo.check().errors] == ["keep-data"]
+
+
+def test_an_entry_that_is_dropped_in_a_blind_spot_deletes_what_it_held(with_a_claim):
+    remote = "https://example.com/a.yaml"
+    repo = with_a_claim.write("deep/base/kustomization.yaml", {"resources": [remote, "claim.yaml"]})
+    repo.write("applications/big.yaml", application("big", "deep/base")).land()
+    assert [
+        error.rule for error in repo.write("deep/base/kustomization.yaml", {"resources": [remote]}).check().errors
+    ] == ["keep-data"]
+
+
+def test_lint_does_not_call_a_forbid_dead_that_selects_only_in_a_blind_spot(with_a_claim):
+    repo = with_a_claim.write(
+        "deep/base/kustomization.yaml", {"resources": ["https://example.com/a.yaml", "claim.yaml"]}
+    )
+    repo.write("applications/big.yaml", application("big", "deep/base"))
+    assert repo.policy(forbid=[KEEP_DATA[0] | {"resource": "PersistentVolumeClaim/data"}]).run("lint").status == 0
