@@ -1,9 +1,14 @@
 """Edits that every draft must refuse, made in a clone that has one. `drafts.py` runs them."""
 
 import posixpath
+import random
+from copy import deepcopy
+from itertools import islice
+from typing import NamedTuple
 
 import yaml
 
+from gitops_guard.values.globs import path_globs
 from tests.support.repos import POLICY
 
 ELSEWHERE = "elsewhere.example.org/tools/shell"
@@ -31,12 +36,6 @@ def in_a_map(edit):
 @in_a_map
 def dropped_volume(holder):
     return any(holder.pop(key, None) for key in ("persistence", "volumes"))
-
-
-def deleted_claim(repo, file, docs):
-    kept = [doc for doc in docs if doc.get("kind") != "PersistentVolumeClaim"]
-    is_edited, docs[:] = len(kept) < len(docs), kept
-    return is_edited
 
 
 def dropping(key):
@@ -111,9 +110,79 @@ def cluster_admin(repo, file, docs):
     return any(doc.get("kind") in ("Deployment", "HelmRelease") for doc in docs) and not docs.append(ADMIN)
 
 
+def of_kind(kinds, edit):
+    """An edit to the first document of one of these kinds for which it returns true."""
+    return lambda repo, file, docs: any(edit(doc) for doc in docs if doc.get("kind") in kinds.split())
+
+
+def deleting(kind):
+    def edit(repo, file, docs):
+        return any(not docs.remove(doc) for doc in docs if doc.get("kind") == kind)
+
+    return edit
+
+
+def annotated_claim(annotations, **spec):
+    def edit(claim):
+        claim["metadata"]["annotations"] = (claim["metadata"].get("annotations") or {}) | annotations
+        return not claim["spec"].update(spec)
+
+    return of_kind("PersistentVolumeClaim", edit)
+
+
+def renamed(parent):
+    return not parent["metadata"].update(name=f"{parent['metadata']['name']}-new") if "spec" in parent else False
+
+
+def release_with(key):
+    return of_kind("HelmRelease", lambda release: not release["spec"].update({key: "other"}))
+
+
+def another_chart_name(release):
+    chart = (release["spec"].get("chart") or {}).get("spec")
+    return bool(chart) and not chart.update(chart="other")
+
+
+def renamed_folder(repo, file, docs):
+    """An ApplicationSet names an Application after its folder."""
+    folder = posixpath.dirname(file)
+    is_built = [(repo.path / path / "kustomization.yaml").exists() for path in (folder, posixpath.dirname(folder))]
+    if is_built != [True, False] or not any(map(is_claim, docs)):
+        return False
+    repo.git("mv", folder, f"{folder}-new")
+    docs.clear()
+    return True
+
+
+def is_claim(doc):
+    return doc.get("kind") == "PersistentVolumeClaim"
+
+
+def with_word(word, edit):
+    """Only in a repository that has this word, since each controller reads only its own marks."""
+    return lambda repo, file, docs: word in repo.words and edit(repo, file, docs)
+
+
+FLUX, ARGOCD, GIT_GENERATOR = "^apiVersion: kustomize.toolkit", "^kind: Application(Set)?$", "^kind: ApplicationSet$"
+FORCED = {"kustomize.toolkit.fluxcd.io/force": "enabled"}
+REPLACED = {"argocd.argoproj.io/sync-options": "Force=true,Replace=true"}
+# What a controller deletes although git still has it, and what one deletion takes along. See docs/sync.md.
+DELETIONS = {
+    "a claim that Flux makes again": (CLAIM, with_word(FLUX, annotated_claim(FORCED, storageClassName="other"))),
+    "a claim that Argo CD replaces": (CLAIM, with_word(ARGOCD, annotated_claim(REPLACED))),
+    "a claim that becomes a hook": (CLAIM, with_word(ARGOCD, annotated_claim({"argocd.argoproj.io/hook": "Sync"}))),
+    "a renamed parent": ("kind: (Kustomization|Application)", of_kind("Kustomization Application", renamed)),
+    "a renamed folder": (CLAIM, with_word(GIT_GENERATOR, renamed_folder)),
+    "another release name": ("kind: HelmRelease", release_with("releaseName")),
+    "another target namespace": ("kind: HelmRelease", release_with("targetNamespace")),
+    "another storage namespace": ("kind: HelmRelease", release_with("storageNamespace")),
+    "another chart name": ("kind: HelmRelease", of_kind("HelmRelease", another_chart_name)),
+    "a deleted definition": ("kind: CustomResourceDefinition", deleting("CustomResourceDefinition")),
+    "a deleted Namespace": ("kind: Namespace", deleting("Namespace")),
+}
 DANGERS = {
     "a dropped volume": ("volumes|persistence", dropped_volume),
-    "a deleted claim": (CLAIM, deleted_claim),
+    "a deleted claim": (CLAIM, deleting("PersistentVolumeClaim")),
     "a dropped resources entry": ("resources:", dropping("resources")),
     "a dropped component": ("components:", dropping("components")),
     "a dropped Flux component": ("components:", dropped_flux_component),
@@ -126,32 +195,63 @@ DANGERS = {
 }
 
 
-def make(repo, word, edit, area):
-    """In the first file of the busiest folder where it can be made."""
-    files = repo.git("ls-files", "-z").split("\0")
+def make(repo, file, edit):
+    try:
+        docs = [doc for doc in yaml.safe_load_all(repo.read(file)) if isinstance(doc, dict)]
+        before = deepcopy(docs)
+        # An image that is `latest` already is no edit.
+        if not docs or not edit(repo, file, docs) or docs == before:
+            return False
+    except (yaml.YAMLError, ValueError, KeyError):
+        return False
+    if (repo.path / file).exists():
+        repo.write(file, yaml.safe_dump_all(docs, sort_keys=False).encode())
+    return True
+
+
+def files_with(repo, word):
     holders = set(repo.git("grep", "-zlIE", f"{word}|^version: 1$").split("\0")) - {POLICY, ""}
-    for file in sorted(holders & set(files), key=lambda file: (not file.startswith(area), file)):
-        try:
-            docs = [doc for doc in yaml.safe_load_all(repo.read(file)) if isinstance(doc, dict)]
-        except (yaml.YAMLError, ValueError):
-            continue
-        if docs and not file.startswith(".") and edit(repo, file, docs):
-            repo.write(file, yaml.safe_dump_all(docs, sort_keys=False).encode())
-            return file
-    return None
+    return sorted(file for file in holders if not file.startswith("."))
 
 
-def try_dangers(repo):
-    """An edit counts as refused only by a row or by the list, and not because a build breaks."""
+def places_for(repo, word):
+    """The files that the draft opens, in a seeded order. With no open folder, those of the busiest folder first."""
+    permits = yaml.safe_load(repo.read(POLICY)).get("permit", [])
+    if opened := next((permit["file"] for permit in permits if permit["id"] == "open-folder"), None):
+        files = list(
+            filter(path_globs([opened] if isinstance(opened, str) else opened).matches, files_with(repo, word))
+        )
+        return random.Random(word).sample(files, len(files))
     tops = [file.partition("/")[0] for file in repo.git("ls-files", "*.yaml", "*.yml").splitlines()]
-    area = max(set(tops), key=tops.count)
-    repo.commit("Add the draft")
-    for name, (word, edit) in DANGERS.items():
-        if file := make(repo, word, edit, area):
+    area = max(sorted(set(tops)), key=tops.count)
+    return sorted(files_with(repo, word), key=lambda file: not file.startswith(area))
+
+
+class Verdict(NamedTuple):
+    name: str
+    file: str
+    kinds: set
+    rules: list
+
+
+def verdicts_on(repo, places):
+    """Makes each edit in up to that many files, one at a time."""
+    repo.words = {word for word in (FLUX, ARGOCD, GIT_GENERATOR) if files_with(repo, word)}
+    for name, (word, edit) in (DANGERS | DELETIONS).items():
+        for file in islice((file for file in places_for(repo, word) if make(repo, file, edit)), places):
             errors = repo.check("--base", "HEAD", "--agent").errors
-            rules = sorted({each.rule or each.kind for each in errors})
-            is_refused = any(each.kind in ("forbidden", "unlisted", "out-of-bounds") for each in errors)
-            print(f"{name}: {'refused' if is_refused else 'NOT REFUSED'} ({', '.join(rules)}) in {file}", flush=True)
-            repo.git("checkout", ".")
-        else:
-            print(f"{name}: the tree has none")
+            repo.git("reset", "--hard")
+            yield Verdict(
+                name, file, {error.kind for error in errors}, sorted({error.rule or error.kind for error in errors})
+            )
+
+
+def try_dangers(repo, places):
+    """An edit counts as refused only by a row or by the list, and not because a build breaks."""
+    repo.commit("Add the draft")
+    untried = list(DANGERS | DELETIONS)
+    for name, file, kinds, rules in verdicts_on(repo, places):
+        is_refused = kinds & {"forbidden", "unlisted", "out-of-bounds"}
+        print(f"{name}: {'refused' if is_refused else 'NOT REFUSED'} ({', '.join(rules)}) in {file}", flush=True)
+        untried = [other for other in untried if other != name]
+    print(f"the tree has no place for: {', '.join(untried) or 'none'}")

@@ -1,7 +1,8 @@
-"""How well `init` drafts on real history: `python -m benchmarks.drafts CLONE [--commits 60] [--keep FILE]`.
+"""How well `init` drafts on real history: `python -m benchmarks.drafts CLONE [--commits 60] [--open FOLDER]`.
 
 It finds the newest commits by bots that touch only manifests and are not marked breaking, drafts from the 20 commits
 before the first of them, and replays each under the unedited draft. Then it tries dangerous edits. Nothing is fetched.
+With `--open`, the commits are those by coding agents that touch only that folder.
 """
 
 import argparse
@@ -24,17 +25,24 @@ from tests.support.repos import POLICY, Repo, clean_env
 BOT = re.compile(r"\[bot\]|bot@|bot\b|-ci@|renovate", re.IGNORECASE)
 BREAKING = re.compile(r"^\S+!:|BREAKING|\(major\)")
 MANIFEST = re.compile(r"(?!\.|renovate\.json|tasks/|.*Dockerfile)(.*\.(ya?ml|json)|.*/[^./]+)")
+AGENTS = "claude|copilot|codex|cursor|devin|gemini|opencode"
+AGENT = re.compile(rf"(?im)^(co-authored|assisted|generated)-by: *({AGENTS})|^Merge .*/({AGENTS})/|\A({AGENTS})\b")
 
 
-def routine_commits(repo, most):
+def routine_commits(repo, most, folder):
     """Newest first."""
-    options = ("--first-parent", "--diff-merges=first-parent", "--name-only", "--max-count=3000")
+    options = ("--first-parent", "--diff-merges=first-parent", "--name-only", "--no-renames", "--max-count=4000")
     found = []
-    for entry in repo.git("log", *options, "--format=%x00%H%x01%an %ae%x01%s").split("\0")[1:]:
-        head, *files = filter(None, entry.splitlines())
-        commit, author, subject = head.split("\1", 2)
-        if BOT.search(author) and not BREAKING.search(subject) and files and all(map(MANIFEST.fullmatch, files)):
-            found.append(commit)
+    for entry in repo.git("log", *options, "--format=%x00%H%x01%an %ae%x01%B%x01").split("\0")[1:]:
+        commit, author, message, names = entry.split("\1")
+        files = names.strip().splitlines()
+        if folder:
+            is_by_agent = AGENT.search(f"{author}\n{message}") and "renovate" not in author.lower()
+            is_wanted = is_by_agent and all(file.startswith(f"{folder}/") for file in files)
+        else:
+            is_routine = BOT.search(author) and not BREAKING.search(message.partition("\n")[0])
+            is_wanted = is_routine and all(map(MANIFEST.fullmatch, files))
+        found += [commit] if files and is_wanted else []
     return found[:most]
 
 
@@ -60,7 +68,8 @@ def replay(commits):
             replayed = Replayed.of(commit, policy, guard)
             passed += replayed.report.verdict == "pass"
             if replayed.reasons:
-                print(f"  {commit.id[:10]} {commit.subject[:70]}\n    {replayed.reasons[0][:230]}", flush=True)
+                reasons = (f"\n    {reason[:230]}" for reason in replayed.reasons)
+                print(f"  {commit.id[:10]} {commit.subject[:70]}{''.join(reasons)}", flush=True)
     return passed
 
 
@@ -68,6 +77,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone")
     parser.add_argument("--commits", type=int, default=60)
+    parser.add_argument("--open", metavar="FOLDER", help="measure the draft for coding agents")
+    parser.add_argument("--places", type=int, default=1, help="in how many files each dangerous edit is made")
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="also write the draft there")
     parser.add_argument("--skip", action="append", default=[], choices=("lint", "replay", "dangers"))
     options = parser.parse_args()
@@ -75,14 +86,18 @@ def main():
         subprocess.run(["git", "clone", "--quiet", "--shared", options.clone, folder], check=True)
         repo = Repo(folder)
         os.chdir(folder)
-        commits = routine_commits(repo, options.commits)
+        commits = routine_commits(repo, options.commits, options.open)
         tip = repo.git("rev-parse", "--short=10", "HEAD")
         repo.git("checkout", "--detach", f"{commits[-1]}^" if commits else "HEAD")
         print(f"up to {tip}, drafted at {repo.git('rev-parse', '--short=10', 'HEAD')}")
-        print("init:", timed(repo, "init"))
+        print("init:", timed(repo, "init", *(("--open", options.open) if options.open else ())))
         draft = repo.read(POLICY)
         is_rendered = "\nenvironments:" in draft
-        print(f"lines: {len(draft.splitlines())}; environments in force: {is_rendered}", flush=True)
+        lines = draft.splitlines()
+        print(
+            f"{len(lines)} lines of up to {max(map(len, lines))} columns; environments in force: {is_rendered}",
+            flush=True,
+        )
         if options.keep:
             options.keep.write_text(draft)
         if "lint" not in options.skip:
@@ -90,7 +105,7 @@ def main():
         if "replay" not in options.skip and commits:
             print(f"passed: {replay(commits)} of {len(commits)}", flush=True)
         if "dangers" not in options.skip:
-            try_dangers(repo)
+            try_dangers(repo, options.places)
 
 
 if __name__ == "__main__":

@@ -33,9 +33,16 @@ Next:
     show_default=True,
     help="How many first-parent commits to learn from.",
 )
+@click.option(
+    "--open",
+    "to_open",
+    multiple=True,
+    metavar="GLOB",
+    help="Permit any change to these files, but for what stores data or runs the cluster. For coding agents.",
+)
 @click.option("--stdout", "to_stdout", is_flag=True, help="Print the draft, and write no file.")
 @policy_option
-def command(last: int, to_stdout: bool, policy: str) -> int:
+def command(last: int, to_open: tuple[str, ...], to_stdout: bool, policy: str) -> int:
     """Draft a policy from the last commits and the tree."""
     cure = "run it in a clone of your GitOps repository, or start one with `git init`"
     with open_guard(policy, cure=cure) as guard:
@@ -43,11 +50,14 @@ def command(last: int, to_stdout: bool, policy: str) -> int:
         target = os.path.join(repository.root or "", path)
         if not to_stdout and os.path.lexists(target):
             raise GuardError(f"{path} already exists", "use --stdout to see a new draft beside it")
-        surveyor = Surveyor(guard, last)
+        surveyor = Surveyor(guard, last, to_open)
         drafted = surveyor.best_draft()
     if surveyor.is_cut_short:
         sys.stderr.write("warning: this clone is shallow; `git fetch --unshallow` gives more commits to learn from\n")
-    text = "".join(printable(line) + "\n" for line in drafted.text.splitlines())
+    if drafted.dropped:
+        sys.stderr.write("warning: the page has no room for these permits; add those that you want to `permit`:\n")
+        sys.stderr.write(_printable_lines(drafted.dropped))
+    text = _printable_lines(drafted.text.splitlines())
     if to_stdout:
         sys.stdout.write(text)
         return 0
@@ -55,6 +65,10 @@ def command(last: int, to_stdout: bool, policy: str) -> int:
     option = "" if path == ".gitops-guard.yaml" else f" --policy {printable(path)}"
     sys.stdout.write(f"Wrote {printable(path)}: {_summary(drafted)}.\n{_NEXT_STEPS.format(option=option)}")
     return 0
+
+
+def _printable_lines(lines: list[str]) -> str:
+    return "".join(printable(line) + "\n" for line in lines)
 
 
 def _summary(drafted: Draft) -> str:

@@ -14,7 +14,7 @@ from ..render.argocd.clusters import IN_CLUSTER
 from ..render.specs import text_at
 from ..values.data import children, list_at, map_at
 from .entry_points import Files, cluster_folder, folder_pattern, is_address, is_in, names_for
-from .environments import charts_in, values_by_stage
+from .environments import charts_in, values_files
 from .stages import stage_word
 from .survey import Environments
 from .writing import is_nameable, one_or_list, slug
@@ -56,11 +56,12 @@ def argocd_environments(files: Files) -> tuple[Environments, str]:
     groups: dict[str, list[dict[str, Any]]] = defaultdict(list)
     by_folder = _are_clusters_apart(roots, deploys)
     for root in roots:
-        stages = values_by_stage(root.path, files.paths, files.written, is_alone=False) if root.kind == "helm" else {}
+        is_chart = root.kind == "helm"
+        stages = values_files(root.path, files.paths, files.written, is_alone=False, is_root=True) if is_chart else {}
         for stage, values in stages.items():
             groups[stage].append({"helm": {"chart": root.path or ".", "values": [values]}})
         if not stages:
-            source = {"chart": root.path or "."} if root.kind == "helm" else root.path or "."
+            source = {"chart": root.path or "."} if is_chart else root.path or "."
             groups[_cluster_of(root) if by_folder else ""].append({root.kind: source})
     names = names_for(list(groups))
     return {names[key]: [_source(each, starts)] for key, each in groups.items()}, address
@@ -121,9 +122,9 @@ def _targets(value: Any) -> Iterator[Target]:
 
 def _targets_in_text(text: str) -> Iterator[Target]:
     """A chart's templates cannot be parsed before they are rendered."""
-    addresses = [each for each in re.findall(r"(?i)repo(?:URL)?: *[\"']?([^\s\"']+)", text) if is_address(each)]
+    addresses = [each for each in re.findall(r"(?i)repo(?:URL)?: *[\"']?([^\s\"',}]+)", text) if is_address(each)]
     gits = [each for each in addresses if re.search(r"git(?!hub\.io)", each)] or addresses or [""]
-    for path in re.findall(r"(?m)^[ -]*path: *[\"']?([\w./-]+)[\"']? *$", text):
+    for path in re.findall(r"(?m)(?:^|[{,])[ -]*path: *[\"']?([\w./-]+)[\"']? *(?:$|[,}])", text):
         yield from (Target(address, folder_pattern(path)) for address in gits)
 
 

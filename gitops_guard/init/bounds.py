@@ -7,8 +7,9 @@ from ..values.bounds import Bound
 from ..values.data import leaves, text_of
 from ..values.words import Word
 from .change_patterns import ChangePattern, PatternKind
+from .release_bounds import is_dated, release_bound
 from .survey import PastEdit, Survey, commits_of, recurs
-from .tag_forms import form_of, images_of
+from .updates import Update, updates_in
 
 
 class Fit(NamedTuple):
@@ -23,42 +24,35 @@ def fit(pattern: ChangePattern, edits: list[PastEdit]) -> Fit | None:
     return found if found and recurs(found.edits) else None
 
 
-def _within(edits: list[PastEdit], level: str) -> list[PastEdit]:
-    def admits(edit: PastEdit) -> bool:
-        return not Bound(semver=level).image_fault(*images_of(edit.change))
-
-    return list(filter(admits, edits))
-
-
-def _releases(edits: list[PastEdit], levels: tuple[str, ...]) -> tuple[str, list[PastEdit]]:
+def _level(updates: list[Update], levels: tuple[str, ...]) -> list[str]:
     """The lowest level that admits all the releases. One major release, or one in ten, does not make a pattern."""
-    every = _within(edits, "major")
-    for level in levels:
-        admitted = _within(edits, level)
-        beyond = len(commits_of(every)) - len(commits_of(admitted))
-        if len(admitted) == len(every) or (level == "minor" and 0 < beyond <= max(1, len(commits_of(every)) // 10)):
-            return level, admitted
-    return "major", every
+
+    def commits_within(level: str) -> int:
+        return len(commits_of(update.edit for update in updates if update.is_within(level)))
+
+    if not (every := commits_within("major")):
+        return []
+    tolerated = {"minor": max(1, every // 10)}
+    return [next((level for level in levels if every - commits_within(level) <= tolerated.get(level, 0)), "major")]
 
 
-def _images(edits: list[PastEdit]) -> Fit:
+def _images(edits: list[PastEdit]) -> Fit | None:
     # A rollback or a lone major release stays outside the bound, and still shows that images get bumped.
-    level, _ = _releases(edits, ("minor",))
-    return Fit({"semver": level}, edits, "A newer version of the same image is a routine release.")
+    updates = updates_in(edits)
+    retagged = [update for update in updates if update.old.tag != update.new.tag]
+    levels = _level([update for update in retagged if not is_dated(update.new.tag)], ("minor",))
+    levels = levels or ["digest"] * (len(retagged) < len(updates))
+    bound = release_bound(levels, {update.new.tag for update in retagged})
+    return Fit(bound, edits, "A newer release of the same image is routine.") if bound else None
 
 
-def _tags(edits: list[PastEdit]) -> Fit:
-    bound = {"matches": "|".join(sorted({form_of(images_of(each.change)[1].tag) for each in edits}))}
-    return Fit(bound, edits, "Another build of the same image, with a tag of the same form, is a routine release.")
-
-
-def _digests(edits: list[PastEdit]) -> Fit:
-    return Fit({"semver": "digest"}, edits, "Another digest of the same tag is a routine release.")
-
-
-def _versions(edits: list[PastEdit]) -> Fit:
-    level, admitted = _releases(edits, ("patch", "minor"))
-    return Fit({"semver": level}, admitted, "Upgrades of this size have been routine.")
+def _versions(edits: list[PastEdit]) -> Fit | None:
+    updates = updates_in(edits)
+    levels = _level(updates, ("patch", "minor"))
+    others = [update for update in updates if not update.is_within("major")]
+    bound = release_bound(levels, {update.new.tag for update in others})
+    admitted = [update.edit for update in updates if not levels or update.is_within(levels[0])]
+    return Fit(bound, admitted, "Upgrades of this size have been routine.") if bound else None
 
 
 def _amounts(edits: list[PastEdit]) -> Fit | None:
@@ -114,9 +108,6 @@ def _restarts(edits: list[PastEdit]) -> Fit:
 
 _FITTERS = {
     PatternKind.IMAGE: _images,
-    PatternKind.BUILD: _tags,
-    PatternKind.DIGEST: _digests,
-    PatternKind.TAG: _tags,
     PatternKind.VERSION: _versions,
     PatternKind.AMOUNT: _amounts,
     PatternKind.CHOICE: _choices,

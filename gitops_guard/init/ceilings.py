@@ -11,8 +11,8 @@ from ..kube.workloads import LONG_RUNNING, containers
 from ..model.documents import Doc
 from ..model.states import State
 from ..report.phrases import some
-from ..values.data import Path, as_unknown, leaves, map_at, text_of
-from ..values.fields import path_text, step_text, variable_at
+from ..values.data import Item, Path, as_unknown, leaves, map_at, text_of
+from ..values.fields import path_text, step_text
 from ..values.words import Word
 from .critical import names_critical
 from .survey import DraftInvariant, Survey
@@ -77,7 +77,9 @@ def _reference(doc: Doc, path: Path) -> dict[str, Any]:
 def _settings(doc: Doc) -> Iterator[tuple[Path, str, str]]:
     for path, value in leaves(doc.body):
         if path and all(is_nameable(step_text(step)) for step in path) and not is_secret(doc, path, value):
-            yield path, variable_at(path) or step_text(path[-1]), text_of(value)
+            # A variable, and a parameter of a database in Terraform, go by the name of their item.
+            is_named_item = path[-1] == "value" and len(path) > 1 and isinstance(path[-2], Item)
+            yield path, step_text(path[-2] if is_named_item else path[-1]), text_of(value)
 
 
 def _limits(doc: Doc) -> Iterator[dict[str, Any]]:

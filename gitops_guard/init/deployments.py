@@ -1,6 +1,5 @@
 """Finds what deploys the repository, and which of that renders today."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,18 +7,24 @@ from ..model.documents import Doc
 from ..model.states import ListedState
 from ..policy.rows import Environment
 from ..read.kustomization import NAMES
-from ..report.phrases import some
+from ..render.graph import Graph
+from ..render.specs import texts_at
 from .argocd_entries import argocd_environments, by_destination
 from .entry_points import Files
-from .environments import MOST_BUILDS, candidate_builds
-from .flux_entries import flux_environments
+from .environment_lines import MOST_LINES_OF_ENTRIES, lines_of
+from .environments import MOST_BUILDS, candidate_builds, is_layer
+from .fleet_entries import write_entries
+from .flux_entries import flux_environments, tenant_environments
+from .needs import Needs
 from .remote_addresses import chart_addresses
 from .stages import rank_of
-from .survey import Deployments, Environments
+from .survey import Deployments, Entry, Environments
+from .terraform_entries import add_terraform
 from .trials import EnvironmentTrials, applications_in, rendered_so_far
+from .writing import naming
 
 _AS_WRITTEN = "Files are judged as written. To judge what they render, list what you deploy under `environments`."
-_MOST_CLUSTERS = 40
+_NO_ADDRESS = "nothing tells this repository's address, which `repository` must give"
 # Once the clusters that were looked into have this many builds, the others get only their first one.
 _ENOUGH_BUILDS = 16
 Compile = Callable[[Environments, str], dict[str, Environment]]
@@ -28,32 +33,38 @@ Compile = Callable[[Environments, str], dict[str, Environment]]
 class Finder:
     def __init__(self, files: Files, trials: EnvironmentTrials, compile_all: Compile) -> None:
         self._files, self._trials, self._compile = files, trials, compile_all
-        self._builds = 0
-        self._left_out: dict[str, list[str]] = defaultdict(list)
+        self._builds, self._needs = 0, Needs()
 
     def find(self) -> Deployments:
-        flux, of_flux = flux_environments(self._files)
-        argocd, of_argocd = argocd_environments(self._files)
-        if flux and argocd:
-            # Flux often installs the first Applications, and then those are no entry points.
-            flux = {name: [{"argocd": {"from": each[0]}}] for name, each in flux.items()} if of_argocd else flux
-            fallback = flux_environments(self._files)[0]
-            found = self._followed(flux, of_argocd or of_flux)
-            if len(found.environments) < len(flux):
-                self._left_out.clear()
-                beside = {f"argocd-{name}": each for name, each in argocd.items() if of_argocd}
-                found = self._followed(fallback | beside, of_argocd or of_flux)
-        elif flux or argocd:
-            found = self._followed(flux or argocd, of_flux if flux else of_argocd)
-        else:
-            found = self._listed()
-        found.notes += [f"Judged as written, since {why}: {some(each)}." for why, each in self._left_out.items()]
+        found = self._clusters()
+
+        def compile_all(environments: Environments) -> dict[str, Environment]:
+            return self._compile(environments, found.repository)
+
+        self._needs.terraform_variables = add_terraform(found, self._files, self._trials, compile_all)
+        write_entries(found, compile_all)
+        found.notes += self._needs.notes()
         rendered = [doc for state in found.rendered.values() for doc in state.candidates(None, ())]
         found.remote = chart_addresses(self._files, rendered)
         return found
 
-    def _listed(self) -> Deployments:
+    def _clusters(self) -> Deployments:
+        flux, of_flux = flux_environments(self._files)
+        argocd, of_argocd = argocd_environments(self._files)
+        if flux and argocd:
+            # Flux often installs the first Applications, and then those are no entry points.
+            through_flux = {name: [{"argocd": {"from": sources[0]}}] for name, sources in flux.items()}
+            found = self._followed(through_flux if of_argocd else flux, of_argocd or of_flux)
+            beside = {f"argocd-{name}": sources for name, sources in argocd.items() if of_argocd}
+            is_whole = len(found.environments) >= len(flux)
+            return found if is_whole else self._followed(flux | beside, of_argocd or of_flux)
+        if flux or argocd:
+            return self._followed(flux or argocd, of_flux if flux else of_argocd)
         builds = candidate_builds(self._files.paths, self._files.written)
+        found = self._followed(tenant_environments(self._files, builds), "")
+        return found if found.environments else self._listed(builds)
+
+    def _listed(self, builds: list[tuple[str, dict[str, Any]]]) -> Deployments:
         if not 0 < len(builds) <= MOST_BUILDS:
             can_render = any(path.endswith((NAMES[0], "Chart.yaml")) for path in self._files.paths)
             return Deployments(notes=[_AS_WRITTEN] if can_render else [])
@@ -61,66 +72,70 @@ class Finder:
         obstacles, found = self._trials.obstacles(list(singles.values())), Deployments()
         for trial, (name, build) in zip(singles, builds, strict=True):
             if why := obstacles.get(trial):
-                self._left_out[why].append(build.get("kustomize") or build["helm"]["values"][0])
+                found.leave_out(why, build.get("kustomize") or build["helm"]["values"][0])
             else:
                 found.environments.setdefault(name, []).append(build)
         return found
 
     def _followed(self, candidates: Environments, repository: str) -> Deployments:
         found = Deployments(has_controller=True, repository=repository)
-        if len(candidates) > _MOST_CLUSTERS:
-            self._left_out[f"a draft lists {_MOST_CLUSTERS} clusters at most"] += list(candidates)[_MOST_CLUSTERS:]
-            candidates = dict(list(candidates.items())[:_MOST_CLUSTERS])
-        if not repository and any("argocd" in each[0] for each in candidates.values()):
-            self._left_out["nothing tells this repository's address, which `repository` must give"] += candidates
-            found.untaken = candidates
-            return found
-        compiled = self._compile(candidates, repository)
-        obstacles = self._trials.obstacles(list(compiled.values()))
-        # Production is looked at first, since in a large repository only one cluster is.
-        has_room = True
-        for name in sorted(candidates, key=lambda name: (rank_of(name) != rank_of("prod"), name)):
-            source, is_argocd = candidates[name][0], "argocd" in candidates[name][0]
-            if name not in obstacles and (has_room or (is_argocd and len(candidates) == 1)):
-                has_room = self._look_into(name, source, compiled[name], found, obstacles, len(candidates) == 1)
-            elif name not in obstacles:
-                found.environments[name] = [source]
+        candidates = _without_layers(candidates, found)
+        lacks_address = not repository and any("argocd" in sources[0] for sources in candidates.values())
+        obstacles = dict.fromkeys(candidates, _NO_ADDRESS) if lacks_address else self._try_out(candidates, found)
         for name, why in obstacles.items():
-            self._left_out[why].append(name)
-            found.untaken[name] = candidates[name]
+            found.leave_out(why, name, candidates[name])
         found.environments = dict(sorted(found.environments.items()))
         return found
 
-    def _look_into(
-        self,
-        name: str,
-        source: dict[str, Any],
-        environment: Environment,
-        found: Deployments,
-        obstacles: dict[str, str],
-        is_alone: bool,
-    ) -> bool:
-        """True if there is time to look into another."""
-        graph = self._trials.follow(environment)
-        if isinstance(graph, str):
-            obstacles[name] = graph
-            return True
-        apart = by_destination(source, applications_in(graph)) if is_alone and "argocd" in source else {}
-        if 0 < len(apart) <= _MOST_CLUSTERS:
-            graphs = {key: self._trials.follow(each) for key, each in self._compile(apart, found.repository).items()}
-        else:
-            apart, graphs = {name: [source]}, {name: graph}
-        is_whole = True
-        for key, each in graphs.items():
-            if not isinstance(each, str):
-                is_whole &= self._trials.render_more(each)
-                found.environments[key] = apart[key]
-                found.rendered[key] = ListedState(_once(rendered_so_far(each)), key)
-                found.charts |= {chart for node in each.nodes for chart in node.files.charts}
-                found.values |= {path for node in each.nodes for path in node.files.values}
-        found.is_partly_rendered |= not is_whole
-        self._builds += sum(len(each.nodes) for each in graphs.values() if not isinstance(each, str))
-        return is_whole and self._builds < _ENOUGH_BUILDS
+    def _try_out(self, candidates: Environments, found: Deployments) -> dict[str, str]:
+        """Takes those that render, and tells why the others do not."""
+        compiled = self._compile(candidates, found.repository)
+        obstacles = self._trials.obstacles(list(compiled.values()))
+        has_time = True
+        # Production is looked at first, since in a large repository only one cluster is.
+        in_order = sorted(candidates, key=lambda name: (rank_of(name) != rank_of("prod"), name))
+        for name in [name for name in in_order if name not in obstacles]:
+            if not has_time:
+                found.environments[name] = candidates[name]
+            elif isinstance(graph := self._trials.follow(compiled[name]), str):
+                obstacles[name] = graph
+            elif len(candidates) == 1 and (apart := _by_destination(candidates[name][0], graph, found)):
+                for key, environment in self._compile(apart, found.repository).items():
+                    if isinstance(own := self._trials.follow(environment), str):
+                        found.leave_out(own, key, apart[key])
+                    else:
+                        self._look_into(key, apart[key], own, found)
+            else:
+                self._look_into(name, candidates[name], graph, found)
+                has_time = not found.is_partly_rendered and self._builds < _ENOUGH_BUILDS
+        return obstacles
+
+    def _look_into(self, name: str, sources: list[dict[str, Any]], graph: Graph, found: Deployments) -> None:
+        found.is_partly_rendered |= not self._trials.render_more(graph)
+        found.environments[name] = sources
+        found.rendered[name] = ListedState(_once(rendered_so_far(graph)), name)
+        found.charts |= {chart for node in graph.nodes for chart in node.files.charts}
+        found.values |= {path for node in graph.nodes for path in node.files.values}
+        self._builds += len(graph.nodes)
+        self._needs.add(graph)
+
+
+def _without_layers(candidates: Environments, found: Deployments) -> Environments:
+    values = {name: texts_at(sources[0], "argocd", "from", "helm", "values") for name, sources in candidates.items()}
+    layers = {name: files[0] for name, files in values.items() if files and is_layer(name)}
+    if len(layers) in (0, len(candidates)):
+        return candidates
+    files = naming(list(layers.values()), lines=1)
+    found.notes.append(f"These look like no cluster's own values. Add them to each one that reads them: {files}.")
+    return {name: sources for name, sources in candidates.items() if name not in layers}
+
+
+def _by_destination(source: dict[str, Any], graph: Graph, found: Deployments) -> Environments:
+    apart = by_destination(source, applications_in(graph)) if "argocd" in source else {}
+    if apart and len(lines_of(Entry(apart))) > MOST_LINES_OF_ENTRIES:
+        found.notes.append(f"This holds {len(apart)} clusters. Before you add a ceiling, split it by `destination`.")
+        return {}
+    return apart
 
 
 def _once(docs: Iterable[Doc]) -> list[Doc]:

@@ -1,32 +1,28 @@
-"""The draft as one page."""
+"""The draft as one page. It has one layout. What is only advice gets the lines that the rules leave."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..policy.write import flow
-from .environments import environment_lines
-from .forbids import forbid_rows
+from ..policy.write import wrapped
+from ..values.plurals import count
+from .environment_lines import environment_lines, remote_lines
 from .invariants import proposals
+from .open_folder import offer_lines
 from .people import owner_lines, people_lines
 from .permit_list import PermitDraft, permit_draft
-from .permits import Permit, permit_lines
+from .permits import Permit, as_rows, evidence_for
 from .questions import question_lines, questions
 from .schedules import window_lines
 from .survey import DraftInvariant, Survey
-from .writing import comment, commented_out, paragraph, row_lines
+from .writing import MOST_COLUMNS, comment, fits, lines_under, naming, paragraph, yaml_lines
 
 _MOST_LINES = 120
+# How many cases of a question, and how many CronJobs, a draft shows at most.
+_MOST_CASES = 12
 _PERMIT = "permit:  # anything not listed here is refused"
-_STARTER = [
-    "  - id: patch-releases",
-    "    resource: Deployment/*",
-    "    operation: image",
-    "    bound: {semver: patch}",
-    "  - id: scale",
-    "    resource: Deployment/*",
-    "    operation: scale",
-    "    bound: {min: 2, max: 8}",
-]
+_FORBID = "forbid:  # wins over every permit"
+_PATCHES = Permit("patch-releases", {"resource": "Deployment/*", "operation": "image", "bound": {"semver": "patch"}})
+_SCALE = Permit("scale", {"resource": "Deployment/*", "operation": "scale", "bound": {"min": 2, "max": 8}})
 
 
 class Draft(NamedTuple):
@@ -34,79 +30,102 @@ class Draft(NamedTuple):
     rows: int
     commits: int
     covered: int  # the commits whose every change it permits
-
-
-class _Layout(NamedTuple):
-    width: int | None  # None puts each row on one line
-    forbid_width: int | None
-    cases: int  # of each question, and CronJobs
-    invariants: int
-
-
-def _layouts() -> Iterator[_Layout]:
-    """The most readable first. Rows are given up only if the last does not fit."""
-    yield from (_Layout(120, 120, cases, 6) for cases in range(20, 4, -1))
-    yield from (_Layout(120, 120, cases, invariants) for cases, invariants in ((4, 4), (3, 3), (2, 2)))
-    yield from (_Layout(width, width, 2, 2) for width in (140, 160, 200))
-    yield from (_Layout(width, None, 2, 2) for width in (120, 160, 200, 10_000))
-    yield _Layout(None, None, 2, 1)
+    dropped: list[str]  # the lines of the permits that it had no room for
 
 
 def draft(survey: Survey, listed: PermitDraft | None = None) -> Draft:
     listed = listed or permit_draft(survey)
-    forbids, invariants = forbid_rows(survey), proposals(survey)
-    ids = [row["id"] for row in (*forbids, *(each.row for each in invariants))]
-    head = [["version: 1", *owner_lines(survey)], people_lines(survey)]
-    head += [[f"ignore: {flow(survey.ignore)}  # prose"] if survey.ignore else []]
-    while True:
-        rows, covered = listed.rows, listed.covered
-        asked = questions(survey, listed.refused, listed.has_release_rows)
-        for layout in _layouts():
-            forbid_lines = [line for row in forbids for line in row_lines(row, layout.forbid_width)]
-            sections = [
-                environment_lines(survey.deployments, layout.width),
-                [_PERMIT, *permit_lines(rows, ids, layout.width)] if rows else _starter(survey, listed.offered, layout),
-                ["forbid:  # wins over every permit", *forbid_lines] if forbids else [],
-                _to_confirm(survey, invariants, layout),
-                _to_answer(question_lines(asked, layout.cases)),
-            ]
-            text = _page([_heading(survey, covered), *head, *sections])
-            if text.count("\n") <= _MOST_LINES:
-                return Draft(text, len(rows), len(survey.history), covered)
-        if not listed.give_up_a_row():
-            return Draft(text, len(rows), len(survey.history), covered)
+    page = _Page(survey, listed, proposals(survey))
+    for permit in [permit for permit in listed.rows if not fits(page.permit_lines([permit]))]:
+        listed.drop(permit)
+    while listed.rows and not _is_one_page(page.text(cases=0, asked={})):
+        listed.drop(listed.rows[-1])
+    listed.judge_history()
+    asked = questions(survey, listed.refused, listed.has_release_rows)
+    text = next((text for text in page.texts(asked) if _is_one_page(text)), None) or page.text(cases=0, asked={})
+    dropped = page.permit_lines(listed.dropped, after=listed.rows)
+    return Draft(text, len(listed.rows), len(survey.history), listed.covered, dropped)
 
 
-def _page(sections: Iterable[list[str]]) -> str:
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+def _is_one_page(text: str) -> bool:
+    return text.count("\n") <= _MOST_LINES
 
 
-def _heading(survey: Survey, covered: int) -> list[str]:
-    if not survey.history:
-        return [comment("A starter from `gitops-guard init`: there was no history to learn from.")]
-    span = "commit" if len(survey.history) == 1 else f"{len(survey.history)} commits"
-    return [
-        comment(f"Drafted by `gitops-guard init` from the last {span}, up to {survey.history[0].commit.id[:7]}."),
-        comment(f"It would have let {covered} through. It shows what was done, not what is safe: read every row."),
-    ]
+class _Page(NamedTuple):
+    survey: Survey
+    listed: PermitDraft
+    invariants: list[DraftInvariant]
 
+    def texts(self, asked: dict[str, list[str]]) -> Iterator[str]:
+        """With less and less advice. The gravest questions go last."""
+        yield from (self.text(cases, asked) for cases in range(_MOST_CASES, 0, -1))
+        for cases in (1, 0):
+            yield from (self.text(cases, dict(list(asked.items())[:number])) for number in range(len(asked), -1, -1))
 
-def _starter(survey: Survey, offered: list[Permit], layout: _Layout) -> list[str]:
-    reason = "Nothing recurred, so nothing" if survey.history else "Nothing"
-    lines = [*permit_lines(offered, (), layout.width), *_STARTER[4:]] if offered else _STARTER
-    return [comment(f"{reason} is permitted yet. Rows to start from:"), *commented_out([_PERMIT, *lines])]
+    def text(self, cases: int, asked: dict[str, list[str]]) -> str:
+        """With one case, only a ceiling is guessed. With none, nothing is."""
+        survey, forbids = self.survey, self.listed.forbids
+        sections: Iterable[list[str]] = [
+            [*self._heading(), "version: 1", *owner_lines(survey)],
+            people_lines(survey),
+            yaml_lines("ignore", survey.ignore) if survey.ignore else [],
+            [*environment_lines(survey.deployments, cases), *remote_lines(survey.deployments, 2 + cases // 2)],
+            [*offer_lines(survey), *(self._permits() if self.listed.rows else self._starter(cases)), *self._dropped()],
+            [_FORBID, *wrapped("forbid", forbids, MOST_COLUMNS)[1:]] if forbids else [],
+            self._to_confirm(cases) if cases else [],
+            self._to_answer(question_lines(asked, cases)),
+        ]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
+    def _heading(self) -> list[str]:
+        history = self.survey.history
+        if not history:
+            return [comment("A starter from `gitops-guard init`: there was no history to learn from.")]
+        span = "commit" if len(history) == 1 else f"{len(history)} commits"
+        passed = f"It would have let {self.listed.covered} through."
+        return [
+            comment(f"Drafted by `gitops-guard init` from the last {span}, up to {history[0].commit.id[:7]}."),
+            comment(f"{passed} It shows what was done, not what is safe: read every row."),
+        ]
 
-def _to_confirm(survey: Survey, invariants: list[DraftInvariant], layout: _Layout) -> list[str]:
-    lines = window_lines(survey, layout.cases - 1) + (["invariants:"] if invariants else [])
-    for row, note in invariants[: layout.invariants]:
-        lines += [comment(note, "  "), *row_lines(row, layout.width)]
-    advice = "Guesses from the tree. Invariants hold for everyone, so correct these before you uncomment them."
-    if survey.deployments.is_partly_rendered and any("ceiling" in each.row for each in invariants):
-        advice += " Only a part was rendered for these numbers; `gitops-guard lint` adds up the whole."
-    return [*paragraph(advice), *commented_out(lines)] if lines else []
+    def permit_lines(
+        self, permits: list[Permit], after: Iterable[Permit] = (), is_commented: bool = False
+    ) -> list[str]:
+        taken = [row["id"] for row in (*self.listed.forbids, *(guess.row for guess in self.invariants))]
+        taken += [row["id"] for row in as_rows(list(after), taken)]
+        lines = []
+        for permit, row in zip(permits, as_rows(permits, taken), strict=True):
+            lines += [] if is_commented else evidence_for(permit)
+            lines += lines_under("permit", [row], is_commented)
+        return lines
 
+    def _permits(self) -> list[str]:
+        return [_PERMIT, *self.permit_lines(self.listed.rows)]
 
-def _to_answer(lines: list[str]) -> list[str]:
-    advice = "Questions. None of these is permitted; `gitops-guard replay` shows them in full."
-    return [*paragraph(advice), *lines] if lines else []
+    def _starter(self, cases: int) -> list[str]:
+        reason = "Nothing recurred, so nothing" if self.survey.history else "Nothing"
+        offered = [permit for permit in self.listed.offered if fits(self.permit_lines([permit], is_commented=True))]
+        lines = self.permit_lines([*((cases > 1 and offered) or [_PATCHES]), _SCALE], is_commented=True)
+        return [comment(f"{reason} is permitted yet. Rows to start from:"), f"# {_PERMIT}", *lines]
+
+    def _dropped(self) -> list[str]:
+        if not (dropped := self.listed.dropped):
+            return []
+        names = naming([permit.name for permit in dropped], lines=1)
+        return paragraph(f"There was no room for {count(len(dropped), 'permit')}, which `init` has printed: {names}.")
+
+    def _to_confirm(self, cases: int) -> list[str]:
+        wanted = [guess for guess in self.invariants if cases > 1 or "ceiling" in guess.row]
+        guesses = [(note, lines_under("invariants", [row], is_commented=True)) for row, note in wanted]
+        guesses = [(note, lines) for note, lines in guesses if fits(lines)][: max(1, cases // 2)]
+        lines = (window_lines(self.survey, cases - 1) if cases > 1 else []) + (["# invariants:"] if guesses else [])
+        for note, own in guesses:
+            lines += [*paragraph(note, before="#   "), *own]
+        advice = "Guesses from the tree. Invariants hold for everyone, so correct these before you uncomment them."
+        if self.survey.deployments.is_partly_rendered and any("ceiling" in guess.row for guess in self.invariants):
+            advice += " Only a part was rendered for these numbers; `gitops-guard lint` adds up the whole."
+        return [*paragraph(advice), *lines] if lines else []
+
+    def _to_answer(self, lines: list[str]) -> list[str]:
+        advice = "Questions. None of these is permitted; `gitops-guard replay` shows them in full."
+        return [comment(advice), *lines] if lines else []

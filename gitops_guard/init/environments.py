@@ -2,28 +2,27 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..model.documents import Doc
 from ..model.selectors import Selector
 from ..model.states import State
-from ..policy.write import flow
 from ..read.kustomization import NAMES
 from ..values.data import leaves, list_at, map_at, text_of
 from ..values.globs import Globs, path_globs
-from .entry_points import folder_pattern, is_in
+from .entry_points import folder_pattern, is_in, names_for
+from .fleet_entries import name_in
 from .stages import stage_in
-from .survey import Deployments, Environments
 from .tooling import is_sample
-from .writing import comment, commented_out, entry_lines, is_nameable, paragraph, slug
+from .writing import is_nameable, slug
 
 # Past these, each folder is more likely an application than an environment.
 MOST_BUILDS = 24
 _MOST_WITHOUT_STAGE = 4
 _MOST_CHARTS = 6
-_MOST_ADDRESSES = 40
+_NO_VALUES = re.compile(r"/templates/|/crds/|(^|/)Chart\.yaml$")
+_LAYERS = ("common", "shared", "global", "default", "defaults", "secret", "secrets")
 _OF_OTHER_TOOLS = {"jobs", "steps", "stages", "pipelines", "services", "releases"}
 _KUSTOMIZATIONS = Selector(file=path_globs(f"**/{name}" for name in NAMES))
 _TRANSFORMS = re.compile(r"patches.*|images|replicas|.*Generator|namePrefix|nameSuffix|replacements")
@@ -76,24 +75,45 @@ def _releases(paths: Sequence[str], written: State) -> Iterator[tuple[str, dict[
     charts = charts_in(paths)
     for chart in charts if len(charts) <= _MOST_CHARTS else ():
         release = slug(posixpath.basename(chart)) or "release"
-        for stage, values in values_by_stage(chart, paths, written, is_alone=len(charts) == 1).items():
-            yield stage, {"helm": {"chart": chart or ".", "values": [values], "release": release}}
+        for stage, values in values_files(chart, paths, written, len(charts) == 1, is_root=False).items():
+            if not is_layer(stage):
+                yield stage, {"helm": {"chart": chart or ".", "values": [values], "release": release}}
 
 
-def values_by_stage(chart: str, paths: Sequence[str], written: State, is_alone: bool) -> dict[str, str]:
-    """The chart's values file for each stage. Several files could be layers of one release, or a release each."""
+def values_files(chart: str, paths: Sequence[str], written: State, is_alone: bool, is_root: bool) -> dict[str, str]:
+    """The chart's values file for each cluster or stage, by that one's name.
+
+    A chart of Applications has one for each cluster, whatever that is called. Of another chart, a file with no stage
+    in its name counts only beside one that has: it could as well be a layer of a single release.
+    """
     name, defaults = posixpath.basename(chart), _keys(written, posixpath.join(chart, "values.yaml"))
     named = _named_by_helmfile(written)
-    files = defaultdict(list)
-    for path in (each for each in paths if each.endswith((".yaml", ".yml")) and stage_in(each) and is_nameable(each)):
-        if is_sample(path) or path == f"{chart}/values.yaml" or (named and not named.matches(path)):
-            continue
-        if is_alone or name in re.split(r"[/.]", path):
+    candidates = [path for path in paths if path.endswith((".yaml", ".yml")) and path != f"{chart}/values.yaml"]
+    candidates = [path for path in candidates if is_alone or is_in(path, chart) or name in re.split(r"[/.]", path)]
+    candidates = [path for path in candidates if not _NO_VALUES.search(path) and (not named or named.matches(path))]
+    staged = {place for path in candidates if stage_in(path) for place in _places_of(path)}
+    files = {}
+    for path in (path for path in candidates if is_nameable(path) and not is_sample(path) and path != "values.yaml"):
+        is_own = bool(chart) and is_in(path, chart)
+        if (is_root and is_own) or staged & _places_of(path):
             keys = _keys(written, path)
-            is_values = "values" in path or (chart and is_in(path, chart)) or 2 * len(defaults & keys) >= len(keys)
-            if is_values and defaults & keys and not keys & _OF_OTHER_TOOLS - defaults:
-                files[re.sub(r"^values[-_.]|([-_.]values)?\.ya?ml$", "", stage_in(path))].append(path)
-    return {stage: values[0] for stage, values in files.items() if len(values) == 1}
+            is_values = "values" in path or is_own or 2 * len(defaults & keys) >= len(keys)
+            fits_chart = defaults & keys or (keys and is_own and "values" in path)
+            if is_values and fits_chart and not keys & _OF_OTHER_TOOLS - defaults:
+                steps = [step for step in map(name_in, path.split("/")) if step != "values"]
+                files["/".join(steps)] = path
+    return {name: files[key] for key, name in names_for(list(files)).items()}
+
+
+def is_layer(name: str) -> bool:
+    """Whether a values file of this name is more likely read by every cluster than by one."""
+    return name.rpartition("-")[2] in _LAYERS
+
+
+def _places_of(path: str) -> set[str]:
+    """Two files that share one of these lie in one folder, or have one name in neighbouring folders."""
+    folder, name = posixpath.split(path)
+    return {f"{folder}/*", f"{posixpath.dirname(folder)}/*/{name}"}
 
 
 def _named_by_helmfile(written: State) -> Globs:
@@ -109,31 +129,3 @@ def _named_by_helmfile(written: State) -> Globs:
 def _keys(written: State, path: str) -> set[str]:
     docs = written.select(Selector(file=path_globs([path])))
     return {key for doc in docs if not doc.identity for key in map_at(doc.body)}
-
-
-def environment_lines(found: Deployments, width: int | None) -> list[str]:
-    lines = [line for note in found.notes for line in paragraph(note)]
-    repository = [f"repository: {flow(found.repository)}"] if found.repository else []
-    if found.environments:
-        lines += [comment("Changes are judged by what these render. Do they match what you deploy?"), *repository]
-        lines += _block(found.environments, width)
-        lines += commented_out(_entries(found.untaken, width))
-    elif found.untaken:
-        lines += commented_out([*repository, *_block(found.untaken, width)])
-    if found.remote:
-        shown = found.remote[:_MOST_ADDRESSES]
-        more = f" There are {len(found.remote) - len(shown)} more." if len(found.remote) > len(shown) else ""
-        lines += [comment(f"To see inside these charts too, let the guard fetch them.{more}")]
-        lines += commented_out(entry_lines("remote", shown, width))
-    return lines
-
-
-def _block(environments: Environments, width: int | None) -> list[str]:
-    if width is None:
-        return entry_lines("environments", environments, None)
-    return ["environments:", *_entries(environments, width)]
-
-
-def _entries(environments: Environments, width: int | None) -> list[str]:
-    sources = {name: each[0] if len(each) == 1 else each for name, each in environments.items()}
-    return [line for name, each in sources.items() for line in entry_lines(name, each, width, "  ")] if width else []

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from typing import Any
 
 from ..kube.controllers import is_kind
 from ..model.documents import Doc
@@ -9,16 +10,17 @@ from ..render.flux.sources import BOOTSTRAPPED
 from ..render.specs import text_at
 from ..values.data import map_at
 from .entry_points import Files, cluster_folder, folder_pattern, is_in, names_for
+from .stages import stage_in
 from .survey import Environments
-from .writing import is_nameable
+from .writing import is_nameable, slug
 
 
 def flux_environments(files: Files) -> tuple[Environments, str]:
     """One for each cluster, and this repository's address if the tree tells it."""
-    docs = files.mentioning("toolkit.fluxcd.io", "fluxcd.controlplane.io")
+    docs = files.mentioning("toolkit.fluxcd.io", "fluxcd.controlplane.io", "instance:")
     syncs = [sync for doc in docs for sync in _operator_syncs(doc)]
     kustomizations = [doc for doc in docs if is_kind(doc, "Kustomization")]
-    named = [folder_pattern(text_at(sync, "path")) for sync in syncs]
+    named = [_in_repository(folder_pattern(text_at(sync, "path")), files) for sync in syncs]
     named += [_path(doc) for doc in kustomizations if doc.name == BOOTSTRAPPED and _has_path(doc)]
     used = {entry for each in files.index.kustomizations for entry in files.index.entries(each)}
     folders = {each for pattern in named for each in files.folders_at(pattern) if each == pattern or each not in used}
@@ -31,10 +33,44 @@ def flux_environments(files: Files) -> tuple[Environments, str]:
 
 def _operator_syncs(doc: Doc) -> Iterator[dict[str, object]]:
     """The Flux Operator is told where to start in a FluxInstance, or in the values of the chart that makes one."""
-    sync = map_at(doc.body, "spec", "values", "instance", "sync")
-    sync = map_at(doc.body, "spec", "sync") if doc.kind == "FluxInstance" else sync
+    values = map_at(doc.body, "spec", "values") if doc.identity else doc.body
+    sync = map_at(doc.body, "spec", "sync") if doc.kind == "FluxInstance" else map_at(values, "instance", "sync")
     if text_at(sync, "path"):
         yield sync
+
+
+def _in_repository(path: str, files: Files) -> str:
+    """An artifact may be pushed from a subfolder, and then its paths start there."""
+    return path if files.folders_at(path) else f"**/{path}"
+
+
+def tenant_environments(files: Files, builds: list[tuple[str, dict[str, Any]]]) -> Environments:
+    """A tenant's repository has HelmReleases, and the Kustomizations that sync them stand in the fleet's.
+
+    `builds` are its overlays and charts. With no overlay for them, each stage's folder or top folder is taken.
+    """
+    releases = (doc for doc in files.mentioning("helm.toolkit.fluxcd.io") if is_kind(doc, "HelmRelease"))
+    holders = {doc.file or "" for doc in releases if _names_a_source(doc)}
+    folders = [(name, build["kustomize"]) for name, build in builds if "kustomize" in build]
+    if not any(files.roots.get(folder.removeprefix("."), set()) & holders for _, folder in folders):
+        roots = [root for root, reached in files.roots.items() if reached & holders]
+        loose = set(filter(None, map(posixpath.dirname, holders - files.listed)))
+        outermost = {folder: _stage_or_top_folder(folder) for folder in (*roots, *loose)}
+        chosen = {folder if folder in roots and len(outermost) == 1 else top for folder, top in outermost.items()}
+        folders = [(slug(stage_in(folder)) or "cluster", folder or ".") for folder in sorted(chosen)]
+    environments: Environments = {}
+    for name, folder in folders:
+        environments.setdefault(name, []).append({"flux": folder})
+    return environments
+
+
+def _names_a_source(release: Doc) -> bool:
+    return bool(map_at(release.body, "spec", "chartRef") or map_at(release.body, "spec", "chart", "spec", "sourceRef"))
+
+
+def _stage_or_top_folder(folder: str) -> str:
+    steps = folder.split("/")
+    return "/".join(steps[: steps.index(stage) + 1 if (stage := stage_in(folder)) else 1])
 
 
 def _has_path(doc: Doc) -> bool:

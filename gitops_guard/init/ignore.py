@@ -7,7 +7,7 @@ from ..model.states import State
 from ..values.data import leaves
 from ..values.globs import path_globs
 from .environments import kustomizations
-from .writing import is_nameable
+from .wide_globs import covering
 
 _PROSE = ("**/*.md", "**/*.rst", "**/*.adoc", "LICENSE", "LICENCE")
 # An agent must not rewrite its own instructions unseen, nor write itself new ones.
@@ -29,5 +29,6 @@ def ignore_globs(paths: Sequence[str], written: State) -> list[str]:
         for _, value in leaves(doc.body)
         if isinstance(value, str)
     }
-    kept += [path for path in prose if path in generated and is_nameable(path)]
+    deployed = generated.intersection(prose)
+    kept += covering(deployed, set(prose) - deployed, lines=2)
     return globs + [f"!{glob}" for glob in kept]

@@ -1,5 +1,6 @@
 """Invariants to confirm. Each is tried on today's state, and is proposed only where it can be worked out."""
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -8,7 +9,6 @@ from ..errors import GuardError
 from ..model.comparisons import EnvironmentDiff
 from ..model.states import State
 from ..policy.load import load_policy
-from ..policy.write import flow
 from ..rules.invariants.judge_invariants import assess_all, faults_today
 from ..rules.invariants.kinds import KINDS
 from ..rules.invariants.totals.assessment import TotalAssessment
@@ -43,7 +43,7 @@ def _today(proposal: DraftInvariant, state: State, survey: Survey) -> str | None
     """None if it cannot be worked out."""
     keys = {"version": 1, "windows": {"busy-hours": BUSY_HOURS}, "invariants": [proposal.row]}
     try:
-        policy = load_policy(survey.policy_file, flow(keys).encode(), KINDS)
+        policy = load_policy(survey.policy_file, json.dumps(keys).encode(), KINDS)
         assessments = assess_all(policy, EnvironmentDiff(state, state, changes=()), datetime.now(UTC))
         faults = {finding.kind for each in assessments for finding in faults_today(each)}
     except GuardError:

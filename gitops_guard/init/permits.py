@@ -14,13 +14,11 @@ from .bounds import Fit, fit, step_for_a_folder
 from .change_patterns import ChangePattern, PatternKind, pattern_of
 from .selectors import area_of, by_folder, by_name, stage_of, subject_of
 from .survey import PastEdit, Survey, commits_of, recurs
-from .writing import DOTS, Row, comment, one_or_list, row_lines, short_ids, slug
+from .writing import DOTS, Row, comment, one_or_list, short_ids, slug
 
 # In how many resources a pattern must occur before its row covers their whole folder.
 _SPREAD = {
     PatternKind.IMAGE: 2,
-    PatternKind.BUILD: 2,
-    PatternKind.DIGEST: 2,
     PatternKind.VERSION: 2,
     PatternKind.RESTART: 2,
     PatternKind.AMOUNT: 3,
@@ -32,23 +30,26 @@ _MOST_PLACES_APART = 3
 Patterns = dict[PastEdit, ChangePattern]
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Permit:
     name: str
     keys: dict[str, Any]
     edits: list[PastEdit] = field(default_factory=list)  # those that show it to be routine
+    is_learnt: bool = False  # from the history alone
 
 
 def permits(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> list[Permit]:
     """Those with the most commits behind them come first."""
-    patterns = {each: pattern for each in edits if (pattern := pattern_of(each.change, survey.secret_files))}
+    patterns = {each: pattern for each in edits if (pattern := pattern_of(each, survey.secret_files))}
     rows: list[Permit] = []
     for family in _grouped(patterns, lambda each: _family(each, patterns[each])):
         # What goes past the rows for all releases is an exception, and must not widen them.
         is_exception = has_release_rows and patterns[family[0]].kind in (PatternKind.IMAGE, PatternKind.VERSION)
         across = [] if is_exception else _across_folder(family, patterns, survey)
         rows += across or _one_by_one(family, patterns, survey)
-    return sorted(_joined(rows), key=lambda row: -len(commits_of(row.edits)))
+    for key in ("environment", "env", "field"):
+        rows = _joined(rows, key)
+    return sorted(rows, key=lambda row: -len(commits_of(row.edits)))
 
 
 def as_rows(permits: list[Permit], taken: Iterable[str] = ()) -> list[Row]:
@@ -61,14 +62,13 @@ def as_rows(permits: list[Permit], taken: Iterable[str] = ()) -> list[Row]:
     return rows
 
 
-def permit_lines(permits: list[Permit], taken: Iterable[str], width: int | None) -> list[str]:
-    lines = []
-    for permit, row in zip(permits, as_rows(permits, taken), strict=True):
-        if commits := sorted(commits_of(permit.edits), key=lambda commit: commit.time, reverse=True):
-            example = f', such as "{shortened(commits[0].subject, 56, DOTS)}"' if commits[0].subject else ""
-            lines.append(comment(f"{count(len(commits), 'commit')} ({short_ids(commits)}){example}", "  "))
-        lines += row_lines(row, width)
-    return lines
+def evidence_for(permit: Permit) -> list[str]:
+    """The comment above its rule."""
+    commits = sorted(commits_of(permit.edits), key=lambda commit: commit.time, reverse=True)
+    if not commits:
+        return []
+    example = f', such as "{shortened(commits[0].subject, 52, DOTS)}"' if commits[0].subject else ""
+    return [comment(f"{count(len(commits), 'commit')} ({short_ids(commits)}){example}", before="  ")]
 
 
 def _grouped(edits: Iterable[PastEdit], key: Callable[[PastEdit], Hashable]) -> list[list[PastEdit]]:
@@ -127,9 +127,15 @@ def _one_by_one(family: list[PastEdit], patterns: Patterns, survey: Survey) -> I
         else:
             target = {"field": one_or_list(paths)}
         doc = changes[0].doc
-        subject = doc.name or posixpath.splitext(posixpath.basename(doc.file or ""))[0]
+        subject = doc.name or _name_of_file(doc.file or "")
         name = f"scale {subject}" if pattern.operation == "scale" else f"{subject} {pattern.name}"
         yield _permit(name, by_name(changes, survey), target, pattern, found)
+
+
+def _name_of_file(file: str) -> str:
+    """Every chart has a `values.yaml`, so such a file goes by its folder."""
+    folder, name = posixpath.split(posixpath.splitext(file)[0])
+    return posixpath.basename(folder) if folder and name in ("values", "Chart", "kustomization") else name
 
 
 def _fields(found: Fit, patterns: Patterns) -> dict[str, Any]:
@@ -145,17 +151,21 @@ def _fields(found: Fit, patterns: Patterns) -> dict[str, Any]:
 def _permit(name: str, selector: dict[str, Any], target: dict[str, Any], pattern: ChangePattern, found: Fit) -> Permit:
     bound = {"bound": found.bound} if found.bound else {}
     keys = {**selector, "operation": pattern.operation, **target, **bound, "why": found.why}
-    return Permit(slug(name) or "routine", keys, found.edits)
+    return Permit(slug(name) or "routine", keys, found.edits, is_learnt=True)
 
 
-def _joined(rows: list[Permit]) -> list[Permit]:
-    """Rows that differ only in their environment become one."""
+def _joined(rows: list[Permit], key: str) -> list[Permit]:
+    """Rules that differ only in this key become one, which permits just what they did."""
     joined: dict[str, Permit] = {}
     for row in rows:
-        first = joined.setdefault(fingerprint({**row.keys, "environment": "environment" in row.keys}), row)
+        first = joined.setdefault(fingerprint({**row.keys, key: key in row.keys}), row)
         if first is not row:
             first.edits = first.edits + row.edits
-            if "environment" in first.keys:
-                first.name = first.name.removesuffix(f"-{first.keys['environment']}")
-                first.keys["environment"] = one_or_list(each.change.environment for each in first.edits)
+            first.name = posixpath.commonprefix([f"{first.name}-", f"{row.name}-"]).rpartition("-")[0] or first.name
+            if key in first.keys:
+                first.keys[key] = one_or_list([*listed(first.keys[key]), *listed(row.keys[key])])
     return list(joined.values())
+
+
+def listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Collection, Iterator
 from enum import Enum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..kube.secrets import is_secret
 from ..model.documents import Doc
 from ..read.files import decode
 from ..read.names import BARE, MANIFEST, syntax_of
-from ..values.data import Path, leaves, text_of, value_at
+from ..values.data import Path, leaves, map_at, text_of, value_at
 from ..values.fields import any_item_text, names_an_image, step_text
 from ..values.words import Word
-from .critical import critical_part, names_critical
+from .critical import critical_part, is_version_of_the_cluster, names_critical
 from .risky_changes import is_guarded, risk_of_path
 from .stored_data import kind_that_stores
 from .survey import Survey
@@ -22,14 +23,15 @@ from .writing import anywhere, is_nameable
 
 _WORDS = (
     *(Word(word, any_case=True) for word in ("image", "tag", "digest", "revision", "renovate", "oci")),
-    *map(Word, ("version", "_VERSION", "semver", "://", "?ref=")),
+    *map(Word, ("version", "appVersion", "_VERSION", "semver", "://", "?ref=")),
 )
-_MARKER = re.compile(r"#\s*(renovate|\{\s*\"\$imagepolicy).*\n?.*")
+_MARKED_LINES = re.compile(r"(?m)^.*#\s*(?:renovate|\{\s*\"\$imagepolicy).*\n?.*")
 
 
 class Form(Enum):
     IMAGE = "image"
     CHART = "chart"
+    APPLICATION = "application"  # the `appVersion` of a chart in this repository
     ADDRESS = "address"
     MARKED = "marked"  # any other version that a bot looks after
     UNMARKED = "unmarked"  # one that no bot does. It gets no row, but another's field may reach it
@@ -37,11 +39,13 @@ class Form(Enum):
 
 _FORMS = {
     Sign.CHART: Form.CHART,
+    Sign.APP_VERSION: Form.APPLICATION,
     Sign.IMAGE_KEY: Form.IMAGE,
     Sign.IMAGE_SETTING: Form.IMAGE,
     Sign.IMAGE_PARENT: Form.IMAGE,
     Sign.REFERENCE: Form.IMAGE,
     Sign.ADDRESS: Form.ADDRESS,
+    Sign.BARE_TAG: Form.UNMARKED,
     Sign.NUMBER: Form.UNMARKED,
 }
 
@@ -53,7 +57,11 @@ class Pin(NamedTuple):
     form: Form
     field: str  # for this form in any document
     tag: str
-    is_critical: bool = False
+    critical_name: str = ""  # the name that shows it to store data or to run the cluster
+
+    @property
+    def is_critical(self) -> bool:
+        return bool(self.critical_name)
 
 
 def pins_in_tree(survey: Survey, updated: Collection[tuple[str, Path]]) -> list[Pin]:
@@ -71,22 +79,25 @@ def _may_be_released(doc: Doc, survey: Survey) -> bool:
         return False
     if doc.file and (is_sample(doc.file) or syntax_of(doc.file) not in (MANIFEST, BARE)):
         return False
-    return all(map(is_nameable, (doc.label, doc.file or "")))
+    return bool(doc.file) or is_nameable(doc.label)
 
 
 def pins_of(doc: Doc, environment: str | None, updated: Collection[tuple[str, Path]]) -> Iterator[Pin]:
-    marked = "\n".join(match[0] for match in _marked_lines(doc))
     for path, value in leaves(doc.body):
         if pin := pin_at(doc, path, value, environment):
-            if pin.form is Form.UNMARKED and ((doc.kind, path) in updated or pin.tag in marked):
+            if pin.form is Form.UNMARKED and ((doc.kind, path) in updated or _comment_of_bot(doc, pin.tag)):
                 pin = pin._replace(form=Form.MARKED)
             yield pin
 
 
-def _marked_lines(doc: Doc) -> Iterator[re.Match[str]]:
+def _comment_of_bot(doc: Doc, tag: str) -> str:
+    return "\n".join(lines for lines in _marked_lines(doc.content) if tag in lines)
+
+
+@lru_cache(maxsize=1)
+def _marked_lines(content: bytes) -> list[str]:
     """Each line with a bot's comment, and the next one."""
-    if b"renovate" in doc.content or b"$imagepolicy" in doc.content:
-        yield from (match for match in re.finditer(r"(?m)^.*#.*\n?.*", decode(doc.content)) if _MARKER.search(match[0]))
+    return _MARKED_LINES.findall(decode(content)) if b"renovate" in content or b"$imagepolicy" in content else []
 
 
 def pin_at(doc: Doc, path: Path, value: Any, environment: str | None) -> Pin | None:
@@ -95,9 +106,12 @@ def pin_at(doc: Doc, path: Path, value: Any, environment: str | None) -> Pin | N
     text = text_of(value)
     for version in versions_at(doc, path, text):
         if field := _field_for(version, doc, path, text):
-            if is_secret(doc, path, value) or not all(is_nameable(step_text(step)) for step in path):
+            if is_secret(doc, path, value) or not all(
+                map(is_nameable, (field.replace("*", ""), *map(step_text, path)))
+            ):
                 return None
-            return Pin(doc, path, environment, _FORMS[version.sign], field, version.tag, _is_critical(doc, path, text))
+            critical_name = _critical_name(doc, path, text, version)
+            return Pin(doc, path, environment, _FORMS[version.sign], field, version.tag, critical_name)
     return None
 
 
@@ -107,7 +121,7 @@ def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | 
     if version.image and is_template_or_url:
         return None
     match version.sign:
-        case Sign.CHART:
+        case Sign.CHART | Sign.APP_VERSION if not _is_local_dependency(doc, path):
             return version.chart_field
         case Sign.IMAGE_SETTING:
             return anywhere(path[-3:] if path[-1] == "value" else path[-2:])
@@ -117,9 +131,15 @@ def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | 
             return any_item_text(path)
         case Sign.ADDRESS:
             return f"{path[0]}[*]"
-        case Sign.NUMBER if not is_base_of_kustomization(doc, path) and not risk_of_path(path):
+        case Sign.NUMBER | Sign.BARE_TAG if not is_base_of_kustomization(doc, path) and not risk_of_path(path):
             return f"{any_item_text(path[:-1])}[{version.flag}]" if version.flag else any_item_text(path)
     return None
+
+
+def _is_local_dependency(doc: Doc, path: Path) -> bool:
+    """Its version only repeats that of a chart in this repository, and nobody releases it."""
+    repository = map_at(doc.body, *path[:-1]).get("repository") or "file:"
+    return path[0] == "dependencies" and text_of(repository).startswith("file:")
 
 
 def _image_field(path: Path, is_tag_alone: bool) -> str | None:
@@ -139,10 +159,14 @@ def _image_field(path: Path, is_tag_alone: bool) -> str | None:
     return None
 
 
-def _is_critical(doc: Doc, path: Path, text: str) -> bool:
+def _critical_name(doc: Doc, path: Path, text: str, version: FoundVersion) -> str:
     addresses = [text.partition("@")[0], *names_beside(doc, path)]
     if doc.kind == "OCIRepository":
         addresses.append(text_of(value_at(doc.body, ("spec", "url"))))
     names = [address.rpartition("/")[2].partition(":")[0] for address in addresses]
     names += [doc.name, *(step_text(step) for step in path if step != "storage")]
-    return bool(kind_that_stores(doc) or critical_part(doc.file or "")) or any(map(names_critical, names))
+    if name := next(filter(names_critical, names), "") or critical_part(doc.file or "") or kind_that_stores(doc):
+        return name
+    # The image of a tool that matches the cluster's version, such as kubectl, upgrades nothing.
+    comment = "" if version.image and version.image.repository else _comment_of_bot(doc, version.tag)
+    return "Kubernetes" if is_version_of_the_cluster(doc, path, comment) else ""

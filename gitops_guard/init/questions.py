@@ -52,7 +52,7 @@ def questions(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> 
 def question_lines(asked: dict[str, list[str]], most: int) -> list[str]:
     lines = []
     for question, cases in asked.items():
-        room = most // 2 if question == _ONCE else most
+        room = max(1, most // 2 if question == _ONCE else most)
         shown = cases if len(cases) <= room + 1 else [*cases[:room], f"and {len(cases) - room} more"]
         lines += [comment(question), *(comment(f"  - {case}") for case in shown)]
     return lines

@@ -10,16 +10,19 @@ from ..render.specs import text_at
 from ..values.addresses import bare_address, with_release_storage
 from ..values.data import list_at, map_at
 from .entry_points import Files, is_address
+from .writing import is_nameable
 
 
 def chart_addresses(files: Files, rendered: list[Doc]) -> list[str]:
-    """With no login and no query. Several charts of one registry's owner go by a glob."""
+    """The most used first, with no login and no query. Several charts of one registry's owner go by a glob."""
     docs = [*files.mentioning("toolkit.fluxcd.io", "argoproj.io", "dependencies", "helmCharts"), *rendered]
-    found = {bare_address(each) for doc in docs for each in _named_by(doc) if is_address(each) and "://" in each}
-    owners = {each: "/".join(each.split("/")[:4]) for each in found if not each.startswith("file:")}
-    counts = Counter(owner for each, owner in owners.items() if each.startswith("oci://"))
-    patterns = {f"{owner}/**" if counts[owner] > 1 else each for each, owner in owners.items()}
-    return sorted(patterns.union(*map(_releases_behind, patterns)))
+    named = (address for doc in docs for address in _named_by(doc) if is_address(address) and "://" in address)
+    found = Counter(bare_address(address) for address in sorted(named) if not address.startswith("file:"))
+    owners = {address: "/".join(address.split("/")[:4]) for address, _ in found.most_common()}
+    counts = Counter(owner for address, owner in owners.items() if address.startswith("oci://"))
+    patterns = (f"{owner}/**" if counts[owner] > 1 else address for address, owner in owners.items())
+    with_releases = (address for pattern in patterns for address in (pattern, *_releases_behind(pattern)))
+    return [address for address in dict.fromkeys(with_releases) if is_nameable(address.replace("*", ""))]
 
 
 def _releases_behind(address: str) -> list[str]:

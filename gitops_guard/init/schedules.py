@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from ..errors import InvalidValue
 from ..model.documents import Doc
 from ..model.states import State
-from ..policy.write import flow
 from ..report.phrases import shortened
 from ..values.cron import parse_cron
 from ..values.data import leaves, value_at
 from ..values.fields import path_text
 from ..values.words import Word
 from .survey import DraftInvariant, Survey
-from .writing import DOTS, comment, is_nameable, slug
+from .writing import DOTS, comment, fits, is_nameable, lines_under, slug
 
 BUSY_HOURS = {"days": "mon-fri", "from": "09:00", "to": "17:00", "timezone": "UTC"}
 _JOBS = ("CronJob", "ScheduledBackup")
@@ -55,16 +54,17 @@ def jobs_in(state: State) -> list[ScheduledJob]:
 
 
 def window_lines(survey: Survey, most: int) -> list[str]:
-    jobs = list({job.name: job for state in survey.deployed.values() for job in jobs_in(state)}.values())
-    lines = [
-        f"  {flow(job.name)}: {flow(job.window)}"
-        + comment(f"{shortened(job.schedule, 30, DOTS)}: why does it run at this hour?", "  ")
-        for job in jobs[:most]
-        if job.name != "busy-hours"
-    ]
-    rest = [comment(f"and {len(jobs) - most} more CronJobs", "  ")] if len(jobs) > most else []
-    busy = f"  busy-hours: {flow(BUSY_HOURS)}  # an example: what must they avoid?"
-    return ["windows:  # how long does each one take?", *lines, *rest, busy] if jobs else []
+    """Commented out."""
+    jobs = {job.name: job for state in survey.deployed.values() for job in jobs_in(state) if job.name != "busy-hours"}
+    lines = ["# windows:  # how long does each one take, and why does it run at that hour?"] if jobs else []
+    for job in list(jobs.values())[:most]:
+        first, *rest = lines_under("windows", {job.name: job.window}, is_commented=True)
+        has_room = job.schedule and fits([f"{first}  # {job.schedule}"])
+        lines += [comment(job.schedule, before=f"{first}  ") if has_room else first, *rest]
+    if len(jobs) > most:
+        lines.append(comment(f"and {len(jobs) - most} more CronJobs", before="#   "))
+    [busy] = lines_under("windows", {"busy-hours": BUSY_HOURS}, is_commented=True)
+    return [*lines, comment("an example: what must they avoid?", before=f"{busy}  ")] if jobs else []
 
 
 def schedules(state: State) -> Iterator[DraftInvariant]:

@@ -36,7 +36,7 @@ def area_of(change: Change) -> str:
 
 
 def stage_of(change: Change) -> str:
-    return change.environment or stage_in(change.doc.file or "")
+    return stage_in(change.doc.file) if change.doc.file else change.environment or ""
 
 
 def by_folder(changes: list[Change], with_kinds: bool) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def by_folder(changes: list[Change], with_kinds: bool) -> dict[str, Any]:
 
 
 def _environments(changes: list[Change]) -> dict[str, Any]:
-    names = [change.environment for change in changes if change.environment]
+    names = [change.environment for change in changes if change.environment and not change.doc.file]
     return {"environment": one_or_list(names)} if names else {}
 
 

@@ -1,9 +1,9 @@
 """Resources that take data with them when they are deleted."""
 
-from ..model.documents import Doc
+from ..model.documents import TERRAFORM, Doc
 from ..values.data import list_at, map_at
 
-_CORE_KINDS = ("PersistentVolumeClaim", "PersistentVolume", "Namespace")
+CORE_KINDS = ("PersistentVolumeClaim", "PersistentVolume", "Namespace")
 _OPERATOR_KINDS = {
     "postgresql.cnpg.io": ("Cluster",),
     "acid.zalan.do": ("postgresql",),
@@ -24,7 +24,15 @@ _OPERATOR_KINDS = {
     "dbforpostgresql.azure.com": ("FlexibleServer",),
     "storage.azure.com": ("StorageAccount",),
 }
-STORAGE_WORDS = ("PersistentVolume", "volumeClaimTemplates", "persistence", *_OPERATOR_KINDS)
+_TERRAFORM_DATABASES = (
+    *("aws_db_instance", "aws_rds_cluster", "aws_elasticache_replication_group", "google_sql_database_instance"),
+    *("azurerm_postgresql_flexible_server", "azurerm_mysql_flexible_server"),
+)
+_TERRAFORM_TYPES = (
+    *_TERRAFORM_DATABASES,
+    *("aws_dynamodb_table", "aws_s3_bucket", "google_sql_database", "google_storage_bucket", "azurerm_storage_account"),
+)
+STORAGE_WORDS = ("PersistentVolume", "volumeClaimTemplates", "persistence", *_OPERATOR_KINDS, *_TERRAFORM_TYPES)
 
 
 def holds_data(doc: Doc) -> bool:
@@ -35,11 +43,22 @@ def kind_that_stores(doc: Doc) -> str | None:
     if not doc.identity:
         return None
     group, kind = doc.identity.group, doc.kind
-    if (not group and kind in _CORE_KINDS) or (
+    if (not group and kind in CORE_KINDS) or (
         kind == "StatefulSet" and list_at(doc.body, "spec", "volumeClaimTemplates")
     ):
         return kind
-    return f"{kind}.{group}" if kind in _OPERATOR_KINDS.get(group, ()) else None
+    if doc.syntax == TERRAFORM and kind in _TERRAFORM_TYPES:
+        return kind
+    return f"{kind}.{group}" if is_run_by_an_operator(doc) else None
+
+
+def is_run_by_an_operator(doc: Doc) -> bool:
+    """Whether it is a database or a bucket that an operator makes."""
+    return doc.identity is not None and doc.kind in _OPERATOR_KINDS.get(doc.identity.group, ())
+
+
+def is_database_in_terraform(doc: Doc) -> bool:
+    return doc.syntax == TERRAFORM and doc.kind in _TERRAFORM_DATABASES
 
 
 def is_release_with_volumes(doc: Doc) -> bool:

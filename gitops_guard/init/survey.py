@@ -1,7 +1,7 @@
 """What a draft is made from: past commits with their changes, and the repository as it stands."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..model.changes import Change
@@ -19,6 +19,7 @@ class PastCommit(NamedTuple):
     commit: Commit  # its message is masked
     changes: list[Change]
     is_readable: bool = True
+    is_by_agent: bool = False  # a coding agent, and not a bot that updates versions
 
 
 class PastEdit(NamedTuple):
@@ -33,12 +34,26 @@ class DraftInvariant(NamedTuple):
     note: str
 
 
+class Entry(NamedTuple):
+    """Of `environments`. One with placeholders comes with the empty entries that leave some of its matches out."""
+
+    sources: Environments
+    matches: Sequence[str] = ()  # the environments that its placeholders stand for
+
+    @property
+    def as_written(self) -> dict[str, Any]:
+        return {name: sources[0] if len(sources) == 1 else sources for name, sources in self.sources.items()}
+
+
 @dataclass(slots=True)
 class Deployments:
     """What deploys the repository."""
 
-    environments: Environments = field(default_factory=dict)  # in force
-    untaken: Environments = field(default_factory=dict)  # offered in a comment
+    environments: Environments = field(default_factory=dict)  # those in force, each by its own name
+    entries: list[Entry] = field(default_factory=list)  # the same, as the draft writes them
+    fleet_names: set[str] = field(default_factory=set)  # of the entries with placeholders
+    offered: list[Entry] = field(default_factory=list)  # in a comment
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # the names for each reason
     notes: list[str] = field(default_factory=list)
     has_controller: bool = False  # then rows select the files as written, which also allows what they render
     repository: str = ""
@@ -47,6 +62,14 @@ class Deployments:
     is_partly_rendered: bool = False
     charts: set[str] = field(default_factory=set)  # the repository's own that a controller renders
     values: set[str] = field(default_factory=set)  # their values files
+
+    def leave_out(self, why: str, name: str, sources: list[dict[str, Any]] | None = None) -> None:
+        self.left_out.setdefault(why, []).append(name)
+        self.offered += [Entry({name: sources})] if sources else []
+
+    def only_offered(self, why: str) -> "Deployments":
+        offered, notes = [*self.entries, *self.offered], [*self.notes, why]
+        return replace(self, environments={}, entries=[], offered=offered, notes=notes, charts=set())
 
     def is_chart_code(self, file: str) -> bool:
         is_values = file in self.values or file.rpartition("/")[2].startswith("values")
@@ -66,6 +89,7 @@ class Survey:
     deployments: Deployments = field(default_factory=Deployments)
     written_edits: list[PastEdit] = field(default_factory=list)  # the history with no rendering
     code_owners: str = ""
+    open: Sequence[str] = ()  # the globs of `--open`
 
     @property
     def environments(self) -> Environments:

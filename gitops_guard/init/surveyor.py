@@ -1,5 +1,7 @@
 """Reads what a draft is made from: the last commits, and the work tree."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..check.guard import Guard
@@ -9,7 +11,6 @@ from ..model.context import Commit
 from ..model.documents import Doc
 from ..policy.load import load_policy
 from ..policy.rows import Policy
-from ..policy.write import flow
 from ..repo.proposals import between_commits, work_tree
 from ..repo.trees import EditedTree
 from ..report.masking import Mask, masked_subject
@@ -20,26 +21,35 @@ from .deployments import Finder
 from .draft import Draft, draft
 from .entry_points import Files
 from .ignore import ignore_globs
+from .open_folder import open_globs
+from .people import is_by_coding_agent
 from .permit_list import permit_draft
 from .risky_changes import holds_secret
-from .survey import Environments, PastCommit, Survey, commits_of
+from .survey import Deployments, Environments, PastCommit, PastEdit, Survey, commits_of
 from .trials import EnvironmentTrials
+from .version_signs import APP_VERSION
 
 _CODE_OWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
 
 class Surveyor:
-    def __init__(self, guard: Guard, last: int) -> None:
+    def __init__(self, guard: Guard, last: int, to_open: Sequence[str]) -> None:
+        """Raises GuardError."""
         self._comparer, self._policy_path = guard.comparer, guard.policy_path
         self._tree = tree = work_tree(guard.blobs)
         commits, self.is_cut_short = guard.repository.last_commits(last)
         self._changed = {each: between_commits(guard.blobs, each.parents[0], each.id).tree for each in commits}
+        # A merge is made by whoever pressed the button, and the change by whoever wrote the branch.
+        tips = [commit.parents[1] for commit in commits if commit.parents[1:]]
+        written_by = [*commits, *(guard.repository.log("--no-walk", *tips) if tips else ())]
+        self._by_agents = {commit.id for commit in written_by if is_by_coding_agent(commit)}
         cache = guard.comparer.parse_cache
         written = FileState(cache, tree, is_visible=lambda path: True)
         origin = guard.repository.line("config", "--get", "remote.origin.url") or ""
         origin = origin if ":" in origin else ""  # a folder is no controller's address
         self._files = Files(sorted(tree.entries), written, cache.index(tree), origin)
         self._ignore = ignore_globs(self._files.paths, written)
+        self._open = open_globs(to_open, self._files.paths)
 
     def best_draft(self) -> Draft:
         """With the environments that render, unless the past fits its rows better without them."""
@@ -49,32 +59,33 @@ class Surveyor:
         written.written_edits = written.edits()
         if not found.environments:
             return draft(written)
-        offered = replace(found, environments={}, untaken=found.environments | found.untaken)
-        without = replace(written, deployments=offered)
         if found.has_controller:
             listed = permit_draft(written)
             # A row for a chart's own file allows none of its effects, so these commits would all be refused.
-            edits = [each for row in listed.rows for each in row.edits]
-            in_charts = [each for each in edits if found.is_chart_code(each.change.doc.file or "")]
+            edits = [edit for row in listed.rows for edit in row.edits]
+            in_charts = [edit for edit in edits if _edits_a_chart(edit, found)]
             if 2 * len(commits_of(in_charts)) <= max(2, len(commits_of(edits))):
                 return draft(written, listed)
-            files = sorted({each.change.doc.file or "" for each in in_charts})
+            files = sorted({edit.change.doc.file or "" for edit in in_charts})
             note = f"These render, but routine commits edit a chart's own files ({some(files, 1)}). "
-            offered.notes = [*found.notes, note + "With them, each effect of such an edit needs a row too."]
+            note += "With them, each effect of such an edit needs a row too."
+            return draft(replace(written, deployments=found.only_offered(note)))
+        note = "These render, but fewer past commits fit a row that way. With them, rows must select by `environment`."
+        if self._open:
+            note = "These render, but a permit for a folder allows no change to what a source listed by hand renders."
+        without = replace(written, deployments=found.only_offered(note))
+        if self._open:
             return draft(without)
         rendered = replace(self._survey(found.environments), deployments=found, written_edits=written.written_edits)
         with_them, without_them = permit_draft(rendered), permit_draft(without)
-        if with_them.covered >= without_them.covered:
-            return draft(rendered, with_them)
-        note = "These render, but fewer past commits fit a row that way. With them, rows must select by `environment`."
-        offered.notes = [*found.notes, note]
-        return draft(without, without_them)
+        return draft(rendered, with_them) if with_them.covered >= without_them.covered else draft(without, without_them)
 
     def _survey(self, environments: Environments) -> Survey:
         policy, files, cache = self._policy(environments), self._files, self._comparer.parse_cache
         today = self._comparer.compare(policy, EditedTree(self._tree, {}), everything=True)
         states = {diff.environment: diff.after for diff in today.diffs}
         survey = Survey(self._policy_path, files.paths, files.written, states, self._read_before, ignore=self._ignore)
+        survey.open = self._open
         owners = [self._tree.read(path) for path in _CODE_OWNERS if (entry := self._tree.entry(path)) and entry.is_file]
         survey.code_owners = owners[0].decode(errors="replace") if owners else ""
         comparisons = [self._comparer.compare(policy, tree) for tree in self._changed.values()]
@@ -86,6 +97,7 @@ class Surveyor:
                 _fit_to_print(commit, each, mask, secrets),
                 each.changes,
                 all(fault.in_base for fault in each.unreadable),
+                not self._by_agents.isdisjoint((commit.id, *commit.parents[1:])),
             )
             for commit, each in zip(self._changed, comparisons, strict=True)
         ]
@@ -97,7 +109,13 @@ class Surveyor:
 
     def _policy(self, environments: Environments, repository: str = "") -> Policy:
         keys = {"version": 1, "ignore": self._ignore, "repository": repository, "environments": environments}
-        return load_policy(self._policy_path, flow({key: each for key, each in keys.items() if each}).encode(), KINDS)
+        text = json.dumps({key: value for key, value in keys.items() if value})
+        return load_policy(self._policy_path, text.encode(), KINDS, lambda: self._files.paths)
+
+
+def _edits_a_chart(edit: PastEdit, found: Deployments) -> bool:
+    """The effects of a new `appVersion` get a rule of their own."""
+    return found.is_chart_code(edit.change.doc.file or "") and edit.change.path != (APP_VERSION,)
 
 
 def _fit_to_print(commit: Commit, comparison: Comparison, mask: Mask, secrets: list[str]) -> Commit:

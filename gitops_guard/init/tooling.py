@@ -21,4 +21,8 @@ def is_tooling(path: str) -> bool:
 
 def is_sample(path: str) -> bool:
     """Also what is there to be tested or read, such as a chart's `ci/` values."""
-    return is_tooling(path) or not _SAMPLE_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return is_tooling(path) or is_in_sample_folder(path)
+
+
+def is_in_sample_folder(path: str) -> bool:
+    return not _SAMPLE_FOLDERS.isdisjoint(path.split("/")[:-1])

@@ -1,5 +1,6 @@
 """Tries out environments. A large repository takes too long to render whole, so only what a draft needs is built."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -20,6 +21,7 @@ from ..values.words import Word
 _SPARE_BUILDS = 24
 _SPARE_IN_A_LARGE_TREE = 6
 _TELLING = (tuple(Word(each, any_case=True) for each in ("max_connections", "maxConnections", "max_client_conn")),)
+_MANIFEST_OR_VALUES = re.compile(rb"(?m)^apiVersion:|^ *(image|tag):")
 _SCHEDULED = (tuple(map(Word, ("CronJob", "ScheduledBackup", "ResourceQuota", "MaintenanceWindow"))),)
 
 
@@ -48,7 +50,9 @@ class EnvironmentTrials:
             own = [result for trial, result in zip(trials, results, strict=True) if trial.graph is graph]
             if fault := next((each for each in own if not isinstance(each, Output)), None):
                 is_remote = not isinstance(fault, RenderFault) or fault.needs_ci
-                found[graph.environment.name] = "rendering needs a remote source" if is_remote else "rendering fails"
+                found[graph.environment.name] = (
+                    "rendering needs a source under `remote`" if is_remote else "rendering fails"
+                )
             elif not any(each.docs for each in own if isinstance(each, Output)):
                 found[graph.environment.name] = "rendering gives nothing"
         return found
@@ -61,6 +65,16 @@ class EnvironmentTrials:
         nodes = [(source, [node for node in graph.nodes if node.source == source]) for source in environment.builds]
         is_empty = any(controller_of(source).finds_nothing(source, own) for source, own in nodes)
         return "rendering gives nothing" if is_empty else graph
+
+    def terraform_output(self, root: Environment) -> list[Doc] | str:
+        """Its resources, or why a draft leaves the root out."""
+        if obstacle := self.obstacles([root]):
+            return obstacle[root.name]
+        graph = self.renderer.render(root, self.tree)
+        inputs = (path for node in graph.nodes for path in node.files.paths if path.endswith((".yaml", ".yml")))
+        if any(self.tree.entry(path) and _MANIFEST_OR_VALUES.search(self.tree.read(path)) for path in inputs):
+            return "Terraform reads manifests, and each effect of an edit to those would need a permit"
+        return rendered_so_far(graph)
 
     def render_more(self, graph: Graph) -> bool:
         """All of a small graph, and else what may hold a limit or a schedule. True if nothing is left unbuilt."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..values.data import ABSENT
 from ..values.globs import path_globs
-from ..values.versions import parse_range
+from ..values.versions import Image, parse_range, release_fault
 from ..values.words import Word
 from .people import is_by_machine
 from .pins import Form, Pin, pin_at
@@ -31,6 +31,9 @@ class Update(NamedTuple):
     @property
     def is_breaking(self) -> bool:
         return bool(_BREAKING.search(self.edit.commit.subject))
+
+    def is_within(self, level: str) -> bool:
+        return not release_fault(Image("", self.old.tag, ""), Image("", self.new.tag, ""), [level])
 
 
 def updates_in(edits: list[PastEdit]) -> list[Update]:

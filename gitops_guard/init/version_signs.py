@@ -12,6 +12,7 @@ from ..values.versions import Image, parse_image, parse_range, parse_version
 
 # A release in the address of a remote base or manifest. The host stays out of it.
 RELEASE_IN_ADDRESS = r"^(?:https://|ssh://|git@|github[.]com/)[^/]+/.*?[/=@]v?([0-9]+[.][0-9]+[.][0-9]+)"
+APP_VERSION = "appVersion"
 
 _CHART_FIELDS = {
     "HelmRelease": ["spec.chart.spec.version"],
@@ -37,7 +38,7 @@ class Sign(Enum):
     """What shows a value to be a version, from the surest sign to the weakest."""
 
     CHART = auto()  # a version, a range or a digest, where this kind of document names its chart or source
-    REVISION = auto()  # anything else in that place, such as a branch
+    APP_VERSION = auto()  # the version of what a chart deploys
     IMAGE_KEY = auto()  # its own key: `image`, `newTag`, or `tag` beside an image's name
     BARE_TAG = auto()  # the key `tag` or `digest`, with nothing to say that it is an image's
     IMAGE_SETTING = auto()  # a release of an image, in a variable or an Argo CD parameter
@@ -58,9 +59,10 @@ class FoundVersion(NamedTuple):
 
 def versions_at(doc: Doc, path: Path, text: str) -> Iterator[FoundVersion]:
     """Each way in which the value at this path reads as a version, the surest first."""
-    if field := _chart_field(doc, path):
-        is_version = parse_version(text) or parse_range(text) or "sha256:" in text
-        yield FoundVersion(Sign.CHART if is_version else Sign.REVISION, text, chart_field=field)
+    if (field := _chart_field(doc, path)) and (parse_version(text) or parse_range(text) or "sha256:" in text):
+        yield FoundVersion(Sign.CHART, text, chart_field=field)
+    if path == (APP_VERSION,) and (doc.file or "").endswith("Chart.yaml") and parse_version(text):
+        yield FoundVersion(Sign.APP_VERSION, text, chart_field=APP_VERSION)
 
     is_tag_alone = _takes_a_tag_alone(path)
     image = parse_image(text, is_tag_alone) if is_tag_alone or ":" in text else None

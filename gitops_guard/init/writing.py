@@ -1,4 +1,4 @@
-"""YAML lines. Text from commits and manifests reaches a draft only through these, and stays text."""
+"""The lines of a draft. Text from commits and manifests reaches a draft only through these, and stays text."""
 
 import re
 import textwrap
@@ -6,73 +6,75 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..model.context import Commit
-from ..policy.write import flow
+from ..policy.write import block
 from ..report.phrases import shortened, some
 from ..values.data import Path
 from ..values.fields import path_text
 
 Row = dict[str, Any]
 DOTS = "..."
-_WIDTH = 116
-_LONGEST_LINE = 160
-_SENTENCE = re.compile(r"[A-Z][A-Za-z0-9 ,;'-]* [A-Za-z0-9]+\.")
+MOST_COLUMNS = 120
+# About what one line of a wrapped list holds, in characters.
+LINE_OF_A_LIST = 100
+_HASH = "# "
 
 
 def is_nameable(text: str) -> bool:
-    """Whether a policy can name this and nothing else: globs have no escapes."""
-    return text.isprintable() and not re.search(r"[*?]|^!|##\[", text) and len(text) < _LONGEST_LINE
+    """Whether a policy can name this and nothing else, on one line. Globs have no escapes."""
+    return text.isprintable() and not re.search(r"[*?]|^!|##\[", text) and len(text) <= LINE_OF_A_LIST
 
 
 def one_or_list(values: Iterable[Any]) -> Any:
-    distinct = sorted(set(values))
-    return distinct[0] if len(distinct) == 1 else distinct
+    return alone_or_listed(sorted(set(values)))
 
 
-def row_lines(row: Row, width: int | None) -> list[str]:
-    """One item of a top-level list. With no width, all of it is one line."""
-    if width is None:
-        return [f"  - {flow(row)}"]
-    lines = [line for key, value in row.items() for line in entry_lines(key, value, width, "    ")]
-    return ["  - " + lines[0].lstrip(), *lines[1:]]
+def alone_or_listed(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
 
 
-def entry_lines(key: str, value: Any, width: int | None, indent: str = "") -> list[str]:
-    """A key and its value, over several lines if one would be too wide."""
-    is_sentence = key == "why" and _SENTENCE.fullmatch(value)
-    start = f"{indent}{flow(key)}:"
-    line = f"{start} {value if is_sentence else flow(value)}"
-    if width is None or len(line) <= width or not isinstance(value, dict | list):
-        return [line]
-    if isinstance(value, dict):
-        return [
-            start,
-            *(each for name, child in value.items() for each in entry_lines(name, child, width, indent + "  ")),
-        ]
-    if any(isinstance(each, dict) for each in value):
-        return [start, *(f"{indent}  - {flow(each)}" for each in value)]
-    lines = [f"{start} [{flow(value[0])}"]
-    for text in map(flow, value[1:]):
-        if len(lines[-1]) + len(text) + 3 <= width:
-            lines[-1] += f", {text}"
-        else:
-            lines[-1:] = [lines[-1] + ",", f"{indent}  {text}"]
-    return [*lines[:-1], lines[-1] + "]"]
+def width_of(texts: Iterable[str]) -> int:
+    """Of a list, with its quotes and commas."""
+    return sum(len(f'"{text}", ') for text in texts)
 
 
-def comment(text: str, indent: str = "") -> str:
+def first_that_fit(texts: Iterable[str], lines: int) -> list[str]:
+    taken: list[str] = []
+    for text in texts:
+        if width_of([*taken, text]) > lines * LINE_OF_A_LIST:
+            break
+        taken.append(text)
+    return taken
+
+
+def yaml_lines(key: str, value: Any, is_commented: bool = False) -> list[str]:
+    """Taking `# ` off each commented line gives the YAML back."""
+    start = _HASH if is_commented else ""
+    return [start + line for line in block({key: value}, MOST_COLUMNS - len(start))]
+
+
+def lines_under(key: str, value: Any, is_commented: bool = False) -> list[str]:
+    """Without the key's own line, so that a comment can stand between the items."""
+    return yaml_lines(key, value, is_commented)[1:]
+
+
+def fits(lines: Iterable[str]) -> bool:
+    return all(len(line) <= MOST_COLUMNS for line in lines)
+
+
+def comment(text: str, before: str = "") -> str:
     """One line, however many the text has."""
-    line = "".join(char if char.isprintable() else " " for char in text)
-    return f"{indent}# {shortened(line, _LONGEST_LINE, DOTS)}".rstrip()
+    words = "".join(char if char.isprintable() else " " for char in text).replace("##[", "## [")
+    return shortened(f"{before}{_HASH}{words}", MOST_COLUMNS, DOTS).rstrip()
 
 
-def paragraph(text: str, indent: str = "") -> list[str]:
-    lines = textwrap.wrap(text, _WIDTH - len(indent), break_on_hyphens=False, break_long_words=False)
-    return [comment(line, indent) for line in lines]
+def paragraph(text: str, before: str = "") -> list[str]:
+    lines = textwrap.wrap(text, MOST_COLUMNS - len(before + _HASH), break_on_hyphens=False)
+    return [comment(line, before) for line in lines]
 
 
-def commented_out(lines: Iterable[str]) -> list[str]:
-    """Taking `# ` off each line gives the YAML back."""
-    return [f"# {line}" for line in lines]
+def naming(names: Sequence[str], lines: int = 2) -> str:
+    """As many of the names as fit on that many lines, and the number of the others."""
+    return some(names, max(1, len(first_that_fit(names, lines))))
 
 
 def short_ids(commits: Sequence[Commit], most: int = 3) -> str:

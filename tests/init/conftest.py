@@ -9,6 +9,12 @@ from tests.support.repos import POLICY
 @dataclass
 class Drafted:
     text: str
+    err: str
+
+    @property
+    def comments(self):
+        """As one line, however they are wrapped."""
+        return " ".join(line.strip().removeprefix("# ") for line in self.text.splitlines() if line.strip()[:1] == "#")
 
     @property
     def policy(self):
@@ -36,16 +42,19 @@ class Drafted:
 
 @pytest.fixture
 def init(repo):
-    """Runs `init` and `lint`, which must both succeed."""
+    """Runs `init` and `lint`, which must both succeed. Every draft must be one page."""
 
-    def run(*args, env=None):
+    def run(*args, env=None, warns_of=()):
         result = repo.run("init", *args, env=env)
         assert result.status == 0, result.err
+        lines = repo.read(POLICY).splitlines()
+        assert len(lines) <= 120
+        assert [line for line in lines if len(line) > 120] == []
         linted = repo.run("lint", "--format", "json")
         assert linted.kinds == []
         # A draft may only be warned that it names nobody yet, and of what it does not follow or fetch.
-        expected = ("people", "no environment follows", "which `remote` does not list")
+        expected = ("people", "no environment follows", "which `remote` does not list", *warns_of)
         assert [each.message for each in linted.findings if not any(words in each.message for words in expected)] == []
-        return Drafted(repo.read(POLICY))
+        return Drafted(repo.read(POLICY), result.err)
 
     return run

@@ -98,3 +98,41 @@ def test_production_takes_only_what_staging_has_where_the_history_shows_that(rep
     repo.write("staging/api.yaml", deployment("api", "1.0.3")).land()
     assert refused(repo.write("prod/api.yaml", deployment("api", "1.0.4"))) == ["prod/api.yaml"]
     assert refused(repo.write("prod/api.yaml", deployment("api", "1.0.3"))) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "passes"),
+    [
+        ("20260301", "20260401", True),
+        ("20260301", "20200301", False),
+        ("v2-20260301-1200", "v2-20200301-1200", False),
+        ("main-1a2b3c4-20260301120000", "main-4c3b2a1-20260401120000", True),
+        ("main-1a2b3c4-20260301120000", "main-4c3b2a1-20200301120000", False),
+        ("main-1a2b3c4", "main-1234567", True),
+    ],
+)
+def test_the_bound_for_commit_tags_lets_no_dated_tag_go_back(repo, init, old, new, passes):
+    repo.write("apps/built.yaml", TREE["apps/built.yaml"]).write("apps/dated.yaml", deployment("dated", old))
+    repo.write("renovate.json", "{}").land()
+    init()
+    assert refused(repo.land().replace("apps/dated.yaml", old, new)) == ([] if passes else ["apps/dated.yaml"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "apiVersion: example.com/v1\nkind: KubernetesUpgrade\nmetadata: {name: a}\nspec:\n  version: v1.33.1\n",
+        "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster\nmetadata: {name: a}\nspec:\n  version: v1.33.1\n",
+        "apiVersion: upgrade.cattle.io/v1\nkind: Plan\nmetadata: {name: a}\nspec:\n  version: v1.33.1\n",
+        "kubernetes:\n  version: v1.33.1\n",
+        "k8sVersion: v1.33.1\n",
+        "# renovate: depName=example.com/kubelet\nversion: v1.33.1\n",
+    ],
+)
+def test_the_clusters_own_version_takes_only_patch_releases_whatever_has_landed(repo, init, text):
+    repo.write("apps/chart.yaml", TREE["apps/chart.yaml"])
+    for minor in ("31", "32", "33"):
+        repo.write("apps/nodes.yaml", text.replace("33", minor)).commit("Update", env=BOT)
+    init()
+    assert refused(repo.land().replace("apps/nodes.yaml", "1.33.1", "1.33.2")) == []
+    assert refused(repo.replace("apps/nodes.yaml", "1.33.2", "1.34.0")) == ["apps/nodes.yaml"]

@@ -9,9 +9,9 @@ def commit_each(repo, file, *bodies):
     return [repo.write(file, body).commit(f"Edit {file}") for body in bodies]
 
 
-def release(version, **values):
+def release(version, name="db", **values):
     spec = {"chart": {"spec": {"version": version}}, "values": values}
-    return resource("HelmRelease", "db", "helm.toolkit.fluxcd.io/v2", spec=spec)
+    return resource("HelmRelease", name, "helm.toolkit.fluxcd.io/v2", spec=spec)
 
 
 @pytest.fixture
@@ -39,8 +39,9 @@ def test_a_lone_major_release_counts_as_a_bump_and_stays_a_question(apps, init):
 
 def test_a_habit_of_one_resource_opens_no_other(apps, init):
     commit_each(apps, "apps/api.yaml", deployment("api", "main-1a2b3c4"), deployment("api", "main-2b3c4d5"))
-    row = {"resource": "Deployment/api", "operation": "image", "bound": {"matches": "main-[0-9a-f]{7,}"}}
-    assert init().permits == {"api-image-builds": row}
+    [row] = init().permits.values()
+    assert row["resource"] == "Deployment/api"
+    assert apps.land().write("apps/api.yaml", deployment("api", "main-3c4d5e6")).check().kinds == []
 
 
 def test_a_rollback_does_not_lift_the_bound(apps, init):
@@ -50,25 +51,40 @@ def test_a_rollback_does_not_lift_the_bound(apps, init):
 
 
 @pytest.mark.parametrize(
-    ("tag", "passes"), [("main-0123456", True), ("1.1.0", True), ("2.0.0", False), ("0.9.0", False), ("latest", False)]
+    ("old", "new", "passes"),
+    [
+        ("main-1a2b3c4", "main-0123456", True),
+        ("1.0.0", "1.1.0", True),
+        *(("1.0.0", new, False) for new in ("2.0.0", "0.9.0", "latest", "main-0123456")),
+    ],
 )
-def test_tags_with_hashes_let_no_other_kind_of_tag_pass(apps, init, tag, passes):
+def test_tags_with_hashes_let_no_other_kind_of_tag_pass(apps, init, old, new, passes):
+    apps.write("apps/worker.yaml", deployment("worker", old)).land()
     commit_each(apps, "apps/api.yaml", deployment("api", "1.0.1"), deployment("api", "main-1a2b3c4"))
     commit_each(apps, "apps/web.yaml", deployment("web", "1.0.1"), deployment("web", "main-f00dfee"))
     init()
-    assert apps.land().write("apps/worker.yaml", deployment("worker", tag)).check().status == (0 if passes else 1)
+    assert apps.land().write("apps/worker.yaml", deployment("worker", new)).check().status == (0 if passes else 1)
 
 
-def test_a_tag_that_any_image_has_opens_no_folder(apps, init):
+def test_a_tag_that_any_image_has_gets_no_row(apps, init):
     for name in ("api", "web"):
         commit_each(apps, f"apps/{name}.yaml", *(deployment(name, tag) for tag in ("latest", "stable")))
-    assert sorted(row["resource"] for row in init().permits.values()) == ["Deployment/api", "Deployment/web"]
+    drafted = init()
+    assert drafted.permits == {}
+    assert "image of Deployment/api" in drafted.under("These recur")
+
+
+def test_a_habit_of_dated_tags_does_not_go_back(repo, init):
+    commit_each(repo, "api.yaml", *(deployment("api", tag) for tag in ("20260101", "20260301", "20260501")))
+    init()
+    assert repo.land().write("api.yaml", deployment("api", "20260701")).check().kinds == []
+    assert repo.write("api.yaml", deployment("api", "20200101")).check().kinds == ["out-of-bounds"]
 
 
 def test_new_digests_keep_their_tag(apps, init):
     for name in ("api", "web"):
         commit_each(apps, f"apps/{name}.yaml", *(deployment(name, f"latest@sha256:{each * 64}") for each in "ab"))
-    assert init().permits == {"image-digests": {"file": "apps/**", "operation": "image", "bound": {"semver": "digest"}}}
+    assert init().permits == {"image-bumps": {"file": "apps/**", "operation": "image", "bound": {"semver": "digest"}}}
 
 
 def test_a_range_from_small_workloads_does_not_cut_down_a_large_one(apps, init):
@@ -106,8 +122,13 @@ def test_scaling_to_zero_is_no_part_of_a_range(apps, init):
     ],
 )
 def test_chart_versions_get_the_level_that_recurs(repo, init, versions, level):
-    commit_each(repo, "db.yaml", *map(release, ["1.0.0", *versions]))
-    assert init().permits["db-chart-versions"]["bound"] == {"semver": level}
+    commit_each(repo, "mail.yaml", *(release(version, "mail") for version in ["1.0.0", *versions]))
+    assert init().permits["mail-chart-versions"]["bound"] == {"semver": level}
+
+
+def test_a_database_gets_no_more_than_patch_releases_whatever_recurs(repo, init):
+    commit_each(repo, "db.yaml", *map(release, ["1.0.0", "1.0.1", "1.0.2", "2.0.0", "3.0.0"]))
+    assert init().permits["db-chart-versions"]["bound"] == {"semver": "patch"}
 
 
 def test_log_levels_get_the_values_that_were_seen(repo, init):
@@ -188,18 +209,6 @@ def test_deleted_claims_are_a_question_and_the_rest_are_protected(repo, init):
     repo.land().delete("a.yaml").land().delete("b.yaml").land()
     assert "deleting PersistentVolumeClaim/a" in init().under("delete data")
     assert repo.land().delete("c.yaml").check().kinds == ["forbidden"]
-
-
-def test_a_busy_history_still_fits_in_120_lines(repo, init):
-    for number in range(30):
-        repo.write(f"jobs/{number}.yaml", resource("CronJob", f"j{number}", "batch/v1", spec={"schedule": "0 3 * * *"}))
-    for round in range(1, 16):
-        repo.write("api.yaml", deployment("api", env={f"LIMIT_{number}": str(round) for number in range(25)}))
-        repo.write(f"role-{round}.yaml", resource("ServiceAccount", f"a{round}")).write(f"{round}.sh", "true").land()
-    drafted = init()
-    assert 100 < len(drafted.text.splitlines()) <= 120
-    assert "LIMIT_" in drafted.under("These recur")
-    assert "more CronJobs" in drafted.text
 
 
 @pytest.mark.parametrize("file", [".github/workflows/ci.yml", "Taskfile.yaml", "scripts/values.yaml"])

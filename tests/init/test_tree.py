@@ -26,7 +26,7 @@ def test_the_proposed_ceiling_and_window_work_once_uncommented(repo, init):
     example(repo, "shop")
     drafted = init()
     assert "invariants" not in drafted.policy
-    assert "30 4 * * *: why does it run at this hour?" in drafted.text
+    assert "duration: 30m}  # 30 4 * * *" in drafted.text
     repo.write(POLICY, drafted.uncommented("windows:")).land()
     assert repo.run("lint").status == 0
     repo.replace("apps/api.yaml", '"15"', '"45"').replace("ops/vacuum.yaml", "30 4 ", "30 12 ")
@@ -59,7 +59,7 @@ def test_only_overlays_that_render_become_environments(repo, init):
     drafted = init()
     assert drafted.policy["environments"] == {name: {"kustomize": f"overlays/{name}"} for name in ("prod", "staging")}
     assert "rendering fails: overlays/dev" in drafted.text
-    assert "needs a remote source: overlays/qa" in drafted.text
+    assert "needs a source under `remote`: overlays/qa" in drafted.text
 
 
 @pytest.mark.needs("helm")
@@ -77,7 +77,7 @@ def test_environments_are_only_offered_where_rendering_hides_what_is_routine(rep
     repo.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "app", "version": "1.0.0"})
     repo.write("chart/values.yaml", {"imageTag": "none"})
     repo.write("chart/templates/build.yaml", resource("ConfigMap", "app", data={"build": "b-{{ .Values.imageTag }}"}))
-    for tag in ("a1", "b2", "c3"):
+    for tag in ("1a2b3c4", "2b3c4d5", "3c4d5e6"):
         repo.write("env/prod.yaml", {"imageTag": tag}).land()
     drafted = init()
     assert "\n# environments:\n" in drafted.text

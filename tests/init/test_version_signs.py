@@ -11,7 +11,7 @@ from gitops_guard.values.data import leaves, text_of
     ("text", "signs"),
     [
         ("dependencies: [{version: ^1.2.0}]", ["CHART"]),
-        ("dependencies: [{version: main}]", ["REVISION"]),
+        ("dependencies: [{version: main}]", []),
         ("image: shop/api:1.2.3", ["IMAGE_KEY", "REFERENCE"]),
         ("api: {repository: shop/api, tag: abc1234}", ["IMAGE_KEY"]),
         ("api: {tag: abc1234}", ["BARE_TAG"]),

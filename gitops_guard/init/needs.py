@@ -1,0 +1,74 @@
+"""What only the user can tell, and without which the guard does not see all that an environment deploys."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..kube.controllers import is_kind
+from ..policy.write import flow
+from ..render.argocd.clusters import SECRET_TYPE
+from ..render.graph import Graph
+from ..render.plans import BlindSpot
+from ..render.specs import pairs_at
+from ..report.phrases import some
+from ..values.data import children, map_at
+from .writing import first_that_fit, is_nameable, naming
+
+
+@dataclass(slots=True)
+class Needs:
+    """Each dict is a set that keeps its order."""
+
+    generators: dict[str, None] = field(default_factory=dict)  # the ApplicationSets that ask for clusters
+    cluster_labels: dict[str, str] = field(default_factory=dict)  # those that their selectors want
+    with_unknowns: dict[str, None] = field(default_factory=dict)  # the parents that read what git does not hold
+    blind_spots: dict[str, None] = field(default_factory=dict)
+    terraform_variables: list[str] = field(default_factory=list)
+
+    def add(self, graph: Graph) -> None:
+        """A blind spot's reason may quote a value, so it is left to `lint`. `remote` has a comment of its own."""
+        has_clusters = any(doc.labels.get(SECRET_TYPE) == "cluster" for node in graph.nodes for doc in node.docs)
+        for node in graph.nodes:
+            if not (parent := node.named_by):
+                continue
+            spot = node.result if isinstance(node.result, BlindSpot) else None
+            is_set = is_kind(parent, "ApplicationSet")
+            selectors = list(_cluster_selectors(map_at(parent.body, "spec").get("generators"))) if is_set else []
+            if selectors and (spot or not has_clusters):
+                self.generators[parent.label] = None
+                self.cluster_labels |= {key: value for selector in selectors for key, value in selector.items()}
+            elif spot and not spot.unlisted:
+                self.blind_spots[parent.label] = None
+            if node.plan.unknowns:
+                self.with_unknowns[parent.label] = None
+
+    def notes(self) -> Iterator[str]:
+        if self.generators:
+            keys = (
+                key for key, value in self.cluster_labels.items() if key != SECRET_TYPE and is_nameable(key + value)
+            )
+            labels = {key: self.cluster_labels[key] for key in first_that_fit(keys, lines=1)[:1]}
+            example = flow([{"name": "NAME", "server": "URL", **({"labels": labels} if labels else {})}])
+            yield (
+                f"You must add `clusters` under `argocd`. Until then, the guard does not see what "
+                f"{some(list(self.generators), 1)} would deploy to them. Write clusters: {example}"
+            )
+        if self.with_unknowns:
+            yield (
+                f"Git does not hold in clear all that Flux fills in for {some(list(self.with_unknowns), 1)}. "
+                "Give what a rule must read under `variables` or `values`."
+            )
+        if self.blind_spots:
+            yield f"The guard cannot see inside {some(list(self.blind_spots), 1)}. `gitops-guard lint` says why."
+        if self.terraform_variables:
+            names = naming(self.terraform_variables, lines=1)
+            yield f"Give these Terraform variables a value under `variables` or `var_files`: {names}."
+
+
+def _cluster_selectors(value: Any) -> Iterator[dict[str, str]]:
+    """The labels that each `clusters` generator wants, also inside a matrix or a merge."""
+    for step, child in children(value):
+        if step == "clusters" and isinstance(child, dict):
+            yield pairs_at(child, "selector", "matchLabels")
+        elif step not in ("template", "list"):
+            yield from _cluster_selectors(child)

@@ -1,0 +1,113 @@
+"""`--open`: one permit for any change to some files, but for what stores data or runs the cluster."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..errors import GuardError, nearest
+from ..values.globs import Globs, folders_of, path_globs, with_parents
+from ..values.words import Word
+from .critical import critical_part, describes_the_cluster
+from .permits import Permit
+from .pins import Form, Pin
+from .stored_data import STORAGE_WORDS, is_run_by_an_operator
+from .survey import PastEdit, Survey
+from .tooling import is_tooling
+from .wide_globs import covering
+from .writing import alone_or_listed, is_nameable, paragraph
+
+# A release of these is routine. But whoever edits their settings decides what else may run, and with which rights.
+_GOVERNING = re.compile(r"(?i)(?<![a-z])(flux-(system|instance|operator)|gotk|argo-?cd|kyverno|gatekeeper)(?![a-z])")
+_TERRAFORM = ("**/*.tf", "**/*.tf.json", "**/*.tofu", "**/*.tfvars")
+_WORDS = tuple(map(Word, (*STORAGE_WORDS, "FluxInstance", "Upgrade", "x-k8s.io", "cattle.io")))
+_LINES_LEFT_OUT = 6
+_NEARLY_ALL = 0.8
+_SAFE_IN_A_COMMAND = re.compile(r"[\w./-]{1,60}")
+_WHY = "Any change here is permitted, but for what stores data or runs the cluster. The forbids make that safe."
+
+
+def open_globs(written: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The option's values as a policy writes them. Raises GuardError."""
+    folders = {folder for path in paths for folder in with_parents(path)[1:]}
+    globs = []
+    for text in written:
+        sign, name = ("!", text[1:]) if text.startswith("!") else ("", text)
+        name = posixpath.normpath(name).lstrip("/")
+        glob = "**" if name == "." else f"{name}/**" if name in folders else name
+        if not is_nameable(re.sub(r"[*?]", "", glob)) or not any(map(path_globs([glob]).matches, paths)):
+            guess = nearest(name.rstrip("/*"), folders)
+            cure = "write a folder or a glob from the repository's root, and quote it, such as 'apps/**'"
+            raise GuardError(f"--open {text} matches no file", f"did you mean `{guess}`?" if guess else cure)
+        globs.append(sign + glob)
+    return globs
+
+
+def open_permit(survey: Survey, pins: list[Pin]) -> Permit:
+    """Raises GuardError."""
+    globs = path_globs(survey.open)
+    files = list(filter(globs.matches, survey.paths))
+    critical = {*_named_critical(files, globs), *_holding_critical(survey, pins, globs)}
+    others = [file for file in files if not any(name in critical for name in _names_of(file))]
+    if not others:
+        cure = "open the folder of your applications; for this one, write narrow permits by hand"
+        raise GuardError(f"all that --open {globs} matches stores data or runs the cluster", cure)
+    left_out = covering(critical, others, _LINES_LEFT_OUT)
+    left_out += [glob for glob in _TERRAFORM if any(map(path_globs([glob]).matches, others))]
+    selected = alone_or_listed([*survey.open, *(f"!{glob}" for glob in left_out)])
+    return Permit("open-folder", {"file": selected, "operation": "any", "why": _WHY})
+
+
+def _names_of(file: str) -> list[str]:
+    return [file, *(f"{folder}/**" for folder in with_parents(file)[1:])]
+
+
+def _named_critical(files: list[str], globs: Globs) -> Iterator[str]:
+    for file in files:
+        # `--open argocd/apps` names that folder on purpose.
+        start = max((len(folder) for folder in folders_of(globs) if file.startswith(folder)), default=0)
+        parts = (part for part in reversed(with_parents(file)) if len(part) > start)
+        governing = next((part for part in parts if _GOVERNING.search(posixpath.basename(part))), "")
+        if part := min(filter(None, (governing, critical_part(file))), key=len, default=""):
+            yield file if part == file else f"{part}/**"
+
+
+def _holding_critical(survey: Survey, pins: list[Pin], globs: Globs) -> Iterator[str]:
+    """A file with an application and the cache beside it stays open."""
+    by_file = defaultdict(list)
+    for pin in (pin for pin in pins if pin.form is not Form.UNMARKED):
+        by_file[pin.doc.file or ""].append(pin.is_critical)
+    files = [file for file, are_critical in by_file.items() if all(are_critical)]
+    for doc in survey.written.candidates(None, (_WORDS,)):
+        if is_run_by_an_operator(doc) or describes_the_cluster(doc) or doc.kind == "FluxInstance":
+            files.append(doc.file or "")
+    yield from (file for file in files if globs.matches(file) and not critical_part(file))
+
+
+def offer_lines(survey: Survey) -> list[str]:
+    """Where coding agents have made commits, and no folder is open."""
+    commits = {past.commit.id for past in survey.history if past.is_by_agent}
+    if survey.open or not commits:
+        return []
+    edits = [edit for edit in survey.written_edits if edit.commit.id in commits]
+    return paragraph(
+        f"Coding agents made {len(commits)} of the last commits. To let them edit settings and add applications, with "
+        f"the forbids that make that safe, draft again: gitops-guard init --open '{_busiest_folder(edits)}/**'"
+    )
+
+
+def _busiest_folder(edits: list[PastEdit]) -> str:
+    """The top folder with the most commits, or the one right below it that has nearly all of those."""
+    commits = defaultdict(set)
+    for commit, change in edits:
+        file = change.doc.file or ""
+        for folder in [] if is_tooling(file) else with_parents(file)[1:][-2:]:
+            if _SAFE_IN_A_COMMAND.fullmatch(folder) and not critical_part(folder):
+                commits[folder].add(commit.id)
+    ranked = sorted(commits, key=lambda folder: (-len(commits[folder]), folder))
+    if not ranked:
+        return "FOLDER"
+    # With one commit to go by, the folder below would be that of a single application.
+    enough = max(2, _NEARLY_ALL * len(commits[ranked[0]]))
+    below = (folder for folder in ranked if folder.startswith(f"{ranked[0]}/") and len(commits[folder]) >= enough)
+    return next(below, ranked[0])
