@@ -4,13 +4,14 @@ A cluster that reads no edited file on the base has the same builds on both side
 """
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
 from ...policy.rows import Policy
 from ...read.names import MANIFEST, syntax_of
+from ...render.flux.installation import may_tell_the_version
+from ...render.flux.start import may_hold_an_instance
 from ...render.inputs import Layout
 from ...repo.trees import EditedTree
 from .mentions import Doubt
@@ -18,13 +19,6 @@ from .possible_inputs import PossibleInputs, Reader
 
 if TYPE_CHECKING:
     from ..graph_pair import GraphPair
-
-# Flux's version, and the instance that syncs a cluster, are looked for in the whole repository.
-_ABOUT_FLUX_ITSELF = re.compile(
-    rb"kustomize-controller|StrictPostBuild|FluxInstance|flux-instance|Flux Version|fluxcd/flux|part-of\W+flux"
-    rb"|instance\W+flux-system"
-)
-_SYNC = re.compile(rb"""\bsync["']?\s*:""")
 
 
 class Spared:
@@ -55,10 +49,8 @@ class Spared:
         if path.endswith(".sourceignore") or (posixpath.basename(path) == "Chart.yaml" and len(sides) == 1):
             return True
         contents = [side.read(path) for side in sides if _is_manifest(path)]
-        return any(
-            _ABOUT_FLUX_ITSELF.search(content) or (b"instance" in content and _SYNC.search(content))
-            for content in contents
-        )
+        # Flux's version, and the instance that syncs a cluster, are looked for in the whole repository.
+        return any(may_tell_the_version(content) or may_hold_an_instance(content) for content in contents)
 
     def _may_read(self, name: str, path: str) -> bool:
         rules = (invariant.rule for invariant in self._policy.invariants if invariant.applies_in(name))

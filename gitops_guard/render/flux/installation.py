@@ -79,11 +79,11 @@ def _signs_in(layout: Layout, paths: list[str]) -> dict[str, _Signs]:
     tree = layout.tree
     files = [path for path in paths if syntax_of(path) == MANIFEST and (entry := tree.entry(path)) and entry.is_file]
     tree.load(files)
-    found = {path: _signs_of(content) for path in files if _has_words(content := tree.read(path))}
+    found = {path: _signs_of(content) for path in files if may_tell_the_version(content := tree.read(path))}
     return {path: signs for path, signs in found.items() if any(signs)}
 
 
-def _has_words(content: bytes) -> bool:
+def may_tell_the_version(content: bytes) -> bool:
     # `in` rules out most files far sooner than the expression does.
     may_have = any(word in content for word in (b"lux", b"kustomize-controller", b"StrictPostBuild"))
     return may_have and bool(_WORDS.search(content))

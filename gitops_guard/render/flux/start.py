@@ -27,6 +27,7 @@ BOOTSTRAPPED = "flux-system"
 DEFINITION_TEXT = re.compile(rb"^kind: CustomResourceDefinition", re.MULTILINE)
 _CHART = "flux-instance"
 _ARTIFACTS = ("OCIRepository", "Bucket")
+_INSTANCE_WORDS = (b"FluxInstance", b"instance")
 _SYNC_KEY = re.compile(rb"""\bsync["']?\s*:""")
 _VARIABLE = re.compile(r"\$\{[^}]*\}|<<.*?>>")
 
@@ -122,9 +123,13 @@ def _may_be(written: str, step: str) -> bool:
     return written == step if len(parts) == 1 else step.startswith(parts[0]) and step.endswith(parts[-1])
 
 
+def may_hold_an_instance(content: bytes) -> bool:
+    return any(word in content for word in _INSTANCE_WORDS) and bool(_SYNC_KEY.search(content))
+
+
 def _written_instances(layout: Layout) -> list[Written]:
     if "instances" not in layout.cache:
-        docs = list(_docs_with(layout, "", (b"FluxInstance", b"instance"), _SYNC_KEY))
+        docs = list(_docs_with(layout, "", _INSTANCE_WORDS, _SYNC_KEY))
         found = [written for doc in docs for written in _instances_in(doc.body, doc.file or "")]
         if any(not written.name for written in found):
             releases = _chart_releases(layout)
