@@ -30,6 +30,8 @@ from .file_state import ParseCache, in_chart_templates
 from .graph_pair import GraphPair
 
 _KEYS_THAT_NAME_A_FOLDER = ("path", "chart")
+# From the step with the first action or glob on.
+_VARYING_STEPS = re.compile(r"(?s)[^/{*?]*[{*?].*")
 # A patch can point a parent at any other folder. Kustomize ignores case in keys.
 _PATCHES = re.compile(r"""\bpatches\w*["']?\s*:""", re.IGNORECASE)
 
@@ -196,7 +198,7 @@ class _Walk:
         layout, index = self._graph.layout, self._parse_cache.index(self._graph.tree)
         fields = leaves(map_at(generator.body, "spec"))
         texts = [text_of(value) for path, value in fields if path[-1:] == ("path",) or "values" in path[:-1]]
-        starts = {posixpath.dirname(text.partition("{{")[0]) if "{{" in text else text for text in texts}
+        starts = {_VARYING_STEPS.sub("", text) for text in texts}
         named = {posixpath.normpath(f"/{start}").strip("/") for start in starts}
         folders = tuple(f"{folder}/" for folder in named if folder and layout.is_folder(folder))
         bases = index.reached((path for path in index.kustomizations if path.startswith(folders)), with_patches=True)

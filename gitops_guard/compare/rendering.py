@@ -137,6 +137,14 @@ class Rendering:
             overridden=list(overridden(render, tree, self._parse_cache)) if is_comparable else (),
         )
 
+    def in_old_blind_spots(self, name: str) -> list[Change]:
+        """The edits to their files. What a build yielded before the change blinded it counts as it was."""
+        render = self._renders[name]
+        blinded = [build for build in render.with_status(Status.BLIND) if build.old and build.old.docs]
+        changes = (change for edit in self._only_unseen(render) for change in edit)
+        unrendered = (change for change in changes if not any(build.reads_file_of(change) for build in blinded))
+        return [replace(change, environment=name) for change in unrendered]
+
     def _causes(self, render: RenderDiff) -> list[Cause]:
         """Those of the changes under Flux and Argo CD. A chart's code excuses none of its effects."""
         if not render.graphs.permits_causes:

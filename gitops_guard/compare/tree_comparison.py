@@ -180,6 +180,9 @@ class TreeComparison:
         # What is asked of the states here may run more builds, whose faults belong to the comparison.
         reader = rendered.for_one_reader()
         diff = self._with_written_files(reader, held, lambda path, side: membership.holds(name, path, side))
+        if rendering and self.policy.forbids:
+            dropped = implied_deletions(rendering.in_old_blind_spots(name), self.tree, self.parse_cache)
+            diff = replace(diff, implied=[*diff.implied, *dropped])
         followed = rendering.parents[name] if rendering else None
         diff = self._with_sync(diff, followed or Parents())
         faults += followed.faults if followed else []
@@ -233,7 +236,7 @@ class TreeComparison:
         in_broken_files = self._in_broken_files(paths, name)
         implied = [*diff.implied, *in_broken_files]
         if self.policy.forbids and not diff.is_outside_environments:
-            implied += implied_deletions([*written, *as_written], self.tree, self.parse_cache)
+            implied += implied_deletions(written, self.tree, self.parse_cache)
             implied += skipped_by_argocd((self.files[path] for path in paths), name)
         return replace(
             diff,

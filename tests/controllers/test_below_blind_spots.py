@@ -83,6 +83,7 @@ def generator(path, **clusters):
     "parent",
     [
         generator("sites/eu"),
+        generator("{{path}}", values={"glob": "sites/*"}),
         generator("sites/{{name}}"),
         generator("{{values.root}}/{{name}}", values={"root": "sites"}),
     ],

@@ -87,7 +87,7 @@ def stopped(row: ListRow, changes: list[Change], environment: str | None) -> Ite
         if any(row.selector.matches(doc, environment or "") for doc in change.docs):
             groups[change.before, change.after].append(change)
     for (before, after), group in groups.items():
-        if row.selector.is_empty and not any(map(_may_set_fields, group[0].docs)):
+        if row.selector.is_empty and not any(_may_set_fields(row, doc) for doc in group[0].docs):
             continue
         if row.values:
             yield from _giving_a_forbidden_value(row, before, after, group, environment)
@@ -97,10 +97,10 @@ def stopped(row: ListRow, changes: list[Change], environment: str | None) -> Ite
         yield from (change for change in group if _stops(row, change, shifted, change in chosen))
 
 
-def _may_set_fields(doc: Doc) -> bool:
-    """A definition only describes fields. A file that is compared as text sets some if it is a manifest's template."""
+def _may_set_fields(row: ListRow, doc: Doc) -> bool:
+    """A definition only describes fields. The text of a template shows new values, but not which field is edited."""
     if doc.syntax == PLAIN:
-        return syntax_of(doc.file or "") == MANIFEST
+        return bool(row.values) and syntax_of(doc.file or "") == MANIFEST
     return doc.kind != DEFINITION
 
 
