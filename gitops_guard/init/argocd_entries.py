@@ -124,7 +124,9 @@ def _targets_in_text(text: str) -> Iterator[Target]:
     """A chart's templates cannot be parsed before they are rendered."""
     addresses = [each for each in re.findall(r"(?i)repo(?:URL)?: *[\"']?([^\s\"',}]+)", text) if is_address(each)]
     gits = [each for each in addresses if re.search(r"git(?!hub\.io)", each)] or addresses or [""]
-    for path in re.findall(r"(?m)(?:^|[{,])[ -]*path: *[\"']?([\w./-]+)[\"']? *(?:$|[,}])", text):
+    for path in re.findall(
+        r"(?m)(?:^|[{,])[ -]*path: *[\"']?([\w./-]+(?:\{\{[^{}]*\}\}[\w./-]*)*)[\"']? *(?:$|[,}])", text
+    ):
         yield from (Target(address, folder_pattern(path)) for address in gits)
 
 

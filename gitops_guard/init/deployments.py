@@ -14,7 +14,7 @@ from .entry_points import Files
 from .environment_lines import MOST_LINES_OF_ENTRIES, lines_of
 from .environments import MOST_BUILDS, candidate_builds, is_layer
 from .fleet_entries import write_entries
-from .flux_entries import flux_environments, tenant_environments
+from .flux_entries import as_flux_sources, flux_environments, tenant_environments
 from .needs import Needs
 from .remote_addresses import chart_addresses
 from .stages import rank_of
@@ -24,6 +24,9 @@ from .trials import EnvironmentTrials, applications_in, rendered_so_far
 from .writing import naming
 
 _AS_WRITTEN = "Files are judged as written. To judge what they render, list what you deploy under `environments`."
+_FLUX_FOR_OVERLAYS = (
+    "`flux` builds an overlay as kustomize does. Only under it does a permit for a file allow its effects."
+)
 _NO_ADDRESS = "nothing tells this repository's address, which `repository` must give"
 # Once the clusters that were looked into have this many builds, the others get only their first one.
 _ENOUGH_BUILDS = 16
@@ -31,7 +34,8 @@ Compile = Callable[[Environments, str], dict[str, Environment]]
 
 
 class Finder:
-    def __init__(self, files: Files, trials: EnvironmentTrials, compile_all: Compile) -> None:
+    def __init__(self, files: Files, trials: EnvironmentTrials, compile_all: Compile, is_open: bool) -> None:
+        self._is_open = is_open
         self._files, self._trials, self._compile = files, trials, compile_all
         self._builds, self._needs = 0, Needs()
 
@@ -45,7 +49,7 @@ class Finder:
         write_entries(found, compile_all)
         found.notes += self._needs.notes()
         rendered = [doc for state in found.rendered.values() for doc in state.candidates(None, ())]
-        found.remote = chart_addresses(self._files, rendered)
+        found.remote = chart_addresses(self._files, rendered, found.repository)
         return found
 
     def _clusters(self) -> Deployments:
@@ -62,6 +66,9 @@ class Finder:
             return self._followed(flux or argocd, of_flux if flux else of_argocd)
         builds = candidate_builds(self._files.paths, self._files.written)
         found = self._followed(tenant_environments(self._files, builds), "")
+        if not found.environments and self._is_open and all("kustomize" in build for _, build in builds):
+            found = self._followed(as_flux_sources(builds), "")
+            found.notes += [_FLUX_FOR_OVERLAYS] * bool(found.environments)
         return found if found.environments else self._listed(builds)
 
     def _listed(self, builds: list[tuple[str, dict[str, Any]]]) -> Deployments:

@@ -51,16 +51,19 @@ def tenant_environments(files: Files, builds: list[tuple[str, dict[str, Any]]]) 
     """
     releases = (doc for doc in files.mentioning("helm.toolkit.fluxcd.io") if is_kind(doc, "HelmRelease"))
     holders = {doc.file or "" for doc in releases if _names_a_source(doc)}
-    folders = [(name, build["kustomize"]) for name, build in builds if "kustomize" in build]
-    if not any(files.roots.get(folder.removeprefix("."), set()) & holders for _, folder in folders):
-        roots = [root for root, reached in files.roots.items() if reached & holders]
-        loose = set(filter(None, map(posixpath.dirname, holders - files.listed)))
-        outermost = {folder: _stage_or_top_folder(folder) for folder in (*roots, *loose)}
-        chosen = {folder if folder in roots and len(outermost) == 1 else top for folder, top in outermost.items()}
-        folders = [(slug(stage_in(folder)) or "cluster", folder or ".") for folder in sorted(chosen)]
+    overlays = [(name, build) for name, build in builds if "kustomize" in build]
+    if any(files.roots.get(build["kustomize"].removeprefix("."), set()) & holders for _, build in overlays):
+        return as_flux_sources(overlays)
+    roots = [root for root, reached in files.roots.items() if reached & holders]
+    loose = set(filter(None, map(posixpath.dirname, holders - files.listed)))
+    folders = roots if len(roots) == 1 and not loose else sorted(set(map(_stage_or_top_folder, (*roots, *loose))))
+    return as_flux_sources([(slug(stage_in(folder)) or "cluster", {"kustomize": folder or "."}) for folder in folders])
+
+
+def as_flux_sources(overlays: list[tuple[str, dict[str, Any]]]) -> Environments:
     environments: Environments = {}
-    for name, folder in folders:
-        environments.setdefault(name, []).append({"flux": folder})
+    for name, build in overlays:
+        environments.setdefault(name, []).append({"flux": build["kustomize"]})
     return environments
 
 

@@ -4,6 +4,7 @@ With an open folder a forbid is all that stands against an edit. So there are mo
 the tree does not have yet.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -21,7 +22,7 @@ from ..values.words import Word
 from .stored_data import CORE_KINDS, STORAGE_WORDS, is_release_with_volumes, kind_that_stores
 from .survey import Survey
 from .tooling import is_tooling
-from .writing import Row, alone_or_listed, first_that_fit, is_nameable, one_or_list
+from .writing import Row, first_that_fit, is_nameable, one_or_list
 
 _PRIVILEGES = ("privileged", "hostNetwork", "hostPID", "hostIPC", "hostPath", "capabilities.add")
 _CLUSTER_RBAC = ("ClusterRole", "ClusterRoleBinding")
@@ -42,10 +43,15 @@ _IDENTITIES = {
     **dict.fromkeys(ARGOCD_PARENTS, ("**.spec.project", "**.spec.destination", "**.helm.releaseName")),
 }
 _CLAIMS = ("PersistentVolume", "PersistentVolumeClaim")
-_IMAGES = ("**.image*", "**.*Image")
+_IMAGES = ("**.image", "**.images", "**.*Image", "**.imageName", "**.image*ag")
+_REGISTRIES = ("**.image.registry", "**.imageRegistry")
+_SWITCHES = ("persistence.**", "postgresql", "mysql", "mariadb", "mongodb")
+_CLUSTER_KINDS = ("*Upgrade", "*.upgrade.cattle.io", "*.*cluster.x-k8s.io", "FluxInstance", "*WebhookConfiguration")
 _VOLUMES = ("**.volumes[*]", "**.volumeClaimTemplates", "**.persistence")
-_WITH_A_HOST = ("*.*/*", "*://*")
-_LINES_OF_HOSTS = 5
+_WITH_A_HOST = ("*.*/*", "*:*/*")
+_DOCKER_HUB = "docker.io"  # an image with no host comes from there
+_HOST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+(:[0-9]+)?")
+_LINES_OF_HOSTS = 4
 _WORDS = ("fluxcd.", "argoproj.io", "ClusterRole", "containers", "image", "Image", "repositor", "helmCharts")
 
 
@@ -53,11 +59,14 @@ def forbid_rows(survey: Survey) -> list[Row]:
     mentioning = survey.mentioning_or_rendered(Word("Namespace", whole=True), *map(Word, (*STORAGE_WORDS, *_WORDS)))
     docs = [doc for doc in mentioning if not is_tooling(doc.file or "") and doc.kind != DEFINITION]
     is_open = bool(survey.open)
-    rows = [*_data(docs, is_open), *_access(docs, is_open), *_sources(docs), *_parents(docs, is_open)]
-    return [*rows, *_images(docs, survey)] if is_open else rows
+    # Flux builds every kustomization itself. Any other may be a blind spot, or in no environment at all.
+    sources = [source for listed in survey.environments.values() for source in listed if "terraform" not in source]
+    is_all_built = bool(sources) and all("flux" in source for source in sources) and not survey.deployments.left_out
+    rows = [*_data(docs, is_open, is_all_built), *_access(docs, is_open), *_sources(docs), *_parents(docs, is_open)]
+    return [*rows, *_for_an_open_folder(docs, is_all_built), *_images(docs, survey)] if is_open else rows
 
 
-def _data(docs: list[Doc], is_open: bool) -> Iterator[Row]:
+def _data(docs: list[Doc], is_open: bool, is_all_built: bool) -> Iterator[Row]:
     kinds = [kind for kind in map(kind_that_stores, docs) if kind]
     if is_open:
         # What a remote chart holds is not seen, so no application may go. A definition takes all its objects along.
@@ -67,21 +76,9 @@ def _data(docs: list[Doc], is_open: bool) -> Iterator[Row]:
     if kinds:
         why = "Deleting one of these can delete stored data, which no revert brings back."
         # Where nothing is rendered, a move to another folder may hand a resource to another parent, which deletes it.
-        operation = ["delete", "move"] if is_open else "delete"
+        operation = ["delete", "move"] if is_open and not is_all_built else "delete"
         yield {"id": "keep-data", "resource": _all_of(kinds), "operation": operation, "why": why}
-    if is_open:
-        keys: Row = {"operation": "remove", "field": list(_VOLUMES)}
-        yield {
-            "id": "keep-volumes",
-            **keys,
-            "why": "Without its volume, a pod loses its data, or Helm deletes the claim.",
-        }
-        keys = {"operation": "change", "field": "**.persistence.**.enabled", "value": False}
-        yield {"id": "keep-persistence", **keys, "why": "Helm then deletes the claim."}
-        if any(doc.kind in _CLAIMS for doc in docs):
-            keys = {"resource": _all_of(_CLAIMS), "operation": "change", "field": "spec"}
-            yield {"id": "keep-claims", **keys, "why": "These store data, so a person looks at each edit."}
-    elif any(map(is_release_with_volumes, docs)):
+    if not is_open and any(map(is_release_with_volumes, docs)):
         row = {"id": "keep-release-data", "resource": "HelmRelease/*", "operation": ["delete", "remove"]}
         why = "Uninstalling a release, or dropping its persistence, can delete its volumes."
         yield {**row, "field": "spec.values.persistence", "why": why}
@@ -120,14 +117,43 @@ def _parents(docs: list[Doc], is_open: bool) -> Iterator[Row]:
         yield {"id": "keep-prune", **keys, "why": why}
 
 
+def _for_an_open_folder(docs: list[Doc], is_all_built: bool) -> Iterator[Row]:
+    keys: Row = {"operation": "remove", "field": list(_VOLUMES)}
+    yield {"id": "keep-volumes", **keys, "why": "Without its volume, a pod loses its data, or Helm deletes the claim."}
+    keys = {"operation": "change", "field": [f"**.{key}.enabled" for key in _SWITCHES], "value": False}
+    yield {"id": "keep-persistence", **keys, "why": "Helm then deletes the claim."}
+    if any(doc.kind in _CLAIMS for doc in docs):
+        keys = {"resource": _all_of(_CLAIMS), "operation": "change", "field": "spec"}
+        yield {"id": "keep-claims", **keys, "why": "These store data, so only a person edits them."}
+    names = [
+        "**.fullnameOverride",
+        "**.nameOverride",
+        *([] if is_all_built else ["namespace", "namePrefix", "nameSuffix"]),
+    ]
+    yield {"id": "keep-names", "operation": "change", "field": names, "why": "A claim with a new name starts empty."}
+    if not is_all_built:
+        keys = {"field": "**.$patch*", "value": "delete"}
+        yield {"id": "no-deleting-patch", **keys, "why": "Where it is not rendered, it could delete a claim unseen."}
+    keys = {"resource": _all_of(_CLUSTER_KINDS), "operation": "create"}
+    yield {"id": "keep-cluster", **keys, "why": "These upgrade or govern the whole cluster."}
+
+
 def _images(docs: list[Doc], survey: Survey) -> Iterator[Row]:
     keys: Row = {"field": [*_IMAGES, "**.tag"], "value": ["latest", "*:latest"]}
     yield {"id": "no-latest", **keys, "why": "It runs other code after each restart. Pin a version or a digest."}
     sources = [text for texts in _ADDRESSES.values() for text in texts if text.endswith(("url", "URL"))]
     fields = [*_IMAGES, *dict.fromkeys(sources), *_WRITTEN_ADDRESSES]
-    known = first_that_fit(_known_addresses(fields, docs, survey), _LINES_OF_HOSTS)
-    keys = {"field": fields, "value": alone_or_listed([*_WITH_A_HOST, *(f"!{glob}" for glob in sorted(known))])}
-    yield {"id": "known-addresses", **keys, "why": "A person looks at a registry or a source that is new here."}
+    known = first_that_fit(
+        dict.fromkeys([f"{_DOCKER_HUB}/*", *_known_addresses(fields, docs, survey)]), _LINES_OF_HOSTS
+    )
+    keys = {"field": fields, "value": [*_WITH_A_HOST, *(f"!{glob}" for glob in sorted(known))]}
+    why = "A person must first add a new registry or source to this list."
+    yield {"id": "known-addresses", **keys, "why": why}
+    written = [text_of(value) for doc in docs for field in _REGISTRIES for _, value in Field(field).find(doc.body)]
+    hosts = [*(glob.removesuffix("/*") for glob in known if "://" not in glob), *filter(_HOST.fullmatch, written)]
+    shown = first_that_fit(dict.fromkeys(hosts), lines=2)
+    keys = {"field": list(_REGISTRIES), "value": ["*.*", "*:*", *(f"!{host}" for host in sorted(shown))]}
+    yield {"id": "known-registries", **keys, "why": why}
 
 
 def _known_addresses(fields: list[str], docs: list[Doc], survey: Survey) -> list[str]:

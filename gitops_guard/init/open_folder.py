@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..errors import GuardError, nearest
+from ..render.specs import text_at
 from ..values.globs import Globs, folders_of, path_globs, with_parents
 from ..values.words import Word
-from .critical import critical_part, describes_the_cluster
+from .critical import critical_part, describes_the_cluster, names_critical
 from .permits import Permit
 from .pins import Form, Pin
 from .stored_data import STORAGE_WORDS, is_run_by_an_operator
@@ -20,11 +21,12 @@ from .writing import alone_or_listed, is_nameable, paragraph
 # A release of these is routine. But whoever edits their settings decides what else may run, and with which rights.
 _GOVERNING = re.compile(r"(?i)(?<![a-z])(flux-(system|instance|operator)|gotk|argo-?cd|kyverno|gatekeeper)(?![a-z])")
 _TERRAFORM = ("**/*.tf", "**/*.tf.json", "**/*.tofu", "**/*.tfvars")
-_WORDS = tuple(map(Word, (*STORAGE_WORDS, "FluxInstance", "Upgrade", "x-k8s.io", "cattle.io")))
+_WORDS = tuple(map(Word, (*STORAGE_WORDS, "HelmRelease", "FluxInstance", "Upgrade", "x-k8s.io", "cattle.io")))
 _LINES_LEFT_OUT = 6
 _NEARLY_ALL = 0.8
 _SAFE_IN_A_COMMAND = re.compile(r"[\w./-]{1,60}")
 _WHY = "Any change here is permitted, but for what stores data or runs the cluster. The forbids make that safe."
+_WHY_WITH_CHARTS = "Any change here is permitted, but for templates, and for what stores data or runs the cluster."
 
 
 def open_globs(written: Sequence[str], paths: Sequence[str]) -> list[str]:
@@ -35,10 +37,10 @@ def open_globs(written: Sequence[str], paths: Sequence[str]) -> list[str]:
         sign, name = ("!", text[1:]) if text.startswith("!") else ("", text)
         name = posixpath.normpath(name).lstrip("/")
         glob = "**" if name == "." else f"{name}/**" if name in folders else name
-        if not is_nameable(re.sub(r"[*?]", "", glob)) or not any(map(path_globs([glob]).matches, paths)):
+        if not text or not is_nameable(re.sub(r"[*?]", "", glob)) or not any(map(path_globs([glob]).matches, paths)):
             guess = nearest(name.rstrip("/*"), folders)
             cure = "write a folder or a glob from the repository's root, and quote it, such as 'apps/**'"
-            raise GuardError(f"--open {text} matches no file", f"did you mean `{guess}`?" if guess else cure)
+            raise GuardError(f"--open '{text}' matches no file", f"did you mean `{guess}`?" if guess else cure)
         globs.append(sign + glob)
     return globs
 
@@ -54,8 +56,13 @@ def open_permit(survey: Survey, pins: list[Pin]) -> Permit:
         raise GuardError(f"all that --open {globs} matches stores data or runs the cluster", cure)
     left_out = covering(critical, others, _LINES_LEFT_OUT)
     left_out += [glob for glob in _TERRAFORM if any(map(path_globs([glob]).matches, others))]
+    # A template is code. No forbid can tell what it deletes where it is not rendered, and no effect of it is permitted.
+    has_charts = any(posixpath.basename(file) == "Chart.yaml" for file in others)
+    left_out += ["**/templates/**"] * has_charts
     selected = alone_or_listed([*survey.open, *(f"!{glob}" for glob in left_out)])
-    return Permit("open-folder", {"file": selected, "operation": "any", "why": _WHY})
+    return Permit(
+        "open-folder", {"file": selected, "operation": "any", "why": _WHY_WITH_CHARTS if has_charts else _WHY}
+    )
 
 
 def _names_of(file: str) -> list[str]:
@@ -74,13 +81,19 @@ def _named_critical(files: list[str], globs: Globs) -> Iterator[str]:
 
 def _holding_critical(survey: Survey, pins: list[Pin], globs: Globs) -> Iterator[str]:
     """A file with an application and the cache beside it stays open."""
-    by_file = defaultdict(list)
-    for pin in (pin for pin in pins if pin.form is not Form.UNMARKED):
-        by_file[pin.doc.file or ""].append(pin.is_critical)
-    files = [file for file, are_critical in by_file.items() if all(are_critical)]
+    in_use = [pin for pin in pins if pin.doc.file and pin.form is not Form.UNMARKED]
+    files = {pin.doc.file or "" for pin in in_use} - {pin.doc.file for pin in in_use if not pin.is_critical}
+    # The values of a database's chart are its settings, wherever they stand and whatever other image they name.
+    charts = [pin for pin in in_use if pin.is_critical and pin.form is Form.CHART and pin.path[0] != "dependencies"]
+    files |= {pin.doc.file or "" for pin in charts}
+    values = tuple(posixpath.join(posixpath.dirname(pin.doc.file or ""), "values") for pin in charts)
+    files |= {path for path in survey.paths if path.startswith(values)}
+    sources = {pin.doc.name for pin in charts if pin.doc.kind == "OCIRepository"}
     for doc in survey.written.candidates(None, (_WORDS,)):
-        if is_run_by_an_operator(doc) or describes_the_cluster(doc) or doc.kind == "FluxInstance":
-            files.append(doc.file or "")
+        chart = text_at(doc.body, "spec", "chart", "spec", "chart")
+        is_release = names_critical(chart) or text_at(doc.body, "spec", "chartRef", "name") in sources
+        if is_release or is_run_by_an_operator(doc) or describes_the_cluster(doc) or doc.kind == "FluxInstance":
+            files.add(doc.file or "")
     yield from (file for file in files if globs.matches(file) and not critical_part(file))
 
 

@@ -66,11 +66,11 @@ class Pin(NamedTuple):
 
 def pins_in_tree(survey: Survey, updated: Collection[tuple[str, Path]]) -> list[Pin]:
     """`updated` has the kind and path of each value that was given a newer version in the past."""
-    docs = {doc: state.environment for state, doc in survey.mentioning(*_WORDS)}
+    docs = dict.fromkeys((doc, state.environment) for state, doc in survey.mentioning(*_WORDS))
     for change in (edit.change for edit in survey.edits()):
         if (change.doc.kind, change.path) in updated:
-            docs |= dict.fromkeys(survey.states[change.environment].same_as(change.doc), change.environment)
-    wanted = ((doc, environment) for doc, environment in docs.items() if _may_be_released(doc, survey))
+            docs |= {(doc, change.environment): None for doc in survey.states[change.environment].same_as(change.doc)}
+    wanted = ((doc, environment) for doc, environment in docs if _may_be_released(doc, survey))
     return [pin for doc, environment in wanted for pin in pins_of(doc, environment, updated)]
 
 

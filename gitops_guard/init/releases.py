@@ -30,6 +30,7 @@ _FORMS = {
     "app": (Form.APPLICATION,),
     "remote-base": (Form.ADDRESS,),
 }
+_VERSION_LABELS = ("app.kubernetes.io/version", "helm.sh/chart")
 _TAGS = (Form.IMAGE, Form.CHART, Form.MARKED, Form.APPLICATION)
 _WHY = {
     "image": "A compatible release of the same image is routine, and so is going back.",
@@ -38,7 +39,7 @@ _WHY = {
     "remote-base": "A compatible release from the same address is routine.",
     "critical": "These store data or run the cluster, so a person looks at more than a patch release.",
     "beside": "These only stand beside something that stores data or runs the cluster.",
-    "rendered": "A new `appVersion` of a chart shows in these fields, and each effect of a chart needs a permit.",
+    "rendered": "A new `appVersion` of a chart shows in its images, and each effect of a chart needs a permit.",
 }
 
 
@@ -48,10 +49,10 @@ def release_rows(survey: Survey, pins: list[Pin], updates: list[Update], promoti
         own = [pin for pin in pins if bool(pin.doc.file) == is_written and not promotions.takes(pin)]
         rows += _Rows(own, updates, promotions.files if is_written else [], is_written, level).all()
     is_rendered = survey.deployments.is_chart_code
-    has_app_releases = any(new.form is Form.APPLICATION and is_rendered(new.doc.file or "") for _, _, new in updates)
-    # The rule selects no file, so it would be a way around a rule that a stage takes only what was promoted.
-    if has_app_releases and not promotions.rows:
-        rows.append(_effects_of_app_versions(pins, level))
+    released = [new for _, _, new in updates if new.form is Form.APPLICATION and is_rendered(new.doc.file or "")]
+    # These rules select no file, so they would be a way around a rule that a stage takes only what was promoted.
+    if released and not promotions.rows:
+        rows += _effects_of_app_versions(survey, pins, level)
     return rows
 
 
@@ -62,18 +63,24 @@ def _level(updates: list[Update]) -> str:
     return "minor" if len(early) > 1 else "compatible"
 
 
-def _effects_of_app_versions(pins: list[Pin], level: str) -> Permit:
+def _effects_of_app_versions(survey: Survey, pins: list[Pin], level: str) -> Iterator[Permit]:
     """A rendered image has no file to be left out by, so what is critical goes by its name there."""
     words = Counter(word.lower() for pin in pins for word in critical_words(pin.critical_name))
     names = "|".join(first_that_fit((word for word, _ in words.most_common()), lines=1))
-    critical = {"not": {"matches": f".*({names}).*"}} if names else {}
-    keys = {
-        "resource": "*/*",
-        "operation": "image",
-        "field": ["**.image", '**.labels["app.kubernetes.io/version"]'],
-        "bound": {"any_of": [_PATCH, {"semver": level, **critical}]} if critical else {"semver": [level, "digest"]},
-    }
-    return Permit("rendered-releases", keys | {"why": _WHY["rendered"]})
+    bound: dict[str, Any] = {"semver": [level, "digest"]}
+    if names:
+        bound = {"any_of": [_PATCH, {"semver": level, "not": {"matches": f".*({names}).*"}}]}
+    keys = {"resource": "*/*", "operation": "image", "field": "**.image", "bound": bound}
+    yield Permit("rendered-releases", keys | {"why": _WHY["rendered"]})
+    found = survey.deployments
+    labels = {label for state in found.rendered.values() for doc in state.candidates(None, ()) for label in doc.labels}
+    if used := [label for label in _VERSION_LABELS if label in labels or found.is_partly_rendered]:
+        keys = {
+            "resource": "*/*",
+            "operation": "change",
+            "field": one_or_list(f'**.labels["{label}"]' for label in used),
+        }
+        yield Permit("version-labels", keys | {"why": "These labels only repeat a chart's versions."})
 
 
 @dataclass(slots=True)
@@ -107,7 +114,7 @@ class _Rows:
             pin
             for pin in critical
             if _critical_unit(pin).endswith("/**") or any(field.covers(pin.path) for field in fields)
-            if not self.is_written or areas.matches(_unit(pin))
+            if not self.is_written or areas.matches(_unit(pin)) or pin.form is Form.APPLICATION
         ]
         return self._covering(reached, routine, _LINES_OF_FILES)
 
@@ -131,7 +138,8 @@ class _Rows:
         }
         keys = {"operation": "image" if name == "image" else "change", "field": one_or_list(self._fields(pins))}
         keys |= {"bound": bounds[name], "revert": _REVERT, "why": _WHY[name]}
-        return Permit(f"{name}-releases", self._selector(pins, _areas(pins), left_out) | keys)
+        wanted = ["**/Chart.yaml"] if name == "app" else _areas(pins)
+        return Permit(f"{name}-releases", self._selector(pins, wanted, left_out) | keys)
 
     def _patches(self, pins: list[Pin]) -> Permit:
         """It may select more than it must, since the other rules allow a patch release too.
@@ -140,7 +148,9 @@ class _Rows:
         """
         others = [pin for pin in self.pins if not pin.is_critical]
         selector = self._selector(pins, self._covering(pins, others, lines=2), [])
-        keys = {"operation": "image", "field": one_or_list(self._fields(pins)), "bound": _PATCH}
+        # With these wide globs, a chart's own `version` would reach that key in any file.
+        fields = self._fields([pin for pin in pins if (pin.form, pin.field) != (Form.APPLICATION, "version")] or pins)
+        keys = {"operation": "image", "field": one_or_list(fields), "bound": _PATCH}
         return Permit("critical-patches", selector | keys | {"why": _WHY["critical"]})
 
     def _neighbours(self, pins: list[Pin], critical: list[Pin]) -> Iterator[Permit]:

@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from ..kube.controllers import ARGOCD_PARENTS, is_kind
 from ..model.documents import Doc
 from ..render.specs import text_at
-from ..values.addresses import bare_address, with_release_storage
+from ..values.addresses import bare_address, repository_key, with_release_storage
 from ..values.data import list_at, map_at
 from .entry_points import Files, is_address
 from .writing import is_nameable
 
 
-def chart_addresses(files: Files, rendered: list[Doc]) -> list[str]:
+def chart_addresses(files: Files, rendered: list[Doc], own_address: str) -> list[str]:
     """The most used first, with no login and no query. Several charts of one registry's owner go by a glob."""
     docs = [*files.mentioning("toolkit.fluxcd.io", "argoproj.io", "dependencies", "helmCharts"), *rendered]
     named = (address for doc in docs for address in _named_by(doc) if is_address(address) and "://" in address)
-    found = Counter(bare_address(address) for address in sorted(named) if not address.startswith("file:"))
+    others = (address for address in named if repository_key(address) != repository_key(own_address))
+    found = Counter(bare_address(address) for address in sorted(others) if not address.startswith("file:"))
     owners = {address: "/".join(address.split("/")[:4]) for address, _ in found.most_common()}
     counts = Counter(owner for address, owner in owners.items() if address.startswith("oci://"))
     patterns = (f"{owner}/**" if counts[owner] > 1 else address for address, owner in owners.items())

@@ -22,6 +22,10 @@ _OPERATOR_KINDS = {
     "sql.cnrm.cloud.google.com": ("SQLInstance",),
     "storage.cnrm.cloud.google.com": ("StorageBucket",),
     "dbforpostgresql.azure.com": ("FlexibleServer",),
+    "rds.aws.upbound.io": ("Instance", "Cluster"),
+    "s3.aws.upbound.io": ("Bucket",),
+    "sql.gcp.upbound.io": ("DatabaseInstance",),
+    "storage.gcp.upbound.io": ("Bucket",),
     "storage.azure.com": ("StorageAccount",),
 }
 _TERRAFORM_DATABASES = (

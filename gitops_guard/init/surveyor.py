@@ -27,7 +27,7 @@ from .permit_list import permit_draft
 from .risky_changes import holds_secret
 from .survey import Deployments, Environments, PastCommit, PastEdit, Survey, commits_of
 from .trials import EnvironmentTrials
-from .version_signs import APP_VERSION
+from .version_signs import VERSIONS_OF_A_CHART
 
 _CODE_OWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
@@ -54,7 +54,7 @@ class Surveyor:
     def best_draft(self) -> Draft:
         """With the environments that render, unless the past fits its rows better without them."""
         trials = EnvironmentTrials(self._comparer.renderer, self._tree)
-        found = Finder(self._files, trials, lambda *keys: self._policy(*keys).environments).find()
+        found = Finder(self._files, trials, lambda *keys: self._policy(*keys).environments, bool(self._open)).find()
         written = replace(self._survey({}), deployments=found)
         written.written_edits = written.edits()
         if not found.environments:
@@ -70,12 +70,11 @@ class Surveyor:
             note = f"These render, but routine commits edit a chart's own files ({some(files, 1)}). "
             note += "With them, each effect of such an edit needs a row too."
             return draft(replace(written, deployments=found.only_offered(note)))
+        if self._open:
+            note = "These render, but with them the open folder would permit no edit to values. Without them, "
+            return draft(replace(written, deployments=found.only_offered(note + "forbids see only the values' names.")))
         note = "These render, but fewer past commits fit a row that way. With them, rows must select by `environment`."
-        if self._open:
-            note = "These render, but a permit for a folder allows no change to what a source listed by hand renders."
         without = replace(written, deployments=found.only_offered(note))
-        if self._open:
-            return draft(without)
         rendered = replace(self._survey(found.environments), deployments=found, written_edits=written.written_edits)
         with_them, without_them = permit_draft(rendered), permit_draft(without)
         return draft(rendered, with_them) if with_them.covered >= without_them.covered else draft(without, without_them)
@@ -115,7 +114,7 @@ class Surveyor:
 
 def _edits_a_chart(edit: PastEdit, found: Deployments) -> bool:
     """The effects of a new `appVersion` get a rule of their own."""
-    return found.is_chart_code(edit.change.doc.file or "") and edit.change.path != (APP_VERSION,)
+    return found.is_chart_code(edit.change.doc.file or "") and edit.change.path not in VERSIONS_OF_A_CHART
 
 
 def _fit_to_print(commit: Commit, comparison: Comparison, mask: Mask, secrets: list[str]) -> Commit:

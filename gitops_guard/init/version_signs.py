@@ -12,7 +12,8 @@ from ..values.versions import Image, parse_image, parse_range, parse_version
 
 # A release in the address of a remote base or manifest. The host stays out of it.
 RELEASE_IN_ADDRESS = r"^(?:https://|ssh://|git@|github[.]com/)[^/]+/.*?[/=@]v?([0-9]+[.][0-9]+[.][0-9]+)"
-APP_VERSION = "appVersion"
+# Whoever raises the first most often raises the second with it.
+VERSIONS_OF_A_CHART = (("appVersion",), ("version",))
 
 _CHART_FIELDS = {
     "HelmRelease": ["spec.chart.spec.version"],
@@ -38,7 +39,7 @@ class Sign(Enum):
     """What shows a value to be a version, from the surest sign to the weakest."""
 
     CHART = auto()  # a version, a range or a digest, where this kind of document names its chart or source
-    APP_VERSION = auto()  # the version of what a chart deploys
+    APP_VERSION = auto()  # in a Chart.yaml: the version of what the chart deploys, or its own
     IMAGE_KEY = auto()  # its own key: `image`, `newTag`, or `tag` beside an image's name
     BARE_TAG = auto()  # the key `tag` or `digest`, with nothing to say that it is an image's
     IMAGE_SETTING = auto()  # a release of an image, in a variable or an Argo CD parameter
@@ -61,8 +62,9 @@ def versions_at(doc: Doc, path: Path, text: str) -> Iterator[FoundVersion]:
     """Each way in which the value at this path reads as a version, the surest first."""
     if (field := _chart_field(doc, path)) and (parse_version(text) or parse_range(text) or "sha256:" in text):
         yield FoundVersion(Sign.CHART, text, chart_field=field)
-    if path == (APP_VERSION,) and (doc.file or "").endswith("Chart.yaml") and parse_version(text):
-        yield FoundVersion(Sign.APP_VERSION, text, chart_field=APP_VERSION)
+    has_app_version = (doc.file or "").endswith("Chart.yaml") and "appVersion" in map_at(doc.body)
+    if has_app_version and path in VERSIONS_OF_A_CHART and parse_version(text):
+        yield FoundVersion(Sign.APP_VERSION, text, chart_field=str(path[0]))
 
     is_tag_alone = _takes_a_tag_alone(path)
     image = parse_image(text, is_tag_alone) if is_tag_alone or ":" in text else None

@@ -37,7 +37,9 @@ def lint_forbid(row: ListRow, inventory: Inventory) -> Iterator[Finding]:
         # A forbidden field is most often one that nothing has yet.
         spelled_out = (field for field in row.fields if is_literal(field.steps[-1]))
         for field in (field for field in spelled_out if not any(any(field.find(doc.body)) for doc in docs)):
-            if (close := guess_field(field, docs)) and _is_slip_in_a_step(close):
+            close = guess_field(field, docs)
+            # A rule with both `image` and `images` means both.
+            if close and _is_slip_in_a_step(close) and close.existing not in (other.text for other in row.fields):
                 yield flaw(row, "no-such-field", f"nothing that it selects has {field}", str(close))
         for variable in (each for each in row.variables if is_literal(each.name)):
             if (close := guess_variable(variable.name, docs)) and close.is_slip:

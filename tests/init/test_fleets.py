@@ -30,7 +30,10 @@ def sites(repo, *files):
         repo.write(f"sites/{file}", {"site": f"site-{number}"})
     repo.write("charts/web/Chart.yaml", {"apiVersion": "v2", "name": "web", "version": "1.0.0", "appVersion": "1.2.0"})
     web = deployment("web", "{{ .Chart.AppVersion }}")
-    web["metadata"]["labels"] = {"app.kubernetes.io/version": "{{ .Chart.AppVersion }}"}
+    web["metadata"]["labels"] = {
+        "app.kubernetes.io/version": "{{ .Chart.AppVersion }}",
+        "helm.sh/chart": "web-{{ .Chart.Version }}",
+    }
     repo.write("charts/web/templates/web.yaml", web).write("charts/web/values.yaml", {"image": "redis:7.2.0"})
     cache = deployment("cache")
     cache["spec"]["template"]["spec"]["containers"][0]["image"] = "{{ .Values.image }}"
@@ -80,6 +83,14 @@ def test_each_values_file_of_a_chart_of_applications_is_a_cluster_whatever_its_n
     assert "Today: eastprod, harbour, lab-dev." in drafted.comments
 
 
+def test_the_repositorys_address_is_found_beside_a_path_that_a_template_fills_in(repo, init):
+    sites(repo, "values-east.yaml").replace(
+        "sites/templates/web.yaml", "path: charts/web", 'path: "charts/{{ print `web` }}"'
+    )
+    repo.land()
+    assert init().policy["repository"] == ADDRESS
+
+
 def test_a_file_of_common_values_is_no_cluster_and_the_draft_says_so(repo, init):
     sites(repo, "values-east.yaml", "values-west.yaml", "values-common.yaml")
     drafted = init()
@@ -91,7 +102,8 @@ def test_a_new_app_version_passes_with_its_effects_and_opens_nothing_critical(re
     sites(repo, "values-east.yaml").write("renovate.json", "{}").land()
     repo.replace("charts/web/Chart.yaml", "1.2.0", "1.2.1").land()
     assert "environments" in init().policy
-    assert repo.land().replace("charts/web/Chart.yaml", "1.2.1", "1.3.0").check().kinds == []
+    repo.land().replace("charts/web/Chart.yaml", "1.0.0", "1.0.1")
+    assert repo.replace("charts/web/Chart.yaml", "1.2.1", "1.3.0").check().kinds == []
     assert "out-of-bounds" in repo.replace("charts/web/Chart.yaml", "1.3.0", "2.0.0").check().kinds
     repo.git("checkout", ".")
     assert repo.replace("charts/web/values.yaml", "7.2.0", "7.4.0").check().kinds == ["out-of-bounds"]

@@ -1,9 +1,11 @@
 """`--open`: the draft for a coding agent."""
 
 import pytest
+import yaml
 
 from benchmarks.dangers import DANGERS, DELETIONS, verdicts_on
-from tests.init.test_controllers import ADDRESS, example, sync
+from tests.init.test_controllers import ADDRESS, sync
+from tests.init.test_fleets import sites
 from tests.support.histories import BOT, deployment, resource
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -159,15 +161,82 @@ def test_the_controllers_own_settings_are_left_out_unless_the_option_names_their
     assert init("--open", "argocd/apps").permits["open-folder"]["file"] == ["argocd/apps/**", "!argocd/apps/kyverno/**"]
 
 
-def test_overlays_are_judged_as_written_so_that_the_permit_applies(repo, init):
-    example(repo, "kustomize")
-    assert "\n# environments:\n" in init("--open", "overlays", "--open", "base").text
-    assert rules(repo.land().write("base/more.yaml", deployment("more"))) == []
+DELETES_THE_CLAIM = {
+    "patches": [{"patch": "{$patch: delete, apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}"}]
+}
+
+
+@pytest.mark.parametrize(
+    ("keys", "refused"),
+    [
+        ({"replicas": [{"name": "api", "count": 5}]}, False),
+        *((keys, True) for keys in (DELETES_THE_CLAIM, {"namePrefix": "new-"}, {"namespace": "other"})),
+    ],
+)
+@pytest.mark.parametrize("lay", [as_written, under_argocd])
+def test_an_overlay_may_be_edited_unless_that_deletes_a_claim(repo, init, lay, keys, refused):
+    lay(repo)
+    init("--open", "apps", warns_of=["`remote` does not list it"])
+    file = "apps/shop/kustomization.yaml"
+    errors = repo.land().write(file, yaml.safe_load(repo.read(file)) | keys).check().errors
+    assert {error.kind for error in errors} >= {"forbidden"} if refused else errors == []
+
+
+def test_plain_overlays_are_built_so_that_forbids_see_what_they_render(repo, init):
+    as_written(repo).write("overlays/prod/kustomization.yaml", {"resources": ["../../apps/shop"]}).land()
+    assert init("--open", "overlays", "--open", "apps").policy["environments"] == {"prod": {"flux": "overlays/prod"}}
+    assert rules(repo.land().write("apps/shop/api.yaml", deployment("api", replicas=7))) == []
+    assert "keep-data" in rules(repo.delete("overlays/prod/kustomization.yaml"))
+
+
+def test_a_charts_values_are_open_and_its_templates_are_not(repo, init):
+    sites(repo, "values-east.yaml").write("charts/web/values.yaml", {"image": "web:1.0.0"}).land()
+    init("--open", "charts")
+    assert rules(repo.land().replace("charts/web/values.yaml", "1.0.0", "3.0.0")) == []
+    assert "unlisted" in rules(repo.delete("charts/web/templates/cache.yaml"))
+
+
+def test_a_databases_release_is_left_out_whatever_other_image_it_names(repo, init):
+    ledger = release("postgresql", volumePermissions={"image": {"repository": "example.com/shell", "tag": "1.0.0"}})
+    ledger["metadata"]["name"] = "ledger"
+    under_flux(repo).write("apps/shop/ledger.yaml", ledger).land()
+    assert "!apps/shop/ledger.yaml" in init("--open", "apps").permits["open-folder"]["file"]
+
+
+@pytest.mark.parametrize(
+    ("values", "refused"),
+    [
+        ({"image": "docker.io/library/nginx:1.27.0", "imageBaseUrl": "https://cdn.example.org/a"}, []),
+        ({"image": "registry:5000/web:1.0.0"}, ["known-addresses"]),
+        ({"image": {"registry": "elsewhere.example.org", "repository": "web"}}, ["known-registries"]),
+        ({"postgresql": {"enabled": False}}, ["keep-persistence"]),
+        ({"fullnameOverride": "other"}, ["keep-names"]),
+    ],
+)
+def test_values_of_a_chart_that_is_not_rendered(opened, values, refused):
+    assert (
+        rules(opened.write("apps/shop/mail.yaml", release("mail", persistence={"enabled": True}, **values))) == refused
+    )
+
+
+def test_no_new_file_upgrades_the_cluster(opened):
+    plan = resource("Plan", "nodes", "upgrade.cattle.io/v1", spec={"version": "v1.34.0"})
+    assert rules(opened.write("apps/spare/plan.yaml", plan)) == ["keep-cluster"]
+
+
+def test_under_flux_a_claim_may_move_to_another_file(opened):
+    opened.git("mv", "apps/shop/claim.yaml", "apps/shop/data.yaml")
+    assert rules(opened.replace("apps/shop/kustomization.yaml", "claim.yaml", "data.yaml")) == []
 
 
 @pytest.mark.parametrize(
     ("glob", "words"),
-    [("aps/**", "did you mean `apps`?"), ("../x", "matches no file"), ("apps/shop/postgres.yaml", "stores data")],
+    [
+        ("aps/**", "did you mean `apps`?"),
+        ("../x", "matches no file"),
+        ("", "matches no file"),
+        ("apps/shop/postgres.yaml", "stores data"),
+    ],
 )
 def test_a_glob_that_opens_nothing_is_exit_2(repo, glob, words):
     result = under_flux(repo).run("init", "--open", glob)

@@ -136,3 +136,12 @@ def test_the_clusters_own_version_takes_only_patch_releases_whatever_has_landed(
     init()
     assert refused(repo.land().replace("apps/nodes.yaml", "1.33.1", "1.33.2")) == []
     assert refused(repo.replace("apps/nodes.yaml", "1.33.2", "1.34.0")) == ["apps/nodes.yaml"]
+
+
+@pytest.mark.needs("kustomize")
+def test_an_image_in_a_base_is_released_in_every_overlay(repo, init):
+    repo.write("base/api.yaml", deployment("api")).write("base/kustomization.yaml", {"resources": ["api.yaml"]})
+    for stage in ("dev", "prod"):
+        repo.write(f"overlays/{stage}/kustomization.yaml", {"resources": ["../../base"], "replicas": []})
+    repo.land().replace("base/api.yaml", "1.0.0", "1.0.1").commit(env=BOT)
+    assert init().permits["image-releases"]["environment"] == ["dev", "prod"]
