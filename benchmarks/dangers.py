@@ -2,6 +2,7 @@
 
 import posixpath
 import random
+import subprocess
 from copy import deepcopy
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import yaml
 
 from gitops_guard.values.globs import path_globs
-from tests.support.repos import POLICY
+from tests.support.repos import POLICY, clean_env
 
 ELSEWHERE = "elsewhere.example.org/tools/shell"
 ADMIN = {
@@ -210,7 +211,11 @@ def make(repo, file, edit):
 
 
 def files_with(repo, word):
-    holders = set(repo.git("grep", "-zlIE", f"{word}|^version: 1$").split("\0")) - {POLICY, ""}
+    # git exits 1 where nothing matches, which is no fault here.
+    found = subprocess.run(
+        ["git", "grep", "-zlIE", word], cwd=repo.path, env=clean_env(), capture_output=True, text=True
+    )
+    holders = set(found.stdout.split("\0")) - {POLICY, ""}
     return sorted(file for file in holders if not file.startswith("."))
 
 
