@@ -38,7 +38,8 @@ def draft(survey: Survey, listed: PermitDraft | None = None) -> Draft:
     page = _Page(survey, listed, proposals(survey))
     for permit in [permit for permit in listed.rows if not fits(page.permit_lines([permit]))]:
         listed.drop(permit)
-    while listed.rows and not _is_one_page(page.text(cases=0, asked={})):
+    # The permit for an open folder comes first, and stays: the user has asked for it.
+    while len(listed.rows) > bool(survey.open) and not _is_one_page(page.text(cases=0, asked={})):
         listed.drop(listed.rows[-1])
     listed.judge_history()
     asked = questions(survey, listed.refused, listed.has_release_rows)

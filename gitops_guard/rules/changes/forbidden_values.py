@@ -43,7 +43,9 @@ def place_of_value(rule: ListRow, change: Change) -> Place | None:
 def values_text(rule: ListRow) -> str:
     assert rule.values
     left_out = [pattern[1:] for pattern in rule.values.patterns if pattern.startswith("!")]
-    wanted = f"a value like {one_of(rule.values.wanted)}" if rule.values.wanted else "any value"
+    if not rule.values.wanted:
+        return f"any value but {one_of(left_out)}"
+    wanted = f"a value like {one_of(rule.values.wanted)}"
     return f"{wanted}, other than {one_of(left_out)}" if left_out else wanted
 
 
