@@ -54,16 +54,14 @@ class PermitDraft:
             own = permit.edits if is_promotion else [edit for edit in edits if _allows(rule, edit)]
             allowed.update(own)
             permit.edits = permit.edits if permit.is_learnt else own
-        allowed = {edit for edit in allowed if not any(_stops(rule, edit) for rule in policy.forbids)}
-        self.refused = [edit for edit in edits if edit not in allowed]
+        changes = [edit.change for edit in edits if edit in allowed]
+        # No forbid of a draft names an environment.
+        forbidden = {change for rule in policy.forbids for change in stopped(rule, changes, None)}
+        self.refused = [edit for edit in edits if edit not in allowed or edit.change in forbidden]
 
 
 def _allows(permit: ListRow, edit: PastEdit) -> bool:
     return permit_covers(permit, edit.change) and not bound_fault(permit, edit.change)
-
-
-def _stops(forbid: ListRow, edit: PastEdit) -> bool:
-    return any(stopped(forbid, [edit.change], edit.change.environment))
 
 
 def permit_draft(survey: Survey) -> PermitDraft:

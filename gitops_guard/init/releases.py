@@ -19,6 +19,7 @@ from .version_signs import RELEASE_IN_ADDRESS
 from .wide_globs import covering, globs_of_file, globs_of_resource
 from .writing import alone_or_listed, first_that_fit, is_nameable, one_or_list
 
+_NEIGHBOURS = "neighbour-releases"
 _REVERT = "24h"
 _PATCH = {"semver": ["patch", "digest"]}
 _LINES_OF_FIELDS = 2
@@ -53,7 +54,8 @@ def release_rows(survey: Survey, pins: list[Pin], updates: list[Update], promoti
     # These rules select no file, so they would be a way around a rule that a stage takes only what was promoted.
     if released and not promotions.rows:
         rows += _effects_of_app_versions(survey, pins, level)
-    return rows
+    # The last rules are the first to go from a full page, and a neighbour gets its patch releases anyway.
+    return sorted(rows, key=lambda row: row.name == _NEIGHBOURS)
 
 
 def _level(updates: list[Update]) -> str:
@@ -166,7 +168,7 @@ class _Rows:
         if fields := first_that_fit(dict.fromkeys(filter(None, exact)), _LINES_OF_FILES):
             keys = {"operation": "image", "field": one_or_list(fields), "bound": self._image_bound(own)}
             keys |= {"revert": _REVERT, "why": _WHY["beside"]}
-            yield Permit("neighbour-releases", self._selector(own, sorted(units), []) | keys)
+            yield Permit(_NEIGHBOURS, self._selector(own, sorted(units), []) | keys)
 
     def _fields(self, pins: list[Pin]) -> list[str]:
         """Those that were updated come first, and then the most common."""
