@@ -23,13 +23,14 @@ from tests.support.repos import POLICY, Repo, clean_env
 
 # These are the measure's own, so that `init` does not choose what it is measured on.
 BOT = re.compile(r"\[bot\]|bot@|bot\b|-ci@|renovate", re.IGNORECASE)
+MERGE_OF_BOT = re.compile(r"Merge .*/renovate/")
 BREAKING = re.compile(r"^\S+!:|BREAKING|\(major\)")
 MANIFEST = re.compile(r"(?!\.|renovate\.json|tasks/|.*Dockerfile)(.*\.(ya?ml|json)|.*/[^./]+)")
 AGENTS = "claude|copilot|codex|cursor|devin|gemini|opencode"
 AGENT = re.compile(rf"(?im)^(co-authored|assisted|generated)-by: *({AGENTS})|^Merge .*/({AGENTS})/|\A({AGENTS})\b")
 
 
-def routine_commits(repo, most, folder):
+def routine_commits(repo, most, folder, by_branch):
     """Newest first."""
     options = ("--first-parent", "--diff-merges=first-parent", "--name-only", "--no-renames", "--max-count=4000")
     found = []
@@ -40,7 +41,8 @@ def routine_commits(repo, most, folder):
             is_by_agent = AGENT.search(f"{author}\n{message}") and "renovate" not in author.lower()
             is_wanted = is_by_agent and all(file.startswith(f"{folder}/") for file in files)
         else:
-            is_routine = BOT.search(author) and not BREAKING.search(message.partition("\n")[0])
+            is_by_bot = MERGE_OF_BOT.match(message) if by_branch else BOT.search(author)
+            is_routine = is_by_bot and not BREAKING.search(message.partition("\n")[0])
             is_wanted = is_routine and all(map(MANIFEST.fullmatch, files))
         found += [commit] if files and is_wanted else []
     return found[:most]
@@ -78,6 +80,7 @@ def main():
     parser.add_argument("clone")
     parser.add_argument("--commits", type=int, default=60)
     parser.add_argument("--open", metavar="FOLDER", help="measure the draft for coding agents")
+    parser.add_argument("--by-branch", action="store_true", help="for a bot whose branches a person merges")
     parser.add_argument("--places", type=int, default=1, help="in how many files each dangerous edit is made")
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="also write the draft there")
     parser.add_argument("--skip", action="append", default=[], choices=("lint", "replay", "dangers"))
@@ -86,7 +89,7 @@ def main():
         subprocess.run(["git", "clone", "--quiet", "--shared", options.clone, folder], check=True)
         repo = Repo(folder)
         os.chdir(folder)
-        commits = routine_commits(repo, options.commits, options.open)
+        commits = routine_commits(repo, options.commits, options.open, options.by_branch)
         tip = repo.git("rev-parse", "--short=10", "HEAD")
         repo.git("checkout", "--detach", f"{commits[-1]}^" if commits else "HEAD")
         print(f"up to {tip}, drafted at {repo.git('rev-parse', '--short=10', 'HEAD')}")
