@@ -32,7 +32,8 @@ _ADDRESSES = {
     "HelmRelease": ("spec.chart.spec.sourceRef", "spec.chartRef"),
     **dict.fromkeys(ARGOCD_PARENTS, ("**.repoURL",)),
 }
-_WRITTEN_ADDRESSES = ("dependencies[*].repository", "helmCharts[*].repo", "repositories[*].url")
+# They stand in Chart.yaml, a kustomization, the file of kustomize's chart generator, and a helmfile.
+_WRITTEN_ADDRESSES = ("dependencies[*].repository", "helmCharts[*].repo", "repo", "repositories[*].url")
 _PRUNE = {"Kustomization": ("spec.prune",), **dict.fromkeys(ARGOCD_PARENTS, ("**.automated.prune",))}
 # These say which release a parent is, where it deploys, and with whose rights.
 _OF_FLUX = ("spec.targetNamespace", "spec.serviceAccountName", "spec.kubeConfig")
@@ -52,7 +53,7 @@ _WITH_A_HOST = ("*.*/*", "*:*/*")
 _DOCKER_HUB = "docker.io"  # an image with no host comes from there
 _HOST = re.compile(r"[a-z0-9-]+(\.[a-z0-9-]+)+(:[0-9]+)?")
 _LINES_OF_HOSTS = 4
-_WORDS = ("fluxcd.", "argoproj.io", "ClusterRole", "containers", "image", "Image", "repositor", "helmCharts")
+_WORDS = ("fluxcd.", "argoproj.io", "ClusterRole", "containers", "image", "Image", "repo")
 
 
 def forbid_rows(survey: Survey) -> list[Row]:

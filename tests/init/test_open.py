@@ -260,3 +260,15 @@ def test_an_agents_merged_branch_counts_too(repo, init):
     repo.git("switch", "main")
     repo.git("merge", "--no-ff", "--no-edit", "pages")
     assert "--open 'apps/**'" in init().comments
+
+
+def test_the_address_in_a_chart_generators_file_is_kept(repo, init):
+    generator = resource("HelmChartInflationGenerator", "mail", "builtin", repo="https://charts.example.com")
+    repo.write("apps/mail/chart.yaml", generator | {"name": "mail", "version": "1.2.0"})
+    as_written(repo.write("apps/mail/kustomization.yaml", {"generators": ["chart.yaml"]}))
+    init("--open", "apps", warns_of=["`remote` does not list it"])
+    repo.land().replace("apps/mail/chart.yaml", "charts.example.com", "elsewhere.example.org")
+    assert rules(repo) == ["keep-chart-sources"]
+    repo.git("checkout", ".")
+    repo.write("apps/mail/more.yaml", generator | {"metadata": {"name": "more"}, "repo": "oci://x.example.org/a"})
+    assert rules(repo) == ["known-addresses"]
