@@ -26,6 +26,7 @@ from ..render.nodes import Node
 from ..render.plans import BlindSpot, Pending
 from ..repo.trees import Tree
 from ..values.data import Item, Path, leaves, map_at, text_of
+from ..values.globs import tidy_path
 from .file_state import ParseCache, in_chart_templates
 from .graph_pair import GraphPair
 
@@ -199,7 +200,7 @@ class _Walk:
         fields = leaves(map_at(generator.body, "spec"))
         texts = [text_of(value) for path, value in fields if path[-1:] == ("path",) or "values" in path[:-1]]
         starts = {_VARYING_STEPS.sub("", text) for text in texts}
-        named = {posixpath.normpath(f"/{start}").strip("/") for start in starts}
+        named = {tidy_path(start) for start in starts}
         folders = tuple(f"{folder}/" for folder in named if folder and layout.is_folder(folder))
         bases = index.reached((path for path in index.kustomizations if path.startswith(folders)), with_patches=True)
         self._reach.inputs.append(BuildInputs(bases, folders=set(folders)))
@@ -209,7 +210,7 @@ class _Walk:
         start, variable, _ = text_of(map_at(parent.body, "spec").get("path")).partition("${")
         is_elsewhere = isinstance(node.plan.build, BlindSpot) and node.plan.build.unlisted
         if variable and not is_elsewhere:
-            folder = posixpath.normpath(f"/{posixpath.dirname(start)}").strip("/")
+            folder = tidy_path(posixpath.dirname(start))
             inputs = BuildInputs(folders={folder and f"{folder}/"})
             self._reach.inputs.append(inputs.mapped(node.plan.in_repository, set()))
 
@@ -292,4 +293,4 @@ def _named_folders(parent: Doc) -> Iterator[str]:
         if isinstance(value, str) and path and path[-1] in _KEYS_THAT_NAME_A_FOLDER and not is_in_values:
             if "${" in value:
                 raise _CouldBeAnything
-            yield posixpath.normpath(f"/{value}").strip("/")
+            yield tidy_path(str(value))

@@ -8,11 +8,11 @@ from ..model.changes import Change
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
 from ..render.flux.instance import MadeByInstance
-from ..render.flux.start import tidy_path
 from ..render.nodes import Node
 from ..render.specs import text_at
 from ..values.addresses import repository_key
 from ..values.data import map_at
+from ..values.globs import tidy_path
 from .build_diff import BuildDiff, Status
 from .render_diff import RenderDiff
 

@@ -222,6 +222,7 @@ class Rendering:
         unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
         unseen += [found for found in empty_clusters(self._membership) if found.environment in names]
+        # A spared cluster may take a destination in. Its builds run only if no other cluster does.
         if other_destinations(renders, pairs.values()):
             unseen += other_destinations(renders, list(self._membership.every_pair()))
         return replace(

@@ -145,26 +145,25 @@ def _images(docs: list[Doc], survey: Survey) -> Iterator[Row]:
     sources = [text for texts in _ADDRESSES.values() for text in texts if text.endswith(("url", "URL"))]
     fields = [*_IMAGES, *dict.fromkeys(sources), *_WRITTEN_ADDRESSES]
     known = first_that_fit(
-        dict.fromkeys([f"{_DOCKER_HUB}/*", *_known_addresses(fields, docs, survey)]), _LINES_OF_HOSTS
+        dict.fromkeys([f"{_DOCKER_HUB}/*", *_known_addresses(list(map(Field, fields)), docs, survey)]), _LINES_OF_HOSTS
     )
     keys = {"field": fields, "value": [*_WITH_A_HOST, *(f"!{glob}" for glob in sorted(known))]}
     why = "A person must first add a new registry or source to this list."
     yield {"id": "known-addresses", **keys, "why": why}
-    written = [text_of(value) for doc in docs for field in _REGISTRIES for _, value in Field(field).find(doc.body)]
+    registries = list(map(Field, _REGISTRIES))
+    written = [text_of(value) for doc in docs for field in registries for _, value in field.find(doc.body)]
     hosts = [*(glob.removesuffix("/*") for glob in known if "://" not in glob), *filter(_HOST.fullmatch, written)]
     shown = first_that_fit(dict.fromkeys(hosts), lines=2)
     keys = {"field": list(_REGISTRIES), "value": ["*.*", "*:*", *(f"!{host}" for host in sorted(shown))]}
     yield {"id": "known-registries", **keys, "why": why}
 
 
-def _known_addresses(fields: list[str], docs: list[Doc], survey: Survey) -> list[str]:
+def _known_addresses(fields: list[Field], docs: list[Doc], survey: Survey) -> list[str]:
     """An image's host, and a source's host and owner. Hosts of images come first, since each release names one."""
     has_a_host = Globs(_WITH_A_HOST).matches
     found = Counter[str]()
     for doc in (doc for doc in docs if doc.file not in survey.secret_files):
-        values = (
-            leaf for field in fields for path, match in Field(field).find(doc.body) for leaf in leaves(match, path)
-        )
+        values = (leaf for field in fields for path, match in field.find(doc.body) for leaf in leaves(match, path))
         for path, value in values:
             if has_a_host(text := text_of(value)) and not login_in(text) and not is_secret(doc, path, value):
                 steps = text.partition("?")[0].split("/")

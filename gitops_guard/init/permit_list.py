@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from ..policy.load import load_policy
 from ..policy.rows import ListRow
+from ..read.kustomization import as_list
 from ..rules.changes.coverage import bound_fault, permit_covers
 from ..rules.changes.forbids import stopped
 from ..rules.invariants.kinds import KINDS
 from ..values.globs import path_globs
 from .forbids import forbid_rows
 from .open_folder import open_permit
-from .permits import Permit, as_rows, listed, permits
+from .permits import Permit, as_rows, permits
 from .pins import pins_in_tree
 from .promotions import promotions
 from .releases import release_rows
@@ -70,7 +71,7 @@ def permit_draft(survey: Survey) -> PermitDraft:
     is_routine = are_routine(survey, updates, pins)
     promoted = promotions(survey, pins, updates)
     opened = [open_permit(survey, pins)] if survey.open else []
-    is_open = path_globs(glob for permit in opened for glob in listed(permit.keys["file"])).matches
+    is_open = path_globs(glob for permit in opened for glob in as_list(permit.keys["file"])).matches
     releases = release_rows(survey, [pin for pin in pins if not is_open(pin.doc.file or "")], updates, promoted)
     rows, offered = ([*opened, *promoted.rows, *releases], []) if is_routine else ([*opened, *promoted.rows], releases)
     found = PermitDraft(survey, forbid_rows(survey), rows, offered, has_release_rows=is_routine and bool(releases))
@@ -82,7 +83,7 @@ def permit_draft(survey: Survey) -> PermitDraft:
     learnt = permits(survey, [edit for edit in found.refused if edit not in held_back], found.has_release_rows)
     for permit in learnt:
         if permit.keys["operation"] == "image" and promoted.files and "*" in str(files := permit.keys.get("file", "")):
-            permit.keys["file"] = [*listed(files), *(f"!{glob}" for glob in promoted.files)]
+            permit.keys["file"] = [*as_list(files), *(f"!{glob}" for glob in promoted.files)]
     found.rows += learnt
     found.judge_history()
     # Two rollbacks recur too, and no bound takes them.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..read.kustomization import as_list
 from ..report.phrases import shortened
 from ..values.data import fingerprint
 from ..values.fields import path_text
@@ -163,9 +164,5 @@ def _joined(rows: list[Permit], key: str) -> list[Permit]:
             first.edits = first.edits + row.edits
             first.name = posixpath.commonprefix([f"{first.name}-", f"{row.name}-"]).rpartition("-")[0] or first.name
             if key in first.keys:
-                first.keys[key] = one_or_list([*listed(first.keys[key]), *listed(row.keys[key])])
+                first.keys[key] = one_or_list([*as_list(first.keys[key]), *as_list(row.keys[key])])
     return list(joined.values())
-
-
-def listed(value: str | list[str]) -> list[str]:
-    return [value] if isinstance(value, str) else value

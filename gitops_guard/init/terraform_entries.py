@@ -9,6 +9,7 @@ from ..model.documents import Doc
 from ..model.states import ListedState
 from ..policy.rows import Terraform
 from ..read.files import decode
+from ..read.names import TERRAFORM_ENDINGS
 from ..render.inputs import Layout
 from ..render.terraform.faults import Budget
 from ..render.terraform.files import Files as TerraformFiles
@@ -24,7 +25,6 @@ from .writing import is_nameable, slug
 
 _MOST_ROOTS = 100
 _ALL_MANIFESTS: Environments = {"manifests": [{"files": ["**/*.y*ml", "!.*", "!.*/**"]}]}
-_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _LOCAL_MODULE = re.compile(r'\bsource"?\s*[=:]\s*"(\.\.?/[^"]*)"')
 _DEPLOYS = re.compile(r'(?m)^\s*(resource|module)\s|"(resource|module)"\s*:')
 _MODULES_OR_HIDDEN = re.compile(r"(^|/)(\.|([\w-]*[-_])?(modules?|templates)(/|$))")
@@ -100,7 +100,7 @@ def _environments(files: Files) -> Environments:
 def _roots(files: Files) -> list[str]:
     """The folders with resources that no other calls as a module, and that do not look like one."""
     tree = files.index.tree
-    paths = [path for path in files.paths if path.endswith(_CONFIGURATION) and not is_in_sample_folder(path)]
+    paths = [path for path in files.paths if path.endswith(TERRAFORM_ENDINGS) and not is_in_sample_folder(path)]
     tree.load(paths)
     texts = {path: decode(tree.read(path)) for path in paths if (entry := tree.entry(path)) and entry.is_file}
     called = {

@@ -7,6 +7,7 @@ from .resource_sets import plain_field_of_entry
 
 _SOURCES = "source.toolkit.fluxcd.io"
 INSTANCE, INPUT_PROVIDER = "FluxInstance", "ResourceSetInputProvider"
+FILE_SOURCES = ("GitRepository", "OCIRepository", "Bucket")
 OF_OPERATOR = ("ResourceSet", INPUT_PROVIDER, INSTANCE)
 GROUPS = {
     "Kustomization": "kustomize.toolkit.fluxcd.io",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..model.findings import Source
 from ..read.kustomization import NAMES
-from ..read.names import MANIFEST, syntax_of
+from ..read.names import MANIFEST, TERRAFORM_ENDINGS, syntax_of
 from ..values.globs import is_literal
 from .environments import compile_environment, repository_of
 from .located import Located
@@ -16,7 +16,6 @@ from .rows import Environment, OtherRepository, Policy
 
 # The sorted paths of this repository, or of another. None if that one is not at hand.
 Listing = Callable[[OtherRepository | None], Sequence[str] | None]
-_TERRAFORM_ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _KEYS_WITH_GLOBS = ("files", "argocd", "destination")
 
 
@@ -179,4 +178,4 @@ def _is_chart(path: str, below: str) -> bool:
 
 
 def _is_for_terraform(path: str, below: str) -> bool:
-    return "/" not in below and below.endswith(_TERRAFORM_ENDINGS)
+    return "/" not in below and below.endswith(TERRAFORM_ENDINGS)

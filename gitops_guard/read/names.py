@@ -5,6 +5,8 @@ from .manifests import MANIFEST as MANIFEST
 from .manifests import is_json as is_json
 from .syntaxes import SYNTAXES
 
+TERRAFORM_ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
+
 
 def syntax_of(path: str) -> str | None:
     """The name of an entry in the table, or None for a plain file."""

@@ -1,5 +1,6 @@
 """Globs over names and paths: `*`, `?`, `**` and a leading `!`. Brackets are literal."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -101,6 +102,11 @@ def folders_of(globs: Globs) -> list[str]:
     """Each path that they match starts with one of these. All but the root end in a slash."""
     starts = (re.split(r"[*?]", _ROOT.sub("", pattern))[0] for pattern in globs.wanted)
     return [unescaped(start[: start.rfind("/") + 1]) for start in starts] or [""]
+
+
+def tidy_path(path: str) -> str:
+    """From the root, which is the empty text. No `..` leads above it."""
+    return posixpath.normpath(f"/{path}").strip("/")
 
 
 def with_parents(path: str) -> list[str]:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from ...kube.controllers import GROUPS, is_kind
+from ...kube.controllers import FILE_SOURCES, GROUPS, is_kind
 from ...model.documents import Doc
 from ...read.faults import ReadError
 from ...read.files import read_manifests
@@ -79,8 +79,7 @@ _FIELDS = {
 _ROLES = {tuple(name.split(".")): role for name, role in _FIELDS.items()}
 _ON_THE_WAY = {position[:length] for position in _ROLES for length in range(len(position))}
 _APPLICATION_SOURCES = (("spec", "source"), ("spec", "sources"))
-_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket")
-_FOLLOWED_KINDS = ("Kustomization", "HelmRelease", "HelmChart", "FluxInstance", "Application", *_SOURCE_KINDS)
+_FOLLOWED_KINDS = ("Kustomization", "HelmRelease", "HelmChart", "FluxInstance", "Application", *FILE_SOURCES)
 _KINDS_WITHOUT_PATHS = ("HelmRepository",)
 _KINDS_WITH_DATA = ("ConfigMap", "Secret")
 _PARENT_API = re.compile(r"(?:(?:kustomize|helm)\.toolkit\.fluxcd\.io|fluxcd\.controlplane\.io|argoproj\.io)/v")
@@ -165,7 +164,7 @@ def _add_resource(doc: Doc, found: Mentions) -> None:
         return
     if doc.kind not in _FOLLOWED_KINDS:
         raise Doubt
-    found.sources += [doc] if doc.kind in _SOURCE_KINDS else []
+    found.sources += [doc] if doc.kind in FILE_SOURCES else []
     found.paths += _mentions(body, (), doc)
     if doc.kind == "Kustomization" and not text_at(body, "spec", "path"):
         found.paths.append(Mention(Role.FOLDER, "", doc))

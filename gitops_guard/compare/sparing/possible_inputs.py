@@ -16,7 +16,7 @@ from ...render.inputs import BuildInputs, InputFinder, Layout
 from ...render.kustomize import KustomizeBuilder
 from ...render.specs import text_at
 from ...values.addresses import repository_key
-from ...values.globs import folders_of, is_literal, path_globs, unescaped, with_parents
+from ...values.globs import folders_of, is_literal, path_globs, tidy_path, unescaped, with_parents
 from . import mentions
 from .mentions import Doubt, Mention, Mentions, Role
 from .sources import Sources
@@ -271,4 +271,4 @@ def _from_each(folders: set[str], written: str) -> set[str]:
 
 
 def _joined(root: str, written: str) -> str:
-    return posixpath.normpath(f"/{root}/{written}").strip("/")
+    return tidy_path(f"{root}/{written}")

@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ...kube.controllers import GROUPS, INSTANCE
+from ...kube.controllers import FILE_SOURCES, GROUPS, INSTANCE
 from ...model.documents import Doc, Identity
 from ...policy.rows import Flux, Kustomize
 from ...read.faults import ReadError
 from ...read.files import read_manifests
 from ...values.data import fingerprint, map_at
 from ..controller import View
+from ..generated import generated
 from ..plans import Blind, Plan
 from ..processes import Failed
 from ..specs import as_json, merged, pairs_at, parsed, text_at
@@ -24,8 +25,6 @@ from .kustomization import patches_of
 from .start import Start, Written, sync_of
 from .substitution import AppliedByFlux, as_applied
 from .values import values_of
-
-_SOURCE_KINDS = ("GitRepository", "OCIRepository", "Bucket")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +48,7 @@ def instance_build(start: Start, written: Written, source: Flux, view: View, pla
     kinds = [body["kind"] for body in objects]
     patches = [patch for patch in patches_of(map_at(instance.spec, "kustomize")) if _may_alter(patch, kinds)]
     files = {
-        "sync.yaml": b"---\n".join(map(as_json, objects)),
+        "sync.yaml": generated(objects).text,
         "kustomization.yaml": as_json({"resources": ["sync.yaml"], "patches": patches}),
     }
     plan.layout, plan.in_repository = view.layout.with_only({}).with_files(files), _in_no_repository
@@ -97,9 +96,9 @@ def _from_values(release: Doc, source: Flux, view: View) -> dict[str, Any]:
 def _sync_objects(start: Start, sync: dict[str, Any]) -> list[dict[str, Any]]:
     # The operator's chart has these two defaults. A FluxInstance must name both.
     kind, ref = text_at(sync, "kind") or "GitRepository", text_at(sync, "ref") or "refs/heads/main"
-    if kind not in _SOURCE_KINDS:
+    if kind not in FILE_SOURCES:
         raise Failed(
-            f"a FluxInstance cannot sync from a {kind}", f"set `sync.kind` to one of {', '.join(_SOURCE_KINDS)}"
+            f"a FluxInstance cannot sync from a {kind}", f"set `sync.kind` to one of {', '.join(FILE_SOURCES)}"
         )
     url = text_at(sync, "url")
     spec: dict[str, Any] = {"interval": text_at(sync, "interval") or "1m"}

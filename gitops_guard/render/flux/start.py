@@ -3,7 +3,6 @@
 No build can tell this, because every build below the first needs the answer.
 """
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from ...read.files import read_manifests
 from ...read.names import MANIFEST, syntax_of
 from ...values.addresses import repository_key
 from ...values.data import map_at
+from ...values.globs import tidy_path
 from ..inputs import Layout
 from ..kustomize import KustomizeBuilder
 from ..output import SEPARATOR
@@ -103,10 +103,6 @@ def _root_for(written: Written, folder: str, layout: Layout) -> str | None:
     # A git source starts at the repository's root. If that has such a path, the instance is another cluster's.
     is_git = text_at(sync, "kind") not in _ARTIFACTS
     return None if root and is_git and layout.is_folder(path) else root
-
-
-def tidy_path(path: str) -> str:
-    return posixpath.normpath(f"/{path}").strip("/")
 
 
 def _before(path: str, folder: str) -> str | None:
