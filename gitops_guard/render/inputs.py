@@ -99,6 +99,7 @@ class BuildInputs:
     namespace: str | None = None  # for the documents of its output that have none
     needs_helm: bool = False
     skips_schemas: bool = False
+    names_schema: bool = False  # one of its kustomizations has `openapi`
     syntaxes: dict[str, str] = field(default_factory=dict)  # the files that it evaluates, whatever their names end in
     computes_names: bool = False  # its files spell out the kinds of its resources, and need not spell anything else
     served_apis: int = 0  # how many APIs its charts are told, if they must not see those that Helm adds

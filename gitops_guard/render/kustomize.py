@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from ..errors import MissingProgram
-from ..policy.rows import Capabilities, Kustomize
+from ..policy.rows import Kustomize
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..read.kustomization import (
@@ -25,7 +25,7 @@ from .blame import nonsense_from
 from .builder import Builder
 from .helm import add_chart, link_dependencies
 from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote, RenderFault
-from .output import SEPARATOR
+from .kustomize_program import KustomizeProgram
 from .processes import Failed
 from .sandbox import Sandbox
 
@@ -33,10 +33,7 @@ _PLUGIN_LISTS = ("generators", "transformers", "validators")
 # A folder of plugin configurations that patched them could point them at any path.
 _PLAIN_KEYS = {"apiversion", "kind", "metadata", "resources", "bases", "nameprefix", "namesuffix", "namespace"}
 _MOST_FOLDERS_DEEP = 100
-# Kustomize refuses a resource without a kind, and writes each key at the start of a line.
-_KIND = re.compile(rb"^kind: ", re.MULTILINE)
 _REFUSES_HELM = re.compile(r"unable to run: 'helm version -c|this plugin requires helm V3 but got")
-_PROBE = b"configMapGenerator: [{name: probe}]\n"
 
 
 class KustomizeBuilder(Builder[Kustomize]):
@@ -46,19 +43,19 @@ class KustomizeBuilder(Builder[Kustomize]):
         return replace(walk.inputs, stops=[*walk.inputs.stops, *stops])
 
     def run(self, build: Kustomize, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
-        # Every path has been checked, and nothing but the inputs is there to be read.
-        flags = ["--load-restrictor=LoadRestrictionsNone"]
-        program = _program(sandbox)
+        flags: list[str] = []
+        program = KustomizeProgram(sandbox)
         if inputs.needs_helm:
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
-            flags += _capability_flags(build.capabilities, sandbox, program) if build.capabilities else []
+            flags += program.capability_flags(build.capabilities) if build.capabilities else []
         link_dependencies(inputs, sandbox)
+        contents = [content for _mode, content in sandbox.files.values()] if _may_swap_schema(build, inputs) else None
         try:
-            return _build(sandbox, program, sandbox.path(build.folder), flags)
+            return program.build(sandbox.path(build.folder), flags, contents)
         except Failed as error:
             # Every such build would fail on both sides, which would look like a fault of the repository.
             if _REFUSES_HELM.search(str(error)):
-                cause = f"`{program}` on PATH is too old to run Helm 4, which `helmCharts` needs here"
+                cause = f"`{program.name}` on PATH is too old to run Helm 4, which `helmCharts` needs here"
                 raise MissingProgram("kustomize", cause, "install kustomize 5.8.1 or later, or Helm 3") from None
             raise
 
@@ -68,37 +65,11 @@ class KustomizeBuilder(Builder[Kustomize]):
             raise nonsense_from("kustomize")
 
 
-def kustomize_build(sandbox: Sandbox, folder: str) -> bytes:
-    return _build(sandbox, _program(sandbox), folder, [])
-
-
-def _program(sandbox: Sandbox) -> str:
-    return sandbox.program("kustomize", "kubectl")
-
-
-def _command(program: str) -> list[str]:
-    return [program, "build" if program == "kustomize" else "kustomize"]
-
-
-def _capability_flags(capabilities: Capabilities, sandbox: Sandbox, program: str) -> list[str]:
-    """These reach the charts of every kustomization below too. A chart's own `kubeVersion` and `apiVersions` win."""
-    flags = [f"--helm-api-versions={version}" for version in capabilities.api_versions]
-    flags += [f"--helm-kube-version={capabilities.kube_version}"] if capabilities.kube_version else []
-    # An unknown flag would fail the build on both sides, which would look like a fault of the repository.
-    if flags and b"--helm-api-versions" not in sandbox.run([*_command(program), "--help"]):
-        cause = f"`{program}` on PATH cannot tell `helmCharts` about the cluster, which needs kustomize 5.3"
-        raise MissingProgram("kustomize", cause, "install a newer kustomize, at best the one that your controller runs")
-    return flags
-
-
-def _build(sandbox: Sandbox, program: str, folder: str, flags: list[str]) -> bytes:
-    command = _command(program)
-    output = sandbox.run([*command, *flags, folder])
-    # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
-    sample = output or sandbox.run([*command, posixpath.dirname(sandbox.write("probe/kustomization.yaml", _PROBE))])
-    if not all(map(_KIND.search, SEPARATOR.split(sample))):
-        raise nonsense_from(program)
-    return output
+def _may_swap_schema(build: Kustomize, inputs: BuildInputs) -> bool:
+    """Whether all that the build reads is in its files, and it uses its own kustomization for nothing else."""
+    own_paths = {posixpath.join(build.folder, name) for name in NAMES}
+    is_read_as_data = not own_paths.isdisjoint(inputs.patches | inputs.resources)
+    return not (inputs.needs_helm or inputs.remotes or inputs.names_schema or is_read_as_data)
 
 
 def _is_yaml(output: bytes) -> bool:
@@ -203,6 +174,7 @@ class _Walk(InputFinder):
                     self.inputs.resources.add(target)
         named = [*texts(body.get("crds")), *texts(body.get("configurations"))]
         named += texts(folded(body.get("openapi")).get("path"))
+        self.inputs.names_schema |= "openapi" in body
         named += [
             text for key in ("patchesstrategicmerge", "patches") for text in texts(body.get(key)) if not is_inline(text)
         ]

@@ -7,7 +7,7 @@ from ..kube.marks import HELM_HOOK
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..values.data import map_at
-from .kustomize import kustomize_build
+from .kustomize_program import KustomizeProgram
 from .output import SEPARATOR
 from .sandbox import Sandbox
 
@@ -59,5 +59,5 @@ def _kustomized(stream: bytes, kustomizations: tuple[bytes, ...], sandbox: Sandb
     for index, kustomization in enumerate(kustomizations):
         sandbox.write(f"post-renderer-{index}/release.yaml", stream)
         folder = posixpath.dirname(sandbox.write(f"post-renderer-{index}/kustomization.yaml", kustomization))
-        stream = kustomize_build(sandbox, folder)
+        stream = KustomizeProgram(sandbox).build(folder, [], [stream, kustomization])
     return stream

@@ -3,9 +3,9 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import CancelledError, Future, wait
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import MissingProgram
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
 _PROTOCOLS = "GIT_ALLOW_PROTOCOL"
 _Result = TypeVar("_Result")
+_answers: dict[Hashable, bytes] = {}
+_asking = Lock()
 
 # Each file's mode and content.
 FileContents = dict[str, tuple[str, bytes]]
@@ -32,6 +34,7 @@ class Sandbox:
     ) -> None:
         self._versions, self.fetcher = versions, fetcher
         self.scratch, self.root = scratch, os.path.join(scratch, "repository")
+        self.files: FileContents = {}  # those that are laid out
         self._stop, self._protocols = stop, environ.get(_PROTOCOLS)
         self._seconds_left: float = processes.MOST_SECONDS  # for all its programs together
         self.env = {name: value for name, value in environ.items() if name not in _OF_REPOSITORY}
@@ -50,6 +53,7 @@ class Sandbox:
 
     def lay_out(self, files: FileContents) -> None:
         os.mkdir(self.root)
+        self.files = files
         # Links last, so that nothing is written through one.
         for path, (mode, content) in sorted(files.items(), key=lambda item: item[1][0] == LINK):
             if ".." in path.split("/") or os.path.isabs(path):
@@ -85,6 +89,15 @@ class Sandbox:
             return run_limited(command, self.root, self.env, deadline, self._stop)
         finally:
             self._seconds_left = deadline - time.monotonic()
+
+    def ask(self, command: list[str]) -> bytes:
+        """As `run`, for a question about a program itself. It is asked once for the program's file as it stands."""
+        path = shutil.which(command[0], path=self.env.get("PATH")) or command[0]
+        status = os.stat(path)
+        with _asking:
+            if (question := (path, status.st_ino, status.st_ctime_ns, *command)) not in _answers:
+                _answers[question] = self.run(command)
+        return _answers[question]
 
     def pause(self, seconds: float) -> None:
         """It ends early if the check is stopped."""

@@ -1,0 +1,91 @@
+"""Runs kustomize, or the one inside kubectl, on a folder that is laid out."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import MachineFault, MissingProgram
+from ..kube.merge_keys import SCHEMA_VERSION
+from ..policy.rows import Capabilities
+from ..read.kustomization import NAMES
+from ..repo.search import may_hide_words
+from .blame import nonsense_from
+from .output import SEPARATOR
+from .processes import Failed
+from .sandbox import Sandbox
+from .small_schema import naming_schema, small_schema
+
+# Kustomize refuses a resource without a kind, and writes each key at the start of a line.
+_KIND = re.compile(rb"^kind: ", re.MULTILINE)
+_PROBE = b"configMapGenerator: [{name: probe}]\n"
+
+
+class KustomizeProgram:
+    """Its methods raise Failed, MachineFault and MissingProgram."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self.name = sandbox.program("kustomize", "kubectl")
+        self._command = [self.name, "build" if self.name == "kustomize" else "kustomize"]
+
+    def capability_flags(self, capabilities: Capabilities) -> list[str]:
+        """These reach the charts of all kustomizations below. A chart's own `kubeVersion` and `apiVersions` win."""
+        flags = [f"--helm-api-versions={version}" for version in capabilities.api_versions]
+        flags += [f"--helm-kube-version={capabilities.kube_version}"] if capabilities.kube_version else []
+        # An unknown flag would fail the build on both sides, which would look like a fault of the repository.
+        if flags and b"--helm-api-versions" not in self._sandbox.ask([*self._command, "--help"]):
+            cause = f"`{self.name}` on PATH cannot tell `helmCharts` about the cluster, which needs kustomize 5.3"
+            cure = "install a newer kustomize, at best the one that your controller runs"
+            raise MissingProgram("kustomize", cause, cure)
+        return flags
+
+    def build(self, folder: str, flags: list[str], all_inputs: Iterable[bytes] | None) -> bytes:
+        """`all_inputs` are the contents of its files. With None, kustomize keeps its own schema."""
+        # Every path has been checked, and nothing but the inputs is there to be read.
+        command = [*self._command, "--load-restrictor=LoadRestrictionsNone", *flags, folder]
+        is_quick = (
+            all_inputs is not None and not any(map(_may_refer_to_schema, all_inputs)) and self._has_known_schema()
+        )
+        output = (is_quick and self._with_small_schema(command, folder)) or self._sandbox.run(command)
+        # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
+        sample = output or self._probe()
+        if not all(map(_KIND.search, SEPARATOR.split(sample))):
+            raise nonsense_from(self.name)
+        return output
+
+    def _probe(self) -> bytes:
+        folder = posixpath.dirname(self._sandbox.write("probe/kustomization.yaml", _PROBE))
+        return self._sandbox.run([*self._command, folder])
+
+    def _has_known_schema(self) -> bool:
+        """Whether the small schema was cut from the one that this program has. kubectl does not tell."""
+        with suppress(Failed, MachineFault):
+            if self.name == "kustomize":
+                return f"version:{SCHEMA_VERSION}}}".encode() in self._sandbox.ask([self.name, "openapi", "info"])
+        return False
+
+    def _with_small_schema(self, command: list[str], folder: str) -> bytes:
+        """Empty if the build fails. It then runs as it is written, so that no message speaks of our edit."""
+        file = next((Path(folder, name) for name in NAMES if os.path.lexists(Path(folder, name))), None)
+        if not file or file.is_symlink() or not file.is_file():
+            return b""
+        written = file.read_bytes()
+        if not (edited := naming_schema(written, self._sandbox.write("schema.json", small_schema()))):
+            return b""
+        file.write_bytes(edited)
+        try:
+            return self._sandbox.run(command)
+        except Failed as error:
+            if error.is_past_limit:
+                raise
+            return b""
+        finally:
+            file.write_bytes(written)
+
+
+def _may_refer_to_schema(content: bytes) -> bool:
+    """A comment such as `# {"$ref": "#/definitions/…"}` gives a field any type of the whole schema."""
+    return b"$ref" in content or may_hide_words(content)
