@@ -41,7 +41,7 @@ lint: $(VENV)/installed
 # Compiled first, as an installed package is, even where Python is set to write no bytecode.
 bench: $(VENV)/installed tools $(TOOLS)/bin/flux-local
 	$(VENV)/bin/python -m compileall -q gitops_guard
-	$(VENV)/bin/python benchmarks/run.py $(ONLY)
+	$(VENV)/bin/python -m benchmarks.run $(ONLY)
 
 # It needs a newer Python than the guard does.
 $(TOOLS)/bin/flux-local: $(TOOLS)/installed

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from measure import Command, Table, costs
-from repositories import build, deployment, fleet, path_of, stage
+from benchmarks.measure import Command, Table, costs
+from benchmarks.repositories import build, deployment, fleet, path_of, stage
 
 _CHECK = ("gitops-guard", "check", "--agent")
 

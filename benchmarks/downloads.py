@@ -1,6 +1,6 @@
 """How soon a bad download is refused, and with how much memory, under the real limits.
 
-Run `python benchmarks/downloads.py`, with gitops-guard, kustomize and helm installed. It takes about four minutes, and
+Run `python -m benchmarks.downloads`, with gitops-guard, kustomize and helm installed. It takes about four minutes, and
 its only server is its own, on loopback.
 """
 

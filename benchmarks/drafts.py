@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from benchmarks.dangers import try_dangers
+from benchmarks.measure import empty_cache
 from gitops_guard.commands.options import open_guard
 from gitops_guard.replay.page import Replayed
 from gitops_guard.workspace.workspace import Workspace
@@ -55,7 +56,8 @@ def timed(repo, *args):
         return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     before, command = spent(), [sys.executable, "-m", "gitops_guard", *args]
-    done = subprocess.run(command, cwd=repo.path, env=clean_env(), capture_output=True, text=True)
+    with empty_cache() as cache:
+        done = subprocess.run(command, cwd=repo.path, env=clean_env(**cache), capture_output=True, text=True)
     assert done.returncode != 2, done.stderr
     wall, cpu = (after - start for after, start in zip(spent(), before, strict=True))
     return f"exit {done.returncode}, {wall:.1f} s, {cpu:.1f} s of CPU, load {os.getloadavg()[0]:.1f}"
@@ -85,7 +87,8 @@ def main():
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="also write the draft there")
     parser.add_argument("--skip", action="append", default=[], choices=("lint", "replay", "dangers"))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, empty_cache() as cache:
+        os.environ.update(cache)
         subprocess.run(["git", "clone", "--quiet", "--shared", options.clone, folder], check=True)
         repo = Repo(folder)
         os.chdir(folder)

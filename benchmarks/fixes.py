@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from measure import Command, Table, costs
-from repositories import PERMIT_POOLS, POLICY, build, deployment, git
+from benchmarks.measure import Command, Table, costs
+from benchmarks.repositories import PERMIT_POOLS, POLICY, build, deployment, git
 
 # Both files are past 1 MiB, so the same parser reads them.
 _SIZES = (2_000, 20_000)

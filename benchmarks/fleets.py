@@ -4,9 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from flux import kustomization
-from measure import Command, Table, costs, guard, run
-from repositories import CEILING, POLICY, Files, build, deployment, fleet
+from benchmarks.measure import Command, Table, costs, guard, run
+from benchmarks.repositories import CEILING, POLICY, Files, build, deployment, fleet
 
 _APPS = 10
 _URL = "https://git.example.com/shop/fleet"
@@ -17,6 +16,18 @@ permit:
 _FLUX = 'environments: {"{cluster}": {flux: "clusters/{cluster}"}}\n'
 _ARGOCD = f"repository: {_URL}\nenvironments:\n  site-{{site}}:\n    argocd: "
 _VARIABLES = "  postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}\n"
+
+
+def _kustomization(name: str, path: str, more: str = "") -> str:
+    return f"""apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {name}, namespace: flux-system}}
+spec:
+  interval: 10m
+  prune: true
+  path: ./{path}
+  sourceRef: {{kind: GitRepository, name: flux-system}}
+{more}"""
 
 
 def _application(name: str, path: str, site: str, more: str = "") -> str:
@@ -63,10 +74,10 @@ def _flux_cluster(name: str) -> Files:
     folder = f"clusters/{name}"
     return _settings(name, 2) | {
         f"{folder}/flux-system/gotk-components.yaml": _components(),
-        f"{folder}/flux-system/gotk-sync.yaml": source + "---\n" + kustomization("flux-system", folder),
+        f"{folder}/flux-system/gotk-sync.yaml": source + "---\n" + _kustomization("flux-system", folder),
         f"{folder}/flux-system/kustomization.yaml": "resources: [gotk-components.yaml, gotk-sync.yaml]\n",
-        f"{folder}/data.yaml": kustomization("data", "data"),
-        f"{folder}/apps.yaml": kustomization("apps", f"overlays/{name}", _VARIABLES),
+        f"{folder}/data.yaml": _kustomization("data", "data"),
+        f"{folder}/apps.yaml": _kustomization("apps", f"overlays/{name}", _VARIABLES),
         f"overlays/{name}/kustomization.yaml": "resources: [../../apps]\npatches: [{path: region.yaml}]\n",
         f"overlays/{name}/region.yaml": "apiVersion: apps/v1\nkind: Deployment\n"
         "metadata: {name: app-1, namespace: shop, labels: {cluster: '${CLUSTER}'}}\n",

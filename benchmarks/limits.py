@@ -1,6 +1,6 @@
 """How soon input past each limit of size is refused, under a 1 GB cap on memory; and how diffing scales.
 
-Run `python benchmarks/limits.py`, with gitops-guard installed. Linux only; the render needs helm.
+Run `python -m benchmarks.limits`, with gitops-guard installed. Linux only; the render needs helm.
 """
 
 import json
@@ -12,6 +12,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+from benchmarks.measure import empty_cache
 
 MEMORY_CAP = 1 << 30
 MOST_SECONDS = 5
@@ -62,7 +64,7 @@ def crd_bundle(size):
 
 def check(before, after, is_capped=True):
     """The report, seconds of wall time, seconds of CPU time, and the peak of memory in MB."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, empty_cache() as cache:
         for side, files in (("before", POLICY | before), ("after", POLICY | before | after)):
             for name, content in files.items():
                 Path(folder, side, name).parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +72,9 @@ def check(before, after, is_capped=True):
         command = [sys.executable, "-m", "gitops_guard", "check", "--before=before", "--after=after", "--format=json"]
         started = time.monotonic()
         set_up = _cap_memory if is_capped else None
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, preexec_fn=set_up)
+        process = subprocess.Popen(
+            command, cwd=folder, env=os.environ | cache, stdout=subprocess.PIPE, preexec_fn=set_up
+        )
         report = json.load(process.stdout)
         usage = os.wait4(process.pid, 0)[2]
         return report, time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024

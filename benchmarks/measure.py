@@ -3,12 +3,43 @@
 import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from repositories import ENV
+from benchmarks.repositories import ENV
 
 HERE = Path(__file__).resolve().parent
+CACHE_VARIABLE = "GITOPS_GUARD_CACHE"
+
+# The ratio that a row must reach, and its aim.
+AGAINST_CONFTEST = (1 / 5, 1 / 20)
+RENDER_AGAINST_FLUX_LOCAL = (1 / 5, 1 / 10)
+CHECK_AGAINST_FLUX_LOCAL = (1 / 15, 1 / 30)
+
+# A long run varies less than a short one, so a command that has run for this long sits out the later rounds.
+_ENOUGH_SECONDS = 15
+
+# A child of this process would start out with our memory as its peak; a child of this small script does not.
+# On Linux the script adopts orphans, so the CPU time also holds that of a process which the command does not wait for.
+_LAUNCHER = """
+import ctypes, os, resource, sys, time
+PR_SET_CHILD_SUBREAPER = 36
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+started = time.perf_counter()
+_, status = os.waitpid(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)
+seconds = time.perf_counter() - started
+try:
+    while True:
+        os.wait()
+except ChildProcessError:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(os.waitstatus_to_exitcode(status), seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -17,16 +48,24 @@ class Command:
     args: tuple[str, ...]
     status: int = 0  # the exit code of the right verdict
     stdin: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float  # user and system time, of the command and of all that it starts
     megabytes: float  # the peak of the largest process
 
 
-def guard(folder: Path, branch: str = "proposal", status: int = 0) -> Command:
-    return Command(folder, ("gitops-guard", "check", "--base", "main", "--head", branch), status)
+def guard(
+    folder: Path, branch: str = "proposal", status: int = 0, base: str = "main", program: str = "gitops-guard"
+) -> Command:
+    return Command(folder, (program, "check", "--base", base, "--head", branch), status)
+
+
+def flux_local(folder: Path, entry_point: str) -> Command:
+    return Command(folder, ("flux-local", "build", "all", entry_point, "--no-enable-helm"))
 
 
 def conftest(folder: Path, status: int = 0) -> Command:
@@ -36,37 +75,59 @@ def conftest(folder: Path, status: int = 0) -> Command:
     )
 
 
+@contextmanager
+def empty_cache() -> Iterator[dict[str, str]]:
+    """The variable that gives the guard a new cache, in place of the user's."""
+    with tempfile.TemporaryDirectory(prefix="gitops-guard-bench-cache-") as folder:
+        yield {CACHE_VARIABLE: folder}
+
+
+def finished(command: Command, *wrapper: str) -> subprocess.CompletedProcess[str]:
+    """Runs the command with an empty cache, unless it names a cache itself."""
+    with empty_cache() as cache:
+        return subprocess.run(
+            [*wrapper, *command.args],
+            cwd=command.folder,
+            env={**ENV, **cache, **command.variables},
+            input=command.stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+
+
 def run(command: Command) -> Cost:
     """Stops the benchmark if the verdict is wrong: a quick wrong answer is worth nothing."""
-    # A child of this process would start out with its memory as its peak; one of a small process does not.
-    launcher = (
-        "import os, sys, time\n"
-        "started = time.perf_counter()\n"
-        "silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]\n"
-        "_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)\n"
-        "print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru_maxrss)"
-    )
-    done = subprocess.run(
-        [sys.executable, "-ISc", launcher, *command.args],
-        cwd=command.folder,
-        env=ENV,
-        input=command.stdin,
-        capture_output=True,
-        text=True,
-    )
-    status, seconds, peak = done.stdout.split() or ("none", "0", "0")
+    done = finished(command, sys.executable, "-ISc", _LAUNCHER)
+    status, seconds, cpu_seconds, peak = done.stdout.split() or ("none", "0", "0", "0")
     if status != str(command.status):
         raise SystemExit(f"{' '.join(command.args)} in {command.folder.name}: exit {status}\n{done.stderr}")
-    return Cost(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(float(seconds), float(cpu_seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def warmed(command: Command, cache: Path) -> Command:
+    """The command with a cache that it keeps, and that one run has filled."""
+    again = replace(command, variables={**command.variables, CACHE_VARIABLE: str(cache)})
+    run(again)
+    return again
 
 
 def costs(*commands: Command, rounds: int = 5) -> list[Cost]:
     """Medians. The commands take turns, so that a busy moment costs them all alike."""
-    samples = [[run(command) for command in commands] for _ in range(rounds)]
-    return [
-        Cost(statistics.median(cost.seconds for cost in each), statistics.median(cost.megabytes for cost in each))
-        for each in zip(*samples, strict=True)
-    ]
+    samples: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(rounds):
+        for command, runs in zip(commands, samples, strict=True):
+            if sum(cost.seconds for cost in runs) < _ENOUGH_SECONDS:
+                runs.append(run(command))
+    return [_median(runs) for runs in samples]
+
+
+def _median(runs: list[Cost]) -> Cost:
+    return Cost(
+        statistics.median(cost.seconds for cost in runs),
+        statistics.median(cost.cpu_seconds for cost in runs),
+        statistics.median(cost.megabytes for cost in runs),
+    )
 
 
 class Table:
@@ -82,15 +143,29 @@ class Table:
         ratio: float,
         most: float | None = None,
         aim: float | None = None,
+        beside: str = "",
     ) -> None:
         is_missed = most is not None and ratio > most
         self.misses += is_missed
         targets = ["" if target is None else f"{target:.3g}" for target in (most, aim)]
-        cells = [work, measured, against, f"{ratio:.3g}{' MISSED' if is_missed else ''}", *targets]
+        cells = [work, measured, against, f"{ratio:.3g}{beside}{' MISSED' if is_missed else ''}", *targets]
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
     def times(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
-        self.add(work, f"{ours.seconds:.2f} s", f"{other.seconds:.2f} s", ours.seconds / other.seconds, most, aim)
+        """The targets are for the time on the clock."""
+        cells = (f"{cost.seconds:.2f} s (CPU {cost.cpu_seconds:.2f})" for cost in (ours, other))
+        beside = f" (CPU {ours.cpu_seconds / other.cpu_seconds:.3g})"
+        self.add(work, *cells, ours.seconds / other.seconds, most, aim, beside)
+
+    def cpu(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
+        """The targets are for the CPU time."""
+        cells = (f"{cost.cpu_seconds:.2f} s of CPU (clock {cost.seconds:.2f})" for cost in (ours, other))
+        beside = f" (clock {ours.seconds / other.seconds:.3g})"
+        self.add(work, *cells, ours.cpu_seconds / other.cpu_seconds, most, aim, beside)
+
+    def alone(self, work: str, ours: Cost) -> None:
+        """A row with nothing to compare it with."""
+        print(f"| {work} | {ours.seconds:.2f} s (CPU {ours.cpu_seconds:.2f}) |  |  |  |  |", flush=True)
 
     def memory(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
         sizes = (f"{cost.megabytes:.0f} MB" for cost in (ours, other))

@@ -1,13 +1,18 @@
 """Generated git repositories to measure on. Each has a `main` branch, checked out, and a `proposal` branch."""
 
 import os
+import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 POLICY = ".gitops-guard.yaml"
-ENV = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ} | {
-    "GIT_CONFIG_GLOBAL": os.devnull
+# Where nothing on PATH has a program, this Python's own folder or that of `make tools` may have it.
+_PATH = [*os.get_exec_path(), os.path.dirname(sys.executable), str(Path(__file__).resolve().parents[1] / ".tools/bin")]
+ENV = {name: os.environ[name] for name in ("HOME", "TMPDIR") if name in os.environ} | {
+    "PATH": os.pathsep.join(_PATH),
+    "GIT_CONFIG_GLOBAL": os.devnull,
 }
 
 Files = dict[str, str]
@@ -74,6 +79,10 @@ metadata: {{name: pg, namespace: shop}}
 spec: {{postgresql: {{parameters: {{max_connections: "{holders * 20 + 40}"}}}}}}
 """
     return files | {POLICY: PERMIT_POOLS + CEILING}
+
+
+def is_installed(program: str) -> bool:
+    return shutil.which(program, path=ENV["PATH"]) is not None
 
 
 def git(folder: Path, *args: str, stdin: bytes = b"") -> None:

@@ -72,7 +72,7 @@ def expansion(case: Case) -> list[Any] | None:
         Path(folder, "cluster/set.yaml").write_text("\n---\n".join(map(json.dumps, bodies)))
         Path(folder, ".gitops-guard.yaml").write_text(POLICY)
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-        command = [sys.executable, "-m", "gitops_guard", "render", "--format", "json"]
+        command = [sys.executable, "-m", "gitops_guard", "render", "--no-cache", "--format", "json"]
         report = json.loads(subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
     if any(spot["resource"].startswith("ResourceSet/") for spot in report["unseen"]):
         return None

@@ -1,6 +1,6 @@
 """Measures gitops-guard beside conftest, and against itself at other sizes. Exits 1 if a target is missed.
 
-usage: run.py [NAME ...]    default: all of them
+usage: python -m benchmarks.run [NAME ...]    default: all of them
 """
 
 import os
@@ -10,14 +10,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from agents import agents
-from fixes import fixes
-from fleets import fleets
-from flux import flux
-from measure import HERE, Command, Table, conftest, costs, guard, run
-from repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
-from shapes import names, shapes
-from terraform import terraform
+from benchmarks.agents import agents
+from benchmarks.fixes import fixes
+from benchmarks.fleets import fleets
+from benchmarks.flux import flux
+from benchmarks.measure import AGAINST_CONFTEST, HERE, Command, Cost, Table, conftest, costs, guard, run
+from benchmarks.repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
+from benchmarks.shapes import applications, labels, names, shapes
+from benchmarks.terraform import terraform
 
 DEPENDENCIES = "import click, deepdiff, git, jsonschema, re2, ruamel.yaml, yaml"
 
@@ -44,7 +44,7 @@ def sparse(root: Path, table: Table) -> None:
     table.times("one line among 100 manifests, against conftest", ours[0], theirs[0])
     table.times("one line among 1,000", ours[1], theirs[1])
     for work, cost in zip(("", ", `--staged`", ", the work tree", ", refused, with `help:`"), ours[2:6], strict=True):
-        table.times(f"one line among 10,000{work}", cost, theirs[2], 1 / 6, 1 / 20)
+        table.times(f"one line among 10,000{work}", cost, theirs[2], *AGAINST_CONFTEST)
     table.memory("one line among 10,000, memory", ours[2], theirs[2], 1 / 4)
     table.times("10,000 manifests against 1,000", ours[2], ours[1], 1.75, 1.2)
 
@@ -70,9 +70,8 @@ def sweeping(root: Path, table: Table) -> None:
     before, after = (build(root / name, fleet(3_000, 10), proposal=_releases(3_000)) for name in ("before", "after"))
     stage(after, "proposal")
     ours, *sides = costs(guard(before), conftest(before), conftest(after))
-    both = sum(side.seconds for side in sides)
-    work = "all of 3,000 manifests changed, against conftest on both sides"
-    table.add(work, f"{ours.seconds:.2f} s", f"{both:.2f} s", ours.seconds / both, 1.0, 0.5)
+    both = Cost(sum(side.seconds for side in sides), sum(side.cpu_seconds for side in sides), sides[0].megabytes)
+    table.times("all of 3,000 manifests changed, against conftest on both sides", ours, both, 1.0, 0.5)
 
 
 def _many_changes(size: int) -> tuple[Files, Files]:
@@ -172,6 +171,8 @@ BENCHMARKS: list[Callable[[Path, Table], None]] = [
     example,
     sparse,
     names,
+    labels,
+    applications,
     shapes,
     dense,
     sweeping,

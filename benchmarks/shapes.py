@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Table, conftest, costs, guard, run
-from repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
+from benchmarks.measure import AGAINST_CONFTEST, Table, conftest, costs, guard, run
+from benchmarks.repositories import CEILING, PERMIT_POOLS, POLICY, Files, build, deployment, fleet, path_of, stage
 
 # The commits of main, and then the proposal.
 Shape = Callable[[int], list[Files]]
@@ -12,6 +12,32 @@ Shape = Callable[[int], list[Files]]
 _ANY_POOL = CEILING.replace("{resource: Cluster/pg, field: spec.postgresql.parameters.max_connections}", "999999")
 _SETTINGS = "  - {id: settings, resource: ConfigMap/*, operation: change, field: data.DB_POOL_SIZE}\n"
 _READS_SETTINGS = "          envFrom:\n            - configMapRef:\n                name: settings\n"
+_POD_METADATA = (
+    "      labels:\n        app: NAME\n        component: app\n",
+    "      labels: {app: NAME, component: app}\n",
+    '      labels:\n        app: NAME\n        app.kubernetes.io/name: "app"\n',
+    "      labels:\n        app: NAME\n      annotations:\n        purpose: |\n          It serves the app\n",
+)
+_APPLICATIONS_POLICY = """version: 1
+repository: https://git.example.com/shop/fleet
+environments: {prod: {argocd: applications.yaml}}
+permit: {id: scale, resource: Deployment/*, operation: scale, bound: {max: 8}}
+"""
+_APPLICATION_SET = """apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: services, namespace: argocd}
+spec:
+  generators: [{list: {elements: [ELEMENTS]}}]
+  template:
+    metadata: {name: "{{app}}"}
+    spec:
+      project: default
+      destination: {name: prod, namespace: shop}
+      source:
+        repoURL: https://git.example.com/shop/fleet
+        path: service
+        helm: {valueFiles: ["../values/{{app}}.yaml"]}
+"""
 
 
 def _resource(api: str, kind: str, name: str, body: str) -> str:
@@ -120,9 +146,9 @@ def _built(root: Path, shape: Shape, size: int) -> Path:
     return build(root / f"{shape.__name__}-{size}", *commits, proposal=proposal)
 
 
-def names(root: Path, table: Table) -> None:
+def _among_namesakes(root: Path, work: str, others: Callable[[int], Files], table: Table) -> None:
     small, large = (
-        build(root / str(size), fleet(size, 10) | _named_app(10), proposal=_named_app(20), excess=_named_app(21))
+        build(root / str(size), others(size) | _named_app(10), proposal=_named_app(20), excess=_named_app(21))
         for size in (1_000, 10_000)
     )
     stage(large, "excess")
@@ -130,9 +156,49 @@ def names(root: Path, table: Table) -> None:
     run(conftest(large, status=1))
     stage(large, "proposal")
     ours, fewer, theirs = costs(guard(large), guard(small), conftest(large), rounds=7)
-    work = "one line among 10,000 whose containers all have its resource's name"
-    table.times(f"{work}, against conftest", ours, theirs, 1 / 6, 1 / 20)
+    table.times(f"{work}, against conftest", ours, theirs, *AGAINST_CONFTEST)
     table.growth("the same, against 1,000", ours, fewer, 1.75, 1.2)
+
+
+def names(root: Path, table: Table) -> None:
+    work = "one line among 10,000 whose containers all have its resource's name"
+    _among_namesakes(root, work, lambda size: fleet(size, 10), table)
+
+
+def _labelled_fleet(size: int) -> Files:
+    """The pods of every workload mention `app`, which is the name of the edited one, in one of several layouts."""
+    files = fleet(size, 10)
+    for number in range(size):
+        plain = f"    metadata:\n      labels:\n        app: app-{number}\n"
+        mention = _POD_METADATA[number % len(_POD_METADATA)].replace("NAME", f"app-{number}")
+        files[path_of(number)] = files[path_of(number)].replace(plain, f"    metadata:\n{mention}")
+    return files
+
+
+def labels(root: Path, table: Table) -> None:
+    _among_namesakes(root, "one line among 10,000 whose pods all have its name as a label", _labelled_fleet, table)
+
+
+def _application_set(size: int) -> Files:
+    """One chart, and a values file for each Application that is made from it."""
+    template = (
+        deployment(0).replace("app-0", "{{ .Release.Name }}").replace("replicas: 2", "replicas: {{ .Values.pods }}")
+    )
+    elements = ", ".join(f"{{app: app-{number}}}" for number in range(size))
+    return {f"values/app-{number}.yaml": "pods: 2\n" for number in range(size)} | {
+        POLICY: _APPLICATIONS_POLICY,
+        "applications.yaml": _APPLICATION_SET.replace("ELEMENTS", elements),
+        "service/Chart.yaml": "{apiVersion: v2, name: service, version: 1.0.0}\n",
+        "service/templates/deployment.yaml": template,
+    }
+
+
+def applications(root: Path, table: Table) -> None:
+    edits = {name: {"values/app-7.yaml": f"pods: {pods}\n"} for name, pods in (("proposal", 8), ("excess", 9))}
+    large, small = (build(root / str(size), _application_set(size), **edits) for size in (300, 30))
+    run(guard(large, "excess", status=1))
+    work = "the replicas of one Application among 300 of one chart, against 30"
+    table.times(work, *costs(guard(large), guard(small)), 2.5, 1.5)
 
 
 def shapes(root: Path, table: Table) -> None:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from measure import Table, costs, guard, run
-from repositories import POLICY, Files, build, deployment, fleet, path_of
+from benchmarks.measure import Table, costs, guard, run
+from benchmarks.repositories import POLICY, Files, build, deployment, fleet, path_of
 
 _POLICY = """version: 1
 environments:

@@ -1,0 +1,1 @@
+"""Measurements of gitops-guard. Run each from the project's root, as `python -m benchmarks.NAME`."""
