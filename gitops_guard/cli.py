@@ -9,24 +9,26 @@ from typing import NoReturn
 import click
 
 from .commands.process import cleaning_up_on_signals, set_up_streams
+from .commands.status_line import STATUS
 
-# Each is a module in commands/, imported only when it is called.
-_COMMANDS = (
-    "check",
-    "fix",
-    "init",
-    "lint",
-    "scope",
-    "render",
-    "fetch",
-    "replay",
-    "test",
-    "verify",
-    "agents",
-    "agent-hook",
-    "mcp",
-    "action",
-)
+# Each is a module in commands/, imported only when it is called. Beside it stands what the status line says of it.
+# A command that speaks to another program has no status line.
+_COMMANDS = {
+    "check": "checking",
+    "fix": "looking for a repair",
+    "init": "drafting a policy",
+    "lint": "linting",
+    "scope": "working out the scope",
+    "render": "rendering",
+    "fetch": "fetching",
+    "replay": "replaying",
+    "test": "testing",
+    "verify": "verifying",
+    "agents": "reading the agents' files",
+    "agent-hook": None,
+    "mcp": None,
+    "action": None,
+}
 _COULD_NOT_CHECK = 2
 _INTERRUPTED = 130
 
@@ -44,8 +46,11 @@ class _LazyGroup(click.Group):
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="gitops-guard", prog_name="gitops-guard")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Hold changes to a GitOps repository to a list of what is permitted, and to its invariants."""
+    if activity := _COMMANDS[context.invoked_subcommand or ""]:
+        context.with_resource(STATUS.showing(activity))
 
 
 def run(args: list[str] | None = None) -> int:

@@ -1,7 +1,6 @@
 """`gitops-guard fetch`."""
 
 import sys
-from contextlib import closing
 from functools import partial
 
 import click
@@ -10,7 +9,7 @@ from ..errors import GuardError
 from ..prefetch.run import fill_cache
 from ..report.phrases import printable, some
 from . import options
-from .progress import ProgressLine
+from .progress import News
 
 
 @click.command("fetch")
@@ -28,8 +27,8 @@ def command(*, revision: str | None, policy: str) -> int:
 
     Exit 0: the cache has it all. 2: something could not be fetched, and the cache has the rest.
     """
-    with options.open_guard(policy) as guard, closing(ProgressLine()) as progress:
-        filled = fill_cache(guard, revision, partial(progress.show, "fetch", stays=True))
+    with options.open_guard(policy) as guard:
+        filled = fill_cache(guard, revision, partial(News().show, "fetch", stays=True))
     problems = [f"warning: on the base, {failure}" for failure in filled.failures_of_base]
     problems += [f"error: {failure}" for failure in filled.failures[:-1]]
     sys.stderr.write("".join(f"{printable(line)}\n" for line in problems))

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from ..errors import GuardError
+from .status_line import ErasingStream
 
 
 class _Output(io.FileIO):
@@ -38,10 +39,9 @@ def _stream(given: TextIO | None, descriptor: int) -> TextIO:
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     elif os.name == "nt" and isinstance(given, io.TextIOWrapper) and given.isatty():
         # A console there needs Python's own writer.
-        given.reconfigure(errors="backslashreplace")
-        return given
+        return ErasingStream(given.buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
     buffer = io.BufferedWriter(_Output(descriptor, "w", closefd=False))
-    return io.TextIOWrapper(buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    return ErasingStream(buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
 
 
 @contextmanager

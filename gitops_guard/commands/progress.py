@@ -1,58 +1,43 @@
-"""How far a command has come, on standard error."""
+"""What a command tells the status line: a count, or the news of a stage."""
 
-import shutil
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
-
-import click
 
 from ..report.masking import without_url_passwords
 from ..report.phrases import printable
+from .status_line import STATUS
 
 _REPEAT_SECONDS = 30
 _Item = TypeVar("_Item")
 
 
-def counter(verb: str) -> Callable[[int, int], None] | None:
-    """A line on a terminal that counts, once the work has taken a second."""
-    if not sys.stderr.isatty():
-        return None
-    started = time.monotonic()
-
+def counter(verb: str) -> Callable[[int, int], None]:
     def show(done: int, total: int) -> None:
-        if time.monotonic() - started > 1:
-            sys.stderr.write("\r\x1b[K" + (f"{verb}: {done} of {total}" if done < total else ""))
-            sys.stderr.flush()
+        STATUS.detail = f"{verb}: {done} of {total}" if done < total else ""
 
     return show
 
 
-def with_progress_bar(items: Iterable[_Item], label: str) -> Iterator[_Item]:
-    with click.progressbar(items, label=label, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        yield from bar
+def counted(items: Sequence[_Item], verb: str) -> Iterator[_Item]:
+    show = counter(verb)
+    for done, item in enumerate(items):
+        show(done, len(items))
+        yield item
+    show(len(items), len(items))
 
 
-class ProgressLine:
-    """One line that is rewritten on a terminal, and a line for each piece of news in a log."""
+class News:
+    """It goes to the status line. Where there is none, as in a log, each piece of news gets a line of its own."""
 
     def __init__(self) -> None:
-        self._started = self._shown_at = time.monotonic()
-        self._shown = ""
-        self._is_terminal = sys.stderr.isatty()
+        self._logged, self._logged_at = "", time.monotonic()
 
     def show(self, stage: str, text: str, stays: bool = False) -> None:
         now, news = time.monotonic(), printable(without_url_passwords(f"{stage}: {text}"))
-        minutes, seconds = divmod(int(now - self._started), 60)
-        line = f"[{minutes}:{seconds:02d}] {news}"
-        if self._is_terminal:
-            sys.stderr.write("\r\x1b[K" + (f"{line}\n" if stays else line[: shutil.get_terminal_size().columns - 1]))
-        elif news != self._shown or now - self._shown_at >= _REPEAT_SECONDS:
-            sys.stderr.write(f"{line}\n")
-            self._shown, self._shown_at = news, now
-        sys.stderr.flush()
-
-    def close(self) -> None:
-        if self._is_terminal:
-            sys.stderr.write("\r\x1b[K")
+        if STATUS.is_on and not stays:
+            STATUS.detail = news
+        elif news != self._logged or now - self._logged_at >= _REPEAT_SECONDS:
+            sys.stderr.write(f"{STATUS.stamped(news)}\n")
+            self._logged, self._logged_at = news, now

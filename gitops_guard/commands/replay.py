@@ -7,7 +7,7 @@ from ..replay.page import Replayed, ReplayPage, with_subjects_masked
 from ..workspace.tree_secrets import mask_of
 from ..workspace.workspace import Workspace
 from . import options, output
-from .progress import with_progress_bar
+from .progress import counted
 
 
 @click.command("replay")
@@ -25,6 +25,6 @@ def command(*, last: int, policy: str, fetching: FetchSettings, format_name: str
     with options.open_guard(policy, fetching._replace(is_of_past=True), shows_renders=False) as guard:
         workspace, (commits, is_cut_short) = Workspace(guard), guard.repository.last_commits(last)
         today, mask = workspace.policy, mask_of(workspace.tree, [], guard.comparer.parse_cache)
-        replayed = [Replayed.of(each, today, guard) for each in with_progress_bar(commits, "replaying")]
+        replayed = [Replayed.of(commit, today, guard) for commit in counted(commits, "replaying")]
     output.show(ReplayPage(today, with_subjects_masked(replayed, mask), is_cut_short), format_name)
     return 0

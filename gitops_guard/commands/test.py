@@ -13,7 +13,7 @@ from ..policy_tests.page import CasesPage
 from ..render.remote.settings import FetchSettings
 from ..workspace.workspace import Workspace
 from . import options, output
-from .progress import with_progress_bar
+from .progress import counted
 
 
 @click.command("test")
@@ -32,7 +32,7 @@ def command(*, files: tuple[str, ...], now: datetime, policy: str, fetching: Fet
         for file in files or [_default_file(workspace)]:
             with open(file, "rb") as stream:
                 cases += load_cases(file, stream.read(), workspace.policy, now)
-        results = [run_case(case, workspace) for case in with_progress_bar(cases, "testing")]
+        results = [run_case(case, workspace) for case in counted(cases, "testing")]
     page = CasesPage(workspace.policy, results)
     output.show(page, format_name)
     return 0 if page.verdict == "pass" else 1

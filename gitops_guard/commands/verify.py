@@ -1,6 +1,5 @@
 """`gitops-guard verify`."""
 
-from contextlib import closing
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ from ..render.remote.settings import FetchSettings
 from ..values.amounts import parse_seconds
 from ..verify.run import VerifyOptions, verify
 from . import options, output
-from .progress import ProgressLine
+from .progress import News
 
 
 def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> int:
@@ -43,11 +42,12 @@ def command(
     if "" in (asked.base, asked.head, asked.context, asked.namespace):
         # An unset variable in a script must not fall back on whichever cluster is current.
         raise click.UsageError("--base, --head, --context and --namespace cannot be empty")
-    with options.open_guard(policy, fetching) as guard, closing(ProgressLine()) as progress:
+    news = News()
+    with options.open_guard(policy, fetching) as guard:
         try:
-            report = verify(guard, asked, progress.show)
+            report = verify(guard, asked, news.show)
         except KeyboardInterrupt:
-            progress.show("interrupted", "the change is not verified", stays=True)
+            news.show("interrupted", "the change is not verified", stays=True)
             raise
     output.emit(report, format_name, outputs)
     return 1 if report.errors else 0

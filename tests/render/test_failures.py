@@ -1,9 +1,7 @@
 """Builds that do not render, and builds that must not be run."""
 
-import io
 import os
 import shutil
-import time
 
 import pytest
 
@@ -128,20 +126,6 @@ def test_a_render_past_the_limit_of_time_is_ended(chart, monkeypatch):
     monkeypatch.setattr(processes, "MOST_SECONDS", 0.3)
     chart.write("charts/search/templates/a.yaml", "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}")
     assert "limit of 0.3 s" in refusal(chart).message
-
-
-def test_progress_shows_on_a_terminal_once_rendering_has_taken_a_second(overlays, monkeypatch):
-    run_build = runner.run_build
-    monkeypatch.setattr(runner, "run_build", lambda *args: time.sleep(1.5) or run_build(*args))
-    overlays.replace(SIZE, "replicas: 4", "replicas: 5")
-    assert overlays.check().err == ""
-    monkeypatch.setattr("tests.support.repos.io.StringIO", Terminal)
-    assert "rendering: 0 of 2" in overlays.check().err
-
-
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
 
 
 @pytest.mark.parametrize(

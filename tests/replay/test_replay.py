@@ -1,11 +1,6 @@
-import os
-import pty
-import subprocess
-import sys
-
 import pytest
 
-from tests.support.repos import EXAMPLES, POLICY, Repo, clean_env
+from tests.support.repos import EXAMPLES, POLICY, Repo
 
 SCALE = {"id": "scale", "resource": "Deployment/api", "operation": "scale"}
 
@@ -100,15 +95,3 @@ def test_a_subject_stays_text_and_a_secret_stays_hidden(shop, format):
     out = shop.run("replay", "--format", format).out
     assert "Use " in out
     assert not any(text in out for text in ("\x1b", "hunter2", "secret-value"))
-
-
-def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(shop):
-    scale(shop, (5, "02T10:00:00"), (6, "02T11:00:00"))
-    assert shop.run("replay").err == ""
-    reader, terminal = pty.openpty()
-    command = [sys.executable, "-m", "gitops_guard", "replay"]
-    subprocess.run(command, cwd=shop.path, env=clean_env(), stdout=subprocess.DEVNULL, stderr=terminal, check=True)
-    shown = os.read(reader, 4096)
-    os.close(reader)
-    os.close(terminal)
-    assert b"2/2" in shown
