@@ -9,6 +9,7 @@ import os
 import re
 import stat
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
@@ -18,13 +19,16 @@ from typing import Any
 MOST_BYTES = 2 * 1024 * 1024 * 1024
 # The folder may be one that holds other files too, so only files with these names are ever removed.
 _OWN_NAME = re.compile(r"(content|record)-[0-9a-f]{64}|partial-\w+")
+# A file with the number and the size of the entries when they were last listed, and a line for each addition since.
+_TALLY = "tally"
+_ENTRIES_FOR_EACH_ADDITION = 100  # how many a run may list, on average
 
 
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.write_error: OSError | None = None
-        self._has_grown = False
+        self._added = 0  # the bytes that the tally lacks
 
     def content(self, digest: str) -> bytes | None:
         content = self._read(f"content-{digest}")
@@ -47,18 +51,26 @@ class Cache:
         text = json.dumps(value).encode()
         self._write(_record_name(key), _checksum(key, text) + b"\n" + text)
 
-    def trim(self, most_bytes: int | None = None) -> None:
-        """Past the limit, removes the entries that were used longest ago."""
-        if not self._has_grown:
-            return
-        self._has_grown = False
-        entries = sorted(self._entries(), reverse=True)
-        kept = 0
-        for _, size, path in entries:
-            kept += size
-            if kept > (MOST_BYTES if most_bytes is None else most_bytes):
-                with suppress(OSError):
-                    path.unlink()
+    def _size(self) -> int:
+        """From the tally, so that a large cache is not listed in every run. It may be a little too high."""
+        path, added, self._added = self.folder / _TALLY, self._added, 0
+        with suppress(OSError, ValueError):
+            if added:
+                with open(os.open(path, os.O_WRONLY | os.O_APPEND), "wb") as file:
+                    file.write(b"%d\n" % added)
+            entries, counted, *additions = map(int, path.read_bytes().split())
+            if len(additions) * _ENTRIES_FOR_EACH_ADDITION < entries:
+                return counted + sum(additions)
+        sizes = [size for _, size, _ in self._entries()]
+        self._forget_size()
+        if len(sizes) > _ENTRIES_FOR_EACH_ADDITION:
+            self._write(_TALLY, b"%d %d\n" % (len(sizes), sum(sizes)))
+            self._added = 0
+        return sum(sizes)
+
+    def _forget_size(self) -> None:
+        with suppress(OSError):
+            (self.folder / _TALLY).unlink()
 
     def _entries(self) -> list[tuple[int, int, Path]]:
         """The time of each one's last use, its size and its path. Another run may be removing some."""
@@ -105,11 +117,30 @@ class Cache:
             with open(descriptor, "wb") as file:
                 file.write(content)
             os.replace(partial, self.folder / name)
-            self._has_grown = True
+            self._added += len(content)
         except OSError as error:
             self.write_error = error
             with suppress(OSError):
                 os.unlink(partial)
+
+
+def trim(caches: Sequence[Cache], most_bytes: int | None = None) -> None:
+    """Once they are past the limit together, removes the entries that were used longest ago."""
+    most_bytes = MOST_BYTES if most_bytes is None else most_bytes
+    if not any(cache._added for cache in caches):
+        return
+    caches = [cache for cache in caches if cache.folder.is_dir() and cache._is_private]
+    if sum(cache._size() for cache in caches) <= most_bytes:
+        return
+    kept = 0
+    for _, size, path in sorted((entry for cache in caches for entry in cache._entries()), reverse=True):
+        kept += size
+        # With no room to spare, every later run would list all the entries again.
+        if kept > most_bytes * 0.9:
+            with suppress(OSError):
+                path.unlink()
+    for cache in caches:
+        cache._forget_size()
 
 
 def digest_of(content: bytes) -> str:

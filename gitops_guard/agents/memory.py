@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..cache import Cache, digest_of
+from ..cache import Cache, digest_of, trim
 from ..render.remote.settings import FetchSettings, cache_folder
 from .checkouts import Checkout
 from .hook_input import HookInput
@@ -71,7 +71,7 @@ class Memory:
     def _write(self, subject: str, value: Any) -> None:
         if self._store:
             self._store.set_record(f"{subject} {self._key}", value)
-            self._store.trim(MOST_BYTES)
+            trim([self._store], MOST_BYTES)
 
     @cached_property
     def _store(self) -> Cache | None:

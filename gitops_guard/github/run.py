@@ -54,7 +54,8 @@ class ActionRun:
         # In a container job the workspace is the runner's, and we are another user.
         with closing(Repository(os.getcwd(), environ, cure, any_owner=True)) as repository:
             # $GITOPS_GUARD_OFFLINE is not read: it would turn a required check's errors into warnings.
-            fetching = FetchSettings(inputs.allow_remote, warns_of_failures=inputs.warn_only)
+            # A workflow may restore the cache from a pull request's own job, and a stored build would be the verdict.
+            fetching = FetchSettings(inputs.allow_remote, warns_of_failures=inputs.warn_only, caches_builds=False)
             guard = Guard(repository, os.environ, inputs.policy, fetching)
             clone = Clone(repository, inputs.token)
             finder = ChangeFinder(self._event, clone, guard.blobs, self._api, self._warn)

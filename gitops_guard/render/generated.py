@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from .builder import Builder
+from .builder import InProcess
 from .inputs import BuildInputs, Layout
-from .sandbox import Sandbox
+from .output import Printed
 from .specs import as_json
 
 
@@ -19,9 +19,9 @@ def generated(bodies: Iterable[Any]) -> Generated:
     return Generated(b"---\n".join(map(as_json, bodies)))
 
 
-class GeneratedBuilder(Builder[Generated]):
+class GeneratedBuilder(InProcess[Generated]):
     def inputs(self, build: Generated, layout: Layout) -> BuildInputs:
         return BuildInputs()
 
-    def run(self, build: Generated, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
-        return build.text
+    def result(self, build: Generated, layout: Layout) -> Printed:
+        return Printed(build.text)

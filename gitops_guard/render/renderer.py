@@ -1,11 +1,10 @@
 """Renders graphs of builds: only the builds that are asked for, and none twice."""
 
-import os
 import posixpath
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from ..model.documents import Doc, Identity
@@ -15,7 +14,8 @@ from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of
 from ..repo.trees import Tree
 from . import runner
-from .builder import InProcess
+from .build_cache import BuildCache, Built
+from .builder import Builder, InProcess
 from .chart_files import other_time
 from .controller import View
 from .graph import Graph
@@ -27,8 +27,8 @@ from .plans import Blind, BlindSpot, Job, Pending, fault_of
 from .processes import Failed, cannot_read
 from .remote.fetcher import Fetcher
 from .runner import RenderProgress as RenderProgress
-from .runner import Runner, Task
-from .sources import builder_of, controller_of, program_of
+from .runner import Runner, Task, usable_cores
+from .sources import builder_of, controller_of
 
 _MOST_TREES = 16
 _MOST_REPEATS = 2
@@ -50,6 +50,8 @@ class Renderer:
     def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
         self.fetcher, self._runner, self._reader = fetcher, Runner(environ, fetcher, progress), OutputReader()
         self.secret_values: set[str] = set()  # those that the builds so far have taken from Secrets
+        self._environ = environ
+        self._carriers: set[Identity | None] = set()  # the resources that may hold such a value
         self._now = datetime.now(UTC)
         self._layouts: dict[Tree, Layout] = {}
         self._jobs: dict[Job[Any], Any] = {}
@@ -146,7 +148,19 @@ class Renderer:
         run_key = self._run_key(node, attempt)
         if run_key in self._texts and (run_key, node.plan.finish) not in self._results:
             self._results[run_key, node.plan.finish] = self._read(node, *self._texts[run_key])
-        return self._results.get((run_key, node.plan.finish))
+        result = self._results.get((run_key, node.plan.finish))
+        if isinstance(result, Output) and self._may_carry_secrets(node):
+            self._carriers.update(doc.identity for doc in result.docs)
+        return result
+
+    def _may_carry_secrets(self, node: Node) -> bool:
+        """A value from a Secret may pass through any number of builds, and each may alter or encode it."""
+        return bool(node.plan.secrets) or any(doc.identity in self._carriers for doc in node.reads)
+
+    @cached_property
+    def _cache(self) -> BuildCache | None:
+        store = self.fetcher.cache_of_builds
+        return store and BuildCache(store, self._runner, self._environ)
 
     def _read(self, node: Node, text: Printed | Result, inputs: BuildInputs) -> Result:
         if isinstance(text, Output):
@@ -161,7 +175,8 @@ class Renderer:
         try:
             return self._reader.read(text, inputs, node.plan.finish)
         except ReadError as error:
-            program_of(node.plan.build).check_unreadable(text.text, error)
+            if isinstance(builder := builder_of(node.plan.build), Builder):
+                builder.check_unreadable(text.text, error)
             return fault_of(cannot_read("its output", error))
         except Failed as error:
             return fault_of(error)
@@ -178,18 +193,29 @@ class Renderer:
             except Pending as pending:
                 jobs = [*jobs, *pending.jobs]
                 continue
-            if isinstance(task, Result):
+            if isinstance(task, Printed | Result):
                 self._texts[key] = task, inputs[key]
             else:
                 tasks[key] = task
         waiting: dict[Hashable, Task] = {job: job.run for job in jobs if job not in self._jobs}
-        for key, result in self._runner.run(waiting | tasks, bool(waiting)).items() if waiting or tasks else ():
+        if not waiting and not tasks:
+            return
+        try:
+            self._note(self._runner.run(waiting | tasks, bool(waiting)), inputs)
+        finally:
+            self.fetcher.trim_cache()
+
+    def _note(self, results: Mapping[Hashable, Any], inputs: Mapping[Hashable, BuildInputs]) -> None:
+        for key, result in results.items():
             if isinstance(key, Job):
                 self._jobs[key] = result
+            elif isinstance(result, Built) and self._cache:
+                self._cache.keep(result)
+                self._texts[key] = result.printed, inputs[key]
             else:
                 self._texts[key] = fault_of(result) if isinstance(result, Failed) else result, inputs[key]
 
-    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | Result, BuildInputs]:
+    def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | Printed | Result, BuildInputs]:
         """Raises Pending."""
         inputs, layout = node.inputs, node.plan.layout
         if isinstance(builder := builder_of(node.plan.build), InProcess):
@@ -204,7 +230,11 @@ class Renderer:
         if isinstance(files, RenderFault):
             return files, inputs
         now = other_time(self._now) if attempt else self._now
-        return partial(runner.run_build, node.plan.build, inputs, files, now, self._fetches_by_itself(node)), inputs
+        may_fetch = self._fetches_by_itself(node)
+        run = partial(runner.run_build, node.plan.build, inputs, now, may_fetch)
+        if may_fetch or self._may_carry_secrets(node) or not self._cache:
+            return partial(run, files), inputs
+        return self._cache.printed_or_task(node.plan.build, inputs, files, bool(attempt), run), inputs
 
 
 def _may_grow(graph: Graph) -> bool:
@@ -222,7 +252,7 @@ def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
         return sum(each.inputs.paths == node.inputs.paths for each in node.lineage()) if node.inputs.paths else 0
 
     recursive = [each for each in due if each[1].may_name_parent and repeats(each[1]) > _MOST_REPEATS]
-    return sorted(recursive, key=lambda each: -len(each[1].chain))[: os.cpu_count()] if recursive else due
+    return sorted(recursive, key=lambda each: -len(each[1].chain))[: usable_cores()] if recursive else due
 
 
 def _may_lead_further(graph: Graph, node: Node) -> bool:

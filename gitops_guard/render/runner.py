@@ -8,6 +8,7 @@ from datetime import datetime
 from threading import Event
 from typing import Any
 
+from ..errors import MissingProgram
 from ..read.faults import MOST_BYTES, too_large
 from ..repo.trees import Tree
 from .blame import failure_of_system, is_caused_by_input
@@ -23,21 +24,68 @@ from .versions import Versions
 
 # Called with the renders done and their number, about five times a second, and once more when all are done.
 RenderProgress = Callable[[int, int], None]
-Task = Callable[[Sandbox], Any]
+Task = Callable[["WatchedSandbox"], Any]
 # A download mostly waits, so more of them run at once than there are cores.
 _DOWNLOADS_AT_ONCE = 8
 
 
+class Instead(Exception):
+    """Ends a task. The other one then runs in its place, in a new sandbox."""
+
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task = task
+
+
+class WatchedSandbox(Sandbox):
+    """Tells the cache what a build does."""
+
+    programs: frozenset[tuple[str, ...]] = frozenset()  # the names that each was asked for by
+    on_failure: Instead | None = None  # a builder would catch some failures, and go on with other options
+
+    def program(self, *names: str) -> str:
+        self.programs |= {names}
+        return super().program(*names)
+
+    def run(self, command: list[str]) -> bytes:
+        try:
+            return super().run(command)
+        except Failed as error:
+            if self.on_failure and not error.is_past_limit:
+                raise self.on_failure from None
+            raise
+
+
+def usable_cores() -> int:
+    """Fewer than the machine has where the process is bound to some, as by `taskset` or a container's cpuset."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Runner:
     def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
-        self._environ, self._fetcher, self._progress, self._versions = environ, fetcher, progress, Versions()
+        # A user's kuberc file could give `kubectl kustomize` more flags.
+        self._environ = {**environ, "KUBERC": "off"}
+        self._fetcher, self._progress, self._versions = fetcher, progress, Versions()
+        self._identities: dict[tuple[str, ...], str | None] = {}
+
+    def identity_of(self, names: tuple[str, ...]) -> str | None:
+        """Of the program that a build would take of these, if that can be told. It is not called while tasks run."""
+        if names not in self._identities:
+            sandbox = Sandbox(os.devnull, self._environ, Event(), self._versions, self._fetcher)
+            try:
+                program = sandbox.program(*names)
+            except (MissingProgram, OSError):
+                return None  # The build runs, and says what is wrong.
+            self._versions.collect(is_stopped=False)
+            self._identities[names] = self._versions.identity_of(program)
+        return self._identities[names]
 
     def run(self, tasks: Mapping[Hashable, Task], has_downloads: bool) -> dict[Hashable, Any]:
         """Each task's result, or why it is Blind or has Failed. Raises MachineFault and MissingProgram."""
-        pool, stop = ThreadPoolExecutor(max(os.cpu_count() or 1, _DOWNLOADS_AT_ONCE * has_downloads)), Event()
+        pool, stop = ThreadPoolExecutor(max(usable_cores(), _DOWNLOADS_AT_ONCE * has_downloads)), Event()
         results: dict[Hashable, Any] = {}
         try:
-            running = {pool.submit(self._in_sandbox, task, stop): key for key, task in tasks.items()}
+            running = {pool.submit(self._result_of, task, stop): key for key, task in tasks.items()}
             pending = set(running)
             while pending:
                 done, pending = wait(pending, timeout=0.2)
@@ -51,13 +99,18 @@ class Runner:
             stop.set()
             pool.shutdown(cancel_futures=True)
             self._versions.collect(is_stopped=len(results) < len(tasks))
-            self._fetcher.trim_cache()
         self._versions.check()
         return results
 
+    def _result_of(self, task: Task, stop: Event) -> Any:
+        try:
+            return self._in_sandbox(task, stop)
+        except Instead as instead:
+            return self._in_sandbox(instead.task, stop)
+
     def _in_sandbox(self, task: Task, stop: Event) -> Any:
         with tempfile.TemporaryDirectory(prefix="gitops-guard-") as folder:
-            sandbox = Sandbox(os.path.realpath(folder), self._environ, stop, self._versions, self._fetcher)
+            sandbox = WatchedSandbox(os.path.realpath(folder), self._environ, stop, self._versions, self._fetcher)
             try:
                 return task(sandbox)
             except Blind as blind:
@@ -84,7 +137,7 @@ def contents_of(inputs: BuildInputs, tree: Tree) -> FileContents | RenderFault:
 
 
 def run_build(
-    build: Hashable, inputs: BuildInputs, files: FileContents, now: datetime, may_fetch: bool, sandbox: Sandbox
+    build: Hashable, inputs: BuildInputs, now: datetime, may_fetch: bool, files: FileContents, sandbox: Sandbox
 ) -> Printed:
     if may_fetch:
         sandbox.allow_remote()

@@ -1,9 +1,10 @@
-"""The oldest kustomize and Helm that the guard works with."""
+"""Which kustomize and Helm a run uses, and the oldest that the guard works with."""
 
 import os
 import re
 import subprocess
-from collections.abc import Hashable, Mapping
+import tempfile
+from collections.abc import Mapping
 from contextlib import ExitStack
 from threading import Lock
 
@@ -23,30 +24,36 @@ _QUESTIONS = {
     "helm": (["version", "--short"], r"v([0-9]+)\.([0-9]+)", "Helm", (3, 12)),
 }
 _MOST_SECONDS = 30
-# By each program's file as it stands on disk, for a process that makes many checks.
-_new_enough: set[Hashable] = set()
 
 
 class Versions:
-    """Each program is asked once, while the first builds run."""
+    """Each program is asked once in a run, while the first builds run or when the cache first needs to know."""
 
     def __init__(self) -> None:
         self._asked: dict[str, Process] = {}
         self._running = ExitStack()
-        self._answers: dict[str, str] = {}
-        self._files: dict[str, Hashable] = {}
+        self._answers: dict[str, str | None] = {}  # None where none came in time
+        self._files: dict[str, str] = {}
         self._lock = Lock()
 
     def ask(self, program: str, path: str, env: Mapping[str, str]) -> None:
-        status = os.stat(path)
         with self._lock:
-            self._files[program] = file = path, status.st_ino, status.st_ctime_ns
-            if program in _QUESTIONS and program not in self._asked and file not in _new_enough:
-                command = [program, *_QUESTIONS[program][0]]
-                try:
-                    self._asked[program] = self._running.enter_context(running(command, None, env))
-                except OSError as error:
-                    raise cannot_start(program, error) from None
+            if program not in _QUESTIONS or program in self._asked:
+                return
+            status = os.stat(path)
+            self._files[program] = ascii((os.path.realpath(path), status.st_size, status.st_ctime_ns))
+            # A version manager's shim chooses by the folder. Builds run below this one, and not in the repository.
+            folder = tempfile.gettempdir()
+            try:
+                asking = running([program, *_QUESTIONS[program][0]], folder, {**env, "TMPDIR": folder})
+                self._asked[program] = self._running.enter_context(asking)
+            except OSError as error:
+                raise cannot_start(program, error) from None
+
+    def identity_of(self, program: str) -> str | None:
+        """After `collect`. A shim keeps its file while the version changes, and a build from source may name none."""
+        answer = self._answers.get(program)
+        return None if answer is None else f"{program} {self._files[program]} {answer}"
 
     def collect(self, is_stopped: bool) -> None:
         with self._running:
@@ -58,17 +65,16 @@ class Versions:
         """A build from source may not know its version, and is taken to be new."""
         for program, answer in self._answers.items():
             _, pattern, name, least = _QUESTIONS[program]
-            if (found := re.search(pattern, answer)) and (int(found[1]), int(found[2])) < least:
+            if (found := re.search(pattern, answer or "")) and (int(found[1]), int(found[2])) < least:
                 cause = (
                     f"`{program}` on PATH has {name} {found[1]}.{found[2]}, and the guard needs {least[0]}.{least[1]}"
                 )
                 cure = f"install a newer {name}, at best the one that your controller runs"
                 raise MissingProgram(name.lower(), cause, cure)
-            _new_enough.update([self._files[program]] if found else [])
 
 
-def _answer_of(process: Process, seconds: float) -> str:
+def _answer_of(process: Process, seconds: float) -> str | None:
     try:
         return process.communicate(timeout=seconds)[0].decode(errors="replace")
     except subprocess.TimeoutExpired:
-        return ""
+        return None

@@ -7,6 +7,7 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
+from ...cache import Cache, trim
 from ...errors import FILL_THE_CACHE
 from ...values.addresses import plain_address
 from ..plans import Blind
@@ -14,7 +15,6 @@ from .failures import NoSuchVersion, Unreachable
 from .settings import FetchSettings, cache_folder
 
 if TYPE_CHECKING:
-    from ...cache import Cache
     from ..sandbox import Sandbox
     from .fetch import Fetch, Fetched
 
@@ -75,16 +75,22 @@ class Fetcher:
                 outcome.set_exception(error)
         return cast(_Result, outcome.result())
 
-    @cached_property
-    def cache(self) -> "Cache | None":
-        from ...cache import Cache
+    @property
+    def cache(self) -> Cache | None:
+        return self._caches.get("downloads")
 
+    @property
+    def cache_of_builds(self) -> Cache | None:
+        return self._caches.get("builds")
+
+    @cached_property
+    def _caches(self) -> dict[str, Cache]:
         folder = cache_folder(self.settings, self._environ)
-        return self.once("cache", lambda: Cache(folder / "downloads")) if folder else None
+        parts = ("downloads", "builds") if self.settings.caches_builds else ("downloads",)
+        return self.once("caches", lambda: {part: Cache(folder / part) for part in parts}) if folder else {}
 
     def trim_cache(self) -> None:
-        if cache := self.__dict__.get("cache"):
-            cache.trim()
+        trim(list(self._caches.values()))
 
     def obtain(self, fetch: "Fetch", sandbox: "Sandbox") -> "Fetched":
         """Raises Blind and Failed."""

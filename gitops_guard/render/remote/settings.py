@@ -19,6 +19,7 @@ class FetchSettings(NamedTuple):
     warns_of_failures: bool = False  # a fetch that fails is a warning, and does not end the check
     is_of_past: bool = False  # old commits are judged, whose versions may have been removed since
     work_trees: tuple[str, ...] = ()  # the folders that a change can write to
+    caches_builds: bool = True  # False where others may have written to the cache
 
     def with_variables(self, environ: Mapping[str, str]) -> "FetchSettings":
         return self._replace(is_offline=self.is_offline or environ.get(OFFLINE_VARIABLE, "").lower() not in _OFF)
@@ -27,17 +28,26 @@ class FetchSettings(NamedTuple):
 def refuse_cache_in_work_tree(settings: FetchSettings, environ: Mapping[str, str]) -> None:
     """A change could commit entries to such a cache, and so choose the charts that it is judged with."""
     named = environ.get(CACHE_VARIABLE)
-    if named and settings.uses_cache and _is_inside(Path(named).expanduser(), settings.work_trees):
+    if named and settings.uses_cache and _is_inside(Path(os.path.expanduser(named)), settings.work_trees):
         cause = f"the cache, {named}, is inside the work tree, where a change could alter it"
         raise GuardError(cause, f"set {CACHE_VARIABLE} to a folder outside it, or pass --no-cache")
 
 
 def cache_folder(settings: FetchSettings, environ: Mapping[str, str]) -> Path | None:
     """None with --no-cache, and where it would lie inside a work tree, as when a CI job's home is its checkout."""
+    if not settings.uses_cache:
+        return None
+    try:
+        folder = Path(environ.get(CACHE_VARIABLE) or _users_folder()).expanduser()
+    except RuntimeError:
+        return None  # The user has no home folder, as in a container that runs under a bare user id.
+    return None if _is_inside(folder, settings.work_trees) else folder
+
+
+def _users_folder() -> str:
     from platformdirs import user_cache_dir
 
-    folder = Path(environ.get(CACHE_VARIABLE) or user_cache_dir("gitops-guard", appauthor=False)).expanduser()
-    return folder if settings.uses_cache and not _is_inside(folder, settings.work_trees) else None
+    return user_cache_dir("gitops-guard", appauthor=False)
 
 
 def _is_inside(folder: Path, work_trees: Iterable[str]) -> bool:

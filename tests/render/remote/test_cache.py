@@ -169,7 +169,7 @@ def test_past_its_limit_the_entries_used_longest_ago_go(tmp_path, monkeypatch):
     (cache.folder / "notes.txt").write_text("not the cache's own, and larger than its limit")
     assert cache.content(oldest)
     newest = cache.add_content(b"c" * 10)
-    cache.trim()
+    cache_module.trim([cache])
     assert [bool(cache.content(digest)) for digest in (oldest, older, newest)] == [True, False, True]
     assert (cache.folder / "notes.txt").exists()
 

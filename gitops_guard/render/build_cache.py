@@ -1,0 +1,196 @@
+"""Keeps what builds print, for later runs. A stale answer would be a silent pass, so any doubt keeps a build out."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import cache, partial
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from ..cache import Cache, digest_of
+from ..read.faults import MOST_BYTES
+from .inputs import BuildInputs, Stop
+from .output import Printed
+from .runner import Instead, Runner, Task, WatchedSandbox
+from .sandbox import FileContents
+
+# The variables that kustomize, kubectl, Helm and Go read. Those of a version manager show in the program's version.
+_VARIABLES = ("KUSTOMIZE", "KUBE", "HELM", "POD_NAMESPACE", "GODEBUG", "SOURCE_DATE_EPOCH", "TZ", "ZONEINFO")
+_VARIES = "varies"  # the record of a build that may print something else each time. It spares the next run the trial
+
+Run = Callable[[FileContents, WatchedSandbox], Printed]
+
+
+class Built(NamedTuple):
+    """A build that has just run, with all that its record needs."""
+
+    printed: Printed
+    key: str
+    is_second: bool  # it is a chart's second render
+    programs: list[tuple[str, ...]]  # each with the others that could have served
+    may_vary: bool
+    has_secret: bool
+
+
+class BuildCache:
+    def __init__(self, store: Cache, runner: Runner, environ: Mapping[str, str]) -> None:
+        self._store, self._runner = store, runner
+        # A sandbox has its own KUBECONFIG.
+        names = sorted(name for name in environ if name.startswith(_VARIABLES) and name != "KUBECONFIG")
+        self._variables = [(name, environ[name]) for name in names]
+        # Many builds read the same files.
+        self._digest_of, self._has_clear_secret = cache(digest_of), cache(_has_clear_secret)
+
+    def printed_or_task(
+        self, build: Hashable, inputs: BuildInputs, files: FileContents, is_second: bool, run: Run
+    ) -> Printed | Task:
+        """What the build has printed before. Else the task that runs it, whose result is for `keep`."""
+        if not (code := digest_of_code()):
+            return partial(run, files)
+        digests = sorted((path, mode, self._digest_of(content)) for path, (mode, content) in files.items())
+        key = json.dumps(["build", code, self._variables, build, inputs, digests], default=_as_json)
+        record = self._store.record(key)
+        if record == _VARIES:
+            return partial(run, files)
+        is_second = is_second and inputs.needs_helm
+        # `tpl` can call a function whose name no text spells. So a second render is spared only once one has agreed.
+        if record and (record["is_confirmed"] or not is_second) and self._has_same_programs(record):
+            return _printed_from(record["printed"])
+        return partial(self._first_try, build, inputs, files, partial(self._built, key, is_second, inputs, run))
+
+    def keep(self, built: Built) -> None:
+        if built.may_vary:
+            self._store.set_record(built.key, _VARIES)
+            return
+        programs = [[list(names), self._runner.identity_of(names)] for names in built.programs]
+        if built.has_secret or not programs or not all(identity for _, identity in programs):
+            return
+        record = {"programs": programs, "printed": _as_record(built.printed), "is_confirmed": False}
+        first = self._store.record(built.key) if built.is_second else None
+        if first == _VARIES:
+            return
+        if first and first["programs"] == programs:
+            is_same = _printed_from(first["printed"]) == built.printed
+            self._store.set_record(built.key, record | {"is_confirmed": True} if is_same else _VARIES)
+        else:
+            self._store.set_record(built.key, record)
+
+    def _has_same_programs(self, record: dict[str, Any]) -> bool:
+        return all(self._runner.identity_of(tuple(names)) == identity for names, identity in record["programs"])
+
+    def _first_try(
+        self,
+        build: Hashable,
+        inputs: BuildInputs,
+        files: FileContents,
+        built: Callable[[FileContents, bool, WatchedSandbox], Built],
+        sandbox: WatchedSandbox,
+    ) -> Built:
+        if not inputs.needs_helm:
+            return built(files, False, sandbox)
+        from .chance import failing_on_chance
+
+        strict_files = failing_on_chance(files, inputs, _texts_in(build))
+        if strict_files is None:
+            return built(files, True, sandbox)
+        if strict_files != files:
+            sandbox.on_failure = Instead(partial(built, files, True))
+        return built(strict_files, False, sandbox)
+
+    def _built(
+        self,
+        key: str,
+        is_second: bool,
+        inputs: BuildInputs,
+        run: Run,
+        files: FileContents,
+        may_vary: bool,
+        sandbox: WatchedSandbox,
+    ) -> Built:
+        printed = run(files, sandbox)
+        outputs = (printed.text, printed.chart_crds, *printed.with_other_values)
+        # Kustomize can copy a value from a Secret that it does not print.
+        manifests = (content for path, (_, content) in files.items() if not inputs.is_chart_code(path))
+        has_secret = not may_vary and (
+            bool(inputs.secret_files)
+            or sum(map(len, outputs)) > MOST_BYTES  # too much to search
+            or any(map(self._has_clear_secret, (*outputs, *manifests)))
+        )
+        return Built(printed, key, is_second, sorted(sandbox.programs), may_vary, has_secret)
+
+
+def _has_clear_secret(content: bytes) -> bool:
+    from .clear_secrets import has_clear_secret
+
+    return has_clear_secret(content)
+
+
+def _as_json(value: Any) -> Any:
+    """For what JSON lacks. A dataclass gives every field, so one that is added later is in the key too."""
+    if is_dataclass(value):
+        return {type(value).__name__: {field.name: getattr(value, field.name) for field in fields(value)}}
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, bytes):
+        return {"bytes": value.hex()}
+    raise TypeError(f"a build's key cannot hold a {type(value).__name__}")
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _texts_in(item)
+    elif is_dataclass(value):
+        yield from _texts_in(tuple(getattr(value, field.name) for field in fields(value)))
+
+
+def _as_record(printed: Printed) -> list[Any]:
+    """Latin-1 has one letter for each byte."""
+    text, chart_crds, stops, upgrade_fails, with_other_values = printed
+    return [stops, upgrade_fails, *(output.decode("latin-1") for output in (text, chart_crds, *with_other_values))]
+
+
+def _printed_from(record: list[Any]) -> Printed:
+    stops, upgrade_fails, *outputs = record
+    text, chart_crds, *with_other_values = (output.encode("latin-1") for output in outputs)
+    return Printed(text, chart_crds, tuple(Stop(*stop) for stop in stops), upgrade_fails, tuple(with_other_values))
+
+
+@cache
+def digest_of_code() -> str | None:
+    """Of the guard's files, which change while its version stays, and of the versions of Python and the libraries.
+
+    None if the files cannot be read, as in a zip archive.
+    """
+    package = os.path.dirname(os.path.dirname(__file__))
+    digest = sha256(ascii((sys.version, _installed_libraries())).encode())
+    try:
+        for path in _files_below(package):
+            with open(path, "rb", buffering=0) as file:
+                content = file.read()
+            digest.update(b"%a %d\n%b" % (path[len(package) :], len(content), content))
+    except OSError:
+        return None
+    return digest.hexdigest()
+
+
+def _files_below(folder: str) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.is_dir():
+            yield entry.path
+        elif entry.name != "__pycache__":
+            yield from _files_below(entry.path)
+
+
+def _installed_libraries() -> list[str]:
+    """Each name holds a version. `importlib.metadata` would take longer than many builds that the cache spares."""
+    names: set[str] = set()
+    for folder in filter(None, sys.path):
+        with suppress(OSError):
+            names.update(name for name in os.listdir(folder) if name.endswith(".dist-info"))
+    return sorted(names)

@@ -1,0 +1,66 @@
+"""Whether a text holds a Secret's value in clear. In doubt it does, which only keeps a build out of the cache."""
+
+import re
+from typing import Any
+
+from ..kube.secrets import in_secret
+from ..model.documents import Doc
+from ..read.faults import ReadError
+from ..read.files import decode, read_manifests
+from ..repo.search import may_hide_words
+from ..values.data import Path, leaves, map_at, text_of
+from .output import SEPARATOR
+
+# The word as a whole value, and not in a sentence or as part of `secretRef`. Other texts are not parsed.
+_KIND = r"""(?<![\w-])(?i:secret(?:list)?)["'\\]*[ \t]*(?:[\r\n,}#]|\\[rn]|\Z)|kind\W+\$\{"""
+_OWN_KEYS = r"stringData|(?i:secretGenerator)"
+_SIGN = re.compile(f"{_KIND}|{_OWN_KEYS}".encode())
+_SIGNS_IN_TEXT = (re.compile(r"""(?i:kind)["'\\]*\s*:\W*(?i:secret(?:list)?)\b"""), re.compile(r"\bdata\W*:|/data\b"))
+_ODD_KIND = re.compile(r"(?i:secret(?:list)?)|.*\$\{.*", re.DOTALL)
+# What SOPS has encrypted, a variable that Flux fills in later, or nothing.
+_NO_SECRET = re.compile(r"ENC\[AES256_GCM,[^\s\]]*\]|\$\{\w+\}|")
+
+
+def has_clear_secret(content: bytes) -> bool:
+    """For a renderer's output, or any file."""
+    if not _may_hold_secret(content):
+        return False
+    return any(_holds_secret(chunk) for chunk in SEPARATOR.split(content) if _may_hold_secret(chunk))
+
+
+def _may_hold_secret(content: bytes) -> bool:
+    lower = content.lower()
+    has_word = b"secret" in lower or b"stringdata" in lower or b"${" in lower
+    return bool(has_word and _SIGN.search(content)) or may_hide_words(content)
+
+
+def _holds_secret(chunk: bytes) -> bool:
+    try:
+        docs = read_manifests(chunk).docs or []
+    except ReadError:
+        docs = []
+    if not docs:
+        return _spells_secret(decode(chunk))
+    return any(_is_clear(doc, path, value) for doc in docs for path, value in leaves(doc.body))
+
+
+def _is_clear(doc: Doc, path: Path, value: Any) -> bool:
+    if value is None or type(value) in (dict, list) or path[:1] == ("sops",):
+        return False
+    text = text_of(value)
+    if _NO_SECRET.fullmatch(text):
+        return False
+    return in_secret(doc, path) or _is_in_odd_secret(doc, path) or _spells_secret(text)
+
+
+def _is_in_odd_secret(doc: Doc, path: Path) -> bool:
+    """Such as an item of a SecretList, which needs no kind, or a resource whose kind is a variable."""
+    if "data" not in path:
+        return False
+    kinds = (map_at(doc.body, *path[:length]).get("kind") for length in range(path.index("data") + 1))
+    return any(isinstance(kind, str) and _ODD_KIND.fullmatch(kind) for kind in kinds)
+
+
+def _spells_secret(text: str) -> bool:
+    """A manifest inside a text, such as a patch. One that only refers to a Secret has no `data`."""
+    return "stringData" in text or all(sign.search(text) for sign in _SIGNS_IN_TEXT)
