@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gitops_guard.render import runner
+from gitops_guard.render.remote.fetcher import Fetcher
 from tests.support.repos import EXAMPLES, ROOT, Repo
 
 settings.register_profile(
@@ -83,7 +84,14 @@ def chart(repo):
 
 
 @pytest.fixture
-def builds(monkeypatch):
+def builds(cache_misses, monkeypatch):
+    """Each build that a run needs. No build is cached, so an earlier run in the same test hides none."""
+    monkeypatch.setattr(Fetcher, "cache_of_builds", None)
+    return cache_misses
+
+
+@pytest.fixture
+def cache_misses(monkeypatch):
     """Each build that is handed to a real renderer."""
     seen, run_build = [], runner.run_build
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ..cache import Cache, digest_of
 from ..read.faults import MOST_BYTES
+from .clear_secrets import has_clear_secret, has_login
 from .inputs import BuildInputs, Stop
 from .output import Printed
 from .runner import Instead, Runner, Task, WatchedSandbox
@@ -42,7 +43,7 @@ class BuildCache:
         names = sorted(name for name in environ if name.startswith(_VARIABLES) and name != "KUBECONFIG")
         self._variables = [(name, environ[name]) for name in names]
         # Many builds read the same files.
-        self._digest_of, self._has_clear_secret = cache(digest_of), cache(_has_clear_secret)
+        self._digest_of, self._has_clear_secret = cache(digest_of), cache(has_clear_secret)
 
     def printed_or_task(
         self, build: Hashable, inputs: BuildInputs, files: FileContents, is_second: bool, run: Run
@@ -117,15 +118,10 @@ class BuildCache:
         has_secret = not may_vary and (
             bool(inputs.secret_files)
             or sum(map(len, outputs)) > MOST_BYTES  # too much to search
+            or any(map(has_login, outputs))
             or any(map(self._has_clear_secret, (*outputs, *manifests)))
         )
         return Built(printed, key, is_second, sorted(sandbox.programs), may_vary, has_secret)
-
-
-def _has_clear_secret(content: bytes) -> bool:
-    from .clear_secrets import has_clear_secret
-
-    return has_clear_secret(content)
 
 
 def _as_json(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Whether a text holds a Secret's value in clear. In doubt it does, which only keeps a build out of the cache."""
+"""Whether a text holds a Secret's value or a login. In doubt it does, which only keeps a build out of the cache."""
 
 import re
 from typing import Any
@@ -19,6 +19,25 @@ _SIGNS_IN_TEXT = (re.compile(r"""(?i:kind)["'\\]*\s*:\W*(?i:secret(?:list)?)\b""
 _ODD_KIND = re.compile(r"(?i:secret(?:list)?)|.*\$\{.*", re.DOTALL)
 # What SOPS has encrypted, a variable that Flux fills in later, or nothing.
 _NO_SECRET = re.compile(r"ENC\[AES256_GCM,[^\s\]]*\]|\$\{\w+\}|")
+
+# A value that starts with one of these is filled in later, is encrypted, or is none.
+_WRITTEN_OUT = r"""(?![{$<*&|>]|enc\[|(?:true|false|null)\b)[^\s"'\\,}]"""
+# For a text in lower case. Each starts with a fixed word, which a search finds far sooner than a choice of words.
+_LOGINS = [
+    re.compile(pattern.encode())
+    for pattern in (
+        rf"://[^\s/@:]*:{_WRITTEN_OUT}[^\s/@]*@",
+        rf"http(?:s)?://{_WRITTEN_OUT}[^\s/@:]*@",
+        rf"://[^\s?]{{1,2000}}\?\S{{0,2000}}?(?:token|key|sig|signature|secret|password|auth)={_WRITTEN_OUT}",
+        rf"""passw(?:or)?d["']?(?:,?\s+["']?value["']?)?:[ \t]+["']?{_WRITTEN_OUT}""",
+    )
+]
+
+
+def has_login(content: bytes) -> bool:
+    """In an address, or under a key that ends in `password`."""
+    lower = content.lower()
+    return any(login.search(lower) for login in _LOGINS)
 
 
 def has_clear_secret(content: bytes) -> bool:

@@ -160,7 +160,7 @@ class Renderer:
     @cached_property
     def _cache(self) -> BuildCache | None:
         store = self.fetcher.cache_of_builds
-        return store and BuildCache(store, self._runner, self._environ)
+        return BuildCache(store, self._runner, self._environ) if store else None
 
     def _read(self, node: Node, text: Printed | Result, inputs: BuildInputs) -> Result:
         if isinstance(text, Output):
