@@ -21,8 +21,10 @@ _OF_CHANCE = r"rand[A-Z]\w* uuid\w+ shuffle gen[A-Z]\w* bcrypt htpasswd encryptA
 _OF_MAP_ORDER = "keys values"  # Go lists a map in a random order.
 _FUNCTION = rf"(?<![\w.$])(?:{'|'.join(f'{_OF_CLOCK} {_OF_CHANCE} {_OF_MAP_ORDER}'.split())})\b".encode()
 _NAME = re.compile(_FUNCTION)
-_ACTION = re.compile(ACTION.encode(), re.DOTALL)
-_LITERAL_OR_CALL = re.compile(b"%b|(%b)" % (LITERAL.encode(), _FUNCTION), re.DOTALL)
+_ACTION = re.compile(ACTION.encode() + rb"|\{\{.*", re.DOTALL)  # One that is not closed takes the rest.
+_LITERAL_OR_CALL = re.compile(rb"%b|(%b|(?<![\w.$])tpl\b)" % (LITERAL.encode(), _FUNCTION), re.DOTALL)
+# As in `tpl (printf "{{ %s }}" $name)`, where any function may be called.
+_PUTS_ACTION_TOGETHER = re.compile(rb"""["`][^"`]*\{\{[^"`}]*["`%]""")
 _FAILURE = b'(fail "this render may vary")'
 
 _FIELD = rb"(?:\$\w*|\.\w*)(?:\.\w+)*"
@@ -108,6 +110,8 @@ def _in_action(found: re.Match[bytes]) -> bytes:
     if not function:
         # A string may be given to `tpl`. A comment never is.
         return found[0] if found[0].startswith(b"/*") else _as_data(found[0])
+    if function == b"tpl":
+        return _FAILURE if _PUTS_ACTION_TOGETHER.search(found.string) else function
     if function not in (b"keys", b"values"):
         return _FAILURE
     before, after = found.string[: found.start()], found.string[found.end() :]

@@ -28,7 +28,7 @@ _LOGINS = [
     for pattern in (
         rf"://[^\s/@:]*:{_WRITTEN_OUT}[^\s/@]*@",
         rf"http(?:s)?://{_WRITTEN_OUT}[^\s/@:]*@",
-        rf"://[^\s?]{{1,2000}}\?\S{{0,2000}}?(?:token|key|sig|signature|secret|password|auth)={_WRITTEN_OUT}",
+        rf"://[^\s?]{{1,500}}\?\S{{0,500}}?(?:token|key|sig|signature|secret|password|auth)={_WRITTEN_OUT}",
         rf"""passw(?:or)?d["']?(?:,?\s+["']?value["']?)?:[ \t]+["']?{_WRITTEN_OUT}""",
     )
 ]

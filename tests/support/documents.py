@@ -81,3 +81,8 @@ def resource(kind, name, version="v1", **fields):
 
 def stream(*docs):
     return yaml.safe_dump_all(docs, sort_keys=False)
+
+
+def config_map_text(value, name="settings"):
+    """The value is YAML, or a template of it."""
+    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  key: {value}\n"
