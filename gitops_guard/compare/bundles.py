@@ -8,7 +8,8 @@ from ..model.documents import Doc
 from ..read.boundaries import document_spans
 from ..read.faults import ReadError
 from ..read.files import Reading, read_manifests
-from ..read.manifests import YAML_DISGUISES
+from ..read.names import MANIFEST
+from ..read.syntaxes import SYNTAXES
 from ..repo.search import TextSearch
 from ..values.words import KIND, NAME, Clause
 
@@ -30,7 +31,7 @@ class _Parts(Sequence[bytes]):
 class Bundle:
     def __init__(self, path: str, content: bytes) -> None:
         self._path, self._content, self._parts = path, content, _Parts(content, document_spans(content))
-        self._search = TextSearch(self._parts, (NAME, KIND), YAML_DISGUISES)
+        self._search = TextSearch(self._parts, SYNTAXES[MANIFEST], (NAME, KIND))
         self._docs: dict[int, list[Doc]] = {}
 
     def meeting(self, clauses: tuple[Clause, ...]) -> list[Doc] | None:

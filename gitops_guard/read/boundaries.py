@@ -11,10 +11,14 @@ _COMMENTS = re.compile(rb"(?:[ ]*(?:#[ -~]*)?\r?\n)*+")
 _OTHER_BREAKS = re.compile(rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]|\xef\xbb\xbf")
 
 
+def has_odd_line_breaks(content: bytes) -> bool:
+    return (b"\r" in content or not content.isascii()) and bool(_OTHER_BREAKS.search(content))
+
+
 @lru_cache(maxsize=16)
 def document_spans(content: bytes) -> list[slice]:
     """Of each document. Nothing, unless it is plain where they start."""
-    if (b"\r" in content or not content.isascii()) and _OTHER_BREAKS.search(content):
+    if has_odd_line_breaks(content):
         return []
     lines = [0] * content.startswith(b"---") + [match.start() + 1 for match in _BOUNDARY.finditer(content)]
     separators = [match for line in lines if (match := _SEPARATOR.match(content, line))]

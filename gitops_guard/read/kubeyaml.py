@@ -1,34 +1,74 @@
-"""YAML as kubectl reads it."""
+"""YAML as kubectl reads it. The quick parser takes each document that it is sure of, and libyaml all else."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
-from .faults import ReadError
+from .faults import MOST_ALIASED_BYTES, MOST_NODES, ReadError
 from .parsed import Marks, Parsed
-from .plain_yaml import NotPlain, plain_roots
+from .quick_yaml import Unsure, read_document, read_outline
+from .streams import may_have_too_many_nodes
+
+_SEPARATOR = re.compile(r"---(?<![^\n]---)(?:[ ]++(?:#[ -~]*+)?)?\r?\n")
+_CONTENT = re.compile(r"^[ ]*+[^#\r\n]", re.MULTILINE)
 
 
 def parse_yaml(text: str, marks: Marks | None = None) -> Parsed:
     """Every document of a stream, empty ones as None. Positions are recorded only if `marks` is given."""
     if marks is None:
+        with suppress(Unsure):
+            return _parse_one_by_one(text)
+    return _parse_with_libyaml(text, marks)
+
+
+def outlines(text: str) -> list[Any]:
+    """Each document as `read_outline` gives it. Raises Unsure."""
+    return list(map(read_outline, _documents(text)))
+
+
+def _parse_one_by_one(text: str) -> Parsed:
+    """Raises Unsure at any fault or ambiguity, since its line must be counted from the start of the stream."""
+    documents = _documents(text)
+    stream = Parsed()
+    for index, document in enumerate(documents):
         try:
-            return Parsed(plain_roots(text, _read_flow))
-        except NotPlain:
-            pass
-    return _parse_fully(text, marks)
+            root, nodes = read_document(document)
+        except Unsure:
+            if len(documents) == 1:
+                raise
+            parsed = _parse_alone(document if index == 0 else f"---\n{document}")
+            root, nodes = parsed.roots[0], parsed.nodes
+            stream.aliased += parsed.aliased
+        # Comments before the first `---` are no document.
+        if index > 0 or root is not None or _CONTENT.search(document):
+            stream.roots.append(root)
+            stream.nodes += nodes
+        if stream.nodes > MOST_NODES or stream.aliased > MOST_ALIASED_BYTES:
+            raise Unsure
+    return stream
 
 
-def _read_flow(text: str) -> Any:
+def _documents(text: str) -> list[str]:
+    """The text before the first plain `---` line, and after each. Each ends with a line break, or is empty."""
+    if may_have_too_many_nodes(text):
+        raise Unsure
+    if not text.endswith("\n"):
+        text += "\n"
+    return _SEPARATOR.split(text) if "---" in text else [text]
+
+
+def _parse_alone(document: str) -> Parsed:
     try:
-        parsed = _parse_fully(f"key: {text}", None)
+        parsed = _parse_with_libyaml(document, None)
     except ReadError:
-        raise NotPlain from None
-    if parsed.ambiguities:
-        raise NotPlain
-    return parsed.roots[0]["key"]
+        raise Unsure from None
+    if parsed.ambiguities or len(parsed.roots) != 1:
+        raise Unsure
+    return parsed
 
 
-def _parse_fully(text: str, marks: Marks | None) -> Parsed:
-    # Importing PyYAML takes a tenth of a small check.
+def _parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
+    # Many checks need no PyYAML, and are spared its import.
     from .libyaml import parse_with_libyaml
 
     return parse_with_libyaml(text, marks)

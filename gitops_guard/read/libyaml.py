@@ -12,7 +12,7 @@ from . import faults
 from .faults import MOST_ALIASED_BYTES, MOST_LEVELS, MOST_NODES, Ambiguity, ReadError
 from .parsed import Marks, Parsed
 from .scalars import as_key, as_value, read_scalar
-from .streams import TEMPLATE_CURE, prepared, separator_doubts, syntax_error
+from .streams import TEMPLATE_CURE, may_have_too_many_nodes, prepared, separator_doubts, syntax_error
 
 _MOST_REMEMBERED = 200_000
 _plain_values: dict[str, Any] = {}
@@ -22,7 +22,7 @@ def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
     text = prepared(text)
     parsed = Parsed()
     try:
-        if len(text) > MOST_NODES and sum(map(text.count, "\n,:")) > MOST_NODES:
+        if may_have_too_many_nodes(text):
             _count_nodes(CParser(text))
         _Builder(CParser(text), parsed, marks).build()
     except YAMLError as error:
@@ -31,6 +31,16 @@ def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
         raise ReadError("it holds a character that has no UTF-8 form") from None
     parsed.ambiguities += separator_doubts(text)
     return parsed
+
+
+def is_valid(text: str) -> bool:
+    """Whether libyaml accepts the syntax. It makes no Python objects for this, and so takes a tenth of the time."""
+    parser: Any = CParser(text)
+    try:
+        parser.raw_parse()
+    except YAMLError:
+        return False
+    return True
 
 
 def _count_nodes(parser: Any) -> None:
@@ -72,7 +82,7 @@ class _Builder:
         while type(self._next_event()) is events.DocumentStartEvent:
             self._anchors.clear()
             self._fill_list(self._parsed.roots, events.DocumentEndEvent, 0)
-        self._parsed.aliased = self._aliased
+        self._parsed.nodes, self._parsed.aliased = self._nodes, self._aliased
 
     def _node(self, event: Any, level: int) -> tuple[Any, Any]:
         """The value that starts with this event, and the event at which it is written: for an alias, its anchor's."""

@@ -12,6 +12,7 @@ from .boundaries import document_spans
 from .decoding import decode, is_utf16
 from .faults import MOST_BYTES, Ambiguity, ReadError, too_large
 from .field_edits import FieldEdit
+from .identities import Identities
 from .kubejson import is_commented_settings, json_doubts, parse_json
 from .kubeyaml import parse_yaml
 from .syntax import Disguises, Reading, Span, Syntax
@@ -35,7 +36,6 @@ class Manifests(Syntax):
     name = MANIFEST
     endings: tuple[str, ...] = ("yaml", "yml", "json")
     disguises = YAML_DISGUISES
-    has_yaml_names = True
     has_aliases = True
     is_embeddable = True
 
@@ -45,6 +45,12 @@ class Manifests(Syntax):
 
     def identify(self, body: Any) -> Identity | None:
         return identity_of(body)
+
+    def identities(self, content: bytes) -> Identities | None:
+        try:
+            return Identities(content)
+        except UnicodeError:
+            return None
 
     def locate(self, text: str, address: tuple[int, ...], path: Path) -> Span:
         return yaml_spans.span_of(text, address, path)

@@ -13,4 +13,5 @@ Marks = dict[int, dict[Any, tuple[Any, Any]]]
 class Parsed:
     roots: list[Any] = field(default_factory=list)
     ambiguities: list[Ambiguity] = field(default_factory=list)
+    nodes: int = 0  # of YAML: its keys and values, with aliases expanded
     aliased: int = 0  # about how many bytes its aliases stand for

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .faults import Ambiguity, ReadError, too_deep
+from .faults import MOST_NODES, Ambiguity, ReadError, too_deep
 
 _DIRECTIVE = re.compile(r"(?:[ \t]*(?:#[^\n]*)?\r?\n)*+%")
 _INNER_BOM = re.compile("^(---[^\n]*\n)\ufeff", re.MULTILINE)
@@ -21,6 +21,11 @@ def prepared(text: str) -> str:
         raise ReadError("kubectl refuses a % directive", line_at(text, directive.end()), "remove the line")
     # kubectl parses each document alone, so each may have a BOM, as in files that were joined with cat.
     return _INNER_BOM.sub(r"\1", text) if "\ufeff" in text else text
+
+
+def may_have_too_many_nodes(text: str) -> bool:
+    """A guess that needs no parsing. Such a text is counted before any value is built."""
+    return len(text) > MOST_NODES and sum(map(text.count, ("\n", ",", ":", "- ", "["))) > MOST_NODES
 
 
 def line_at(text: str, position: int) -> int:

@@ -10,6 +10,7 @@ from ..values.data import Path
 from .decoding import decode
 from .faults import MOST_BYTES, Ambiguity, ReadError, too_large
 from .field_edits import FieldEdit
+from .identities import Identities
 
 # Each way to write a word without its letters: the bytes that it starts with, and an expression that finds it.
 Disguises = Mapping[bytes, bytes]
@@ -52,8 +53,6 @@ class Syntax(ABC):
     # The word search skips a file that has neither the word nor a disguise. The words of an identity count too.
     # With None, nobody has said what may hide a word, so the search skips no file of this syntax.
     disguises: Disguises | None = None
-    # True if a resource's name stands at `metadata.name` as YAML writes it. The search then skips more files.
-    has_yaml_names = False
     # True if one piece of text can stand for several values, so that an edit to one of them alters the others.
     has_aliases = False
     # True if a ConfigMap's entry with such a name opens into fields. Its disguises must be among those of YAML.
@@ -79,6 +78,10 @@ class Syntax(ABC):
 
     def identify(self, body: Any) -> Identity | None:
         """The resource that a document is, if it is one."""
+        return None
+
+    def identities(self, content: bytes) -> Identities | None:
+        """The search passes over a file whose kinds or names lack a word. With None, it must be read to tell."""
         return None
 
     def read(self, path: str, content: bytes) -> Reading:

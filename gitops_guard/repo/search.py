@@ -5,22 +5,20 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, pairwise
 
 from ..read.faults import MOST_BYTES
+from ..read.identities import Identities
 from ..read.manifests import YAML_DISGUISES
 from ..read.names import MANIFEST, syntax_of
-from ..read.syntax import Disguises
+from ..read.syntax import Syntax
 from ..read.syntaxes import SYNTAXES
 from ..values.data import shared_length
 from ..values.words import NAME, Clause, Word
-from .key_search import ALIAS_AS_KEY, key_pattern
 from .trees import Tree
 
 _SHORTEST_START = 3
 _RUN_BYTES = 32 * 1024
-_MANY = 100  # past this many texts with a word, it is quicker to look for its key first
-_FEW = 1  # these are parsed sooner than an expression is compiled
 
 
 def may_hide_words(content: bytes) -> bool:
@@ -29,36 +27,43 @@ def may_hide_words(content: bytes) -> bool:
 
 
 class TextSearch:
-    """Which of some texts may meet clauses. It tells a word's `key` only if that is one of `keys`."""
+    """Which of some texts of one syntax may meet clauses. It tells a word's `key` only if that is one of `keys`."""
 
-    def __init__(self, texts: Sequence[bytes], keys: tuple[str, ...], disguises: Disguises) -> None:
-        self._texts, self._keys, self._disguises = texts, keys, disguises
+    def __init__(self, texts: Sequence[bytes], syntax: Syntax, keys: tuple[str, ...]) -> None:
+        self._texts, self._syntax, self._keys = texts, syntax, keys
         self._found: dict[tuple[Clause, ...], Sequence[int]] = {(): range(len(texts))}
+        self._identities: dict[int, Identities | None] = {}
 
     def search(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
-        clauses = tuple(
-            tuple(word if word.key in self._keys else word._replace(key="") for word in clause) for clause in clauses
-        )
-        return sorted(self._disguised.union(self._meeting(clauses))) if clauses else self._found[()]
+        if not clauses or self._syntax.disguises is None:
+            return self._found[()]
+        found = sorted(self._disguised.union(self._spelling(clauses)))
+        for clause in clauses:
+            if any(all(word.key == key for word in clause) for key in self._keys):
+                found = list(self._holding_at_key(found, clause))
+        return found
 
     @cached_property
     def _disguised(self) -> set[int]:
-        return {index for disguise in self._disguises.items() for index in self._matching(self._found[()], *disguise)}
+        disguises = self._syntax.disguises or {}
+        return {index for disguise in disguises.items() for index in self._matching(self._found[()], *disguise)}
 
-    def _meeting(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
+    def _spelling(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
+        """The texts that spell a word of every clause, wherever it stands."""
         if clauses not in self._found:
-            clause, among = clauses[-1], self._meeting(clauses[:-1])
-            is_at_one_key = len({word.key for word in clause}) == 1 and clause[0].key
-            found = list(islice(self._holding(among, clause), _MANY if is_at_one_key else None))
-            if is_at_one_key and len(found) > _FEW:
-                among = among if len(found) == _MANY else sorted(set(found))
-                at_key = {*self._matching(among, *key_pattern(clause)), *self._matching(among, b"*", ALIAS_AS_KEY)}
-                found = list(self._holding(sorted(at_key), clause))
-            self._found[clauses] = sorted(set(found))
+            among = self._spelling(clauses[:-1])
+            found = {index for pattern in _patterns(clauses[-1]) for index in self._matching(among, *pattern)}
+            self._found[clauses] = sorted(found)
         return self._found[clauses]
 
-    def _holding(self, among: Sequence[int], clause: Clause) -> Iterator[int]:
-        return (index for pattern in _patterns(clause) for index in self._matching(among, *pattern))
+    def _holding_at_key(self, among: list[int], clause: Clause) -> Iterator[int]:
+        """A name such as `api` also stands in the labels and containers of many other resources."""
+        key, known = clause[0].key, self._identities
+        for index in among:
+            if index not in known:
+                known[index] = self._syntax.identities(self._texts[index])
+            if (identities := known[index]) is None or identities.may_hold(key, clause):
+                yield index
 
     def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> Iterator[int]:
         texts, ends, expression = self._texts, self._ends, None
@@ -114,12 +119,8 @@ class WordSearch:
                 self._always += [path for path, blob in ids.items() if len(contents[blob]) > MOST_BYTES]
                 ids = {path: blob for path, blob in ids.items() if len(contents[blob]) <= MOST_BYTES}
                 texts = [contents[blob] for blob in ids.values()]
-            if syntax.disguises is None:
-                self._always += ids
-                continue
             # Nearly every file that names a kind holds one, so to look for that key would only cost time.
-            keys = (NAME,) if syntax.has_yaml_names else ()
-            self._searches.append((list(ids), TextSearch(texts, keys, syntax.disguises)))
+            self._searches.append((list(ids), TextSearch(texts, syntax, (NAME,))))
 
     def search(self, clauses: tuple[Clause, ...]) -> list[str]:
         found = [paths[index] for paths, search in self._searches for index in search.search(clauses)]

@@ -45,14 +45,20 @@ def word_at(key: str, glob: str) -> Word | None:
 
 
 def meets(text: str, clauses: Iterable[Clause]) -> bool:
-    return all(any(_holds(text.lower() if word.any_case else text, word) for word in clause) for clause in clauses)
+    return all(holds_any(text, clause) for clause in clauses)
 
 
-def _holds(text: str, word: Word) -> bool:
+def holds_any(text: str, clause: Clause) -> bool:
+    for word in clause:
+        searched = text.lower() if word.any_case else text
+        if word.text in searched and (not word.whole or _ends_in(searched, word.text)):
+            return True
+    return False
+
+
+def _ends_in(text: str, word: str) -> bool:
     """Only the end of a whole word is told: in a quoted text, an escape such as `\\n` may stand before it."""
-    if word.text not in text:
-        return False
-    return not word.whole or any(not _MORE.match(part) for part in text.split(word.text)[1:])
+    return any(not _MORE.match(part) for part in text.split(word)[1:])
 
 
 def either(words: Iterable[Word | None]) -> tuple[Clause, ...]:

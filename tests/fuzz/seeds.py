@@ -53,7 +53,15 @@ SEEDS = terraform.SEEDS | {
         "RELEASE.2026-03-04T10-11-12Z\nRELEASE.2026-04-01T00-00-00Z",
         "20260101-1a2b3c4\n20260102-4c3b2a1",
     ],
-    "plain_yaml": [
+    "identities": [
+        "apiVersion: v1\nspec:\n  a: 'b'\n\n# c\nkind: Pod\nrules:\n- d\nmetadata:\n  e: \"f\"\n  name: api\n",
+        'apiVersion: v1\nkind: Pod\nmetadata:\n  a: "b\nspec:\n  c"\n  name: api\n',
+        "apiVersion: v1\nkind: Pod\nmetadata: {a: b,\nspec:\n  c, name: api}\n",
+        "apiVersion: v1\nspec:\n  a: &a api\n  b: &b {kind: Pod}\n<<: *b\nmetadata: {name: *a}\n",
+        "kind: PodList\napiVersion: v1\nitems:\n- metadata:\n    generateName: >-\n      api\r\n",
+    ],
+    "quick_yaml": [
+        "a: &a |+\n  b: 010\n\nc: >-\n  d\n   e\nf: \"g\\\n  \\u00e9\"\r\n---\nh: &h [0x1f, 'on', -.5]\ni: *h\n",
         "# note\na: 1\nb:\n  c: 'x'  # more\n  d: \"y\"\n  e:\n  - f: 1.0\n    g: no\n  - --h=i j\n---\nk: ~\n",
         "a:\n    -  b: {c: [1, d], e: 'f'}\n       g:\n         - []\n--- # two\n---\nh: http://i:1/#j\n",
     ],

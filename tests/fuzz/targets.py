@@ -13,9 +13,9 @@ from gitops_guard.compare.bundles import Bundle
 from gitops_guard.errors import GuardError
 from gitops_guard.read import kubeyaml, libyaml
 from gitops_guard.read.configs import config_lines
+from gitops_guard.read.faults import ReadError
 from gitops_guard.read.files import decode, read_file
-from gitops_guard.read.manifests import YAML_DISGUISES
-from gitops_guard.read.plain_yaml import NotPlain, plain_roots
+from gitops_guard.read.names import MANIFEST
 from gitops_guard.read.settings import Settings
 from gitops_guard.read.syntaxes import SYNTAXES
 from gitops_guard.render.argocd.templates import Templates, flattened, normalized
@@ -169,25 +169,31 @@ def yaml(data):
                 assert word.text.encode() in data or word.text in ("wrapped", "apiVersion"), "a search would miss it"
 
 
-def plain_yaml(data):
-    text = _text(data)
-    try:
-        roots = plain_roots(text, kubeyaml._read_flow)
-    except NotPlain:
-        return
-    parsed = libyaml.parse_with_libyaml(text, None)
-    assert (repr(roots), []) == (repr(parsed.roots), parsed.ambiguities)
+def quick_yaml(data):
+    """The quick parser alters no value, ambiguity, count or error."""
+
+    def outcome(parse):
+        try:
+            return repr(parse(_text(data), None))
+        except ReadError as error:
+            return error.problem, error.line
+
+    assert outcome(kubeyaml.parse_yaml) == outcome(libyaml.parse_with_libyaml)
+
+
+def identities(data):
+    """A search by name or kind finds every resource."""
+    reading = read_file("app.yaml", data)
+    search = TextSearch([data], SYNTAXES[MANIFEST], (NAME, KIND))
+    for doc in reading.docs or reading.good_docs:
+        if doc.identity and doc.name.isprintable() and not re.search("[*?]", doc.label):
+            clauses = either([word_at(NAME, doc.name)]) + either([word_at(KIND, doc.kind)])
+            assert list(search.search(clauses)) == [0], "a search would miss it"
 
 
 def bundles(data):
-    """A search by name or kind finds every resource, and a document alone is what it is in its file."""
+    """A document alone is what it is in its file."""
     docs = read_file("app.yaml", data).docs or []
-    for doc in (each for each in docs if each.identity):
-        clauses = either([word_at(NAME, doc.name)]) + either([word_at(KIND, doc.kind)])
-        if doc.name.isprintable() and not re.search("[*?]", doc.label):
-            assert len(TextSearch([data, data], (NAME, KIND), YAML_DISGUISES).search(clauses)) == 2, (
-                "a search would miss it"
-            )
     if docs and (parts := Bundle("app.yaml", data).meeting(())) is not None:
         assert [(each.address, repr(each.body)) for each in parts] == [(each.address, repr(each.body)) for each in docs]
 
@@ -250,6 +256,6 @@ def hook_input(data):
 
 
 _OF_POLICIES = (fields, globs, amounts, cron, windows, versions)
-_OF_FILES = (configs, yaml, plain_yaml, bundles, substitution, templates, hook_input)
+_OF_FILES = (configs, yaml, quick_yaml, identities, bundles, substitution, templates, hook_input)
 _OF_TERRAFORM = (terraform, terraform_words, terraform_json, terraform_edits)
 TARGETS = {target.__name__: target for target in (*_OF_POLICIES, *_OF_FILES, *_OF_TERRAFORM)}

@@ -55,15 +55,24 @@ def test_toml_may_join_a_word_over_spaces_after_a_backslash():
 
 
 API = (word_at(NAME, "api"),)
-CONTAINER = b"spec:\n  containers:\n    - name: api\n"
+CONTAINER = b"metadata:\n  name: web\nspec:\n  containers:\n    - name: api\n"
 
 
-@pytest.mark.parametrize("copies", [2, 150])
-def test_a_name_is_not_found_in_containers_labels_or_references(copies):
-    web = b"metadata:\n  name: web\n"
-    files = {f"{n}.yaml": web + b"  labels:\n    app: api\n" + CONTAINER for n in range(copies)}
-    files |= {"flow.yaml": b"metadata: {name: web}\n" + CONTAINER, "api.yaml": b"metadata:\n  name: api\n"}
-    assert search(files, API) == ["api.yaml"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "metadata:\n  name: web\nspec:\n  template:\n    metadata:\n      name: api\n",
+        "metadata:\n  name: web\n  labels:\n    app: api\n",
+        "metadata: {name: web, labels: {app: api}}\n",
+        "# for api\nmetadata:\r\n  name: web\r\n",
+        "metadata:\n  name: &app web\nspec:\n  selector: {app: *app, part: api}\n",
+        "metadata:\n  name: web\n---\nmetadata:\n  name: db\n  annotations:\n    note: |\n      name: api\n",
+        'metadata:\n  name: web\nspec:\n  args: ["\\x61pi"]\n',
+        "kind: List\nitems:\n- metadata:\n    name: web\n  spec: {name: api}\n",
+    ],
+)
+def test_a_name_is_not_found_in_containers_labels_or_comments(text):
+    assert search({"web.yaml": text.encode(), "api.yaml": b"metadata:\n  name: api\n"}, API) == ["api.yaml"]
 
 
 @pytest.mark.parametrize(
@@ -78,6 +87,16 @@ def test_a_name_is_not_found_in_containers_labels_or_references(copies):
         "metadata:\n  name: web\nmetadata:\n  name: api",
         "metadata:\n  labels: {a: b,\nc: d}\n  name: api",
         'metadata:\n  note: "a\nb: c"\n  name: api',
+        'metadata:\n  note: "a\nspec:\n  b"\n  name: api',
+        "metadata:\n  note: 'a''\nspec:\n  b'\n  name: api",
+        "metadata: {a: b, #}\nspec:\n  c, name: api}",
+        "spec:\n  a: b\rmetadata:\n  name: api",
+        "spec:\n  a: b\u2028metadata:\n  name: api",
+        "spec:\n  a: &a api\nmetadata:\n  name: *a",
+        "x: &a web\nspec:\n  a: &a api\nmetadata:\n  name: *a",
+        'metadata:\n  name: "\\x61pi"',
+        "metadata:\n  name: !!binary YXBp",
+        "<<:\n  metadata:\n    name: api",
         "metadata:\n  uid: a\r  name: api",
         "x: &name api\nmetadata:\n  name: *name",
         "x: &more\n  name: api\nmetadata:\n  <<: *more",

@@ -8,8 +8,7 @@ import pytest
 
 from gitops_guard.compare import file_state
 from gitops_guard.compare.file_state import FileState
-from gitops_guard.read import plain_yaml, spans
-from gitops_guard.repo import search
+from gitops_guard.read import kubeyaml, libyaml, spans
 from tests.soundness import policies, shops, styles
 from tests.soundness.seeds import seeds
 from tests.support.repos import NOW, POLICY, guard
@@ -107,14 +106,12 @@ def test_so_does_one_that_reaches_the_cluster_through_kustomize(check, seed):
 @seeds(80)
 def test_the_lazy_reader_reports_what_one_that_reads_every_file_does(check, seed, monkeypatch):
     policy, before, after, _ = any_change(random.Random(f"lazy {seed}"))
-    # The shortcuts for large files and common words are taken on small ones too.
+    # The shortcuts for large files are taken on small ones too.
     monkeypatch.setattr(file_state, "LEAST_BYTES", 0)
     monkeypatch.setattr(spans, "LEAST_BYTES", 0)
-    monkeypatch.setattr(search, "_FEW", 0)
-    monkeypatch.setattr(search, "_MANY", 1 + seed % 4)
     lazy = check(policy, before, after).json
     monkeypatch.setattr(spans, "LEAST_BYTES", 1 << 30)
-    monkeypatch.setattr(plain_yaml, "_LONGEST_TEXT", -1)
+    monkeypatch.setattr(kubeyaml, "_parse_one_by_one", lambda text: libyaml.parse_with_libyaml(text, None))
     candidates = FileState.candidates
     monkeypatch.setattr(FileState, "candidates", lambda state, files, clauses: candidates(state, files, ()))
     assert lazy == check(policy, before, after).json

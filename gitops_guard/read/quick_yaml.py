@@ -1,0 +1,140 @@
+"""Reads one document with yaml-rs, which is several times quicker than building values from libyaml's events.
+
+yaml-rs follows YAML 1.2, and kubectl an older YAML. Wherever the two may differ, this module gives up.
+"""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+import yaml_rs
+
+from .faults import MOST_LEVELS
+from .scalars import as_value, read_scalar
+
+# Where a key or a value may start. These characters stand inside texts too, where a match only costs time.
+_NODE_START = r"[\n\[{,:-][ ]*+"
+# Syntax that the two parsers read differently, under a character that it cannot do without.
+_DISPUTED_SYNTAX = {
+    "!": rf"{_NODE_START}!",  # a tag
+    "&": rf"{_NODE_START}&(?![A-Za-z0-9_-]++[ \n]++[^!?:#])",  # an anchor with an odd name, or before an odd node
+    "?": rf"{_NODE_START}\?",  # an explicit key
+    "%": r"\n%",  # a directive
+    "\\": r"\\u[dD][89a-fA-F]",  # half of a surrogate pair
+}
+_ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED_SYNTAX)))
+# Tabs, the characters that libyaml refuses, and those that only libyaml takes for a line break.
+_DISPUTED_CHARACTER = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+_DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)")
+_ALIAS = rf"{_NODE_START}\*"
+_FLOW_COLLECTION = re.compile(r"[\[{][^\]}]")
+# What may be a number, or a boolean of the older YAML, and stands without quotes.
+_BARE_WORD = re.compile(
+    r"[-+._0-9yYnNoO](?<=[ \n\[{,:].)(?:(?<=[-+._0-9])[\w.+-]*+|(?i:es|o|n|ff)?)(?=[ ]*+[\n#,:\]}])", re.ASCII
+)
+
+# yaml-rs builds values by recursion, and a full stack ends the process. It takes quadratic time over a long number.
+_LONGEST_HARMLESS = 2_000
+_DANGERS = (rf"\n[ ?:-]{{{MOST_LEVELS}}}", r"[0-9_](?<!\w.)[0-9a-fA-FxXoO_]{500}")
+# It copies the value of each alias.
+_MOST_ALIASED_NODES, _MOST_COPIED_BYTES, _MOST_NESTED_ALIASES = 1_000, 10_000_000, 4
+
+
+class Unsure(Exception):
+    """Only libyaml can tell what the document holds, or what is wrong with it."""
+
+
+def read_document(text: str) -> tuple[Any, int]:
+    """The value that libyaml would give, and its number of nodes. The text ends with a line break. Raises Unsure."""
+    text = _prepared(text)
+    # Only libyaml's positions tell how much text an alias stands for.
+    if "&" in text and "*" in text and re.search(_ALIAS, text):
+        raise Unsure
+    root = _load(text)
+    nodes = _nodes(root)
+    misreadings = set(map(_misreading, _BARE_WORD.findall(text))) - {None}
+    if misreadings and any(repr(node) in misreadings for node in nodes if type(node) not in (dict, list)):
+        raise Unsure
+    # Between brackets, YAML 1.2 allows much that libyaml refuses, such as a key on two lines.
+    if _FLOW_COLLECTION.search(text) and not _is_valid_for_libyaml(text):
+        raise Unsure
+    return root, len(nodes)
+
+
+def read_outline(text: str) -> Any:
+    """The document's maps, lists and texts as libyaml would give them, if libyaml accepts it. Raises Unsure.
+
+    This is for a search, and takes half the time. Numbers and booleans may be wrong, and `<<` is a key like any other.
+    """
+    return _load(_prepared(text))
+
+
+def _prepared(text: str) -> str:
+    """Each line gets a line break before it. The comment ends a last block scalar, which yaml-rs would misread."""
+    return "\n" + (text.replace("\r\n", "\n") if "\r" in text else text) + "#"
+
+
+def _load(text: str) -> Any:
+    if _has_disputed_syntax(text):
+        raise Unsure
+    if len(text) > _LONGEST_HARMLESS and any(re.search(danger, text) for danger in _DANGERS):
+        raise Unsure
+    try:
+        root = yaml_rs.loads(text, parse_datetime=False, alias_limits=_alias_limits(text) if "*" in text else None)
+    except (ValueError, TypeError):
+        raise Unsure from None
+    if root is not None and type(root) not in (dict, list):
+        raise Unsure
+    return root
+
+
+def _has_disputed_syntax(text: str) -> bool:
+    if _DOCUMENT_MARKER.search(text):
+        return True
+    unusual = text.encode(errors="replace").translate(None, _ORDINARY_BYTES).decode()
+    if not unusual:
+        return False
+    if re.search(_DISPUTED_CHARACTER, unusual):
+        return True
+    return any(sign in unusual and re.search(pattern, text) for sign, pattern in _DISPUTED_SYNTAX.items())
+
+
+def _alias_limits(text: str) -> yaml_rs.AliasLimits:
+    return yaml_rs.AliasLimits(min(_MOST_ALIASED_NODES, _MOST_COPIED_BYTES // len(text)), _MOST_NESTED_ALIASES)
+
+
+def _nodes(root: Any) -> list[Any]:
+    """Every key and value. Raises Unsure at the limit of levels, at `<<`, and at a key that is no text."""
+    keys: list[Any] = []
+    values, level = [root], [root]
+    for _ in range(MOST_LEVELS):
+        children: list[Any] = []
+        for value in level:
+            if type(value) is dict:
+                keys += value
+                children += value.values()
+            elif type(value) is list:
+                children += value
+        if not children:
+            if set(map(type, keys)) - {str} or "<<" in keys:
+                break
+            return keys + values
+        values += children
+        level = children
+    raise Unsure
+
+
+@lru_cache(maxsize=4096)
+def _misreading(word: str) -> str | None:
+    """What yaml-rs makes of a bare word, as `repr` writes it, if kubectl makes something else of it."""
+    quick = repr(_load(f"- {word}")[0])
+    try:
+        return None if quick == repr(as_value(read_scalar(word, None, is_plain=True))) else quick
+    except ValueError:
+        return quick
+
+
+def _is_valid_for_libyaml(text: str) -> bool:
+    from .libyaml import is_valid
+
+    return is_valid(text)
