@@ -82,7 +82,7 @@ def left_to_libyaml(monkeypatch):
 
 
 def test_what_renderers_print_is_read_by_the_quick_parser(left_to_libyaml):
-    text = '---\n# Source: a\nscript: |\n  mode: 0644\n  test ! -f a && b\n'
+    text = "---\n# Source: a\nscript: |\n  mode: 0644\n  test ! -f a && b\n"
     text += 'long: a\n  b\nc: &c "é\\\n  \\ d"\ne: [f, "no"]\n'
     body = {"script": "mode: 0644\ntest ! -f a && b\n", "long": "a b", "c": "é d", "e": ["f", "no"]}
     assert kubeyaml.parse_yaml(text * 12_000).roots == [body] * 12_000
