@@ -69,11 +69,11 @@ def is_archive(path: str, content: bytes, depth: int) -> bool:
     return content.startswith(_GZIP) and (not depth or path.endswith(".tgz"))
 
 
-def texts_in(path: str, content: bytes, depth: int = 0) -> list[str]:
+def texts_in(content: bytes, path: str = "", depth: int = 0) -> list[str]:
     """The text of a file, or those of the files in it if it is an archive."""
     try:
         if is_archive(path, content, depth):
-            return [text for name, each in unpacked(content).items() for text in texts_in(name, each, depth + 1)]
+            return [text for name, each in unpacked(content).items() for text in texts_in(each, name, depth + 1)]
     except Failed:
         return []
     return [decode(content)]

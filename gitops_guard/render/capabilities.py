@@ -53,13 +53,11 @@ def _may_ask_for_apis(build: Hashable, layout: Layout, view: View) -> bool:
 
 def _file_has_question(path: str, layout: Layout) -> bool:
     entry = layout.tree.entry(path)
-    if not entry or not entry.is_file:
-        return False
-    # Many releases may share one chart.
-    key = ("asks for APIs", entry)
-    if key not in layout.cache:
-        layout.cache[key] = any(map(_has_question, texts_in(path, layout.tree.read(path))))
-    return bool(layout.cache[key])
+    return bool(entry and entry.is_file and layout.of_content(_content_has_question, layout.tree.blobs.get(entry)))
+
+
+def _content_has_question(content: bytes) -> bool:
+    return any(map(_has_question, texts_in(content)))
 
 
 def _has_question(text: str) -> bool:

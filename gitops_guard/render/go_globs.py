@@ -8,6 +8,7 @@ from ..values.expressions import compiled_quietly
 
 _TOKEN = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\[(?:\\.|[^\]\\])+\]|\\.|.", re.DOTALL)
 _IN_CLASS = re.compile(r"\\.|.", re.DOTALL)
+_SPECIAL = re.compile(r"[^A-Za-z0-9_./-]")
 _BRACES = {"{": "(?:", ",": "|", "}": ")"}
 
 
@@ -23,6 +24,8 @@ def go_glob(
 
     `negation` has the signs that turn a class around. By default that is `^`, and under `doublestar` also `!`.
     """
+    if not _SPECIAL.search(pattern):
+        return pattern.__eq__
     import re2
 
     negation = negation or ("!^" if slash == "doublestar" else "^")

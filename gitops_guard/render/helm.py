@@ -91,7 +91,11 @@ def chart_file(finder: InputFinder, path: str) -> dict[str, Any]:
     """The content of a Chart.yaml or a lock file, with its keys in lower case. Empty if it cannot be read."""
     target = finder.resolve("", path, path)
     entry = finder.tree.entry(target) if target else None
-    docs = read_file("Chart.yaml", finder.tree.blobs.get(entry)).docs if entry and entry.is_file else None
+    return finder.layout.of_content(_first_map, finder.tree.blobs.get(entry)) if entry and entry.is_file else {}
+
+
+def _first_map(content: bytes) -> dict[str, Any]:
+    docs = read_file("Chart.yaml", content).docs
     return folded(docs[0].body) if docs else {}
 
 

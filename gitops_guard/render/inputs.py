@@ -7,15 +7,18 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakKeyDictionary
 
-from ..repo.trees import LINK, SUBMODULE, EditedTree, Edits, Entry, Tree
+from ..repo.trees import LINK, SUBMODULE, Blobs, EditedTree, Edits, Entry, Tree
 
 # Git holds no file below this folder, so a change cannot add to what we put there.
 FETCHED = ".git/"
 _MOST_LINKS = 40
 _OUTSIDE_ON_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|.*\\\.\.")
 _REMOTE = re.compile(r"(git::)?([a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])", re.IGNORECASE)
+_Result = TypeVar("_Result")
+_BY_CONTENT: WeakKeyDictionary[Blobs, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 class RenderFault(NamedTuple):
@@ -131,6 +134,16 @@ class Layout:
         self.tree = tree
         self._list_paths = list_paths or (lambda: sorted(tree.entries))
         self.cache: dict[Hashable, Any] = {}  # for what is worked out from the whole tree
+        self._by_content = _BY_CONTENT.setdefault(tree.blobs, {})
+
+    def of_content(self, work: Callable[[bytes], _Result], content: bytes) -> _Result:
+        """Does the work once in a run. Both sides of a change, and many builds, read the same files.
+
+        All callers get the same result, and must not alter it.
+        """
+        if (work, content) not in self._by_content:
+            self._by_content[work, content] = work(content)
+        return cast(_Result, self._by_content[work, content])
 
     @cached_property
     def _paths(self) -> list[str]:

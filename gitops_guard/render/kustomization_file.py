@@ -32,7 +32,7 @@ class KustomizationFile:
         if not entry or not entry.is_file:
             raise Failed(f"{self._path} leads to no file in the repository", "keep what a build reads inside it")
         try:
-            reading = read_manifests(layout.tree.blobs.get(entry))
+            reading = layout.of_content(read_manifests, layout.tree.blobs.get(entry))
         except ReadError as error:
             raise cannot_read(self._path, error) from None
         body = reading.docs[0].body if reading.docs else {}

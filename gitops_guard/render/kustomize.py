@@ -147,7 +147,7 @@ class _Walk(InputFinder):
         if not content:
             return []
         try:
-            reading = read_manifests(content)
+            reading = self.layout.of_content(read_manifests, content)
         except ReadError as error:
             self.inputs.faults.append(RenderFault(error.problem, error.cure, path, is_past_limit=error.is_past_limit))
             return []

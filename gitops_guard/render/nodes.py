@@ -72,10 +72,10 @@ class Node:
     @cached_property
     def texts(self) -> list[str]:
         """Of its files, and of those in its archives."""
-        tree = self.plan.layout.tree
+        layout, tree = self.plan.layout, self.plan.layout.tree
         tree.load(self.inputs.paths)
-        files = ((path, tree.read(path)) for path in self.inputs.paths if (e := tree.entry(path)) and e.is_file)
-        return [text for path, content in files for text in texts_in(path, content)]
+        contents = (tree.blobs.get(entry) for entry in map(tree.entry, self.inputs.paths) if entry and entry.is_file)
+        return [text for content in contents for text in layout.of_content(texts_in, content)]
 
     @cached_property
     def text(self) -> str:

@@ -8,7 +8,6 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from ..repo.trees import Entry
 from .archives import texts_in
 from .inputs import Layout
 
@@ -19,7 +18,15 @@ _USE_OF_FILES = re.compile(r"""[."`]Files\b(?:\.(?:Get|GetBytes|Glob|Lines)\s+["
 
 def values_of_other_builds(layout: Layout, chart: str, named: Iterable[str]) -> set[str]:
     """A YAML file counts as one if its path has the word `values`, or if it lies beside one that this build names."""
-    prefix, named = chart and chart + "/", set(named)
+    named = frozenset(named)
+    # A release asks three times while it is planned.
+    if (key := ("values of other builds", chart, named)) not in layout.cache:
+        layout.cache[key] = _values_of_other_builds(layout, chart, named)
+    return set(layout.cache[key])
+
+
+def _values_of_other_builds(layout: Layout, chart: str, named: frozenset[str]) -> set[str]:
+    prefix = chart and chart + "/"
     folders = set(map(posixpath.dirname, named))
     found = {
         path
@@ -38,16 +45,12 @@ def values_of_other_builds(layout: Layout, chart: str, named: Iterable[str]) -> 
 def _paths_read_by(layout: Layout, paths: list[str]) -> tuple[str, ...]:
     """The starts of the paths that these files may read. A link could lead to a template that reads any."""
     layout.tree.load(paths)
-    entries = {path: entry for path in paths if (entry := layout.tree.entry(path))}
-    if not all(entry.is_file for entry in entries.values()):
+    entries = [entry for path in paths if (entry := layout.tree.entry(path))]
+    if not all(entry.is_file for entry in entries):
         return ("",)
-    return tuple({start for path, entry in entries.items() for start in _starts_in(layout, path, entry)})
+    contents = map(layout.tree.blobs.get, entries)
+    return tuple({start for content in contents for start in layout.of_content(_starts_in, content)})
 
 
-def _starts_in(layout: Layout, path: str, entry: Entry) -> list[str]:
-    # Many builds may share one chart.
-    if (key := ("reads files", entry)) not in layout.cache:
-        texts = texts_in(path, layout.tree.read(path))
-        layout.cache[key] = [start for text in texts for start in _USE_OF_FILES.findall(text)]
-    starts: list[str] = layout.cache[key]
-    return starts
+def _starts_in(content: bytes) -> list[str]:
+    return [start for text in texts_in(content) for start in _USE_OF_FILES.findall(text)]

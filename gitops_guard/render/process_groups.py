@@ -13,8 +13,6 @@ Process = subprocess.Popen[bytes]
 _SHELL = "/bin/sh"
 # Each line lists the groups that are running. The input ends when the guard does, however that happens.
 _WATCH = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups'
-# Positions in /proc/PID/stat, counted from the field after the program's name.
-_GROUP_FIELD, _RESIDENT_PAGES_FIELD = 2, 21
 
 
 class _Watchdog:
@@ -107,10 +105,10 @@ def _kill(process: Process) -> None:
 def memory_of(process: Process) -> int:
     """The bytes that a program and its children hold in memory. On a system without /proc, such as macOS, this is 0."""
     total = 0
-    for folder in Path("/proc").glob("[0-9]*"):
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
         # A process may end between the listing and the reading.
         with suppress(OSError):
-            fields = (folder / "stat").read_bytes().rpartition(b")")[2].split()
-            if fields and int(fields[_GROUP_FIELD]) == process.pid:
-                total += int(fields[_RESIDENT_PAGES_FIELD]) * os.sysconf("SC_PAGE_SIZE")
+            if name.isdigit() and os.getpgid(int(name)) == process.pid:
+                _size, resident_pages, *_ = Path("/proc", name, "statm").read_bytes().split() or (b"", b"0")
+                total += int(resident_pages) * os.sysconf("SC_PAGE_SIZE")
     return total

@@ -61,7 +61,7 @@ class Renderer:
     def graph(self, environment: Environment, tree: Tree, base: Graph | None = None) -> Graph:
         """With nothing planned yet. `base` is the graph that it will be compared with, and is settled before it."""
         if any(controller_of(source).has_children for source in environment.builds):
-            tree.load(path for path in tree.entries if syntax_of(path) == MANIFEST)
+            _load_what_plans_read(self._layout(tree))
         return Graph(environment, self._layout(tree), base)
 
     def render(self, environment: Environment, tree: Tree) -> Graph:
@@ -235,6 +235,16 @@ class Renderer:
         if may_fetch or self._may_carry_secrets(node) or not self._cache:
             return partial(run, files), inputs
         return self._cache.printed_or_task(node.plan.build, inputs, files, bool(attempt), run), inputs
+
+
+def _load_what_plans_read(layout: Layout) -> None:
+    """The manifests and the charts' files, with one process of git. Each plan would start another for its own."""
+    if "is loaded" not in layout.cache:
+        paths = layout.below("")
+        charts = (posixpath.dirname(path) for path in paths if path.endswith("/Chart.yaml"))
+        of_charts = [path for chart in charts for path in layout.below(chart) if not path.endswith(".tgz")]
+        layout.tree.load([*(path for path in paths if syntax_of(path) == MANIFEST), *of_charts])
+        layout.cache["is loaded"] = True
 
 
 def _may_grow(graph: Graph) -> bool:

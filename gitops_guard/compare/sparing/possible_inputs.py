@@ -94,7 +94,7 @@ class Reader:
         return "/templates/" in file and b"{{" in self._tree.read(file) and not self._spells_parent(file)
 
     def _spells_parent(self, file: str) -> bool:
-        return any(map(mentions.may_spell_parent, texts_in(file, self._tree.read(file))))
+        return any(map(mentions.may_spell_parent, texts_in(self._tree.read(file))))
 
     def _add_files(self, inputs: BuildInputs, reading: Reading) -> None:
         if inputs.faults or "" in inputs.folders:
@@ -123,7 +123,7 @@ class Reader:
         """A template may compute any path, so a chart that may yield a parent must be rendered."""
         if self._spells_parent(path):
             raise Doubt
-        return Mentions(patches=list(texts_in(path, self._tree.read(path))))
+        return Mentions(patches=list(texts_in(self._tree.read(path))))
 
     def _once(self, key: Hashable, find: Callable[[], Mentions]) -> Mentions:
         if key not in self._mentions:

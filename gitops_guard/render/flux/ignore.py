@@ -29,10 +29,9 @@ def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> A
         tree, paths = layout.tree, layout.below("")
         files = [path for path in paths if path.endswith(_IGNORE_FILE) and posixpath.basename(path) == _IGNORE_FILE]
         files.sort(key=lambda path: path.split("/")[:-1])
-        texts = [
-            (path.removesuffix(_IGNORE_FILE), decode(tree.read(path))) for path in files if tree.entries[path].is_file
-        ]
-        rules = [(folder, rule) for folder, text in (*texts, ("", ignore)) if (rule := _rule(text))][::-1]
+        written = [(path.removesuffix(_IGNORE_FILE), tree.read(path)) for path in files if tree.entries[path].is_file]
+        of_files = [(folder, layout.of_content(_rule_of_file, content)) for folder, content in written]
+        rules = [(folder, rule) for folder, rule in (*of_files, ("", _rule(ignore))) if rule][::-1]
 
         def is_left_out(path: str) -> bool:
             verdicts = (rule(path[len(folder) :]) for folder, rule in rules if path.startswith(folder))
@@ -53,6 +52,10 @@ def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> A
     )
 
 
+def _rule_of_file(content: bytes) -> _Verdict | None:
+    return _rule(decode(content))
+
+
 def _rule(text: str) -> _Verdict | None:
     lines = (line.removesuffix("\r") for line in text.split("\n"))
     patterns = [_Pattern(line) for line in lines if line.strip() and not line.startswith("#")][::-1]
@@ -63,6 +66,7 @@ def _rule(text: str) -> _Verdict | None:
     def worth_trying(name: str) -> set[int]:
         return {index for index, each in enumerate(patterns) if each.steps and go_glob(each.steps[-1][0])(name)}
 
+    @cache
     def verdict(path: str) -> bool | None:
         # Unlike git, Flux lets a later pattern bring back a file from a folder that is left out.
         names = path.split("/")

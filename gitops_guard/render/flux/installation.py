@@ -7,7 +7,6 @@ Flux is often installed by files that Flux itself does not deploy.
 import posixpath
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from ...kube.controllers import TRUE_IN_GO
@@ -60,7 +59,10 @@ def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
     own = _signs_in(layout, layout.below(folder))
     if any(signs.versions for signs in own.values()):
         return list(own.values())
-    everywhere = _signs_in(layout, layout.below(""))
+    # Each cluster of a fleet asks.
+    if "signs of Flux" not in layout.cache:
+        layout.cache["signs of Flux"] = _signs_in(layout, layout.below(""))
+    everywhere: dict[str, _Signs] = layout.cache["signs of Flux"]
     inputs = first_inputs(layout, folder) if everywhere.keys() - own.keys() else set()
     own |= {path: signs for path, signs in everywhere.items() if path in inputs}
     if any(signs.versions for signs in own.values()):
@@ -79,7 +81,8 @@ def _signs_in(layout: Layout, paths: list[str]) -> dict[str, _Signs]:
     tree = layout.tree
     files = [path for path in paths if syntax_of(path) == MANIFEST and (entry := tree.entry(path)) and entry.is_file]
     tree.load(files)
-    found = {path: _signs_of(content) for path in files if may_tell_the_version(content := tree.read(path))}
+    telling = (path for path in files if layout.of_content(may_tell_the_version, tree.read(path)))
+    found = {path: layout.of_content(_signs_of, tree.read(path)) for path in telling}
     return {path: signs for path, signs in found.items() if any(signs)}
 
 
@@ -89,7 +92,6 @@ def may_tell_the_version(content: bytes) -> bool:
     return may_have and bool(_WORDS.search(content))
 
 
-@lru_cache(maxsize=64)
 def _signs_of(content: bytes) -> _Signs:
     gates: list[bool] = []
     versions = [_minor(*match) >= _FIRST_STRICT_FLUX for match in _HEADER.findall(content)]
