@@ -27,7 +27,7 @@ class Fleet:
         for team in self.teams:
             self._add_team(team)
         if not self.is_flux:
-            self.files["root.yaml"] = _application("root", "parents", "argocd")
+            self.files["root.yaml"] = application("root", "parents", "argocd")
 
     def _add_team(self, team):
         pod = {"spec": {"containers": [{"name": "app", "image": "app:1"}]}}
@@ -38,7 +38,7 @@ class Fleet:
             f"{team}/web.yaml": resource("apps/v1", "Deployment", "web", spec={"replicas": 2, "template": pod}),
             f"{team}/data.yaml": resource("v1", "PersistentVolumeClaim", "data", spec=size),
             f"{team}/kustomization.yaml": listing | {"namespace": team},
-            f"parents/{team}.yaml": _kustomization(team) if self.is_flux else _application(team, team, team),
+            f"parents/{team}.yaml": kustomization(team) if self.is_flux else application(team, team, team),
         }
 
     def copy(self):
@@ -67,12 +67,12 @@ class Fleet:
         return repo.policy(repository=URL, environments={"prod": source}, **policy) if policy else repo
 
 
-def _kustomization(team):
+def kustomization(team):
     spec = {"path": team, "prune": True, "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
     return _parent("kustomize.toolkit.fluxcd.io/v1", "Kustomization", team, "flux-system", spec)
 
 
-def _application(name, path, namespace):
+def application(name, path, namespace):
     spec = {
         "project": "default",
         "destination": {"name": "in-cluster", "namespace": namespace},
@@ -184,7 +184,7 @@ def move_to_another_parent(fleet, team):
     other = next(other for other in fleet.teams if other != team)
     if fleet.chance.random() < 0.5:
         home = "storage"
-        fleet.files["parents/storage.yaml"] = _kustomization(home) if fleet.is_flux else _application(home, home, team)
+        fleet.files["parents/storage.yaml"] = kustomization(home) if fleet.is_flux else application(home, home, team)
     else:
         home = "moved"
         fleet.files["both/kustomization.yaml"] = {"resources": [f"../{other}", "../moved"]}

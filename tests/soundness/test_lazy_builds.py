@@ -1,0 +1,177 @@
+"""A check that builds as little as it can gives the report of one that builds everything, with plain kustomize."""
+
+import json
+import random
+
+import pytest
+import yaml
+from deepdiff import DeepDiff
+
+from tests.soundness import fleets
+from tests.soundness.build_shortcuts import turn_off
+from tests.soundness.seeds import seeds
+from tests.support.documents import resource
+
+pytestmark = pytest.mark.needs("kustomize", "helm")
+
+PERMITS = [{"id": "scale", "resource": "Deployment/*", "operation": "scale", "bound": {"max": 8}}]
+FORBIDS = [{"id": "keep", "resource": "PersistentVolumeClaim/*", "operation": "delete", "why": "It holds data."}]
+PODS = {"resource": "Deployment/*", "env": "POOL", "times": "pods"}
+INVARIANTS = [{"id": "connections", "why": "Logins fail.", "ceiling": {"limit": 55, "sum": PODS}}]
+CHART = {"apiVersion": "v2", "name": "chart", "version": "1.0.0"}
+
+
+def workload(name, replicas=2):
+    container = {"name": "app", "image": "app:1", "env": [{"name": "POOL", "value": "5"}]}
+    spec = {"replicas": replicas, "template": {"spec": {"containers": [container]}}}
+    return resource("Deployment", name, "apps/v1") | {"spec": spec}
+
+
+class Estate(fleets.Fleet):
+    """Two teams, and more builds whose part in the total no quick look at their files shows."""
+
+    def __init__(self, chance, controller):
+        super().__init__(chance, controller)
+        self.texts = {}
+        for team in self.teams:
+            self.files[f"{team}/web.yaml"] = workload("web")
+
+    def add_build(self, name, listing, parents="parents", namespace="more", **files):
+        parent = fleets.kustomization(name) if self.is_flux else fleets.application(name, name, namespace)
+        self.files |= {f"{name}/{file}.yaml": body for file, body in files.items()}
+        resources = [f"{file}.yaml" for file in files]
+        self.files[f"{name}/kustomization.yaml"] = {"namespace": namespace, "resources": resources} | listing
+        self.files[f"{parents}/{name}.yaml"] = parent
+        return parent
+
+    def lay(self, repo, **policy):
+        super().lay(repo, **policy)
+        for file, respell in self.texts.items():
+            repo.write(file, respell(repo.read(file)).encode())
+        return repo
+
+
+def with_escapes(word):
+    """The file in JSON's syntax, where an escape stands for the first letter of the word."""
+    return lambda text: json.dumps(yaml.safe_load(text)).replace(word, f"\\u{ord(word[0]):04x}{word[1:]}")
+
+
+# Each adds builds to an estate, and returns an edit that matters only through them.
+
+
+def a_parent_inside_a_build(estate):
+    namespace = "flux-system" if estate.is_flux else "argocd"
+    estate.add_build("outer", {"resources": ["inner.yaml"]}, namespace=namespace)
+    estate.add_build("inner", {}, parents="outer", worker=workload("worker"))
+    if estate.chance.random() < 0.5:
+        estate.texts["outer/inner.yaml"] = with_escapes("kustomize.toolkit" if estate.is_flux else "argoproj")
+    return lambda changed: changed.files["inner/worker.yaml"]["spec"].update(replicas=8)
+
+
+def an_autoscaler_in_another_build(estate):
+    team = estate.teams[0]
+    target = {"kind": "Deployment", "name": estate.label(team, "web").partition("/")[2]}
+    spec = {"scaleTargetRef": target, "maxReplicas": 5}
+    scaler = resource("HorizontalPodAutoscaler", "scaler", "autoscaling/v2") | {"spec": spec}
+    estate.add_build("scalers", {}, namespace=team, scaler=scaler)
+    return lambda changed: changed.files[f"{team}/web.yaml"]["spec"]["template"]["spec"]["containers"][0].update(
+        env=[{"name": "POOL", "value": "11"}]
+    )
+
+
+def a_workload_that_no_file_spells(estate):
+    estate.add_build("hidden", {}, worker=workload("hidden", 6))
+    estate.texts["hidden/worker.yaml"] = with_escapes(estate.chance.choice(["POOL", "Deployment"]))
+    return lambda changed: fleets.edit_the_manifest(changed, estate.teams[1])
+
+
+def variables_from_another_build(estate):
+    if not estate.is_flux:
+        return a_chart_that_asks_for_an_api(estate)
+    prefix = estate.chance.choice(["", "cluster-"])
+    generator = {"name": "settings", "literals": ["SIZE=2", "UNUSED=1"], "options": {"disableNameSuffixHash": True}}
+    estate.add_build("settings", {"namePrefix": prefix, "configMapGenerator": [generator]}, namespace="flux-system")
+    parent = estate.add_build("sized", {}, worker=workload("sized", "${SIZE}"))
+    parent["spec"]["postBuild"] = {"substituteFrom": [{"kind": "ConfigMap", "name": f"{prefix}settings"}]}
+    if estate.chance.random() < 0.5:
+        estate.texts["sized/worker.yaml"] = with_escapes("SIZE")
+
+    def edit(changed):
+        changed.files["settings/kustomization.yaml"]["configMapGenerator"][0]["literals"][0] = "SIZE=9"
+
+    return edit
+
+
+def a_chart_that_asks_for_an_api(estate):
+    replicas = '{{ if .Capabilities.APIVersions.Has "example.com/v1" }}9{{ else }}1{{ end }}'
+    estate.files |= {"chart/Chart.yaml": CHART, "chart/templates/all.yaml": workload("charted", "REPLICAS")}
+    estate.texts["chart/templates/all.yaml"] = lambda text: text.replace("REPLICAS", replicas)
+    if estate.is_flux:
+        source = {"kind": "GitRepository", "name": "flux-system"}
+        release = resource("HelmRelease", "chart", "helm.toolkit.fluxcd.io/v2")
+        release["metadata"]["namespace"] = "flux-system"
+        estate.files["parents/chart.yaml"] = release | {
+            "spec": {"chart": {"spec": {"chart": "chart", "sourceRef": source}}}
+        }
+    else:
+        estate.files["parents/chart.yaml"] = fleets.application("chart", "chart", "more")
+    spec = {"group": "example.com", "names": {"kind": "Widget"}, "versions": [{"name": "v1", "served": False}]}
+    definition = resource("CustomResourceDefinition", "widgets.example.com", "apiextensions.k8s.io/v1")
+    estate.add_build("definitions", {}, widget=definition | {"spec": spec})
+    return lambda changed: changed.files["definitions/widget.yaml"]["spec"]["versions"][0].update(served=True)
+
+
+TRAPS = (
+    a_parent_inside_a_build,
+    an_autoscaler_in_another_build,
+    a_workload_that_no_file_spells,
+    variables_from_another_build,
+    a_chart_that_asks_for_an_api,
+)
+
+
+def checked_both_ways(repo, monkeypatch):
+    lazy = repo.check()
+    turn_off(monkeypatch)
+    eager = repo.check("--no-cache")
+    # The terms of a total stand in the order in which their builds were needed.
+    assert not DeepDiff(lazy.json, eager.json, ignore_order=True, report_repetition=True)
+    return eager
+
+
+@seeds(2)
+@pytest.mark.parametrize("controller", fleets.CONTROLLERS)
+@pytest.mark.parametrize("trap", TRAPS)
+def test_the_report_is_that_of_a_check_that_builds_everything(repo, monkeypatch, trap, controller, seed):
+    chance = random.Random(f"lazy builds {trap.__name__} {controller} {seed}")
+    estate = Estate(chance, controller)
+    edit = trap(estate)
+    estate.lay(repo, permit=PERMITS, forbid=FORBIDS, invariants=INVARIANTS).land()
+    changed = estate.copy()
+    edit(changed)
+    # Every other seed has one more edit, by any route.
+    if seed % 2:
+        chance.choice(fleets.ROUTES + fleets.HANDOVERS)(changed, estate.teams[1])
+    result = checked_both_ways(changed.lay(repo), monkeypatch)
+    assert seed % 2 or "connections" in {finding.rule for finding in result.errors}, "the trap alone breaks the ceiling"
+
+
+@seeds(4)
+def test_a_rate_counts_what_a_render_of_every_past_commit_would(repo, monkeypatch, seed):
+    chance = random.Random(f"lazy history {seed}")
+    estate = Estate(chance, chance.choice(fleets.CONTROLLERS))
+    team, other = estate.teams
+    if seed % 2:
+        # An edit to the claim's file then scales the Deployment.
+        estate.files[f"{team}/data.yaml"]["spec"]["pods"] = 2
+        source = {"kind": "PersistentVolumeClaim", "fieldPath": "spec.pods"}
+        target = {"select": {"kind": "Deployment"}, "fieldPaths": ["spec.replicas"]}
+        estate.listing(team)["replacements"] = [{"source": source, "targets": [target]}]
+    estate.lay(repo, permit=[PERMITS[0] | {"rate": {"max": 2, "per": "24h"}}]).land()
+    file, field = (f"{team}/data.yaml", "pods") if seed % 2 else (f"{team}/web.yaml", "replicas")
+    past = [(file, field), (file, field), (f"{other}/web.yaml", "replicas")]
+    for hour, (edited, key) in enumerate(chance.sample(past, len(past))):
+        estate.files[edited]["spec"][key] += 1
+        estate.lay(repo).land(at=f"2026-12-25T0{hour}:00:00Z")
+    estate.files[file]["spec"][field] += 1
+    assert "rate" in checked_both_ways(estate.lay(repo), monkeypatch).kinds
