@@ -70,7 +70,8 @@ class Site:
     @contextmanager
     def start(self, *args):
         """The command in a process of its own, for tests that act while it waits."""
-        command = [sys.executable, "-m", "gitops_guard", *self._arguments("json"), *args]
+        # A shell starts a background job with SIGINT ignored, and the guard would inherit that from the tests.
+        command = ["env", "--default-signal", sys.executable, "-m", "gitops_guard", *self._arguments("json"), *args]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, cwd=self.repo.path, env=clean_env(**self._env()), **pipes) as process:
             try:
