@@ -14,6 +14,7 @@ from pydantic import Field
 
 from ..policy_tests.apply_edits import with_edits
 from ..policy_tests.cases import load_edits
+from ..render.build_cache import digest_of_code
 from ..repo import proposals
 from ..repo.trees import EditedTree
 from ..report import text
@@ -58,6 +59,8 @@ class _Server(MCPServer):
 
 
 def server_for(session: Session) -> MCPServer:
+    # An upgrade may replace the files while the server runs. Its builds must not pass for those of the new code.
+    digest_of_code()
     server = _Server("gitops-guard", instructions=_INSTRUCTIONS, version=version("gitops-guard"), log_level="WARNING")
     tool, lock = server.tool(annotations=ToolAnnotations(read_only_hint=True)), Lock()
 

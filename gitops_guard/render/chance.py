@@ -4,6 +4,8 @@ Many charts hold such a function in a branch that never runs, and two renders ma
 replaced by one that fails. If the chart still renders, it made no such call, and its output is the true one.
 """
 
+import os
+import posixpath
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -47,12 +49,13 @@ class _CannotTell(Exception):
 def failing_on_chance(files: FileContents, inputs: BuildInputs, options: Iterable[str]) -> FileContents | None:
     """The files with those calls replaced, or None if that cannot be done. `options` are the build's own texts."""
     data = {*inputs.values, *inputs.resources, *inputs.patches}
-    has_links = any(mode == LINK for mode, _ in files.values())  # A link may give a template a second role.
+    # A link may give a template a second role.
+    linked = tuple(_target_of(path, content) for path, (mode, content) in files.items() if mode == LINK)
     folders = [chart for chart in inputs.charts if chart[-1:] in ("", "/")]
 
     def replaced(path: str, content: bytes) -> bytes:
         names = [path[len(folder) :] for folder in folders if path.startswith(folder)]
-        is_plain = not has_links and path not in data
+        is_plain = path not in data and not f"{path}/".startswith(linked)
         if is_plain and names and all(map(_TEMPLATE.fullmatch, names)):
             return _in_template(content)
         if not is_archive(path, content, 0):
@@ -69,6 +72,13 @@ def failing_on_chance(files: FileContents, inputs: BuildInputs, options: Iterabl
         return {path: (mode, replaced(path, content)) for path, (mode, content) in files.items()}
     except (_CannotTell, Failed):
         return None
+
+
+def _target_of(link: str, content: bytes) -> str:
+    """With a last slash. Empty for the whole tree, and where a `..` may follow another link."""
+    written = os.fsdecode(content)
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(link), written))
+    return "" if target == "." or ".." in written.lstrip("./") else f"{target}/"
 
 
 @lru_cache(maxsize=8)

@@ -20,8 +20,8 @@ _ODD_KIND = re.compile(r"(?i:secret(?:list)?)|.*\$\{.*", re.DOTALL)
 # What SOPS has encrypted, a variable that Flux fills in later, or nothing.
 _NO_SECRET = re.compile(r"ENC\[AES256_GCM,[^\s\]]*\]|\$\{\w+\}|")
 
-# A value that starts with one of these is filled in later, is encrypted, or is none.
-_WRITTEN_OUT = r"""(?![{$<*&|>]|enc\[|(?:true|false|null)\b)[^\s"'\\,}]"""
+# The first letter of a value that is not filled in later, not encrypted, and not a switch.
+_WRITTEN_OUT = r"""(?![{$<*&|>]|[^\s@&]{1,200}(?:\{\{|\$[{(])|enc\[|(?:true|false|null)\b)[^\s"'\\,}]"""
 # For a text in lower case. Each starts with a fixed word, which a search finds far sooner than a choice of words.
 _LOGINS = [
     re.compile(pattern.encode())

@@ -61,7 +61,8 @@ def lay_chart(repo, turned):
     repo.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "app", "version": "1.0.0"})
     repo.write("chart/templates/all.yaml", config_map_text(SEEN) + "---\n" + DEPLOYMENT % " {{ .Values.replicas }} ")
     repo.write("chart/files/content", word(turned, "content")).write(f"chart/files/{word(turned, 'path')}", "text")
-    # The link and the file have the same bytes in git.
+    # The alias has the same bytes in git either way. With the other link, the chart also reads the same paths.
+    repo.link("chart/files/link", "content")
     (repo.link if "mode" in turned else repo.write)("chart/files/alias", "content")
     repo.write("app/size.yaml", "replicas: 1\n")
     if "optional file" in turned:

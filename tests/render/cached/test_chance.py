@@ -70,10 +70,17 @@ def test_a_releases_own_values_may_too(site):
 
 
 def test_a_file_that_only_looks_like_a_template_is_printed_as_it_is(site):
-    site.repo.write("chart/files/templates/page", "{{ now }}")
-    assert site.helm(config_map_text('{{ .Files.Get "files/templates/page" | len | quote }}')).value() == site.value(
-        "--no-cache"
+    site.repo.write("chart/files/templates/page", "{{ uuidv4 }}")
+    assert site.helm(config_map_text('{{ .Files.Get "files/templates/page" | quote }}')).value() == "{{ uuidv4 }}"
+
+
+@pytest.mark.parametrize(("target", "is_stored"), [("../templates/_unused.tpl", False), ("../Chart.yaml", True)])
+def test_so_is_a_template_that_a_link_shows_as_a_file(site, target, is_stored):
+    site.repo.write("chart/templates/_unused.tpl", '{{ define "a" }}{{ uuidv4 }}{{ end }}').link(
+        "chart/files/a", target
     )
+    site.helm(config_map_text('{{ .Files.Get "files/a" | quote }}'))
+    assert (site.built_again() == [], site.value()) == (is_stored, site.value("--no-cache"))
 
 
 @pytest.mark.parametrize(("condition", "is_stored"), [("true", False), ("false", True)])

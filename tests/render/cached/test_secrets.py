@@ -77,6 +77,8 @@ def test_these_show_no_secret(form):
         ("url: postgres://app:$(PASSWORD)@db/app?sslmode=require", False),
         ("password: '{{ .password }}'\nadminPassword: ${PASSWORD}\nusePassword: true\nrootPassword: ''", False),
         (f"password: {ENCRYPTED}", False),
+        ("password: app-{{PASSWORD}}", False),
+        (f"url: postgres://app:{WORD}@${{HOST}}/app", True),
         ("- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {key: password, name: db}}", False),
     ],
 )
