@@ -33,7 +33,7 @@ class Built(NamedTuple):
     is_second: bool  # it is a chart's second render
     programs: list[tuple[str, ...]]  # each with the others that could have served
     may_vary: bool
-    has_secret: bool
+    may_be_kept: bool
 
 
 class BuildCache:
@@ -67,7 +67,7 @@ class BuildCache:
             self._store.set_record(built.key, _VARIES)
             return
         programs = [[list(names), self._runner.identity_of(names)] for names in built.programs]
-        if built.has_secret or not programs or not all(identity for _, identity in programs):
+        if not built.may_be_kept or not all(identity for _, identity in programs):
             return
         record = {"programs": programs, "printed": _as_record(built.printed), "is_confirmed": False}
         first = self._store.record(built.key) if built.is_second else None
@@ -112,16 +112,18 @@ class BuildCache:
         sandbox: WatchedSandbox,
     ) -> Built:
         printed = run(files, sandbox)
+        # A build that ran no program is no slower than the cache.
+        may_be_kept = bool(sandbox.programs) and not may_vary and not self._may_hold_secret(printed, inputs, files)
+        return Built(printed, key, is_second, sorted(sandbox.programs), may_vary, may_be_kept)
+
+    def _may_hold_secret(self, printed: Printed, inputs: BuildInputs, files: FileContents) -> bool:
         outputs = (printed.text, printed.chart_crds, *printed.with_other_values)
+        is_too_large_to_search = sum(map(len, outputs)) > MOST_BYTES
+        if inputs.secret_files or is_too_large_to_search or any(map(has_login, outputs)):
+            return True
         # Kustomize can copy a value from a Secret that it does not print.
         manifests = (content for path, (_, content) in files.items() if not inputs.is_chart_code(path))
-        has_secret = not may_vary and (
-            bool(inputs.secret_files)
-            or sum(map(len, outputs)) > MOST_BYTES  # too much to search
-            or any(map(has_login, outputs))
-            or any(map(self._has_clear_secret, (*outputs, *manifests)))
-        )
-        return Built(printed, key, is_second, sorted(sandbox.programs), may_vary, has_secret)
+        return any(map(self._has_clear_secret, (*outputs, *manifests)))
 
 
 def _as_json(value: Any) -> Any:

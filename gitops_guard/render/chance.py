@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from ..repo.trees import LINK
 from .archives import is_archive, packed, unpacked
-from .go_templates import ACTION, LITERAL
+from .go_templates import LITERAL
 from .inputs import BuildInputs
 from .processes import Failed
 from .sandbox import FileContents
@@ -23,11 +23,13 @@ _OF_CHANCE = r"rand[A-Z]\w* uuid\w+ shuffle gen[A-Z]\w* bcrypt htpasswd encryptA
 _OF_MAP_ORDER = "keys values"  # Go lists a map in a random order.
 _FUNCTION = rf"(?<![\w.$])(?:{'|'.join(f'{_OF_CLOCK} {_OF_CHANCE} {_OF_MAP_ORDER}'.split())})\b".encode()
 _NAME = re.compile(_FUNCTION)
-_ACTION = re.compile(ACTION.encode() + rb"|\{\{.*", re.DOTALL)  # One that is not closed takes the rest.
+# One that is not closed takes the rest. Text outside an action must never be replaced, so `'"'` starts no string here.
+_ACTION = re.compile(rb"\{\{(?:%b|[^}]|\}(?!\}))*+(?:\}\})?" % LITERAL.encode(), re.DOTALL)
 _LITERAL_OR_CALL = re.compile(rb"%b|(%b|(?<![\w.$])tpl\b)" % (LITERAL.encode(), _FUNCTION), re.DOTALL)
 # As in `tpl (printf "{{ %s }}" $name)`, where any function may be called.
 _PUTS_ACTION_TOGETHER = re.compile(rb"""["`][^"`]*\{\{[^"`}]*["`%]""")
-_FAILURE = b'(fail "this render may vary")'
+# The name stays in the text, so that Helm still refuses a function that it lacks.
+_FAILURE = b'(fail "this render may vary" %b)'
 
 _FIELD = rb"(?:\$\w*|\.\w*)(?:\.\w+)*"
 _END_OF_COMMAND = rb"\s*(?:[|)]|-?\}\})"
@@ -121,9 +123,9 @@ def _in_action(found: re.Match[bytes]) -> bytes:
         # A string may be given to `tpl`. A comment never is.
         return found[0] if found[0].startswith(b"/*") else _as_data(found[0])
     if function == b"tpl":
-        return _FAILURE if _PUTS_ACTION_TOGETHER.search(found.string) else function
+        return _FAILURE % function if _PUTS_ACTION_TOGETHER.search(found.string) else function
     if function not in (b"keys", b"values"):
-        return _FAILURE
+        return _FAILURE % function
     before, after = found.string[: found.start()], found.string[found.end() :]
     argument = None if before.rstrip().endswith(b"|") else _ONE_ARGUMENT.match(after)
     if _IS_SORTED_NEXT.match(after) or (argument and argument[2].endswith(b")") and _IGNORES_ORDER.search(before)):
@@ -131,5 +133,5 @@ def _in_action(found: re.Match[bytes]) -> bytes:
     only_map = argument or (re.match(_END_OF_COMMAND, after) and _ONE_PIPED_VALUE.search(before))
     if function == b"keys" and only_map:
         # One key has only one order. `keys` takes several maps, so it gets one more, which is empty or fails.
-        return b"keys (or (and (gt (len %b) 1) %b) dict)" % (only_map[1], _FAILURE)
-    return _FAILURE
+        return b"keys (or (and (gt (len %b) 1) %b) dict)" % (only_map[1], _FAILURE % function)
+    return _FAILURE % function

@@ -51,6 +51,7 @@ def test_a_chart_that_calls_such_a_function_is_rendered_once_in_each_run(site, a
         '{{ has "a" (keys .Values.two) }} {{ first (sortAlpha (keys .Values.two)) }}',
         "{{ range keys .Values.one }}{{ . }}{{ end }} {{ (.Values.one | keys | first) }}",
         '{{ tpl "{{ .Values.name }}" . }}',
+        """a{{ print '"' }} date {{ "b" }}""",
     ],
 )
 def test_a_chart_that_makes_no_such_call_is_stored(site, template):
@@ -61,6 +62,11 @@ def test_a_chart_that_makes_no_such_call_is_stored(site, template):
 @pytest.mark.parametrize("text", ["'{{ now.Year }}'", r'"{{ printf \"%s\"\nnow }}"'])
 def test_values_may_call_one_through_tpl(site, text):
     assert site.helm(config_map_text("{{ tpl .Values.text . | quote }}"), f"text: {text}").built_again()
+
+
+def test_a_function_that_helm_lacks_is_a_fault_even_where_it_is_not_called(site):
+    cold = site.helm(config_map_text("a{{ if false }}{{ randWord }}{{ end }}")).render("--no-cache")
+    assert ("randWord" in cold.out + cold.err, site.render()) == (True, cold)
 
 
 def test_a_releases_own_values_may_too(site):
