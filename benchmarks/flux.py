@@ -21,7 +21,7 @@ from benchmarks.repositories import POLICY, build
 # The release 8b472f1 took half of flux-local's CPU time for the ceiling. So these are the targets of `real.py`, halved.
 _COLD_TARGETS = (1 / 8, 1 / 20)
 _WARM_TARGETS = (1 / 20, 1 / 60)
-_EDITED = 31
+_EDITED = 30  # it has a component and a generator
 _RAISED = 2 * MEBIBYTES
 _MEMORY = 'resource: HelmRelease/*, field: "spec.values.**.limits.memory"'
 _HEAD = f"version: 1\nenvironments: {{lab: {{flux: {ENTRY_POINT}}}}}\nunseen: warning\n"

@@ -189,6 +189,17 @@ def _sops_secret(name: str) -> str:
     return _resource("v1", "Secret", name, body + "  encrypted_regex: ^(data|stringData)$\n  version: 3.10.2\n")
 
 
+def _alert_rules(name: str) -> str:
+    rules = "".join(
+        f"        - alert: Queue{queue}IsLong\n          expr: queue_length{{job='{name}', queue='{queue}'}} > 100\n"
+        "          for: 15m\n          labels:\n            severity: warning\n"
+        "          annotations:\n            summary: The queue has been long for a quarter of an hour.\n"
+        for queue in range(20)
+    )
+    spec = f"spec:\n  groups:\n    - name: {name}\n      rules:\n{rules}"
+    return _resource("monitoring.coreos.com/v1", "PrometheusRule", name, spec)
+
+
 def _components() -> Files:
     settings = "data:\n" + "".join(f"  {setting}\n" for setting in _SETTINGS)
     alert = "spec:\n  providerRef:\n    name: chat\n  eventSources:\n    - kind: HelmRelease\n      name: '*'\n"
@@ -198,6 +209,7 @@ def _components() -> Files:
         "alert.yaml": _resource("notification.toolkit.fluxcd.io/v1beta3", "Alert", "chat", alert),
         "provider.yaml": _resource("notification.toolkit.fluxcd.io/v1beta3", "Provider", "chat", provider),
         "externalsecret.yaml": _external_secret("chat"),
+        "backup-login.yaml": _external_secret("backup-login"),
     }
     claim = "spec:\n  accessModes: [ReadWriteOnce]\n  resources:\n    requests:\n      storage: ${CAPACITY:=5Gi}\n"
     copy = "spec:\n  sourcePVC: ${APP}\n  trigger:\n    schedule: 0 3 * * *\n  restic:\n    repository: ${APP}-backup\n"
@@ -256,6 +268,8 @@ def _charted_application(number: int) -> Files:
         resources["externalsecret.yaml"] = _external_secret(name)
     elif number % 8 == 0:
         resources["secret.sops.yaml"] = _sops_secret(name)
+    if number % 4 == 0:
+        resources["prometheusrule.yaml"] = _alert_rules(name)
     if number % 5:
         return _folder(folder, resources)
     generator = f"configMapGenerator:\n  - name: {name}\n    files:\n      - settings.ini\n"

@@ -19,7 +19,7 @@ from benchmarks.repositories import CEILING, PERMIT_POOLS, POLICY, Files, build,
 from benchmarks.shapes import applications, labels, names, shapes
 from benchmarks.terraform import terraform
 
-DEPENDENCIES = "import click, deepdiff, git, jsonschema, re2, ruamel.yaml, yaml"
+DEPENDENCIES = "import click, deepdiff, git, jsonschema, re2, ruamel.yaml, yaml, yaml_rs"
 
 
 def one_line(root: Path, size: int, holders: int) -> Path:
@@ -121,11 +121,11 @@ def overlays(root: Path, table: Table) -> None:
     folder = build(root / "overlays", files, proposal={edited: files[edited] + release})
     # The real kustomize, behind a script that writes down what it is asked to build.
     (spy := root / "spy" / "kustomize").parent.mkdir()
-    spy.write_text(f'#!/bin/sh\necho "${{*##*/}}" >> "{root}/builds"\nexec "{shutil.which("kustomize")}" "$@"\n')
+    spy.write_text(f'#!/bin/sh\necho "$*" >> "{root}/builds"\nexec "{shutil.which("kustomize")}" "$@"\n')
     spy.chmod(0o755)
     run(Command(folder, ("env", f"PATH={spy.parent}{os.pathsep}{os.environ['PATH']}", *guard(folder).args)))
-    asked = {line.split("/")[-1].split()[-1] for line in (root / "builds").read_text().splitlines()}
-    rendered = len(asked - {"version"})
+    asked = [line.split() for line in (root / "builds").read_text().splitlines()]
+    rendered = len({words[-1].rpartition("/")[2] for words in asked if words[0] == "build"})
     table.add("an edit to one overlay of 50: overlays rendered", rendered, 1, rendered, 1)
 
 
