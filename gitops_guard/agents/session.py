@@ -21,12 +21,14 @@ class Session:
     policy: str
     base: str | None = None
     now: datetime | None = None
+    uses_cache: bool = True
 
     @contextmanager
     def guard(self) -> Iterator[Guard]:
         """A new one for each question, since the files change in between."""
         with closing(Repository(self.folder, os.environ)) as repository:
-            yield Guard(repository, os.environ, self.policy, FetchSettings().with_variables(os.environ))
+            fetching = FetchSettings(uses_cache=self.uses_cache).with_variables(os.environ)
+            yield Guard(repository, os.environ, self.policy, fetching)
 
     def command(self, name: str) -> str:
         """How the agent runs one of the guard's commands with the same policy."""

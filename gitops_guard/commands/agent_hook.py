@@ -18,7 +18,8 @@ from . import judging, options
 @judging.base_option
 @options.policy_option
 @options.now_option
-def command(name: str, base: str | None, policy: str, now: datetime) -> int:
+@options.no_cache_option
+def command(name: str, base: str | None, policy: str, now: datetime, no_cache: bool) -> int:
     """What a coding agent's hooks call, in its own protocol.
 
     At the start it gives the scope in short. At the end it checks the work tree, and sends the agent back once with a
@@ -27,6 +28,6 @@ def command(name: str, base: str | None, policy: str, now: datetime) -> int:
     given = read_hook_input(b"" if not sys.stdin or sys.stdin.isatty() else sys.stdin.buffer.read())
     if given.event == "other":
         sys.stderr.write("warning: gitops-guard acts only when an agent starts and stops, so nothing was checked\n")
-    if said := answer(name, given, Session(".", policy, base, now)):
+    if said := answer(name, given, Session(".", policy, base, now, uses_cache=not no_cache)):
         sys.stdout.write(json.dumps(said) + "\n")
     return 0

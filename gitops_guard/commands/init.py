@@ -8,9 +8,10 @@ import click
 from ..errors import GuardError
 from ..init.draft import Draft
 from ..init.surveyor import Surveyor
+from ..render.remote.settings import FetchSettings
 from ..report.phrases import printable
 from ..values.plurals import count
-from .options import open_guard, policy_option
+from .options import no_cache_option, open_guard, policy_option
 
 _NEXT_STEPS = """
 Next:
@@ -42,10 +43,12 @@ Next:
 )
 @click.option("--stdout", "to_stdout", is_flag=True, help="Print the draft, and write no file.")
 @policy_option
-def command(last: int, to_open: tuple[str, ...], to_stdout: bool, policy: str) -> int:
+@no_cache_option
+def command(last: int, to_open: tuple[str, ...], to_stdout: bool, policy: str, no_cache: bool) -> int:
     """Draft a policy from the last commits and the tree."""
     cure = "run it in a clone of your GitOps repository, or start one with `git init`"
-    with open_guard(policy, cure=cure) as guard:
+    fetching = FetchSettings(uses_cache=not no_cache).with_variables(os.environ)
+    with open_guard(policy, fetching, cure=cure) as guard:
         repository, path = guard.repository, guard.policy_path
         target = os.path.join(repository.root or "", path)
         if not to_stdout and os.path.lexists(target):

@@ -15,11 +15,12 @@ _CURE = "install the guard with that extra: pip install '.[mcp]' in its clone"
 @judging.base_option
 @options.policy_option
 @click.option("--now", metavar="TIME", help="The time of every check. Default: that of each call.")
-def command(base: str | None, policy: str, now: str | None) -> int:
+@options.no_cache_option
+def command(base: str | None, policy: str, now: str | None, no_cache: bool) -> int:
     """Serve `scope`, `check` and `try_edit` to an agent, over stdio."""
     try:
         from ..agents.mcp_server import server_for
     except ImportError:
         raise GuardError("`mcp` needs the extra gitops-guard[mcp], which is not installed", _CURE) from None
-    server_for(Session(os.getcwd(), policy, base, options.time_of(now) if now else None)).run()
+    server_for(Session(os.getcwd(), policy, base, options.time_of(now) if now else None, uses_cache=not no_cache)).run()
     return 0

@@ -71,6 +71,9 @@ now_option: Decorator = click.option(
 environment_option: Decorator = click.option(
     "--environment", "environments", metavar="NAME", multiple=True, help="Judge this environment only. Repeatable."
 )
+no_cache_option: Decorator = click.option(
+    "--no-cache", is_flag=True, help="Neither read nor write the cache of downloads and builds."
+)
 
 
 def fetch_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,7 +81,7 @@ def fetch_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @click.option("--allow-remote", is_flag=True, help="Let kustomize and helm fetch remote bases and charts.")
     @click.option("--offline", is_flag=True, help="Make no request. What the cache lacks is a blind spot.")
-    @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of downloads and builds.")
+    @no_cache_option
     @wraps(function)
     def with_settings(*, allow_remote: bool, offline: bool, no_cache: bool, **others: Any) -> Any:
         fetching = FetchSettings(allow_remote, offline, not no_cache, others.get("warn_only", False))

@@ -1,5 +1,6 @@
 """Whatever state the cache's folder is in, a check gives the report of one with no cache."""
 
+import json
 import os
 import pwd
 import stat
@@ -10,7 +11,7 @@ import pytest
 
 from gitops_guard import cache as cache_module
 from gitops_guard.cache import Cache, trim
-from tests.support.repos import NOW, clean_env
+from tests.support.repos import NOW, clean_env, guard
 
 needs_kustomize = pytest.mark.needs("kustomize")
 
@@ -33,6 +34,14 @@ class TestInACheck:
         cache_misses.clear()
         refused.check("--no-cache")
         assert len(cache_misses) == needed > 0
+
+    @pytest.mark.parametrize("command", ["init --stdout", "agent-hook claude", "render", "lint", "scope", "fix --diff"])
+    def test_so_it_is_in_the_other_commands(self, refused, cache, command):
+        stop = json.dumps({"hook_event_name": "Stop", "session_id": "one", "cwd": str(refused.path)}).encode()
+        result = guard(refused.path, *command.split(), "--no-cache", stdin=stop)
+        assert (result.status in (0, 1), entries(cache)) == (True, [])
+        guard(refused.path, *command.split(), stdin=stop.replace(b'"one"', b'"two"'))
+        assert entries(cache)
 
     def test_only_its_user_can_read_it(self, refused, cache):
         refused.check()
