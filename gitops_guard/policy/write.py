@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -21,8 +22,17 @@ _INDENT = 2
 
 
 def flow(value: Any) -> str:
-    """On one line."""
-    return _dumped({"key": _in_flow_style(value)}, _ENDLESS)[0].removeprefix("key: ")
+    """On one line. A report may suggest thousands of rules, and ruamel.yaml would take a millisecond for each."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{flow(key)}: {flow(child)}" for key, child in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    return str(value) if isinstance(value, str) and _may_stand_bare(value) else _scalar(value)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _scalar(value: Any) -> str:
+    return _dumped([_in_flow_style([value])], _ENDLESS)[0].removeprefix("- [").removesuffix("]")
 
 
 def block(entries: Mapping[str, Any], columns: int) -> list[str]:
@@ -74,9 +84,13 @@ def _in_flow_style(value: Any) -> Any:
     return styled
 
 
-def _quoted(text: str) -> str:
+def _may_stand_bare(text: str) -> bool:
     """ruamel.yaml would leave `no` and `09:00` bare, which a reader of YAML 1.1 takes for other types."""
-    if _BARE.fullmatch(text) and isinstance(read_scalar(text.lower(), None, is_plain=True), str):
+    return bool(_BARE.fullmatch(text)) and isinstance(read_scalar(text.lower(), None, is_plain=True), str)
+
+
+def _quoted(text: str) -> str:
+    if _may_stand_bare(text):
         return text
     has_quotes = '"' in text and text.isprintable()
     quoted: str = SingleQuotedScalarString(text) if has_quotes else DoubleQuotedScalarString(text)

@@ -127,7 +127,9 @@ class Mask:
     def hides(self, doc: Doc, path: Path, value: Any) -> bool:
         if self.is_name(doc, path, value):
             return False
-        return doc.file in self.files or is_secret(doc, path, value) or self._parts.holds(key_at(path), value)
+        if doc.file in self.files or is_secret(doc, path, value):
+            return True
+        return bool(self._parts) and self._parts.holds(key_at(path), value)
 
     def is_name(self, doc: Doc, path: Path, value: Any) -> bool:
         """Whether the value says which resource this is, or which other one it refers to."""

@@ -1,7 +1,7 @@
 """Strikes secrets from a text, and tells what surrounds each place where one stands."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from ..rules.wording import HIDDEN
@@ -57,8 +57,10 @@ def spares_nothing(spot: Spot) -> bool:
     return False
 
 
-def struck(text: str, secrets: Iterable[str], is_spared: IsSpared = spares_nothing) -> str:
+def struck(text: str, secrets: Set[str], is_spared: IsSpared = spares_nothing) -> str:
     """Secrets that overlap become one `(hidden)`. A `(hidden)` that the text already has stays as it is."""
+    if not secrets:
+        return text
     spots = sorted(Spot(text, *match.span()) for secret in secrets for match in re.finditer(re.escape(secret), text))
     pieces, done = [], 0
     for spot in spots:

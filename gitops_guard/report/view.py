@@ -179,11 +179,13 @@ class Viewer:
     def change(self, change: Change, rule: str | None = None) -> ChangeView:
         doc, old, new = change.doc, change.old, change.new
         if change.operation != "move":
-            old, new = (self._value(change, value) for value in (old, new))
+            is_secret = self._is_secret(change)
+            old, new = (self._value(change, value, is_secret) for value in (old, new))
         texts = [
             "(none)" if value is ABSENT else HIDDEN if value == HIDDEN else shown(Place(doc), value)
             for value in (old, new)
         ]
+        short_field = self.mask.field(short_text(change.path))
         has_step = change.operation == "change" and bool(change.path)
         return ChangeView(
             change.operation,
@@ -196,20 +198,20 @@ class Viewer:
             change.written.doc.file,
             self._line_of(change),
             rule,
-            self.mask.message(action(change, self.mask.field(short_text(change.path)))),
+            self.mask.message(action(change, short_field)),
             " → ".join(texts) if has_step else "",
             change.chain,
             bool(change.chain) and change.path[-3:-1] == ("metadata", "labels") and change.path[-1] in _VERSION_LABELS,
             change in self._effects,
-            self.mask.field(short_text(change.path)),
+            short_field,
             texts[0] if has_step else "",
             self.mask.message(change.loss.reason) if change.loss else "",
         )
 
-    def _value(self, change: Change, value: Any) -> Any:
+    def _value(self, change: Change, value: Any, is_secret: bool) -> Any:
         if value is ABSENT:
             return value
-        if self._is_secret(change):
+        if is_secret:
             return HIDDEN
         return value if self.mask.is_name(change.doc, change.path, value) else self.mask.value(value)
 
