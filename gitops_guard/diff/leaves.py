@@ -31,7 +31,8 @@ def _differences(old: Any, new: Any, path: Path, ordered: Sequence[Field]) -> It
         old, new = old.fields, new.fields
     if type(old) is dict and type(new) is dict:
         for key in new | old:
-            if (was := old.get(key, ABSENT)) is not (now := new.get(key, ABSENT)):
+            was, now = old.get(key, ABSENT), new.get(key, ABSENT)
+            if was is not now and not (type(was) is str and type(now) is str and was == now):
                 yield from _differences(was, now, (*path, key), ordered)
     elif type(old) is list and type(new) is list:
         yield from _in_lists(old, new, path, ordered)

@@ -7,12 +7,13 @@ LEAST_BYTES = 32 * 1024  # a smaller file is parsed whole
 _BOUNDARY = re.compile(rb"\n(?:---|\.\.\.|%)")
 _SEPARATOR = re.compile(rb"---(?:[ ]+(?:#[ -~]*)?)?\r?\n")
 _COMMENTS = re.compile(rb"(?:[ ]*(?:#[ -~]*)?\r?\n)*+")
+_CARRIAGE_RETURN = ord("\r")  # `in` finds a number several times sooner than bytes
 # After these, too, a line starts.
 _OTHER_BREAKS = re.compile(rb"\r(?!\n)|\xc2\x85|\xe2\x80[\xa8\xa9]|\xef\xbb\xbf")
 
 
 def has_odd_line_breaks(content: bytes) -> bool:
-    return (b"\r" in content or not content.isascii()) and bool(_OTHER_BREAKS.search(content))
+    return (_CARRIAGE_RETURN in content or not content.isascii()) and bool(_OTHER_BREAKS.search(content))
 
 
 @lru_cache(maxsize=16)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..values.words import KIND, NAME, Clause, holds_any
+from ..values.words import KIND, NAME, Finder
 from .boundaries import has_odd_line_breaks
 from .kubeyaml import outlines
 from .quick_yaml import Unsure
@@ -29,13 +29,13 @@ class Identities:
         self._text = trimmed if self._is_trimmed else text
         self._found: dict[str, str] | None = None
 
-    def may_hold(self, key: str, clause: Clause) -> bool:
-        """Whether some resource may have a word of the clause in its KIND, or in its NAME."""
+    def may_hold(self, key: str, holds_a_word: Finder) -> bool:
+        """Whether some resource may have one of the words in its KIND, or in its NAME."""
         if self._found is None:
-            if self._is_trimmed and not holds_any(self._text, clause):
+            if self._is_trimmed and not holds_a_word(self._text):
                 return False
             self._found, self._text = _kinds_and_names(self._text), ""
-        return key not in self._found or holds_any(self._found[key], clause)
+        return key not in self._found or bool(holds_a_word(self._found[key]))
 
 
 def _kinds_and_names(text: str) -> dict[str, str]:

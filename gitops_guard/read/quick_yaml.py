@@ -110,6 +110,8 @@ def _nodes(root: Any) -> list[Any]:
     for _ in range(MOST_LEVELS):
         children: list[Any] = []
         for value in level:
+            if type(value) is str:
+                continue
             if type(value) is dict:
                 keys += value
                 children += value.values()

@@ -14,7 +14,7 @@ from ..read.names import MANIFEST, syntax_of
 from ..read.syntax import Syntax
 from ..read.syntaxes import SYNTAXES
 from ..values.data import shared_length
-from ..values.words import NAME, Clause, Word
+from ..values.words import NAME, Clause, Word, finder_of
 from .trees import Tree
 
 _SHORTEST_START = 3
@@ -31,38 +31,41 @@ class TextSearch:
 
     def __init__(self, texts: Sequence[bytes], syntax: Syntax, keys: tuple[str, ...]) -> None:
         self._texts, self._syntax, self._keys = texts, syntax, keys
-        self._found: dict[tuple[Clause, ...], Sequence[int]] = {(): range(len(texts))}
+        self._spelled: dict[tuple[Clause, ...], Sequence[int]] = {(): range(len(texts))}
+        self._found: dict[tuple[Clause, ...], Sequence[int]] = {}
         self._identities: dict[int, Identities | None] = {}
 
     def search(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
         if not clauses or self._syntax.disguises is None:
-            return self._found[()]
-        found = sorted(self._disguised.union(self._spelling(clauses)))
-        for clause in clauses:
-            if any(all(word.key == key for word in clause) for key in self._keys):
-                found = list(self._holding_at_key(found, clause))
-        return found
+            return self._spelled[()]
+        if clauses not in self._found:
+            found = sorted(self._disguised.union(self._spelling(clauses)))
+            for clause in clauses:
+                if found and any(all(word.key == key for word in clause) for key in self._keys):
+                    found = list(self._holding_at_key(found, clause))
+            self._found[clauses] = found
+        return self._found[clauses]
+
+    def _spelling(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
+        """The texts that spell a word of every clause, wherever it stands."""
+        if clauses not in self._spelled:
+            among = self._spelling(clauses[:-1])
+            found = {index for pattern in _patterns(clauses[-1]) for index in self._matching(among, *pattern)}
+            self._spelled[clauses] = sorted(found)
+        return self._spelled[clauses]
 
     @cached_property
     def _disguised(self) -> set[int]:
         disguises = self._syntax.disguises or {}
-        return {index for disguise in disguises.items() for index in self._matching(self._found[()], *disguise)}
-
-    def _spelling(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
-        """The texts that spell a word of every clause, wherever it stands."""
-        if clauses not in self._found:
-            among = self._spelling(clauses[:-1])
-            found = {index for pattern in _patterns(clauses[-1]) for index in self._matching(among, *pattern)}
-            self._found[clauses] = sorted(found)
-        return self._found[clauses]
+        return {index for disguise in disguises.items() for index in self._matching(self._spelled[()], *disguise)}
 
     def _holding_at_key(self, among: list[int], clause: Clause) -> Iterator[int]:
         """A name such as `api` also stands in the labels and containers of many other resources."""
-        key, known = clause[0].key, self._identities
+        key, holds_a_word, known = clause[0].key, finder_of(clause), self._identities
         for index in among:
             if index not in known:
                 known[index] = self._syntax.identities(self._texts[index])
-            if (identities := known[index]) is None or identities.may_hold(key, clause):
+            if (identities := known[index]) is None or identities.may_hold(key, holds_a_word):
                 yield index
 
     def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> Iterator[int]:

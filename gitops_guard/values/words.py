@@ -1,7 +1,7 @@
 """Words that a file must spell out if it holds a value. They let a search skip files without parsing them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ class Word(NamedTuple):
 
 # A file is a candidate if it holds some word of every clause.
 Clause = tuple[Word, ...]
+Finder = Callable[[str], object]
 
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 _ONE_TOKEN = re.compile(r"[A-Za-z0-9_.:-]+")
@@ -45,20 +46,22 @@ def word_at(key: str, glob: str) -> Word | None:
 
 
 def meets(text: str, clauses: Iterable[Clause]) -> bool:
-    return all(holds_any(text, clause) for clause in clauses)
+    return all(any(_holds(text.lower() if word.any_case else text, word) for word in clause) for clause in clauses)
 
 
-def holds_any(text: str, clause: Clause) -> bool:
-    for word in clause:
-        searched = text.lower() if word.any_case else text
-        if word.text in searched and (not word.whole or _ends_in(searched, word.text)):
-            return True
-    return False
-
-
-def _ends_in(text: str, word: str) -> bool:
+def _holds(text: str, word: Word) -> bool:
     """Only the end of a whole word is told: in a quoted text, an escape such as `\\n` may stand before it."""
-    return any(not _MORE.match(part) for part in text.split(word)[1:])
+    if word.text not in text:
+        return False
+    return not word.whole or any(not _MORE.match(part) for part in text.split(word.text)[1:])
+
+
+def finder_of(clause: Clause) -> Finder:
+    """As `meets` for one clause, where it will be asked of thousands of texts."""
+    spellings = (
+        f"(?{'i' * word.any_case}:{re.escape(word.text)})" + f"(?!{_MORE.pattern})" * word.whole for word in clause
+    )
+    return re.compile("|".join(spellings)).search
 
 
 def either(words: Iterable[Word | None]) -> tuple[Clause, ...]:
