@@ -10,6 +10,7 @@ from .quick_yaml import Unsure
 
 # An entry of a document's top level that says nothing of its identity, such as `spec`, with all the lines below it.
 _OTHER_ENTRY = re.compile(r"\n(?!metadata:|kind:|items:)[A-Za-z]++:[ ]*+\r?(?:\n(?:[ #\r]|- ).*+|\n(?=\n))++")
+_LABELS = re.compile(r"\n([ ]++)(?:labels|annotations):[ ]*+\r?(?:\n\1[ ].*+)++")
 # Text with no alias, tag or escape, in which each quote and bracket closes on its own line.
 _SELF_CONTAINED = re.compile(r"""(?:[^"'\[{*!]++|(?<=: )(?:"[^"\\\n]*+"|'[^'\n]*+'|\{[^"'\[{}*!#\n]*+\}))*+""")
 
@@ -22,11 +23,11 @@ class Identities:
     def __init__(self, content: bytes) -> None:
         """Raises UnicodeError."""
         text = content.decode().removeprefix("\ufeff")
-        # The parser's time goes by the length of the text, and most of a manifest is its `spec`.
+        # The parser's time goes by the length of the text, and most of a manifest is its `spec` and its labels.
         trimmed = _OTHER_ENTRY.sub("", text)
         # Else what was cut out may be the rest of a quote or a bracket in `metadata`, or the anchor of an alias there.
         self._is_trimmed = bool(_SELF_CONTAINED.fullmatch(trimmed)) and not has_odd_line_breaks(content)
-        self._text = trimmed if self._is_trimmed else text
+        self._text = _LABELS.sub("", trimmed) if self._is_trimmed else text
         self._found: dict[str, str] | None = None
 
     def may_hold(self, key: str, holds_a_word: Finder) -> bool:

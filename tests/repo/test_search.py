@@ -89,6 +89,8 @@ def test_a_name_is_not_found_in_containers_labels_or_comments(text):
         'metadata:\n  note: "a\nb: c"\n  name: api',
         'metadata:\n  note: "a\nspec:\n  b"\n  name: api',
         "metadata:\n  note: 'a''\nspec:\n  b'\n  name: api",
+        'metadata:\n  labels:\n    a: "b\nspec:\n  c"\n  name: api',
+        "metadata:\n  annotations:\n    a: |\n      labels:\n        b\n  labels:\n  name: api",
         "metadata: {a: b, #}\nspec:\n  c, name: api}",
         "spec:\n  a: b\rmetadata:\n  name: api",
         "spec:\n  a: b\u2028metadata:\n  name: api",
