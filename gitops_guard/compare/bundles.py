@@ -23,9 +23,8 @@ class _Parts(Sequence[bytes]):
     def __len__(self) -> int:
         return len(self._spans)
 
-    def __getitem__(self, at: Any) -> Any:
-        spans = self._spans[at]
-        return self._content[spans] if isinstance(spans, slice) else [self._content[each] for each in spans]
+    def __getitem__(self, index: Any) -> Any:
+        return self._content[self._spans[index]]
 
 
 class Bundle:

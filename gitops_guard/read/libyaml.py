@@ -14,9 +14,6 @@ from .parsed import Marks, Parsed
 from .scalars import as_key, as_value, read_scalar
 from .streams import TEMPLATE_CURE, may_have_too_many_nodes, prepared, separator_doubts, syntax_error
 
-_MOST_REMEMBERED = 200_000
-_plain_values: dict[str, Any] = {}
-
 
 def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
     text = prepared(text)
@@ -76,8 +73,6 @@ class _Builder:
         self._nodes = self._deepest = self._aliased = 0
 
     def build(self) -> None:
-        if len(_plain_values) > _MOST_REMEMBERED:
-            _plain_values.clear()
         self._next_event()  # the start of the stream
         while type(self._next_event()) is events.DocumentStartEvent:
             self._anchors.clear()
@@ -89,14 +84,7 @@ class _Builder:
         kind = type(event)
         if kind is ScalarEvent:
             self._nodes += 1
-            value = event.value
-            if event.tag:
-                value = _scalar(event)
-            elif not event.style:
-                try:
-                    value = _plain_values[value]
-                except KeyError:
-                    value = _plain_values[event.value] = _scalar(event)
+            value = _scalar(event)
             if event.anchor:
                 self._anchors[event.anchor] = _Anchored(value, event, 1, 0, len(event.value))
             return value, event
@@ -165,13 +153,8 @@ class _Builder:
         next_event, marks = self._next_event, self._marks
         merged: set[str] | None = None  # the keys that `<<` has brought in, and that the map may still set
         while type(key_event := next_event()) is not MappingEndEvent:
-            # Half of all nodes are keys, and nearly all keys are known words. A call for each would be felt.
-            is_bare = type(key_event) is ScalarEvent and not (key_event.tag or key_event.style or key_event.anchor)
-            if is_bare and type(key := _plain_values.get(key_event.value)) is str:
-                self._nodes += 1
-            else:
-                key, key_event = self._node(key_event, level)
-                key = _key(key, key_event)
+            key, key_event = self._node(key_event, level)
+            key = _key(key, key_event)
             value, event = self._node(next_event(), level)
             if self._nodes > MOST_NODES:
                 raise faults.too_many_nodes(_line(event))

@@ -1,11 +1,10 @@
 """Finds the files that may hold something without parsing them. It may find too many, but never misses one."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 
 from ..read.faults import MOST_BYTES
 from ..read.identities import Identities
@@ -18,7 +17,6 @@ from ..values.words import NAME, Clause, Word, finder_of
 from .trees import Tree
 
 _SHORTEST_START = 3
-_RUN_BYTES = 32 * 1024
 
 
 def may_hide_words(content: bytes) -> bool:
@@ -68,30 +66,18 @@ class TextSearch:
             if (identities := known[index]) is None or identities.may_hold(key, holds_a_word):
                 yield index
 
-    def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> Iterator[int]:
-        texts, ends, expression = self._texts, self._ends, None
-        # Many small texts are searched sooner end to end.
-        for first, last in self._runs if len(among) == len(texts) else ((index, index + 1) for index in among):
-            text = texts[first] if last == first + 1 else b"\n".join(texts[first:last])
-            text = text.lower() if any_case else text
+    def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> list[int]:
+        texts = self._texts
+        found = []
+        expression = None
+        for index in among:
+            text = texts[index].lower() if any_case else texts[index]
             # `find` covers ground faster than an expression, so it leads the way.
-            at = text.find(start)
-            while at >= 0 and (match := (expression := expression or re.compile(pattern)).search(text, at)):
-                yield (index := bisect_right(ends, ends[first] + match.start(), first) - 1)
-                at = text.find(start, ends[index + 1] - ends[first])
-
-    @cached_property
-    def _ends(self) -> list[int]:
-        """0, and where each text would end, with its newline, if all were joined."""
-        return [0, *accumulate(len(text) + 1 for text in self._texts)]
-
-    @cached_property
-    def _runs(self) -> list[tuple[int, int]]:
-        """From and to which index the texts are small enough to be joined."""
-        cuts = [0]
-        while cuts[-1] < len(self._texts):
-            cuts.append(max(cuts[-1] + 1, bisect_right(self._ends, self._ends[cuts[-1]] + _RUN_BYTES) - 1))
-        return list(pairwise(cuts))
+            if (position := text.find(start)) >= 0:
+                expression = expression or re.compile(pattern)
+                if expression.search(text, position):
+                    found.append(index)
+        return found
 
 
 def _patterns(clause: Clause) -> Iterator[tuple[bytes, bytes, bool]]:

@@ -8,7 +8,9 @@ import pytest
 
 from gitops_guard.compare import file_state
 from gitops_guard.compare.file_state import FileState
+from gitops_guard.model import states
 from gitops_guard.read import kubeyaml, libyaml, spans
+from gitops_guard.report import view
 from tests.soundness import policies, shops, styles
 from tests.soundness.seeds import seeds
 from tests.support.repos import NOW, POLICY, guard
@@ -103,17 +105,42 @@ def test_so_does_one_that_reaches_the_cluster_through_kustomize(check, seed):
     assert edit.label in refused(check(policy, before, build(edit.on(allowed)))), edit
 
 
-@seeds(80)
-def test_the_lazy_reader_reports_what_one_that_reads_every_file_does(check, seed, monkeypatch):
-    policy, before, after, _ = any_change(random.Random(f"lazy {seed}"))
-    # The shortcuts for large files are taken on small ones too.
-    monkeypatch.setattr(file_state, "LEAST_BYTES", 0)
-    monkeypatch.setattr(spans, "LEAST_BYTES", 0)
-    lazy = check(policy, before, after).json
-    monkeypatch.setattr(spans, "LEAST_BYTES", 1 << 30)
-    monkeypatch.setattr(kubeyaml, "_parse_one_by_one", lambda text: libyaml.parse_with_libyaml(text, None))
+def read_everything(monkeypatch):
+    """Turns off each shortcut in reading: every file of each side is parsed whole, and by libyaml."""
+
+    def every_file(cache, tree, files, clauses):
+        return [path for path in tree.entries if not files or files.matches(path)]
+
     candidates = FileState.candidates
     monkeypatch.setattr(FileState, "candidates", lambda state, files, clauses: candidates(state, files, ()))
+    monkeypatch.setattr(file_state.ParseCache, "_search", every_file)
+    monkeypatch.setattr(kubeyaml, "_parse_one_by_one", lambda text: libyaml.parse_with_libyaml(text, None))
+    monkeypatch.setattr(spans, "LEAST_BYTES", 1 << 30)
+    monkeypatch.setattr(view, "sole_edited_line", lambda before, after, value: None)
+    monkeypatch.setattr(states, "_SEARCHES_BEFORE_INDEX", 1 << 30)
+    monkeypatch.setattr(states, "_SELECTIONS_BEFORE_INDEX", 1 << 30)
+
+
+def one_edit_in_place(chance):
+    """As `any_change`, where all files are in block style, and the edited one keeps its other lines."""
+    shop = shops.make_shop(chance)
+    layout, edit, style_seed = styles.scatter(chance, shop), shops.any_edit(chance, shop), chance.random()
+    sides = [styles.files_of(random.Random(style_seed), docs, layout, ["block"]) for docs in (shop, edit.on(shop))]
+    return policies.any_policy(chance, shop), *sides, [edit.label]
+
+
+@pytest.mark.parametrize("make_change", [any_change, one_edit_in_place])
+@seeds(60)
+def test_the_lazy_reader_reports_what_one_that_reads_every_file_does(check, seed, make_change, monkeypatch):
+    policy, before, after, _ = make_change(random.Random(f"lazy {seed}"))
+    # The shortcuts for large files and for many questions are taken early too.
+    monkeypatch.setattr(file_state, "LEAST_BYTES", 0)
+    monkeypatch.setattr(spans, "LEAST_BYTES", 0)
+    if seed % 3 == 0:
+        monkeypatch.setattr(states, "_SEARCHES_BEFORE_INDEX", 0)
+        monkeypatch.setattr(states, "_SELECTIONS_BEFORE_INDEX", 0)
+    lazy = check(policy, before, after).json
+    read_everything(monkeypatch)
     assert lazy == check(policy, before, after).json
 
 
