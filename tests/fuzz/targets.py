@@ -187,7 +187,9 @@ def identities(data):
     search = TextSearch([data], SYNTAXES[MANIFEST], (NAME, KIND))
     for doc in reading.docs or reading.good_docs:
         if doc.identity and doc.name.isprintable() and not re.search("[*?]", doc.label):
-            clauses = either([word_at(NAME, doc.name)]) + either([word_at(KIND, doc.kind)])
+            # Names that start alike are looked for together.
+            names = either(word_at(NAME, name) for name in (f"{doc.name}-other", doc.name))
+            clauses = names + either([word_at(KIND, doc.kind)])
             assert list(search.search(clauses)) == [0], "a search would miss it"
 
 

@@ -14,6 +14,8 @@ MANIFESTS = [
     "apiVersion: v1\nkind: Pod\nmetadata: {a: b,\n  name: api\n}",
     "apiVersion: v1\nkind: Pod\nspec:\n  a: &a api\nmetadata:\n  name: *a",
     "apiVersion: v1\nkind: Pod\nmetadata:\n  <<:\n    name: api",
+    'apiVersion: v1\nkind: Pod\nmetadata:\n  name: "\\x61pi"',
+    "apiVersion: v1\nkind: Pod\nspec:\n  a: b\rmetadata:\n  name: api",
 ]
 KEYS = ["spec:", "labels:", "x:", "y:", "metadata:", "items:", "name:", "<<:", "-", "#", "", "---"]
 VALUES = ["", "", "", " b", " no", " 010", " 1.0", " |", " &a", " *a", " !x", " {a: b}", " {a:}", " [?a]", "\r", "\t"]
