@@ -21,7 +21,7 @@ def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...], reach: Reach
         return node.spells(clauses)
     may_fetch = bool(graph.environment.remote) and reach.namespaces != ()
     has_remote_child = may_fetch and node.controller.may_name_chart(node.text)
-    return has_remote_child or not node.is_literal or node.spells(clauses)
+    return has_remote_child or not node.is_literal or (node.spells(clauses) and node.may_yield_named(clauses))
 
 
 def is_out_of_reach(graph: Graph, node: Node, reach: Reach) -> bool:

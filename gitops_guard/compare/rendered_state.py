@@ -130,6 +130,9 @@ class Builds:
 class RenderedState(State):
     """What an environment's builds render, and `files`: what it deploys as written, and its inputs."""
 
+    # To read all of a kind, every build with one must run.
+    most_names_in_a_search = 256
+
     def __init__(
         self,
         files: State,

@@ -1,6 +1,7 @@
 """A state: one side of one environment. Files, a render and a live cluster are each one."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -30,10 +31,14 @@ class Uncounted(NamedTuple):
 
 
 class State(ABC):
+    # For more names at once than this, reading all of their kind is cheaper than a search.
+    most_names_in_a_search = _SEARCHES_BEFORE_INDEX
+
     def __init__(self, environment: str | None = None) -> None:
         self.environment = environment
         self.cache: dict[Hashable, Any] = {}  # for what is worked out from its documents
         self._searches: dict[tuple[str, Path], dict[str, list[Doc]]] = {}
+        self._searches_made: Counter[tuple[str, Path]] = Counter()
         self._indexed: set[tuple[str, Path]] = set()
         self._grouped: dict[tuple[str, Path, str], tuple[list[Doc], dict[str, list[Doc]]]] = {}
         self._selections: dict[tuple[Selector, tuple[Clause, ...]], list[Doc]] = {}
@@ -131,7 +136,8 @@ class State(ABC):
     def _search(self, kind: str, path: Path, names: set[str]) -> None:
         known = self._searches[kind, path]
         clauses = either([Word(kind, key=KIND) if kind.isalnum() and kind.isascii() else None])
-        reads_all = len(known) + len(names) > _SEARCHES_BEFORE_INDEX
+        self._searches_made[kind, path] += 1
+        reads_all = self._searches_made[kind, path] > _SEARCHES_BEFORE_INDEX or len(names) > self.most_names_in_a_search
         if reads_all:
             known.clear()
             self._indexed.add((kind, path))

@@ -91,6 +91,9 @@ class BuildInputs:
     values: list[str] = field(default_factory=list)  # later ones win
     resources: set[str] = field(default_factory=set)  # what a kustomization lists as such
     patches: set[str] = field(default_factory=set)  # and what it names in any other way
+    patch_files: set[str] = field(default_factory=set)  # of those, the ones that it applies as patches
+    inline_patches: set[str] = field(default_factory=set)
+    keeps_names: bool = False  # if so, only a patch could alter the kind or the name of one of its `resources`
     secret_files: set[str] = field(default_factory=set)
     generated: set[str] = field(default_factory=set)  # the names that generators give
     links: dict[str, str] = field(default_factory=dict)  # a chart's local dependencies, put where Helm looks
@@ -102,7 +105,7 @@ class BuildInputs:
     namespace: str | None = None  # for the documents of its output that have none
     needs_helm: bool = False
     skips_schemas: bool = False
-    names_schema: bool = False  # one of its kustomizations has `openapi`
+    names_schema: bool = False  # one of its kustomizations has `openapi`, or refers to a type of a schema
     syntaxes: dict[str, str] = field(default_factory=dict)  # the files that it evaluates, whatever their names end in
     computes_names: bool = False  # its files spell out the kinds of its resources, and need not spell anything else
     served_apis: int = 0  # how many APIs its charts are told, if they must not see those that Helm adds

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ..errors import MissingProgram
 from ..policy.rows import Kustomize
@@ -28,6 +28,8 @@ from .inputs import FETCHED, BuildInputs, InputFinder, Layout, Remote, RenderFau
 from .kustomize_program import KustomizeProgram
 from .processes import Failed
 from .sandbox import Sandbox
+from .small_schema import may_refer_to_schema
+from .written_names import keeps_names
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
 # A folder of plugin configurations that patched them could point them at any path.
@@ -100,11 +102,36 @@ def _walk_from(folder: str, layout: Layout) -> "_Walk":
     return cast(_Walk, layout.cache[key])
 
 
+class _Config(NamedTuple):
+    """A kustomization, or the configurations of some plugins. Their keys are in lower case."""
+
+    bodies: list[dict[str, Any]]
+    faults: list[RenderFault]
+    keeps_names: bool = False
+    names_schema: bool = False
+
+
+def _read_config(content: bytes) -> _Config:
+    """A file that kustomize may read differently is refused, since it could then name any path."""
+    try:
+        reading = read_manifests(content)
+    except ReadError as error:
+        return _Config([], [RenderFault(error.problem, error.cure, is_past_limit=error.is_past_limit)])
+    faults = [RenderFault(ambiguity.problem, ambiguity.cure) for ambiguity in reading.ambiguities[:1]]
+    in_case = RenderFault("two keys differ only in letter case, and kustomize reads them as one", "keep one")
+    faults += [in_case for doc in reading.docs or () if has_keys_differing_in_case(doc.body)]
+    bodies = [folded(doc.body) for doc in reading.docs or ()]
+    # YAML's escapes may hide a comment in an inline patch from a search of the file.
+    names_schema = any("openapi" in body for body in bodies) or may_refer_to_schema(repr(bodies).encode())
+    return _Config(bodies, faults, all(map(keeps_names, bodies)), names_schema)
+
+
 class _Walk(InputFinder):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         self._seen: set[tuple[str, str | None]] = set()
         self.needs = Needs()
+        self.inputs.keeps_names = True
 
     def _note_loaded(self, folder: str, target: str | None, written: str) -> None:
         """Kustomize follows links, and then checks that a file is in the folder of the kustomization that names it."""
@@ -143,20 +170,13 @@ class _Walk(InputFinder):
         return self.tree.blobs.get(entry) if entry and entry.is_file else b""
 
     def _bodies(self, path: str | None, content: bytes) -> list[dict[str, Any]]:
-        """A file that kustomize may read differently is refused, since it could then name any path."""
         if not content:
             return []
-        try:
-            reading = self.layout.of_content(read_manifests, content)
-        except ReadError as error:
-            self.inputs.faults.append(RenderFault(error.problem, error.cure, path, is_past_limit=error.is_past_limit))
-            return []
-        for ambiguity in reading.ambiguities[:1]:
-            self.refuse(ambiguity.problem, ambiguity.cure, path)
-        for doc in reading.docs or ():
-            if has_keys_differing_in_case(doc.body):
-                self.refuse("two keys differ only in letter case, and kustomize reads them as one", "keep one", path)
-        return [folded(doc.body) for doc in reading.docs or ()]
+        config = self.layout.of_content(_read_config, content)
+        self.inputs.faults += [fault._replace(file=path) for fault in config.faults]
+        self.inputs.keeps_names &= config.keeps_names
+        self.inputs.names_schema |= config.names_schema
+        return config.bodies
 
     def _fields(self, folder: str, path: str, body: dict[str, Any], plugins_of: str | None, depth: int) -> None:
         for key in ("resources", "bases", "components", *_PLUGIN_LISTS):
@@ -174,17 +194,16 @@ class _Walk(InputFinder):
                     self.inputs.resources.add(target)
         named = [*texts(body.get("crds")), *texts(body.get("configurations"))]
         named += texts(folded(body.get("openapi")).get("path"))
-        self.inputs.names_schema |= "openapi" in body
-        named += [
-            text for key in ("patchesstrategicmerge", "patches") for text in texts(body.get(key)) if not is_inline(text)
-        ]
-        for key in ("patches", "patchesjson6902", "replacements"):
-            named += [text for item in as_list(body.get(key)) for text in texts(folded(item).get("path"))]
+        patch_files, inline_patches = _patches_of(body)
+        named += patch_files
+        named += [text for item in as_list(body.get("replacements")) for text in texts(folded(item).get("path"))]
         for generator in map(folded, [*as_list(body.get("configmapgenerator")), *as_list(body.get("secretgenerator"))]):
             self.inputs.generated.update(texts(generator.get("name")), texts(map_at(generator, "metadata").get("name")))
             named += generator_files(generator)
         found = {written: self._loaded(folder, written, path) for written in named}
         self.inputs.patches.update(filter(None, found.values()))
+        self.inputs.patch_files.update(filter(None, map(found.get, patch_files)))
+        self.inputs.inline_patches.update(inline_patches)
         self.inputs.secret_files.update(filter(None, map(found.get, secret_files(body))))
         for chart in as_list(body.get("helmcharts")):
             self._chart(folder, path, folded(chart) | folded(body.get("helmglobals")))
@@ -238,6 +257,20 @@ class _Walk(InputFinder):
         home = posixpath.join(chart, "charts")
         if chart in self.inputs.downloads or any(posixpath.dirname(link) == home for link in self.inputs.links):
             self.needs.incomplete_charts.append(chart)
+
+
+def _patches_of(kustomization: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """The paths of its patches as they are written, and the texts of those that it holds itself."""
+    files: list[str] = []
+    inline: list[str] = []
+    for key in ("patchesstrategicmerge", "patches"):
+        for text in texts(kustomization.get(key)):
+            (inline if is_inline(text) else files).append(text)
+    for key in ("patches", "patchesjson6902"):
+        for patch in map(folded, as_list(kustomization.get(key))):
+            files += texts(patch.get("path"))
+            inline += texts(patch.get("patch"))
+    return files, inline
 
 
 def _unsafe(chart: dict[str, Any], location: str) -> str | None:

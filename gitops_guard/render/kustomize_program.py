@@ -11,12 +11,11 @@ from ..errors import MachineFault, MissingProgram
 from ..kube.merge_keys import SCHEMA_VERSION
 from ..policy.rows import Capabilities
 from ..read.kustomization import NAMES
-from ..repo.search import may_hide_words
 from .blame import nonsense_from
 from .output import SEPARATOR
 from .processes import Failed
 from .sandbox import Sandbox
-from .small_schema import naming_schema, small_schema
+from .small_schema import may_refer_to_schema, naming_schema, small_schema
 
 # Kustomize refuses a resource without a kind, and writes each key at the start of a line.
 _KIND = re.compile(rb"^kind: ", re.MULTILINE)
@@ -46,9 +45,7 @@ class KustomizeProgram:
         """`all_inputs` are the contents of its files. With None, kustomize keeps its own schema."""
         # Every path has been checked, and nothing but the inputs is there to be read.
         command = [*self._command, "--load-restrictor=LoadRestrictionsNone", *flags, folder]
-        is_quick = (
-            all_inputs is not None and not any(map(_may_refer_to_schema, all_inputs)) and self._has_known_schema()
-        )
+        is_quick = all_inputs is not None and not any(map(may_refer_to_schema, all_inputs)) and self._has_known_schema()
         output = (is_quick and self._with_small_schema(command, folder)) or self._sandbox.run(command)
         # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
         sample = output or self._probe()
@@ -84,8 +81,3 @@ class KustomizeProgram:
             return b""
         finally:
             file.write_bytes(written)
-
-
-def _may_refer_to_schema(content: bytes) -> bool:
-    """A comment such as `# {"$ref": "#/definitions/…"}` gives a field any type of the whole schema."""
-    return b"$ref" in content or may_hide_words(content)

@@ -14,6 +14,7 @@ from .inputs import BuildInputs, RenderFault, Stop
 from .output import Output
 from .plans import BlindSpot, Nothing, Plan
 from .sources import builder_of, controller_of
+from .written_names import written_names
 
 Result = Output | RenderFault | BlindSpot
 # With these, kustomize can put together a word that no input spells.
@@ -128,6 +129,19 @@ class Node:
         if self.inputs.computes_names:
             clauses = tuple(clause for clause in clauses if all(word.key == KIND for word in clause))
         return meets(self.text, clauses)
+
+    def may_yield_named(self, clauses: tuple[Clause, ...]) -> bool:
+        """Whether one resource of its own output may meet those of the clauses that are about a kind or a name."""
+        about_names = [clause for clause in clauses if all(word.key for word in clause)]
+        if not about_names or self._written_names is None:
+            return True
+        return any(meets(text, about_names) for text in self._written_names)
+
+    @cached_property
+    def _written_names(self) -> list[str] | None:
+        names = written_names(self.inputs, self.plan.layout) if self.is_literal else None
+        # The empty one is for a resource that the controller adds.
+        return None if names is None else [self.plan.finish.spelled(text) for text in ("", *names)]
 
     @property
     def docs(self) -> list[Doc]:

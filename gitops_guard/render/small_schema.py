@@ -15,6 +15,13 @@ from ..kube.merge_keys import KINDS, TYPES, Fields, MergedBy, fields_of
 
 # Comments, blank lines and a document's start. Then a flow map opens, or a block map's first key starts its line.
 _BEFORE_FIRST_KEY = re.compile(rb"(?:(?:[ \t]*|---[ \t]+)(?:#[^\r\n]*)?\r?\n|---\r?\n)*+(?:(?P<flow>\{)|(?=[A-Za-z]))")
+# `$ref`, one of its letters as an escape of JSON, or the NUL of UTF-16. The last may stand in a value's `repr` too.
+_REFERENCE = re.compile(rb"\$ref|\\u00(?:24|72|65|66)|\0|\\x00")
+
+
+def may_refer_to_schema(content: bytes) -> bool:
+    """A comment such as `# {"$ref": "#/definitions/…"}` gives a field any type of the whole schema."""
+    return bool(_REFERENCE.search(content))
 
 
 def naming_schema(kustomization: bytes, path: str) -> bytes | None:

@@ -6,6 +6,7 @@ from gitops_guard.render import capabilities, renderer
 from gitops_guard.render.flux.substitution import PostBuild
 from gitops_guard.render.inputs import Layout
 from gitops_guard.render.kustomize_program import KustomizeProgram
+from gitops_guard.render.nodes import Node
 from gitops_guard.rules.invariants.totals.sums import Sum
 
 _work_out = rendering.work_out
@@ -24,6 +25,7 @@ SHORTCUTS = {
         "may_hold",
         lambda graph, node, clauses, reach: node.plan.is_bound,
     ),
+    "a kind or a name is read from a build's manifests": (Node, "may_yield_named", lambda node, clauses: True),
     "a definition reaches only charts that ask for APIs": (capabilities, "_may_ask_for_apis", lambda *args: True),
     "a cluster that cannot read the edit is spared": (comparer, "_spared", lambda *args: None),
     "a past edit to a plain resource is not rendered": (local_edits, "edited_in_place", lambda files, blobs: []),
