@@ -14,6 +14,7 @@ WIDGET = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: widget}\nsp
 SERVICE = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {ports: [{port: PORT}]}\n"
 KUSTOMIZATION = "resources: [all.yaml]\npatches:\n- path: patch.yaml\n"
 AS_JSON = json.dumps({"resources": ["all.yaml"], "patches": [{"path": "patch.yaml"}]})
+POD_SPEC = '# {"%s": "#/definitions/io.k8s.api.core.v1.PodSpec"}'
 PARTS = {"type": "array", "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"}
 OWN_SCHEMA = {
     "definitions": {
@@ -71,11 +72,23 @@ def test_a_schema_of_the_repository_keeps_its_place_also_in_a_base(app, folder):
 
 @pytest.mark.parametrize("key", ["$ref", r"\u0024ref"])
 def test_a_comment_may_refer_to_any_type_of_the_whole_schema(app, key):
-    comment = f'# {{"{key}": "#/definitions/io.k8s.api.core.v1.PodSpec"}}'
     for file, name in (("app/all.yaml", "old"), ("app/patch.yaml", "new")):
-        widget = WIDGET.replace("NAME", name).replace("spec:\n  parts:", f"spec: {comment}\n  volumes:")
+        widget = WIDGET.replace("NAME", name).replace("spec:\n  parts:", f"spec: {POD_SPEC % key}\n  volumes:")
         app.write(file, widget)
     assert b"name: old" in built(app)[0]
+
+
+def test_so_may_one_in_an_inline_patch_that_an_escape_hides(app):
+    patch = WIDGET.replace("NAME", "new").replace("spec:\n  parts:", f"spec: {POD_SPEC % '$ref'}\n  volumes:")
+    app.write("app/all.yaml", WIDGET.replace("NAME", "old").replace("parts", "volumes"))
+    escaped = json.dumps(patch).replace("$", "\\x24")
+    app.write("app/kustomization.yaml", f"resources: [all.yaml]\npatches:\n- patch: {escaped}\n")
+    assert b"name: old" in built(app)[0]
+
+
+def test_a_script_among_the_inputs_does_not_keep_it_away(app):
+    app.write("app/run.sh", "#!/bin/sh\ncurl --silent \\\n  example.com\n")
+    assert built(app.append("app/kustomization.yaml", "configMapGenerator: [{name: run, files: [run.sh]}]\n"))[1]
 
 
 def test_a_kustomization_that_is_also_data_is_not_edited(app):

@@ -156,6 +156,64 @@ def test_the_report_is_that_of_a_check_that_builds_everything(repo, monkeypatch,
     assert seed % 2 or "connections" in {finding.rule for finding in result.errors}, "the trap alone breaks the ceiling"
 
 
+def json_patch(path, value, operation="replace"):
+    patch = json.dumps([{"op": operation, "path": path, ("value" if operation == "replace" else "from"): value}])
+    return {"patches": [{"target": {"name": "other"}, "patch": patch}]}
+
+
+def merge_patch(metadata, **more):
+    patch = json.dumps({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "counted"} | metadata})
+    return {"patches": [{"target": {"name": "other"}, "patch": patch, **more}]}
+
+
+ALLOWED = {"annotations": {"internal.config.kubernetes.io/allowNameChange": "enabled"}}
+# Each makes Deployment/counted of a manifest that has another name: the kustomization's keys, and that name.
+RENAMINGS = {
+    "a JSON patch": (json_patch("/metadata/name", "counted"), "other"),
+    "a JSON patch with a word before its path": (json_patch("x/metadata/name", "counted"), "other"),
+    "a JSON patch that copies": (json_patch("/metadata/name", "/spec/alias", "copy"), "other"),
+    "a JSON patch in a file": ({"patches": [{"target": {"name": "other"}, "path": "patch.yaml"}]}, "other"),
+    "a component": ({"components": ["part"]}, "other"),
+    "a merge patch with an option": (merge_patch({}, options={"allowNameChange": True}), "other"),
+    "a merge patch with an annotation": (merge_patch(ALLOWED), "other"),
+    "a label": ({"labels": [{"pairs": {"name": "counted"}, "fields": [{"path": "metadata"}]}]}, "other"),
+    "a configuration": ({"configurations": ["fields.yaml"], "commonLabels": {"name": "counted"}}, "other"),
+    "a variable": ({}, "${NAME}"),
+}
+
+
+@pytest.mark.parametrize("way", RENAMINGS)
+def test_so_it_is_where_a_build_renames_a_resource(repo, monkeypatch, way):
+    estate, (listing, name) = Estate(random.Random(way), "flux"), RENAMINGS[way]
+    worker, renaming = workload(name, 6), json_patch("/metadata/name", "counted")
+    worker["spec"]["alias"] = "counted"
+    parent = estate.add_build("renamed", listing, worker=worker)
+    parent["spec"]["postBuild"] = {"substitute": {"NAME": "counted"}}
+    component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}
+    estate.files |= {
+        "renamed/patch.yaml": json.loads(renaming["patches"][0]["patch"]),
+        "renamed/part/kustomization.yaml": component | renaming,
+        "renamed/fields.yaml": {"commonLabels": [{"path": "metadata"}]},
+    }
+    pods = PODS | {"resource": ["Deployment/counted", *(estate.label(team, "web") for team in estate.teams)]}
+    estate.lay(repo, permit=PERMITS, invariants=[INVARIANTS[0] | {"ceiling": {"limit": 55, "sum": pods}}]).land()
+    fleets.edit_the_manifest(estate, estate.teams[0])
+    assert checked_both_ways(estate.lay(repo), monkeypatch).kinds == ["invariant"]
+
+
+def test_a_build_that_only_mentions_a_name_does_not_run(repo, builds):
+    estate = Estate(random.Random("mentions"), "flux")
+    watcher = workload("watcher")
+    watcher["metadata"]["annotations"] = {"watches": "counted"}
+    estate.add_build("counted", {}, worker=workload("counted"))
+    estate.add_build("watcher", json_patch("/spec/replicas", 3), worker=watcher)
+    ceiling = {"limit": 55, "sum": PODS | {"resource": ["Deployment/counted", estate.label(estate.teams[0], "web")]}}
+    estate.lay(repo, permit=PERMITS, invariants=[INVARIANTS[0] | {"ceiling": ceiling}]).land()
+    fleets.edit_the_manifest(estate, estate.teams[0])
+    assert estate.lay(repo).check().kinds == []
+    assert {"counted", "watcher"} & {build.folder for build in builds} == {"counted"}
+
+
 @seeds(4)
 def test_a_rate_counts_what_a_render_of_every_past_commit_would(repo, monkeypatch, seed):
     chance = random.Random(f"lazy history {seed}")
