@@ -93,7 +93,7 @@ class BuildInputs:
     patches: set[str] = field(default_factory=set)  # and what it names in any other way
     patch_files: set[str] = field(default_factory=set)  # of those, the ones that it applies as patches
     inline_patches: set[str] = field(default_factory=set)
-    keeps_names: bool = False  # if so, only a patch could alter the kind or the name of one of its `resources`
+    keeps_names: bool = False  # if so, only a patch or an affix alters the kind or the name of a resource
     secret_files: set[str] = field(default_factory=set)
     generated: set[str] = field(default_factory=set)  # the names that generators give
     links: dict[str, str] = field(default_factory=dict)  # a chart's local dependencies, put where Helm looks

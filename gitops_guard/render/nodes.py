@@ -14,16 +14,12 @@ from .inputs import BuildInputs, RenderFault, Stop
 from .output import Output
 from .plans import BlindSpot, Nothing, Plan
 from .sources import builder_of, controller_of
-from .written_names import written_names
+from .written_names import has_plain_resources, written_names
 
 Result = Output | RenderFault | BlindSpot
 # With these, kustomize can put together a word that no input spells.
 _COMPOSING_KEYS = ("nameprefix", "namesuffix", "replacements", "vars", "transformers", "generators")
 _COMPOSING = re.compile(rf"""\b(?:{"|".join(_COMPOSING_KEYS)})["']?\s*:""")
-# With these, a value goes from one resource to another, or a patch gives one another name or kind.
-_CROSSING = re.compile(
-    rb"(?i)replacements|vars|transformers|generators|allow(name|kind)change|(?<!\w)/(kind|metadata(?!/labels|/annot))"
-)
 # The `%s` of a `printf` is no part of the word after it.
 _WORD = re.compile(r"(?:%[a-z])?([A-Za-z]+)")
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
@@ -117,13 +113,10 @@ class Node:
     @cached_property
     def plain_resources(self) -> set[str]:
         """The files whose resources keep their kinds and names, and in which an edit to one alters no other."""
-        inputs, tree = self.inputs, self.plan.layout.tree
-        if inputs.needs_helm or inputs.remotes or self.plan.in_repository:
+        inputs = self.inputs
+        if inputs.remotes or self.plan.in_repository or not has_plain_resources(inputs, self.plan.layout):
             return set()
-        plain = inputs.resources - inputs.patches - self.plan.paths
-        tree.load(others := inputs.paths - plain)
-        texts = (tree.read(path) for path in others if (entry := tree.entry(path)) and entry.is_file)
-        return set() if any(_CROSSING.search(text) or may_hide_words(text) for text in texts) else plain
+        return inputs.resources - inputs.patches - self.plan.paths
 
     def spells(self, clauses: tuple[Clause, ...]) -> bool:
         if self.inputs.computes_names:

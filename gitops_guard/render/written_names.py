@@ -15,7 +15,7 @@ from .inputs import BuildInputs, Layout
 
 _KEYS_THAT_KEEP_NAMES = {
     *("apiversion", "kind", "metadata", "resources", "bases", "components", "sortoptions", "buildmetadata"),
-    *("namespace", "images", "replicas", "commonlabels", "commonannotations", "labels"),
+    *("namespace", "nameprefix", "namesuffix", "images", "replicas", "commonlabels", "commonannotations", "labels"),
     *("configmapgenerator", "secretgenerator", "generatoroptions"),
     *("patches", "patchesstrategicmerge", "patchesjson6902"),
 }
@@ -25,32 +25,39 @@ _PERMISSION = re.compile(r"allow(name|kind)change", re.IGNORECASE)
 
 
 def keeps_names(kustomization: dict[str, Any]) -> bool:
-    """Apart from what its patches hold. Its keys are in lower case."""
+    """But for a prefix or a suffix, and for what its patches hold. Its keys are in lower case."""
     # Under `fields`, a label can be written to any path.
     has_own_fields = any("fields" in folded(label) for label in as_list(kustomization.get("labels")))
     is_known = kustomization.keys() <= _KEYS_THAT_KEEP_NAMES
     return is_known and not has_own_fields and not _PERMISSION.search(repr(kustomization))
 
 
+def has_plain_resources(inputs: BuildInputs, layout: Layout) -> bool:
+    """Whether each resource keeps its kind and its name, but for a prefix or a suffix, and no value goes to another."""
+    files = _contents(inputs.patch_files, layout) if inputs.keeps_names else None
+    inline = [patch.encode(errors="replace") for patch in inputs.inline_patches]
+    return files is not None and all(layout.of_content(_is_harmless, patch) for patch in (*inline, *files))
+
+
 def written_names(inputs: BuildInputs, layout: Layout) -> list[str] | None:
-    """For each resource, a text with its kind and its name. None if only the build can tell."""
-    if not inputs.keeps_names:
-        return None
-    tree = layout.tree
-    entries = {path: tree.entry(path) for path in inputs.resources | inputs.patch_files}
-    contents = {path: tree.blobs.get(entry) for path, entry in entries.items() if entry and entry.is_file}
-    if len(contents) < len(entries):
-        return None
-    patches = [patch.encode(errors="replace") for patch in inputs.inline_patches]
-    patches += [contents[path] for path in inputs.patch_files]
-    if not all(layout.of_content(_is_harmless, patch) for patch in patches):
+    """For each resource, a text with its kind and its name as written. None if only the build can tell."""
+    files = _contents(inputs.resources, layout) if has_plain_resources(inputs, layout) else None
+    if files is None:
         return None
     names = [f"ConfigMap Secret {name}" for name in inputs.generated]
-    for path in inputs.resources:
-        if (of_file := layout.of_content(_names_in, contents[path])) is None:
+    for content in files:
+        if (of_file := layout.of_content(_names_in, content)) is None:
             return None
         names += of_file
     return names
+
+
+def _contents(paths: set[str], layout: Layout) -> list[bytes] | None:
+    """None if a file is missing. The build must then run, and fail."""
+    tree = layout.tree
+    tree.load(paths)
+    contents = [tree.blobs.get(entry) for entry in map(tree.entry, paths) if entry and entry.is_file]
+    return contents if len(contents) == len(paths) else None
 
 
 def _bodies(content: bytes) -> list[Any] | None:

@@ -214,6 +214,17 @@ def test_a_build_that_only_mentions_a_name_does_not_run(repo, builds):
     assert {"counted", "watcher"} & {build.folder for build in builds} == {"counted"}
 
 
+@pytest.mark.parametrize("way", ["a JSON patch with a word before its path", "a label"])
+def test_a_rate_counts_past_edits_to_a_resource_that_its_build_renames(repo, way):
+    estate, (listing, name) = Estate(random.Random(way), "flux"), RENAMINGS[way]
+    estate.add_build("renamed", listing, worker=(worker := workload(name)))
+    estate.lay(repo, permit=[PERMITS[0] | {"rate": {"max": 1, "per": "24h"}}]).land()
+    worker["spec"]["replicas"] = 3
+    estate.lay(repo).land(at="2026-12-25T01:00:00Z")
+    worker["spec"]["replicas"] = 4
+    assert estate.lay(repo).check().kinds == ["rate"]
+
+
 @seeds(4)
 def test_a_rate_counts_what_a_render_of_every_past_commit_would(repo, monkeypatch, seed):
     chance = random.Random(f"lazy history {seed}")
