@@ -12,21 +12,25 @@ import yaml_rs
 from .faults import MOST_LEVELS
 from .scalars import as_value, read_scalar
 
-# Where a key or a value may start. These characters stand inside texts too, where a match only costs time.
-_NODE_START = r"[\n\[{,:-][ ]*+"
-# Syntax that the two parsers read differently, under a character that it cannot do without.
-_DISPUTED_SYNTAX = {
-    "!": rf"{_NODE_START}!",  # a tag
-    "&": rf"{_NODE_START}&(?![A-Za-z0-9_-]++[ \n]++[^!?:#])",  # an anchor with an odd name, or before an odd node
-    "?": rf"{_NODE_START}\?",  # an explicit key
+# What the two parsers read differently at the start of a key or a value, under its first character.
+_DISPUTED_STARTS = {
+    "!": r"!",  # a tag
+    "?": r"\?",  # an explicit key
+    "&": r"&(?![A-Za-z0-9_-]++[ \n]++[^!?:#])",  # an anchor with an odd name, or before an odd node
+}
+# What they read differently anywhere.
+_DISPUTED_ANYWHERE = {
     "%": r"\n%",  # a directive
     "\\": r"\\u[dD][89a-fA-F]",  # half of a surrogate pair
 }
-_ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED_SYNTAX)))
+# The text before a key or a value, backwards. It stands inside texts too, where a match only costs time.
+_BEFORE_A_NODE = re.compile(r"""[ ]*+(?:[\n\[{,]|(?<=[ ])[:-]|:[ \n"'\]}]|.?\Z)""")
+_LOOK_BACK = 200
+_ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED_STARTS | _DISPUTED_ANYWHERE)))
 # Tabs, the characters that libyaml refuses, and those that only libyaml takes for a line break.
 _DISPUTED_CHARACTER = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)")
-_ALIAS = rf"{_NODE_START}\*"
+_ANCHOR, _ALIAS = r"&([A-Za-z0-9_-]+)", r"\*([A-Za-z0-9_-]+)"
 # Text whose brackets all close on their own line, at most two deep, around nothing but simple words.
 _WORDS = r"[\w ./,-]++|: "
 _SIMPLE_BRACKETS = re.compile(rf"(?:[^\[{{]++|[\[{{](?:{_WORDS}|[\[{{](?:{_WORDS})*+[\]}}])*+[\]}}])*+", re.ASCII)
@@ -50,7 +54,7 @@ def read_document(text: str) -> tuple[Any, int]:
     """The value that libyaml would give, and its number of nodes. The text ends with a line break. Raises Unsure."""
     text = _prepared(text)
     # Only libyaml's positions tell how much text an alias stands for.
-    if "&" in text and "*" in text and re.search(_ALIAS, text):
+    if "&" in text and set(re.findall(_ANCHOR, text)).intersection(re.findall(_ALIAS, text)):
         raise Unsure
     root = _load(text)
     nodes = _nodes(root)
@@ -98,7 +102,14 @@ def _has_disputed_syntax(text: str) -> bool:
         return False
     if re.search(_DISPUTED_CHARACTER, unusual):
         return True
-    return any(sign in unusual and re.search(pattern, text) for sign, pattern in _DISPUTED_SYNTAX.items())
+    if any(sign in unusual and re.search(pattern, text) for sign, pattern in _DISPUTED_ANYWHERE.items()):
+        return True
+    patterns = (pattern for sign, pattern in _DISPUTED_STARTS.items() if sign in unusual)
+    return any(_may_start_a_node(text, match.start()) for pattern in patterns for match in re.finditer(pattern, text))
+
+
+def _may_start_a_node(text: str, position: int) -> bool:
+    return bool(_BEFORE_A_NODE.match(text[max(0, position - _LOOK_BACK) : position][::-1]))
 
 
 def _alias_limits(text: str) -> yaml_rs.AliasLimits:
