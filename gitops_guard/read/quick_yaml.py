@@ -24,7 +24,7 @@ _DISPUTED_ANYWHERE = {
     "\\": r"\\u[dD][89a-fA-F]",  # half of a surrogate pair
 }
 # The text before a key or a value, backwards. It stands inside texts too, where a match only costs time.
-_BEFORE_A_NODE = re.compile(r"""[ ]*+(?:[\n\[{,]|(?<=[ ])[:-]|:[ \n"'\]}]|.?\Z)""")
+_BEFORE_A_NODE = re.compile(r"""[ ]*+(?:[\n,]|[\[{](?![\w$])|(?<=[ ])[:-]|:[ \n"'\]}]|.?\Z)""")
 _LOOK_BACK = 200
 _ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED_STARTS | _DISPUTED_ANYWHERE)))
 # Tabs, the characters that libyaml refuses, and those that only libyaml takes for a line break.

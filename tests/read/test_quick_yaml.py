@@ -37,6 +37,8 @@ DISPUTED = [
     "a: &x {b: *x}",
     "a: &x [1]\nb: *x",
     "a: [?b]",
+    'a: {"b":?c}',
+    "a:" + " " * 300 + "!!binary YQ==",
     "a: {b:}",
     "a: [|]",
     "a: {b\n  c: d}",
@@ -82,9 +84,9 @@ def left_to_libyaml(monkeypatch):
 
 
 def test_what_renderers_print_is_read_by_the_quick_parser(left_to_libyaml):
-    text = "---\n# Source: a\nscript: |\n  mode: 0644\n  test ! -f a && b\n"
+    text = "---\n# Source: a\nscript: |\n  mode: 0644\n  test ! -f a[?b]\n"
     text += 'long: a\n  b\nc: &c "é\\\n  \\ d"\ne: [f, "no"]\n'
-    body = {"script": "mode: 0644\ntest ! -f a && b\n", "long": "a b", "c": "é d", "e": ["f", "no"]}
+    body = {"script": "mode: 0644\ntest ! -f a[?b]\n", "long": "a b", "c": "é d", "e": ["f", "no"]}
     assert kubeyaml.parse_yaml(text * 12_000).roots == [body] * 12_000
     assert left_to_libyaml == []
 
