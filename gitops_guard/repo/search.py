@@ -37,7 +37,8 @@ class TextSearch:
         if not clauses or self._syntax.disguises is None:
             return self._spelled[()]
         if clauses not in self._found:
-            found = sorted(self._disguised.union(self._spelling(clauses)))
+            anywhere = tuple(tuple(word._replace(key="") for word in clause) for clause in clauses)
+            found = sorted(self._disguised.union(self._spelling(anywhere)))
             for clause in clauses:
                 if found and any(all(word.key == key for word in clause) for key in self._keys):
                     found = list(self._holding_at_key(found, clause))
@@ -68,16 +69,12 @@ class TextSearch:
 
     def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> list[int]:
         texts = self._texts
-        found = []
-        expression = None
-        for index in among:
-            text = texts[index].lower() if any_case else texts[index]
-            # `find` covers ground faster than an expression, so it leads the way.
-            if (position := text.find(start)) >= 0:
-                expression = expression or re.compile(pattern)
-                if expression.search(text, position):
-                    found.append(index)
-        return found
+        # `find` covers ground faster than an expression, so it leads the way.
+        found = [index for index in among if (texts[index].lower() if any_case else texts[index]).find(start) >= 0]
+        if not found or pattern == re.escape(start):
+            return found
+        search = re.compile(pattern).search
+        return [index for index in found if search(texts[index].lower() if any_case else texts[index])]
 
 
 def _patterns(clause: Clause) -> Iterator[tuple[bytes, bytes, bool]]:
@@ -88,8 +85,9 @@ def _patterns(clause: Clause) -> Iterator[tuple[bytes, bytes, bool]]:
     for (any_case, _), words in alike.items():
         texts = sorted(word.text for word in words)
         start = texts[0][: shared_length(texts[0], texts[-1])]
-        ends = (re.escape(word.text[len(start) :]) + ("(?![A-Za-z0-9_-])" if word.whole else "") for word in words)
-        yield start.encode(), f"{re.escape(start)}(?:{'|'.join(ends)})".encode(), any_case
+        ends = [re.escape(word.text[len(start) :]) + ("(?![A-Za-z0-9_-])" if word.whole else "") for word in words]
+        rest = f"(?:{'|'.join(ends)})" if all(ends) else ""
+        yield start.encode(), (re.escape(start) + rest).encode(), any_case
 
 
 class WordSearch:
