@@ -31,9 +31,7 @@ _ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED
 _DISPUTED_CHARACTER = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)")
 _ANCHOR, _ALIAS = r"&([A-Za-z0-9_-]+)", r"\*([A-Za-z0-9_-]+)"
-# Text whose brackets all close on their own line, at most two deep, around nothing but simple words.
-_WORDS = r"[\w ./,-]++|: "
-_SIMPLE_BRACKETS = re.compile(rf"(?:[^\[{{]++|[\[{{](?:{_WORDS}|[\[{{](?:{_WORDS})*+[\]}}])*+[\]}}])*+", re.ASCII)
+_FLOW_COLLECTION = re.compile(r"[\[{][^\]}]")
 # What may be a number, or a boolean of the older YAML, and stands without quotes.
 _BARE_WORD = re.compile(
     r"[-+._0-9yYnNoO](?<=[ \n\[{,:].)(?:(?<=[-+._0-9])[\w.+-]*+|(?i:es|o|n|ff)?)(?=[ ]*+[\n#,:\]}])", re.ASCII
@@ -62,7 +60,7 @@ def read_document(text: str) -> tuple[Any, int]:
     if misreadings and any(repr(node) in misreadings for node in nodes if type(node) not in (dict, list)):
         raise Unsure
     # Between brackets, YAML 1.2 allows much that libyaml refuses, such as a key on two lines.
-    if not _SIMPLE_BRACKETS.fullmatch(text) and not _is_valid_for_libyaml(text):
+    if _FLOW_COLLECTION.search(text) and not _is_valid_for_libyaml(text):
         raise Unsure
     return root, len(nodes)
 
@@ -70,7 +68,7 @@ def read_document(text: str) -> tuple[Any, int]:
 def read_outline(text: str) -> Any:
     """The document's maps, lists and texts as libyaml would give them, if libyaml accepts it. Raises Unsure.
 
-    This is for a search, and takes half the time. Numbers and booleans may be wrong, and `<<` is a key like any other.
+    This is for a search. Numbers and booleans may be wrong, and `<<` is a key like any other.
     """
     return _load(_prepared(text))
 

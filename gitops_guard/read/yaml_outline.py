@@ -109,7 +109,7 @@ class _Builder:
     """Makes the nodes of one document, which starts at `offset` in the file's text."""
 
     def __init__(self, text: str, offset: int, is_json: bool) -> None:
-        # Importing PyYAML takes a tenth of a small check, and a file that is written anew has no need of it.
+        # A file that is written anew has no need of PyYAML, and is spared its import.
         import yaml
 
         try:
