@@ -246,7 +246,6 @@ class TreeComparison:
             also_touched=[*diff.also_touched, *(doc for change in in_broken_files for doc in change.docs)],
             hidden=[(old, new) for old, new in self._hidden if is_on(old.file or "", self.tree.base)],
             lost=[*diff.lost, *self._lost],
-            edited_files=self.files.keys(),
         )
 
     def _with_the_cluster(self, name: str | None) -> list[Change]:

@@ -50,7 +50,6 @@ class EnvironmentDiff:
     idle: Sequence[IdleEdit] = ()
     chart_keys: Mapping[Place, str] = field(default_factory=dict)  # the values that set a new autoscaler's limits
     sync: SyncAccount = field(default_factory=SyncAccount)  # its deletions are among `implied` too
-    edited_files: Set[str] = frozenset()  # also where only its comments differ
     is_outside_environments: bool = False  # the policy names environments, and these files are in none of them
 
     def __post_init__(self) -> None:

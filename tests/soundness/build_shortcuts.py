@@ -7,7 +7,6 @@ from gitops_guard.render.flux.substitution import PostBuild
 from gitops_guard.render.inputs import Layout
 from gitops_guard.render.kustomize_program import KustomizeProgram
 from gitops_guard.render.nodes import Node
-from gitops_guard.rules.invariants.totals.sums import Sum
 
 _work_out = rendering.work_out
 
@@ -31,7 +30,6 @@ SHORTCUTS = {
     "a past edit to a plain resource is not rendered": (local_edits, "edited_in_place", lambda files, blobs: []),
     "kustomize gets a small schema": (KustomizeProgram, "_has_known_schema", lambda program: False),
     "plans share what they read in a file": (Layout, "of_content", lambda layout, work, content: work(content)),
-    "a total keeps the parts that the change leaves alone": (Sum, "unaffected_parts", lambda total, diff: {}),
     "a name is searched for, and not looked up among all": (states, "_SEARCHES_BEFORE_INDEX", 0),
 }
 

@@ -37,7 +37,7 @@ class TotalAssessment(Assessment[Formula]):
 
     def measure(self) -> None:
         self.base = Sum(self.rule, self.counting(), self.before)
-        self.proposed = Sum(self.rule, self.counting(), self.after, self.base, self.diff)
+        self.proposed = Sum(self.rule, self.counting(), self.after)
         self.subjects = [part.doc for side in (self.proposed, self.base) for part in side.parts if part.found]
         self._last_trial: dict[Part, tuple[Mapping[Doc, Doc], Part]] = {}
         self._note_losses()
@@ -206,7 +206,7 @@ class TotalAssessment(Assessment[Formula]):
         now = {(id(part.term), part.doc.key): part for part in self.proposed.parts}
         for old in self.base.parts:
             new = now.get((id(old.term), old.doc.key))
-            if new is old or not old.found or not (stays := new.doc if new else self._still_selected(old)):
+            if not old.found or not (stays := new.doc if new else self._still_selected(old)):
                 continue
             if lost := _lost(old, new.found if new else [], stays):
                 cause = f"{old.doc.label} loses {lost.name}, and what it would use instead is not known"

@@ -6,8 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
-from ....kube.workloads import SCALING_KINDS, beside, preferring
-from ....model.comparisons import EnvironmentDiff
+from ....kube.workloads import beside, preferring
 from ....model.documents import Doc, Place
 from ....model.selectors import Selector
 from ....model.states import State
@@ -79,24 +78,15 @@ class Part:
 
 
 class Sum:
-    def __init__(
-        self,
-        formula: Formula,
-        counting: Counting,
-        reader: Reader,
-        known: "Sum | None" = None,
-        diff: EnvironmentDiff | None = None,
-    ) -> None:
-        """With `known`, the parts of the other side that cannot differ are not worked out again."""
+    def __init__(self, formula: Formula, counting: Counting, reader: Reader) -> None:
         self.formula, self.counting = formula, counting
         self.parts: list[Part] = []
-        reusable = known.unaffected_parts(diff) if known and diff else {}
         for term in formula.terms:
             selector = term.value.selector if isinstance(term.value, Reference) else None
             if not selector or not selector.applies_in(reader.state.environment):
                 continue
             docs = reader.state.select(selector, clauses_for(term.value, term.each))
-            parts = [reusable.get((id(term), doc)) or Part(reader.state, term, doc, counting) for doc in docs]
+            parts = [Part(reader.state, term, doc, counting) for doc in docs]
             if not any(part.found for part in parts):
                 reader.finds_nothing(f"{term.value.target or term.each} in {selector}")
             self.parts += parts
@@ -115,18 +105,6 @@ class Sum:
         reader.absorb(self.limit_reader)
         if self.limit and not all(self.limit.amount.comparable(line.amount) for line in self.lines):
             reader.give_up("it mixes durations with other amounts", self.limit.found.place, "give every value a unit")
-
-    def unaffected_parts(self, diff: EnvironmentDiff) -> dict[tuple[int, Doc], Part]:
-        """The parts that read no edited file, unless a ConfigMap, Secret or autoscaler changed."""
-        if diff.touched_kinds & {"ConfigMap", "Secret", *SCALING_KINDS}:
-            return {}
-        # An edited file is parsed again, so even its unchanged documents are other objects on the proposed side.
-        edited = diff.edited_files
-        return {
-            (id(part.term), part.doc): part
-            for part in self.parts
-            if _is_self_contained(part.term) and not any(place.doc.file in edited for place in part.reader.reads)
-        }
 
     @cached_property
     def readers_of(self) -> dict[Doc, list[Part]]:
@@ -166,15 +144,6 @@ def _line(reader: Reader, term: Term, found: Found, doc: Doc | None) -> Line | N
         return Line(found, Amount(0), [], doc, is_unlimited=True)
     amount = reader.amount(found)
     return Line(found, amount, [], doc) if amount else None
-
-
-def _is_self_contained(term: Term) -> bool:
-    def is_local(part: Any) -> bool:
-        if isinstance(part, Reference):
-            return part.selector is None and is_local(part.default)
-        return not isinstance(part, Pods) or part.of is None
-
-    return is_local(term.value.default) and all(map(is_local, term.times))
 
 
 def _factors(reader: Reader, term: Term, doc: Doc, base: Path, counting: Counting) -> list[Factor] | None:
