@@ -63,8 +63,7 @@ def a_parent_inside_a_build(estate):
     namespace = "flux-system" if estate.is_flux else "argocd"
     estate.add_build("outer", {"resources": ["inner.yaml"]}, namespace=namespace)
     estate.add_build("inner", {}, parents="outer", worker=workload("worker"))
-    if estate.chance.random() < 0.5:
-        estate.texts["outer/inner.yaml"] = with_escapes("kustomize.toolkit" if estate.is_flux else "argoproj")
+    estate.texts["outer/inner.yaml"] = with_escapes("kustomize.toolkit" if estate.is_flux else "argoproj")
     return lambda changed: changed.files["inner/worker.yaml"]["spec"].update(replicas=8)
 
 
@@ -102,6 +101,15 @@ def variables_from_another_build(estate):
     return edit
 
 
+def variables_that_the_change_leaves_alone(estate):
+    if not estate.is_flux:
+        return a_workload_that_no_file_spells(estate)
+    estate.add_build("settings", {}, namespace="flux-system", all=resource("ConfigMap", "settings", data={"SIZE": "6"}))
+    parent = estate.add_build("sized", {}, worker=workload("sized", "${SIZE}"))
+    parent["spec"]["postBuild"] = {"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]}
+    return lambda changed: fleets.edit_the_manifest(changed, estate.teams[1])
+
+
 def a_chart_that_asks_for_an_api(estate):
     replicas = '{{ if .Capabilities.APIVersions.Has "example.com/v1" }}9{{ else }}1{{ end }}'
     estate.files |= {"chart/Chart.yaml": CHART, "chart/templates/all.yaml": workload("charted", "REPLICAS")}
@@ -126,6 +134,7 @@ TRAPS = (
     an_autoscaler_in_another_build,
     a_workload_that_no_file_spells,
     variables_from_another_build,
+    variables_that_the_change_leaves_alone,
     a_chart_that_asks_for_an_api,
 )
 
