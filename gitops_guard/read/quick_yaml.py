@@ -7,10 +7,9 @@ import re
 from functools import lru_cache
 from typing import Any
 
-import yaml_rs
-
 from .faults import MOST_LEVELS
 from .scalars import as_value, read_scalar
+from .yaml_rs_memory import IS_MEMORY_LIMITED, yaml_rs
 
 # What the two parsers read differently at the start of a key or a value, under its first character.
 _DISPUTED_STARTS = {
@@ -79,7 +78,7 @@ def _prepared(text: str) -> str:
 
 
 def _load(text: str) -> Any:
-    if _has_disputed_syntax(text):
+    if IS_MEMORY_LIMITED or _has_disputed_syntax(text):
         raise Unsure
     if len(text) > _LONGEST_HARMLESS and any(re.search(danger, text) for danger in _DANGERS):
         raise Unsure

@@ -127,3 +127,18 @@ print("done")
 def test_hostile_text_does_not_end_the_process():
     done = subprocess.run([sys.executable, "-c", HOSTILE], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, "done\n", "")
+
+
+UNDER_A_LIMIT = """
+import os, resource
+resource.setrlimit(resource.RLIMIT_DATA, (1200 << 20, 1200 << 20))
+from gitops_guard.read import kubeyaml, quick_yaml
+
+quick_yaml.yaml_rs.loads = None
+print(len(bytes(800 << 20)) >> 20, kubeyaml.parse_yaml("a: b").roots, "MIMALLOC_ARENA_RESERVE" in os.environ)
+"""
+
+
+def test_under_a_limit_on_memory_the_quick_parser_neither_runs_nor_uses_it_up():
+    done = subprocess.run([sys.executable, "-c", UNDER_A_LIMIT], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("800 [{'a': 'b'}] False\n", "")
