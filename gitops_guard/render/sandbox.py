@@ -3,9 +3,9 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError, Future, wait
-from threading import Event, Lock, Thread
+from threading import Event, Thread
 from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import MissingProgram
@@ -22,8 +22,6 @@ _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRE
 _PROTOCOLS = "GIT_ALLOW_PROTOCOL"
 _SMALL_INPUTS = 256 * 1024
 _Result = TypeVar("_Result")
-_answers: dict[Hashable, bytes] = {}
-_asking = Lock()
 
 # Each file's mode and content.
 FileContents = dict[str, tuple[str, bytes]]
@@ -95,13 +93,8 @@ class Sandbox:
             self._seconds_left = deadline - time.monotonic()
 
     def ask(self, command: list[str]) -> bytes:
-        """As `run`, for a question about a program itself. It is asked once for the program's file as it stands."""
-        path = shutil.which(command[0], path=self.env.get("PATH")) or command[0]
-        status = os.stat(path)
-        with _asking:
-            if (question := (path, status.st_ino, status.st_ctime_ns, *command)) not in _answers:
-                _answers[question] = self.run(command)
-        return _answers[question]
+        """As `run`, for a question about a program itself, which is asked once for all builds."""
+        return self._versions.answer_to(tuple(command), lambda: self.run(command))
 
     def pause(self, seconds: float) -> None:
         """It ends early if the check is stopped."""

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from threading import Lock
 
@@ -34,6 +34,7 @@ class Versions:
         self._running = ExitStack()
         self._answers: dict[str, str | None] = {}  # None where none came in time
         self._files: dict[str, str] = {}
+        self._other_answers: dict[tuple[str, ...], bytes] = {}
         self._lock = Lock()
 
     def ask(self, program: str, path: str, env: Mapping[str, str]) -> None:
@@ -49,6 +50,13 @@ class Versions:
                 self._asked[program] = self._running.enter_context(asking)
             except OSError as error:
                 raise cannot_start(program, error) from None
+
+    def answer_to(self, question: tuple[str, ...], ask: Callable[[], bytes]) -> bytes:
+        """For what else a build must know of a program, such as its flags."""
+        with self._lock:
+            if question not in self._other_answers:
+                self._other_answers[question] = ask()
+            return self._other_answers[question]
 
     def identity_of(self, program: str) -> str | None:
         """After `collect`. A shim keeps its file while the version changes, and a build from source may name none."""
