@@ -5,8 +5,7 @@ from pathlib import Path
 from benchmarks.measure import Command, Table, costs
 from benchmarks.repositories import PERMIT_POOLS, POLICY, build, deployment, git
 
-# Both files are past 1 MiB, so the same parser reads them.
-_SIZES = (2_000, 20_000)
+_SIZES = (1_000, 10_000)
 _POOL, _LOG_LEVEL = 'value: "10"', "value: info"
 # The options, and a refused edit with the documents that get it: one in so many. A repair moves at most 200 values.
 _WORK = {
