@@ -169,9 +169,9 @@ def digest_of_code() -> str | None:
     digest = sha256(ascii((sys.version, _installed_libraries())).encode())
     try:
         for path in _files_below(package):
-            with open(path, "rb", buffering=0) as file:
-                content = file.read()
-            digest.update(b"%a %d\n%b" % (path[len(package) :], len(content), content))
+            # Any write alters a file's ctime, and no program can set it back.
+            status = os.stat(path)
+            digest.update(b"%a %d %d %d\n" % (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     except OSError:
         return None
     return digest.hexdigest()

@@ -137,6 +137,7 @@ class Layout:
         self.tree = tree
         self._list_paths = list_paths or (lambda: sorted(tree.entries))
         self.cache: dict[Hashable, Any] = {}  # for what is worked out from the whole tree
+        self._has_links: bool | None = None
         self._by_content = _BY_CONTENT.setdefault(tree.blobs, {})
 
     def of_content(self, work: Callable[[bytes], _Result], content: bytes) -> _Result:
@@ -152,10 +153,19 @@ class Layout:
     def _paths(self) -> list[str]:
         return self._list_paths()
 
+    def has_links(self) -> bool:
+        """Or submodules. Without either, a path needs no look at each of its steps."""
+        if self._has_links is None:
+            self._has_links = not all(entry.is_file for entry in self.tree.entries.values())
+        return self._has_links
+
     def with_files(self, files: Mapping[str, bytes | Entry]) -> "Layout":
         entries: Edits = {path: self.tree.blobs.add(e) if isinstance(e, bytes) else e for path, e in files.items()}
         added = [path for path in entries if not self.tree.entry(path)]
-        return Layout(EditedTree(self.tree, entries), lambda: sorted([*self._paths, *added]) if added else self._paths)
+        tree = EditedTree(self.tree, entries)
+        edited = Layout(tree, lambda: sorted([*self._paths, *added]) if added else self._paths)
+        edited._has_links = self.has_links() or not all(entry and entry.is_file for entry in entries.values())
+        return edited
 
     def with_only(self, entries: dict[str, Entry]) -> "Layout":
         return Layout(Tree(self.tree.blobs, lambda: entries))
@@ -183,9 +193,12 @@ class InputFinder:
             self.inputs.remotes.append(Remote("source", written, named_in))
             return None
         outside = posixpath.isabs(written) or "file://" in written.lower() or bool(_OUTSIDE_ON_WINDOWS.match(written))
-        done: list[str] = []
         # Tools tidy the path as text first, and only then follow its links.
-        pending = posixpath.normpath(posixpath.join(folder, written)).split("/")
+        tidy = posixpath.normpath(posixpath.join(folder, written))
+        if not (outside or tidy.startswith((".", "/")) or self.layout.has_links()):
+            return tidy
+        done: list[str] = []
+        pending = tidy.split("/")
         links = 0
         while pending and not outside:
             part = pending.pop(0)

@@ -51,7 +51,9 @@ class KustomizeBuilder(Builder[Kustomize]):
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
             flags += program.capability_flags(build.capabilities) if build.capabilities else []
         link_dependencies(inputs, sandbox)
-        contents = [content for _mode, content in sandbox.files.values()] if _may_swap_schema(build, inputs) else None
+        # A generator's files are data, in which no comment counts.
+        merged = sandbox.files.keys() & (inputs.resources | inputs.patch_files)
+        contents = [sandbox.files[path][1] for path in merged] if _may_swap_schema(build, inputs) else None
         try:
             return program.build(sandbox.path(build.folder), flags, contents)
         except Failed as error:

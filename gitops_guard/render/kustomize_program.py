@@ -41,11 +41,11 @@ class KustomizeProgram:
             raise MissingProgram("kustomize", cause, cure)
         return flags
 
-    def build(self, folder: str, flags: list[str], all_inputs: Iterable[bytes] | None) -> bytes:
-        """`all_inputs` are the contents of its files. With None, kustomize keeps its own schema."""
+    def build(self, folder: str, flags: list[str], manifests: Iterable[bytes] | None) -> bytes:
+        """`manifests` are the contents of its resources and patches. With None, kustomize keeps its own schema."""
         # Every path has been checked, and nothing but the inputs is there to be read.
         command = [*self._command, "--load-restrictor=LoadRestrictionsNone", *flags, folder]
-        is_quick = all_inputs is not None and not any(map(may_refer_to_schema, all_inputs)) and self._has_known_schema()
+        is_quick = manifests is not None and not any(map(may_refer_to_schema, manifests)) and self._has_known_schema()
         output = (is_quick and self._with_small_schema(command, folder)) or self._sandbox.run(command)
         # A kustomization may well yield nothing. One that must yield something then shows whether the program works.
         sample = output or self._probe()

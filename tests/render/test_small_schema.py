@@ -86,9 +86,10 @@ def test_so_may_one_in_an_inline_patch_that_an_escape_hides(app):
     assert b"name: old" in built(app)[0]
 
 
-def test_a_script_among_the_inputs_does_not_keep_it_away(app):
-    app.write("app/run.sh", "#!/bin/sh\ncurl --silent \\\n  example.com\n")
-    assert built(app.append("app/kustomization.yaml", "configMapGenerator: [{name: run, files: [run.sh]}]\n"))[1]
+@pytest.mark.parametrize("content", [b"curl --silent \\\n  example.com\n", b"\x89PNG\0", b'{"$ref": "#/panel"}'])
+def test_a_generators_file_does_not_keep_it_away(app, content):
+    app.write("app/data", content).append("app/kustomization.yaml", "configMapGenerator: [{name: a, files: [data]}]\n")
+    assert built(app)[1]
 
 
 def test_a_kustomization_that_is_also_data_is_not_edited(app):

@@ -19,7 +19,6 @@ from .helm_release import release_build
 from .ignore import without_ignored
 from .instance import instance_build
 from .kustomization import kustomization_build, manifests_in
-from .resource_set import resource_set_plans
 from .sources import artifact_of, below_root, first_repository, own_addresses, start_in
 from .start import start_of
 from .substitution import IN_CLUSTER, cluster_of, post_build
@@ -38,6 +37,9 @@ class FluxController(Controller[Flux]):
     def children(self, source: Flux, doc: Doc, view: View) -> list[Plan]:
         view = replace(view, git=source.git, first_folder=source.path)
         if doc.kind == "ResourceSet":
+            # Few clusters have one, and the others are spared the import.
+            from .resource_set import resource_set_plans
+
             plans = resource_set_plans(doc, view)
         else:
             plans = [Plan(None, view.layout).made_by(partial(_build, source, doc, view))]
