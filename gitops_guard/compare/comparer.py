@@ -1,7 +1,10 @@
 """From two trees to the changes in each environment."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from importlib import import_module
+from threading import Timer
 from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
@@ -20,6 +23,10 @@ if TYPE_CHECKING:
     from ..render.renderer import Renderer, RenderProgress
     from .graph_pair import GraphPair
     from .sparing.spared import Spared
+
+
+# Until about then the check is busy planning, and a second thread would only take turns with it.
+_PLANNING_SECONDS = 0.1
 
 
 class Comparer:
@@ -106,6 +113,7 @@ class Comparer:
         pairs = [
             GraphPair(old._replace(remote=remote, mirrors=mirrors), new, tree, self.renderer) for old, new in rendered
         ]
+        _import_while_builds_run()
         try:
             self.renderer.settle([graph for pair in pairs for graph in (pair.old, pair.new)])
         except MissingProgram as missing:
@@ -114,6 +122,22 @@ class Comparer:
             for pair in (pair for pair in pairs if pair.has_children):
                 pair.missing_program = missing
         return {pair.name: pair for pair in pairs}
+
+
+@cache
+def _import_while_builds_run() -> None:
+    """A check waits idle for its first builds. A thread uses that time to import the code that reads their output."""
+
+    def load() -> None:
+        # Whoever needs a module imports it again, and reports any failure.
+        with suppress(Exception):
+            for name in ("..read.libyaml", ".rendering"):
+                import_module(name, __package__)
+
+    with suppress(RuntimeError):
+        timer = Timer(_PLANNING_SECONDS, load)
+        timer.daemon = True
+        timer.start()
 
 
 def _spared(

@@ -82,7 +82,8 @@ class Runner:
 
     def run(self, tasks: Mapping[Hashable, Task], has_downloads: bool) -> dict[Hashable, Any]:
         """Each task's result, or why it is Blind or has Failed. Raises MachineFault and MissingProgram."""
-        pool, stop = ThreadPoolExecutor(max(usable_cores(), _DOWNLOADS_AT_ONCE * has_downloads)), Event()
+        # One more than the cores, since a worker leaves its core idle while it waits for its turn in Python.
+        pool, stop = ThreadPoolExecutor(max(usable_cores() + 1, _DOWNLOADS_AT_ONCE * has_downloads)), Event()
         results: dict[Hashable, Any] = {}
         try:
             running = {pool.submit(self._result_of, task, stop): key for key, task in tasks.items()}
