@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -145,9 +145,15 @@ class Layout:
 
         All callers get the same result, and must not alter it.
         """
-        if (work, content) not in self._by_content:
-            self._by_content[work, content] = work(content)
-        return cast(_Result, self._by_content[work, content])
+        return self.once((work, content), partial(work, content))
+
+    def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        """As `of_content`, for any work whose key holds all that decides it. Its result must not refer to a tree."""
+        try:
+            return cast(_Result, self._by_content[key])
+        except KeyError:
+            result = self._by_content[key] = work()
+            return result
 
     @cached_property
     def _paths(self) -> list[str]:

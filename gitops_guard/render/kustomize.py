@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 from ..errors import MissingProgram
@@ -19,6 +20,7 @@ from ..read.kustomization import (
     secret_files,
     texts,
 )
+from ..repo.trees import Entry
 from ..values.data import map_at, text_of
 from .argocd.build_options import Needs, stops_under
 from .blame import nonsense_from
@@ -93,15 +95,35 @@ def may_hold_charts(folder: str, layout: Layout) -> bool:
     return inputs.needs_helm or bool(inputs.remotes)
 
 
-def _walk_from(folder: str, layout: Layout) -> "_Walk":
+class _Walked(NamedTuple):
+    inputs: BuildInputs
+    needs: Needs
+    entries: dict[str, Entry | None]  # of the paths that the walk looked at
+
+
+def _walk_from(folder: str, layout: Layout) -> _Walked:
     """A plan may ask what a kustomization reads before its build does, so the answer is kept."""
     key = ("kustomization", folder)
     if key not in layout.cache:
-        walk = _Walk(layout)
-        if (root := walk.resolve("", folder, None)) is not None:
-            walk.kustomization(root, plugins_of=None, depth=0)
-        layout.cache[key] = walk
-    return cast(_Walk, layout.cache[key])
+        layout.cache[key] = _walked_in_any_tree(folder, layout)
+    return cast(_Walked, layout.cache[key])
+
+
+def _walked_in_any_tree(folder: str, layout: Layout) -> _Walked:
+    """Where it meets no link and no chart, a walk depends only on the paths that it looks at."""
+    if layout.has_links():
+        return _walk(folder, layout)
+    own_files = tuple(layout.tree.entry(posixpath.join(folder, name)) for name in NAMES)
+    first = layout.once(("walk", folder, own_files), partial(_walk, folder, layout))
+    is_same = all(layout.tree.entry(path) == entry for path, entry in first.entries.items())
+    return first if is_same and not first.inputs.needs_helm else _walk(folder, layout)
+
+
+def _walk(folder: str, layout: Layout) -> _Walked:
+    walk = _Walk(layout)
+    if (root := walk.resolve("", folder, None)) is not None:
+        walk.kustomization(root, plugins_of=None, depth=0)
+    return _Walked(walk.inputs, walk.needs, {path: layout.tree.entry(path) for path in walk.inputs.paths})
 
 
 class _Config(NamedTuple):

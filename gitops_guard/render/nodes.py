@@ -1,9 +1,10 @@
 """One build in an environment's graph."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TypeVar
 
 from ..model.documents import Doc
 from ..read.files import decode
@@ -17,6 +18,7 @@ from .sources import builder_of, controller_of
 from .written_names import has_plain_resources, written_names
 
 Result = Output | RenderFault | BlindSpot
+_Fact = TypeVar("_Fact")
 # With these, kustomize can put together a word that no input spells.
 _COMPOSING_KEYS = ("nameprefix", "namesuffix", "replacements", "vars", "transformers", "generators")
 _COMPOSING = re.compile(rf"""\b(?:{"|".join(_COMPOSING_KEYS)})["']?\s*:""")
@@ -77,6 +79,13 @@ class Node:
     @cached_property
     def text(self) -> str:
         """All that it is made from, for a word search that spares running it."""
+        return self._on_both_sides(Node._text)
+
+    def _on_both_sides(self, work: Callable[["Node"], _Fact]) -> _Fact:
+        """For what its files and its finish decide. Most builds are the same before and after a change."""
+        return self.plan.layout.once((work, self.run_key, self.plan.finish), partial(work, self))
+
+    def _text(self) -> str:
         generated = "ConfigMap Secret" if self.inputs.generated else ""
         return self.plan.finish.spelled("\n".join([*self.texts, repr(self.plan.build), generated, *self.inputs.paths]))
 
@@ -104,6 +113,9 @@ class Node:
     @cached_property
     def is_literal(self) -> bool:
         """Whether each word of its output stands in its `text`."""
+        return self._on_both_sides(Node._is_literal)
+
+    def _is_literal(self) -> bool:
         if self.inputs.needs_helm or self.inputs.remotes or may_hide_words(self.text.encode(errors="replace")):
             return False
         folded = self.text.casefold()
@@ -126,11 +138,9 @@ class Node:
     def may_yield_named(self, clauses: tuple[Clause, ...]) -> bool:
         """Whether one resource of its own output may meet those of the clauses that are about a kind or a name."""
         about_names = [clause for clause in clauses if all(word.key for word in clause)]
-        if not about_names or self._written_names is None:
-            return True
-        return any(meets(text, about_names) for text in self._written_names)
+        names = self._on_both_sides(Node._written_names) if about_names else None
+        return names is None or any(meets(text, about_names) for text in names)
 
-    @cached_property
     def _written_names(self) -> list[str] | None:
         names = written_names(self.inputs, self.plan.layout) if self.is_literal else None
         # The empty one is for a resource that the controller adds.
