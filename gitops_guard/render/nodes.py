@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from ..model.documents import Doc
+from ..read.decoding import is_utf16
 from ..read.files import decode
 from ..repo.search import may_hide_words
 from ..values.words import KIND, Clause, meets
@@ -73,8 +74,17 @@ class Node:
         """Of its files, and of those in its archives."""
         layout, tree = self.plan.layout, self.plan.layout.tree
         tree.load(self.inputs.paths)
-        contents = (tree.blobs.get(entry) for entry in map(tree.entry, self.inputs.paths) if entry and entry.is_file)
+        files = {path: tree.read(path) for path in self.inputs.paths if (entry := tree.entry(path)) and entry.is_file}
+        contents = (content for path, content in files.items() if not self._is_binary_data(path, content))
         return [text for content in contents for text in layout.of_content(texts_in, content)]
+
+    def _is_binary_data(self, path: str, content: bytes) -> bool:
+        """Such as an icon. A ConfigMap gets it as `binaryData`, where it spells no word and no controller reads it."""
+        inputs = self.inputs
+        is_of_config_map = inputs.keeps_names and path in inputs.patches and path not in inputs.secret_files
+        if not is_of_config_map or path in inputs.patch_files or path in inputs.resources or is_utf16(content):
+            return False
+        return content.decode(errors="ignore").encode() != content
 
     @cached_property
     def text(self) -> str:

@@ -210,12 +210,14 @@ def test_so_it_is_where_a_build_renames_a_resource(repo, monkeypatch, way):
     assert checked_both_ways(estate.lay(repo), monkeypatch).kinds == ["invariant"]
 
 
-def test_a_build_that_only_mentions_a_name_does_not_run(repo, builds):
+def test_a_build_that_only_mentions_a_name_does_not_run_though_it_has_an_icon(repo, builds):
     estate = Estate(random.Random("mentions"), "flux")
     watcher = workload("watcher")
     watcher["metadata"]["annotations"] = {"watches": "counted"}
     estate.add_build("counted", {}, worker=workload("counted"))
-    estate.add_build("watcher", json_patch("/spec/replicas", 3), worker=watcher)
+    icons = {"configMapGenerator": [{"name": "icons", "files": ["icon.png"]}]}
+    estate.add_build("watcher", json_patch("/spec/replicas", 3) | icons, worker=watcher)
+    repo.write("watcher/icon.png", b"\x89PNG\0\0!!")
     ceiling = {"limit": 55, "sum": PODS | {"resource": ["Deployment/counted", estate.label(estate.teams[0], "web")]}}
     estate.lay(repo, permit=PERMITS, invariants=[INVARIANTS[0] | {"ceiling": ceiling}]).land()
     fleets.edit_the_manifest(estate, estate.teams[0])
