@@ -140,12 +140,18 @@ def test_it_never_wraps(shop, terminal):
 
 
 def test_ctrl_c_erases_it(shop, terminal):
-    terminal.hold("git")
+    # The kernel sends the signal before it drops pending output and echoes `^C`, so the guard may be first.
+    modes = termios.tcgetattr(terminal.device)
+    modes[3] |= termios.NOFLSH
+    termios.tcsetattr(terminal.device, termios.TCSANOW, modes)
+    # Here the line is due at once, so it may show before the command has begun. git tells when it has.
+    terminal.hold("git", before="printf begun >/dev/tty")
     with terminal.running("check") as process:
+        terminal.until("begun")
         terminal.until(STATUS)
         os.write(terminal.screen, b"\x03")
         process.wait(120)
-    assert (process.returncode, terminal.left_on_screen.strip()) == (130, "")
+    assert (process.returncode, terminal.left_on_screen.strip().removesuffix("^C")) == (130, "")
 
 
 @pytest.mark.parametrize(
