@@ -10,6 +10,7 @@ import click
 
 from .commands.process import cleaning_up_on_signals, set_up_streams
 from .commands.status_line import STATUS
+from .policy.validating_process import VALIDATING_PROCESS
 
 # Each is a module in commands/, imported only when it is called. Beside it stands what the status line says of it.
 # A command that speaks to another program has no status line.
@@ -85,7 +86,7 @@ def main() -> NoReturn:
     # A run is short and keeps what it parses, so looking for garbage would only cost time.
     gc.set_threshold(1_000_000, 50, 100)
     set_up_streams()
-    with cleaning_up_on_signals():
+    with cleaning_up_on_signals(), VALIDATING_PROCESS.running():
         status = run()
     if status in (0, 1):
         # All is written and cleaned up. Freeing each document in turn would only take time.

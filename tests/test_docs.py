@@ -6,7 +6,7 @@ import yaml
 
 from gitops_guard.cli import cli
 from gitops_guard.policy.load import load_policy
-from gitops_guard.policy.schema import load_schema
+from gitops_guard.policy.schema_files import load_schema
 from gitops_guard.rules.invariants.kinds import KINDS
 from tests.support.repos import POLICY, ROOT
 

@@ -1,60 +1,29 @@
-"""Validation against the JSON Schemas in `schemas/`."""
+"""Validates a policy or a test file against its JSON Schema, and puts the first fault into words."""
 
-import json
-import os
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from ..errors import PolicyError, did_you_mean
 from .located import Located
+from .schema_files import Schema, validator_of
+from .validating_process import VALIDATING_PROCESS
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
-
-Schema = dict[str, Any]
 
 _IN_WORDS = {"object": "a map", "array": "a list", "string": "text", "integer": "a whole number", "null": "empty"}
 _FILL_IT = "give it a value, or remove it"
 
 
-@cache
-def load_schema(name: str) -> Schema:
-    package = os.path.dirname(os.path.dirname(__file__))
-    # A wheel holds the schemas inside the package; a checkout, beside it.
-    folder = package if os.path.isdir(os.path.join(package, "schemas")) else os.path.dirname(package)
-    with open(os.path.join(folder, "schemas", f"{name}.schema.json"), encoding="utf-8") as file:
-        return dict(json.load(file))
-
-
 def validate(document: Located, schema_name: str) -> None:
     """Raises a PolicyError for the fault that is best mended first."""
-    from jsonschema import Draft202012Validator
-
-    schema = _with_references_resolved(load_schema(schema_name))
-    errors = Draft202012Validator(schema).iter_errors(document.value)
-    faults = [(_rank(error), _explain(document, error, schema)) for error in errors]
+    if VALIDATING_PROCESS.finds_valid(document.value, schema_name):
+        return
+    validator = validator_of(schema_name)
+    errors = validator.iter_errors(document.value)
+    faults = [(_rank(error), _explain(document, error, validator.schema)) for error in errors]
     if faults:
         _, first = min(faults, key=lambda fault: (fault[0], fault[1].line))
         raise first
-
-
-def _with_references_resolved(schema: Schema) -> Schema:
-    """A copy in which the definition stands in place of each `$ref`. A recursive definition becomes a cycle.
-
-    jsonschema looks a reference up again for every value, which doubles its time on a long policy.
-    """
-    references = []
-
-    def note_reference(part: Schema) -> Schema:
-        if "$ref" in part:
-            references.append(part)
-        return part
-
-    copy: Schema = json.loads(json.dumps(schema), object_hook=note_reference)
-    for part in references:
-        name = part.pop("$ref").removeprefix("#/$defs/")
-        part.update(copy["$defs"][name] | part)
-    return copy
 
 
 def _rank(error: "ValidationError") -> int:
@@ -68,7 +37,7 @@ def _is_other_version(error: "ValidationError") -> bool:
     return error.validator == "enum" and list(error.absolute_path) == ["version"]
 
 
-def _explain(document: Located, error: "ValidationError", schema: Schema) -> PolicyError:
+def _explain(document: Located, error: "ValidationError", schema: Any) -> PolicyError:
     at = document
     for step in error.absolute_path:
         at = at[step]

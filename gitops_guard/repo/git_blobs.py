@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import IO
 
+from ..cores import usable_cores
 from ..errors import GuardError
 
 # Starts git on some ids, with its output going to a pipe or a file.
@@ -23,7 +24,7 @@ _MOST_BYTES_A_BLOB = 16_384
 
 def read_blobs(start: Start, ids: Sequence[str], most_bytes: int) -> Iterator[Blob]:
     """Each blob's content, or None for one that is too large."""
-    processes = min(len(ids) // _LEAST_A_PROCESS, os.cpu_count() or 1, _MOST_PROCESSES)
+    processes = min(len(ids) // _LEAST_A_PROCESS, usable_cores(), _MOST_PROCESSES)
     with ExitStack() as stack:
         # Neighbours stay together, since git stores them as deltas of each other.
         shares = [ids[len(ids) * n // processes : len(ids) * (n + 1) // processes] for n in range(processes)]

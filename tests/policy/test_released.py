@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from gitops_guard.policy.rows import Helm, Kustomize, OtherRepository, Terraform
-from gitops_guard.policy.schema import load_schema
+from gitops_guard.policy.schema_files import load_schema
 from gitops_guard.rules.invariants.totals.terms import Pods
 from tests.policy.loading import V1, load_beside_v1
 

@@ -7,7 +7,8 @@ from jsonschema import Draft202012Validator
 
 from gitops_guard.errors import PolicyError
 from gitops_guard.policy.located import load_located
-from gitops_guard.policy.schema import load_schema, validate
+from gitops_guard.policy.schema import validate
+from gitops_guard.policy.schema_files import load_schema
 from tests.policy.loading import V1, load_beside_v1, v1_data
 from tests.soundness.shops import REMOVE, Edit, places
 from tests.support.repos import EXAMPLES, POLICY

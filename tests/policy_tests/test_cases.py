@@ -4,7 +4,7 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
-from gitops_guard.policy.schema import load_schema
+from gitops_guard.policy.schema_files import load_schema
 from tests.support.repos import EXAMPLES, NOW, POLICY
 
 TESTS = ".gitops-guard.test.yaml"

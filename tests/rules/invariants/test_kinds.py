@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from gitops_guard.policy.schema import load_schema
+from gitops_guard.policy.schema_files import load_schema
 from gitops_guard.rules.invariants.kinds import KINDS
 from tests.rules.invariants.toy_kind import AtMost
 from tests.support.memory import workload
