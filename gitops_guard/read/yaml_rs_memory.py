@@ -5,9 +5,10 @@ import sys
 
 _RESERVE = "MIMALLOC_ARENA_RESERVE"
 
-# As it is imported, its allocator reserves 1 GB, which counts against such a limit. Renderers must not get the setting.
+# As it is imported, its allocator reserves 1 GB, which counts against such a limit. Even a small reserve is made of
+# huge pages, which take milliseconds each to clear. Renderers must not get the setting.
 _is_set_by_user = _RESERVE in os.environ
-os.environ.setdefault(_RESERVE, "32MiB")
+os.environ.setdefault(_RESERVE, "0")
 try:
     import yaml_rs as yaml_rs
 finally:
