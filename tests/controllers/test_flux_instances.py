@@ -49,6 +49,16 @@ def test_the_source_that_it_makes_is_this_repository(repo, kind, root):
     assert with_more_pods(repo, root) == [110]
 
 
+@pytest.mark.parametrize("kind", ["GitRepository", "OCIRepository", "Bucket"])
+def test_without_patches_its_objects_are_those_that_kustomize_would_print(repo, kind):
+    edge(repo, source={"kind": kind, "name": "flux-system"})
+    unbuilt = rendered(repo.write(INSTANCE, instance(kind=kind)))
+    no_change = patch("Kustomization", "/spec/prune", True)
+    built = rendered(repo.write(INSTANCE, instance([no_change], kind=kind)))
+    for name in (f"{kind}/flux-system", "Kustomization/flux-system"):
+        assert unbuilt[name] == built[name]
+
+
 def test_an_overlay_may_give_it_its_path_and_its_patches(repo):
     edge(repo).write("flux/flux.yaml", instance(path="somewhere")).write(
         "flux/kustomization.yaml", {"resources": ["flux.yaml"]}

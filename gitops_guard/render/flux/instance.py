@@ -17,7 +17,7 @@ from ...read.faults import ReadError
 from ...read.files import read_manifests
 from ...values.data import fingerprint, map_at
 from ..controller import View
-from ..generated import generated
+from ..generated import Generated, generated
 from ..plans import Blind, Plan
 from ..processes import Failed
 from ..specs import as_json, merged, pairs_at, parsed, text_at
@@ -39,7 +39,7 @@ class _Instance(NamedTuple):
     doc: Doc | None  # the FluxInstance, or the release of its chart. None if no build yields either
 
 
-def instance_build(start: Start, written: Written, source: Flux, view: View, plan: Plan) -> Kustomize:
+def instance_build(start: Start, written: Written, source: Flux, view: View, plan: Plan) -> Kustomize | Generated:
     """Kustomize applies the instance's patches to the two objects, as it does for the operator. Raises Failed."""
     instance = _deployed(written, source, view) or _Instance(written.spec, None)
     if not instance.doc:
@@ -61,7 +61,7 @@ def instance_build(start: Start, written: Written, source: Flux, view: View, pla
         holder=instance.doc.identity if instance.doc else None,
         patches=fingerprint(patches) if patches else "",
     )
-    return Kustomize("")
+    return Kustomize("") if patches else generated(objects)
 
 
 def _in_no_repository(path: str) -> None:
