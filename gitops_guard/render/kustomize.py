@@ -3,7 +3,7 @@
 import posixpath
 import re
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 from ..errors import MissingProgram
@@ -114,9 +114,10 @@ def _walked_in_any_tree(folder: str, layout: Layout) -> _Walked:
     if layout.has_links():
         return _walk(folder, layout)
     own_files = tuple(layout.tree.entry(posixpath.join(folder, name)) for name in NAMES)
-    first = layout.once(("walk", folder, own_files), partial(_walk, folder, layout))
+    walk_here = cache(partial(_walk, folder, layout))
+    first = layout.once(("walk", folder, own_files), walk_here)
     is_same = all(layout.tree.entry(path) == entry for path, entry in first.entries.items())
-    return first if is_same and not first.inputs.needs_helm else _walk(folder, layout)
+    return first if is_same and not first.inputs.needs_helm else walk_here()
 
 
 def _walk(folder: str, layout: Layout) -> _Walked:
