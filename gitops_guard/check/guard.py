@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..compare.comparer import Comparer
@@ -21,17 +22,18 @@ from ..repo.proposals import Proposal, between_commits
 from ..repo.trees import Blobs, EditedTree
 from ..report.masking import Mask
 from ..report.view import Report, build_report
-from ..rules.judge import Judged, judge
 from ..rules.trust import approvals_of, trust_of
 from .history import History
 from .hook import as_hook_judges
-from .merge_queue import faults_of_group, with_faults_of_group, without_warnings_for
-from .newly_ignored import hidden_by_ignore
 from .policy_choice import PolicyChoice, choose_policy
 from .policy_files import empty_source_error, policy_path
 
 if TYPE_CHECKING:
     from ..render.renderer import RenderProgress
+    from ..rules.judge import Judged
+
+# A check needs these only once its builds have run, so it imports them while it waits for a slow one.
+_NEEDED_LATER = ("..read.libyaml", "..compare.tree_comparison", "..compare.rendering", "..rules.judge")
 
 
 class CheckRequest(NamedTuple):
@@ -54,10 +56,10 @@ class CheckRequest(NamedTuple):
 
 
 class Repaired(NamedTuple):
-    judged: Judged
+    judged: "Judged"
     repair: Repair | None  # None if none was looked for
     tree: EditedTree  # the proposal, with the repair's edits
-    judge: Callable[[EditedTree], Judged]  # for another tree, in the same way
+    judge: Callable[[EditedTree], "Judged"]  # for another tree, in the same way
 
 
 class Guard:
@@ -76,7 +78,7 @@ class Guard:
             repository.fetcher.is_offline = fetching.is_offline
             fetching = fetching._replace(work_trees=(repository.root,) if repository.root else ())
         refuse_cache_in_work_tree(fetching, environ)
-        self.blobs, self.comparer = Blobs(repository), Comparer(environ, fetching, progress)
+        self.blobs, self.comparer = Blobs(repository), Comparer(environ, fetching, progress, _import_ahead)
         self._history = History(self.comparer, self.blobs)
 
     @property
@@ -134,6 +136,8 @@ class Guard:
             judged, repair, *_ = self.repaired(proposal, request, choice)
         if not request.queue_target or request.queue_target == proposal.base or not proposal.head:
             return _report(judged, repair, proposal)
+        from .merge_queue import faults_of_group, with_faults_of_group, without_warnings_for
+
         group = faults_of_group(judged.judgement, self._judge_group(request.queue_target, proposal.head, request))
         judged = judged._replace(judgement=without_warnings_for(judged.judgement, group.judgement))
         return with_faults_of_group(_report(judged, repair, proposal), group)
@@ -143,7 +147,7 @@ class Guard:
         context = self.context(proposal, choice.ruling, request)
         policy_files = list(filter(choice.ruling.is_policy_file, proposal.tree.edits))
 
-        def judge_tree(tree: EditedTree) -> Judged:
+        def judge_tree(tree: EditedTree) -> "Judged":
             trial, trial_choice = replace(proposal, tree=tree), choice
             if any(tree.entry(path) != proposal.tree.entry(path) for path in policy_files):
                 trial_choice = choose_policy(trial, self.policy_path, choice.trusted)
@@ -161,7 +165,7 @@ class Guard:
 
         return Repaired(judged, *repair_of(proposal.tree, judged, judge_tree), judge_tree)
 
-    def _judge_group(self, target: str, head: str, request: CheckRequest) -> Judged:
+    def _judge_group(self, target: str, head: str, request: CheckRequest) -> "Judged":
         """By the invariants alone: the list depends on who wrote each entry, and its own run has applied that."""
         group = between_commits(self.blobs, target, head)
         return self._judge(group, request, choose_policy(group, self.policy_path), with_list=False)
@@ -173,21 +177,25 @@ class Guard:
         choice: PolicyChoice,
         context: Context | None = None,
         with_list: bool = True,
-    ) -> Judged:
+    ) -> "Judged":
         context = context or self.context(proposal, choice.ruling, request)
         trust = trust_of(choice.ruling, context)
         trust = trust if with_list else trust._replace(held=False)
         rule_set, proposed = choice.rule_set(trust.held)
         ruling = self.comparer.sides(rule_set.policy, rule_set.policy, proposal.tree).proposed
-        rule_set = replace(rule_set, policy=ruling)
+        rule_set = rule_set._replace(policy=ruling)
         everything = bool(rule_set.new or rule_set.retired)
         only = self._with_new_clusters(request.environments, proposed, choice.base or proposed, proposal.tree)
         comparison = self.comparer.compare(proposed, proposal.tree, choice.base, only, everything, proposal.is_staged)
         if comparison.empty_sources and not request.is_past and not all(map(proposed.is_policy_file, comparison.files)):
             raise empty_source_error(proposed, comparison.empty_sources[0])
+        from ..rules.judge import judge  # It is one of `_NEEDED_LATER`.
+
         judged = judge(rule_set, comparison, context, trust)
         judgement = replace(judged.judgement, findings=(*choice.findings, *judged.judgement.findings))
         if choice.base and rule_set.invariants and proposed.ignore.patterns != choice.base.ignore.patterns:
+            from .newly_ignored import hidden_by_ignore
+
             unignored = replace(proposed, ignore=choice.base.ignore)
             wider = self.comparer.compare(unignored, proposal.tree, choice.base, only, True, proposal.is_staged)
             level = choice.base.unseen
@@ -242,7 +250,12 @@ class Guard:
             return []
 
 
-def _report(judged: Judged, repair: Repair | None, proposal: Proposal) -> Report:
+def _import_ahead() -> None:
+    for name in _NEEDED_LATER:
+        import_module(name, __package__)
+
+
+def _report(judged: "Judged", repair: Repair | None, proposal: Proposal) -> Report:
     judgement, comparison, trust, policy, environments = judged
     advice = None
     if judgement.findings:

@@ -9,7 +9,7 @@ from ..policy.rows import Policy
 from ..read.files import read_file
 from ..repo.proposals import Proposal
 from ..repo.trees import EditedTree
-from ..rules.judge import RuleSet
+from ..rules.rule_set import RuleSet
 from ..values.data import map_at
 from .policy_files import no_policy, read_policy
 

@@ -1,10 +1,7 @@
 """From two trees to the changes in each environment."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
-from functools import cache, cached_property, partial
-from importlib import import_module
-from threading import Timer
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
@@ -16,7 +13,6 @@ from ..repo.trees import EditedTree, Tree
 from .both_sides import Sides, on_both_sides
 from .file_state import ParseCache
 from .membership import Membership
-from .tree_comparison import TreeComparison
 
 if TYPE_CHECKING:
     from ..render.remote.fetcher import OldCopy
@@ -25,14 +21,17 @@ if TYPE_CHECKING:
     from .sparing.spared import Spared
 
 
-# Until about then the check is busy planning, and a second thread would only take turns with it.
-_PLANNING_SECONDS = 0.1
-
-
 class Comparer:
     """Makes all the comparisons of one run, which share what has been parsed and rendered."""
 
-    def __init__(self, environ: Mapping[str, str], fetching: FetchSettings, progress: "RenderProgress | None") -> None:
+    def __init__(
+        self,
+        environ: Mapping[str, str],
+        fetching: FetchSettings,
+        progress: "RenderProgress | None",
+        while_waiting: Callable[[], None],
+    ) -> None:
+        self._while_waiting = while_waiting
         self.parse_cache, self._environ, self._fetching, self._progress = ParseCache(), environ, fetching, progress
 
     @cached_property
@@ -40,7 +39,7 @@ class Comparer:
         from ..render.remote.fetcher import Fetcher
         from ..render.renderer import Renderer
 
-        return Renderer(self._environ, Fetcher(self._fetching, self._environ), self._progress)
+        return Renderer(self._environ, Fetcher(self._fetching, self._environ), self._progress, self._while_waiting)
 
     @property
     def old_copies(self) -> "list[OldCopy]":
@@ -67,6 +66,9 @@ class Comparer:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
         names = [name for name in policy.environments if only is None or name in only]
         membership = self.membership(policy, base_policy, tree, is_hook, needed=names if everything else ())
+        # This import comes after the first builds, so that `while_waiting` can do it as they run.
+        from .tree_comparison import TreeComparison
+
         return TreeComparison(membership, lambda: self.renderer, is_hook).compare(names, everything)
 
     def sides(self, policy: Policy, base_policy: Policy, tree: EditedTree) -> Sides:
@@ -113,7 +115,6 @@ class Comparer:
         pairs = [
             GraphPair(old._replace(remote=remote, mirrors=mirrors), new, tree, self.renderer) for old, new in rendered
         ]
-        _import_while_builds_run()
         try:
             self.renderer.settle([graph for pair in pairs for graph in (pair.old, pair.new)])
         except MissingProgram as missing:
@@ -122,22 +123,6 @@ class Comparer:
             for pair in (pair for pair in pairs if pair.has_children):
                 pair.missing_program = missing
         return {pair.name: pair for pair in pairs}
-
-
-@cache
-def _import_while_builds_run() -> None:
-    """A check waits idle for its first builds. A thread uses that time to import the code that reads their output."""
-
-    def load() -> None:
-        # Whoever needs a module imports it again, and reports any failure.
-        with suppress(Exception):
-            for name in ("..read.libyaml", ".rendering"):
-                import_module(name, __package__)
-
-    with suppress(RuntimeError):
-        timer = Timer(_PLANNING_SECONDS, load)
-        timer.daemon = True
-        timer.start()
 
 
 def _spared(

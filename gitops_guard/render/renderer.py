@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from ..cores import usable_cores
 from ..model.documents import Doc, Identity
 from ..policy.rows import Environment
 from ..read.faults import ReadError
@@ -27,7 +28,7 @@ from .plans import Blind, BlindSpot, Job, Pending, fault_of
 from .processes import Failed, cannot_read
 from .remote.fetcher import Fetcher
 from .runner import RenderProgress as RenderProgress
-from .runner import Runner, Task, usable_cores
+from .runner import Runner, Task
 from .sources import builder_of, controller_of
 
 _MOST_TREES = 16
@@ -47,8 +48,15 @@ class TrialBuild(NamedTuple):
 class Renderer:
     """Its methods raise MachineFault and MissingProgram."""
 
-    def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
-        self.fetcher, self._runner, self._reader = fetcher, Runner(environ, fetcher, progress), OutputReader()
+    def __init__(
+        self,
+        environ: Mapping[str, str],
+        fetcher: Fetcher,
+        progress: RenderProgress | None,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.fetcher, self._reader = fetcher, OutputReader()
+        self._runner = Runner(environ, fetcher, progress, while_waiting)
         self.secret_values: set[str] = set()  # those that the builds so far have taken from Secrets
         self._environ = environ
         self._carriers: set[Identity | None] = set()  # the resources that may hold such a value

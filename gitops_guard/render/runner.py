@@ -8,6 +8,7 @@ from datetime import datetime
 from threading import Event
 from typing import Any
 
+from ..cores import usable_cores
 from ..errors import MissingProgram
 from ..read.faults import MOST_BYTES, too_large
 from ..repo.trees import Tree
@@ -27,6 +28,8 @@ RenderProgress = Callable[[int, int], None]
 Task = Callable[["WatchedSandbox"], Any]
 # A download mostly waits, so more of them run at once than there are cores.
 _DOWNLOADS_AT_ONCE = 8
+# A small build is over by then. A large one has laid out its files, which other work in Python would slow down.
+_QUICK_SECONDS = 0.05
 
 
 class Instead(Exception):
@@ -56,13 +59,16 @@ class WatchedSandbox(Sandbox):
             raise
 
 
-def usable_cores() -> int:
-    """Fewer than the machine has where the process is bound to some, as by `taskset` or a container's cpuset."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Runner:
-    def __init__(self, environ: Mapping[str, str], fetcher: Fetcher, progress: RenderProgress | None) -> None:
+    def __init__(
+        self,
+        environ: Mapping[str, str],
+        fetcher: Fetcher,
+        progress: RenderProgress | None,
+        while_waiting: Callable[[], None],
+    ) -> None:
+        """`while_waiting` is called once in each run whose tasks take long."""
+        self._while_waiting = while_waiting
         # A user's kuberc file could give `kubectl kustomize` more flags.
         self._environ = {**environ, "KUBERC": "off"}
         self._fetcher, self._progress, self._versions = fetcher, progress, Versions()
@@ -88,6 +94,8 @@ class Runner:
         try:
             running = {pool.submit(self._result_of, task, stop): key for key, task in tasks.items()}
             pending = set(running)
+            if wait(pending, timeout=_QUICK_SECONDS).not_done:
+                self._while_waiting()
             while pending:
                 done, pending = wait(pending, timeout=0.2)
                 results |= {running[future]: future.result() for future in done}

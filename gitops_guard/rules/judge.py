@@ -1,6 +1,6 @@
 """All the rules, applied to one comparison. Judging alters nothing, so the order of the rules does not matter."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,19 +22,9 @@ from .changes.removed_blocks import one_for_each_block
 from .invariants.assessment import Assessment
 from .invariants.judge_invariants import applies, assess_if_touched, findings_of
 from .renamed_clusters import rules_left_behind
+from .rule_set import RuleSet
 from .trust import AuthorTrust, approvals_of
 from .unseen import unseen
-
-
-@dataclass(frozen=True, slots=True)
-class RuleSet:
-    """The rules that a proposal is judged by."""
-
-    policy: Policy
-    invariants: Sequence[Invariant]
-    new: Sequence[Invariant] = ()  # of those, the ones that the proposal adds or alters
-    retired: Sequence[Invariant] = ()  # the base's that it removes or alters
-    has_list: bool = True
 
 
 class Judged(NamedTuple):

@@ -14,7 +14,8 @@ from gitops_guard.model.findings import ERROR, FindingKind
 from gitops_guard.model.states import ListedState
 from gitops_guard.policy.load import load_policy
 from gitops_guard.rules.invariants.kinds import KINDS
-from gitops_guard.rules.judge import RuleSet, judge
+from gitops_guard.rules.judge import judge
+from gitops_guard.rules.rule_set import RuleSet
 from gitops_guard.rules.trust import trust_of
 from tests.support.memory import workload
 from tests.support.repos import NOW, POLICY

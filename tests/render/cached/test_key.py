@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from gitops_guard.cores import usable_cores
 from gitops_guard.render import runner
 from tests.support.documents import config_map_text
 from tests.support.repos import EXAMPLES, ROOT, clean_env
@@ -130,6 +131,6 @@ def test_no_more_builds_run_at_once_than_the_process_has_cores():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:
-        assert runner.usable_cores() == 1
+        assert usable_cores() == 1
     finally:
         os.sched_setaffinity(0, cores)
