@@ -1,18 +1,21 @@
 """Which build yields a resource, and from which objects and files."""
 
+from __future__ import annotations
+
 import posixpath
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.documents import Doc, is_related
 from ..policy.rows import Helm, Kustomize
 from ..read.kustomization import NAMES
-from ..render.graph import Graph
-from ..render.nodes import Node
-from ..render.release import Release
 from ..workspace.inventory import Match
 from ..workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..render.graph import Graph
+    from ..render.nodes import Node
 
 
 class _Index(NamedTuple):
@@ -47,7 +50,8 @@ class Builds:
 
     def behind(self, match: Match) -> set[Node]:
         """The resource's build, and every build that yields an object which decides that one."""
-        pending, seen = list(filter(None, [self.yielding(match)])), set[Node]()
+        pending = list(filter(None, [self.yielding(match)]))
+        seen: set[Node] = set()
         yielding = self._index(match).yielding
         while pending:
             if (node := pending.pop()) not in seen:
@@ -103,6 +107,8 @@ class Builds:
 
 
 def is_chart(node: Node) -> bool:
+    from ..render.release import Release
+
     return isinstance(node.plan.build, Helm | Release)
 
 

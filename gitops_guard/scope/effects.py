@@ -1,24 +1,22 @@
-"""What other contents of some files would alter. Only the builds that an edit reaches are rendered again."""
+"""What other contents of some files would alter."""
+
+from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..diff.leaves import differences
-from ..errors import GuardError
 from ..kube.controllers import only_feeds_a_build
 from ..kube.workloads import is_checksum
-from ..model.documents import Doc, Identity
-from ..render.graph import MOST_LEVELS, Graph
-from ..render.nodes import Node, Result
-from ..render.output import Output
-from ..render.renderer import TrialBuild
+from ..model.documents import Doc
 from ..repo.trees import EditedTree
 from ..values.data import ABSENT, Path, text_of
 from ..workspace.workspace import Workspace
 from .builds import Builds
+
+if TYPE_CHECKING:
+    from ..render.nodes import Node
 
 
 class Effect(NamedTuple):
@@ -42,57 +40,14 @@ class Outcome(NamedTuple):
 
 def is_followed(effect: Effect, node: Node) -> bool:
     """Whether a build that reads the altered object is rendered again."""
-    return isinstance(node.result, Output) and _is_a_value(effect)
+    from ..render.output import Output
+
+    return isinstance(node.result, Output) and is_a_value(effect)
 
 
-def _is_a_value(effect: Effect) -> bool:
+def is_a_value(effect: Effect) -> bool:
     """A mark in a version or an address names something that does not exist, and no server should be asked for that."""
     return only_feeds_a_build(effect.doc, effect.path) or effect.doc.kind == "ApplicationSet"
-
-
-class _Spread:
-    """An edit on its way down through the builds of one environment."""
-
-    def __init__(self, graph: Graph, tree: EditedTree, only: Collection[Node] | None) -> None:
-        self._graph, self._tree = graph, tree
-        self._nodes = [node for node in graph.nodes if only is None or node in only]
-        self._swaps: dict[Identity, Doc | None] = {}
-        self.effects: dict[Node, list[Effect]] = {}
-        self.is_whole = True
-        rendered = (node for node in self._nodes if isinstance(node.result, Output))
-        self.due = [node for node in rendered if any(map(node.files.reads, tree.edits))]
-
-    def trials(self) -> list[TrialBuild]:
-        return [TrialBuild(self._graph, node, self._tree, dict(self._swaps)) for node in self.due]
-
-    def take(self, results: Iterable[Result]) -> None:
-        """Takes a result for each build that is due. Next are those that read an object which has now changed."""
-        fresh: dict[Identity | None, list[Effect]] = defaultdict(list)
-        for node, result in zip(self.due, results, strict=True):
-            if not isinstance(result, Output):
-                self.is_whole = False
-                continue
-            known = {(effect.doc, effect.path, text_of(effect.new)) for effect in self.effects.get(node, ())}
-            self.effects[node] = list(effects_between(self._graph.environment.name, node.docs, result.docs))
-            for effect in self.effects[node]:
-                if (effect.doc, effect.path, text_of(effect.new)) not in known:
-                    fresh[effect.doc.identity].append(effect)
-            self._swap(self.effects[node], result.docs)
-        self.due = [node for node in self._nodes if self._is_reached(node, fresh)]
-
-    def _swap(self, effects: list[Effect], docs: list[Doc]) -> None:
-        """Each object that builds read gets its new values, and keeps its versions and addresses."""
-        new_docs = {doc.identity: doc for doc in docs}
-        for effect in effects:
-            if not (identity := effect.doc.identity) or identity not in new_docs:
-                continue
-            is_replaced = effect.old is not ABSENT and effect.new is not ABSENT
-            if is_replaced and not _is_a_value(effect):
-                new_docs[identity] = new_docs[identity].with_value(effect.path, effect.old)
-            self._swaps[identity] = new_docs[identity]
-
-    def _is_reached(self, node: Node, fresh: Mapping[Identity | None, list[Effect]]) -> bool:
-        return any(is_followed(effect, node) for doc in node.reads for effect in fresh.get(doc.identity, ()))
 
 
 def outcome_of(builds: Builds, contents: Mapping[str, bytes], only: Collection[Node] | None = None) -> Outcome:
@@ -106,23 +61,13 @@ def outcome_of(builds: Builds, contents: Mapping[str, bytes], only: Collection[N
         for name in [None] if is_outside else role.holders:
             effects += effects_in_file(workspace, file, tree, name)
     readers = dict.fromkeys(name for file in contents for name in workspace.role_of(file).readers)
-    spreads = [_Spread(graph, tree, only) for name in readers if (graph := builds.graph_of(name))]
-    try:
-        _render(workspace, spreads)
-    except GuardError:
-        return Outcome(effects, is_whole=False)
-    effects += [effect for spread in spreads for of_build in spread.effects.values() for effect in of_build]
-    return Outcome(effects, all(spread.is_whole and not spread.due for spread in spreads))
+    if not (graphs := [graph for name in readers if (graph := builds.graph_of(name))]):
+        return Outcome(effects, is_whole=True)
+    # A policy with no builds is spared the import of the renderer.
+    from .spreads import outcome_in_builds
 
-
-def _render(workspace: Workspace, spreads: list[_Spread]) -> None:
-    """The renderer gets one level of all environments at once, to run side by side."""
-    for _ in range(MOST_LEVELS):
-        if not (trials := [trial for spread in spreads for trial in spread.trials()]):
-            return
-        results = iter(workspace.comparer.renderer.trials(trials))
-        for spread in spreads:
-            spread.take(list(islice(results, len(spread.due))))
+    rendered = outcome_in_builds(workspace, graphs, tree, only)
+    return Outcome([*effects, *rendered.effects], rendered.is_whole)
 
 
 def with_contents(workspace: Workspace, contents: Mapping[str, bytes]) -> EditedTree:

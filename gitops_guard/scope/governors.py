@@ -1,8 +1,10 @@
 """What governs a resource: its autoscaler, its ConfigMaps, the parent that deploys it, and the files behind those."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..kube.authority import is_parent
 from ..kube.configmaps import mounted_keys
@@ -10,10 +12,12 @@ from ..kube.env import resolve_env
 from ..kube.workloads import AUTOSCALERS, autoscalers, containers, is_workload, rollouts
 from ..model.documents import Doc
 from ..policy.rows import ListRow
-from ..render.nodes import Node
 from ..values.data import Path, map_at, shared_length
 from ..workspace.inventory import Match
 from .builds import Builds, in_state, is_chart
+
+if TYPE_CHECKING:
+    from ..render.nodes import Node
 
 
 class Tie(Enum):

@@ -1,10 +1,12 @@
 """The places in which a value could be set for one workload alone. `sharing.py` tries each by a render."""
 
+from __future__ import annotations
+
 import json
 import posixpath
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..kube.chart_values import value_in_file
 from ..kube.env import resolve_env
@@ -12,12 +14,14 @@ from ..kube.workloads import containers, is_workload
 from ..model.documents import Doc, Place
 from ..read.editor import documents_in, edited
 from ..read.field_edits import CannotEdit, FieldAction, FieldEdit, Keys, keys_of
-from ..render.nodes import Node
 from ..rules.changes.coverage import operation_at
 from ..values.data import ABSENT, Item, Path, list_at, map_at, replaced, slot_of, text_of, value_at
 from ..workspace.inventory import Match
 from .builds import Builds, is_chart
 from .effects import Effect
+
+if TYPE_CHECKING:
+    from ..render.nodes import Node
 
 
 class Patch(NamedTuple):

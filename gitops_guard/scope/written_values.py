@@ -5,17 +5,18 @@ value is marked with a number of its own, in memory, and one more render shows w
 mark, such as `true` or a chart's version. For those, `diff/origins.py` infers the place.
 """
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..diff.origins import sole_origin_of
 from ..model.documents import Place, Source
 from ..model.judgements import TextEdit
 from ..read.spans import lines_of, locate, text_of_file
 from ..read.text_edits import text_at, with_edits
-from ..render.nodes import Node
 from ..repo.trees import Tree
 from ..values.data import Path, text_of, value_at
 from ..values.unknown import Unknown
@@ -24,6 +25,9 @@ from ..workspace.inventory import Match
 from .builds import Builds
 from .effects import outcome_of
 from .probes import FIRST_MARK, MOST_MARKS, marked
+
+if TYPE_CHECKING:
+    from ..render.nodes import Node
 
 _Key = TypeVar("_Key", bound=Hashable)
 _Marks = dict[int, TextEdit]  # for each number, the place that it marks
