@@ -18,7 +18,6 @@ from ..read.faults import ReadError
 from ..read.files import decode, read_manifests
 from ..read.names import syntax_of
 from ..render.controller import Query, View
-from ..render.flux.set_sketch import sketched_resources
 from ..render.generated import Generated
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault
@@ -250,6 +249,9 @@ def _given_by_resource_set(node: Node) -> list[Doc]:
     try:
         if isinstance(node.plan.build, Generated):
             return read_manifests(node.plan.build.text).docs or []
+        # Few clusters have a ResourceSet, and the others are spared the import.
+        from ..render.flux.set_sketch import sketched_resources
+
         docs = sketched_resources(node.named_by)
     except ReadError:
         if "sourceRef" in text_of(node.named_by.body):
