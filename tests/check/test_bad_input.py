@@ -120,7 +120,7 @@ def test_a_bug_is_exit_2_without_its_text(shop, monkeypatch):
     def crash(*args):
         raise KeyError("a secret")
 
-    monkeypatch.setattr("gitops_guard.check.guard.judge", crash)
+    monkeypatch.setattr("gitops_guard.rules.judge.judge", crash)
     result = shop.check(env={"GITOPS_GUARD_DEBUG": ""})
     assert_cannot_check(result, "KeyError", "a bug")
     assert "a secret" not in result.err

@@ -4,13 +4,13 @@ import random
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Set
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 
 import pytest
 
-from gitops_guard.check import guard as guard_module
 from gitops_guard.model.states import State
 from gitops_guard.rules import judge as judge_module
+from gitops_guard.rules.judge import judge
 from tests.controllers.objects import RELEASE, SIZES, deployment, kustomization
 from tests.soundness.seeds import seeds
 from tests.soundness.test_properties import any_change, lay
@@ -39,7 +39,7 @@ def judgements(monkeypatch):
 
         def twice(rule_set, comparison, *rest):
             as_made = contents(comparison)
-            first, second = (judge_module.judge(rule_set, comparison, *rest) for _ in range(2))
+            first, second = (judge(rule_set, comparison, *rest) for _ in range(2))
             assert contents(comparison) == as_made
             assert contents(second.judgement) == contents(first.judgement)
             found.append(first.judgement.findings)
@@ -48,13 +48,13 @@ def judgements(monkeypatch):
         def backwards(rule_set, comparison, *rest):
             with monkeypatch.context() as patch:
                 patch.setattr(judge_module, "RULES", judge_module.RULES[::-1])
-                judged = judge_module.judge(replace(rule_set, invariants=rule_set.invariants[::-1]), comparison, *rest)
+                judged = judge(rule_set._replace(invariants=rule_set.invariants[::-1]), comparison, *rest)
             found.append(judged.judgement.findings)
             return judged
 
         firsts = []
         for way in (twice, backwards):
-            monkeypatch.setattr(guard_module, "judge", way)
+            monkeypatch.setattr(judge_module, "judge", way)
             found.clear()
             assert check().status != 2
             # The later judgements are the trials of the repair.
