@@ -37,6 +37,7 @@ _PLUGIN_LISTS = ("generators", "transformers", "validators")
 # A folder of plugin configurations that patched them could point them at any path.
 _PLAIN_KEYS = {"apiversion", "kind", "metadata", "resources", "bases", "nameprefix", "namesuffix", "namespace"}
 _MOST_FOLDERS_DEEP = 100
+_SMALL_INPUTS = 256 * 1024
 _REFUSES_HELM = re.compile(r"unable to run: 'helm version -c|this plugin requires helm V3 but got")
 
 
@@ -52,6 +53,10 @@ class KustomizeBuilder(Builder[Kustomize]):
         if inputs.needs_helm:
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
             flags += program.capability_flags(build.capabilities) if build.capabilities else []
+        elif not inputs.remotes and sum(len(content) for _mode, content in sandbox.files.values()) < _SMALL_INPUTS:
+            # Go then looks for garbage less often. That spares a small build a seventh of its time, for a few MB.
+            # A small chart may print much, so with this setting Helm could pass the limit on a render's memory.
+            sandbox.env.setdefault("GOGC", "400")
         link_dependencies(inputs, sandbox)
         # A generator's files are data, in which no comment counts.
         merged = sandbox.files.keys() & (inputs.resources | inputs.patch_files)

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 # In a hook these point at the user's repository, and kustomize runs git.
 _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
 _PROTOCOLS = "GIT_ALLOW_PROTOCOL"
-_SMALL_INPUTS = 256 * 1024
 _Result = TypeVar("_Result")
 
 # Each file's mode and content.
@@ -53,9 +52,6 @@ class Sandbox:
     def lay_out(self, files: FileContents) -> None:
         os.mkdir(self.root)
         self.files = files
-        if sum(len(content) for _mode, content in files.values()) < _SMALL_INPUTS:
-            # Go then looks for garbage less often. That spares a small build a seventh of its time, for a few MB.
-            self.env.setdefault("GOGC", "400")
         # Links last, so that nothing is written through one.
         for path, (mode, content) in sorted(files.items(), key=lambda item: item[1][0] == LINK):
             if ".." in path.split("/") or os.path.isabs(path):

@@ -245,3 +245,13 @@ def test_a_kustomize_that_cannot_run_helm_4_is_no_fault_of_the_repository(flux, 
     )
     result = flux.check(env=env)
     assert (result.status, "too old to run Helm 4" in result.err) == (2, True), result
+
+
+def test_only_kustomize_is_told_to_keep_more_garbage(flux, wrapped, tmp_path, monkeypatch):
+    """A small chart may print much, and its garbage would count against the limit on a render's memory."""
+    monkeypatch.delenv("GOGC", raising=False)
+    wrapped("helm", f'[ "$1" = template ] && echo "helm:$GOGC" >> {tmp_path}/settings')
+    env = wrapped("kustomize", f'[ "$1" = build ] && echo "kustomize:$GOGC" >> {tmp_path}/settings')
+    assert flux.run("render", env=env).status == 0
+    settings = set((tmp_path / "settings").read_text().split())
+    assert ("kustomize:400" in settings, {each for each in settings if each.startswith("helm")}) == (True, {"helm:"})
