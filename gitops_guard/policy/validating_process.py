@@ -1,7 +1,7 @@
 """A second process that imports jsonschema while the command imports its own code, and then validates files for it.
 
 That import would take an eighth of a small check. The process is a plain fork, since importing `multiprocessing`
-would cost a third of what it saves.
+would cost a part of what it saves.
 """
 
 import marshal
@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from threading import Lock
 from typing import IO, Any, NoReturn
 
@@ -69,11 +70,13 @@ def _answer(read_question: int, write_answer: int) -> NoReturn:
     try:
         from .schema_files import validator_of
 
-        validators = {name: validator_of(name) for name in ("policy", "test")}
+        validator = cache(validator_of)
+        # This imports jsonschema, which must happen before the first question comes.
+        validator("policy")
         with open(read_question, "rb") as questions:
             while True:
                 value, schema_name = marshal.load(questions)
-                os.write(write_answer, _VALID if validators[schema_name].is_valid(value) else _NOT_VALID)
+                os.write(write_answer, _VALID if validator(schema_name).is_valid(value) else _NOT_VALID)
     finally:
         # Whatever ends this process, it must print nothing, and must not go on as a second copy of the command.
         os._exit(0)

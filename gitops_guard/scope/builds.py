@@ -107,6 +107,7 @@ class Builds:
 
 
 def is_chart(node: Node) -> bool:
+    # A policy with no builds has no nodes, and is spared the import of the renderer.
     from ..render.release import Release
 
     return isinstance(node.plan.build, Helm | Release)

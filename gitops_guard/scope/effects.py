@@ -40,6 +40,7 @@ class Outcome(NamedTuple):
 
 def is_followed(effect: Effect, node: Node) -> bool:
     """Whether a build that reads the altered object is rendered again."""
+    # A policy with no builds has no nodes, and is spared the import of the renderer.
     from ..render.output import Output
 
     return isinstance(node.result, Output) and is_a_value(effect)

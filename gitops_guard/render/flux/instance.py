@@ -47,8 +47,9 @@ def instance_build(start: Start, written: Written, source: Flux, view: View, pla
     objects = _sync_objects(start, sync_of(instance.spec))
     kinds = [body["kind"] for body in objects]
     patches = [patch for patch in patches_of(map_at(instance.spec, "kustomize")) if _may_alter(patch, kinds)]
+    unpatched = generated(objects)
     files = {
-        "sync.yaml": generated(objects).text,
+        "sync.yaml": unpatched.text,
         "kustomization.yaml": as_json({"resources": ["sync.yaml"], "patches": patches}),
     }
     plan.layout, plan.in_repository = view.layout.with_only({}).with_files(files), _in_no_repository
@@ -61,7 +62,7 @@ def instance_build(start: Start, written: Written, source: Flux, view: View, pla
         holder=instance.doc.identity if instance.doc else None,
         patches=fingerprint(patches) if patches else "",
     )
-    return Kustomize("") if patches else generated(objects)
+    return Kustomize("") if patches else unpatched
 
 
 def _in_no_repository(path: str) -> None:
