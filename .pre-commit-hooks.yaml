@@ -12,7 +12,7 @@
   minimum_pre_commit_version: 3.2.0
 - id: gitops-guard-lint
   name: gitops-guard lint
-  description: Checks the policy against the tree, for rows that select nothing and invariants that do not hold.
+  description: Checks the policy against the tree, for rules that select nothing and invariants that do not hold.
   entry: gitops-guard lint
   language: python
   additional_dependencies: ['cel-expr-python>=0.1.4; python_version < "3.15"']

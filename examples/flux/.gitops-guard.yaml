@@ -10,7 +10,7 @@ permit:
   # These speak of the Deployments, and allow whatever edit has only that effect.
   - {id: scale, resource: Deployment/*, operation: scale, bound: {min: 1, max: 12}}
   - {id: pools, resource: Deployment/*, operation: change, env: DB_POOL_SIZE, bound: {min: 2}}
-  # This one speaks of a cause, whose effects then need no row.
+  # This one speaks of a cause, whose effects then need no rule.
   - id: chart-releases
     resource: HelmRelease/mailer
     operation: change

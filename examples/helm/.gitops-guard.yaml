@@ -7,7 +7,7 @@ environments:                             # each is judged as helm renders it
   prod:
     helm: {chart: charts/search, values: [values/prod.yaml], release: search, namespace: search}
 
-permit:                                   # rows name what is deployed, not the values that lead to it
+permit:                                   # rules name what is deployed, not the values that lead to it
   - id: scale
     resource: Deployment/search
     operation: scale

@@ -1,4 +1,4 @@
-"""The guard as a coding agent uses it: on its work tree, and always held to the list."""
+"""The guard as a coding agent uses it: on its work tree, and always restricted to the list."""
 
 import os
 import shlex
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ..check.guard import CheckRequest, Guard
-from ..policy.rows import DEFAULT_POLICY
+from ..policy.rules import DEFAULT_POLICY
 from ..render.remote.settings import FetchSettings
 from ..repo import proposals
 from ..repo.git import Repository

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..check.agent_files import CLAUDE_INSTRUCTIONS, HOOK_COMMAND, INSTRUCTIONS, SETTINGS
 from ..errors import GuardError
-from ..policy.rows import DEFAULT_POLICY
+from ..policy.rules import DEFAULT_POLICY
 from ..workspace.files_on_disk import NewFile, path_inside
 from .instructions import with_import, with_instructions
 from .settings import with_hooks, with_stop_options

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..report.phrases import printable
 from ..scope import phrases
 from ..scope.page import ScopePage
-from ..scope.view import InvariantView, ListRowView, PermitView, ScopeView
+from ..scope.view import InvariantView, ListRuleView, PermitView, ScopeView
 from ..values.plurals import count
 from ..workspace.workspace import Workspace
 from .session import Session
@@ -97,7 +97,7 @@ def _invariant(invariant: InvariantView) -> _Rule:
     return _Rule("invariant", invariant.rule, [invariant.says, *state, *phrases.waivers(invariant)], [])
 
 
-def _forbid(forbid: ListRowView) -> _Rule:
+def _forbid(forbid: ListRuleView) -> _Rule:
     return _Rule("forbid", forbid.rule, [forbid.resource, phrases.operation(forbid), *phrases.conditions(forbid)], [])
 
 

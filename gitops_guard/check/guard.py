@@ -15,7 +15,7 @@ from ..model.context import Approval, Context, Contributor, Past
 from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..model.judgements import Judgement, Repair
 from ..model.secrets import Secrets
-from ..policy.rows import DEFAULT_POLICY, Policy
+from ..policy.rules import DEFAULT_POLICY, Policy
 from ..render.remote.settings import FetchSettings, refuse_cache_in_work_tree
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits

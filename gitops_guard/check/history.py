@@ -9,7 +9,7 @@ from ..compare.comparer import Comparer
 from ..errors import MissingHistory
 from ..model.changes import Change
 from ..model.context import Commit, PastChange
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.proposals import between_commits
 from ..repo.trees import Blobs, EditedTree, commit_tree, files_changed_by
 

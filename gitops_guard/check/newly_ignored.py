@@ -6,7 +6,7 @@ from datetime import datetime
 from ..model.comparisons import Comparison
 from ..model.documents import Doc, Place
 from ..model.findings import ERROR, Finding, FindingKind
-from ..policy.rows import Invariant, Policy
+from ..policy.rules import Invariant, Policy
 from ..rules.invariants.judge_invariants import assess_if_touched, findings_of
 
 

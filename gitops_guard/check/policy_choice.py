@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from ..errors import PolicyError
 from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..policy.load import SHARED_KEYS
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..read.files import read_file
 from ..repo.proposals import Proposal
 from ..repo.trees import EditedTree

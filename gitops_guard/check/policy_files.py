@@ -6,7 +6,7 @@ import posixpath
 from ..errors import GuardError, PolicyError
 from ..model.comparisons import Unseen
 from ..policy.load import load_policy
-from ..policy.rows import DEFAULT_POLICY, Policy
+from ..policy.rules import DEFAULT_POLICY, Policy
 from ..repo.proposals import Proposal
 from ..repo.trees import Tree
 from ..rules.invariants.kinds import KINDS

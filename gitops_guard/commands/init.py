@@ -15,8 +15,8 @@ from .options import no_cache_option, open_guard, policy_option
 
 _NEXT_STEPS = """
 Next:
-  1. Read it: name `people`, and take out any row that you would not sign.
-  2. gitops-guard lint{option}     finds rows that select nothing
+  1. Read it: name `people`, and take out any rule that you would not sign.
+  2. gitops-guard lint{option}     finds rules that select nothing
   3. gitops-guard replay{option}   shows what it would have said of past commits
   4. Commit it. `check` reads the policy from the base branch.
   5. gitops-guard agents{option}   tells coding agents about it before they edit
@@ -78,7 +78,7 @@ def _summary(drafted: Draft) -> str:
     if not drafted.commits:
         return "a starter, since there is no history to learn from"
     past = f"{drafted.covered} of the last {count(drafted.commits, 'commit')}"
-    return f"{count(drafted.rows, 'permit row')}, which would have let through {past}"
+    return f"{count(drafted.rows, 'permit rule')}, which would have let through {past}"
 
 
 def _create(target: str, text: str) -> None:

@@ -10,7 +10,7 @@ import click
 from ..check.guard import CheckRequest
 from ..check.policy_files import trusted_policy_of
 from ..model.context import Approval
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..render.remote.settings import FetchSettings
 from ..repo.proposals import Proposal
 from . import options

@@ -16,7 +16,7 @@ from . import options, output
 def command(*, now: datetime, policy: str, fetching: FetchSettings, format_name: str) -> int:
     """Find what would make the policy silently useless.
 
-    Holds the work tree's policy against the work tree: rows that select nothing or can never apply, and invariants
+    Holds the work tree's policy against the work tree: rules that select nothing or can never apply, and invariants
     that are broken or unknown today.
 
     Exit 0: sound, warnings or not. 1: an error. 2: could not check.

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from ..check.guard import Guard
-from ..policy.rows import DEFAULT_POLICY
+from ..policy.rules import DEFAULT_POLICY
 from ..render.remote.settings import FetchSettings
 from ..repo.git import ENTER_ONE, Repository
 from ..report.formats import FORMATS

@@ -18,7 +18,7 @@ from .progress import counted
 def command(*, last: int, policy: str, fetching: FetchSettings, format_name: str) -> int:
     """Show what today's policy would have said of past commits.
 
-    Each first-parent commit is judged at its own time, as a change that is held to the list.
+    Each first-parent commit is judged at its own time, as a change that is restricted to the list.
 
     Exit 0, whatever the verdicts. 2: could not check.
     """

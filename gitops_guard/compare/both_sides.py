@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..model.findings import Source
 from ..policy.expansion import environments_in
 from ..policy.fleets import Listing
-from ..policy.rows import Environment, Files, OtherRepository, Policy
+from ..policy.rules import Environment, Files, OtherRepository, Policy
 from ..repo.trees import LINK, EditedTree, Tree
 from .tree_index import link_target
 

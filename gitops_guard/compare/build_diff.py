@@ -9,7 +9,7 @@ from typing import Any
 from ..kube.marks import is_dormant_hook
 from ..model.changes import Change
 from ..model.documents import Doc, Identity
-from ..policy.rows import Helm
+from ..policy.rules import Helm
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs, RenderFault, Stop
 from ..render.nodes import Node, Result

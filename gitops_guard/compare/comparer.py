@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import GuardError, MissingProgram, did_you_mean
 from ..model.comparisons import Comparison
-from ..policy.rows import ArgoCD, Environment, Flux, Policy
+from ..policy.rules import ArgoCD, Environment, Flux, Policy
 from ..read.names import MANIFEST, syntax_of
 from ..render.remote.settings import FetchSettings
 from ..repo.trees import EditedTree, Tree

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from ..model.comparisons import Unseen
 from ..policy.placeholders import placeholders_in
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from ..render.graph import Graph
 from ..render.sources import controller_of
 from .graph_pair import GraphPair

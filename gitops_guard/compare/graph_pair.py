@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import MissingProgram
 from ..model.documents import Doc, Identity
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from ..render.controller import Controller
 from ..render.graph import Graph
 from ..render.inputs import BuildInputs

@@ -8,7 +8,7 @@ from typing import Any
 from ..model.changes import Change, ChangeIndex
 from ..model.comparisons import Comparison, Override
 from ..model.documents import Doc, Place
-from ..policy.rows import Helm, Kustomize
+from ..policy.rules import Helm, Kustomize
 from ..values.data import ABSENT, Path, children, list_at, map_at, text_of, value_at
 from ..values.globs import name_matcher
 from ..values.words import Word

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from ..model.documents import Doc, is_related
-from ..policy.rows import Kustomize
+from ..policy.rules import Kustomize
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..render.argocd.directory import Directory

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..policy.rows import Environment, Policy
+from ..policy.rules import Environment, Policy
 from ..repo.trees import LINK, EditedTree, Tree
 from .file_state import FileState, ParseCache, in_chart_templates
 from .tree_index import is_kustomization

@@ -5,13 +5,13 @@ from dataclasses import replace
 from ..diff.documents import OrderedLists
 from ..model.documents import Doc
 from ..model.selectors import Selector
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..values.fields import Field
 
 
 def ordered_lists(policy: Policy) -> OrderedLists | None:
     rows = [(row.selector, row.fields) for row in (*policy.permits, *policy.forbids)]
-    references = (each for invariant in policy.invariants for each in invariant.rule.references())
+    references = (each for invariant in policy.invariants for each in invariant.condition.references())
     rows += [(each.selector or Selector(), each.fields) for each in references]
     # An input is compared once for all environments, and the name that it is written with may not be the rendered one.
     named = [

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from ..model.comparisons import Unseen
-from ..policy.rows import Flux
+from ..policy.rules import Flux
 from ..render.flux.substitution import IN_CLUSTER, cluster_of
 from ..render.nodes import Node
 from ..render.output import Output

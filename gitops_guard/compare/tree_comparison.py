@@ -152,7 +152,7 @@ class TreeComparison:
 
     def _referred_to(self, name: str | None) -> list[str]:
         """The edited files that an invariant of this environment names with `file`."""
-        rules = [each.rule for each in self.policy.invariants if each.applies_in(name)]
+        rules = [each.condition for each in self.policy.invariants if each.applies_in(name)]
         globs = [selector.file for rule in rules for selector in rule.selectors() if selector.file]
         return [path for path in self.files if any(each.matches(path) for each in globs)] if globs else []
 

@@ -11,7 +11,7 @@ from ..values.data import fingerprint
 from ..values.fields import Field
 from .leaves import differences
 
-# For both sides of a document, the lists in it that some row names an item of by position.
+# For both sides of a document, the lists in it that some rule names an item of by position.
 OrderedLists = Callable[[Doc, Doc], Sequence[Field]]
 
 

@@ -9,7 +9,7 @@ from ..check.repair.together import Undoer
 from ..errors import GuardError
 from ..model.findings import Finding, FindingKind
 from ..model.judgements import Repair
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.proposals import Proposal
 from ..repo.trees import EditedTree
 from ..report.masking import Mask

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import choose_policy
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.proposals import Proposal
 from ..report.phrases import edit_lines
 from ..report.view import Report

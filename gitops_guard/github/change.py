@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ..check.guard import CheckRequest
 from ..errors import GuardError
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo import proposals
 from ..repo.proposals import Proposal
 from ..repo.trees import Blobs
@@ -111,7 +111,7 @@ class ChangeFinder:
 
     def _queued(self, entry: QueueEntry, proposal: Proposal) -> PullRequest | None:
         """A queue's event names no author, but its branch names the pull request."""
-        outcome = "so the change is held to the list, with no approvals."
+        outcome = "so the change is restricted to the list, with no approvals."
         if not entry.number:
             self.warn(f"The merge queue's branch names no pull request, {outcome}")
             return None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import GuardError
-from ..policy.rows import DEFAULT_POLICY
+from ..policy.rules import DEFAULT_POLICY
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from ..model.context import Approval
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..report.phrases import some
 from ..rules.trust import is_bot
 from ..values.authors import is_named_in
@@ -16,7 +16,7 @@ _VERDICTS = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 
 def approvals_of(api: Api, pull: PullRequest, head: str, policy: Policy, warn: Callable[[str], None]) -> list[Approval]:
-    lists = [each for each in (policy.approvers, *(row.approvers for row in policy.rows)) if each]
+    lists = [each for each in (policy.approvers, *(rule.approvers for rule in policy.rules)) if each]
     try:
         logins = _approving(api, pull, head) if lists else []
     except ApiError as error:

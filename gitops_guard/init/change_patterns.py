@@ -27,7 +27,7 @@ class PatternKind(Enum):
 
 
 class ChangePattern(NamedTuple):
-    """Changes with one kind and name may share a row."""
+    """Changes with one kind and name may share a rule."""
 
     kind: PatternKind
     name: str

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..model.documents import Doc
 from ..model.states import ListedState
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from ..read.kustomization import NAMES
 from ..render.graph import Graph
 from ..render.specs import texts_at

@@ -86,7 +86,7 @@ class _Page(NamedTuple):
         passed = f"It would have let {self.listed.covered} through."
         return [
             comment(f"Drafted by `gitops-guard init` from the last {span}, up to {history[0].commit.id[:7]}."),
-            comment(f"{passed} It shows what was done, not what is safe: read every row."),
+            comment(f"{passed} It shows what was done, not what is safe: read every rule."),
         ]
 
     def permit_lines(
@@ -107,7 +107,7 @@ class _Page(NamedTuple):
         reason = "Nothing recurred, so nothing" if self.survey.history else "Nothing"
         offered = [permit for permit in self.listed.offered if fits(self.permit_lines([permit], is_commented=True))]
         lines = self.permit_lines([*((cases > 1 and offered) or [_PATCHES]), _SCALE], is_commented=True)
-        return [comment(f"{reason} is permitted yet. Rows to start from:"), f"# {_PERMIT}", *lines]
+        return [comment(f"{reason} is permitted yet. Rules to start from:"), f"# {_PERMIT}", *lines]
 
     def _dropped(self) -> list[str]:
         if not (dropped := self.listed.dropped):

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import PolicyError
 from ..model.states import ListedState
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from .environment_lines import MOST_LINES_OF_ENTRIES, lines_of
 from .survey import Deployments, Entry, Environments
 from .writing import fits

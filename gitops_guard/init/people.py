@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from ..model.context import Commit
-from ..policy.rows import Signs
+from ..policy.rules import Signs
 from ..policy.write import flow
 from ..rules.trust import DEFAULT_SIGNS, commit_sign
 from ..values.authors import login_of

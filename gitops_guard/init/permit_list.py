@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from ..policy.load import load_policy
-from ..policy.rows import ListRow
+from ..policy.rules import ListRule
 from ..read.kustomization import as_list
 from ..rules.changes.coverage import bound_fault, permit_covers
 from ..rules.changes.forbids import stopped
@@ -61,7 +61,7 @@ class PermitDraft:
         self.refused = [edit for edit in edits if edit not in allowed or edit.change in forbidden]
 
 
-def _allows(permit: ListRow, edit: PastEdit) -> bool:
+def _allows(permit: ListRule, edit: PastEdit) -> bool:
     return permit_covers(permit, edit.change) and not bound_fault(permit, edit.change)
 
 

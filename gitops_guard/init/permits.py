@@ -1,4 +1,4 @@
-"""From what recurs to `permit` rows."""
+"""From what recurs to `permit` rules."""
 
 import posixpath
 from collections import defaultdict
@@ -17,7 +17,7 @@ from .selectors import area_of, by_folder, by_name, stage_of, subject_of
 from .survey import PastEdit, Survey, commits_of, recurs
 from .writing import DOTS, Row, comment, one_or_list, short_ids, slug
 
-# In how many resources a pattern must occur before its row covers their whole folder.
+# In how many resources a pattern must occur before its rule covers their whole folder.
 _SPREAD = {
     PatternKind.IMAGE: 2,
     PatternKind.VERSION: 2,
@@ -44,7 +44,7 @@ def permits(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> li
     patterns = {each: pattern for each in edits if (pattern := pattern_of(each, survey.secret_files))}
     rows: list[Permit] = []
     for family in _grouped(patterns, lambda each: _family(each, patterns[each])):
-        # What goes past the rows for all releases is an exception, and must not widen them.
+        # What goes past the rules for all releases is an exception, and must not widen them.
         is_exception = has_release_rows and patterns[family[0]].kind in (PatternKind.IMAGE, PatternKind.VERSION)
         across = [] if is_exception else _across_folder(family, patterns, survey)
         rows += across or _one_by_one(family, patterns, survey)
@@ -91,7 +91,7 @@ def _across_folder(family: list[PastEdit], patterns: Patterns, survey: Survey) -
     if pattern.field is None or pattern.kind not in _SPREAD:
         return []
     places = _grouped(family, lambda each: (area_of(each.change), stage_of(each.change)))
-    # Many changes in staging must not justify a row for one in production. With many places, each is an application.
+    # Many changes in staging must not justify a rule for one in production. With many places, each is an application.
     if len(places) <= _MOST_PLACES_APART:
         family = [each for place in places if recurs(place) for each in place]
     groups = _grouped(family, lambda each: (patterns[each].field, area_of(each.change)))

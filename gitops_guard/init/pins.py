@@ -34,7 +34,7 @@ class Form(Enum):
     APPLICATION = "application"  # the `appVersion` of a chart in this repository
     ADDRESS = "address"
     MARKED = "marked"  # any other version that a bot looks after
-    UNMARKED = "unmarked"  # one that no bot does. It gets no row, but another's field may reach it
+    UNMARKED = "unmarked"  # one that no bot does. It gets no rule, but another's field may reach it
 
 
 _FORMS = {
@@ -116,7 +116,7 @@ def pin_at(doc: Doc, path: Path, value: Any, environment: str | None) -> Pin | N
 
 
 def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | None:
-    """The field that names such a version in any document. None if the tree alone does not justify a row for it."""
+    """The field that names such a version in any document. None if the tree alone does not justify a rule for it."""
     is_template_or_url = bool(re.search(r"\s", text)) or is_url(text)
     if version.image and is_template_or_url:
         return None

@@ -23,7 +23,7 @@ Copies = dict[str, dict[int | None, str]]  # a file's copy in each stage
 @dataclass(slots=True)
 class Promotions:
     rows: list[Permit] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)  # other rows leave these out, or they would be a way around
+    files: list[str] = field(default_factory=list)  # other rules leave these out, or they would be a way around
     environments: list[str] = field(default_factory=list)
 
     def takes(self, pin: Pin) -> bool:
@@ -89,7 +89,7 @@ class _Stage:
             own = [pin for pin in written if _folder_of(pin) == folder]
             shown = [each for each in self.shown if _folder_of(each.new) == folder]
             files = {pin.doc.file or "" for pin in own}
-            # What the earlier stage lacks cannot come from there, and stays with the other rows.
+            # What the earlier stage lacks cannot come from there, and stays with the other rules.
             is_whole = all(pin.doc.file in files for pin in pins if _folder_of(pin) == folder)
             globs = [f"{folder}/*"] if is_whole or len(files) > _MOST_FOLDERS else sorted(files)
             origin = {"folder": folders[folder]}

@@ -16,8 +16,8 @@ _RISKS = {
     Risk.DATA: "These delete data, or alter how it is kept. Who must agree to that?",
     Risk.ACCESS: "These touch access rights or secrets. Who must review them?",
 }
-_RECURRING = "These recur, but no narrow row fits them. Which values are safe?"
-_RELEASES = "These releases go past the rows above. Who must look at such a one?"
+_RECURRING = "These recur, but no narrow rule fits them. Which values are safe?"
+_RELEASES = "These releases go past the rules above. Who must look at such a one?"
 _ONCE = "These happened once. Is any of them routine?"
 _LONGEST_FIELD = 40
 

@@ -55,7 +55,7 @@ class Deployments:
     offered: list[Entry] = field(default_factory=list)  # in a comment
     left_out: dict[str, list[str]] = field(default_factory=dict)  # the names for each reason
     notes: list[str] = field(default_factory=list)
-    has_controller: bool = False  # then rows select the files as written, which also allows what they render
+    has_controller: bool = False  # then rules select the files as written, which also allows what they render
     repository: str = ""
     remote: list[str] = field(default_factory=list)
     rendered: dict[str, State] = field(default_factory=dict)  # what a controller deploys, as far as it was built
@@ -110,7 +110,7 @@ class Survey:
         return [PastEdit(landed.commit, change) for landed in self.history for change in landed.changes]
 
     def still_has(self, change: Change) -> bool:
-        """Whether the changed value has a place in today's tree, so that a row about it would select something."""
+        """Whether the changed value has a place in today's tree, so that a rule about it would select something."""
         state = self.states[change.environment]
         return any(value_at(doc.body, change.path) is not ABSENT for doc in state.same_as(change.doc))
 

@@ -10,7 +10,7 @@ from ..model.comparisons import Comparison
 from ..model.context import Commit
 from ..model.documents import Doc
 from ..policy.load import load_policy
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.proposals import between_commits, work_tree
 from ..repo.trees import EditedTree
 from ..report.masking import Mask, masked_subject
@@ -52,7 +52,7 @@ class Surveyor:
         self._open = open_globs(to_open, self._files.paths)
 
     def best_draft(self) -> Draft:
-        """With the environments that render, unless the past fits its rows better without them."""
+        """With the environments that render, unless the past fits its rules better without them."""
         trials = EnvironmentTrials(self._comparer.renderer, self._tree)
         found = Finder(self._files, trials, lambda *keys: self._policy(*keys).environments, bool(self._open)).find()
         written = replace(self._survey({}), deployments=found)
@@ -61,19 +61,21 @@ class Surveyor:
             return draft(written)
         if found.has_controller:
             listed = permit_draft(written)
-            # A row for a chart's own file allows none of its effects, so these commits would all be refused.
+            # A rule for a chart's own file allows none of its effects, so these commits would all be refused.
             edits = [edit for row in listed.rows for edit in row.edits]
             in_charts = [edit for edit in edits if _edits_a_chart(edit, found)]
             if 2 * len(commits_of(in_charts)) <= max(2, len(commits_of(edits))):
                 return draft(written, listed)
             files = sorted({edit.change.doc.file or "" for edit in in_charts})
             note = f"These render, but routine commits edit a chart's own files ({some(files, 1)}). "
-            note += "With them, each effect of such an edit needs a row too."
+            note += "With them, each effect of such an edit needs a rule too."
             return draft(replace(written, deployments=found.only_offered(note)))
         if self._open:
             note = "These render, but with them the open folder would permit no edit to values. Without them, "
             return draft(replace(written, deployments=found.only_offered(note + "forbids see only the values' names.")))
-        note = "These render, but fewer past commits fit a row that way. With them, rows must select by `environment`."
+        note = (
+            "These render, but fewer past commits fit a rule that way. With them, rules must select by `environment`."
+        )
         without = replace(written, deployments=found.only_offered(note))
         rendered = replace(self._survey(found.environments), deployments=found, written_edits=written.written_edits)
         with_them, without_them = permit_draft(rendered), permit_draft(without)

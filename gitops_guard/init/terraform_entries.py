@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.documents import Doc
 from ..model.states import ListedState
-from ..policy.rows import Terraform
+from ..policy.rules import Terraform
 from ..read.files import decode
 from ..read.names import TERRAFORM_ENDINGS
 from ..render.inputs import Layout

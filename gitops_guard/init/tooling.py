@@ -2,7 +2,7 @@
 
 import re
 
-from ..policy.rows import DEFAULT_GUARDRAILS
+from ..policy.rules import DEFAULT_GUARDRAILS
 from ..values.globs import path_globs
 
 _HIDDEN = path_globs([*DEFAULT_GUARDRAILS, ".*", ".*/**", "**/.*"])

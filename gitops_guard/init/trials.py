@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ..errors import GuardError, MachineFault, MissingProgram
 from ..kube.controllers import is_kind
 from ..model.documents import Doc
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node

@@ -7,7 +7,7 @@ from ..kube.controllers import ARGOCD_PARENTS, FLUX_PARENTS, is_kind
 from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.documents import Doc, Place
 from ..model.findings import WARNING, Finding, FindingKind
-from ..policy.rows import ArgoCD, Flux, Policy
+from ..policy.rules import ArgoCD, Flux, Policy
 from ..report.phrases import some
 from ..rules.unseen import finding_about
 from ..values.words import Word

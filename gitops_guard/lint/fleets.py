@@ -7,11 +7,11 @@ from ..compare.empty_sources import cure_for_empty, why_empty
 from ..errors import nearest
 from ..model.findings import WARNING, Finding, FindingKind, Source
 from ..policy.placeholders import filled, placeholders_in
-from ..policy.rows import Invariant, ListRow
+from ..policy.rules import Invariant, ListRule
 from ..rules.changes.promotion import sources_of
 from ..values.globs import Globs, is_literal
 from ..workspace.workspace import Workspace
-from .rows import flaw
+from .rules import flaw
 
 
 def lint_fleets(workspace: Workspace) -> Iterator[Finding]:
@@ -24,13 +24,13 @@ def lint_fleets(workspace: Workspace) -> Iterator[Finding]:
         if environment.fleet and (problem := why_empty(pair)):
             message = f"{name} finds nothing to build: {problem}"
             yield _warning("empty-cluster", message, cure_for_empty(environment), environment.source)
-    rules: list[ListRow | Invariant] = [*policy.permits, *policy.forbids, *policy.invariants]
-    for row in rules:
-        for name in dict.fromkeys(_names_in(row)):
+    rules: list[ListRule | Invariant] = [*policy.permits, *policy.forbids, *policy.invariants]
+    for rule in rules:
+        for name in dict.fromkeys(_names_in(rule)):
             if not any(map(Globs([name]).matches, policy.environments)):
                 close = nearest(name, policy.environments) if is_literal(name) else None
                 cure = f"did you mean `{close}`?" if close else "fix the name, unless that cluster is yet to come"
-                yield flaw(row, "no-such-environment", f"no environment is named `{name}` today", cure)
+                yield flaw(rule, "no-such-environment", f"no environment is named `{name}` today", cure)
 
 
 def _unjudged_matches(workspace: Workspace) -> Iterator[Finding]:
@@ -49,10 +49,10 @@ def _unjudged_matches(workspace: Workspace) -> Iterator[Finding]:
                 yield _warning("partial-cluster", message, cure, fleet.source)
 
 
-def _names_in(rule: ListRow | Invariant) -> Iterator[str]:
+def _names_in(rule: ListRule | Invariant) -> Iterator[str]:
     if isinstance(rule, Invariant):
         yield from _patterns(rule.environments)
-        yield from (name for selector in rule.rule.selectors() for name in _patterns(selector.environment))
+        yield from (name for selector in rule.condition.selectors() for name in _patterns(selector.environment))
     else:
         yield from _patterns(rule.selector.environment)
         yield from (source.environment for source in sources_of(rule) if source.environment)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ..model.findings import ERROR, Finding, FindingKind
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..report import markdown_text as md
 from ..report.json import finding_data
 from ..report.phrases import folded, location, printable, within
@@ -58,7 +58,7 @@ class LintPage:
             )
             for finding, environments in folded(self.findings)
         ]
-        table = [md.table(("Severity", "Row", "Where", "Problem", "Help"), rows)] if rows else []
+        table = [md.table(("Severity", "Rule", "Where", "Problem", "Help"), rows)] if rows else []
         title = f"## gitops-guard lint: {'passed' if self.verdict == 'pass' else 'failed'}"
         return "\n\n".join((title, md.text(self._summary()) + ".", *table))
 

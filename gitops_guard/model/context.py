@@ -69,7 +69,7 @@ class Context:
     commits: Sequence[Commit]
     variables: frozenset[str]  # the names of those that are set
     approvals: Sequence[Approval]
-    past: Past  # asked only when a row with `rate` or `revert` is in play
+    past: Past  # asked only when a rule with `rate` or `revert` is in play
     base_of: Callable[[str], Comparison]  # the base with itself, in one environment; asked only for `promoted_from`
     contributors: Sequence[Contributor] = ()
     cache: dict[Hashable, Any] = field(default_factory=dict)  # for what is worked out from the past

@@ -1,4 +1,4 @@
-"""Look-ups that keep a check linear: rows by what they select, and documents by what selects them."""
+"""Look-ups that keep a check linear: rules by what they select, and documents by what selects them."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -38,9 +38,9 @@ def _keys_of_doc(doc: Doc) -> list[Hashable]:
     return keys
 
 
-class RowIndex(Generic[T]):
-    def __init__(self, rows: Iterable[tuple[Selector, T]]) -> None:
-        self._rows = list(rows)
+class RuleIndex(Generic[T]):
+    def __init__(self, rules: Iterable[tuple[Selector, T]]) -> None:
+        self._rows = list(rules)
         self._positions: dict[Hashable, list[int]] = defaultdict(list)
         for position, (selector, _) in enumerate(self._rows):
             for key in _keys_of_selector(selector):
@@ -48,7 +48,7 @@ class RowIndex(Generic[T]):
         self._has_keys = bool(self._positions.keys() - {_EVERYTHING})
 
     def selecting(self, docs: Iterable[Doc], environment: str | None) -> list[T]:
-        """The rows that select any of the documents, in the policy's order."""
+        """The rules that select any of the documents, in the policy's order."""
         positions = {
             position
             for doc in (docs if self._rows else ())

@@ -84,6 +84,6 @@ class Advice(NamedTuple):
     group_remedy: str = ""  # for several such findings, where it reads differently
     notes: tuple[Note, ...] = ()
     action: Action | None = None
-    suggested_row: str = ""  # follows the remedy
+    suggested_rule: str = ""  # follows the remedy
     blamed: tuple[Change, Place] | None = None  # the edit that the repair alters, where the finding points at another
     shared_row: str = ""  # one permit for this and the same edit to other resources

@@ -1,4 +1,4 @@
-"""Selectors: which documents a row or a reference is about."""
+"""Selectors: which documents a rule or a reference is about."""
 
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,1 +1,1 @@
-"""From a policy's text to typed rows."""
+"""From a policy's text to typed rules."""

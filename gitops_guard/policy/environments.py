@@ -13,7 +13,7 @@ from ..values.addresses import address_globs, bare_address, has_scheme, is_misle
 from ..values.data import text_of
 from ..values.globs import Globs, path_globs
 from .located import Located
-from .rows import (
+from .rules import (
     ArgoCD,
     Capabilities,
     Cluster,

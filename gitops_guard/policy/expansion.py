@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..errors import PolicyError
 from .fleets import Fleet, Listing
 from .placeholders import Values, filled
-from .rows import Environment, Policy
+from .rules import Environment, Policy
 
 
 class _Member(NamedTuple):

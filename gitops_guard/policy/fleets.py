@@ -12,7 +12,7 @@ from ..values.globs import is_literal
 from .environments import compile_environment, repository_of
 from .located import Located
 from .placeholders import PathPattern, Values, filled, placeholders_in
-from .rows import Environment, OtherRepository, Policy
+from .rules import Environment, OtherRepository, Policy
 
 # The sorted paths of this repository, or of another. None if that one is not at hand.
 Listing = Callable[[OtherRepository | None], Sequence[str] | None]

@@ -12,13 +12,13 @@ from ..values.data import text_of
 from ..values.globs import Globs, is_literal, path_globs
 from ..values.windows import DAY
 from . import parts
+from .condition import Kinds
 from .environments import compile_environment, compile_mirrors, compile_remote
 from .expansion import environments_in
 from .fleets import Fleet
 from .located import Located, load_located
 from .placeholders import as_glob
-from .rows import DEFAULT_GUARDRAILS, Indicator, Invariant, ListRow, Policy, Rate, Signs, Verify
-from .rule import Kinds
+from .rules import DEFAULT_GUARDRAILS, Indicator, Invariant, ListRule, Policy, Rate, Signs, Verify
 from .schema import validate
 
 SHARED_KEYS = ("permit", "forbid", "windows", "invariants")
@@ -60,12 +60,12 @@ def load_policy(
             permit_names.windows[name] = permit_names.window(at, name)
     policy.windows = names.windows
     policy.accepted_blind_spots = [permit_names.selector(at) for at in unseen["except"].each()]
-    rows = _Rows(names, permit_names)
+    rules = _Rules(names, permit_names)
     for document in documents:
-        policy.permits += [rows.permit(at, document) for at in document["permit"].each()]
-        policy.forbids += [rows.forbid(at, document) for at in document["forbid"].each()]
-        policy.invariants += [rows.invariant(at, document, kinds) for at in document["invariants"].each()]
-    policy.verify = rows.verify(root["verify"], root)
+        policy.permits += [rules.permit(at, document) for at in document["permit"].each()]
+        policy.forbids += [rules.forbid(at, document) for at in document["forbid"].each()]
+        policy.invariants += [rules.invariant(at, document, kinds) for at in document["invariants"].each()]
+    policy.verify = rules.verify(root["verify"], root)
     return policy
 
 
@@ -139,7 +139,7 @@ def _period(at: Located) -> int:
     return seconds
 
 
-class _Rows:
+class _Rules:
     def __init__(self, names: parts.Names, permit_names: parts.Names) -> None:
         self._names, self._permit_names = names, permit_names
         self._ids: dict[str, Source] = {}
@@ -147,7 +147,7 @@ class _Rows:
     def _common(self, at: Located, document: Located) -> dict[str, Any]:
         name, source = at["id"].value, Source(at.file, at.line)
         if name in self._ids:
-            raise at["id"].error(f"the id `{name}` is already used at {self._ids[name]}", "give this row another")
+            raise at["id"].error(f"the id `{name}` is already used at {self._ids[name]}", "give this rule another")
         self._ids[name] = source
         return {
             "id": name,
@@ -158,8 +158,8 @@ class _Rows:
             "severity": at["severity"].value or ERROR,
         }
 
-    def _list_row(self, at: Located, document: Located, names: parts.Names, selector: Selector) -> ListRow:
-        row = ListRow(
+    def _list_row(self, at: Located, document: Located, names: parts.Names, selector: Selector) -> ListRule:
+        rule = ListRule(
             **self._common(at, document),
             selector=selector,
             operations=tuple(at["operation"].texts()) or ("any",),
@@ -169,33 +169,33 @@ class _Rows:
             during=tuple(map(names.window, at["during"].each())),
         )
         for operation in ("scale", "restart"):
-            if row.has_target and operation in row.operations:
+            if rule.has_target and operation in rule.operations:
                 raise at["operation"].error(f"`{operation}` knows its own fields", "use `change` with `field` or `env`")
-        return row
+        return rule
 
-    def forbid(self, at: Located, document: Located) -> ListRow:
+    def forbid(self, at: Located, document: Located) -> ListRule:
         is_everywhere = "field" in at and not self._names.optional_selector(at)
-        row = self._list_row(at, document, self._names, Selector() if is_everywhere else self._names.selector(at))
+        rule = self._list_row(at, document, self._names, Selector() if is_everywhere else self._names.selector(at))
         if "value" in at:
             if "field" not in at or "env" in at:
                 cure = "name the field with `field` alone, such as **.env[NAME].value for a variable"
                 raise at["value"].error("`value` says what a `field` may not be set to", cure)
-            if set(row.operations) <= {"delete", "remove"}:
-                raise at["value"].error(f"`{row.operations[0]}` sets no value", "take out `value` or `operation`")
-            row.values = Globs(text_of(value.spelled) for value in at["value"].each())
-        return row
+            if set(rule.operations) <= {"delete", "remove"}:
+                raise at["value"].error(f"`{rule.operations[0]}` sets no value", "take out `value` or `operation`")
+            rule.values = Globs(text_of(value.spelled) for value in at["value"].each())
+        return rule
 
-    def permit(self, at: Located, document: Located) -> ListRow:
-        row = self._list_row(at, document, self._permit_names, self._permit_names.selector(at))
-        row.selector = replace(row.selector, is_of_permit=True)
+    def permit(self, at: Located, document: Located) -> ListRule:
+        rule = self._list_row(at, document, self._permit_names, self._permit_names.selector(at))
+        rule.selector = replace(rule.selector, is_of_permit=True)
         for key in ("field", "env", "bound", "revert"):
-            if key in at and set(row.operations) <= {"create", "delete", "move"}:
-                problem = f"`{key}` has no meaning for `{row.operations[0]}`, which is about a whole document"
-                raise at[key].error(problem, "put it in a `change` row; a created resource must meet those bounds too")
-        row.bound = parts.bound(at["bound"], names=self._names) if "bound" in at else None
-        row.rate = Rate(int(at["rate"]["max"].value), _period(at["rate"]["per"])) if "rate" in at else None
-        row.revert = _period(at["revert"]) if "revert" in at else None
-        return row
+            if key in at and set(rule.operations) <= {"create", "delete", "move"}:
+                problem = f"`{key}` has no meaning for `{rule.operations[0]}`, which is about a whole document"
+                raise at[key].error(problem, "put it in a `change` rule; a created resource must meet those bounds too")
+        rule.bound = parts.bound(at["bound"], names=self._names) if "bound" in at else None
+        rule.rate = Rate(int(at["rate"]["max"].value), _period(at["rate"]["per"])) if "rate" in at else None
+        rule.revert = _period(at["revert"]) if "revert" in at else None
+        return rule
 
     def invariant(self, at: Located, document: Located, kinds: Kinds) -> Invariant:
         keys = [key for key in kinds if key in at]
@@ -204,12 +204,12 @@ class _Rows:
             raise at.error(f"an invariant is one of {', '.join(most)} and {last}", "give exactly one of them")
         rule = kinds[keys[0]]().compile(at[keys[0]], self._names)
         environments = self._names.environments(at["environment"])
-        return Invariant(**self._common(at, document), rule=rule, environments=environments)
+        return Invariant(**self._common(at, document), condition=rule, environments=environments)
 
     def verify(self, at: Located, document: Located) -> Verify:
         indicators = tuple(
-            Indicator(**self._common(row, document), query=row["query"].value, bound=parts.bound(row["bound"], True))
-            for row in at["indicators"].each()
+            Indicator(**self._common(rule, document), query=rule["query"].value, bound=parts.bound(rule["bound"], True))
+            for rule in at["indicators"].each()
         )
         alerts = tuple(at["alerts"].texts())
         soak = _DEFAULT_SOAK if alerts or indicators else 0

@@ -141,7 +141,7 @@ def _syntax_error(file: str, error: Any, text: str) -> PolicyError:
     problem = str(error.problem).partition(" with value")[0]
     cure = "quote a value that starts with *, ! or @, or that holds `: `, or [ ] inside { }"
     if "duplicate key" in problem:
-        cure = "keep one of them; several rows go in one list"
+        cure = "keep one of them; several rules go in one list"
     elif "'\\t'" in problem:
         cure = "indent with spaces"
     return PolicyError(file, mark.line + 1, f"not valid YAML: {problem}", cure)

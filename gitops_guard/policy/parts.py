@@ -1,4 +1,4 @@
-"""The parts that rows share: selectors, references, bounds, windows and lists of authors."""
+"""The parts that rules share: selectors, references, bounds, windows and lists of authors."""
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable

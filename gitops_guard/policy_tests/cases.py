@@ -12,7 +12,7 @@ from ..model.selectors import Selector
 from ..policy import parts
 from ..policy.load import names_of
 from ..policy.located import Located, load_located
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..policy.schema import validate
 from ..values.amounts import parse_seconds
 from ..values.fields import Field, Variable
@@ -52,7 +52,7 @@ def load_cases(file: str, content: bytes, policy: Policy, now: datetime) -> list
     root = load_located(file, content)
     validate(root, "test")
     names = names_of(policy)
-    ids = [row.id for row in policy.rows]
+    ids = [rule.id for rule in policy.rules]
     return [_case(at, root, names, ids, now) for at in root["tests"].each()]
 
 
@@ -68,7 +68,7 @@ def load_edits(edits: list[Any], policy: Policy) -> tuple[Edit, ...]:
 def _case(at: Located, root: Located, names: parts.Names, ids: list[str], now: datetime) -> Case:
     for rule in at["rule"].each():
         if rule.value not in ids:
-            raise rule.error(f"the policy has no row `{rule.value}`", did_you_mean(rule.value, ids))
+            raise rule.error(f"the policy has no rule `{rule.value}`", did_you_mean(rule.value, ids))
     earlier = [Earlier(each["ago"].parsed(parse_seconds), _edits(each, names)) for each in at["earlier"].each()]
     earlier.sort(key=lambda each: -each.seconds_ago)
     time, author = ((at if key in at else root)[key] for key in ("now", "author"))

@@ -1,10 +1,10 @@
-"""The results of a policy's own tests, and the rows that none of them reaches."""
+"""The results of a policy's own tests, and the rules that none of them reaches."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import PolicyError
-from ..policy.rows import Policy, Row
+from ..policy.rules import Policy, Rule
 from ..report import markdown_text as md
 from ..report.json import finding_data
 from ..report.masking import without_url_passwords
@@ -28,7 +28,7 @@ class CaseResult:
 
     @property
     def reached(self) -> set[str]:
-        """The rows that allowed, refused or warned."""
+        """The rules that allowed, refused or warned."""
         if isinstance(self.outcome, PolicyError):
             return set()
         rules = [*(each.rule for each in self.outcome.changes), *(each.rule for each in self.outcome.findings)]
@@ -44,7 +44,7 @@ class CaseResult:
             return "the guard sees no change in the edit: it means the same, or its file is ignored"
         if report.verdict != case.verdict:
             return f"it should {case.verdict}, but it {'passes' if case.verdict == 'fail' else 'fails'}"
-        # For a refusal only the errors count: the row that allowed another part of the edit did not refuse it.
+        # For a refusal only the errors count: the rule that allowed another part of the edit did not refuse it.
         findings = report.errors or report.findings
         refusals = [pair for each in findings for pair in ((each.kind, each.rule), *each.other_refusals)]
         rules = {rule for _, rule in refusals} if report.errors else self.reached
@@ -95,7 +95,7 @@ class CasesPage:
             for each in self.results
             for report in [each.outcome if isinstance(each.outcome, Report) else None]
         ]
-        return {"verdict": self.verdict, "tests": tests, "unreached": [row.id for row in self._unreached()]}
+        return {"verdict": self.verdict, "tests": tests, "unreached": [rule.id for rule in self._unreached()]}
 
     def as_text(self, colour: bool) -> str:
         writer, lines = Writer(colour), []
@@ -106,8 +106,8 @@ class CasesPage:
             lines.append(f"{writer.paint('error', 'FAILED')}  {printable(f'{each.case.name} ({each.source})')}")
             lines += [f"        {printable(line)}" for line in (f"- {problem}", *(f"= {one}" for one in each.evidence))]
         if unreached := self._unreached():
-            lines += ["", f"{writer.paint('warning', 'warning')}: no test reaches {count(len(unreached), 'row')}"]
-            lines += columns([(f"- {row.id}", str(row.source)) for row in unreached], "  ")
+            lines += ["", f"{writer.paint('warning', 'warning')}: no test reaches {count(len(unreached), 'rule')}"]
+            lines += columns([(f"- {rule.id}", str(rule.source)) for rule in unreached], "  ")
         return "\n".join((*lines, "", f"{writer.verdict(self.verdict)}: {self._summary()}"))
 
     def as_markdown(self) -> str:
@@ -123,14 +123,14 @@ class CasesPage:
         blocks = [f"## gitops-guard test: {'passed' if self.verdict == 'pass' else 'failed'}", f"{self._summary()}."]
         blocks.append(md.table(("Result", "Test", "Where", "Problem"), rows))
         if unreached := self._unreached():
-            blocks.append(f"No test reaches {', '.join(md.code(row.id) for row in unreached)}.")
+            blocks.append(f"No test reaches {', '.join(md.code(rule.id) for rule in unreached)}.")
         return "\n\n".join(blocks)
 
-    def _unreached(self) -> list[Row]:
+    def _unreached(self) -> list[Rule]:
         reached = {rule for each in self.results for rule in each.reached}
-        return [row for row in self.policy.rows if row.id not in reached]
+        return [row for row in self.policy.rules if row.id not in reached]
 
     def _summary(self) -> str:
-        good, rows = sum(not each.problem for each in self.results), len(self.policy.rows)
-        reached = f"{rows - len(self._unreached())} of {count(rows, 'row')} reached"
+        good, rules = sum(not each.problem for each in self.results), len(self.policy.rules)
+        reached = f"{rules - len(self._unreached())} of {count(rules, 'rule')} reached"
         return f"{good} of {count(len(self.results), 'test')} ok, {reached}"

@@ -7,7 +7,7 @@ from ..cache import Cache
 from ..check.guard import Guard
 from ..check.policy_files import read_policy
 from ..errors import GuardError
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.plans import BlindSpot

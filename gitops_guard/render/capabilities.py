@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from ..kube.served_apis import built_in_apis, defined_apis
-from ..policy.rows import Capabilities
+from ..policy.rules import Capabilities
 from .archives import texts_in
 from .controller import View
 from .inputs import Layout

@@ -10,7 +10,7 @@ from ..kube.served_apis import DEFINITION, is_definition
 from ..model.changes import Change, Edit
 from ..model.comparisons import IdleEdit
 from ..model.documents import Doc
-from ..policy.rows import Environment, OtherRepository
+from ..policy.rules import Environment, OtherRepository
 from .inputs import Layout
 from .output import deployed_name, hashed_references
 from .plans import Blind, Job, Nothing, Pending, Plan

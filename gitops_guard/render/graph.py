@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import GuardError
 from ..model.documents import Doc, Identity
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from .controller import Query, Sought, View
 from .inputs import Layout, RenderFault
 from .look_ups import findable_docs

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from ..policy.rows import Capabilities, Helm
+from ..policy.rules import Capabilities, Helm
 from ..read.files import read_file
 from ..read.kustomization import folded
 from ..values.data import list_at, text_of

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 from ..errors import MissingProgram
-from ..policy.rows import Kustomize
+from ..policy.rules import Kustomize
 from ..read.faults import ReadError
 from ..read.files import read_manifests
 from ..read.kustomization import (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import MachineFault, MissingProgram
 from ..kube.merge_keys import SCHEMA_VERSION
-from ..policy.rows import Capabilities
+from ..policy.rules import Capabilities
 from ..read.kustomization import NAMES
 from .blame import nonsense_from
 from .output import SEPARATOR

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Hashable
 from dataclasses import replace
 
-from ..policy.rows import Capabilities, Files, Helm, Kustomize
+from ..policy.rules import Capabilities, Files, Helm, Kustomize
 from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of
 from ..values.globs import is_literal, path_globs, path_matcher, unescaped

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..model.comparisons import OtherCommit
-from ..policy.rows import OtherRepository
+from ..policy.rules import OtherRepository
 from .controller import View
 from .plans import Artifact, Blind, Plan, fault_of
 from .processes import Failed

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
 
-from ..policy.rows import Capabilities
+from ..policy.rules import Capabilities
 from .builder import Builder
 from .chart_version import add_version_suffix
 from .dependencies import check_dependencies, failed_checks

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..cores import usable_cores
 from ..model.documents import Doc, Identity
-from ..policy.rows import Environment
+from ..policy.rules import Environment
 from ..read.faults import ReadError
 from ..read.kustomization import NAMES
 from ..read.names import MANIFEST, syntax_of

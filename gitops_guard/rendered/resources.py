@@ -10,7 +10,7 @@ from ..errors import GuardError, did_you_mean
 from ..model.comparisons import Unseen
 from ..model.documents import Doc
 from ..model.secrets import Secrets, all_secrets
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..render.graph import Graph
 from ..render.inputs import RenderFault
 from ..render.nodes import Node

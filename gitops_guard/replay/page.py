@@ -9,7 +9,7 @@ from ..check.guard import CheckRequest, Guard
 from ..check.policy_choice import PolicyChoice
 from ..model.context import Commit
 from ..model.findings import ERROR
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.proposals import between_commits
 from ..report import markdown_text as md
 from ..report.json import finding_data
@@ -100,7 +100,7 @@ class ReplayPage:
         if self.commits:
             blocks.append(columns([("commits by rule", "allowed", "refused", "warned"), *self._tally_rows()]))
         if unlisted := self._unlisted()[:_MOST_UNLISTED_SHOWN]:
-            blocks.append([writer.paint("strong", "most often not on the list, each with a row for its newest case")])
+            blocks.append([writer.paint("strong", "most often not on the list, each with a rule for its newest case")])
             for kind in unlisted:
                 blocks[-1] += [f"{kind.commits:4}  {printable(kind.change)}", f"      - {printable(kind.row)}"]
         blocks.append([self._summary(), *([_SHALLOW] if self.is_cut_short else [])])
@@ -124,7 +124,7 @@ class ReplayPage:
             blocks += ["### Commits by rule", md.table(("Rule", "Allowed", "Refused", "Warned"), tallies)]
         if unlisted := self._unlisted()[:_MOST_UNLISTED_SHOWN]:
             rows = [(str(each.commits), md.text(each.change), md.code(each.row)) for each in unlisted]
-            blocks += ["### Most often not on the list", md.table(("Commits", "Change", "A row for the newest"), rows)]
+            blocks += ["### Most often not on the list", md.table(("Commits", "Change", "A rule for the newest"), rows)]
         return "\n\n".join(blocks)
 
     def _summary(self) -> str:
@@ -134,8 +134,8 @@ class ReplayPage:
         return f"{passed} of {count(len(self.commits), 'commit')} would pass."
 
     def _tallies(self) -> list[Tally]:
-        """Every row of the policy, used or not, and then the kinds of finding that no row stands behind."""
-        tallies = {row.id: Tally(row.id) for row in self.policy.rows}
+        """Every rule of the policy, used or not, and then the kinds of finding that no rule stands behind."""
+        tallies = {row.id: Tally(row.id) for row in self.policy.rules}
         for each in self.commits:
             for rule in {change.rule for change in each.report.changes if change.rule}:
                 tallies[rule].allowed += 1
@@ -154,9 +154,9 @@ class ReplayPage:
         commits: dict[str, set[str]] = defaultdict(set)
         rows: dict[str, str] = {}
         for each in self.commits:
-            for finding in (one for one in each.report.findings if one.kind == "unlisted" and one.suggested_row):
+            for finding in (one for one in each.report.findings if one.kind == "unlisted" and one.suggested_rule):
                 commits[kind := _kind_of_change(finding)].add(each.commit.id)
-                rows.setdefault(kind, finding.suggested_row)
+                rows.setdefault(kind, finding.suggested_rule)
         return sorted((Unlisted(kind, len(commits[kind]), rows[kind]) for kind in rows), key=lambda one: -one.commits)
 
 

@@ -71,7 +71,7 @@ def _in_one_resource(members: list[Merged]) -> Group:
     changes = [(finding.line, finding.change) for finding, _ in members if finding.change]
     rows = [(line, f"{change.field}: {change.step}" if change.step else change.action) for line, change in changes]
     message = f"{count(len(members), 'change')} to {first.resource or first.file} {_VERDICTS[first.kind]}"
-    return Group(members[0], message, location(first), rows, first.group_help or first.help, first.suggested_row)
+    return Group(members[0], message, location(first), rows, first.group_help or first.help, first.suggested_rule)
 
 
 def _of_one_edit(members: list[Merged]) -> Group:
@@ -89,7 +89,9 @@ def _of_one_edit(members: list[Merged]) -> Group:
         subject = finding.resource if finding.change.step else finding.change.action
         is_named = subject and finding.file and subject.endswith(finding.file)
         rows.append((None, "  ".join(filter(None, (subject, None if is_named else location(finding))))))
-    return Group(members[0], message, "", rows, first.group_help or first.help, first.shared_row or first.suggested_row)
+    return Group(
+        members[0], message, "", rows, first.group_help or first.help, first.shared_row or first.suggested_rule
+    )
 
 
 def _existing(members: list[Merged]) -> Group:

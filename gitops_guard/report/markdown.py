@@ -92,7 +92,7 @@ def _faults(report: Report) -> dict[object, FindingView]:
 
 
 def _rows(changes: list[ChangeView], faults: dict[object, FindingView], report: Report) -> list[tuple[str, ...]]:
-    """Refused changes first, and one row for a change that several environments share."""
+    """Refused changes first, and one rule for a change that several environments share."""
     environments: dict[tuple[str, ...], list[str]] = {}
     for change in changes:
         fault = faults.get(_spot(change))
@@ -130,7 +130,7 @@ def _finding(each: Merged) -> str:
         lines.insert(0, f"{finding.line} | {finding.snippet.text.strip()}")
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"... and {count(len(lines) - _MOST_LINES, 'more line')}"]
-    return _section(each, location(finding), message, lines, _remedy(finding.help, finding.suggested_row))
+    return _section(each, location(finding), message, lines, _remedy(finding.help, finding.suggested_rule))
 
 
 def _section(each: Merged, place: str, message: str, lines: list[str], remedy: str) -> str:
@@ -152,7 +152,7 @@ def _group(group: Group) -> str:
 
 
 def _remedy(remedy: str, row: str) -> str:
-    """A row that the remedy offers is code, so that it can be copied."""
+    """A rule that the remedy offers is code, so that it can be copied."""
     return f"{_prose(remedy)} {md.code(shortened(row, _LONGEST_ROW))}".strip()
 
 

@@ -85,8 +85,8 @@ def trust_text(report: Report) -> str:
     if not report.held:
         return f"{who} {report.reason}, and answers to the invariants only."
     if report.is_author_reason:
-        return f"{who} {report.reason}, and so is held to the list."
-    return f"{who} is held to the list: {report.reason}."
+        return f"{who} {report.reason}, and so is restricted to the list."
+    return f"{who} is restricted to the list: {report.reason}."
 
 
 def commit_lines(report: Report) -> list[str]:
@@ -148,7 +148,7 @@ _WIDEST = 48
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """One long cell runs on, and does not push all the other rows aside."""
+    """One long cell runs on, and does not push all the other rules aside."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [
         max((len(cell) for cell in column if len(cell) <= _WIDEST), default=0) for column in zip(*cells, strict=True)

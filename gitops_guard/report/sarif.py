@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from ..policy.rows import DEFAULT_POLICY
+from ..policy.rules import DEFAULT_POLICY
 from ..values.plurals import count
 from .json import escaped
 from .phrases import Merged, explanation, merged, name_of, printable, shortened
@@ -49,7 +49,7 @@ def _log(report: Report, findings: list[Merged], cut: int) -> dict[str, Any]:
 
 
 def _rule(finding: FindingView) -> dict[str, Any]:
-    summary = f"The change breaks the policy's row {finding.rule}" if finding.rule else f"A finding: {finding.kind}"
+    summary = f"The change breaks the policy's rule {finding.rule}" if finding.rule else f"A finding: {finding.kind}"
     reason = _message(shortened(printable(finding.why or summary), _LONGEST_DESCRIPTION))
     return {
         "id": name_of(finding),

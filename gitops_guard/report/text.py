@@ -125,7 +125,7 @@ class Writer:
                 f"{gutter} {self.paint('strong', 'why:')}   {printable(finding.why + (source and f' ({source})'))}"
             )
         elif finding.rule_source:
-            lines.append(f"{gutter} {self.paint('strong', 'row:')}   {printable(source)}")
+            lines.append(f"{gutter} {self.paint('strong', 'rule:')}  {printable(source)}")
         if remedy:
             lines.append(f"{gutter} {self.paint('strong', 'help:')}  {printable(remedy)}")
         if finding.action:

@@ -70,14 +70,14 @@ class FindingView:
     message: str  # a renderer's may have several lines
     why: str | None
     owner: str | None
-    help: str  # without the row that it offers
+    help: str  # without the rule that it offers
     detail: dict[str, Any]
     rule_source: str | None = None
     notes: tuple[str, ...] = ()
     snippet: Snippet | None = None
     change: ChangeView | None = None
     group_help: str = ""  # for several such findings, where it reads differently
-    suggested_row: str = ""
+    suggested_rule: str = ""
     render_problem: str = ""
     chain: str = ""
     action: str | None = None
@@ -87,7 +87,7 @@ class FindingView:
 
     @property
     def remedy(self) -> str:
-        return f"{self.help} {self.suggested_row}".rstrip()
+        return f"{self.help} {self.suggested_rule}".rstrip()
 
 
 class EditView(NamedTuple):
@@ -240,7 +240,7 @@ class Viewer:
         span = self._span_of(own) if own else self._span(place)
         file = own.written.doc.file if own else place and place.doc.file
         scrub = self._scrubber(finding)
-        row = {"row": scrub(advice.suggested_row)} if advice.suggested_row else {}
+        row = {"row": scrub(advice.suggested_rule)} if advice.suggested_rule else {}
         excuse = finding.excuse or waiver
         notes = [*finding.notes, *([(f"only a warning: {excuse}",)] if excuse else []), *advice.notes]
         view = FindingView(
@@ -262,7 +262,7 @@ class Viewer:
             tuple(scrub(self.note(note)) for note in notes),
             change=change or (self.change(finding.change) if finding.change else None),
             group_help=scrub(advice.group_remedy),
-            suggested_row=scrub(advice.suggested_row),
+            suggested_rule=scrub(advice.suggested_rule),
             render_problem=scrub(finding.render_problem),
             action=advice.action.value if advice.action else None,
             other_refusals=tuple((kind.value, rule) for kind, rule in finding.other_refusals),

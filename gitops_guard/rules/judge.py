@@ -11,7 +11,7 @@ from ..model.findings import ERROR, WARNING, Finding, FindingKey, FindingKind, S
 from ..model.judgements import Judgement
 from ..model.sync import PartialSync
 from ..model.unreadable import Unreadable
-from ..policy.rows import Invariant, Policy
+from ..policy.rules import Invariant, Policy
 from .advice.environment_rules import EnvironmentRules
 from .changes.budget import over_budget
 from .changes.fragile import fragile
@@ -129,7 +129,7 @@ class _Hearing:
     def _outlasts_cluster(self, invariant: Invariant) -> bool:
         """Most invariants say nothing of a cluster that is gone. A floor, or one that names it, stops a held author."""
         is_for_any_name = applies(invariant, "")
-        return self.trust.held and (invariant.rule.needs_resources or not is_for_any_name)
+        return self.trust.held and (invariant.condition.needs_resources or not is_for_any_name)
 
     def environments(self) -> list[EnvironmentRules]:
         return [

@@ -24,7 +24,7 @@ _WRITTEN_TWICE = "declare `environments`, so that the guard judges what is rende
 _MOST_FILES_NAMED = 4
 _MOST_KEYS_NAMED = 6
 _WHOLE = Field("**")
-_FIX_OR_RESTORE = "put back what the change took away, or have the row's owner fix its selector"
+_FIX_OR_RESTORE = "put back what the change took away, or have the rule's owner fix its selector"
 
 
 class Obstacle(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..model.comparisons import Comparison
 from ..model.findings import ERROR, WARNING, Finding, FindingKind
-from ..policy.rows import Invariant, ListRow, Policy
+from ..policy.rules import Invariant, ListRule, Policy
 from .invariants.judge_invariants import applies
 
 
@@ -12,7 +12,7 @@ def rules_left_behind(
     policy: Policy, invariants: Sequence[Invariant], comparison: Comparison, held: bool
 ) -> Iterator[Finding]:
     """One for each forbid and invariant that holds in a removed cluster, and not in one that the change adds."""
-    rules: list[ListRow | Invariant] = [*policy.forbids, *invariants]
+    rules: list[ListRule | Invariant] = [*policy.forbids, *invariants]
     for rule in rules if comparison.removed_environments else ():
         removed = [name for name in comparison.removed_environments if _holds_in(rule, name)]
         added = [name for name in comparison.added_environments if not _holds_in(rule, name)]
@@ -29,5 +29,5 @@ def rules_left_behind(
             )
 
 
-def _holds_in(rule: ListRow | Invariant, environment: str) -> bool:
+def _holds_in(rule: ListRule | Invariant, environment: str) -> bool:
     return applies(rule, environment) if isinstance(rule, Invariant) else rule.selector.applies_in(environment)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..policy.rows import Invariant, Policy
+from ..policy.rules import Invariant, Policy
 
 
 class RuleSet(NamedTuple):

@@ -1,4 +1,4 @@
-"""Who is held to the list, and which approval waives what."""
+"""Who is restricted to the list, and which approval waives what."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model.context import Approval, Commit, Context
 from ..model.findings import ERROR, Finding, FindingKind
-from ..policy.rows import Policy, Signs
+from ..policy.rules import Policy, Signs
 from ..values.authors import author_globs, is_named_in, login_of
 from ..values.globs import Globs, path_globs
 

@@ -8,7 +8,7 @@ from ..model.changes import Change
 from ..model.comparisons import Comparison, EnvironmentDiff, Override, Unseen
 from ..model.documents import Place
 from ..model.findings import ERROR, WARNING, Finding, FindingKind
-from ..policy.rows import Invariant, Policy
+from ..policy.rules import Invariant, Policy
 from ..values.fields import path_text
 from .invariants.assessment import Assessment
 from .invariants.sight import out_of_sight
@@ -88,7 +88,7 @@ def _outside(
     selectors = [
         (invariant, replace(selector, environment=None))
         for invariant in invariants
-        for selector in invariant.rule.selectors()
+        for selector in invariant.condition.selectors()
     ]
     for change in diff.changes:
         doc = change.after
@@ -103,12 +103,14 @@ def _outside(
 
 def _hidden(assessment: Assessment[Any]) -> Iterator[Finding]:
     diff, invariant = assessment.diff, assessment.invariant
-    hidden = {new: old for selector in invariant.rule.selectors() for new, old in out_of_sight(selector, diff).items()}
+    hidden = {
+        new: old for selector in invariant.condition.selectors() for new, old in out_of_sight(selector, diff).items()
+    }
     read = {place.doc for place in assessment.before.reads} if hidden else set()
     for after, before in hidden.items():
         if before in read:
             message = f"{invariant.id} would no longer see {after.label}, which the change does not delete"
-            cure = "keep it where the invariant's selector finds it, or have the row's owner fix the selector"
+            cure = "keep it where the invariant's selector finds it, or have the rule's owner fix the selector"
             change = max(diff.index.of(after), key=_hides, default=None)
             place = None if change else Place(after)
             yield invariant.finding(

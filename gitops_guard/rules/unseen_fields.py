@@ -9,7 +9,7 @@ from ..kube.spec_fields import Fields, UnseenField, unseen_fields
 from ..model.changes import Change
 from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.findings import Finding, FindingKind
-from ..policy.rows import ArgoCD, Flux, Policy
+from ..policy.rules import ArgoCD, Flux, Policy
 from ..values.fields import path_text
 
 _SPECS = FLUX_SPECS | OPERATOR_SPECS | ARGOCD_SPECS

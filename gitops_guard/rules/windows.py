@@ -127,11 +127,11 @@ def _partner(
         matches = [each for each, close in zip(matches, closeness, strict=True) if close == closest]
     if not matches:
         reader.give_up(
-            f"{owner.label} has no {reference.target}", Place(owner), "set it, or ask the row's owner for a `default`"
+            f"{owner.label} has no {reference.target}", Place(owner), "set it, or ask the rule's owner for a `default`"
         )
     elif len(matches) > 1:
         reader.give_up(
-            f"a window's {reference.target} has several matches", leader.place, "ask the row's owner to narrow it"
+            f"a window's {reference.target} has several matches", leader.place, "ask the rule's owner to narrow it"
         )
     return matches[0] if len(matches) == 1 else None
 

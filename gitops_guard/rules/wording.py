@@ -10,7 +10,7 @@ from ..kube.chart_values import Layer, chart_value_at
 from ..kube.secrets import is_secret
 from ..model.changes import Change
 from ..model.documents import PLAIN, Place, Source
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..read.spans import locate
 from ..values.data import ABSENT, text_of, value_at
 from ..values.fields import short_text

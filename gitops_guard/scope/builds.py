@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..model.documents import Doc, is_related
-from ..policy.rows import Helm, Kustomize
+from ..policy.rules import Helm, Kustomize
 from ..read.kustomization import NAMES
 from ..workspace.inventory import Match
 from ..workspace.workspace import Workspace

@@ -14,13 +14,13 @@ class Detail:
     is_brief: bool = False  # without what does not concern the subject: others' terms of a sum, and the week's chart
     names: int | None = None  # in a list of guardrails, environments, or those who share a line
     is_aligned: bool = True
-    has_credits: bool = True  # each row's owner, and its line in the policy
-    has_selectors: bool = True  # else a row names what it selects on this page
+    has_credits: bool = True  # each rule's owner, and its line in the policy
+    has_selectors: bool = True  # else a rule names what it selects on this page
     has_value_lists: bool = True  # the values that a forbid is about
     has_figures: bool = True  # of the invariants
     has_permit_reasons: bool = True
     has_reasons: bool = True  # of the forbids and the invariants
-    values: int | None = None  # lines of values for each row
+    values: int | None = None  # lines of values for each rule
     faults: int | None = None  # of what does not render, and of each invariant
     has_forbid_terms: bool = True  # else forbids, invariants and windows are only named
     permits: int | None = None  # the others are only named
@@ -29,8 +29,8 @@ class Detail:
     def left_out(self) -> Iterator[str]:
         """What is missing throughout the page. A list that is cut short says so itself."""
         missing = {
-            "each row's owner and line": not self.has_credits,
-            "what else the rows select": not self.has_selectors,
+            "each rule's owner and line": not self.has_credits,
+            "what else the rules select": not self.has_selectors,
             "long lists of forbidden values": not self.has_value_lists,
             "the invariants' figures": not self.has_figures,
             "the permits' reasons" if self.has_reasons else "the reasons": not self.has_permit_reasons,

@@ -11,7 +11,7 @@ from ..kube.configmaps import mounted_keys
 from ..kube.env import resolve_env
 from ..kube.workloads import AUTOSCALERS, autoscalers, containers, is_workload, rollouts
 from ..model.documents import Doc
-from ..policy.rows import ListRow
+from ..policy.rules import ListRule
 from ..values.data import Path, map_at, shared_length
 from ..workspace.inventory import Match
 from .builds import Builds, in_state, is_chart
@@ -36,11 +36,11 @@ class Subject(NamedTuple):
     parts: frozenset[Path] | None = None  # of a ConfigMap, the keys that the named resource reads
     rendered: Match | None = None  # what a manifest or a patch becomes
 
-    def is_selected_by(self, row: ListRow) -> bool:
-        """A row with no `file` judges what an input renders to, and never the input itself."""
-        if self.tie is Tie.INPUT and not row.selector.file:
+    def is_selected_by(self, rule: ListRule) -> bool:
+        """A rule with no `file` judges what an input renders to, and never the input itself."""
+        if self.tie is Tie.INPUT and not rule.selector.file:
             return False
-        return row.selector.matches(self.match.doc, self.match.diff.environment)
+        return rule.selector.matches(self.match.doc, self.match.diff.environment)
 
     def holds(self, path: Path) -> bool:
         return self.parts is None or not path or path[:2] in self.parts
@@ -127,10 +127,10 @@ def _is_this_repository(doc: Doc, node: Node) -> bool:
 
 
 def _inputs(subject: Subject, builds: Builds) -> Iterator[Subject]:
-    """The documents that a row with `file` may select: manifests, patches, kustomizations, values and templates."""
+    """The documents that a rule with `file` may select: manifests, patches, kustomizations, values and templates."""
     policy, diff = builds.workspace.policy, subject.match.diff
     node = builds.yielding(subject.match)
-    if not node or not any(row.selector.file for row in (*policy.permits, *policy.forbids)):
+    if not node or not any(rule.selector.file for rule in (*policy.permits, *policy.forbids)):
         return
     manifests = builds.manifests_of(subject.match)
     for manifest in manifests:

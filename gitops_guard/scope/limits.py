@@ -9,7 +9,7 @@ from ..model.comparisons import EnvironmentDiff
 from ..model.context import Context
 from ..model.documents import Place
 from ..model.findings import ERROR, FindingKind
-from ..policy.rows import ArgoCD, Flux, ListRow, Policy
+from ..policy.rules import ArgoCD, Flux, ListRule, Policy
 from ..rules.advice.edited_values import Showing
 from ..rules.advice.environment_rules import EnvironmentRules
 from ..rules.advice.passing_values import PassingValues, Range
@@ -25,7 +25,7 @@ from ..rules.trust import trust_of
 from ..values.amounts import parse_amount, reads_milli
 from ..values.data import ABSENT, Path, same, text_of, value_at
 from ..workspace.inventory import Inventory, Match
-from ..workspace.row_targets import covers_all_fields, edit_at, is_beside_a_tag, paths_under, stopping
+from ..workspace.rule_targets import covers_all_fields, edit_at, is_beside_a_tag, paths_under, stopping
 from .governors import Subject, Tie
 
 
@@ -50,13 +50,13 @@ class _SharedPassingValues(PassingValues):
         super().__init__(environments)
         self._all, self._inventory = environments, inventory
 
-    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRow]:
-        """Only the rows that apply now: the bound of another could bridge a gap between theirs."""
+    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
+        """Only the rules that apply now: the bound of another could bridge a gap between theirs."""
         if not (permit_list := rules.permit_list):
             return []
         rows = filter(permit_list.applies_now, super().rows_at(rules, place))
-        rates = {row: rate_use(row, place.doc, rules.diff.environment, permit_list.context) for row in rows}
-        return [row for row, rate in rates.items() if not rate or rate.left]
+        rates = {rule: rate_use(rule, place.doc, rules.diff.environment, permit_list.context) for rule in rows}
+        return [rule for rule, rate in rates.items() if not rate or rate.left]
 
     def other_value(self, rules: EnvironmentRules, place: Place, value: Any) -> OtherValue:
         environments = [rules]
@@ -80,7 +80,7 @@ class Scope:
         self.subject_of = {subject.match: subject for subject in subjects or ()}
         self.trust = trust_of(policy, context)
         # `revert` is worked out separately, since an earlier value may lie anywhere outside a range.
-        forward = replace(policy, permits=[replace(row, revert=None) for row in policy.permits])
+        forward = replace(policy, permits=[replace(rule, revert=None) for rule in policy.permits])
         self.permit_lists = {diff: PermitList(policy, context, self.trust, diff.after) for diff in inventory.diffs}
         self.environments = {
             diff: EnvironmentRules(
@@ -92,48 +92,48 @@ class Scope:
         }
         self._search = _SharedPassingValues(list(self.environments.values()), inventory)
 
-    def concerning(self, rows: list[ListRow]) -> list[ListRow]:
-        """With no author known, the rows for every author are shown, although they do not apply."""
+    def concerning(self, rules: list[ListRule]) -> list[ListRule]:
+        """With no author known, the rules for every author are shown, although they do not apply."""
         author = self.trust.author
         return [
-            row
-            for row in (rows if self.trust.held else ())
-            if (not row.authors or not author or row.authors.matches(author))
-            and (self.subjects is None or self.subjects_of(row))
+            rule
+            for rule in (rules if self.trust.held else ())
+            if (not rule.authors or not author or rule.authors.matches(author))
+            and (self.subjects is None or self.subjects_of(rule))
         ]
 
-    def subjects_of(self, row: ListRow) -> list[Subject]:
-        return [subject for subject in self.subjects or () if self._is_about(row, subject)]
+    def subjects_of(self, rule: ListRule) -> list[Subject]:
+        return [subject for subject in self.subjects or () if self._is_about(rule, subject)]
 
-    def _is_about(self, row: ListRow, subject: Subject) -> bool:
-        if not subject.is_selected_by(row):
+    def _is_about(self, rule: ListRule, subject: Subject) -> bool:
+        if not subject.is_selected_by(rule):
             return False
-        if row not in self.policy.permits or subject.tie is Tie.NAMED:
+        if rule not in self.policy.permits or subject.tie is Tie.NAMED:
             return True
         if self.inventory.is_source(subject.match.doc):
             return False
-        may_be_for_other_keys = subject.parts is not None and row.has_target
-        return not may_be_for_other_keys or any(map(subject.holds, paths_under(row, subject.match.doc)))
+        may_be_for_other_keys = subject.parts is not None and rule.has_target
+        return not may_be_for_other_keys or any(map(subject.holds, paths_under(rule, subject.match.doc)))
 
-    def selected(self, row: ListRow) -> list[Match]:
+    def selected(self, rule: ListRule) -> list[Match]:
         if self.subjects is None:
-            matches = list(self.inventory.select(row.selector))
+            matches = list(self.inventory.select(rule.selector))
         else:
-            matches = [each.match for each in self.subjects_of(row) if not self.inventory.is_source(each.match.doc)]
+            matches = [each.match for each in self.subjects_of(rule) if not self.inventory.is_source(each.match.doc)]
         return [each for each in matches if not (each.doc.file and self.policy.is_guardrail(each.doc.file))]
 
-    def permit_list_for(self, row: ListRow) -> PermitList:
-        """The environment in which the row's windows are read: the first in which it has something to judge."""
-        first = next(iter(self.selected(row)), None) if row.during else None
+    def permit_list_for(self, rule: ListRule) -> PermitList:
+        """The environment in which the rule's windows are read: the first in which it has something to judge."""
+        first = next(iter(self.selected(rule)), None) if rule.during else None
         return self.permit_lists[first.diff if first else self.inventory.comparison.outside]
 
-    def targets(self, row: ListRow) -> list[tuple[Match, Path]]:
-        """A row for whole documents has values worth listing only where it has a bound or a rate."""
-        if covers_all_fields(row) and not row.bound:
-            return [(match, ()) for match in self.selected(row)] if row.rate else []
-        found = ((match, path) for match in self.selected(row) for path in paths_under(row, match.doc))
+    def targets(self, rule: ListRule) -> list[tuple[Match, Path]]:
+        """A rule for whole documents has values worth listing only where it has a bound or a rate."""
+        if covers_all_fields(rule) and not rule.bound:
+            return [(match, ()) for match in self.selected(rule)] if rule.rate else []
+        found = ((match, path) for match in self.selected(rule) for path in paths_under(rule, match.doc))
         return [
-            (match, path) for match, path in found if self.holds(match, path) and not is_beside_a_tag(row, match, path)
+            (match, path) for match, path in found if self.holds(match, path) and not is_beside_a_tag(rule, match, path)
         ]
 
     def holds(self, match: Match, path: Path) -> bool:
@@ -141,7 +141,7 @@ class Scope:
         return self.subjects is None or (match in self.subject_of and self.subject_of[match].holds(path))
 
     def read_by(self, invariant_id: str) -> list[tuple[Match, Path]]:
-        """The amounts that an invariant reads: all that binds an author who is not held to the list."""
+        """The amounts that an invariant reads: all that binds an author who is not restricted to the list."""
         return [
             (match, place.path)
             for rules in self.environments.values()
@@ -152,21 +152,21 @@ class Scope:
             and self.holds(match := Match(rules.diff, place.doc), place.path)
         ]
 
-    def limits(self, row: ListRow | None, match: Match, path: Path) -> ValueLimits:
+    def limits(self, rule: ListRule | None, match: Match, path: Path) -> ValueLimits:
         rules, place, edit = self.environments[match.diff], Place(match.doc, path), edit_at(match, path)
         limits = ValueLimits(match, path)
         limits.limited_by = [each.invariant.id for each in rules.assessments if place in each.places]
-        if row:
+        if rule:
             permit_list = self.permit_lists[match.diff]
             limits.forbidden_by = self._forbidding(match.diff, edit)
-            limits.rate = rate_use(row, match.doc, match.diff.environment, self.context)
-            if limits.forbidden_by or row not in permit_list.rows or not permit_list.applies_now(row):
+            limits.rate = rate_use(rule, match.doc, match.diff.environment, self.context)
+            if limits.forbidden_by or rule not in permit_list.permits or not permit_list.applies_now(rule):
                 return limits
-            limits.reverts = list(self._reverts(row, rules, edit))
+            limits.reverts = list(self._reverts(rule, rules, edit))
             if limits.rate and not limits.rate.left:
                 return limits
-            if operation_at(row, match.doc, path) == "image":
-                promotable = self._search.promotable(rules, place) if sources_of(row) else []
+            if operation_at(rule, match.doc, path) == "image":
+                promotable = self._search.promotable(rules, place) if sources_of(rule) else []
                 limits.ranges = [each for each in promotable if each.high != text_of(edit.old)]
                 return limits
         if path and edit.old is not ABSENT and not self._is_limited_by_effects(rules, place):
@@ -180,28 +180,30 @@ class Scope:
         environment = self.policy.environments.get(rules.diff.environment or "")
         if not environment or not any(isinstance(source, Flux | ArgoCD) for source in environment.builds):
             return False
-        if not rules.permit_list or not any(row.bound or row.approvers for row in rules.permit_list.rows):
+        if not rules.permit_list or not any(rule.bound or rule.approvers for rule in rules.permit_list.permits):
             return False
-        return any(grant_of(row, place.doc).gives_way for row in self._search.rows_at(rules, place))
+        return any(grant_of(rule, place.doc).gives_way for rule in self._search.rows_at(rules, place))
 
     def _forbidding(self, diff: EnvironmentDiff, edit: Change) -> str | None:
-        rows = [row for row in self.policy.forbids if row.severity == ERROR and in_force(row, self.permit_lists[diff])]
+        rules = [
+            rule for rule in self.policy.forbids if rule.severity == ERROR and in_force(rule, self.permit_lists[diff])
+        ]
         by_manifest = (
-            row for row in rows if edit.doc.is_rendered and any(stopped_by_manifest(row, [edit], diff.after))
+            rule for rule in rules if edit.doc.is_rendered and any(stopped_by_manifest(rule, [edit], diff.after))
         )
-        if row := stopping(rows, edit) or next(by_manifest, None):
-            return row.id
+        if rule := stopping(rules, edit) or next(by_manifest, None):
+            return rule.id
         if edit.doc.kind not in ("ConfigMap", "Secret") or not edit.path or edit.old is ABSENT:
             return None
         showing = Showing(self.environments[diff], edit, Place(edit.doc, edit.path))
         objections = self._search.trials.objections_of_list(OtherValue({showing: text_of(edit.old) + "0"}))
         forbidding = {objection.rule for objection in objections if objection.kind is FindingKind.FORBIDDEN}
-        return next((row.id for row in rows if row.id in forbidding), None)
+        return next((rule.id for rule in rules if rule.id in forbidding), None)
 
-    def _reverts(self, row: ListRow, rules: EnvironmentRules, edit: Change) -> Iterator[Any]:
-        if not row.revert or edit.old is ABSENT:
+    def _reverts(self, rule: ListRule, rules: EnvironmentRules, edit: Change) -> Iterator[Any]:
+        if not rule.revert or edit.old is ABSENT:
             return
-        earlier = {repr(each): each for each in former_values(row, edit, self.context) if each is not ABSENT}
+        earlier = {repr(each): each for each in former_values(rule, edit, self.context) if each is not ABSENT}
         listed = rules._replace(permit_list=self.permit_lists[rules.diff])
         for value in earlier.values():
             if not same(value, edit.old) and self._search.passes(listed, Place(edit.doc, edit.path), value):

@@ -150,12 +150,12 @@ class Overrides:
     def _in_variables(self, workload: Match, key: Place, value: Any) -> Iterator[Setting]:
         """A container's own `env` wins over a ConfigMap. That is an edit to the workload, so a permit must cover it."""
         state, doc = workload.diff.after, workload.doc
-        permits = [row for row in self._workspace.policy.permits if row.selector.matches(doc, state.environment)]
+        permits = [rule for rule in self._workspace.policy.permits if rule.selector.matches(doc, state.environment)]
         for path, container in containers(doc):
             for name, setting in resolve_env(state, doc, path, container, bool).settings.items():
                 entry = (*path, "env", Item(name))
                 is_imported = setting.place == key and value_at(doc.body, entry) is ABSENT
-                if is_imported and any(operation_at(row, doc, (*entry, "value")) for row in permits):
+                if is_imported and any(operation_at(rule, doc, (*entry, "value")) for rule in permits):
                     yield from self._in_manifests(workload, (*entry, "value"), text_of(value))
 
 

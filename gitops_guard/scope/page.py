@@ -19,7 +19,7 @@ from .limits import Scope
 from .lines import add_lines
 from .subjects import Asked, subjects_named
 from .text import ScopeText, fitting_detail
-from .view import Figures, InvariantView, ListRowView, PermitView, RowView, ScopeView
+from .view import Figures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
 from .viewer import ScopeViewer
 
 MOST_VALUES = 12
@@ -37,7 +37,7 @@ class ScopePage:
     def of(
         cls, workspace: Workspace, request: CheckRequest, subject: str | None, path: str, most: int | None = MOST_VALUES
     ) -> Self:
-        """`path` is the subject as a path from the repository's root. With no subject, a row shows `most` values."""
+        """`path` is the subject as a path from the repository's root. With no subject, a rule shows `most` values."""
         policy, inventory = workspace.policy, workspace.inventory
         builds = Builds(workspace)
         asked = subjects_named(subject, path, builds) if subject else Asked([])
@@ -81,7 +81,7 @@ class ScopePage:
         view = self.view
         rows = [_markdown_row(row, *phrases.three_columns(row)) for row in view.permits]
         nothing = ["Nothing."] if view.held else []
-        yield "Permitted", _table(("Row", *phrases.HEADERS, "Why", "Owner"), rows) or nothing
+        yield "Permitted", _table(("Rule", *phrases.HEADERS, "Why", "Owner"), rows) or nothing
         valued: list[PermitView | InvariantView] = [*view.permits, *view.invariants]
         rows = [
             (md.code(row.rule), md.text(subject), _cell(*filter(None, (state, sharing))), md.code(where))
@@ -90,17 +90,17 @@ class ScopePage:
         ]
         yield (
             "Today's values",
-            _table(("Row", "Resource", "Value and room", "Written at"), rows)
+            _table(("Rule", "Resource", "Value and room", "Written at"), rows)
             + ([phrases.ONE_AT_A_TIME] if rows else []),
         )
         rows = [_markdown_row(row, row.resource, phrases.operation(row)) for row in view.forbids]
         guardrails = [f"Leave the guardrails alone: {', '.join(map(md.code, view.guardrails))}."] if view.held else []
-        yield "Forbidden", _table(("Row", "Resource", "Operation", "Conditions", "Why", "Owner"), rows) + guardrails
+        yield "Forbidden", _table(("Rule", "Resource", "Operation", "Conditions", "Why", "Owner"), rows) + guardrails
         rows = [
             (md.code(row.rule), _cell(row.says, *phrases.waivers(row)), row.state, *_credit(row))
             for row in view.invariants
         ]
-        yield "Invariants", _table(("Row", "What must hold", "Today", "Why", "Owner"), rows)
+        yield "Invariants", _table(("Rule", "What must hold", "Today", "Why", "Owner"), rows)
         rows = [
             (md.code(phrases.window_name(one)), md.code(one.schedule), phrases.openness(one.open, one.until))
             for one in view.windows
@@ -109,7 +109,7 @@ class ScopePage:
         yield "Whom to ask", [md.text(" ".join(phrases.closing(view, self.whom_to_ask)))] if view.held else []
 
 
-def _markdown_row(row: ListRowView, resource: str, operation: str, *bound: str) -> tuple[str, ...]:
+def _markdown_row(row: ListRuleView, resource: str, operation: str, *bound: str) -> tuple[str, ...]:
     return *map(md.code, (row.rule, resource, operation)), _cell(*bound, *phrases.conditions(row)), *_credit(row)
 
 
@@ -117,7 +117,7 @@ def _cell(*lines: str) -> str:
     return "<br>".join(map(md.text, lines))
 
 
-def _credit(row: RowView) -> tuple[str, str]:
+def _credit(row: RuleView) -> tuple[str, str]:
     return md.text(row.why or ""), md.code(row.owner or "")
 
 

@@ -10,7 +10,7 @@ from ..report.phrases import columns, some
 from ..rules.wording import one_of
 from ..values.data import text_of
 from ..values.windows import DAY
-from .view import AutoscaledView, InvariantView, ListRowView, PermitView, ReaderView, ScopeView, ValueView, WindowView
+from .view import AutoscaledView, InvariantView, ListRuleView, PermitView, ReaderView, ScopeView, ValueView, WindowView
 from .week import SLOT
 
 HEADERS = ("Resource", "Operation", "Bound")
@@ -45,7 +45,7 @@ def three_columns(row: PermitView) -> tuple[str, str, str]:
     return row.resource, operation(row), bound
 
 
-def operation(row: ListRowView) -> str:
+def operation(row: ListRuleView) -> str:
     verb = ", ".join(row.operation)
     targets = ", ".join((*row.field, *(f"env {name}" for name in row.env)))
     words = {"any": "any change to", "add": "add to", "remove": "remove from"}
@@ -63,7 +63,7 @@ def budget(view: ScopeView) -> str:
     return "One proposal may hold at most " + " and ".join(f"{most} {what}" for what, most in view.budget.items()) + "."
 
 
-def conditions(row: ListRowView) -> list[str]:
+def conditions(row: ListRuleView) -> list[str]:
     lines = [f"only for {one_of(row.author)}"] if row.author else []
     if row.during:
         lines.append(f"only during {row.during['windows']}: {openness(row.during['open'], row.during['until'])}")
@@ -74,7 +74,7 @@ def conditions(row: ListRowView) -> list[str]:
     return lines + ([f"may go back to any value of the last {row.revert}"] if row.revert else [])
 
 
-def waivers(row: ListRowView | InvariantView) -> list[str]:
+def waivers(row: ListRuleView | InvariantView) -> list[str]:
     lines = ["only warns"] if row.severity == "warning" else []
     return lines + ([f"in an emergency, {one_of(row.approvers)} may approve"] if row.approvers else [])
 

@@ -24,7 +24,7 @@ def subjects_named(name: str, path: str, builds: Builds) -> Asked:
     selector = Selector(file=path_globs([path, f"{path}/**"] if path != "." else ["**"]))
     if files := inventory.files(selector.file):
         if all(inventory.role_of(file).is_ignored for file in files):
-            raise GuardError(f"{path} is under `ignore`", "the guard does not look at it, so no row applies")
+            raise GuardError(f"{path} is under `ignore`", "the guard does not look at it, so no rule applies")
         written = list(inventory.written(selector))
         return _alone([*written, *_rendered_from(written, inventory)])
     unborn, close = [Doc(ABSENT, path, None, PLAIN)], None
@@ -36,15 +36,15 @@ def subjects_named(name: str, path: str, builds: Builds) -> Asked:
         close = guess_selector(selector, inventory)
         kind, _, group = kind.partition(".")
         unborn.insert(0, Doc({}, None, Identity(group, kind, "", rest)))
-    creating = [row for row in policy.permits if {"create", "any"} & set(row.operations)]
+    creating = [rule for rule in policy.permits if {"create", "any"} & set(rule.operations)]
     for doc in unborn if is_literal(name) else ():
         matches = [Match(diff, doc) for diff in inventory.diffs]
-        if any(row.selector.matches(doc, each.diff.environment) for row in creating for each in matches):
+        if any(rule.selector.matches(doc, each.diff.environment) for rule in creating for each in matches):
             return _alone(matches)._replace(is_one_resource=doc.identity is not None)
     namesakes = [doc.label for doc in inventory.resources if doc.name == name]
     existing = close.existing if close else next(iter(namesakes), None) or nearest(path, inventory.paths)
     cure = f"did you mean `{existing}`?" if existing else "name a resource as Kind/name, or a file by its path"
-    raise GuardError(f"there is no resource or file `{name}`, and no row permits creating it", cure)
+    raise GuardError(f"there is no resource or file `{name}`, and no rule permits creating it", cure)
 
 
 def _alone(matches: list[Match]) -> Asked:

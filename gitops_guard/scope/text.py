@@ -9,9 +9,9 @@ from ..report.text import Writer
 from ..values.plurals import count
 from . import phrases
 from .detail import MOST_BYTES, Detail, briefer_and_briefer
-from .view import Figures, InvariantView, ListRowView, PermitView, RowView, ScopeView
+from .view import Figures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
 
-_Row = TypeVar("_Row", bound=ListRowView)
+_Rule = TypeVar("_Rule", bound=ListRuleView)
 _INDENT = " " * 6
 _LONGEST_VALUE_LIST = 60
 
@@ -75,14 +75,14 @@ class ScopeText:
         for row, head in zip(shown, heads, strict=True):
             yield head
             yield from self._details(row, phrases.conditions(row))
-        yield from self._only_named("these rows apply", [row.rule for row in view.forbids[len(shown) :]])
+        yield from self._only_named("these rules apply", [row.rule for row in view.forbids[len(shown) :]])
         if view.held:
             yield printable(f"  guardrails: {phrases.names(view.guardrails, self._detail.names)}")
 
     def _invariants(self) -> Iterator[str]:
         heads = [f"{row.rule}{row.state and f' ({row.state})'}" for row in self._view.invariants]
         if not self._detail.has_forbid_terms and self._view.held:
-            yield from self._only_named("these rows apply", heads)
+            yield from self._only_named("these rules apply", heads)
             return
         shown = self._view.invariants[: self._detail.permits]
         for row, head in zip(shown, heads, strict=False):
@@ -123,7 +123,7 @@ class ScopeText:
         if rows and not self._detail.is_brief:
             yield from ("", *(f"  {line}" for line in phrases.week(view)))
 
-    def _details(self, row: RowView, notes: list[str]) -> Iterator[str]:
+    def _details(self, row: RuleView, notes: list[str]) -> Iterator[str]:
         detail = self._detail
         yield from (_INDENT + printable(note) for note in notes)
         if isinstance(row, PermitView | InvariantView):
@@ -140,14 +140,14 @@ class ScopeText:
         if row.why and has_reason:
             yield _INDENT + printable(f"why: {row.why} ({credit})" if credit else f"why: {row.why}")
         elif credit:
-            yield _INDENT + printable(f"row: {credit}")
+            yield _INDENT + printable(f"rule: {credit}")
 
     def _what_it_covers(self, row: PermitView) -> Iterator[str]:
         """With no value to show, a permit for a parent or a file would not say what to edit."""
         if row.applies_to != [self._view.subject]:
             yield _INDENT + printable(f"covers {phrases.names(row.applies_to, self._detail.names)}")
 
-    def _shortened(self, row: _Row) -> _Row:
+    def _shortened(self, row: _Rule) -> _Rule:
         detail = self._detail
         selected = phrases.names(row.applies_to, detail.names)
         if not detail.has_selectors and isinstance(row, PermitView):

@@ -46,7 +46,7 @@ class ValueView:
 
 
 @dataclass(slots=True, kw_only=True)
-class RowView:
+class RuleView:
     rule: str
     why: str | None
     owner: str | None
@@ -56,7 +56,7 @@ class RowView:
 
 
 @dataclass(slots=True, kw_only=True)
-class ListRowView(RowView):
+class ListRuleView(RuleView):
     resource: str
     operation: list[str]
     field: list[str]
@@ -69,7 +69,7 @@ class ListRowView(RowView):
 
 
 @dataclass(slots=True, kw_only=True)
-class PermitView(ListRowView):
+class PermitView(ListRuleView):
     bound: str | None
     rate: dict[str, Any] | None
     revert: str | None
@@ -78,7 +78,7 @@ class PermitView(ListRowView):
 
 
 @dataclass(slots=True, kw_only=True)
-class InvariantView(RowView):
+class InvariantView(RuleView):
     says: str
     state: str  # holds, broken or unknown
     today: list[str]
@@ -117,7 +117,7 @@ class ScopeView:
     ignore: list[str]
     unrendered: list[str]
     permits: list[PermitView]
-    forbids: list[ListRowView]
+    forbids: list[ListRuleView]
     invariants: list[InvariantView]
     windows: list[WindowView]
     autoscaled: list[AutoscaledView]

@@ -7,7 +7,7 @@ from ..kube.workloads import REPLICAS
 from ..model.comparisons import Comparison
 from ..model.documents import Doc, Place
 from ..model.findings import Note
-from ..policy.rows import Invariant, ListRow
+from ..policy.rules import Invariant, ListRule
 from ..read.spans import locate
 from ..report.masking import without_url_passwords
 from ..report.view import Viewer
@@ -22,14 +22,14 @@ from ..values.fields import path_text, short_text
 from ..workspace.inventory import Match
 from .governors import Tie, deciding_autoscalers
 from .limits import Scope, ValueLimits
-from .view import AutoscaledView, Figures, InvariantView, ListRowView, PermitView, ScopeView, ValueView, WindowView
+from .view import AutoscaledView, Figures, InvariantView, ListRuleView, PermitView, ScopeView, ValueView, WindowView
 from .week import WindowWeek, window_weeks
 
 _MOST_FAULTS = 3
 
 
 class ScopeViewer:
-    """Only the first `most_values` of a row are worked out."""
+    """Only the first `most_values` of a rule are worked out."""
 
     def __init__(self, scope: Scope, comparison: Comparison, most_values: int | None) -> None:
         self._scope, self._comparison, self._most = scope, comparison, most_values
@@ -56,8 +56,8 @@ class ScopeViewer:
             [mask.fault(each.problem.partition("\n")[0]) for each in self._comparison.unreadable],
             list(map(self._permit, permits)),
             [
-                ListRowView(**self._list_row(row), applies_now=in_force(row, scope.permit_list_for(row)))
-                for row in forbids
+                ListRuleView(**self._list_row(rule), applies_now=in_force(rule, scope.permit_list_for(rule)))
+                for rule in forbids
             ],
             list(map(self._invariant, invariants)),
             list(map(self._window, self._weeks([*permits, *forbids], invariants))),
@@ -76,7 +76,7 @@ class ScopeViewer:
     def _concerns(self, invariant: Invariant) -> bool:
         if self._scope.subjects is None:
             return True
-        selectors = invariant.rule.selectors()
+        selectors = invariant.condition.selectors()
         for subject in self._scope.subjects:
             diff, doc = subject.match
             own = [each for each in self._scope.environments[diff].assessments if each.invariant is invariant]
@@ -86,35 +86,37 @@ class ScopeViewer:
                 return True
         return False
 
-    def _weeks(self, rows: list[ListRow], invariants: list[Invariant]) -> list[WindowWeek]:
-        return window_weeks(rows, invariants, self._scope.inventory.diffs, self._scope.context.now)
+    def _weeks(self, rules: list[ListRule], invariants: list[Invariant]) -> list[WindowWeek]:
+        return window_weeks(rules, invariants, self._scope.inventory.diffs, self._scope.context.now)
 
-    def _list_row(self, row: ListRow) -> dict[str, Any]:
+    def _list_row(self, rule: ListRule) -> dict[str, Any]:
         during = None
-        if row.during:
-            window = self._scope.permit_list_for(row).window_of(row)
+        if rule.during:
+            window = self._scope.permit_list_for(rule).window_of(rule)
             until = instant_text(window.until) if window.until else None
             during = {"windows": self._viewer.mask.message(window.names), "open": window.is_open, "until": until}
-        return _common(row) | {
-            "resource": str(row.selector),
-            "operation": list(row.operations),
-            "field": [each.text for each in row.fields],
-            "env": [each.name for each in row.variables],
-            "value": values_text(row) if row.values else None,
-            "author": list(row.authors.patterns) if row.authors else [],
+        return _common(rule) | {
+            "resource": str(rule.selector),
+            "operation": list(rule.operations),
+            "field": [each.text for each in rule.fields],
+            "env": [each.name for each in rule.variables],
+            "value": values_text(rule) if rule.values else None,
+            "author": list(rule.authors.patterns) if rule.authors else [],
             "during": during,
-            "applies_to": list(dict.fromkeys(_name_for(row, each.match.doc) for each in self._scope.subjects_of(row))),
+            "applies_to": list(
+                dict.fromkeys(_name_for(rule, each.match.doc) for each in self._scope.subjects_of(rule))
+            ),
         }
 
-    def _permit(self, row: ListRow) -> PermitView:
-        permit_list = self._scope.permit_list_for(row)
+    def _permit(self, rule: ListRule) -> PermitView:
+        permit_list = self._scope.permit_list_for(rule)
         return PermitView(
-            **self._list_row(row),
-            **self._values(row, self._scope.targets(row)),
-            applies_now=row in permit_list.rows and permit_list.applies_now(row),
-            bound=without_url_passwords(str(row.bound)) if row.bound else None,
-            rate={"max": row.rate.max, "per": duration_text(row.rate.per)} if row.rate else None,
-            revert=duration_text(row.revert) if row.revert else None,
+            **self._list_row(rule),
+            **self._values(rule, self._scope.targets(rule)),
+            applies_now=rule in permit_list.permits and permit_list.applies_now(rule),
+            bound=without_url_passwords(str(rule.bound)) if rule.bound else None,
+            rate={"max": rule.rate.max, "per": duration_text(rule.rate.per)} if rule.rate else None,
+            revert=duration_text(rule.revert) if rule.revert else None,
         )
 
     def _invariant(self, invariant: Invariant) -> InvariantView:
@@ -140,7 +142,7 @@ class ScopeViewer:
         return InvariantView(
             **_common(invariant),
             **self._values(None, [] if self._scope.trust.held else self._scope.read_by(invariant.id)),
-            says=invariant.rule.describe() + (f", in {invariant.environments}" if invariant.environments else ""),
+            says=invariant.condition.describe() + (f", in {invariant.environments}" if invariant.environments else ""),
             state="broken" if "invariant" in kinds else "unknown" if kinds else "holds",
             today=today,
         )
@@ -153,8 +155,8 @@ class ScopeViewer:
         own = {subject.match.doc.label for subject in self._scope.subjects or ()}
         return {doc.label for doc in assessment.subjects} - own
 
-    def _values(self, row: ListRow | None, targets: list[tuple[Match, Path]]) -> dict[str, Any]:
-        values = [self._value(self._scope.limits(row, *target)) for target in targets[: self._most]]
+    def _values(self, rule: ListRule | None, targets: list[tuple[Match, Path]]) -> dict[str, Any]:
+        values = [self._value(self._scope.limits(rule, *target)) for target in targets[: self._most]]
         pairs = zip(values, targets, strict=False)
         self.places |= {value: target for value, target in pairs if value.value is not None}
         return {"values": values, "values_left_out": len(targets) - len(values)}
@@ -200,19 +202,19 @@ class ScopeViewer:
         )
 
 
-def _common(row: ListRow | Invariant) -> dict[str, Any]:
+def _common(rule: ListRule | Invariant) -> dict[str, Any]:
     return {
-        "rule": row.id,
-        "why": row.why,
-        "owner": row.owner,
-        "source": str(row.source),
-        "severity": row.severity,
-        "approvers": list(row.approvers.patterns),
+        "rule": rule.id,
+        "why": rule.why,
+        "owner": rule.owner,
+        "source": str(rule.source),
+        "severity": rule.severity,
+        "approvers": list(rule.approvers.patterns),
     }
 
 
-def _name_for(row: ListRow, doc: Doc) -> str:
-    return doc.file if row.selector.file and doc.file else doc.label
+def _name_for(rule: ListRule, doc: Doc) -> str:
+    return doc.file if rule.selector.file and doc.file else doc.label
 
 
 def _is_term_of(note: Note, labels: set[str]) -> bool:

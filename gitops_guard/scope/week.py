@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model.comparisons import EnvironmentDiff
 from ..policy.parts import WindowSpec
-from ..policy.rows import Invariant, ListRow
+from ..policy.rules import Invariant, ListRule
 from ..rules.references import Reader
 from ..rules.windows import WindowMatch, window_matches
 from ..values.timeline import Timeline
@@ -28,7 +28,7 @@ def midnight(now: datetime) -> datetime:
 
 
 def window_weeks(
-    rows: list[ListRow], invariants: list[Invariant], diffs: Sequence[EnvironmentDiff], now: datetime
+    rows: list[ListRule], invariants: list[Invariant], diffs: Sequence[EnvironmentDiff], now: datetime
 ) -> list[WindowWeek]:
     """A window that is the same in several environments is listed once."""
     found: dict[object, tuple[WindowMatch, list[str]]] = {}
@@ -41,11 +41,11 @@ def window_weeks(
     return [_week(match, names, now) for match, names in found.values()]
 
 
-def _specs(rows: list[ListRow], invariants: list[Invariant], diff: EnvironmentDiff) -> Iterator[WindowSpec]:
+def _specs(rows: list[ListRule], invariants: list[Invariant], diff: EnvironmentDiff) -> Iterator[WindowSpec]:
     yield from (spec for row in rows for spec in row.during)
     for invariant in invariants:
         if invariant.applies_in(diff.environment):
-            yield from invariant.rule.shown_windows()
+            yield from invariant.condition.shown_windows()
 
 
 def _week(match: WindowMatch, environments: list[str], now: datetime) -> WindowWeek:

@@ -6,7 +6,7 @@ from datetime import datetime
 from ..model.comparisons import EnvironmentDiff
 from ..model.findings import ERROR, Finding, FindingKind
 from ..model.states import State
-from ..policy.rows import Invariant
+from ..policy.rules import Invariant
 from ..rules.invariants.judge_invariants import assess, findings_of
 
 
@@ -31,7 +31,7 @@ def judge_live(invariant: Invariant, diff: EnvironmentDiff, live: State, now: da
     for finding in findings:
         if finding.kind is FindingKind.UNKNOWN and is_existing:
             finding = finding.excused("the repository cannot work it out either")
-        elif invariant.rule.is_per_resource and finding.place and not diff.after.same_as(finding.place.doc):
+        elif invariant.condition.is_per_resource and finding.place and not diff.after.same_as(finding.place.doc):
             finding = finding.excused("the repository does not hold this object")
         judged.append(replace(finding, message=f"in the cluster, {finding.message}"))
     return judged

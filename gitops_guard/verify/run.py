@@ -9,7 +9,7 @@ from ..errors import GuardError
 from ..model.comparisons import Comparison, EnvironmentDiff
 from ..model.findings import ERROR
 from ..model.judgements import Judgement
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.git import Repository
 from ..repo.proposals import Proposal, between_commits
 from ..report.masking import without_url_passwords

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import did_you_mean, nearest
 from ..model.findings import WARNING, Finding, FindingKind, Note, Source
-from ..policy.rows import Indicator
+from ..policy.rules import Indicator
 from ..rules.wording import one_of
 from ..values.amounts import duration_text, parse_amount
 from ..values.plurals import count
@@ -52,9 +52,9 @@ class Signal(ABC):
 
 
 class IndicatorSignal(Signal):
-    def __init__(self, row: Indicator) -> None:
+    def __init__(self, rule: Indicator) -> None:
         super().__init__()
-        self.row = row
+        self.row = rule
         self.range: tuple[float, float] | None = None
 
     def fail(self, problem: str, remedy: str, *notes: Note) -> None:

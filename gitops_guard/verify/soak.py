@@ -6,7 +6,7 @@ from functools import partial
 
 from ..errors import PolicyError
 from ..model.findings import Finding
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..values.amounts import duration_text
 from .outages import SOAK_WAIT, Outage, StageProgress
 from .prometheus import Prometheus, QueryError
@@ -62,7 +62,7 @@ class _Probe:
 class Soak:
     def __init__(self, policy: Policy, prometheus: Prometheus | None) -> None:
         self.seconds, self._prometheus = policy.verify.soak, prometheus
-        self.indicators = [IndicatorSignal(row) for row in policy.verify.indicators]
+        self.indicators = [IndicatorSignal(rule) for rule in policy.verify.indicators]
         self.alerts = [AlertSignal(name, policy.verify.source, policy.owner) for name in policy.verify.alerts]
         self.signals: list[Signal] = [*self.indicators, *self.alerts]
 
@@ -70,14 +70,14 @@ class Soak:
         """Finds a malformed query or a lack of access before anything is restarted or waited for."""
         if self._prometheus and self.alerts:
             self._prometheus.alert_rules()
-        for row in (signal.row for signal in self.indicators):
+        for rule in (signal.row for signal in self.indicators):
             assert self._prometheus
             try:
-                self._prometheus.query(row.query)
+                self._prometheus.query(rule.query)
             except QueryError as error:
                 if error.is_malformed:
-                    problem = f"Prometheus refuses the query of {row.id}: {error.problem}"
-                    raise PolicyError(row.source.file, row.source.line or 1, problem, "fix the query") from None
+                    problem = f"Prometheus refuses the query of {rule.id}: {error.problem}"
+                    raise PolicyError(rule.source.file, rule.source.line or 1, problem, "fix the query") from None
 
     def run(self, values_hold: Callable[[], bool], progress: StageProgress) -> list[Finding]:
         """Ends at the first fault, or at the first whole round of samples that starts after the time is up."""

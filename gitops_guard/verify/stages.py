@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..errors import GuardError
 from ..model.findings import ERROR, WARNING, Finding, FindingKind
-from ..policy.rows import Invariant
+from ..policy.rules import Invariant
 from ..report.phrases import some
 from ..report.view import StageView
 from ..values.amounts import duration_text

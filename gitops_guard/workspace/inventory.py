@@ -1,4 +1,4 @@
-"""All that a row could select today."""
+"""All that a rule could select today."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class Inventory:
     paths: list[str]
     role_of: Callable[[str], FileRole]
     read: Callable[[list[str]], Iterator[Doc]]  # a file with no documents gives one plain document
-    is_whole: bool  # False if an environment does not render, so that a row may select more than is seen
+    is_whole: bool  # False if an environment does not render, so that a rule may select more than is seen
 
     @property
     def diffs(self) -> tuple[EnvironmentDiff, ...]:

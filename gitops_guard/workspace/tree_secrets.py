@@ -9,7 +9,7 @@ from ..errors import GuardError
 from ..model.comparisons import Comparison
 from ..model.documents import Doc, is_related
 from ..model.secrets import Secrets, all_secrets
-from ..policy.rows import Policy
+from ..policy.rules import Policy
 from ..repo.trees import Tree
 from ..report.masking import Mask
 from ..values.words import Word

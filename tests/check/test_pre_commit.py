@@ -51,7 +51,7 @@ def test_a_refused_change_stops_the_commit_and_its_repair_goes_through(shop, hoo
     assert hooks.commit(shop)[0]
 
 
-def test_the_hook_brings_the_engine_for_a_cel_row(shop, hooks):
+def test_the_hook_brings_the_engine_for_a_cel_rule(shop, hooks):
     hooks.install(shop.policy(invariants=[SMALL_POOL]))
     made, output = hooks.commit(shop.replace(API, '"15"', '"30"'), "--all")
     assert (made, "its pool is too large" in output) == (False, True), output

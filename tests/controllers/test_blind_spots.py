@@ -199,7 +199,7 @@ def test_a_new_application_may_not_name_another_revision_either(argocd):
     ).check().kinds == ["unseen"]
 
 
-def test_a_row_for_staging_does_not_let_a_file_into_a_blind_spot_of_prod(flux):
+def test_a_rule_for_staging_does_not_let_a_file_into_a_blind_spot_of_prod(flux):
     flux.write(
         "clusters/staging/booking.yaml",
         kustomization("booking", "./apps/booking", postBuild={"substitute": {"BOOKING_PODS": "1"}}),

@@ -40,7 +40,7 @@ def test_a_refused_variable_gets_the_one_finding_of_its_effect_with_the_chain(fl
     assert finding.chain.endswith("Kustomization/booking → HelmRelease/booking → Deployment/booking")
 
 
-def test_where_no_row_speaks_of_the_effects_the_finding_names_them(flux):
+def test_where_no_rule_speaks_of_the_effects_the_finding_names_them(flux):
     [finding] = flux.append(RELEASE, "    image: other:1\n").check().errors
     assert (finding.kind, finding.resource, finding.field) == ("unlisted", "HelmRelease/booking", "spec.values.image")
     assert [each.rpartition(" ")[2] for each in finding.detail["effects"]] == ["Deployment/booking"]
@@ -53,14 +53,14 @@ def test_an_allowed_cause_excuses_its_effects_from_the_list_and_not_from_forbids
     ]
 
 
-def test_an_effect_with_one_allowed_cause_and_another_needs_a_row(flux):
+def test_an_effect_with_one_allowed_cause_and_another_needs_a_rule(flux):
     flux.replace("charts/service/templates/deployment.yaml", ".Values.image }}", ".Values.image }}{{ .Values.suffix }}")
     flux.policy(permit=[VALUES | {"field": "spec.values.image"}]).land()
     [finding] = flux.append(RELEASE, "    image: other:1\n    suffix: -debug\n").check().errors
     assert finding.field == "spec.values.suffix"
 
 
-def test_an_effect_outside_the_namespace_of_the_row_needs_its_own(flux):
+def test_an_effect_outside_the_namespace_of_the_rule_needs_its_own(flux):
     template = (
         "{{ if .Values.admin }}\n"
         + yaml.safe_dump(resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "admin"))
@@ -77,7 +77,7 @@ def test_an_effect_outside_the_namespace_of_the_row_needs_its_own(flux):
 
 
 @pytest.mark.parametrize(("field", "kinds"), [("serviceAccountName", ["unlisted"]), ("timeout", [])])
-def test_a_control_field_that_a_patch_sets_needs_its_own_row(flux, field, kinds):
+def test_a_control_field_that_a_patch_sets_needs_its_own_rule(flux, field, kinds):
     flux.policy(
         permit=[{"id": "p", "resource": "Kustomization/*", "operation": "change", "field": "spec.patches"}]
     ).land()
@@ -85,7 +85,7 @@ def test_a_control_field_that_a_patch_sets_needs_its_own_row(flux, field, kinds)
     assert (result.kinds, {each.resource for each in result.errors} - {"HelmRelease/booking"}) == (kinds, set())
 
 
-def test_a_row_by_file_allows_a_control_field_as_written_and_not_through_a_variable(flux):
+def test_a_rule_by_file_allows_a_control_field_as_written_and_not_through_a_variable(flux):
     set_spec(flux, RELEASE, serviceAccountName="${ACCOUNT}").append(SIZES, "  ACCOUNT: booking\n")
     flux.policy(permit=[{"id": "f", "file": [SIZES, RELEASE], "operation": "change"}]).land()
     assert flux.replace(RELEASE, "${ACCOUNT}", "admin").check().kinds == []
@@ -95,19 +95,19 @@ def test_a_row_by_file_allows_a_control_field_as_written_and_not_through_a_varia
     ]
 
 
-def test_a_path_needs_its_own_row_though_all_its_effects_are_allowed(flux):
+def test_a_path_needs_its_own_rule_though_all_its_effects_are_allowed(flux):
     flux.write("apps/copy/database.yaml", flux.read("apps/booking/database.yaml"))
     flux.write("apps/copy/release.yaml", flux.read(RELEASE).replace("12", "13")).land()
     [finding] = flux.replace(BOOKING, "./apps/booking", "./apps/copy").check().errors
     assert (finding.kind, finding.field) == ("unlisted", "spec.path")
 
 
-def test_a_variable_that_nothing_uses_needs_its_own_row_beside_one_that_is_allowed(flux):
+def test_a_variable_that_nothing_uses_needs_its_own_rule_beside_one_that_is_allowed(flux):
     [finding] = flux.replace(SIZES, '"3"', '"4"\n  LATER: x').check().errors
     assert (finding.kind, finding.field, finding.line) == ("unlisted", "data.LATER", 8)
 
 
-def test_a_configmap_that_a_workload_reads_too_needs_its_own_row(flux):
+def test_a_configmap_that_a_workload_reads_too_needs_its_own_rule(flux):
     reader = deployment("reader", envFrom=[{"configMapRef": {"name": "sizes"}}])
     flux.write("clusters/prod/reader.yaml", reader).land()
     assert errors(flux.replace(SIZES, '"3"', '"4"').check()) == [("unlisted", "ConfigMap/sizes")]
@@ -120,7 +120,7 @@ def test_a_variable_that_also_feeds_a_blind_spot_is_not_allowed_by_its_other_eff
     assert (result.kinds, [each.kind for each in result.warnings]) == (["unlisted"], ["unseen"])
 
 
-def test_a_charts_template_needs_a_row_as_code_and_one_for_its_effect(flux):
+def test_a_charts_template_needs_a_rule_as_code_and_one_for_its_effect(flux):
     flux.policy(permit=[{"id": "code", "file": "charts/**", "operation": "change"}]).land()
     flux.replace("charts/service/templates/deployment.yaml", "name: service", "name: service\n          tty: true")
     assert errors(flux.check()) == [("unlisted", "Deployment/booking")]
@@ -134,7 +134,7 @@ def test_a_new_element_is_allowed_where_its_application_may_be_created(argocd):
     assert (result.kinds, {each.rule for each in result.changes}, len(result.changes)) == ([], {"apps"}, 3)
 
 
-def test_an_element_cannot_choose_the_project_under_a_row_for_elements(argocd):
+def test_an_element_cannot_choose_the_project_under_a_rule_for_elements(argocd):
     argocd.replace("applications/venues.yaml", "project: default", 'project: "{{ .venue }}"')
     argocd.replace("applications/venues.yaml", "gate-{{ .venue }}", "gate").replace(
         "applications/venues.yaml", "          - venue: opera\n", ""
@@ -182,13 +182,13 @@ def test_a_value_is_promoted_from_what_another_cluster_renders(flux):
     assert flux.replace(SIZES, '"5"', '"6"').check().kinds == ["out-of-bounds"]
 
 
-def test_a_row_by_file_gives_its_own_refusal(flux):
+def test_a_rule_by_file_gives_its_own_refusal(flux):
     row = {"id": "sizes", "file": SIZES, "operation": "change", "bound": {"max": 5}}
     [finding] = flux.policy(permit=[row]).land().replace(SIZES, '"3"', '"6"').check().errors
     assert (finding.kind, finding.rule, finding.line) == ("out-of-bounds", "sizes", 7)
 
 
-def test_a_repair_keeps_to_a_row_that_selects_the_edit_by_its_file(flux):
+def test_a_repair_keeps_to_a_rule_that_selects_the_edit_by_its_file(flux):
     policy = yaml.safe_load(flux.read(POLICY))
     row = {"id": "pool", "file": "apps/**", "operation": "change", "field": "spec.values.connections"}
     flux.write(POLICY, policy | {"permit": [row | {"bound": {"max": 20}}]}).land()

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.controllers.objects import RELEASE, deployment, errors, resource, set_spec
-from tests.support.advice import with_suggested_rows
+from tests.support.advice import with_suggested_rules
 
 SCALE = {"id": "scale", "resource": "*/*", "operation": "scale", "bound": {"min": 1, "max": 12}}
 NEW_SCALERS = {"id": "scalers", "resource": ["HorizontalPodAutoscaler/*", "ScaledObject/*"], "operation": "create"}
@@ -83,6 +83,6 @@ def test_one_value_of_a_chart_may_do_both(flux):
     flux.write("charts/service/templates/scaler.yaml", scaler).land().append(RELEASE, "    auto: true\n")
     result = flux.check()
     assert result.kinds == ["unlisted"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert with_suggested_rules(flux, result).kinds == []
     flux.git("stash")
     assert flux.policy(permit=[SCALE, NEW_SCALERS]).land().append(RELEASE, "    auto: true\n").check().kinds == []

@@ -13,7 +13,7 @@ from tests.controllers.objects import (
     resource,
     set_spec,
 )
-from tests.support.advice import with_suggested_rows
+from tests.support.advice import with_suggested_rules
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -37,7 +37,7 @@ def but(**selector):
     [
         ({"resource": ["*/*", "!Cluster/*"]}, "leaves out Cluster/tickets"),
         ({"resource": "!cluster.postgresql.cnpg.io/tick*"}, "leaves out Cluster/tickets"),
-        ({"namespace": "!tickets"}, "outside that row's `namespace`"),
+        ({"namespace": "!tickets"}, "outside that rule's `namespace`"),
         ({"file": ["**", f"!{DATABASE}"]}, f"leaves out {DATABASE}, where Cluster/tickets is written"),
         ({"file": "!apps/booking/"}, f"leaves out {DATABASE}"),
     ],
@@ -46,7 +46,7 @@ def test_what_a_permit_leaves_out_is_not_allowed_as_an_effect(flux, selector, re
     result = set_spec(permitting(flux, but(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check()
     assert errors(result) == [("unlisted", "Cluster/tickets")]
     assert reason in result.errors[0].detail["reason"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert with_suggested_rules(flux, result).kinds == []
 
 
 @pytest.mark.parametrize(
@@ -72,8 +72,8 @@ def test_a_resource_does_not_belong_to_a_charts_template(flux):
 def test_what_a_permit_leaves_out_is_not_allowed_as_a_cause_either(flux):
     result = permitting(flux, but(resource="!ConfigMap/sizes")).replace(SIZES, '"3"', '"4"').check()
     assert errors(result) == [("unlisted", "ConfigMap/sizes")]
-    assert "as by most, but only by rows that leave out ConfigMap/sizes" in result.errors[0].detail["reason"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert "as by most, but only by rules that leave out ConfigMap/sizes" in result.errors[0].detail["reason"]
+    assert with_suggested_rules(flux, result).kinds == []
 
 
 @pytest.mark.parametrize(
@@ -90,12 +90,12 @@ def test_a_permit_to_create_allows_no_deletion(flux, operation, kinds):
     assert flux.check().kinds == kinds
 
 
-def test_the_row_for_a_new_file_that_also_alters_a_resource_is_not_one_to_create_alone(flux):
+def test_the_rule_for_a_new_file_that_also_alters_a_resource_is_not_one_to_create_alone(flux):
     permitting(flux, SCALE)
     listing = {"resources": ["release.yaml", "database.yaml", "extra.yaml"], "patches": [FEWER_INSTANCES]}
     flux.write("apps/booking/kustomization.yaml", listing)
     flux.write("apps/booking/extra.yaml", resource("v1", "Service", "extra"))
-    assert with_suggested_rows(flux, flux.check()).kinds == []
+    assert with_suggested_rules(flux, flux.check()).kinds == []
 
 
 def test_a_permit_to_create_allows_all_that_a_new_parent_creates(flux):
@@ -115,16 +115,16 @@ def test_what_a_new_parent_creates_must_meet_the_bounds(flux, permit):
     assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [12])
 
 
-def test_the_row_for_a_new_parent_speaks_of_a_value_that_is_out_of_bounds(flux):
+def test_the_rule_for_a_new_parent_speaks_of_a_value_that_is_out_of_bounds(flux):
     result = permitting(flux, SCALE).write("apps/booking/second.yaml", second_release(flux, pods=50)).check()
     assert result.kinds == ["unlisted"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert with_suggested_rules(flux, result).kinds == []
 
 
-def test_the_row_for_a_parent_allows_its_effects_in_another_namespace(flux):
+def test_the_rule_for_a_parent_allows_its_effects_in_another_namespace(flux):
     permitting(flux, SCALE).write("apps/extra/web.yaml", deployment("web"))
     flux.land().write("clusters/prod/extra.yaml", kustomization("extra", "./apps/extra", targetNamespace="extra"))
-    assert with_suggested_rows(flux, flux.check()).kinds == []
+    assert with_suggested_rules(flux, flux.check()).kinds == []
 
 
 @pytest.mark.parametrize("cause", [SETTINGS, {"id": "values", "resource": "HelmRelease/*", "operation": "change"}])
@@ -150,17 +150,17 @@ def test_it_gives_way_to_approvers_too(flux):
         [SETTINGS, SCALE | {"author": "somebody-else"}],
         [SETTINGS, SCALE, SCALE | {"id": "wide", "bound": {"max": 60}}],
     ],
-    ids=["with a bound", "by file", "the bound is another author's", "another row allows the effect"],
+    ids=["with a bound", "by file", "the bound is another author's", "another rule allows the effect"],
 )
 def test_other_permits_for_a_cause_do_not_give_way(flux, permits):
     assert permitting(flux, *permits).replace(SIZES, '"3"', '"50"').check().kinds == []
 
 
-def test_the_row_for_a_parent_speaks_of_an_effect_that_needs_an_approval(flux):
+def test_the_rule_for_a_parent_speaks_of_an_effect_that_needs_an_approval(flux):
     permitting(flux, {"id": "removals", "resource": "Cluster/*", "operation": "delete", "approvers": "kim"})
     result = flux.delete(BOOKING).check()
     assert result.kinds == ["unlisted"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert with_suggested_rules(flux, result).kinds == []
 
 
 # Created parents
@@ -194,7 +194,7 @@ def test_an_element_may_not_bring_a_new_project_or_repository(venues, choice, re
     result = with_venues(permitting(venues, ELEMENTS), arena=GATES, club=GATES | choice).check()
     assert errors(result) == [("unlisted", "Application/gate-club")]
     assert reason in result.errors[0].detail["reason"]
-    assert with_suggested_rows(venues, result).kinds == []
+    assert with_suggested_rules(venues, result).kinds == []
 
 
 def test_an_element_may_use_what_the_others_use_in_any_spelling(venues):
@@ -292,7 +292,7 @@ def test_a_field_with_a_glob_that_a_created_resource_lacks_is_named_as_the_polic
     memory = {"id": "memory", "resource": "Deployment/*", "operation": "change", "field": field, "bound": bound}
     result = permitting(flux, memory).write("apps/booking/web.yaml", deployment("web")).check()
     assert f'field: "{field}"' in result.errors[0].detail["row"]
-    assert with_suggested_rows(flux, result).kinds == []
+    assert with_suggested_rules(flux, result).kinds == []
     flux.write("apps/booking/other.yaml", deployment("other")).land()
     [finding] = permitting(flux, memory, NEW_FILES).write("apps/booking/new.yaml", deployment("new")).check().errors
     assert f"lacks {field}," in finding.message

@@ -283,7 +283,7 @@ def test_it_stays_unknown_however_a_chart_prints_it(flux, printed, escaped_kinds
     assert flux.replace(RELEASE, "${LEVEL}", "$${LEVEL}").check().kinds == escaped_kinds
 
 
-def test_the_row_to_ask_for_has_no_bound_that_it_could_never_meet(flux):
+def test_the_rule_to_ask_for_has_no_bound_that_it_could_never_meet(flux):
     [finding] = web(flux, pool="${POOL}").check().errors
     web(flux).policy(permit=[yaml.safe_load(finding.detail["row"])]).land()
     assert web(flux, pool="${POOL}").check().kinds == []

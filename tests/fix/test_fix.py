@@ -126,7 +126,7 @@ def test_every_help_line_agrees_with_the_one_repair(shop):
     assert (values, set(offered), {each.action for each in result.errors}) == (["6", "26"], {"6", "26"}, {"repair"})
 
 
-def test_a_removed_probe_is_one_finding_and_one_row(shop):
+def test_a_removed_probe_is_one_finding_and_one_rule(shop):
     probe = "          livenessProbe: {periodSeconds: 5, httpGet: {path: /, port: 80}}\n"
     shop.replace(API, "          env:\n", f"{probe}          env:\n").land().replace(API, probe, "")
     [error] = shop.check().errors
@@ -143,7 +143,7 @@ def test_one_edit_to_many_resources_is_told_once():
 
 
 @pytest.mark.needs("kustomize")
-def test_a_row_for_an_edit_to_a_base_names_every_environment(overlays):
+def test_a_rule_for_an_edit_to_a_base_names_every_environment(overlays):
     overlays.policy(permit=None).land().replace("base/settings.env", "CONSUMERS=8", "CONSUMERS=9")
     [row] = {each.detail["row"] for each in overlays.check().errors}
     overlays.git("stash")

@@ -172,8 +172,8 @@ def test_the_patch_that_undo_saves_brings_the_work_back(repo, seed):
 
 
 @seeds(10)
-def test_a_suggested_row_passes_that_change_and_refuses_ten_times_the_value(repo, seed):
-    chance = random.Random(f"row {seed}")
+def test_a_suggested_rule_passes_that_change_and_refuses_ten_times_the_value(repo, seed):
+    chance = random.Random(f"rule {seed}")
     shop = any_shop(chance)
     shop.write(repo).policy().land()
     key = chance.choice(sorted(shop.values))

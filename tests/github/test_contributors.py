@@ -1,4 +1,4 @@
-"""A person's pull request is held to the list once another has had a hand in it."""
+"""A person's pull request is restricted to the list once another has had a hand in it."""
 
 import pytest
 

@@ -83,7 +83,7 @@ def test_no_call_is_made_unless_the_base_has_approvers(shop, job, github):
     assert (step.status, github.calls) == (1, [])
 
 
-def test_a_rows_own_approvers_are_reason_to_ask(shop, job, github):
+def test_a_rules_own_approvers_are_reason_to_ask(shop, job, github):
     shop.replace(POLICY, "    operation: scale\n", "    operation: scale\n    approvers: [dana]\n").land()
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     assert job.open_pull_request().checkout().run().report.kinds == ["needs-approval"]

@@ -38,7 +38,7 @@ def test_stdout_writes_nothing_even_beside_a_broken_policy(bumped):
 
 def test_the_policy_goes_to_its_place_from_the_root_wherever_it_is_run(bumped):
     result = guard(bumped.path / "apps", "init", "--policy", "guard/policy.yaml")
-    assert "1 permit row, which would have let through 3 of the last 3 commits" in result.out
+    assert "1 permit rule, which would have let through 3 of the last 3 commits" in result.out
     assert "lint --policy guard/policy.yaml" in result.out
     assert bumped.git("status", "--porcelain", "-uall") == "?? guard/policy.yaml"
 

@@ -63,7 +63,7 @@ def test_a_database_with_a_path_too_long_for_a_line_is_critical_too(repo, init):
     assert repo.land().replace(file, "1.2.0", "1.3.0").check().kinds == ["out-of-bounds"]
 
 
-def test_habits_with_one_bound_share_a_row(repo, init):
+def test_habits_with_one_bound_share_a_rule(repo, init):
     for value in "123":
         repo.write("api.yaml", deployment("api", env={f"LIMIT_{number}": value for number in range(25)})).land()
     [row] = init().permits.values()

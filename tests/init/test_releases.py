@@ -1,4 +1,4 @@
-"""Where a bot updates versions, every form of version in the tree gets a row."""
+"""Where a bot updates versions, every form of version in the tree gets a rule."""
 
 import pytest
 
@@ -58,13 +58,13 @@ def test_a_patch_release_passes_everywhere(drafted):
 
 
 @pytest.mark.parametrize("version", ["2.0.0", "0.9.0", "latest", "main-1a2b3c4"])
-def test_no_row_is_unbounded_and_one_odd_tag_opens_no_other(drafted, version):
+def test_no_rule_is_unbounded_and_one_odd_tag_opens_no_other(drafted, version):
     for file in VERSIONED:
         drafted.replace(file, "1.2.x" if "range" in file else "1.2.0", version)
     assert refused(drafted) == sorted(VERSIONED)
 
 
-def test_the_row_for_an_applications_chart_outlasts_its_move_to_several_sources(repo, init):
+def test_the_rule_for_an_applications_chart_outlasts_its_move_to_several_sources(repo, init):
     def application(**spec):
         return resource("Application", "dns", "argoproj.io/v1alpha1", spec=spec)
 

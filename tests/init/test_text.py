@@ -37,7 +37,7 @@ def test_subjects_authors_and_names_cannot_add_to_the_policy(repo, init, breaker
 
 
 @pytest.mark.parametrize(("file", "name", "key"), [("*.yaml", "", "a"), ("a.yaml", "*", "a"), ("a.yaml", "a", "*")])
-def test_a_name_that_would_read_as_a_glob_gets_no_row(repo, init, file, name, key):
+def test_a_name_that_would_read_as_a_glob_gets_no_rule(repo, init, file, name, key):
     for number in (1, 2, 3):
         repo.write(file, resource("ConfigMap", name, data={key: number})).land()
     assert init().permits == {}

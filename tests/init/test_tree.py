@@ -34,7 +34,7 @@ def test_the_proposed_ceiling_and_window_work_once_uncommented(repo, init):
     assert sorted(broken) == ["db-connections", "db-vacuum-timing"]
 
 
-def test_the_starter_rows_work_once_uncommented(repo, init):
+def test_the_starter_rules_work_once_uncommented(repo, init):
     example(repo, "shop")
     repo.write(POLICY, init().uncommented("permit:")).land()
     assert repo.replace("apps/api.yaml", "replicas: 4", "replicas: 5").check().kinds == []

@@ -56,12 +56,12 @@ def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, row, name, says
         "never": {"cron": "0 0 30 2 *", "duration": "1h"},
         "lost": {"resource": "CronJob/gone", "duration": "1h"},
     }
-    shop.write("NOTES.md", "Notes\n").policy(permit=[{"id": "row", **row}], windows=windows, invariants=None)
+    shop.write("NOTES.md", "Notes\n").policy(permit=[{"id": "rule", **row}], windows=windows, invariants=None)
     result = lint(shop)
     [finding] = result.findings
-    assert (result.status, finding.severity, finding.rule, finding.detail["lint"]) == (0, "warning", "row", name)
+    assert (result.status, finding.severity, finding.rule, finding.detail["lint"]) == (0, "warning", "rule", name)
     assert says in f"{finding.message} {finding.remedy}"
-    assert "id: row" in shop.read(finding.file).split("\n")[finding.line - 1]
+    assert "id: rule" in shop.read(finding.file).split("\n")[finding.line - 1]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, row, name, says
     ],
 )
 def test_a_permit_that_can_serve_raises_no_alarm(shop, row):
-    assert lint(shop.write("run.sh", "true\n").policy(permit=[{"id": "row", **row}])).findings == []
+    assert lint(shop.write("run.sh", "true\n").policy(permit=[{"id": "rule", **row}])).findings == []
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_permit_that_can_serve_raises_no_alarm(shop, row):
     ],
 )
 def test_a_forbid_that_protects_nothing(shop, row, severities):
-    forbid = [{"id": "row", "why": "Because.", **row}]
+    forbid = [{"id": "rule", "why": "Because.", **row}]
     result = lint(shop.policy(permit=None, invariants=None, windows={"last-year": PAST}, forbid=forbid))
     assert [finding.severity for finding in result.findings] == severities
     assert result.status == ("error" in severities)

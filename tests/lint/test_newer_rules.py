@@ -63,7 +63,7 @@ def test_scope_keeps_to_an_expression(stack):
 
 
 @pytest.mark.needs("kustomize")
-def test_a_file_row_is_dead_for_what_is_rendered_even_where_another_file_matches_it(repo):
+def test_a_file_rule_is_dead_for_what_is_rendered_even_where_another_file_matches_it(repo):
     repo.write("apps/prod/api.yaml", deployment("api", replicas=2)).write(
         "apps/loose.yaml", deployment("web", replicas=2)
     )

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from gitops_guard.policy.rows import Terraform
+from gitops_guard.policy.rules import Terraform
 from gitops_guard.read.faults import ReadError
 from gitops_guard.read.hcl.parser import parse_expression
 from gitops_guard.render.terraform.conversions import to_text

@@ -26,7 +26,7 @@ FAULTS = [
     ("permit:\n- {id: a, operation: any, resource: api}", "names no resource", "Kind/name"),
     ("permit:\n- {id: a, operation: any, resource: apps/Deployment/api}", "too many parts", "Kind.group/name"),
     ("permit:\n- {id: a, operation: scale, file: a, field: b}", "knows its own fields", "`change`"),
-    ("permit:\n- {id: a, operation: create, file: a, bound: {max: 1}}", "no meaning for `create`", "`change` row"),
+    ("permit:\n- {id: a, operation: create, file: a, bound: {max: 1}}", "no meaning for `create`", "`change` rule"),
     ("permit:\n- {id: 7, operation: any, file: a}", "must be text", "quotes"),
     ("permit:\n- id: a\n  operation: any\n  file: b\n- {id: a, operation: any, file: a}", "policy.yaml:3", "another"),
     ("forbid:\n- {id: a, file: a}", "`why` is missing", "add `why`"),

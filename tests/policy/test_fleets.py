@@ -5,7 +5,7 @@ import yaml
 
 from gitops_guard.errors import PolicyError
 from gitops_guard.policy.load import load_policy
-from gitops_guard.policy.rows import Flux, Helm, Kustomize, OtherRepository, Terraform
+from gitops_guard.policy.rules import Flux, Helm, Kustomize, OtherRepository, Terraform
 from gitops_guard.rules.invariants.kinds import KINDS
 from tests.policy.loading import V1
 

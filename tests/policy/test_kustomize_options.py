@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gitops_guard.errors import PolicyError
-from gitops_guard.policy.rows import KustomizeOptions
+from gitops_guard.policy.rules import KustomizeOptions
 from tests.policy.loading import load_beside_v1
 from tests.policy.test_released import released
 

@@ -17,7 +17,7 @@ def test_a_policy_may_have_a_bom_crlf_a_separator_or_utf_16():
     assert {load_policy("p", text.encode(code), KINDS).owner for code in ("utf-8", "utf-8-sig", "utf-16")} == {"Zoë"}
 
 
-def test_a_rows_owner_is_its_own_else_its_files():
+def test_a_rules_owner_is_its_own_else_its_files():
     rows = "permit: [{id: a, file: a, operation: any}, {id: b, file: a, operation: any, owner: shop}]"
     policy = load(f"owner: platform\ninclude: data.yaml\n{rows}", data="owner: data\n" + PERMIT % "c")
     assert [row.owner for row in policy.permits] == ["platform", "shop", "data"]
@@ -36,7 +36,7 @@ def test_a_single_value_stands_for_a_list_of_one():
     assert str(single.people) == str(listed.people) == "dana"
 
 
-def test_rows_may_share_keys_through_anchors():
+def test_rules_may_share_keys_through_anchors():
     policy = load("permit:\n- &a {id: a, file: x, operation: move}\n- {<<: *a, id: b}")
     assert [(row.id, row.operations, row.source.line) for row in policy.permits] == [
         ("a", ("move",), 3),
@@ -52,14 +52,14 @@ def test_a_version_keeps_its_last_zero_and_a_mode_is_octal_as_in_a_manifest():
     assert permit.bound.default == "1.20"
 
 
-def test_included_rows_add_up_and_may_use_each_others_windows():
+def test_included_rules_add_up_and_may_use_each_others_windows():
     uses_window = "forbid: {id: c, file: a, why: b, during: w}"
     policy = load("include: '*.yaml'\n" + PERMIT % "a", b=PERMIT % "b" + uses_window, z="windows: {w: {days: mon}}")
     assert [row.id for row in policy.permits + policy.forbids] == ["a", "b", "c"]
     assert load("include: ['*.yaml', '!old.yaml', 'none/*']", old=PERMIT % "a").permits == []
 
 
-def test_an_included_file_holds_only_rows_and_windows_or_what_may_lists():
+def test_an_included_file_holds_only_rules_and_windows_or_what_may_lists():
     for key in ("people: dana", "ignore: '**'", "include: b.yaml", "guardrails: []", "budget: {changes: 9}"):
         assert refusal("include: a.yaml", a=key).cause.startswith("a.yaml:2: this included file may not hold")
     narrow = "{file: a.yaml, may: forbid}"

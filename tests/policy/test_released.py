@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from gitops_guard.policy.rows import Helm, Kustomize, OtherRepository, Terraform
+from gitops_guard.policy.rules import Helm, Kustomize, OtherRepository, Terraform
 from gitops_guard.policy.schema_files import load_schema
 from gitops_guard.rules.invariants.totals.terms import Pods
 from tests.policy.loading import V1, load_beside_v1
@@ -58,7 +58,7 @@ def test_the_list_of_a_version_1_policy():
 
 def test_the_invariants_and_windows_of_a_version_1_policy():
     policy = v1()
-    connections, memory, quiet, timeouts, limits, standby = (invariant.rule for invariant in policy.invariants)
+    connections, memory, quiet, timeouts, limits, standby = (invariant.condition for invariant in policy.invariants)
     five, pools, workers = connections.terms
     assert (connections.headroom, connections.surge, connections.limit.value.default) == ("10%", True, 100)
     assert (connections.limit.times[0].target, five.value, pools.times[:2]) == ("spec.replicas", 5, (2, Pods()))
@@ -73,7 +73,7 @@ def test_the_invariants_and_windows_of_a_version_1_policy():
 
 
 @pytest.mark.parametrize("file", sorted(V1.parent.glob("v1-manual/*.yaml")), ids=lambda file: file.stem)
-def test_the_policies_of_the_first_manual_load_with_all_their_rows(file):
+def test_the_policies_of_the_first_manual_load_with_all_their_rules(file):
     policy, data = load_beside_v1(file.read_bytes()), yaml.safe_load(file.read_bytes())
     loaded = (policy.permits, policy.forbids, policy.invariants, policy.environments, policy.windows)
     keys = ("permit", "forbid", "invariants", "environments", "windows")

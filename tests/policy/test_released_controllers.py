@@ -1,4 +1,4 @@
-from gitops_guard.policy.rows import ArgoCD, Capabilities, Cluster, Files, Flux, Helm
+from gitops_guard.policy.rules import ArgoCD, Capabilities, Cluster, Files, Flux, Helm
 from tests.policy.test_released import released
 
 

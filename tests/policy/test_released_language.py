@@ -18,7 +18,7 @@ def test_the_windows():
 
 
 def test_the_invariants():
-    assert [each.rule.describe() for each in released("v1-language").invariants] == [
+    assert [each.condition.describe() for each in released("v1-language").invariants] == [
         "**.image of */*, where it is set: not matching `(.*:)?latest`",
         "the sum of **.max_db_connections of Pooler/* (0 means no limit) is at most 100",
         "the sum of POOL of Deployment/* × pods is at least 60, plus 10%",

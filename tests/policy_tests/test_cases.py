@@ -158,7 +158,7 @@ def test_rate_and_revert_see_the_earlier_edits_and_not_gits(shop):
     )
 
 
-def test_rows_that_no_test_reaches_are_listed_and_fail_nothing(shop):
+def test_rules_that_no_test_reaches_are_listed_and_fail_nothing(shop):
     result = run(shop, {"edit": API | {"env": "DB_POOL_SIZE", "to": 41}, "expect": "fail"})
     assert result.status == 0
     unreached = ["scale-api", "api-memory", "patch-releases", "vacuum-time", "keep-data", "vacuum-clear-of-batch"]

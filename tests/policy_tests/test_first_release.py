@@ -1,4 +1,4 @@
-"""The first release's examples and recipes, frozen, with the verdict and the rows that it gave for each test."""
+"""The first release's examples and recipes, frozen, with the verdict and the rules that it gave for each test."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,7 @@ def test_each_test_gets_the_verdict_that_it_got(repo, file):
     result = repo.lay(FOLDER / folder).land().run("test", name, "--now", NOW, "--format", "json")
     for test, (name, (verdict, *rules)) in zip(result.json["tests"], VERDICTS[file].items(), strict=True):
         assert (test["name"], test["verdict"]) == (name, verdict)
-        # It named only the nearest of the rows that refuse a change.
+        # It named only the nearest of the rules that refuse a change.
         assert set(test["rules"]) >= set(rules)
     assert result.status == 0
 

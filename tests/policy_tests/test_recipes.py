@@ -45,7 +45,7 @@ def test_a_recipe_is_sound_and_shows_a_pass_and_a_refusal(repo, name, policy, te
 
 
 @pytest.mark.parametrize("folder", list(examples()))
-def test_an_example_passes_lint_and_its_own_tests_reach_every_row(repo, folder):
+def test_an_example_passes_lint_and_its_own_tests_reach_every_rule(repo, folder):
     repo.lay(folder).land()
     broken = sorted(each.rule for each in repo.run("lint", "--now", NOW, "--format", "json").errors)
     assert broken == BROKEN_ON_PURPOSE.get(folder.name, [])

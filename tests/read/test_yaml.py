@@ -135,7 +135,7 @@ def test_what_stands_beside_the_items_of_a_list_is_kept():
     assert bodies("kind: PriceList\nitems: []\ncurrency: EUR\n") == [{"kind": "PriceList", "currency": "EUR"}]
 
 
-def test_json_values_in_a_row_are_documents():
+def test_json_values_in_a_rule_are_documents():
     assert bodies('{"a": 1.0}\n{"a": "\\ud83d\\ude00"}') == [{"a": 1}, {"a": "😀"}]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from gitops_guard.errors import GuardError
 from gitops_guard.model.findings import Source
-from gitops_guard.policy.rows import Environment
+from gitops_guard.policy.rules import Environment
 from gitops_guard.render import graph as graphs
 from gitops_guard.render.builder import Builder
 from gitops_guard.render.controller import Controller

@@ -58,7 +58,7 @@ def test_a_merge_is_one_change_by_the_author_of_its_branch(shop):
     assert (commit["subject"], commit["author"], commit["verdict"]) == ("Merge", bot["GIT_AUTHOR_EMAIL"], "pass")
 
 
-def test_the_tally_and_the_commonest_unlisted_change_whose_row_works(shop):
+def test_the_tally_and_the_commonest_unlisted_change_whose_rule_works(shop):
     for name in ("api", "worker"):
         shop.replace(f"apps/{name}.yaml", "cpu: 500m", "cpu: 600m").commit()
     shop.replace("data/pg.yaml", "instances: 2", "instances: 3").replace("apps/api.yaml", '"15"', '"16"').commit()

@@ -1,4 +1,4 @@
-"""Four times the rows, changes and resources take about four times the work. Calls are counted, so nothing is timed."""
+"""Four times the rules, changes and resources take about four times the work. Calls are counted, not timed."""
 
 import cProfile
 import pstats

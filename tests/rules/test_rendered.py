@@ -35,7 +35,7 @@ class TestKustomize:
         shop.forbid("file: 'base/**', field: spec.replicas").write("base/web.yaml", resource("ConfigMap/x"))
         assert shop.check().kinds == ["forbidden"]
 
-    def test_the_row_to_ask_for_names_the_environment(self, shop):
+    def test_the_rule_to_ask_for_names_the_environment(self, shop):
         [finding] = self.patch(shop.rules(permit=[]), "prod", 3).check().errors
         assert (
             finding.detail["row"]

@@ -1,4 +1,4 @@
-"""Who is held to the list, and which approval waives what."""
+"""Who is restricted to the list, and which approval waives what."""
 
 import pytest
 
@@ -91,7 +91,7 @@ def test_a_person_answers_to_the_invariants_and_to_nothing_of_the_list(shop):
 
 
 @pytest.mark.parametrize(("author", "serves"), [("Scaler[bot]", True), ("scalerb", False), (None, False)])
-def test_a_row_with_author_applies_to_those_alone(shop, author, serves):
+def test_a_rule_with_author_applies_to_those_alone(shop, author, serves):
     report = shop.permit(f"{SCALE}, author: 'scaler[bot]'").report(author=author)
     assert [each.notes for each in report.errors] == ([] if serves else [("p1 covers it, but only for scaler[bot]",)])
 
@@ -132,7 +132,7 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("kind", REFUSALS)
-def test_the_policys_approvers_waive_the_list_and_a_rows_own_waive_that_row(shop, kind):
+def test_the_policys_approvers_waive_the_list_and_a_rules_own_waive_that_rule(shop, kind):
     assert REFUSALS[kind](shop).check(author="bot").kinds == [kind]
     by_sam = kind in ("unlisted", "out-of-bounds", "outside-window", "needs-approval", "budget")
     by_kim = kind in ("needs-approval", "forbidden", "invariant", "unknown")
@@ -155,7 +155,7 @@ def test_a_guardrail_is_waived_only_in_a_change_that_touches_nothing_else(shop):
     assert shop.check(approved_by=["lee"]).kinds == ["guardrail"]
 
 
-def test_the_row_that_only_waits_for_an_approval_is_told_and_the_help_names_the_other_ways(shop):
+def test_the_rule_that_only_waits_for_an_approval_is_told_and_the_help_names_the_other_ways(shop):
     shop.rules(windows={"sunday": {"days": "sun"}})
     rows = [f"{SCALE}, approvers: kim", f"{SCALE}, during: sunday", f"{SCALE}, bound: {{min: 2}}"]
     [finding] = shop.permit(*rows).check().errors

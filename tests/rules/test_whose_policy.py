@@ -96,7 +96,7 @@ class TestInclude:
         )
         return shop.land()
 
-    def test_rows_add_up_and_each_has_its_files_owner(self, shop):
+    def test_rules_add_up_and_each_has_its_files_owner(self, shop):
         result = shop.env("api", LOG="debug").scale("api", 5).check()
         assert [(each.rule, each.owner) for each in result.errors] == [("still", "dba")]
         assert [change.rule for change in result.changes] == [None, "any"]

@@ -20,6 +20,6 @@ def test_a_value_has_no_range_where_another_permit_may_limit_its_effect(repo, ot
     assert first_value(repo, permit=[PODS, *others])["room"] == room
 
 
-def test_a_rendered_value_is_forbidden_by_a_row_that_names_its_manifest(repo):
+def test_a_rendered_value_is_forbidden_by_a_rule_that_names_its_manifest(repo):
     forbid = {"id": "keep", "file": "apps/booking/release.yaml", "why": "It must stay."}
     assert first_value(repo, permit=[PODS], forbid=[forbid])["forbidden_by"] == "keep"

@@ -170,7 +170,7 @@ def test_of_the_variables_of_a_cluster_only_its_own_are_listed(repo):
 
 @renders
 @pytest.mark.parametrize(("subject", "folder"), [("Deployment/booking", "booking"), ("HelmRelease/mailer", "mailer")])
-def test_rows_that_select_the_file_of_its_release(repo, subject, folder):
+def test_rules_that_select_the_file_of_its_release(repo, subject, folder):
     permits = [{"id": name, "file": f"apps/{name}/**", "operation": "any"} for name in ("booking", "mailer")]
     forbid = {"id": "no-suspending", "file": "apps/**", "field": "spec.suspend", "why": "Nothing would be deployed."}
     repo.lay(EXAMPLES / "flux").policy(permit=permits, forbid=[forbid]).land()

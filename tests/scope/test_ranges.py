@@ -98,7 +98,9 @@ def test_steps_directions_units_and_extracts(shop):
         ({"field": "spec.replicas"}, {"min": 2, "max": 5}),
         ({"field": "spec.replicas"}, {"min": 8, "max": 20}),
     ]
-    shop.policy(permit=[{"id": f"row-{n}", **api, **at, "bound": bound} for n, (at, bound) in enumerate(bounds)]).land()
+    shop.policy(
+        permit=[{"id": f"rule-{n}", **api, **at, "bound": bound} for n, (at, bound) in enumerate(bounds)]
+    ).land()
     assert prove(shop) == {
         "api resources.limits.cpu": [("250m", "750m")],
         "api resources.limits.memory": [("512Mi", "1Gi")],
@@ -108,7 +110,7 @@ def test_steps_directions_units_and_extracts(shop):
     }
 
 
-def test_a_row_that_does_not_serve_bridges_no_gap(shop):
+def test_a_rule_that_does_not_serve_bridges_no_gap(shop):
     scale = {"resource": "Deployment/api", "operation": "scale"}
     rows = [
         {"id": "low", **scale, "bound": {"min": 2, "max": 5}},
@@ -183,14 +185,14 @@ bounds = st.fixed_dictionaries(
 
 @settings(max_examples=3)
 @given(st.integers(1, 9), st.integers(1, 45), st.lists(bounds, min_size=1, max_size=3))
-def test_generated_rows_and_values(replicas, pool, row_bounds):
+def test_generated_rules_and_values(replicas, pool, row_bounds):
     pools = {"resource": "Deployment/api", "operation": "change", "env": "DB_POOL_SIZE"}
     with tempfile.TemporaryDirectory() as folder:
         repo = Repo(folder).lay(EXAMPLES / "shop")
         repo.replace("apps/api.yaml", "replicas: 4", f"replicas: {replicas}").replace(
             "apps/api.yaml", '"15"', f'"{pool}"'
         )
-        repo.policy(permit=[{"id": f"row-{n}", **pools, "bound": bound} for n, bound in enumerate(row_bounds)]).land()
+        repo.policy(permit=[{"id": f"rule-{n}", **pools, "bound": bound} for n, bound in enumerate(row_bounds)]).land()
         proved = prove(repo)
         if any(each["min"] <= pool <= each.get("max", pool) for each in row_bounds):
             assert "api DB_POOL_SIZE" in proved

@@ -52,7 +52,7 @@ def test_what_may_be_created_need_not_exist(shop):
     assert rules(scope(shop, "Job/backfill")) == ["jobs"]
 
 
-def test_a_row_for_another_author(shop):
+def test_a_rule_for_another_author(shop):
     shop.policy(permit=[SCALE | {"author": "scaler[bot]"}])
     assert only_value(scope(shop, "--author", "scaler[bot]"))["room"] == [{"min": "2", "max": "8"}]
     assert scope(shop, "--author", "other")["permits"] == []
@@ -137,7 +137,7 @@ def test_secrets_are_not_shown(shop, format):
     assert not any(text in out for text in ("7351", "generated-secret", "hunter2"))
 
 
-def test_a_long_row_is_cut_short_except_in_json(shop):
+def test_a_long_rule_is_cut_short_except_in_json(shop):
     for number in range(15):
         shop.write(f"apps/{number}.yaml", shop.read("apps/api.yaml").replace("name: api", f"name: api-{number}"))
     shop.policy(permit=[SCALE | {"resource": "Deployment/*"}, *PERMIT_ALL], invariants=None)

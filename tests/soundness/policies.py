@@ -23,7 +23,7 @@ def permits(chance, shop):
 
     def add(label, path, value, **row):
         selector = {"file": "**/values.y*ml"} if label == VALUES else {"resource": label}
-        row = {"id": f"row-{len(found)}", **selector, "operation": "change", **row}
+        row = {"id": f"rule-{len(found)}", **selector, "operation": "change", **row}
         found.append(Permit(row, Edit(label, path, value)))
 
     for label in (label for label in shop if label.startswith("Deployment/")):

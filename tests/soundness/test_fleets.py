@@ -6,7 +6,7 @@ import pytest
 
 from tests.soundness import fleets
 from tests.soundness.seeds import seeds
-from tests.support.advice import with_suggested_rows
+from tests.support.advice import with_suggested_rules
 from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -91,12 +91,12 @@ def test_an_immutable_edit_deletes_a_claim_only_under_force(repo, controller, se
 
 @seeds(1)
 @pytest.mark.parametrize("edit", [*fleets.ROUTES[1:], *fleets.HANDOVERS])
-def test_the_suggested_rows_make_the_change_pass(repo, edit, seed):
-    chance = random.Random(f"rows {edit.__name__} {seed}")
+def test_the_suggested_rules_make_the_change_pass(repo, edit, seed):
+    chance = random.Random(f"rules {edit.__name__} {seed}")
     fleet = fleets.Fleet(chance, chance.choice(fleets.CONTROLLERS))
     team = chance.choice(fleet.teams)
     unrelated = {"id": "services", "resource": "Service/*", "operation": "any"}
     fleet.lay(repo, permit=[unrelated]).land()
     result = check_after(repo, fleet, edit, team)
     assert set(result.kinds) == {"unlisted"}
-    assert with_suggested_rows(repo, result).errors == []
+    assert with_suggested_rules(repo, result).errors == []

@@ -44,7 +44,7 @@ def any_change(chance):
 
 
 def allowed_and_not(chance):
-    """A shop, its rows, the shop after some edits that they allow, and one more edit that no row covers."""
+    """A shop, its rules, the shop after some edits that they allow, and one more edit that no rule covers."""
     shop = allowed = shops.make_shop(chance)
     permits = policies.permits(chance, shop)
     for permit in permits[: chance.randrange(3)]:
@@ -61,7 +61,7 @@ def refused(result):
 
 
 @seeds(80)
-def test_an_edit_that_no_row_covers_fails_however_the_files_are_restyled_split_moved_or_encoded(check, seed):
+def test_an_edit_that_no_rule_covers_fails_however_the_files_are_restyled_split_moved_or_encoded(check, seed):
     chance = random.Random(seed)
     shop, rows, allowed, edit = allowed_and_not(chance)
     policy, layout = {"version": 1, "permit": rows}, styles.scatter(chance, shop)

@@ -5,8 +5,8 @@ import yaml
 from tests.support.repos import POLICY
 
 
-def with_suggested_rows(repo, result):
-    """Lands the rows that a report asks for, and returns the check of the same change after that."""
+def with_suggested_rules(repo, result):
+    """Lands the rules that a report asks for, and returns the check of the same change after that."""
     rows = [yaml.safe_load(error.detail["row"]) for error in result.errors]
     permits = yaml.safe_load(repo.read(POLICY)).get("permit", [])
     repo.policy(permit=[*permits, *rows]).git("commit", "--quiet", "--message", "More permits", POLICY)

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from gitops_guard.policy.rows import Terraform
+from gitops_guard.policy.rules import Terraform
 from gitops_guard.render.inputs import Layout
 from gitops_guard.render.terraform.evaluation import evaluate
 from gitops_guard.repo.trees import Blobs, Tree

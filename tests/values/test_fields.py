@@ -68,7 +68,7 @@ def test_a_malformed_field_is_refused(text):
 @pytest.mark.parametrize(
     ("text", "cure"),
     [
-        ("!spec.replicas", "a `forbid` row"),
+        ("!spec.replicas", "a `forbid` rule"),
         ("spec.schedule, spec.timeZone", "as a list"),
         ("/spec/replicas", "with dots"),
         ("$.spec.replicas", "with dots"),

@@ -22,7 +22,7 @@ def servers(tmp_path_factory):
 
 @pytest.fixture
 def site(repo, servers):
-    """A policy with no rows, and an empty namespace."""
+    """A policy with no rules, and an empty namespace."""
     return Site(repo.policy(), *servers, f"site-{next(_numbers)}")
 
 

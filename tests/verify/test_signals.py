@@ -5,7 +5,7 @@ import math
 import pytest
 
 from gitops_guard.model.findings import Source
-from gitops_guard.policy.rows import Indicator
+from gitops_guard.policy.rules import Indicator
 from gitops_guard.values.bounds import Bound
 from gitops_guard.verify.signals import AlertRule, AlertSignal, IndicatorSignal, Series
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...model.documents import Doc
-from ...policy.rows import ArgoCD, Environment, Files, Flux, Helm, Kustomize
+from ...policy.rules import ArgoCD, Environment, Files, Flux, Helm, Kustomize
 from ...read.kustomization import NAMES
 from ...read.names import MANIFEST, syntax_of
 from ...render.archives import texts_in

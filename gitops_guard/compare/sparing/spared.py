@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from ...read.names import MANIFEST, syntax_of
 from ...render.flux.installation import may_tell_the_version
 from ...render.flux.start import may_hold_an_instance
@@ -53,7 +53,7 @@ class Spared:
         return any(may_tell_the_version(content) or may_hold_an_instance(content) for content in contents)
 
     def _may_read(self, name: str, path: str) -> bool:
-        rules = (invariant.rule for invariant in self._policy.invariants if invariant.applies_in(name))
+        rules = (invariant.condition for invariant in self._policy.invariants if invariant.applies_in(name))
         if any(selector.file and selector.file.matches(path) for rule in rules for selector in rule.selectors()):
             return True
         return not (inputs := self._inputs_of(name)) or inputs.covers(path)

@@ -7,7 +7,7 @@ from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
 from ...model.sync import Fate, Outcome, SyncAccount
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from .deletions import Deletions
 from .parents import Parents
 from .replacements import replacement_of

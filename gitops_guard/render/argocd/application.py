@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ...model.documents import Doc, Place
-from ...policy.rows import ArgoCD, Capabilities, Kustomize
+from ...policy.rules import ArgoCD, Capabilities, Kustomize
 from ...values.addresses import repository_key
 from ...values.data import Path, children, list_at, map_at
 from ..applied import Applied

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...model.documents import Doc
-from ...policy.rows import ArgoCD
+from ...policy.rules import ArgoCD
 from ...values.data import list_at, map_at
 from ..controller import View
 from ..generated import Generated, generated

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...policy.rows import KustomizeOptions
+from ...policy.rules import KustomizeOptions
 from ..inputs import Stop
 
 _HELM = "--enable-helm"

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ...model.documents import Doc
-from ...policy.rows import ArgoCD, Cluster
+from ...policy.rules import ArgoCD, Cluster
 from ..controller import View
 from ..destinations import takes_in
 from ..inputs import Stop

@@ -2,7 +2,7 @@
 
 from ...kube.controllers import ARGOCD_PARENTS, is_kind
 from ...model.documents import Doc
-from ...policy.rows import ArgoCD, Flux
+from ...policy.rules import ArgoCD, Flux
 from ...repo.search import may_hide_words
 from ..controller import Controller, View
 from ..inputs import Layout

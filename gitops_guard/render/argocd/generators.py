@@ -4,7 +4,7 @@ from typing import Any
 
 from ...errors import GuardError
 from ...model.documents import Doc, Place
-from ...policy.rows import ArgoCD
+from ...policy.rules import ArgoCD
 from ...values.data import Path, fingerprint, list_at, map_at
 from ..controller import View
 from ..graph import MOST_BUILDS

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...kube.controllers import FLUX_PARENTS, is_kind
 from ...model.documents import Doc
-from ...policy.rows import Flux
+from ...policy.rules import Flux
 from ...repo.search import may_hide_words
 from ...values.data import map_at
 from ..controller import Controller, View

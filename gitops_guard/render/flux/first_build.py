@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...kube.controllers import is_kind
 from ...model.documents import Doc, Identity
-from ...policy.rows import Flux
+from ...policy.rules import Flux
 from ...read.files import read_manifests
 from ...values.data import fingerprint, map_at
 from ..applied import Applied

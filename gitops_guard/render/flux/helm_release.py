@@ -8,7 +8,7 @@ from typing import Any
 
 from ...kube.cascades import reinstalls_for_chart_name
 from ...model.documents import Doc
-from ...policy.rows import Flux
+from ...policy.rules import Flux
 from ...values.data import list_at, map_at
 from ..capabilities import cluster_capabilities
 from ..controller import View

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ...kube.controllers import FILE_SOURCES, GROUPS, INSTANCE
 from ...model.documents import Doc, Identity
-from ...policy.rows import Flux, Kustomize
+from ...policy.rules import Flux, Kustomize
 from ...read.faults import ReadError
 from ...read.files import read_manifests
 from ...values.data import fingerprint, map_at

@@ -3,7 +3,7 @@
 import posixpath
 from typing import Any
 
-from ...policy.rows import Kustomize
+from ...policy.rules import Kustomize
 from ...read.kustomization import NAMES, folded
 from ...repo.trees import SUBMODULE
 from ...values.data import list_at, map_at

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...kube.configmaps import has_unknown_data
 from ...model.documents import Doc
-from ...policy.rows import Flux
+from ...policy.rules import Flux
 from ...read.files import read_manifests
 from ...values.data import list_at, map_at
 from ..applied import Applied

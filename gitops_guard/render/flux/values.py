@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from ...model.documents import Doc
-from ...policy.rows import Flux
+from ...policy.rules import Flux
 from ...values.data import leaves, list_at, map_at, text_of, value_at
 from ..controller import View
 from ..plans import Blind, BlindSpot, Plan

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...policy.rows import Environment
+from ...policy.rules import Environment
 from ...values.addresses import address_globs, bare_address, has_scheme, is_misleading, plain_address
 from ...values.globs import Globs
 from ..plans import Blind

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...policy.rows import Terraform
+from ...policy.rules import Terraform
 from ...read.hcl.tree import Literal
 from ..builder import InProcess
 from ..inputs import BuildInputs, Layout, RenderFault

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...model.changes import Change, Edit
 from ...model.comparisons import IdleEdit
-from ...policy.rows import Terraform
+from ...policy.rules import Terraform
 from ...values.data import as_unknown, leaves, text_of
 from ..controller import Controller, UnseenEffect, View
 from ..inputs import Stop

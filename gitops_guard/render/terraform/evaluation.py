@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 from ...kube.terraform import names_a_credential
 from ...model.documents import Doc
-from ...policy.rows import Terraform
+from ...policy.rules import Terraform
 from ...repo.trees import Blobs, Entry
 from ...values.data import leaves
 from ..inputs import Layout, RenderFault

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from ...policy.rows import Terraform
+from ...policy.rules import Terraform
 from ...read.hcl.tree import Block, Splat
 from .addresses import Address, InstanceKey, Step, address_text, identity_at
 from .bodies import Expansion, Fields, evaluate_body, expansion_of, named_by

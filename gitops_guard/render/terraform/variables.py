@@ -6,7 +6,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from ...kube.terraform import names_a_credential
-from ...policy.rows import Terraform
+from ...policy.rules import Terraform
 from ...read.hcl.tree import Attribute, Block, Call, Expression, Literal, Name, ObjectOf, TupleOf
 from .addresses import as_written
 from .configuration import blame

@@ -1,1 +1,1 @@
-"""Values and rows that would pass, for `help:`."""
+"""Values and rules that would pass, for `help:`."""

@@ -8,7 +8,7 @@ from ...model.changes import Change
 from ...model.documents import Place
 from ...model.findings import Finding, FindingKind, FirstStep, Note
 from ...model.judgements import Action, Advice, Judgement, Repair, ValueEdit
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from ...values.amounts import duration_text
 from ...values.data import ABSENT
 from ..changes.coverage import permit_covers
@@ -18,7 +18,7 @@ from .actions import action_without_repair, is_rollback, refuses_a_stop
 from .environment_rules import EnvironmentRules
 from .offers import names_value, offers_for, values_at_fault, with_its_maximum
 from .passing_values import PassingValues
-from .rows_to_ask_for import suggest_rows
+from .rules_to_ask_for import suggest_rules
 from .steps import names_a_release
 from .two_steps import move_limit_first, ship_first
 
@@ -55,7 +55,7 @@ class _Adviser:
         self._has_repair, self._repair = repair is not None, repair or Repair(passes=False)
         self._search, self._searches_left = PassingValues(environments, secret_files), _MOST_SEARCHES
         self._rules = {rules.diff.environment: rules for rules in environments}
-        self._rows = suggest_rows(judgement.findings, environments, policy, secret_files)
+        self._rows = suggest_rules(judgement.findings, environments, policy, secret_files)
         self._approvers = {invariant.id: invariant.approvers.wanted for invariant in policy.invariants}
 
     def advice_for(self, finding: Finding) -> Advice:
@@ -68,7 +68,7 @@ class _Adviser:
         asked = Action.REPAIR if finding in self._repair.fixes else action_without_repair(finding)
         if finding in self._repair.fixed_by_undo or finding in self._repair.waiting:
             asked = Action.UNDO
-        if not advice.suggested_row and not finding.has_no_effect and (together := self._together(finding)):
+        if not advice.suggested_rule and not finding.has_no_effect and (together := self._together(finding)):
             remedy += f"; undo it only{together}"
         return advice._replace(remedy=remedy, action=asked if self._has_repair else None, blamed=self._blamed(finding))
 
@@ -109,13 +109,13 @@ class _Adviser:
         if finding.has_no_effect:
             return Advice(finding.remedy + self._together(finding))
         if finding.kind is FindingKind.UNLISTED and change:
-            rows, together = self._rows[finding], self._together(finding)
+            rules, together = self._rows[finding], self._together(finding)
             return Advice(
-                f"undo it{together}, or {whom_to_ask(policy)} to add this row under `permit`:",
-                f"undo them{together}, or {whom_to_ask(policy)} to add rows such as this one under `permit`:",
+                f"undo it{together}, or {whom_to_ask(policy)} to add this rule under `permit`:",
+                f"undo them{together}, or {whom_to_ask(policy)} to add rules such as this one under `permit`:",
                 (*_near_misses(change, self._rules[finding.environment].permit_list), *self._also_broken(finding)),
-                suggested_row=rows.own,
-                shared_row=rows.shared,
+                suggested_rule=rules.own,
+                shared_row=rules.shared,
             )
         if finding.is_about_a_release and change and is_rollback(change):
             return Advice(_rollback(finding, policy))
@@ -193,7 +193,7 @@ def _rollback(finding: Finding, policy: Policy) -> str:
     window = f"one only to a version of the last {duration_text(permit.revert)}" if permit.revert else "none"
     lead = f"this is a rollback, and {permit.id} allows {window}; do not make up a newer version"
     wanted = "a longer `revert`" if permit.revert else "`revert`"
-    return f"{lead}: {whom_to_ask(policy, finding.owner)} for {wanted} on that row"
+    return f"{lead}: {whom_to_ask(policy, finding.owner)} for {wanted} on that rule"
 
 
 def _put_back(finding: Finding) -> str:
@@ -215,7 +215,7 @@ def _near_misses(change: Change, permit_list: PermitList | None) -> tuple[Note, 
     """The permits that look as if they allowed a change, and why they do not."""
     assert permit_list
     notes: list[Note] = []
-    selecting = (permit for doc in change.docs for permit in permit_list.rows_on(doc, change.environment))
+    selecting = (permit for doc in change.docs for permit in permit_list.permits_on(doc, change.environment))
     for permit in dict.fromkeys(selecting):
         if permit_covers(permit, change):
             notes.append((f"{permit.id} covers it, but only for {permit.authors}",))
@@ -223,7 +223,7 @@ def _near_misses(change: Change, permit_list: PermitList | None) -> tuple[Note, 
             notes.append((f"{permit.id} would cover it, but must select it both before and after the change",))
     written = change.source
     if written and change.doc.is_rendered and not change.parents:
-        for permit in permit_list.rows_on(written.doc, change.environment):
+        for permit in permit_list.permits_on(written.doc, change.environment):
             in_any_file = replace(permit, selector=replace(permit.selector, file=None))
             if permit.selector.file and (permit_covers(permit, written) or permit_covers(in_any_file, change)):
                 notes.append((f"{permit.id} selects by `file`, but this is judged as rendered, and so has no file",))

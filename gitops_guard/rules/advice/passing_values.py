@@ -9,7 +9,7 @@ from typing import Any
 from ...kube.secrets import is_secret
 from ...model.changes import Change
 from ...model.documents import Doc, Place
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.amounts import reads_milli
 from ...values.bounds import Bound
 from ...values.data import ABSENT, text_of, value_at
@@ -63,7 +63,7 @@ class PassingValues:
     def amount_at(self, rules: EnvironmentRules, place: Place) -> tuple[Extracted, AmountSearch] | None:
         """The part of a value that the rules read, and the bounds on it. None for a flag with no value."""
         change, rows = self._change_at(place), self.rows_at(rules, place)
-        readers = [each.invariant.rule for each in rules.assessments if place in each.places]
+        readers = [each.invariant.condition for each in rules.assessments if place in each.places]
         references = [reference for rule in readers for reference in rule.references()]
         fields = (*(one for row in rows for one in row.fields), *(one for each in references for one in each.fields))
         flag = flag_to_repair(fields, change, place)
@@ -89,7 +89,7 @@ class PassingValues:
         )
 
     def ranges(self, rules: EnvironmentRules, place: Place) -> list[Range]:
-        is_flag = any(field.names_a_flag for row in self.rows_at(rules, place) for field in row.fields)
+        is_flag = any(field.names_a_flag for rule in self.rows_at(rules, place) for field in rule.fields)
         flag = flag_in(place.doc.body, place.path) if is_flag else None
         return self.amounts(rules, place) + self.promotable(rules, place, flag.prefix if flag else "")
 
@@ -110,7 +110,7 @@ class PassingValues:
         """What `promoted_from` would take, each value as a range of its own."""
         if not (permit_list := rules.permit_list):
             return []
-        offers = (value for row in self.rows_at(rules, place) for value in permit_list.promotions.offers(row, place))
+        offers = (value for rule in self.rows_at(rules, place) for value in permit_list.promotions.offers(rule, place))
         values = {text_of(value): value for value in offers if not is_secret(place.doc, place.path, value)}
         return [
             Range(text, text, False)
@@ -128,13 +128,13 @@ class PassingValues:
         before = changes[0].before if changes else place.doc
         return Change("change", before, place.doc, place.path, value, value)
 
-    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRow]:
+    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
         """The permits for this author that cover an edit there."""
         if not rules.permit_list:
             return []
-        rows = filter(rules.permit_list.is_for_author, rules.permit_list.rows_on(place.doc, rules.diff.environment))
+        rows = filter(rules.permit_list.is_for_author, rules.permit_list.permits_on(place.doc, rules.diff.environment))
         edit = "add" if self._change_at(place).old is ABSENT else None
-        return [row for row in rows if operation_at(row, place.doc, place.path, edit)]
+        return [rule for rule in rows if operation_at(rule, place.doc, place.path, edit)]
 
 
 def _frame(value: Any, extracts: list[Expression]) -> Extracted:

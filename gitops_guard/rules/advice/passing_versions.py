@@ -20,16 +20,18 @@ _SOME_DIGEST = "sha256:" + "0" * 64
 def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingValues) -> str | None:
     """Such as `3.2.x above 3.2.0`. The next release has been run through the rules; whether it exists is not known."""
     place = Place(change.doc, change.path)
-    rows = [row for row in search.rows_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(row)]
-    choices = [(row.bound, each) for row in rows if row.bound for each in (row.bound, *row.bound.any_of) if each.semver]
+    rows = [rule for rule in search.rows_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(rule)]
+    choices = [
+        (rule.bound, each) for rule in rows if rule.bound for each in (rule.bound, *rule.bound.any_of) if each.semver
+    ]
     if not choices or change.old is ABSENT:
         return None
     text = text_of(change.old)
-    flag = flag_in(change.doc.body, change.path) if any(f.names_a_flag for row in rows for f in row.fields) else None
+    flag = flag_in(change.doc.body, change.path) if any(f.names_a_flag for rule in rows for f in rule.fields) else None
     prefix = flag.prefix if flag else ""
     text = text.removeprefix(prefix)
     extract = next(filter(None, (outer.extract for outer, _ in choices)), None)
-    is_of_tag = any(operation_at(row, change.doc, change.path) == "image" for row in rows)
+    is_of_tag = any(operation_at(rule, change.doc, change.path) == "image" for rule in rows)
     before, written, after = (extract and _extracted(extract, text, is_of_tag)) or ("", text, "")
     if not (image := parse_release(written)):
         return None

@@ -106,8 +106,8 @@ def names_a_release(path: Path) -> bool:
 def steps_of(value: EditedValue, at_fault: Showing, search: PassingValues) -> Steps | None:
     """None if the rules do not read an amount there, or if no amount stands for what was proposed."""
     paths = (value.place.path, at_fault.place.path)
-    rows = search.rows_at(at_fault.rules, at_fault.place)
-    is_release = any(map(names_a_release, paths)) or any(row.operations == ("image",) for row in rows)
+    rules = search.rows_at(at_fault.rules, at_fault.place)
+    is_release = any(map(names_a_release, paths)) or any(rule.operations == ("image",) for rule in rules)
     found = None if is_release else search.amount_at(at_fault.rules, at_fault.place)
     if not found or not (own := _written_amount(*found)) or _is_no_limit(own, own.part.group):
         return None

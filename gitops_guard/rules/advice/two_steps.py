@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...model.changes import Change
 from ...model.findings import Finding, FirstStep
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from ..wording import edits_text, whom_to_ask
 
 

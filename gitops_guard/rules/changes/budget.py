@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from ...model.changes import Change
 from ...model.comparisons import Comparison
 from ...model.findings import Finding, FindingKind, Overrun
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from ..wording import whom_to_ask
 
 

@@ -21,7 +21,7 @@ from ...model.comparisons import EnvironmentDiff
 from ...model.documents import Doc
 from ...model.findings import Finding
 from ...model.states import State
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.data import leaves
 from ...values.words import either, word_in
 from .coverage import permit_covers
@@ -33,7 +33,7 @@ from .permits import PermitList
 
 HOLDS_SETTINGS = ("ConfigMap", "Secret")
 # The permits that leave out some cause above a change. They cannot allow that cause by allowing the change.
-_Barred = frozenset[ListRow]
+_Barred = frozenset[ListRule]
 
 
 class CauseAndEffect:
@@ -47,9 +47,9 @@ class CauseAndEffect:
             self._as_cause |= dict.fromkeys(cause.changes, cause)
             for effect in cause.effects:
                 self._causes_of[effect] += [cause] if effect not in cause.changes else []
-        self._verdicts: dict[Change, ListRow | Finding] = {}
+        self._verdicts: dict[Change, ListRule | Finding] = {}
         self._grants: dict[Change, list[Grant]] = {}
-        self._allowing: dict[tuple[Change, _Barred], ListRow | None] = {}
+        self._allowing: dict[tuple[Change, _Barred], ListRule | None] = {}
         self.new_autoscalers = NewAutoscalers(diff)
 
     def judges(self, change: Change) -> bool:
@@ -63,13 +63,13 @@ class CauseAndEffect:
         """The cause that this change is a part of."""
         return self._as_cause.get(change)
 
-    def own_verdict(self, change: Change) -> ListRow | Finding:
+    def own_verdict(self, change: Change) -> ListRule | Finding:
         """What the list says of the change, if its causes and effects are left aside."""
         if change not in self._verdicts:
             self._verdicts[change] = self.permit_list.judge(change)
         return self._verdicts[change]
 
-    def permit_for(self, change: Change, barred: _Barred = frozenset()) -> ListRow | None:
+    def permit_for(self, change: Change, barred: _Barred = frozenset()) -> ListRule | None:
         if (key := (change, barred)) not in self._allowing:
             # A ConfigMap may feed the build that makes it, so the search can come back here. It then finds no permit.
             self._allowing[key] = None
@@ -78,7 +78,7 @@ class CauseAndEffect:
                 self._allowing[key] = next(usable, None) or self._permit_by_what_follows(change, barred)
         return self._allowing[key]
 
-    def _permits_for_itself(self, change: Change) -> list[ListRow]:
+    def _permits_for_itself(self, change: Change) -> list[ListRule]:
         if self.judges(change):
             return [grant.permit for grant in self.grants(change)]
         if isinstance(verdict := self.own_verdict(change), Finding):
@@ -96,7 +96,7 @@ class CauseAndEffect:
                 self._grants[change] = list(dict.fromkeys(own + self._grants_by_causes(change)))
         return self._grants[change]
 
-    def _own_permits(self, change: Change) -> list[ListRow]:
+    def _own_permits(self, change: Change) -> list[ListRule]:
         permits = self.permit_list.covering(change)
         if change.doc.is_written:
             # An edit to a file is judged by its effect, unless a permit selects that file.
@@ -158,7 +158,7 @@ class CauseAndEffect:
 
     # Up
 
-    def _permit_by_what_follows(self, change: Change, barred: _Barred) -> ListRow | None:
+    def _permit_by_what_follows(self, change: Change, barred: _Barred) -> ListRule | None:
         """A feed is allowed by its effects, and the removal of `spec.replicas` by a new autoscaler."""
         creations = self.new_autoscalers.taking_over(change)
         cause = self.as_cause(change)
@@ -172,10 +172,10 @@ class CauseAndEffect:
         return frozenset(permit for permit in self._with_exceptions if leaves_out(permit, change, self.permit_list))
 
     @cached_property
-    def _with_exceptions(self) -> list[ListRow]:
-        return [permit for permit in self.permit_list.rows if permit.selector.has_exceptions]
+    def _with_exceptions(self) -> list[ListRule]:
+        return [permit for permit in self.permit_list.permits if permit.selector.has_exceptions]
 
-    def permit_by_effects(self, change: Change, barred: _Barred = frozenset()) -> ListRow | None:
+    def permit_by_effects(self, change: Change, barred: _Barred = frozenset()) -> ListRule | None:
         cause = self.as_cause(change)
         if not cause or not is_feed(cause):
             return None
@@ -206,7 +206,7 @@ def under_file_rows(causes: Iterable[Cause], permit_list: PermitList) -> Iterato
     """The edits, as written, that a permit with `file` covers."""
     written = (change for cause in causes if cause.is_written for change in cause.changes)
     for change in written:
-        permits = [] if change.is_chart_code else permit_list.rows_on(change.doc, change.environment)
+        permits = [] if change.is_chart_code else permit_list.permits_on(change.doc, change.environment)
         if any(permit.selector.file and permit_covers(permit, change) for permit in permits):
             yield change
 

@@ -1,4 +1,4 @@
-"""Which changes a row of the list is about, and whether one keeps to the row's bound."""
+"""Which changes a rule of the list is about, and whether one keeps to the rule's bound."""
 
 import re
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from ...kube.workloads import container_of, is_container_image, is_restart, is_scale
 from ...model.changes import Change
 from ...model.documents import PLAIN, Doc
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.amounts import reads_milli
 from ...values.bound_faults import Promoted
 from ...values.data import ABSENT, Path, as_unknown, text_of, value_at
@@ -23,53 +23,55 @@ _INVALID_TAG = "has a tag that no registry accepts; if it is a number, quote it 
 _VERSION_START = re.compile(r"v?[0-9]")
 
 
-def targets(row: ListRow, doc: Doc, path: Path) -> bool:
-    return any(field.covers(path, doc.body) for field in row.fields) or any(each.covers(path) for each in row.variables)
+def targets(rule: ListRule, doc: Doc, path: Path) -> bool:
+    return any(field.covers(path, doc.body) for field in rule.fields) or any(
+        each.covers(path) for each in rule.variables
+    )
 
 
-def operation_at(row: ListRow, doc: Doc, path: Path, edit: str | None = None) -> str | None:
-    """The row's operation that covers an edit to a leaf. `edit` is `add` or `remove` if it does only that."""
-    return _operation(row, doc, path, targets(row, doc, path), edit)
+def operation_at(rule: ListRule, doc: Doc, path: Path, edit: str | None = None) -> str | None:
+    """The rule's operation that covers an edit to a leaf. `edit` is `add` or `remove` if it does only that."""
+    return _operation(rule, doc, path, targets(rule, doc, path), edit)
 
 
-def operation_of(row: ListRow, change: Change) -> str | None:
+def operation_of(rule: ListRule, change: Change) -> str | None:
     """As `operation_at`, for a permit and a change that has been made."""
-    is_target = any(covers_both(field, change) for field in row.fields)
-    is_target = is_target or any(each.covers(change.path) for each in row.variables)
-    edit = values_of(row.fields, change).edit if {"add", "remove"} & set(row.operations) else None
-    return _operation(row, change.doc, change.path, is_target, edit)
+    is_target = any(covers_both(field, change) for field in rule.fields)
+    is_target = is_target or any(each.covers(change.path) for each in rule.variables)
+    edit = values_of(rule.fields, change).edit if {"add", "remove"} & set(rule.operations) else None
+    return _operation(rule, change.doc, change.path, is_target, edit)
 
 
-def _operation(row: ListRow, doc: Doc, path: Path, is_target: bool, edit: str | None) -> str | None:
+def _operation(rule: ListRule, doc: Doc, path: Path, is_target: bool, edit: str | None) -> str | None:
     """The widest comes first."""
-    operations, is_covered = row.operations, is_target or not row.has_target
+    operations, is_covered = rule.operations, is_target or not rule.has_target
     if ("change" in operations or "any" in operations) and is_covered:
         return "change"
     if edit in operations and is_covered:
         return edit
-    if "image" in operations and (is_target if row.has_target else is_container_image(path)):
+    if "image" in operations and (is_target if rule.has_target else is_container_image(path)):
         return "image"
     if "scale" in operations and is_scale(doc, path):
         return "scale"
     return "restart" if "restart" in operations and is_restart(doc, path) else None
 
 
-def permit_covers(row: ListRow, change: Change) -> bool:
+def permit_covers(rule: ListRule, change: Change) -> bool:
     """A permit must select both sides: nothing may label or move itself into one."""
-    if change.is_chart_code and not row.selector.file:
+    if change.is_chart_code and not rule.selector.file:
         return False
-    if not all(row.selector.matches(doc, change.environment) for doc in change.docs):
+    if not all(rule.selector.matches(doc, change.environment) for doc in change.docs):
         return False
     if change.operation == "change":
-        return operation_of(row, change) is not None and not _is_past_its_field(row, change)
-    return change.operation in row.operations or ("any" in row.operations and not row.has_target)
+        return operation_of(rule, change) is not None and not _is_past_its_field(rule, change)
+    return change.operation in rule.operations or ("any" in rule.operations and not rule.has_target)
 
 
-def _is_past_its_field(row: ListRow, change: Change) -> bool:
-    """Whether the change adds or removes a container, where the row is about something inside one."""
-    container = container_that_comes_or_goes(change) if row.has_target else None
+def _is_past_its_field(rule: ListRule, change: Change) -> bool:
+    """Whether the change adds or removes a container, where the rule is about something inside one."""
+    container = container_that_comes_or_goes(change) if rule.has_target else None
     return container is not None and not any(
-        field.covers(container) and covers_both(field, change) for field in row.fields
+        field.covers(container) and covers_both(field, change) for field in rule.fields
     )
 
 
@@ -80,15 +82,15 @@ def container_that_comes_or_goes(change: Change) -> Path | None:
     return container if is_whole else None
 
 
-def bound_fault(row: ListRow, change: Change, promoted: Promoted | None = None) -> str | None:
-    """Why a change that the row covers is out of its bounds."""
+def bound_fault(rule: ListRule, change: Change, promoted: Promoted | None = None) -> str | None:
+    """Why a change that the rule covers is out of its bounds."""
     if change.operation != "change":
-        is_bounded = row.bound and change.operation not in row.operations
+        is_bounded = rule.bound and change.operation not in rule.operations
         return "has no value to hold to the bound" if is_bounded else None
-    operation, values = operation_of(row, change), values_of(row.fields, change)
+    operation, values = operation_of(rule, change), values_of(rule.fields, change)
     if operation == "image":
-        return _image_fault(row, change, values, promoted)
-    if not (bound := row.bound):
+        return _image_fault(rule, change, values, promoted)
+    if not (bound := rule.bound):
         return None
     if change.is_reorder or change.doc.syntax == PLAIN:
         return "has no value to hold to the bound"
@@ -99,8 +101,8 @@ def bound_fault(row: ListRow, change: Change, promoted: Promoted | None = None) 
     return bound.fault(values.old, values.new, milli, is_image, promoted)
 
 
-def _image_fault(row: ListRow, change: Change, values: Values, promoted: Promoted | None) -> str | None:
-    old, new = (image_at(row, change.path, value) for value in (values.old, values.new))
+def _image_fault(rule: ListRule, change: Change, values: Values, promoted: Promoted | None) -> str | None:
+    old, new = (image_at(rule, change.path, value) for value in (values.old, values.new))
     if not new:
         return "leaves no image" if values.new is ABSENT else _why_no_image(values.new)
     if _has_invalid_tag(new, change.path):
@@ -109,7 +111,7 @@ def _image_fault(row: ListRow, change: Change, values: Values, promoted: Promote
         return "has no old image to be compared with"
     if old.repository != new.repository:
         return "is from another repository"
-    return row.bound.image_fault(old, new, promoted) if row.bound else None
+    return rule.bound.image_fault(old, new, promoted) if rule.bound else None
 
 
 def _why_no_image(value: Any) -> str:
@@ -122,56 +124,56 @@ def _has_invalid_tag(image: Image, path: Path) -> bool:
     return "+" in image.tag and bool(image.repository or _IMAGE_KEY.search(str(path[-1]) if path else ""))
 
 
-def created_fault(row: ListRow, doc: Doc, path: Path, value: Any, promoted: Promoted | None = None) -> str | None:
-    """Why a value of a created document is out of the row's bounds."""
-    if not row.bound or not row.bound.limits_a_lone_value:
+def created_fault(rule: ListRule, doc: Doc, path: Path, value: Any, promoted: Promoted | None = None) -> str | None:
+    """Why a value of a created document is out of the rule's bounds."""
+    if not rule.bound or not rule.bound.limits_a_lone_value:
         return None
-    is_flag = any(field.names_a_flag and field.covers(path, doc.body) for field in row.fields)
+    is_flag = any(field.names_a_flag and field.covers(path, doc.body) for field in rule.fields)
     flag = flag_in(doc.body, path) if is_flag else None
     value, name = (flag.value, flag.name) if flag else (value, "")
-    if operation_at(row, doc, path) == "image":
-        image = image_at(row, path, value)
+    if operation_at(rule, doc, path) == "image":
+        image = image_at(rule, path, value)
         if image and _has_invalid_tag(image, path):
             return _INVALID_TAG
-        return row.bound.image_fault(None, image, promoted) if image else _why_no_image(value)
-    if row.bound.extract and not flag and is_another_argument(row.bound.extract, doc.body, path, value):
+        return rule.bound.image_fault(None, image, promoted) if image else _why_no_image(value)
+    if rule.bound.extract and not flag and is_another_argument(rule.bound.extract, doc.body, path, value):
         return None
-    return row.bound.created_fault(value, reads_milli(path, name), names_an_image(path, name), promoted)
+    return rule.bound.created_fault(value, reads_milli(path, name), names_an_image(path, name), promoted)
 
 
-def image_at(row: ListRow, path: Path, value: Any) -> Image | None:
-    image = _parsed_image(row, path, value)
+def image_at(rule: ListRule, path: Path, value: Any) -> Image | None:
+    image = _parsed_image(rule, path, value)
     if image and (unknown := as_unknown(value)) is not None:
         # No tag or digest parses with a placeholder in it, so the gaps lie in the repository.
         return image._replace(repository=sliced(unknown, 0, len(image.repository)))
     return image
 
 
-def _parsed_image(row: ListRow, path: Path, value: Any) -> Image | None:
-    if value is ABSENT and row.bound:
-        value = row.bound.default
+def _parsed_image(rule: ListRule, path: Path, value: Any) -> Image | None:
+    if value is ABSENT and rule.bound:
+        value = rule.bound.default
     if not isinstance(value, str | int | float) or isinstance(value, bool):
         return None
     text, key = text_of(value), str(path[-1]) if path else ""
-    if _ADDRESS_KEY.search(key) and not _is_named(row, path):
+    if _ADDRESS_KEY.search(key) and not _is_named(rule, path):
         return Image(text, "", "")  # what follows a colon there is a port
-    if row.bound and row.bound.semver and _is_named(row, path) and parse_range(text):
+    if rule.bound and rule.bound.semver and _is_named(rule, path) and parse_range(text):
         return Image("", text, "")
-    return parse_image(text, _may_be_tag(row, path, text))
+    return parse_image(text, _may_be_tag(rule, path, text))
 
 
-def _is_named(row: ListRow, path: Path) -> bool:
-    """Whether the row spells out this very field, and does not reach it by a star or from above."""
-    return any(field.depth_in(path) == len(path) and "*" not in field.steps[-1] for field in row.fields)
+def _is_named(rule: ListRule, path: Path) -> bool:
+    """Whether the rule spells out this very field, and does not reach it by a star or from above."""
+    return any(field.depth_in(path) == len(path) and "*" not in field.steps[-1] for field in rule.fields)
 
 
-def _may_be_tag(row: ListRow, path: Path, text: str) -> bool:
+def _may_be_tag(rule: ListRule, path: Path, text: str) -> bool:
     """A bare word is a tag only where a tag is expected: `repository: nginx` is a whole image."""
     key = str(path[-1]) if path else ""
     if is_container_image(path) or _ADDRESS_KEY.search(key) or key.lower().endswith("name"):
         return False
     if _TAG_KEY.search(key):
         return True
-    if any(field.covers(path[:-1]) for field in row.fields):
+    if any(field.covers(path[:-1]) for field in rule.fields):
         return False
-    return bool(_VERSION_START.match(text)) or (_is_named(row, path) and not key.lower().endswith("image"))
+    return bool(_VERSION_START.match(text)) or (_is_named(rule, path) and not key.lower().endswith("image"))

@@ -8,7 +8,7 @@ from ...kube.controllers import is_kind
 from ...model.changes import Change
 from ...model.documents import Doc
 from ...model.selectors import Selector
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from .permits import PermitList
 
 
@@ -29,11 +29,11 @@ class Limit(Enum):
 class Grant(NamedTuple):
     """A permit on its way down, from the change that it covers to the effects of that change."""
 
-    permit: ListRow
+    permit: ListRule
     gives_way: bool  # to another permit's bound or approvers
 
 
-def grant_of(permit: ListRow, covered: Doc) -> Grant:
+def grant_of(permit: ListRule, covered: Doc) -> Grant:
     """A permit for `ConfigMap/*` says nothing about how many pods there may be, so a permit that does must win."""
     decides_a_build = is_parent(covered) or is_kind(covered, "ConfigMap", "Secret")
     return Grant(permit, gives_way=decides_a_build and bool(permit.selector.resource) and not permit.bound)
@@ -53,14 +53,14 @@ def limit_of(grant: Grant, effect: Change, permit_list: PermitList) -> Limit | N
     return None
 
 
-def leaves_out(permit: ListRow, change: Change, permit_list: PermitList) -> bool:
+def leaves_out(permit: ListRule, change: Change, permit_list: PermitList) -> bool:
     """Whether a `!` in the permit's selector names the changed resource, or the manifest that it is written in."""
     if any(map(permit.selector.leaves_out, change.docs)):
         return True
     return left_out_manifest(permit, change, permit_list) is not None
 
 
-def left_out_manifest(permit: ListRow, change: Change, permit_list: PermitList) -> str | None:
+def left_out_manifest(permit: ListRule, change: Change, permit_list: PermitList) -> str | None:
     if not change.doc.is_rendered or not permit.selector.leaves_out_files:
         return None
     return permit_list.base.manifest_of(change.doc, permit.selector.leaves_out_file)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.changes import Change
 from ...model.documents import PLAIN, Doc, Place
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...read.files import decode
 from ...values.data import Embedded, Path, as_unknown, leaves, shared_length, text_of
 from ...values.fields import Field
@@ -22,7 +22,7 @@ _NULL = "null"
 _NOTHING = "\0"
 
 
-def giving_the_value(rule: ListRow, before: Doc | None, after: Doc, changes: list[Change]) -> list[Change]:
+def giving_the_value(rule: ListRule, before: Doc | None, after: Doc, changes: list[Change]) -> list[Change]:
     """Of the changes to one document, those after which it has a forbidden value that it did not have before."""
     old, new = (list(_forbidden_values(rule, doc)) if doc else [] for doc in (before, after))
     # An item that only moves in its list is not new.
@@ -36,14 +36,14 @@ def giving_the_value(rule: ListRow, before: Doc | None, after: Doc, changes: lis
     return direct
 
 
-def place_of_value(rule: ListRow, change: Change) -> Place | None:
+def place_of_value(rule: ListRule, change: Change) -> Place | None:
     """Where a change that the rule stops has the forbidden value. None for a rule without `value`."""
     paths = [path for path, _ in _forbidden_values(rule, change.doc)] if rule.values else []
     nearest = max(paths, key=lambda path: shared_length(path, change.path), default=None)
     return None if nearest is None else Place(change.doc, nearest)
 
 
-def values_text(rule: ListRow) -> str:
+def values_text(rule: ListRule) -> str:
     assert rule.values
     left_out = [pattern[1:] for pattern in rule.values.patterns if pattern.startswith("!")]
     if not rule.values.wanted:
@@ -62,7 +62,7 @@ def _without_positions(found: tuple[Path, str]) -> tuple[Path, str]:
     return tuple(step for step in path if type(step) is not int), text
 
 
-def _forbidden_values(rule: ListRow, doc: Doc) -> Iterator[tuple[Path, str]]:
+def _forbidden_values(rule: ListRule, doc: Doc) -> Iterator[tuple[Path, str]]:
     """An unknown value could be a forbidden one. It goes by its variables, so its known part may still be edited."""
     assert rule.values
     for path, value in _values_at(rule.fields, doc):

@@ -10,7 +10,7 @@ from ...model.changes import Change, Loss
 from ...model.documents import PLAIN, Doc
 from ...model.findings import ERROR, Finding, FindingKind
 from ...model.states import State
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...read.files import decode
 from ...read.names import MANIFEST, syntax_of
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
@@ -26,34 +26,34 @@ from .sides import covers_either, values_of
 Branches = dict[Path, dict[object, set[Step]]]
 
 
-def in_force(row: ListRow, permit_list: PermitList) -> bool:
+def in_force(rule: ListRule, permit_list: PermitList) -> bool:
     """A forbid also applies when the author is unknown, or its window cannot be worked out."""
     author = permit_list.trust.author
-    if row.authors and author and not row.authors.matches(author):
+    if rule.authors and author and not rule.authors.matches(author):
         return False
-    return not row.during or permit_list.window_of(row).is_open is not False
+    return not rule.during or permit_list.window_of(rule).is_open is not False
 
 
-def binds(row: ListRow, permit_list: PermitList) -> bool:
-    """Whether the row gives an error. With `severity: warning` or an approval it only warns."""
-    return row.severity == ERROR and not permit_list.trust.approver_among(row.approvers)
+def binds(rule: ListRule, permit_list: PermitList) -> bool:
+    """Whether the rule gives an error. With `severity: warning` or an approval it only warns."""
+    return rule.severity == ERROR and not permit_list.trust.approver_among(rule.approvers)
 
 
-def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
+def forbidden(rule: ListRule, change: Change, permit_list: PermitList) -> Finding:
     predicate, wait = "is forbidden", ""
-    if row.during:
-        window = permit_list.window_of(row)
+    if rule.during:
+        window = permit_list.window_of(rule)
         predicate += f" during {window.names}"
         wait = f"check again from {instant_text(window.until)}" if window.until else ""
-    waiver = f"no approval waives this row, and only {row.owner or 'its owner'} can lift it"
-    if row.approvers:
-        waiver = f"in an emergency, {one_of(row.approvers.wanted or ['an approver'])} may approve it"
+    waiver = f"no approval waives this rule, and only {rule.owner or 'its owner'} can lift it"
+    if rule.approvers:
+        waiver = f"in an emergency, {one_of(rule.approvers.wanted or ['an approver'])} may approve it"
     loss = change.loss or Loss("")
-    place = place_of_value(row, change)
-    value = f"{short_text(place.path) or 'it'} may not have {values_text(row)}" if place else ""
-    reasons = "; ".join(filter(None, (loss.reason, value, _where_written(row, change, permit_list.base))))
+    place = place_of_value(rule, change)
+    value = f"{short_text(place.path) or 'it'} may not have {values_text(rule)}" if place else ""
+    reasons = "; ".join(filter(None, (loss.reason, value, _where_written(rule, change, permit_list.base))))
     other_ways = "; ".join(filter(None, (loss.cure, waiver)))
-    return row.finding(
+    return rule.finding(
         FindingKind.FORBIDDEN,
         f"{action(change)} {predicate}" + (f": {reasons}" if reasons else ""),
         f"{wait or 'undo it'}; {other_ways}",
@@ -65,105 +65,105 @@ def forbidden(row: ListRow, change: Change, permit_list: PermitList) -> Finding:
     )
 
 
-def _where_written(row: ListRow, change: Change, state: State) -> str:
-    is_by_manifest = change.doc.is_rendered and row.selector.named_files
-    manifest = state.manifest_of(change.doc, row.selector.names_file) if is_by_manifest else None
+def _where_written(rule: ListRule, change: Change, state: State) -> str:
+    is_by_manifest = change.doc.is_rendered and rule.selector.named_files
+    manifest = state.manifest_of(change.doc, rule.selector.names_file) if is_by_manifest else None
     return f"it is written in {manifest}" if manifest else ""
 
 
-def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRow, list[Change]]:
+def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRule, list[Change]]:
     """For each forbid, the changes that it selects on either side."""
     selected = defaultdict(list)
     for change in changes:
-        for row in permit_list.forbids.selecting(change.docs, environment or ""):
-            selected[row].append(change)
+        for rule in permit_list.forbids.selecting(change.docs, environment or ""):
+            selected[rule].append(change)
     return selected
 
 
-def stopped(row: ListRow, changes: list[Change], environment: str | None) -> Iterator[Change]:
-    """The changes that the row stops. It is enough that it selects one side."""
+def stopped(rule: ListRule, changes: list[Change], environment: str | None) -> Iterator[Change]:
+    """The changes that the rule stops. It is enough that it selects one side."""
     groups: dict[tuple[Doc | None, Doc | None], list[Change]] = defaultdict(list)
     for change in changes:
-        if any(row.selector.matches(doc, environment or "") for doc in change.docs):
+        if any(rule.selector.matches(doc, environment or "") for doc in change.docs):
             groups[change.before, change.after].append(change)
     for (before, after), group in groups.items():
-        if row.selector.is_empty and not any(_may_set_fields(row, doc) for doc in group[0].docs):
+        if rule.selector.is_empty and not any(_may_set_fields(rule, doc) for doc in group[0].docs):
             continue
-        if row.values:
-            yield from _giving_a_forbidden_value(row, before, after, group, environment)
+        if rule.values:
+            yield from _giving_a_forbidden_value(rule, before, after, group, environment)
             continue
-        shifted = _shifted(row, before, after, group) if row.fields and before and after else {}
-        chosen = {each for field in row.fields if field.reads_content for each in _altering_chosen(field, group)}
-        yield from (change for change in group if _stops(row, change, shifted, change in chosen))
+        shifted = _shifted(rule, before, after, group) if rule.fields and before and after else {}
+        chosen = {each for field in rule.fields if field.reads_content for each in _altering_chosen(field, group)}
+        yield from (change for change in group if _stops(rule, change, shifted, change in chosen))
 
 
-def _may_set_fields(row: ListRow, doc: Doc) -> bool:
+def _may_set_fields(rule: ListRule, doc: Doc) -> bool:
     """A definition only describes fields. The text of a template shows new values, but not which field is edited."""
     if doc.syntax == PLAIN:
-        return bool(row.values) and syntax_of(doc.file or "") == MANIFEST
+        return bool(rule.values) and syntax_of(doc.file or "") == MANIFEST
     return doc.kind != DEFINITION
 
 
 def _giving_a_forbidden_value(
-    row: ListRow, before: Doc | None, after: Doc | None, changes: list[Change], environment: str | None
+    rule: ListRule, before: Doc | None, after: Doc | None, changes: list[Change], environment: str | None
 ) -> list[Change]:
     if not after:
         return []
     # What moves into the rule's selection brings all its values along.
-    was_selected = before is not None and row.selector.matches(before, environment or "")
-    giving = giving_the_value(row, before if was_selected else None, after, changes)
-    return [change for change in giving if _is_named_operation(row, change)]
+    was_selected = before is not None and rule.selector.matches(before, environment or "")
+    giving = giving_the_value(rule, before if was_selected else None, after, changes)
+    return [change for change in giving if _is_named_operation(rule, change)]
 
 
-def _is_named_operation(row: ListRow, change: Change) -> bool:
+def _is_named_operation(rule: ListRule, change: Change) -> bool:
     names = {"any", change.operation}
     if change.operation == "change":
         names |= {"image", "add"} if change.old is ABSENT or change.doc.syntax == PLAIN else {"image"}
-    return not names.isdisjoint(row.operations)
+    return not names.isdisjoint(rule.operations)
 
 
-def stopped_by_manifest(row: ListRow, rendered: list[Change], state: State) -> Iterator[Change]:
-    """A row that names a manifest with no wildcard also stops what patches and variables do to its resources."""
-    if not row.selector.named_files:
+def stopped_by_manifest(rule: ListRule, rendered: list[Change], state: State) -> Iterator[Change]:
+    """A rule that names a manifest with no wildcard also stops what patches and variables do to its resources."""
+    if not rule.selector.named_files:
         return
-    in_any_file = replace(row, selector=replace(row.selector, file=None))
+    in_any_file = replace(rule, selector=replace(rule.selector, file=None))
     for change in stopped(in_any_file, rendered, state.environment):
-        if not _is_stopped_as_written(row, change) and state.manifest_of(change.doc, row.selector.names_file):
+        if not _is_stopped_as_written(rule, change) and state.manifest_of(change.doc, rule.selector.names_file):
             yield change
 
 
-def _is_stopped_as_written(row: ListRow, change: Change) -> bool:
+def _is_stopped_as_written(rule: ListRule, change: Change) -> bool:
     """An edit to the manifest itself has its finding already, so its effect needs none."""
     edit = change.source
     if not edit or (edit.operation == "change" and not (edit.before and edit.path)):
         return False
-    return any(stopped(row, [edit], change.environment))
+    return any(stopped(rule, [edit], change.environment))
 
 
-def _stops(row: ListRow, change: Change, shifted: Branches, alters_chosen: bool) -> bool:
+def _stops(rule: ListRule, change: Change, shifted: Branches, alters_chosen: bool) -> bool:
     if change.operation != "change":
-        is_named = change.operation in row.operations or "any" in row.operations
-        return is_named and (not row.has_target or any(_has_target(row, doc) for doc in change.docs))
-    named = set(row.operations)
+        is_named = change.operation in rule.operations or "any" in rule.operations
+        return is_named and (not rule.has_target or any(_has_target(rule, doc) for doc in change.docs))
+    named = set(rule.operations)
     # What is compared as text may add or remove anything.
-    edits = {"add", "remove"} if change.doc.syntax == PLAIN else {values_of(row.fields, change).edit}
-    if not row.has_target:
-        return bool(named & edits) or operation_at(row, change.doc, change.path) is not None
+    edits = {"add", "remove"} if change.doc.syntax == PLAIN else {values_of(rule.fields, change).edit}
+    if not rule.has_target:
+        return bool(named & edits) or operation_at(rule, change.doc, change.path) is not None
     stops_all = bool(named & {"change", "any", "image"})
     if not stops_all and not named & {"add", "remove"}:
         return False
     if change.doc.syntax == PLAIN:
-        return any(_has_target(row, doc) for doc in change.docs)
+        return any(_has_target(rule, doc) for doc in change.docs)
     return (
-        ((stops_all or bool(named & edits)) and (alters_chosen or _covers(row, change.path)))
+        ((stops_all or bool(named & edits)) and (alters_chosen or _covers(rule, change.path)))
         or (stops_all and _may_shift(change.path, shifted))
-        or any(_may_hide_target(row, change.path, value) for value in (change.old, change.new))
+        or any(_may_hide_target(rule, change.path, value) for value in (change.old, change.new))
     )
 
 
-def _covers(row: ListRow, path: Path) -> bool:
-    in_field = any(field.covers(path) for field in row.fields if not field.reads_content)
-    return in_field or any(variable.covers_entry(path) for variable in row.variables)
+def _covers(rule: ListRule, path: Path) -> bool:
+    in_field = any(field.covers(path) for field in rule.fields if not field.reads_content)
+    return in_field or any(variable.covers_entry(path) for variable in rule.variables)
 
 
 def _altering_chosen(field: Field, changes: list[Change]) -> list[Change]:
@@ -189,26 +189,26 @@ def _without_positions(found: list[Match]) -> dict[object, list[str]]:
     return values
 
 
-def _has_target(row: ListRow, doc: Doc) -> bool:
+def _has_target(rule: ListRule, doc: Doc) -> bool:
     if doc.syntax == PLAIN:
-        return _is_spelled_in(row, decode(doc.content))
-    if any(any(True for _ in field.find(doc.body)) for field in row.fields):
+        return _is_spelled_in(rule, decode(doc.content))
+    if any(any(True for _ in field.find(doc.body)) for field in rule.fields):
         return True
-    return any(_covers(row, path) or _may_hide_target(row, path, value) for path, value in leaves(doc.body))
+    return any(_covers(rule, path) or _may_hide_target(rule, path, value) for path, value in leaves(doc.body))
 
 
-def _is_spelled_in(row: ListRow, text: str) -> bool:
+def _is_spelled_in(rule: ListRule, text: str) -> bool:
     """For a file that could not be opened into fields, and so may hold the forbidden one."""
-    words = [*(field.word for field in row.fields), *(word_in(variable.name) for variable in row.variables)]
+    words = [*(field.word for field in rule.fields), *(word_in(variable.name) for variable in rule.variables)]
     return any(word is None or word.text in text for word in words)
 
 
-def _may_hide_target(row: ListRow, path: Path, value: object) -> bool:
+def _may_hide_target(rule: ListRule, path: Path, value: object) -> bool:
     """Whether a ConfigMap entry that is compared as text may hold the forbidden field."""
     if type(value) is not Embedded:
         return False
-    fields = [field for field in row.fields if _may_lead_through(field.steps, path)]
-    return _is_spelled_in(replace(row, fields=tuple(fields)), f"{step_text(path[-1])}\n{value}")
+    fields = [field for field in rule.fields if _may_lead_through(field.steps, path)]
+    return _is_spelled_in(replace(rule, fields=tuple(fields)), f"{step_text(path[-1])}\n{value}")
 
 
 def _may_lead_through(steps: tuple[str, ...], path: Path) -> bool:
@@ -221,9 +221,9 @@ def _may_lead_through(steps: tuple[str, ...], path: Path) -> bool:
     return True
 
 
-def _shifted(row: ListRow, before: Doc, after: Doc, changes: list[Change]) -> Branches:
+def _shifted(rule: ListRule, before: Doc, after: Doc, changes: list[Change]) -> Branches:
     """The paths to forbidden values that differ only because other list items moved them."""
-    fields = [field for field in row.fields if not field.reads_content]
+    fields = [field for field in rule.fields if not field.reads_content]
     old, new = ({path: value for field in fields for path, value in field.find(doc.body)} for doc in (before, after))
     direct = {change.path[:length] for change in changes for length in range(len(change.path) + 1)}
     branches: Branches = {}

@@ -8,7 +8,7 @@ from ...model.comparisons import Comparison, EnvironmentDiff
 from ...model.documents import Place
 from ...model.findings import WARNING, Finding, FindingKind
 from ...model.judgements import Judgement
-from ...policy.rows import ListRow, Policy
+from ...policy.rules import ListRule, Policy
 from ..wording import action, one_of
 from .cause_and_effect import CauseAndEffect
 from .effect_findings import finding_for_itself, findings_for_refused
@@ -17,7 +17,7 @@ from .forbids import binds, by_row, forbidden, in_force, stopped, stopped_by_man
 from .permits import PermitList
 
 # For each change, the forbids that stop it, in the policy's order.
-Stops = dict[Change, dict[ListRow, None]]
+Stops = dict[Change, dict[ListRule, None]]
 
 
 def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bool = True) -> Judgement:
@@ -91,7 +91,7 @@ def _is_stopped(change: Change, stops: Stops, permit_list: PermitList) -> bool:
     return is_forbidden or _guardrail_of(change, permit_list.policy) is not None
 
 
-def _refusals(change: Change, forbids: Sequence[ListRow], permit_list: PermitList) -> list[Finding]:
+def _refusals(change: Change, forbids: Sequence[ListRule], permit_list: PermitList) -> list[Finding]:
     """The findings of the forbids and the guardrails. A forbid that gives an error speaks alone."""
     findings = _forbidden(change, forbids, permit_list)
     file = _guardrail_of(change, permit_list.policy)
@@ -100,7 +100,7 @@ def _refusals(change: Change, forbids: Sequence[ListRow], permit_list: PermitLis
     return [*findings, _guardrail(change, file, permit_list.policy)]
 
 
-def _forbidden(change: Change, forbids: Sequence[ListRow], permit_list: PermitList) -> list[Finding]:
+def _forbidden(change: Change, forbids: Sequence[ListRule], permit_list: PermitList) -> list[Finding]:
     binding = [forbid for forbid in forbids if binds(forbid, permit_list)]
     return [forbidden(forbid, change, permit_list) for forbid in binding[:1] or forbids]
 
@@ -129,7 +129,7 @@ def _guardrail(change: Change, file: str, policy: Policy) -> Finding:
     )
 
 
-def _passed_over(forbid: ListRow, entry: Place, environment: str | None) -> Finding:
+def _passed_over(forbid: ListRule, entry: Place, environment: str | None) -> Finding:
     message = f"{entry.doc.label} takes variables from a source that is not in the repository"
-    remedy = "make sure that it does not set what this row forbids"
+    remedy = "make sure that it does not set what this rule forbids"
     return forbid.finding(FindingKind.UNKNOWN, message, remedy, severity=WARNING, environment=environment, place=entry)

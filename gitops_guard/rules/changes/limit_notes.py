@@ -6,16 +6,16 @@ from ...kube.authority import Authority
 from ...model.changes import Change
 from ...model.documents import Place
 from ...model.findings import Finding, Note
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.data import ABSENT
 from ..wording import action, shown
 from .cause_and_effect import CauseAndEffect
 from .effect_limits import Limit, left_out_manifest, limit_of
 
 _REASONS = {
-    Limit.ELSEWHERE: "it lies outside that row's `namespace` or `environment`",
-    Limit.ONLY_CREATES: "that row allows only creations",
-    Limit.OTHER_PERMIT: "that row has no bound, so it does not overrule the bound or the approvers of another",
+    Limit.ELSEWHERE: "it lies outside that rule's `namespace` or `environment`",
+    Limit.ONLY_CREATES: "that rule allows only creations",
+    Limit.OTHER_PERMIT: "that rule has no bound, so it does not overrule the bound or the approvers of another",
     Limit.CONTROL_FIELD: "a value or a patch may not set this field of a parent",
     Limit.CREATED_OUT_OF_BOUNDS: "every created resource must meet the bounds",
 }
@@ -46,11 +46,11 @@ def _on_causes(effect: Change, levels: CauseAndEffect) -> list[Note]:
     return [(text, Place(part.doc, part.path))]
 
 
-def _reason(limit: Limit, permit: ListRow, effect: Change, levels: CauseAndEffect) -> str:
+def _reason(limit: Limit, permit: ListRule, effect: Change, levels: CauseAndEffect) -> str:
     if limit is Limit.LEFT_OUT:
         manifest = left_out_manifest(permit, effect, levels.permit_list)
         left_out = f"{manifest}, where {effect.doc.label} is written" if manifest else effect.doc.label
-        return f"that row leaves out {left_out}"
+        return f"that rule leaves out {left_out}"
     if limit is Limit.NEW_AUTHORITY:
         choices = " and ".join(map(_choice, levels.new_authorities(effect)))
         maker = effect.maker.label if effect.maker else "this environment"
@@ -67,7 +67,7 @@ def _choice(chosen: Authority) -> str:
 def _on_effects(cause: Change, levels: CauseAndEffect) -> list[Note]:
     """Where all its effects are allowed, a feed is refused only because their permits leave it out."""
     if permit := levels.permit_by_effects(cause):
-        return [(f"its effects are allowed, as by {permit.id}, but only by rows that leave out {cause.doc.label}",)]
+        return [(f"its effects are allowed, as by {permit.id}, but only by rules that leave out {cause.doc.label}",)]
     return []
 
 

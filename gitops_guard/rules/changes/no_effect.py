@@ -72,9 +72,9 @@ def _if_autoscaled(finding: Finding, change: Change, diff: EnvironmentDiff) -> F
 
 def _without_effect(finding: Finding, remedy: str, meant_for: frozenset[Hashable]) -> Finding:
     """The `remedy` ends with the undo, so that `help:` can go on to name what must be undone with it."""
-    # Programs may read `row` of every `unlisted` finding, so the key stays.
-    row = {"row": ""} if finding.kind is FindingKind.UNLISTED else {}
-    detail = {**finding.detail, **row, "no_effect": True}
+    # Programs may read `rule` of every `unlisted` finding, so the key stays.
+    rule = {"row": ""} if finding.kind is FindingKind.UNLISTED else {}
+    detail = {**finding.detail, **rule, "no_effect": True}
     return replace(finding, remedy=remedy, has_no_effect=True, meant_for=meant_for, alternatives=(), detail=detail)
 
 

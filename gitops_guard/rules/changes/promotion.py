@@ -11,7 +11,7 @@ from ...model.comparisons import Comparison
 from ...model.documents import Doc, Place
 from ...model.findings import FirstStep
 from ...model.states import State
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.bound_faults import Promoted, Promotion
 from ...values.data import ABSENT, Path, leaves, value_at
 from ...values.fields import Field
@@ -29,21 +29,23 @@ class Promotions:
     def __init__(self, base: State, base_of: Callable[[str], Comparison]) -> None:
         self._base, self._base_of = base, base_of
 
-    def at(self, row: ListRow, place: Place) -> Promoted:
-        return partial(self._values, row, place)
+    def at(self, rule: ListRule, place: Place) -> Promoted:
+        return partial(self._values, rule, place)
 
-    def offers(self, row: ListRow, place: Place) -> list[Any]:
-        """The values that the row's sources have, and that may be shown."""
-        found = [self._found(row, place, source) for source in sources_of(row)]
+    def offers(self, rule: ListRule, place: Place) -> list[Any]:
+        """The values that the rule's sources have, and that may be shown."""
+        found = [self._found(rule, place, source) for source in sources_of(rule)]
         pairs = [pair for each in found if isinstance(each, list) for pair in each if pair[1] is not ABSENT]
         return [value for at, value in pairs if not is_secret(at.doc, at.path, value)]
 
-    def first_step(self, row: ListRow, place: Place, fault_with: Callable[[Promoted], str | None]) -> FirstStep | None:
-        """The source that a refused value must reach first, if nothing else keeps it out of the row's bound."""
+    def first_step(
+        self, rule: ListRule, place: Place, fault_with: Callable[[Promoted], str | None]
+    ) -> FirstStep | None:
+        """The source that a refused value must reach first, if nothing else keeps it out of the rule's bound."""
         value = value_at(place.doc.body, place.path)
-        for source in sources_of(row) if value is not ABSENT else ():
-            found = self._found(row, place, source)
-            once_shipped = partial(self._with_value_in, source, value, self.at(row, place))
+        for source in sources_of(rule) if value is not ABSENT else ():
+            found = self._found(rule, place, source)
+            once_shipped = partial(self._with_value_in, source, value, self.at(rule, place))
             if isinstance(found, list) and not fault_with(once_shipped):
                 values = {shown(at, there) for at, there in found if there is not ABSENT}
                 return FirstStep(stage=str(source), value_there=values.pop() if len(values) == 1 else "")
@@ -53,16 +55,16 @@ class Promotions:
     def _with_value_in(stage: Promotion, value: Any, today: Promoted, source: Promotion) -> list[Any] | Incomparable:
         return [value] if source == stage else today(source)
 
-    def needs_ci(self, row: ListRow) -> bool:
-        """Whether a renderer or the network would let the row's source be read."""
-        names = (source.environment for source in sources_of(row) if source.environment)
+    def needs_ci(self, rule: ListRule) -> bool:
+        """Whether a renderer or the network would let the rule's source be read."""
+        names = (source.environment for source in sources_of(rule) if source.environment)
         return any(each.needs_ci for name in names for each in self._base_of(name).unreadable)
 
-    def _values(self, row: ListRow, place: Place, source: Promotion) -> list[Any] | Incomparable:
-        found = self._found(row, place, source)
+    def _values(self, rule: ListRule, place: Place, source: Promotion) -> list[Any] | Incomparable:
+        found = self._found(rule, place, source)
         return found if isinstance(found, str) else [value for _, value in found]
 
-    def _found(self, row: ListRow, place: Place, source: Promotion) -> _Found | Incomparable:
+    def _found(self, rule: ListRule, place: Place, source: Promotion) -> _Found | Incomparable:
         doc = place.doc
         if source.environment:
             comparison = self._base_of(source.environment)
@@ -75,7 +77,7 @@ class Promotions:
             file = posixpath.normpath(posixpath.join(source.folder or "", posixpath.basename(doc.file)))
             docs = [each for each in self._base.candidates(path_globs([f"./{file}"]), ()) if each.file == file]
             own = [each for each in docs if each.resource == doc.resource and each.resource]
-            docs = own or [each for each in docs if each.kind == doc.kind and _values_in(row, place, each)]
+            docs = own or [each for each in docs if each.kind == doc.kind and _values_in(rule, place, each)]
         else:
             return Incomparable(f"cannot be promoted from {source}: it is rendered, and has no file of its own")
         doubts = {other: _why_it_may_differ(other, place.path, state) for other in docs}
@@ -83,7 +85,7 @@ class Promotions:
         if doubts and not docs:
             doubt = next(iter(doubts.values()))
             return Incomparable(f"cannot be promoted: {source} may never have run it, since {doubt}")
-        return [pair for other in docs for pair in _values_in(row, place, other) or [(Place(other), ABSENT)]]
+        return [pair for other in docs for pair in _values_in(rule, place, other) or [(Place(other), ABSENT)]]
 
 
 def _why_it_may_differ(doc: Doc, path: Path, state: State) -> str | None:
@@ -92,8 +94,8 @@ def _why_it_may_differ(doc: Doc, path: Path, state: State) -> str | None:
     return skip.reason if skip else state.why_stale(doc, path)
 
 
-def sources_of(row: ListRow) -> list[Promotion]:
-    return [each.promoted_from for each in (row.bound.with_nested() if row.bound else ()) if each.promoted_from]
+def sources_of(rule: ListRule) -> list[Promotion]:
+    return [each.promoted_from for each in (rule.bound.with_nested() if rule.bound else ()) if each.promoted_from]
 
 
 def _namesakes(state: State, doc: Doc) -> list[Doc]:
@@ -106,10 +108,10 @@ def _namesakes(state: State, doc: Doc) -> list[Doc]:
     return [each for each in docs if (posixpath.basename(each.file or ""), each.address) == (name, doc.address)]
 
 
-def _values_in(row: ListRow, place: Place, other: Doc) -> _Found:
+def _values_in(rule: ListRule, place: Place, other: Doc) -> _Found:
     """A flag or a picked item may stand at another position there."""
     doc, path = place.doc, place.path
-    field = next((each for each in row.fields if each.reads_content and each.covers(path, doc.body)), None)
+    field = next((each for each in rule.fields if each.reads_content and each.covers(path, doc.body)), None)
     if not field:
         value = value_at(other.body, path)
         return [] if value is ABSENT else [(Place(other, path), value)]

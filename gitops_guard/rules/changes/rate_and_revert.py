@@ -9,7 +9,7 @@ from ...diff.leaves import differences
 from ...model.changes import Change
 from ...model.context import Context, PastChange
 from ...model.documents import Doc
-from ...policy.rows import ListRow
+from ...policy.rules import ListRule
 from ...values.data import ABSENT, value_at
 from .coverage import permit_covers
 
@@ -62,22 +62,22 @@ class RateUse(NamedTuple):
     opens: int | None  # when one more change is allowed, if none is left
 
 
-def rate_use(row: ListRow, doc: Doc, environment: str | None, context: Context) -> RateUse | None:
-    """How much of the row's rate this resource has used. None if the row has no rate."""
-    if not row.rate:
+def rate_use(rule: ListRule, doc: Doc, environment: str | None, context: Context) -> RateUse | None:
+    """How much of the rule's rate this resource has used. None if the rule has no rate."""
+    if not rule.rate:
         return None
-    earlier = _earlier(context, row.rate.per, doc, environment)
-    times = sorted(time for time, changes, *_ in earlier if any(permit_covers(row, change) for change in changes))
-    left = max(0, row.rate.max - len(times))
-    return RateUse(len(times), left, None if left else int(times[-row.rate.max].timestamp()) + row.rate.per + 1)
+    earlier = _earlier(context, rule.rate.per, doc, environment)
+    times = sorted(time for time, changes, *_ in earlier if any(permit_covers(rule, change) for change in changes))
+    left = max(0, rule.rate.max - len(times))
+    return RateUse(len(times), left, None if left else int(times[-rule.rate.max].timestamp()) + rule.rate.per + 1)
 
 
-def former_values(row: ListRow, change: Change, context: Context) -> list[Any]:
+def former_values(rule: ListRule, change: Change, context: Context) -> list[Any]:
     """What `revert` lets the field go back to, newest first."""
-    if not row.revert or change.operation != "change" or not change.before or not change.path:
+    if not rule.revert or change.operation != "change" or not change.before or not change.path:
         return []
     values = []
-    for commit in _earlier(context, row.revert, change.before, change.environment):
+    for commit in _earlier(context, rule.revert, change.before, change.environment):
         for each in commit.changes:
             if each.operation == "change" and each.path == change.path:
                 values.append(each.old)
@@ -86,5 +86,5 @@ def former_values(row: ListRow, change: Change, context: Context) -> list[Any]:
     return values
 
 
-def is_revert(row: ListRow, change: Change, context: Context) -> bool:
-    return any(not differences(value, change.new, change.path) for value in former_values(row, change, context))
+def is_revert(rule: ListRule, change: Change, context: Context) -> bool:
+    return any(not differences(value, change.new, change.path) for value in former_values(rule, change, context))

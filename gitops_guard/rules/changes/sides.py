@@ -108,7 +108,7 @@ def flag_to_repair(fields: tuple[Field, ...], change: Change, place: Place) -> F
     """Of the flags that the fields find at the change's place, the one that the change alters."""
     flags = [flag for field in fields for flag in field.flags_at(place.doc.body, place.path)]
     if not flags:
-        # Another flag's item is a flag too, and a row that covers the whole list may bound its value.
+        # Another flag's item is a flag too, and a rule that covers the whole list may bound its value.
         return flag_in(place.doc.body, place.path) if any(field.names_a_flag for field in fields) else None
     altered = values_of(fields, change).flag if change.operation == "change" else ""
     return next((flag for flag in reversed(flags) if flag.name == altered), flags[-1])

@@ -13,12 +13,12 @@ from ...model.documents import Doc, Place
 from ...model.findings import Finding, FindingKind, Note
 from ...model.selectors import Selector
 from ...model.states import EditedState, State
-from ...policy.rows import Invariant
+from ...policy.rules import Invariant
 from ...values.data import ABSENT, fingerprint, value_at
 from ..references import Reader
 from .sight import in_sight
 
-_Rule = TypeVar("_Rule")
+_Condition = TypeVar("_Condition")
 # Whether the rules accept another value at a place.
 Passes = Callable[[Place, Any], bool]
 
@@ -38,7 +38,7 @@ class Offer(NamedTuple):
     values: tuple[str, ...] = ()  # those that the words name
 
 
-class Assessment(ABC, Generic[_Rule]):
+class Assessment(ABC, Generic[_Condition]):
     """One invariant, worked out on both sides of one environment."""
 
     grain: ClassVar[int] = 0  # the smallest step in which a repair moves an amount that it reads
@@ -48,8 +48,8 @@ class Assessment(ABC, Generic[_Rule]):
     ) -> None:
         self.is_whole = is_whole  # False: it is enough to judge what the change touches
         self.invariant, self.diff, self.now, self.held = invariant, diff, now, held
-        self.rule = cast(_Rule, invariant.rule)
-        self.before, self.after = Reader(diff.before), Reader(in_sight(invariant.rule, diff))
+        self.condition = cast(_Condition, invariant.condition)
+        self.before, self.after = Reader(diff.before), Reader(in_sight(invariant.condition, diff))
         self.subjects: list[Doc] = []  # of either side: what it is about, without its limits and factors
         self.measure()
 
@@ -97,8 +97,10 @@ class Assessment(ABC, Generic[_Rule]):
 
     def may_refuse_less(self) -> bool:
         """Whether an amount below one that passes may fail, so that `help:` must name both ends of a range."""
-        rule = self.invariant.rule
-        return bool(rule.unlimited()) or any(each.unlimited or each.any_of or each.negated for each in rule.bounds())
+        condition = self.invariant.condition
+        return bool(condition.unlimited()) or any(
+            each.unlimited or each.any_of or each.negated for each in condition.bounds()
+        )
 
     def depends_on(self, place: Place) -> bool:
         """Whether another value there could alter its verdict."""

@@ -8,8 +8,8 @@ from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
 from ...model.documents import PLAIN, Doc, Place
 from ...model.findings import Finding, FindingKind, Source
-from ...policy.rows import Invariant, Policy
-from ...policy.rule import Rule
+from ...policy.condition import Condition
+from ...policy.rules import Invariant, Policy
 from ...read.names import MANIFEST, syntax_of
 from ...values.words import Word, either, word_in
 from ..references import clauses_for
@@ -19,7 +19,7 @@ from .assessment import Assessment
 def assess(
     invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_whole: bool = True
 ) -> Assessment[Any]:
-    assessment: Assessment[Any] = invariant.rule.assessment(invariant, diff, now, held, is_whole)
+    assessment: Assessment[Any] = invariant.condition.assessment(invariant, diff, now, held, is_whole)
     return assessment
 
 
@@ -29,10 +29,10 @@ def assess_if_touched(
     """None if the invariant has nothing to say about this side of the change."""
     if not applies(invariant, diff.environment):
         return None
-    selectors = invariant.rule.selectors()
+    selectors = invariant.condition.selectors()
     is_due = is_new or any(map(diff.touches, selectors))
-    is_due = is_due or _alters_unparsed(invariant.rule, diff) or bool(_made_opaque(invariant.rule, diff))
-    if not (is_due or _may_be_read(invariant.rule, diff.touched_kinds)):
+    is_due = is_due or _alters_unparsed(invariant.condition, diff) or bool(_made_opaque(invariant.condition, diff))
+    if not (is_due or _may_be_read(invariant.condition, diff.touched_kinds)):
         return None
     assessment = assess(invariant, diff, now, held, is_whole=is_new)
     read = {place.doc for reader in (assessment.before, assessment.after) for place in reader.reads}
@@ -49,15 +49,15 @@ def assess_if_touched(
 
 def applies(invariant: Invariant, environment: str | None) -> bool:
     """It does not apply where its own `environment`, or that of all its subjects, leaves this one out."""
-    subjects = invariant.rule.subjects()
+    subjects = invariant.condition.subjects()
     is_about_others = subjects and all(each and not each.applies_in(environment) for each in subjects)
     return invariant.applies_in(environment) and not is_about_others
 
 
-def _may_be_read(rule: Rule, touched_kinds: frozenset[str]) -> bool:
+def _may_be_read(condition: Condition, touched_kinds: frozenset[str]) -> bool:
     # A second copy of a resource need not have the labels that select the first.
-    by_labels = any(selector.labels for selector in rule.selectors())
-    return bool(touched_kinds if by_labels else touched_kinds & rule.indirect_kinds())
+    by_labels = any(selector.labels for selector in condition.selectors())
+    return bool(touched_kinds if by_labels else touched_kinds & condition.indirect_kinds())
 
 
 def _has_new_unknown(assessment: Assessment[Any]) -> bool:
@@ -98,13 +98,13 @@ def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
     return [finding.excused("the base cannot work it out either, and the change alters nothing that it reads")]
 
 
-def _made_opaque(rule: Rule, diff: EnvironmentDiff) -> dict[Doc, Change]:
+def _made_opaque(condition: Condition, diff: EnvironmentDiff) -> dict[Doc, Change]:
     """The base's documents in the rule's files that a change turns into plain files, as a template action does."""
     edits = (change for change in diff.changes if change.operation == "change" and change.doc.syntax == PLAIN)
     # A manifest that stops parsing is `unreadable` already.
     by_file = {file: edit for edit in edits if (file := edit.doc.file) and syntax_of(file) not in (None, MANIFEST)}
     found: dict[Doc, Change] = {}
-    for files in (selector.file for selector in rule.selectors()):
+    for files in (selector.file for selector in condition.selectors()):
         if files and any(map(files.matches, by_file)):
             kept = {doc.file for doc in diff.after.candidates(files, ())}
             lost = (doc for doc in diff.before.candidates(files, ()) if doc.file not in kept)
@@ -115,7 +115,7 @@ def _made_opaque(rule: Rule, diff: EnvironmentDiff) -> dict[Doc, Change]:
 def _no_longer_read(assessment: Assessment[Any]) -> list[Finding]:
     """The values of such a file would otherwise just drop out of a total."""
     invariant, diff = assessment.invariant, assessment.diff
-    opaque = _made_opaque(invariant.rule, diff)
+    opaque = _made_opaque(invariant.condition, diff)
     edit = next((opaque[place.doc] for place in assessment.before.reads if place.doc in opaque), None)
     if not edit:
         return []
@@ -140,10 +140,10 @@ def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
 
 def _out_of_reach(assessment: Assessment[Any]) -> list[Finding]:
     """A resource that counts now, and that a later change would miss, since its chart would not be fetched."""
-    state, rule = assessment.diff.after, assessment.invariant.rule
+    state, condition = assessment.diff.after, assessment.invariant.condition
     # A rule about each resource alone has nothing to say of one that a change leaves as it is.
-    own = rule.subjects() if rule.is_per_resource else []
-    selectors = [selector for selector in rule.selectors() if selector.namespace and selector not in own]
+    own = condition.subjects() if condition.is_per_resource else []
+    selectors = [selector for selector in condition.selectors() if selector.namespace and selector not in own]
     read = dict.fromkeys(place.doc for place in assessment.after.reads) if selectors else {}
     for selector in selectors:
         for doc in read:
@@ -155,21 +155,23 @@ def _out_of_reach(assessment: Assessment[Any]) -> list[Finding]:
     return []
 
 
-def _alters_unparsed(rule: Rule, diff: EnvironmentDiff) -> bool:
+def _alters_unparsed(condition: Condition, diff: EnvironmentDiff) -> bool:
     edited = {change.doc.file for change in diff.changes if change.doc.syntax == PLAIN and change.doc.content}
-    return bool(edited) and any(source.file in edited for source in _unparsed_sources(rule, diff))
+    return bool(edited) and any(source.file in edited for source in _unparsed_sources(condition, diff))
 
 
-def _unparsed_sources(rule: Rule, diff: EnvironmentDiff) -> list[Source]:
+def _unparsed_sources(condition: Condition, diff: EnvironmentDiff) -> list[Source]:
     """The documents that do not parse, and may hold something that the rule reads."""
-    by_reference = [each for each in rule.references() if each.selector]
+    by_reference = [each for each in condition.references() if each.selector]
     searches = [
         (each.selector.file, clauses_for(each) + each.selector.clauses()) for each in by_reference if each.selector
     ]
-    whole = set(rule.selectors()) - (set() if rule.is_per_resource else {each.selector for each in by_reference})
-    searches += [(selector.file, selector.clauses()) for selector in rule.selectors() if selector in whole]
-    names = [word_in(variable.name) for each in rule.references() for variable in each.variables]
-    for kind in sorted(rule.indirect_kinds()):
+    whole = set(condition.selectors()) - (
+        set() if condition.is_per_resource else {each.selector for each in by_reference}
+    )
+    searches += [(selector.file, selector.clauses()) for selector in condition.selectors() if selector in whole]
+    names = [word_in(variable.name) for each in condition.references() for variable in each.variables]
+    for kind in sorted(condition.indirect_kinds()):
         words = either(names) if kind in ("ConfigMap", "Secret") else ()
         searches.append((None, words + either([Word(kind)])))
     return sorted({source for files, clauses in searches for source in diff.after.unparsed(files, clauses)}, key=str)
@@ -178,7 +180,7 @@ def _unparsed_sources(rule: Rule, diff: EnvironmentDiff) -> list[Source]:
 def _unparsed(assessment: Assessment[Any]) -> list[Finding]:
     diff, invariant = assessment.diff, assessment.invariant
     lost = {doc.file for doc in diff.lost}
-    sources = [each for each in _unparsed_sources(invariant.rule, diff) if each.file not in lost]
+    sources = [each for each in _unparsed_sources(invariant.condition, diff) if each.file not in lost]
     if not sources:
         return []
     more = f", and so do {len(sources) - 1} more files" if sources[1:] else ""

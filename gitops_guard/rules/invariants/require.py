@@ -13,9 +13,9 @@ from ...model.reach import EVERYWHERE, Reach, reach_of
 from ...model.selectors import Selector
 from ...model.states import EditedState
 from ...policy import parts
+from ...policy.condition import Condition
 from ...policy.located import Located
 from ...policy.parts import Reference
-from ...policy.rule import Rule
 from ...values.bound_faults import NotKnown
 from ...values.bounds import Bound
 from ...values.data import ABSENT, Path, as_unknown, fingerprint, text_of, value_at
@@ -62,9 +62,9 @@ class RequireAssessment(Assessment["Require"]):
 
     def _reach_of_change(self) -> Reach:
         """A chart that the change leaves alone could only add a warning, unless it reads something that has changed."""
-        if self.is_whole or len(self.rule.selectors()) > 1:
+        if self.is_whole or len(self.condition.selectors()) > 1:
             return EVERYWHERE
-        return reach_of(self.diff.touched_namespaces(self.rule.indirect_kinds()))
+        return reach_of(self.diff.touched_namespaces(self.condition.indirect_kinds()))
 
     def faults(self) -> list[Finding]:
         altered: dict[Any, list[Place]] = {}
@@ -80,11 +80,11 @@ class RequireAssessment(Assessment["Require"]):
         return not reader.unknowns and not is_broken
 
     def cautions(self) -> Iterator[Caution]:
-        if self.rule.optional and not self._names:
-            problem = f"nothing that it selects has {self.rule.reference.target}"
+        if self.condition.optional and not self._names:
+            problem = f"nothing that it selects has {self.condition.reference.target}"
             yield Caution("no-such-field", problem, "fix it, unless the value is yet to be set")
         for name in self._names:
-            yield from zero_cautions(name, self.rule.bound)
+            yield from zero_cautions(name, self.condition.bound)
 
     def _told_apart(self, breaches: list[Breach]) -> Iterator[tuple[Breach, bool]]:
         """Each with whether it is new."""
@@ -101,7 +101,7 @@ class RequireAssessment(Assessment["Require"]):
             message = f"{found.name} of {label} is {shown(place, found.value)}, which {breach.problem}"
         is_written_in_change = found.place and self.diff.index.meeting(place)
         suspects = [place] if is_written_in_change else altered.get(breach.subject.key, [Place(breach.subject)])[:20]
-        remedy = f"set {found.setting}: {self.rule.bound}"
+        remedy = f"set {found.setting}: {self.condition.bound}"
         finding = self.finding(
             FindingKind.INVARIANT, message, remedy, suspects if is_new else [], place, subject=breach.lack
         )
@@ -110,28 +110,28 @@ class RequireAssessment(Assessment["Require"]):
         return finding if is_new else finding.excused("it is so on the base too")
 
     def _selected(self, reader: Reader) -> list[Doc]:
-        assert self.rule.reference.selector
-        selector = self.rule.reference.selector
-        may_skip = self.rule.optional and self.rule.bound.default is ABSENT
+        assert self.condition.reference.selector
+        selector = self.condition.reference.selector
+        may_skip = self.condition.optional and self.condition.bound.default is ABSENT
         nearby = reader.state.limited_to(self._reach)
-        holders = nearby.select(selector, clauses_for(self.rule.reference)) if may_skip else []
+        holders = nearby.select(selector, clauses_for(self.condition.reference)) if may_skip else []
         return holders or nearby.select(selector) or reader.state.select(selector)
 
     def _side(self, reader: Reader) -> list[Breach]:
         docs = self._selected(reader)
         self.subjects += docs
         if not docs:
-            reader.finds_nothing(str(self.rule.reference.selector))
+            reader.finds_nothing(str(self.condition.reference.selector))
         return [breach for doc in docs for breach in self._breaches_of(reader, doc)]
 
     def _breaches_of(self, reader: Reader, doc: Doc) -> list[Breach]:
         reader.at(doc, ("kind",))
-        if not self.rule.optional:
-            reader.is_single(doc, self.rule.reference.selector, self._reach)
-        breaches, is_judged = [], not self.rule.optional
+        if not self.condition.optional:
+            reader.is_single(doc, self.condition.reference.selector, self._reach)
+        breaches, is_judged = [], not self.condition.optional
         for reference, base, name in self._wanted(doc):
             values = self._bounded(reader, reader.values(reference, doc, base))
-            if self.rule.optional:
+            if self.condition.optional:
                 is_judged = is_judged or bool(values)
             elif not values:
                 breaches.append(Breach(doc, Found(ABSENT, name, None, base)))
@@ -147,13 +147,13 @@ class RequireAssessment(Assessment["Require"]):
             breaches += [
                 Breach(doc, found, problem) for found in values if (problem := self._fault(reader, doc, found))
             ]
-        return breaches if is_judged and reader.is_single(doc, self.rule.reference.selector, self._reach) else []
+        return breaches if is_judged and reader.is_single(doc, self.condition.reference.selector, self._reach) else []
 
     def _wanted(self, doc: Doc) -> Iterator[tuple[Reference, Path, str]]:
         """Each value that the document must have: a reference, the place that it is relative to, and its name."""
-        reference = self.rule.reference
+        reference = self.condition.reference
         if reference.default is ABSENT:
-            reference = reference._replace(default=self.rule.bound.default)
+            reference = reference._replace(default=self.condition.bound.default)
         for variable in reference.variables:
             yield reference._replace(variables=(variable,)), (), variable.name
         for field in reference.fields:
@@ -166,7 +166,7 @@ class RequireAssessment(Assessment["Require"]):
 
     def _bounded(self, reader: Reader, values: list[Found]) -> list[Found]:
         """Of a list of arguments, the bound's `extract` is about those that it occurs in."""
-        extract, bounded = self.rule.bound.extract, []
+        extract, bounded = self.condition.bound.extract, []
         for found in values:
             place = found.place if found.is_argument else None
             if extract and place and is_another_argument(extract, place.doc.body, place.path, found.value):
@@ -181,7 +181,7 @@ class RequireAssessment(Assessment["Require"]):
             return None
         # The bound decides whether a placeholder matters: an empty bound asks only that the value is there.
         reader.withdraw(found)
-        bound, text, unknown = self.rule.bound, text_of(found.value), as_unknown(found.value)
+        bound, text, unknown = self.condition.bound, text_of(found.value), as_unknown(found.value)
         if found.is_default and bound.extract and not bound.extract.occurs_in(text):
             bound = replace(bound, extract=None)
         problem = bound.lone_fault(found.value, found.milli, names_an_image((), found.name))
@@ -191,7 +191,7 @@ class RequireAssessment(Assessment["Require"]):
             reader.give_up(f"{subject} is {shown(place, found.value)}, a placeholder", place)
         elif problem and unknown is not None:
             reader.give_up(f"{subject} {unknown.cause}", place, unknown.cure)
-        elif not problem and self.rule.bound.slips_under(found.value, found.milli):
+        elif not problem and self.condition.bound.slips_under(found.value, found.milli):
             value = shown(place, found.value)
             reader.give_up(f"{subject} is {value}, which is negative, and that often means no limit", place)
         else:
@@ -200,7 +200,7 @@ class RequireAssessment(Assessment["Require"]):
 
 
 @dataclass(frozen=True)
-class Require(Rule):
+class Require(Condition):
     reference: Reference
     bound: Bound
     optional: bool = False

@@ -7,7 +7,7 @@ from ...model.documents import Doc, Source
 from ...model.reach import Reach
 from ...model.selectors import Selector
 from ...model.states import State
-from ...policy.rule import Rule
+from ...policy.condition import Condition
 from ...values.data import Path, value_at
 from ...values.globs import Globs
 from ...values.words import Clause
@@ -27,12 +27,12 @@ def out_of_sight(selector: Selector, diff: EnvironmentDiff) -> dict[Doc, Doc]:
     return hidden
 
 
-def in_sight(rule: Rule, diff: EnvironmentDiff) -> State:
+def in_sight(condition: Condition, diff: EnvironmentDiff) -> State:
     """The proposed side, as this rule must see it."""
-    kept = {selector: docs for selector in rule.selectors() if (docs := out_of_sight(selector, diff))}
+    kept = {selector: docs for selector in condition.selectors() if (docs := out_of_sight(selector, diff))}
     return (
         _WithHidden(diff.after, kept, [after for _, after in diff.hidden])
-        if rule.keeps_hidden and (kept or diff.hidden)
+        if condition.keeps_hidden and (kept or diff.hidden)
         else diff.after
     )
 

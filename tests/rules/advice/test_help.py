@@ -226,7 +226,7 @@ def test_semver_names_the_releases_that_would_pass(shop, level, old, new, help):
         lambda shop: shop.rules(environments={"prod": {"files": "shop/**"}}).scale("api", 5),
     ],
 )
-def test_the_rows_to_ask_for_can_be_pasted_and_allow_the_change_and_no_other(shop, edit):
+def test_the_rules_to_ask_for_can_be_pasted_and_allow_the_change_and_no_other(shop, edit):
     rows = [yaml.safe_load(finding.remedy.partition("`permit`: ")[2]) for finding in edit(shop).check().errors]
     assert rows
     assert shop.rules(permit=rows).check().kinds == []
@@ -242,7 +242,7 @@ def test_the_rows_to_ask_for_can_be_pasted_and_allow_the_change_and_no_other(sho
         ("items", ["a", "b"], 'add, field: "items[*]", bound: {one_of: [b]}'),
     ],
 )
-def test_the_row_keeps_an_image_to_its_repository_and_names_no_position(shop, field, new, row):
+def test_the_rule_keeps_an_image_to_its_repository_and_names_no_position(shop, field, new, row):
     shop.write("web/kustomization.yaml", {"tag": "1", "image": "a:1", "items": ["a"]}).land()
     whole = f"{{id: web-{field}, file: web/kustomization.yaml, operation: {row}}}"
     assert offer(shop.set("web/kustomization.yaml", field, new)).endswith(whole)
@@ -314,11 +314,11 @@ def test_a_number_inside_a_url_that_a_ceiling_reads(open_shop):
         (lambda shop: shop.set(API, "**.image", "a:b c"), f'change, field: {IMAGE}, bound: {{one_of: ["a:b c"]}}'),
     ],
 )
-def test_the_row_is_the_narrowest(shop, edit, operation):
+def test_the_rule_is_the_narrowest(shop, edit, operation):
     assert offer(edit(shop)).endswith(f"resource: {API}, operation: {operation}}}")
 
 
-def test_so_is_the_row_for_fixing_an_image_that_was_none(shop):
+def test_so_is_the_rule_for_fixing_an_image_that_was_none(shop):
     shop.write("v.yaml", {"image": "a:b c"}).land().set("v.yaml", "image", "a:1")
     assert offer(shop).endswith('operation: change, field: image, bound: {one_of: ["a:1"]}}')
 

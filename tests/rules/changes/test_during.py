@@ -29,7 +29,7 @@ def shop(shop):
         ("2026-12-27T03:00:00Z", None),
     ],
 )
-def test_a_row_serves_inside_any_of_its_windows_and_says_when_it_next_does(shop, now, opens):
+def test_a_rule_serves_inside_any_of_its_windows_and_says_when_it_next_does(shop, now, opens):
     errors = shop.permit(f"{SCALE}, during: [office, sunday]").check(now=now).errors
     assert [(each.kind, each.remedy) for each in errors] == (
         [("outside-window", f"check again from {opens}")] if opens else []

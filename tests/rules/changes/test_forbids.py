@@ -43,7 +43,7 @@ def test_a_field_stops_its_edits_and_the_coming_and_going_of_what_has_it(open_sh
     assert edit(open_shop.forbid(SCHEDULE)).check().kinds == (["forbidden"] if is_stopped else [])
 
 
-def test_an_operation_narrows_a_row_with_a_field(open_shop):
+def test_an_operation_narrows_a_rule_with_a_field(open_shop):
     open_shop.forbid(f"{SCHEDULE}, operation: delete").set(VACUUM, "spec.schedule", "0 5 * * *")
     assert open_shop.check().kinds == []
     assert open_shop.forbid(f"{SCHEDULE}, operation: change").check().kinds == ["forbidden"]
@@ -119,7 +119,7 @@ def test_file_alone_stops_even_a_comment(open_shop, row, is_stopped):
     assert (result.kinds, len(result.changes)) == ((["forbidden"], 1) if is_stopped else ([], 0))
 
 
-def test_a_comment_is_stopped_only_in_the_environment_and_for_the_author_that_the_row_names(open_shop):
+def test_a_comment_is_stopped_only_in_the_environment_and_for_the_author_that_the_rule_names(open_shop):
     open_shop.rules(environments={"prod": {"files": "prod/**"}, "test": {"files": "test/**"}})
     open_shop.write("prod/v.yaml", "a: 1\n").write("test/v.yaml", "a: 1\n").land()
     open_shop.write("prod/v.yaml", "a: 1 #\n").write("test/v.yaml", "a: 1 #\n")
@@ -182,7 +182,7 @@ class TestVariables:
         assert stopped(shop.forbid(f"{AUTH}, operation: change")) == [(self.FLAGS, "data.AUTH")]
         assert stopped(shop.forbid(f"{AUTH}, operation: delete")) == []
 
-    def test_but_not_for_a_workload_that_the_row_does_not_select(self, shop):
+    def test_but_not_for_a_workload_that_the_rule_does_not_select(self, shop):
         shop.env_from("api", self.FLAGS).land().forbid("resource: Deployment/*, namespace: other, env: AUTH")
         assert stopped(shop.set(self.FLAGS, "data.AUTH", "off")) == []
 
@@ -243,7 +243,7 @@ class TestVariables:
     @pytest.mark.parametrize(
         ("environments", "name"), [({"prod": {"files": "shop/**"}}, "prod"), ({"prod": {"files": "x"}}, "'!prod'")]
     )
-    def test_in_the_environment_that_the_row_names(self, shop, environments, name):
+    def test_in_the_environment_that_the_rule_names(self, shop, environments, name):
         shop.rules(environments=environments).forbid(f"{AUTH}, environment: {name}").env_from("api", self.FLAGS).land()
         assert stopped(shop.set(self.FLAGS, "data.AUTH", "off").env("worker", AUTH="off")) == [
             (self.FLAGS, "data.AUTH"),
@@ -255,7 +255,7 @@ class TestVariables:
         assert stopped(shop.set(API, "**.configMapRef.name", "lax"))
 
 
-def test_a_row_for_all_but_one_environment_holds_outside_every_environment(open_shop):
+def test_a_rule_for_all_but_one_environment_holds_outside_every_environment(open_shop):
     open_shop.rules(environments={"test": {"files": "test/**"}}).forbid("environment: '!test', operation: scale")
     assert stopped(open_shop.scale("api", 5)) == [(API, "spec.replicas")]
 
@@ -308,7 +308,7 @@ def test_an_entry_that_is_emptied_of_a_field_named_by_its_position(open_shop):
 @pytest.mark.parametrize(
     ("more", "help"),
     [
-        ("owner: dba", "undo it; no approval waives this row, and only dba can lift it"),
+        ("owner: dba", "undo it; no approval waives this rule, and only dba can lift it"),
         ("approvers: kim", "undo it; in an emergency, kim may approve it"),
     ],
 )

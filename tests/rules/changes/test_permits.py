@@ -9,7 +9,7 @@ RESTART = 'spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt
 DIGEST, NEW_DIGEST = ("@sha256:" + digit * 64 for digit in "ab")
 
 
-def test_what_no_row_covers_is_refused_and_the_rest_names_its_row(shop):
+def test_what_no_rule_covers_is_refused_and_the_rest_names_its_rule(shop):
     result = shop.permit(SCALE).scale("api", 5).env("api", LOG="debug").check()
     [finding] = result.errors
     assert (finding.kind, finding.field) == ("unlisted", "spec.template.spec.containers[api].env[LOG].value")
@@ -113,13 +113,13 @@ def test_a_rename_needs_both_create_and_delete(shop):
 
 
 @pytest.mark.parametrize("row", ["operation: any, field: spec.replicas", "operation: any, bound: {max: 8}"])
-def test_a_row_about_values_does_not_allow_deleting_the_whole(shop, row):
+def test_a_rule_about_values_does_not_allow_deleting_the_whole(shop, row):
     shop.permit(f"resource: {API}, {row}").scale("api", 5)
     assert shop.check().kinds == []
     assert shop.delete(API).check().status == 1
 
 
-def test_a_bound_leaves_alone_the_whole_operation_that_its_row_names(shop):
+def test_a_bound_leaves_alone_the_whole_operation_that_its_rule_names(shop):
     assert (
         shop.permit(f"resource: {API}, operation: [scale, delete], bound: {{max: 8}}").delete(API).check().kinds == []
     )
@@ -256,7 +256,7 @@ def test_a_default_stands_for_a_tag_that_a_values_file_does_not_set_yet(shop):
     assert shop.check().kinds == []
 
 
-def test_one_row_that_allows_a_change_is_enough(shop):
+def test_one_rule_that_allows_a_change_is_enough(shop):
     shop.permit(f"{SCALE}, bound: {{max: 4}}", "namespace: shop, operation: scale, bound: {max: 6}", SCALE)
     assert [change.rule for change in shop.scale("api", 6).check().changes] == ["p2"]
 
@@ -265,7 +265,7 @@ class TestCreatedResources:
     CREATE = "resource: '*/*', operation: create"
     EIGHT = "resource: Deployment/*, operation: scale, bound: {max: 8}"
 
-    def test_it_must_meet_the_bounds_of_the_rows_that_select_its_fields(self, shop):
+    def test_it_must_meet_the_bounds_of_the_rules_that_select_its_fields(self, shop):
         shop.permit(self.CREATE, self.EIGHT)
         assert [change.rule for change in shop.add(workload("Deployment/new", 8)).check().changes] == ["p1"]
         [finding] = shop.scale("new", 9).check().errors
@@ -285,17 +285,17 @@ class TestCreatedResources:
             ("during: friday", True),
         ],
     )
-    def test_only_a_row_that_would_allow_the_value_loosens_the_others(self, shop, other, passes):
+    def test_only_a_rule_that_would_allow_the_value_loosens_the_others(self, shop, other, passes):
         shop.rules(windows={"sunday": {"days": "sun"}, "friday": {"days": "fri"}})
         shop.permit(self.CREATE, self.EIGHT, f"resource: Deployment/*, operation: scale, {other}")
         assert shop.add(workload("Deployment/new", 20)).check().kinds == ([] if passes else ["out-of-bounds"])
 
-    def test_the_bound_of_a_row_for_another_author_still_tells(self, shop):
+    def test_the_bound_of_a_rule_for_another_author_still_tells(self, shop):
         shop.permit(self.CREATE, f"{self.EIGHT}, author: a", "resource: Deployment/*, operation: scale, author: b")
         assert shop.add(workload("Deployment/new", 9)).check().kinds == ["out-of-bounds"]
 
     @pytest.mark.parametrize(("image", "passes"), [("x:r1", True), ("x:latest", False), (True, False)])
-    def test_its_tag_is_held_to_an_image_row(self, shop, image, passes):
+    def test_its_tag_is_held_to_an_image_rule(self, shop, image, passes):
         shop.permit(self.CREATE, "resource: Deployment/*, operation: image, bound: {matches: 'r\\d+'}")
         shop.add(workload("Deployment/new")).set("Deployment/new", "**.image", image)
         assert shop.check().kinds == ([] if passes else ["out-of-bounds"])
@@ -320,7 +320,7 @@ class TestCreatedResources:
         shop.add(autoscaler(API, 8)).land().permit(self.CREATE).write("later.yaml", autoscaler(API, 80))
         assert [(each.kind, each.field) for each in shop.check().errors] == [("unlisted", "spec.maxReplicas")]
 
-    def test_an_approved_row_loosens_the_others(self, shop):
+    def test_an_approved_rule_loosens_the_others(self, shop):
         shop.permit(self.CREATE, self.EIGHT, "resource: Deployment/*, operation: scale, approvers: kim")
         assert shop.add(workload("Deployment/new", 20)).check(approved_by=["kim"]).kinds == []
 

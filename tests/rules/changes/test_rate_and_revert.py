@@ -43,7 +43,7 @@ def test_past_its_rate_it_waits_until_enough_uses_have_aged(repo):
     assert story.write(8).check().errors[0].detail == {"used": 3, "opens": "2026-12-25T15:00:01Z"}
 
 
-def test_only_this_resources_edits_under_this_row_in_this_period_count(repo):
+def test_only_this_resources_edits_under_this_rule_in_this_period_count(repo):
     story = Story(repo, f"{SCALE}, rate: {{max: 1, per: 24h}}").write(5).land("2026-12-24T11:00:00Z")
     story.write(3, "worker").write(5, paused=True).write(1, file="other/api.yaml").land()
     story.write(2, file="other/api.yaml").land()

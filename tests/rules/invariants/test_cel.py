@@ -39,7 +39,7 @@ def test_help_offers_no_range_with_holes(open_shop):
     assert error.remedy == "spec.replicas at 4 passes"
 
 
-def test_help_for_another_row_keeps_to_an_expression_that_names_no_key(shop):
+def test_help_for_another_rule_keeps_to_an_expression_that_names_no_key(shop):
     shop.permit("resource: Deployment/api, operation: change, field: '**.limits.memory', bound: {max: 2Gi}")
     limits = "object.spec.template.spec.containers[0].resources.limits"
     cel(shop, f"{limits}.all(k, !quantity({limits}[k]).isGreaterThan(quantity('1Gi')))")
@@ -130,7 +130,7 @@ def test_an_error_does_not_quote_a_secret(open_shop):
     ],
     ids=["iterations", "time", "memory"],
 )
-def test_one_that_runs_away_is_unknown_and_the_next_row_is_judged(open_shop, expression):
+def test_one_that_runs_away_is_unknown_and_the_next_rule_is_judged(open_shop, expression):
     rows = (
         json.dumps({"resource": "Deployment/*", "expression": each})
         for each in (expression, "object.spec.replicas < 5")
@@ -142,7 +142,7 @@ def test_one_that_runs_away_is_unknown_and_the_next_row_is_judged(open_shop, exp
     assert (first.kind, "past the limit" in first.message, second.kind) == ("unknown", True, "invariant")
 
 
-def test_a_persons_new_row_is_judged_on_every_resource(open_shop):
+def test_a_persons_new_rule_is_judged_on_every_resource(open_shop):
     row = {"id": "i1", "why": "It must.", "cel": {"resource": "Deployment/*", "expression": "object.spec.replicas > 2"}}
     open_shop.rules(people=["dana"]).policy["invariants"] = [row]
     assert [each.message for each in open_shop.check(author="dana").findings] == [
@@ -179,7 +179,7 @@ def test_without_the_extra_the_error_has_the_cure(monkeypatch):
     assert "gitops-guard[cel]" in caught.value.cure
 
 
-def test_a_policy_with_no_such_row_does_not_import_the_engine(repo):
+def test_a_policy_with_no_such_rule_does_not_import_the_engine(repo):
     repo.lay(EXAMPLES / "shop").land().replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     command = [sys.executable, "-X", "importtime", "-m", "gitops_guard", "check"]
     done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)

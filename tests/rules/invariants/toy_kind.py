@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from gitops_guard.model.documents import Place
 from gitops_guard.model.findings import FindingKind
 from gitops_guard.model.selectors import Selector
-from gitops_guard.policy.rule import Rule
+from gitops_guard.policy.condition import Condition
 from gitops_guard.rules.invariants.assessment import Assessment
 
 
 class CountAssessment(Assessment):
     def measure(self):
         for reader in (self.before, self.after):
-            self.docs = reader.state.select(self.rule.selector)
+            self.docs = reader.state.select(self.condition.selector)
             self.subjects += self.docs
             reader.reads += [Place(doc, ("kind",)) for doc in self.docs]
             if not self.docs:
-                reader.finds_nothing(str(self.rule.selector))
+                reader.finds_nothing(str(self.condition.selector))
 
     def faults(self):
-        if len(self.docs) <= self.rule.count:
+        if len(self.docs) <= self.condition.count:
             return []
         return [self.finding(FindingKind.INVARIANT, f"there are {len(self.docs)}", "remove some", self.altered, None)]
 
@@ -31,7 +31,7 @@ class CountAssessment(Assessment):
 
 
 @dataclass(frozen=True)
-class AtMost(Rule):
+class AtMost(Condition):
     selector: Selector
     count: int
     assessment = CountAssessment

@@ -15,17 +15,17 @@ from ...references import Reader
 from ..assessment import Assessment, Caution
 
 if TYPE_CHECKING:
+    from .condition import Cel  # noqa: F401
     from .engine import Answer
-    from .rule import Cel  # noqa: F401
 
 _Lists = dict[str, list[Doc]]
-_CURE = "give the resource what the expression reads, or have the row's owner guard it with has() or `.?`"
+_CURE = "give the resource what the expression reads, or have the rule's owner guard it with has() or `.?`"
 
 
 class CelAssessment(Assessment["Cel"]):
     def measure(self) -> None:
         self._has_run_away = False
-        selector = self.rule.selector
+        selector = self.condition.selector
         if self.is_whole and not self.after.state.select(selector):
             for reader in (self.before, self.after):
                 if not reader.state.select(selector):
@@ -56,7 +56,7 @@ class CelAssessment(Assessment["Cel"]):
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         lists = {name: [edited if each is doc else each for each in docs] for name, docs in self._lists.items()}
-        judged = self.after.state.select(self.rule.selector) if doc in self._listed else [doc]
+        judged = self.after.state.select(self.condition.selector) if doc in self._listed else [doc]
         objects = [(edited if each is doc else each, self._old_object(each)) for each in judged]
         return all(answer.holds for answer in self._answers(Reader(self.after.state), lists, objects).values())
 
@@ -68,14 +68,14 @@ class CelAssessment(Assessment["Cel"]):
         return place.doc in self._old or place.doc in self._listed
 
     def cautions(self) -> Iterator[Caution]:
-        for name, selector in self.rule.lists:
+        for name, selector in self.condition.lists:
             if not self._lists[name] and selector.applies_in(self.diff.environment):
                 problem = f"its list `{name}` is empty: nothing matches {selector}"
                 yield Caution("selects-nothing", problem, "fix the selector, unless there is none yet")
 
     def _measure_base(self, due: list[Doc], answers: "dict[Doc, Answer]") -> set[Doc]:
         """The base's documents of which it is false. Only those are tried of which it is not true now."""
-        selector, environment = self.rule.selector, self.diff.environment
+        selector, environment = self.condition.selector, self.diff.environment
         old = {doc: each for doc in due if (each := self._old[doc]) and selector.matches(each, environment)}
         single = [doc for doc in old if self._read(self.before, old[doc])]
         doubtful = [(old[doc], None) for doc in single if doc in answers and not answers[doc].holds]
@@ -83,8 +83,8 @@ class CelAssessment(Assessment["Cel"]):
         return {doc for doc, answer in before.items() if answer.holds is False}
 
     def _read_lists(self, reader: Reader) -> _Lists:
-        lists = {name: reader.state.select(selector) for name, selector in self.rule.lists}
-        for name, selector in self.rule.lists:
+        lists = {name: reader.state.select(selector) for name, selector in self.condition.lists}
+        for name, selector in self.condition.lists:
             reader.state.expect(lists[name])
             for doc in lists[name]:
                 self._read(reader, doc, selector)
@@ -94,12 +94,12 @@ class CelAssessment(Assessment["Cel"]):
         """Notes the leaves that the expression names. False for a resource that is written twice."""
         reader.reads += [Place(doc, path) for path, _ in leaves(doc.body) if self._is_named(doc, path)]
         reader.at(doc, ("kind",))
-        return reader.is_single(doc, selector or self.rule.selector, EVERYWHERE if selector else self._reach)
+        return reader.is_single(doc, selector or self.condition.selector, EVERYWHERE if selector else self._reach)
 
     def _is_named(self, doc: Doc, path: Path) -> bool:
         """An expression sees embedded configuration as one text, and a list's items under the list's key."""
         depth = next((at for at in range(len(path)) if type(value_at(doc.body, path[:at])) is Embedded), len(path))
-        return next((step for step in reversed(path[:depth]) if isinstance(step, str)), None) in self.rule.keys
+        return next((step for step in reversed(path[:depth]) if isinstance(step, str)), None) in self.condition.keys
 
     def _changes_of(self, doc: Doc) -> list[Change]:
         return [change for change in self.diff.index.of(doc) if change.operation != "move"]
@@ -113,7 +113,9 @@ class CelAssessment(Assessment["Cel"]):
 
     def _is_altered(self, doc: Doc) -> bool:
         old = self._old[doc]
-        return not old or not same(old.body, doc.body) or not self.rule.selector.matches(old, self.diff.environment)
+        return (
+            not old or not same(old.body, doc.body) or not self.condition.selector.matches(old, self.diff.environment)
+        )
 
     def _old_object(self, doc: Doc) -> Doc | None:
         """What no change has touched is its own past: a live object differs from git by the server's defaults."""
@@ -125,7 +127,7 @@ class CelAssessment(Assessment["Cel"]):
         found = [RAN_AWAY] * len(objects)
         if not self._has_run_away:
             bodies = {name: [doc.body for doc in docs] for name, docs in lists.items()}
-            found = answers(self.rule.expression, bodies, [(new.body, old and old.body) for new, old in objects])
+            found = answers(self.condition.expression, bodies, [(new.body, old and old.body) for new, old in objects])
         elif reader is self.before:
             # Not tried, so it does not count as the base's fault.
             return {}
@@ -138,7 +140,7 @@ class CelAssessment(Assessment["Cel"]):
                 # The engine may quote a value in its message.
                 is_hidden = any(each.kind == "Secret" or each.secret_paths for each in (doc, *self._listed))
                 problem = "its message may quote a Secret" if is_hidden and '"' in answer.problem else answer.problem
-                cure = "have the row's owner simplify the expression" if answer.is_past_a_limit else _CURE
+                cure = "have the rule's owner simplify the expression" if answer.is_past_a_limit else _CURE
                 reader.give_up(f"the expression fails on {doc.label}: {problem}", Place(doc), cure)
         return {doc: answer for (doc, _), answer in zip(objects, found, strict=True)}
 
@@ -151,7 +153,7 @@ class CelAssessment(Assessment["Cel"]):
 
         def unnamed_keys(place: Place) -> tuple[bool, int]:
             keys = [step for step in place.path if isinstance(step, str)]
-            return not self._is_named(place.doc, place.path), sum(key not in self.rule.keys for key in keys)
+            return not self._is_named(place.doc, place.path), sum(key not in self.condition.keys for key in keys)
 
         place, unknown = min(found, key=lambda pair: unnamed_keys(pair[0]))
         reader.give_up(f"{short_text(place.path)} of {place.doc.label} {unknown.cause}", place, unknown.cure)
@@ -163,9 +165,11 @@ class CelAssessment(Assessment["Cel"]):
         named.sort(key=lambda place: (place.gone, place.doc is not doc, place.doc.name != doc.name))
         others = [change.place for change in (*self._changes_of(doc), *self._in_lists)]
         message = (
-            f"{doc.label}: {self.rule.message}" if self.rule.message else f"the expression is false of {doc.label}"
+            f"{doc.label}: {self.condition.message}"
+            if self.condition.message
+            else f"the expression is false of {doc.label}"
         )
-        remedy = f"make this true of it: {self.rule.one_line}"
+        remedy = f"make this true of it: {self.condition.one_line}"
         suspects = [] if is_existing else (named or others)[:20]
         finding = self.finding(
             FindingKind.INVARIANT, message, remedy, suspects, Place(doc), subject=doc.key, detail={"object": doc.label}

@@ -66,7 +66,7 @@ def _process() -> "subprocess.Popen[str]":
     atexit.register(_stop, process)
     assert process.stdout
     if not process.stdout.readline():
-        raise GuardError(f"could not start {sys.executable} to run a `cel` row", "install gitops-guard[cel] again")
+        raise GuardError(f"could not start {sys.executable} to run a `cel` rule", "install gitops-guard[cel] again")
     return process
 
 

@@ -36,8 +36,8 @@ class TotalAssessment(Assessment[Formula]):
         """Whether these lines break it, and by more than the base's did."""
 
     def measure(self) -> None:
-        self.base = Sum(self.rule, self.counting(), self.before)
-        self.proposed = Sum(self.rule, self.counting(), self.after)
+        self.base = Sum(self.condition, self.counting(), self.before)
+        self.proposed = Sum(self.condition, self.counting(), self.after)
         self.subjects = [part.doc for side in (self.proposed, self.base) for part in side.parts if part.found]
         self._last_trial: dict[Part, tuple[Mapping[Doc, Doc], Part]] = {}
         self._note_losses()
@@ -67,7 +67,7 @@ class TotalAssessment(Assessment[Formula]):
 
     def _uncounted(self, may_render: bool) -> Uncounted:
         """A reference with `file` reads no render."""
-        selectors = self.invariant.rule.subjects()
+        selectors = self.invariant.condition.subjects()
         reaches = [selector.reach for selector in selectors if selector and not selector.file]
         if not reaches:
             return Uncounted()
@@ -133,22 +133,22 @@ class TotalAssessment(Assessment[Formula]):
         )
         lines, rest = lines[:_MOST_LINES_SHOWN], lines[_MOST_LINES_SHOWN:]
         width = max((len(line.doc.label if line.doc else "") for line in lines), default=0)
-        rows = [
+        rules = [
             (figures.of_line(line), (f"{line.doc.label:{width}}  " if line.doc else "", *_product(line)))
             for line in lines
         ]
         if rest:
-            rows.append((figures.of_sum(total_of(rest)), (f"{len(rest)} more terms",)))
+            rules.append((figures.of_sum(total_of(rest)), (f"{len(rest)} more terms",)))
         way, verb = ("less", "raise") if self.sign > 0 else ("plus", "lower")
-        headroom = f" {way} {self.rule.headroom} headroom" if self.rule.headroom else ""
+        headroom = f" {way} {self.condition.headroom} headroom" if self.condition.headroom else ""
         as_in_base = f"; a change cannot {verb} its own limit" if limit is not self.proposed.limit else ""
         total = "no limit" if self.proposed.unlimited else figures.of_sum(self.proposed.total)
         threshold = "no limit" if limit.is_endless else figures.of_limit(self.threshold(limit))
         bound = f"{'at most' if self.sign > 0 else 'at least'} {threshold}"
-        digits = max(map(len, (total, *(number for number, _ in rows))))
-        terms = [(f"{'+' if at else ' '} {number:>{digits}}  ", *text) for at, (number, text) in enumerate(rows)]
-        rule = f"  {total:>{digits}}  in all, against {bound}: "
-        notes = [*terms, (rule, *_product(limit, is_limit=True), headroom + as_in_base)]
+        digits = max(map(len, (total, *(number for number, _ in rules))))
+        terms = [(f"{'+' if at else ' '} {number:>{digits}}  ", *text) for at, (number, text) in enumerate(rules)]
+        condition = f"  {total:>{digits}}  in all, against {bound}: "
+        notes = [*terms, (condition, *_product(limit, is_limit=True), headroom + as_in_base)]
         if blind_spots := self._uncounted(may_render=True).blind_spots:
             spots = count(blind_spots, "blind spot")
             notes.append((f"it could not count what is in {spots}; see `gitops-guard lint`",))

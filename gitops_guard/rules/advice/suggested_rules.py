@@ -1,4 +1,4 @@
-"""The row to ask for, where a change is not on the list."""
+"""The rule to ask for, where a change is not on the list."""
 
 import re
 from collections import Counter
@@ -17,14 +17,14 @@ from ...values.versions import parse_image
 from ..changes.coverage import container_that_comes_or_goes
 from ..changes.removed_blocks import removed_block
 
-RowKeys = dict[str, Any]
+RuleKeys = dict[str, Any]
 _LONGEST_VALUE = 200
-# It may hold a password, which would be masked in the row.
+# It may hold a password, which would be masked in the rule.
 _MAY_BE_MASKED = re.compile(r"@(?!sha\d+:)|(?i:passw|pwd=)|\n")
 _WORD = re.compile(r"[\w./-]+", re.ASCII)
 
 
-def row_for_all(
+def rule_for_all(
     changes: Sequence[Change],
     ids: Counter[str] | None = None,
     secret_files: Collection[str] = (),
@@ -32,56 +32,56 @@ def row_for_all(
     by_file: bool = False,
     effects: Sequence[Change] = (),
 ) -> str:
-    """One row for changes that belong together. `by_file` selects a resource by its file as well.
+    """One rule for changes that belong together. `by_file` selects a resource by its file as well.
 
-    A row's `namespace` holds for the `effects` of those changes too, so it must take them in.
+    A rule's `namespace` holds for the `effects` of those changes too, so it must take them in.
     """
     namespaced = [doc for change in (*changes, *effects) for doc in change.docs] if needs_namespace else []
-    row = _selector(changes, namespaced, by_file) | _operation(changes)
+    rule = _selector(changes, namespaced, by_file) | _operation(changes)
     is_open = not any(doc.file in secret_files for change in changes for doc in change.docs)
-    if bound := is_open and _bound(changes, row):
-        row["bound"] = bound
+    if bound := is_open and _bound(changes, rule):
+        rule["bound"] = bound
     change = changes[0]
     folder, _, file = (change.doc.file or "").rpartition("/")
     subject = change.doc.name or (folder.rpartition("/")[2] if file.startswith("kustomization.") else "") or file
-    key = next((step for step in reversed(_target(change)) if isinstance(step, str)), "") if "field" in row else ""
+    key = next((step for step in reversed(_target(change)) if isinstance(step, str)), "") if "field" in rule else ""
     # A slip in a Secret can turn a value into a key, and an id is not masked.
     key = "" if change.doc.kind == "Secret" else key
-    name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {row.get('env') or key or row['operation']}".lower()).strip("-")
+    name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {rule.get('env') or key or rule['operation']}".lower()).strip("-")
     if ids is not None:
         ids[name] += 1
         name += f"-{ids[name]}" if ids[name] > 1 else ""
-    return flow({"id": name, **row})
+    return flow({"id": name, **rule})
 
 
-def _one_or_list(key: str, values: Iterable[Any]) -> RowKeys:
+def _one_or_list(key: str, values: Iterable[Any]) -> RuleKeys:
     distinct = [each for each in dict.fromkeys(values) if each]
     return {key: distinct if len(distinct) > 1 else distinct[0]} if distinct else {}
 
 
-def _selector(changes: Sequence[Change], namespaced: list[Doc], by_file: bool) -> RowKeys:
-    docs, row = [doc for change in changes for doc in change.docs], {}
+def _selector(changes: Sequence[Change], namespaced: list[Doc], by_file: bool) -> RuleKeys:
+    docs, rule = [doc for change in changes for doc in change.docs], {}
     if is_named := all(change.doc.resource and not change.is_chart_code for change in changes):
         # A name with a slash cannot be written in a selector.
-        row = _one_or_list("resource", (f"{doc.kind}/{doc.name.replace('/', '?')}" for doc in docs))
+        rule = _one_or_list("resource", (f"{doc.kind}/{doc.name.replace('/', '?')}" for doc in docs))
         if all(doc.namespace and not doc.is_cluster_scoped for doc in namespaced):
-            row |= _one_or_list("namespace", (doc.namespace for doc in namespaced))
+            rule |= _one_or_list("namespace", (doc.namespace for doc in namespaced))
     if by_file or not is_named:
-        row |= _one_or_list("file", (doc.file for doc in docs))
+        rule |= _one_or_list("file", (doc.file for doc in docs))
     environments = [change.environment for change in changes]
-    return row | (_one_or_list("environment", environments) if all(environments) else {})
+    return rule | (_one_or_list("environment", environments) if all(environments) else {})
 
 
-def _operation(changes: Sequence[Change]) -> RowKeys:
-    rows = [_operation_of(change) for change in changes]
-    if all(row == rows[0] for row in rows):
-        return rows[0]
+def _operation(changes: Sequence[Change]) -> RuleKeys:
+    rules = [_operation_of(change) for change in changes]
+    if all(rule == rules[0] for rule in rules):
+        return rules[0]
     operations = (_edit(change) if change.path else change.operation for change in changes)
     fields = [_field(change) for change in changes if change.path]
     return _one_or_list("operation", operations) | _one_or_list("field", fields)
 
 
-def _operation_of(change: Change) -> RowKeys:
+def _operation_of(change: Change) -> RuleKeys:
     doc, path = change.doc, _target(change)
     if not path:
         return {"operation": change.operation}
@@ -117,19 +117,19 @@ def _field(change: Change) -> str:
     return text
 
 
-def _bound(changes: Sequence[Change], row: RowKeys) -> RowKeys | None:
+def _bound(changes: Sequence[Change], rule: RuleKeys) -> RuleKeys | None:
     """None where no value can have one."""
     edits = [change for change in changes if change.operation == "change"]
-    if len(edits) < len(changes) or row["operation"] == "restart" or not all(map(_can_be_bounded, edits)):
+    if len(edits) < len(changes) or rule["operation"] == "restart" or not all(map(_can_be_bounded, edits)):
         return None
     if all(each.new is ABSENT for each in edits):
         # Without a bound, a star would let every other item go too.
-        return _one_of(each.old for each in edits) if "[*]" in str(row.get("field")) else None
-    if row["operation"] == "image":
+        return _one_of(each.old for each in edits) if "[*]" in str(rule.get("field")) else None
+    if rule["operation"] == "image":
         images = [parse_image(each.new, may_be_tag=each.path[-1] != "image") for each in edits]
         tags = [each and each.tag for each in images]
         return _one_of(tags) if all(tags) else None
-    if row["operation"] == "scale" and any(each.new == 0 for each in edits):
+    if rule["operation"] == "scale" and any(each.new == 0 for each in edits):
         # A permit to stop a workload must let it start again.
         return _one_of(value for each in edits for value in (each.new, each.old) if value is not ABSENT)
     return _span(edits) or _one_of(each.old if each.new is ABSENT else each.new for each in edits)
@@ -146,11 +146,11 @@ def _can_be_bounded(change: Change) -> bool:
     return not is_hidden and not is_item and len(text_of(value)) <= _LONGEST_VALUE
 
 
-def _one_of(values: Iterable[Any]) -> RowKeys:
+def _one_of(values: Iterable[Any]) -> RuleKeys:
     return {"one_of": list({text_of(value): value for value in values}.values())}
 
 
-def _span(changes: Sequence[Change]) -> RowKeys | None:
+def _span(changes: Sequence[Change]) -> RuleKeys | None:
     """From the old amount to the new. After a steep fall, that would allow far more than was asked for."""
     ends = []
     for change in changes:

@@ -1,4 +1,4 @@
-"""What becomes a row, and what stays a question."""
+"""What becomes a rule, and what stays a question."""
 
 import pytest
 
@@ -21,7 +21,7 @@ def apps(repo):
     return repo.land()
 
 
-def test_image_bumps_across_a_folder_are_one_row_that_names_its_commits(apps, init):
+def test_image_bumps_across_a_folder_are_one_rule_that_names_its_commits(apps, init):
     [first] = commit_each(apps, "apps/api.yaml", deployment("api", "1.0.1"))
     [second] = commit_each(apps, "apps/web.yaml", deployment("web", "1.1.0"))
     drafted = init()
@@ -66,7 +66,7 @@ def test_tags_with_hashes_let_no_other_kind_of_tag_pass(apps, init, old, new, pa
     assert apps.land().write("apps/worker.yaml", deployment("worker", new)).check().status == (0 if passes else 1)
 
 
-def test_a_tag_that_any_image_has_gets_no_row(apps, init):
+def test_a_tag_that_any_image_has_gets_no_rule(apps, init):
     for name in ("api", "web"):
         commit_each(apps, f"apps/{name}.yaml", *(deployment(name, tag) for tag in ("latest", "stable")))
     drafted = init()
@@ -142,7 +142,7 @@ def test_a_restart_counter_may_keep_rising(repo, init):
     assert init().permits["api-restart-me"]["bound"] == {"direction": "up"}
 
 
-def test_restarts_are_a_row(repo, init):
+def test_restarts_are_a_rule(repo, init):
     body = deployment("api")
     commit_each(repo, "api.yaml", body)
     for day in ("2026-01-01", "2026-01-02"):
@@ -176,7 +176,7 @@ def test_a_resource_that_is_written_twice_is_named_with_its_file(repo, init):
     assert init().permits["scale-api"]["file"] == "staging/api.yaml"
 
 
-def test_a_habit_of_a_resource_that_is_gone_gives_no_row(apps, init):
+def test_a_habit_of_a_resource_that_is_gone_gives_no_rule(apps, init):
     commit_each(apps, "apps/api.yaml", deployment("api", "1.0.1"), deployment("api", "1.0.2"))
     apps.delete("apps/api.yaml").commit()
     assert init().permits == {}
@@ -212,7 +212,7 @@ def test_deleted_claims_are_a_question_and_the_rest_are_protected(repo, init):
 
 
 @pytest.mark.parametrize("file", [".github/workflows/ci.yml", "Taskfile.yaml", "scripts/values.yaml"])
-def test_edits_to_ci_and_tools_get_no_row_and_no_question(repo, init, file):
+def test_edits_to_ci_and_tools_get_no_rule_and_no_question(repo, init, file):
     commit_each(repo, file, *({"container": {"image": f"example.com/ci:1.0.{n}"}} for n in range(4)))
     drafted = init()
     assert drafted.permits == {}

@@ -10,7 +10,7 @@ from .located import Located
 from .parts import Names, Reference, WindowSpec
 
 
-class Rule(ABC):
+class Condition(ABC):
     """Each kind is a frozen dataclass: two rules mean the same if their `repr` is equal."""
 
     assessment: ClassVar[Any]  # the kind's subclass of Assessment[Any], which works the rule out on a change
@@ -57,4 +57,4 @@ class Rule(ABC):
 
 
 # Each kind by its key in a policy. A kind is loaded only when a policy uses it.
-Kinds = Mapping[str, Callable[[], type[Rule]]]
+Kinds = Mapping[str, Callable[[], type[Condition]]]

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 from ....model.documents import Doc, Place
 from ....model.findings import Finding, FindingKind
 from ....model.selectors import Selector
+from ....policy.condition import Condition
 from ....policy.located import Located
 from ....policy.parts import Names, Reference, WindowSpec, references_in, value_text
-from ....policy.rule import Rule
 from ....values.amounts import duration_text, parse_seconds
 from ....values.cron import split_zone
 from ....values.data import ABSENT, text_of, value_at
@@ -131,7 +131,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
             return
         key = next(key for key, each in owner.places.items() if each == place)
         text = text_of(value_at(place.doc.body, place.path))
-        extracts = (each.extract.extract(text) for each in self.rule.references() if each.extract)
+        extracts = (each.extract.extract(text) for each in self.condition.references() if each.extract)
         frame = next((each for each in extracts if each and each.group == owner.values[key]), None)
         for seconds, time in takewhile(lambda _: self._cost <= _MOST_COST, shifted(key, owner.values, direction)):
             yield seconds, f"{frame.before}{time}{frame.after}" if frame else time
@@ -141,25 +141,26 @@ class ScheduleAssessment(Assessment["Schedule"]):
             yield Caution("five-fields", _five_fields(match), "write all six, with the seconds first")
 
     def _windows(self, reader: Reader, without: frozenset[str] = frozenset()) -> Windows:
-        rule = self.rule
+        condition = self.condition
         sides = (
-            [spec for spec in specs if spec.name not in without] for specs in (rule.windows, rule.avoid, rule.within)
+            [spec for spec in specs if spec.name not in without]
+            for specs in (condition.windows, condition.avoid, condition.within)
         )
         return Windows(*([match for spec in specs for match in window_matches(spec, reader)] for specs in sides))
 
     def _length(self, windows: Windows) -> int:
-        return length_that_tells((each.window for side in windows for each in side), self.rule.every or 0)
+        return length_that_tells((each.window for side in windows for each in side), self.condition.every or 0)
 
     def _timeline(self, windows: Windows, length: int = FOUR_YEARS) -> Timeline:
         every = [each.window for side in windows for each in side]
-        timeline = Timeline(self.now, every, min(length, self._length(windows)), self.rule.every or 60)
+        timeline = Timeline(self.now, every, min(length, self._length(windows)), self.condition.every or 60)
         if timeline.frame not in self._timelines:
             self._timelines = dict([*self._timelines.items(), (timeline.frame, timeline)][-len(_FIRST_LOOKS) - 2 :])
         return self._timelines[timeline.frame]
 
     def _note_losses(self) -> None:
         """A resource that drops its window still has one: its operator picks a time that we do not know."""
-        selectors = self.rule.selectors()
+        selectors = self.condition.selectors()
         holders = {match.place.doc.key for side in self.proposed for match in side if match.place}
         holders |= {unknown.place.doc.key for unknown in self.after.unknowns if unknown.place}
         for place in (match.place for match in (*self.base.judged, *self.base.avoid)):
@@ -190,7 +191,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
                     clashes.append(Clash(is_same and is_old, met[0], "avoid", [match, met[1]]))
             if windows.within and not is_partial and (at := timeline.first(laid.open & ~inside)):
                 clashes.append(Clash(is_same and is_same_inside, at, "within", [match, *windows.within]))
-            if self.rule.every and (at := timeline.first(timeline.overdue(laid.openings, self.rule.every))):
+            if self.condition.every and (at := timeline.first(timeline.overdue(laid.openings, self.condition.every))):
                 clashes.append(Clash(is_same, at, "every", [match]))
             yield clashes
 
@@ -198,7 +199,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
         match, *others = clash.sides
         when = f"{moment_text(clash.at)} UTC"
         if clash.rule == "every":
-            period = duration_text(self.rule.every or 0)
+            period = duration_text(self.condition.every or 0)
             lapse = "it is suspended" if match.window.suspended else f"by {when} it has not"
             message = f"{match.label} must open at least once in {period}; {lapse}"
             remedy = "do not suspend it" if match.window.suspended else f"let it open at least once in every {period}"
@@ -225,7 +226,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
 
 
 @dataclass(frozen=True)
-class Schedule(Rule):
+class Schedule(Condition):
     windows: tuple[WindowSpec, ...]
     avoid: tuple[WindowSpec, ...]
     within: tuple[WindowSpec, ...]

@@ -1,4 +1,4 @@
-"""Changes that look as if a row covered them, and changes that only look like changes."""
+"""Changes that look as if a rule covered them, and changes that only look like changes."""
 
 import pytest
 
@@ -72,7 +72,7 @@ class TestGenerateName:
 
 class TestContainers:
     @pytest.mark.parametrize("target", ["field: ['**.image', '**.env']", "env: '*', field: '**.containers[*].image'"])
-    def test_a_row_inside_a_container_neither_adds_nor_removes_one(self, shop, target):
+    def test_a_rule_inside_a_container_neither_adds_nor_removes_one(self, shop, target):
         shop.permit(f"resource: {API}, operation: change, {target}")
         assert set(shop.sidecar("api", A="1").check().kinds) == {"unlisted"}
         assert set(shop.land().set(API, "**.containers[side]", GONE).check().kinds) == {"unlisted"}
@@ -81,7 +81,7 @@ class TestContainers:
         shop.permit(f"resource: {API}, operation: change, field: ['**.image', '**.env']")
         assert set(shop.set(API, f"{POD}.initContainers", [container("init")]).check().kinds) == {"unlisted"}
 
-    def test_a_row_about_the_container_does(self, shop):
+    def test_a_rule_about_the_container_does(self, shop):
         assert (
             shop.permit(f"resource: {API}, operation: change, field: '**.containers[side]'")
             .sidecar("api")
@@ -188,7 +188,7 @@ class TestOrder:
     def test_is_one_in_other_rules(self, shop, items):
         assert shop.set(API, "rules", items).land().set(API, "rules", items[::-1]).check().changes
 
-    def test_is_one_where_a_row_names_a_position(self, open_shop):
+    def test_is_one_where_a_rule_names_a_position(self, open_shop):
         items = [{"key": "a"}, {"key": "b"}]
         open_shop.forbid(f"resource: {API}, field: '**.tolerations[0].key'").set(
             API, f"{POD}.tolerations", items

@@ -11,7 +11,7 @@ from ....values.data import text_of
 from ..assessment import Caution
 from ..poolers import zero_cautions
 from ..totals.assessment import TotalAssessment
-from ..totals.rule import Total
+from ..totals.condition import Total
 from ..totals.sums import Counting, Line
 from ..totals.terms import Pods
 from .pods import may_overlap, most_pods
@@ -21,7 +21,9 @@ class CeilingAssessment(TotalAssessment):
     sign = 1
 
     def counting(self) -> Counting:
-        return Counting(partial(most_pods, surge=self.rule.surge), partial(most_pods, surge=False), counts_hidden=True)
+        return Counting(
+            partial(most_pods, surge=self.condition.surge), partial(most_pods, surge=False), counts_hidden=True
+        )
 
     def faults(self) -> list[Finding]:
         if self.after.unknowns or not self.proposed.limit:

@@ -4,13 +4,13 @@ from typing import Any, Self
 
 from ....kube.workloads import SCALING_KINDS
 from ....model.selectors import Selector
+from ....policy.condition import Condition
 from ....policy.located import Located
 from ....policy.parts import Names, Reference, amount, references_in
-from ....policy.rule import Rule
 from .terms import Formula, Pods, compile_term
 
 
-class Total(Formula, Rule):
+class Total(Formula, Condition):
     @classmethod
     def compile(cls, at: Located, names: Names) -> Self:
         terms = tuple(compile_term(term, names) for term in at["sum"].each())

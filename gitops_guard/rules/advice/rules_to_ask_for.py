@@ -1,4 +1,4 @@
-"""Gives each `unlisted` finding its row. Findings of one edit in several environments share one."""
+"""Gives each `unlisted` finding its rule. Findings of one edit in several environments share one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
@@ -9,25 +9,25 @@ from ...model.changes import Change
 from ...model.findings import Finding, FindingKind
 from ...model.reach import NO_DOWNLOADS
 from ...model.states import State
-from ...policy.rows import Policy
+from ...policy.rules import Policy
 from ...values.data import text_of
 from ...values.fields import short_text
 from ..changes.created import places_out_of_bounds
 from ..changes.permits import PermitList
 from .environment_rules import EnvironmentRules
-from .suggested_rows import row_for_all
+from .suggested_rules import rule_for_all
 
 _MOST_LOOKED_UP = 20
 
 
-class RowsToAskFor(NamedTuple):
+class RulesToAskFor(NamedTuple):
     own: str
     shared: str = ""  # one permit for this and the same edit to other resources
 
 
-def suggest_rows(
+def suggest_rules(
     findings: Sequence[Finding], environments: list[EnvironmentRules], policy: Policy, secret_files: Collection[str]
-) -> dict[Finding, RowsToAskFor]:
+) -> dict[Finding, RulesToAskFor]:
     of_one_edit: dict[Hashable, list[Finding]] = defaultdict(list)
     repeats: dict[Hashable, list[Finding]] = defaultdict(list)
     for finding in findings:
@@ -37,25 +37,25 @@ def suggest_rows(
             of_one_edit[what, None if finding.environment else finding].append(finding)
             repeats[change.operation, short_text(change.path), text_of(change.old), text_of(change.new)].append(finding)
 
-    taken_ids = Counter(row.id for row in policy.rows)
+    taken_ids = Counter(rule.id for rule in policy.rules)
     bases = {rules.diff.environment: rules.diff.before for rules in environments}
     permit_lists = {rules.diff.environment: rules.permit_list for rules in environments}
-    rows: dict[Finding, RowsToAskFor] = {}
+    rows: dict[Finding, RulesToAskFor] = {}
     for index, group in enumerate(of_one_edit.values()):
         changes = _changes(group, permit_lists)
         first = changes[0]
         # To look for a namesake costs a search or more builds, and to name the namespace is never wrong.
         needs_namespace = index >= _MOST_LOOKED_UP or bool(first.parents) or _has_namesake(first, bases)
         if written := _written_edit(group, changes):
-            row = row_for_all(written, taken_ids, secret_files, by_file=True)
+            rule = rule_for_all(written, taken_ids, secret_files, by_file=True)
         else:
             effects = [effect for finding in group for effect in finding.refused_effects]
-            row = row_for_all(changes, taken_ids, secret_files, needs_namespace, effects=effects)
-        rows |= dict.fromkeys(group, RowsToAskFor(row))
+            rule = rule_for_all(changes, taken_ids, secret_files, needs_namespace, effects=effects)
+        rows |= dict.fromkeys(group, RulesToAskFor(rule))
     for group in repeats.values():
         changes = _changes(group, permit_lists)
         if len({rows[finding].own for finding in group}) > 1 and all(change.doc.resource for change in changes):
-            shared = row_for_all(changes, Counter(row.id for row in policy.rows), secret_files)
+            shared = rule_for_all(changes, Counter(rule.id for rule in policy.rules), secret_files)
             rows |= {finding: rows[finding]._replace(shared=shared) for finding in group}
     return rows
 
@@ -67,7 +67,7 @@ def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
 
 
 def _changes(findings: list[Finding], permit_lists: dict[str | None, PermitList | None]) -> list[Change]:
-    """All that the row must cover."""
+    """All that the rule must cover."""
     refused = dict.fromkeys(change for finding in findings for change in finding.changes)
     creations = (change for change in refused if change.operation == "create")
     values = (
@@ -77,14 +77,14 @@ def _changes(findings: list[Finding], permit_lists: dict[str | None, PermitList 
 
 
 def _values_out_of_bounds(creation: Change, permit_list: PermitList | None) -> list[Change]:
-    """A permit to create lifts no bound, so the row must speak of these values too."""
+    """A permit to create lifts no bound, so the rule must speak of these values too."""
     places = places_out_of_bounds(creation, permit_list) if permit_list else []
-    # Such a row has no bound, so only the paths matter.
+    # Such a rule has no bound, so only the paths matter.
     return [replace(creation, operation="change", path=place.path, new=None) for place in places]
 
 
 def _written_edit(findings: list[Finding], changes: list[Change]) -> list[Change]:
-    """Under Flux and Argo CD, one row for an edit is narrower than one for effects of several shapes."""
+    """Under Flux and Argo CD, one rule for an edit is narrower than one for effects of several shapes."""
     shapes = {(each.operation, each.path) for each in changes}
     if len(shapes) < 2 or not all(each.written_edit for each in findings):
         return []

@@ -3,7 +3,7 @@
 from ....model.findings import Finding, Overrun
 from ....values.amounts import plain_number
 from ..totals.assessment import TotalAssessment
-from ..totals.rule import Total
+from ..totals.condition import Total
 from ..totals.sums import Counting, Line
 from .pods import fewest_pods
 

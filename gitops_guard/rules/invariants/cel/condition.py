@@ -8,9 +8,9 @@ from typing import Self
 
 from ....errors import GuardError, PolicyError
 from ....model.selectors import Selector
+from ....policy.condition import Condition
 from ....policy.located import Located
 from ....policy.parts import Names
-from ....policy.rule import Rule
 from .assessment import CelAssessment
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -19,7 +19,7 @@ _TAKEN = ("object", "oldObject", "true", "false", "null", "in")
 
 
 @dataclass(frozen=True)
-class Cel(Rule):
+class Cel(Condition):
     selector: Selector
     lists: tuple[tuple[str, Selector], ...]  # `with`
     expression: str
@@ -30,7 +30,7 @@ class Cel(Rule):
     def compile(cls, at: Located, names: Names) -> Self:
         if not find_spec("cel_expr_python"):
             # Not a PolicyError: the policy is sound, and no change to it is the cure.
-            cause = f"{at.file}:{at.line}: a `cel` row needs the CEL engine, which is not installed"
+            cause = f"{at.file}:{at.line}: a `cel` rule needs the CEL engine, which is not installed"
             raise GuardError(cause, "install the extra gitops-guard[cel], or run: pip install cel-expr-python")
         for name, each in at["with"].items():
             if not _NAME.fullmatch(name) or name in _TAKEN:

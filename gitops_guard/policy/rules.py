@@ -1,4 +1,4 @@
-"""A policy, as typed rows."""
+"""A policy, as typed rules."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ from ..values.addresses import bare_address
 from ..values.bounds import Bound
 from ..values.fields import Field, Variable
 from ..values.globs import Globs, folders_of, name_matcher
+from .condition import Condition
 from .parts import WindowSpec
-from .rule import Rule
 
 if TYPE_CHECKING:
     from .fleets import Fleet
@@ -34,7 +34,7 @@ class Rate(NamedTuple):
 
 
 @dataclass(eq=False, kw_only=True)
-class Row:
+class Rule:
     id: str
     source: Source
     why: str | None = None
@@ -48,7 +48,7 @@ class Row:
 
 
 @dataclass(eq=False, kw_only=True)
-class ListRow(Row):
+class ListRule(Rule):
     """A permit or a forbid. Only a permit has a bound, a rate or `revert`, and only a forbid has `values`."""
 
     selector: Selector
@@ -68,22 +68,22 @@ class ListRow(Row):
 
 
 @dataclass(eq=False, kw_only=True)
-class Invariant(Row):
-    rule: Rule
+class Invariant(Rule):
+    condition: Condition
     environments: Globs | None = None
     moved_windows: frozenset[str] = frozenset()  # named ones that a person's proposal defines anew
 
     @property
     def meaning(self) -> str:
         """Equal for two invariants that judge alike, whatever their `why` and their place in the file."""
-        return repr((self.id, self.rule, self.environments, self.severity))
+        return repr((self.id, self.condition, self.environments, self.severity))
 
     def applies_in(self, environment: str | None) -> bool:
         return not self.environments or (environment is not None and self.environments.matches(environment))
 
 
 @dataclass(eq=False, kw_only=True)
-class Indicator(Row):
+class Indicator(Rule):
     query: str
     bound: Bound
 
@@ -237,14 +237,14 @@ class Policy:
     environments: dict[str, Environment] = field(default_factory=dict)  # with those of `fleets`, in one tree
     fleets: list["Fleet"] = field(default_factory=list)
     left_out: tuple[str, ...] = ()  # globs over the names that no fleet gives
-    permits: list[ListRow] = field(default_factory=list)
-    forbids: list[ListRow] = field(default_factory=list)
+    permits: list[ListRule] = field(default_factory=list)
+    forbids: list[ListRule] = field(default_factory=list)
     windows: dict[str, WindowSpec] = field(default_factory=dict)
     invariants: list[Invariant] = field(default_factory=list)
     verify: Verify = field(default_factory=Verify)
 
     @property
-    def rows(self) -> list[Row]:
+    def rules(self) -> list[Rule]:
         return [*self.permits, *self.forbids, *self.invariants]
 
     def may_name(self, name: str) -> bool:
