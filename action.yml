@@ -58,6 +58,9 @@ runs:
       shell: bash
       env:
         GUARD_PYTHON: ${{ steps.install.outputs.python }}
+        # Reports link to the manual of this very version.
+        GUARD_REPOSITORY: ${{ github.action_repository }}
+        GUARD_REF: ${{ github.action_ref }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_ENVIRONMENT: ${{ inputs.environment }}
         INPUT_BASE: ${{ inputs.base }}

@@ -13,9 +13,10 @@ from .commands.status_line import STATUS
 from .policy.validating_process import VALIDATING_PROCESS
 
 # Each is a module in commands/, imported only when it is called. Beside it stands what the status line says of it.
-# A command that speaks to another program has no status line.
+# A command that ends at once, or that speaks to another program, has no status line.
 _COMMANDS = {
     "check": "checking",
+    "explain": None,
     "fix": "looking for a repair",
     "init": "drafting a policy",
     "lint": "linting",

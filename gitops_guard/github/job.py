@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..errors import GuardError
 from ..policy.rules import DEFAULT_POLICY
+from ..report.manual import page_url
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,12 @@ def take_inputs() -> Inputs:
         allow_remote=_take_switch("allow-remote"),
         token=_take("github-token"),
     )
+
+
+def manual_url() -> str:
+    """Returns the address of the page on findings, in the version of the Action that the workflow uses."""
+    names = ("GITHUB_SERVER_URL", "GUARD_REPOSITORY", "GUARD_REF")
+    return page_url(*(os.environ.get(name, "") for name in names))
 
 
 def set_outputs(**outputs: str) -> None:

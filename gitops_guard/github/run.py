@@ -69,6 +69,7 @@ class ActionRun:
 
     def publish(self, report: Report) -> int:
         inputs = self._inputs
+        report.manual_url = job.manual_url()
         is_excused = inputs.warn_only and bool(report.errors)
         excuse = ["The job passes all the same, because warn-only is set."] if is_excused else []
         sys.stdout.write(render(report, "text") + "".join(f"{line}\n" for line in excuse))

@@ -7,6 +7,7 @@ from ..model.findings import ERROR, WARNING
 from ..values.plurals import count
 from . import markdown_text as md
 from .grouping import Group, grouped
+from .manual import explain_command
 from .markdown_effects import by_parent
 from .phrases import (
     Merged,
@@ -63,6 +64,7 @@ def page(report: Report, most_bytes: int, notices: Sequence[str] = ()) -> str:
             *map(_prose, commit_lines(report)),
             *(_stages(report) if report.stages else [_prose(trust_text(report))]),
             *_folded(details[:most], _OPEN_FINDINGS, "finding", "\n\n".join),
+            *_where_to_read_more(report),
             *([f"**Cut to fit:** {' and '.join(cut)}. The JSON report has them all."] if cut else []),
         ]
         text = "\n\n".join(blocks) + "\n"
@@ -75,6 +77,14 @@ def failure(cause: str, cure: str) -> str:
     """The page of a check that could not be made."""
     lines = [shortened(line, _LONGEST_PROSE) for line in (f"error: {cause}", cure and f"help:  {cure}") if line]
     return f"## {_MARKS[ERROR]} gitops-guard could not check\n\n{md.block(lines)}\n"
+
+
+def _where_to_read_more(report: Report) -> Iterator[str]:
+    if report.findings and report.manual_url:
+        kinds = dict.fromkeys(finding.kind for finding in report.findings)
+        yield f"Examples and cures: {', '.join(f'[{kind}]({report.manual_url}#{kind})' for kind in kinds)}."
+    elif report.findings:
+        yield f"For examples and cures, run `{explain_command(report.findings)}`."
 
 
 def _folded(items: list[_Item], open_count: int, noun: str, write: Callable[[list[_Item]], str]) -> Iterator[str]:

@@ -38,7 +38,7 @@ def _log(report: Report, findings: list[Merged], cut: int) -> dict[str, Any]:
     if cut:
         notice = f"Cut to fit code scanning: {count(cut, 'more finding')}. The JSON report has them all."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": _message(notice)}]
-    rules = [_rule(finding) for finding in first_of_rule.values()]
+    rules = [_rule(finding, report.manual_url) for finding in first_of_rule.values()]
     run = {
         "tool": {"driver": {"name": "gitops-guard", "version": version("gitops-guard"), "rules": rules}},
         "invocations": [invocation],
@@ -48,7 +48,7 @@ def _log(report: Report, findings: list[Merged], cut: int) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
-def _rule(finding: FindingView) -> dict[str, Any]:
+def _rule(finding: FindingView, manual_url: str) -> dict[str, Any]:
     summary = f"The change breaks the policy's rule {finding.rule}" if finding.rule else f"A finding: {finding.kind}"
     reason = _message(shortened(printable(finding.why or summary), _LONGEST_DESCRIPTION))
     return {
@@ -56,6 +56,7 @@ def _rule(finding: FindingView) -> dict[str, Any]:
         "shortDescription": _message(shortened(printable(summary), _LONGEST_DESCRIPTION)),
         "fullDescription": reason,
         "help": reason,
+        **({"helpUri": f"{manual_url}#{finding.kind}"} if manual_url else {}),
     }
 
 

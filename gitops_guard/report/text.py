@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .grouping import Group, grouped
+from .manual import explain_command
 from .phrases import (
     commit_lines,
     credit,
@@ -66,6 +67,8 @@ class Writer:
             lines += self._stages(report)
         elif not report.held or any(finding.kind != "invariant" for finding in report.errors):
             lines.append(printable(trust_text(report)))
+        if report.findings:
+            lines.append(f"For examples and cures, run `{explain_command(report.findings)}`.")
         return [*lines, f"{self.verdict(report.verdict)}: {headline(report)}"]
 
     def _stages(self, report: Report) -> Iterator[str]:

@@ -129,6 +129,7 @@ class Report:
     mask: Mask | None = None  # for other text that is printed beside it
     repair: RepairView | None = None
     other_commits: Sequence[OtherCommit] = ()
+    manual_url: str = ""  # the address of docs/findings.md, which only the Action knows
 
     @property
     def errors(self) -> list[FindingView]:

@@ -8,8 +8,9 @@ import sysconfig
 
 import pytest
 
+from tests.support.installs import release
 from tests.support.needs import PACKAGE_INDEX
-from tests.support.repos import PERMIT_ALL, ROOT, Repo, clean_env
+from tests.support.repos import PERMIT_ALL, clean_env
 
 
 def run(*args, **more):
@@ -20,12 +21,7 @@ def run(*args, **more):
 @pytest.mark.needs(PACKAGE_INDEX)
 @pytest.mark.parametrize("way", ["wheel", "git URL"])
 def test_an_install_checks_and_renders_a_repository_from_a_subfolder(shop, tmp_path, way):
-    source = Repo(tmp_path / "source")
-    for name in ("gitops_guard", "schemas"):
-        shutil.copytree(ROOT / name, source.path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, source.path)
-    source.commit()
+    source = release(tmp_path / "source")
     package = f"git+{source.path.as_uri()}"
     if way == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source.path)
@@ -38,11 +34,12 @@ def test_an_install_checks_and_renders_a_repository_from_a_subfolder(shop, tmp_p
     env = clean_env(PYTHONPATH=sysconfig.get_path("purelib"))
     shop.replace("apps/api.yaml", '"15"', '"60"')
 
-    def installed(command):
+    def installed(*command):
         program = tmp_path / "venv/bin/gitops-guard"
-        return subprocess.run([program, command], cwd=shop.path / "data", env=env, capture_output=True, text=True)
+        return subprocess.run([program, *command], cwd=shop.path / "data", env=env, capture_output=True, text=True)
 
     assert "kind: Deployment" in installed("render").stdout
+    assert "Cure." in installed("explain", "invariant").stdout
     done = installed("check")
     assert (done.returncode, "DB_POOL_SIZE up to 40 passes" in done.stdout) == (1, True), done.stderr
     assert list((tmp_path / "venv").glob(f"lib/*/site-packages/gitops_guard{os.sep}schemas/policy.schema.json"))

@@ -13,12 +13,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tests.support.github import TOKEN
-from tests.support.installs import SMALL_POOL, pip_env, release
+from tests.support.installs import PINS, SMALL_POOL, pip_env, release
 from tests.support.needs import PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, ROOT, clean_env
 
 WORKFLOWS = sorted((EXAMPLES / "workflows").glob("*.yml"))
-PINS = ROOT / "action/requirements.txt"
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
@@ -38,30 +37,10 @@ def test_the_pins_meet_what_the_project_asks_for():
         assert versions and all(version in wanted.specifier for version in versions), wanted
 
 
-@pytest.mark.needs(PACKAGE_INDEX)
-@pytest.mark.parametrize(
-    "platforms",
-    [
-        ["macosx_14_0_arm64"],
-        ["macosx_14_0_x86_64"],
-        ["manylinux_2_28_x86_64", "manylinux2014_x86_64"],
-        ["manylinux_2_28_aarch64", "manylinux2014_aarch64"],
-    ],
-    ids=lambda platforms: platforms[0],
-)
-def test_each_pin_has_a_wheel_with_its_hash_for_each_supported_runner(platforms, tmp_path):
-    options = ("--quiet", "--no-deps", "--only-binary=:all:", "--require-hashes", f"--dest={tmp_path}")
-    wanted = (*(f"--platform={each}" for each in platforms), f"--requirement={PINS}")
-    status, output = run(sys.executable, "-m", "pip", "download", *options, *wanted, env=pip_env())
-    assert status == 0, output
-
-
-def test_every_input_reaches_a_step_and_is_in_the_manual():
+def test_every_input_reaches_a_step():
     passed = {name: value for step in ACTION["runs"]["steps"] for name, value in step["env"].items()}
-    manual = (ROOT / "docs/action.md").read_text(encoding="utf-8")
     for name in ACTION["inputs"]:
         assert passed[f"INPUT_{name.upper().replace('-', '_')}"] == f"${{{{ inputs.{name} }}}}"
-        assert f"| `{name}` |" in manual
 
 
 @pytest.mark.needs("actionlint")

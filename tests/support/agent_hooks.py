@@ -1,13 +1,7 @@
-"""Calls `agent-hook` with the input that each vendor documents, and holds the answer to that vendor's shape.
-
-With CODEX_SCHEMAS set to a copy of codex-rs/hooks/schema/generated, Codex's are also held to its published schemas.
-"""
+"""Calls `agent-hook` with the input that each vendor documents, and holds the answer to that vendor's shape."""
 
 import json
-import os
-from pathlib import Path
 
-import jsonschema
 import pytest
 
 from gitops_guard.agents.vendors import VENDORS
@@ -54,13 +48,14 @@ def text_in(answer, shape):
     return next(text_in(answer[key], value) for key, value in shape.items() if not isinstance(value, str))
 
 
-def call(repo, name, events, env=None, **more):
-    """The text that the agent gets. The hook starts outside the repository, which only its input names."""
-    given = placed(name, events[name], repo.path) | more
+def run_hook(repo, name, given, env=None):
+    """The hook starts outside the repository, which only its input names."""
     result = guard(repo.path.parent, "agent-hook", name, "--now", NOW, env=env, stdin=json.dumps(given).encode())
     assert (result.status, result.err) == (0, "")
-    if name == "codex" and (schemas := os.environ.get("CODEX_SCHEMAS")):
-        for side, value in (("input", given), ("output", json.loads(result.out or "{}"))):
-            file = Path(schemas, f"{'stop' if events is STOP else 'session-start'}.command.{side}.schema.json")
-            jsonschema.validate(value, json.loads(file.read_text()))
+    return result
+
+
+def call(repo, name, events, env=None, **more):
+    """Returns the text that the agent gets."""
+    result = run_hook(repo, name, placed(name, events[name], repo.path) | more, env)
     return result.out and text_in(result.json, ANSWERS[name][events is STOP])

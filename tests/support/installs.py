@@ -5,10 +5,11 @@ import shutil
 
 from tests.support.repos import ROOT, Repo, clean_env
 
+PINS = ROOT / "action/requirements.txt"
 _RELEASED = ("action.yml", ".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE")
-_RELEASED_FOLDERS = ("action", "gitops_guard", "schemas")
+_RELEASED_FOLDERS = ("action", "docs", "gitops_guard", "schemas")
 _NETWORK = ("PIP_", "SSL_", "REQUESTS_", "CURL_", "XDG_", "PYENV_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-# A row for the example shop that needs the extra `cel`.
+# A rule for the example shop that needs the extra `cel`.
 SMALL_POOL = {
     "id": "small-pool",
     "why": "It must.",
