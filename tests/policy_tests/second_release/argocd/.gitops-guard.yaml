@@ -1,0 +1,36 @@
+version: 1
+owner: "@example/platform"
+people: [dana]
+approvers: [dana]
+
+repository: https://git.example.com/tickets/fleet
+environments:
+  prod: {argocd: root.yaml}
+
+permit:
+  # These speak of the Deployments, and allow whatever edit has only that effect.
+  - {id: scale, resource: Deployment/*, operation: scale, bound: {min: 1, max: 12}}
+  - {id: pools, resource: Deployment/*, operation: change, env: DB_POOL_SIZE, bound: {min: 2}}
+  # This one speaks of a cause, whose effects then need no row.
+  - id: venues
+    resource: ApplicationSet/venues
+    operation: change
+    field: spec.generators[*].list.elements[*].venue
+
+forbid:                                   # sees every level, whatever is permitted
+  - id: keep-data
+    resource: [PersistentVolumeClaim/*, Cluster/*]
+    operation: delete
+    why: These hold the tickets that were sold.
+  - id: no-host-network
+    resource: "*/*"
+    field: "**.spec.hostNetwork"
+    why: A pod on the host's network is past every NetworkPolicy.
+
+invariants:
+  - id: db-connections
+    why: Postgres refuses logins past max_connections.
+    ceiling:
+      limit: {resource: Cluster/tickets, field: spec.postgresql.parameters.max_connections}
+      headroom: 20
+      sum: {resource: Deployment/*, env: DB_POOL_SIZE, times: pods}

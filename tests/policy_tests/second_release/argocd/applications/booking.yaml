@@ -1,0 +1,20 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: booking
+  namespace: argocd
+spec:
+  project: default
+  destination:
+    server: https://kubernetes.default.svc
+    namespace: tickets
+  source:
+    repoURL: https://git.example.com/tickets/fleet
+    targetRevision: main
+    path: charts/service
+    helm:
+      valueFiles:
+        - /values/booking.yaml
+      parameters:
+        - name: pods
+          value: "3"

@@ -1,0 +1,3 @@
+replicas: 3
+memory: 2Gi
+cacheEntries: 20000

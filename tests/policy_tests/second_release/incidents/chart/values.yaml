@@ -1,0 +1,1 @@
+image: images.example.com/tickets:2.3.0

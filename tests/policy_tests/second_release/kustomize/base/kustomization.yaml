@@ -1,0 +1,6 @@
+resources:
+  - orders.yaml
+  - receipts.yaml
+configMapGenerator:
+  - name: orders-settings
+    envs: [settings.env]

@@ -1,0 +1,9 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: staging}
+spec:
+  template:
+    spec:
+      containers:
+        - name: web
+          image: images.example.com/web:1.5.0
