@@ -1,7 +1,8 @@
-"""The cache on disk: contents by their digests, and small records that say what a name stood for.
+"""Stores the cache on disk: contents by their digests, and small records that say what a name resolved to.
 
 Every entry is checked when it is read, and a damaged one counts as missing. An entry is written under another name and
-then renamed, so runs that share the cache need no lock. No failure here ends a check, since the cache only spares work.
+then renamed, so runs that share the cache need no lock. No failure here ends a check, because the cache only saves
+work.
 """
 
 import json
@@ -17,42 +18,46 @@ from pathlib import Path
 from typing import Any
 
 MOST_BYTES = 2 * 1024 * 1024 * 1024
-# The folder may be one that holds other files too, so only files with these names are ever removed.
+# The folder may hold other files too, so only files with these names are ever removed.
 _OWN_NAME = re.compile(r"(content|record)-[0-9a-f]{64}|partial-\w+")
-# A file with the number and the size of the entries when they were last listed, and a line for each addition since.
+# The tally file has the number and the total size of the entries when they were last listed, and then one line for each
+# addition since.
 _TALLY = "tally"
-_ENTRIES_FOR_EACH_ADDITION = 100  # how many a run may list, on average
+_ENTRIES_FOR_EACH_ADDITION = 100  # a run lists at most this many entries, on average
 
 
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.write_error: OSError | None = None
-        self._added = 0  # the bytes that the tally lacks
+        self._added = 0  # the bytes written that are not yet in the tally
 
     def content(self, digest: str) -> bytes | None:
         content = self._read(f"content-{digest}")
         return content if content is not None and digest_of(content) == digest else None
 
     def add_content(self, content: bytes) -> str:
-        """Returns its digest."""
+        """Stores the content, and returns its digest."""
         digest = digest_of(content)
         if self.content(digest) is None:
             self._write(f"content-{digest}", content)
         return digest
 
     def record(self, key: str) -> Any:
-        """None if there is none."""
+        """Returns the record for a key, or None if it is missing or damaged."""
         checksum, _, text = (self._read(_record_name(key)) or b"").partition(b"\n")
         return json.loads(text) if checksum == _checksum(key, text) else None
 
     def set_record(self, key: str, value: Any) -> None:
-        """Only the key's digest is stored, so a key may hold a token."""
+        """Stores a record. Only the key's digest is stored, so a key may hold a token."""
         text = json.dumps(value).encode()
         self._write(_record_name(key), _checksum(key, text) + b"\n" + text)
 
     def _size(self) -> int:
-        """From the tally, so that a large cache is not listed in every run. It may be a little too high."""
+        """Returns the cache's size in bytes, which may be a little too high.
+
+        It comes from the tally, so that a large cache is not listed in every run.
+        """
         path, added, self._added = self.folder / _TALLY, self._added, 0
         with suppress(OSError, ValueError):
             if added:
@@ -73,7 +78,7 @@ class Cache:
             (self.folder / _TALLY).unlink()
 
     def _entries(self) -> list[tuple[int, int, Path]]:
-        """The time of each one's last use, its size and its path. Another run may be removing some."""
+        """Returns each entry's time of last use, size and path. Another run may be removing entries meanwhile."""
         entries = []
         with suppress(OSError):
             for path in self.folder.iterdir():
@@ -84,7 +89,10 @@ class Cache:
 
     @cached_property
     def _is_private(self) -> bool:
-        """Whoever can write a record chooses the chart that is judged, so another user's folder is not used."""
+        """Whether the folder exists and only this user can write to it. It is created or restricted if need be.
+
+        Whoever can write a record chooses the chart that is judged, so another user's folder is not used.
+        """
         try:
             self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -125,7 +133,7 @@ class Cache:
 
 
 def trim(caches: Sequence[Cache], most_bytes: int | None = None) -> None:
-    """Once they are past the limit together, removes the entries that were used longest ago."""
+    """Removes the least recently used entries, if the caches together are over the size limit."""
     most_bytes = MOST_BYTES if most_bytes is None else most_bytes
     if not any(cache._added for cache in caches):
         return
@@ -135,7 +143,7 @@ def trim(caches: Sequence[Cache], most_bytes: int | None = None) -> None:
     kept = 0
     for _, size, path in sorted((entry for cache in caches for entry in cache._entries()), reverse=True):
         kept += size
-        # With no room to spare, every later run would list all the entries again.
+        # A tenth is kept free, or every later run would list all the entries again.
         if kept > most_bytes * 0.9:
             with suppress(OSError):
                 path.unlink()
@@ -152,5 +160,5 @@ def _record_name(key: str) -> str:
 
 
 def _checksum(key: str, text: bytes) -> bytes:
-    """It covers the key too, so that one record cannot pass for another."""
+    """Returns a record's checksum. It covers the key too, so that one record cannot be used in place of another."""
     return digest_of(key.encode() + text).encode()

@@ -1,8 +1,8 @@
-"""How many processes can run side by side."""
+"""Counts the processes that can run in parallel."""
 
 import os
 
 
 def usable_cores() -> int:
-    """Fewer than the machine has where the process is bound to some, as by `taskset` or a container's cpuset."""
+    """Returns the number of cores that this process may use, which `taskset` or a container's cpuset may reduce."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,7 +1,7 @@
-"""Every HTTP request that the guard makes. Each is one attempt, and follows no redirect.
+"""Makes every HTTP request of the guard. Each request is one attempt, and follows no redirect.
 
-Only the caller knows where a redirect may lead, and which failure is worth another attempt.
-urllib3 is imported when a request is made, since most checks make none.
+Only the caller knows where a redirect may lead, and which failure is worth another attempt. urllib3 is imported when a
+request is made, since most checks make none.
 """
 
 import errno
@@ -19,7 +19,7 @@ _MOST_BYTES_A_PART = 1 << 20
 
 
 class Tls(NamedTuple):
-    """What a connection needs besides the system's authorities."""
+    """The TLS settings of a connection, in addition to the system's certificate authorities."""
 
     ca_file: str = ""
     cert_file: str = ""
@@ -28,7 +28,7 @@ class Tls(NamedTuple):
 
 
 class NoAnswer(Exception):
-    """A request got no whole answer. The reason is the innermost error, such as a refused connection."""
+    """A request got no complete answer. `reason` is the innermost error, such as a refused connection."""
 
     def __init__(self, reason: BaseException) -> None:
         from http.client import IncompleteRead
@@ -42,7 +42,7 @@ class NoAnswer(Exception):
 
     @property
     def is_dropped(self) -> bool:
-        """The connection was refused or cut, as happens while a server restarts."""
+        """Whether the connection was refused or cut, as happens while a server restarts."""
         from http.client import IncompleteRead
         from ssl import SSLEOFError
 
@@ -51,7 +51,7 @@ class NoAnswer(Exception):
 
     @property
     def is_host_down(self) -> bool:
-        """The host cannot be found or reached, so another request to it would fare no better."""
+        """Whether the host cannot be found or reached, so that another request to it would fail too."""
         from socket import gaierror
 
         no_route = isinstance(self.reason, OSError) and self.reason.errno in (errno.ENETUNREACH, errno.EHOSTUNREACH)
@@ -65,7 +65,7 @@ class Reply:
         self._response = response
         self.status = response.status
         self.reason = response.reason or ""
-        self.headers: Mapping[str, str] = response.headers  # in any letter case
+        self.headers: Mapping[str, str] = response.headers  # look-ups ignore letter case
 
     @property
     def is_success(self) -> bool:
@@ -73,17 +73,17 @@ class Reply:
 
     @property
     def redirect(self) -> str | None:
-        """Where the server sends us, as it writes that."""
+        """The target of a redirect as the server wrote it, or None if this is not a redirect."""
         return self.headers.get("Location") if self.status in _REDIRECTS else None
 
     @property
     def announced_bytes(self) -> int:
-        """0 if the server does not say."""
+        """The length of the body according to the server, or 0 if the server does not say."""
         return self._response.length_remaining or 0
 
     @property
     def retry_after(self) -> float:
-        """How many seconds the server asks us to wait."""
+        """The number of seconds that the server asks the client to wait."""
         from urllib3 import Retry
         from urllib3.exceptions import InvalidHeader
 
@@ -93,13 +93,13 @@ class Reply:
             return 0
 
     def parts(self) -> Iterator[bytes]:
-        """The body, as it arrives. Raises NoAnswer."""
+        """Yields the body in parts, as it arrives. Raises NoAnswer."""
         with _as_no_answer():
             while part := self._response.read1(_MOST_BYTES_A_PART):
                 yield part
 
     def read(self) -> bytes:
-        """The whole body. Raises NoAnswer."""
+        """Returns the whole body. Raises NoAnswer."""
         return b"".join(self.parts())
 
 
@@ -112,7 +112,7 @@ def request(
     body: bytes | None = None,
     tls: Tls | None = None,
 ) -> Iterator[Reply]:
-    """Raises NoAnswer. A name and password in the URL are not sent."""
+    """Sends a request, and yields the reply. A name and password in the URL are not sent. Raises NoAnswer."""
     with _as_no_answer():
         address = _address(url)
         connections = _connections_to(address, _options_for(tls) if tls and any(tls) else {})
@@ -127,7 +127,7 @@ def request(
                 retries=False,
                 redirect=False,
                 preload_content=False,
-                # Some servers call a chart's archive gzip-encoded, and Helm needs it as it is.
+                # Some servers label a chart's archive as gzip-encoded, but Helm needs it still compressed.
                 decode_content=False,
             )
         with response:
@@ -164,7 +164,9 @@ def _options_for(tls: Tls) -> dict[str, Any]:
 
 
 def _connections_to(address: SplitResult, options: dict[str, Any]) -> "PoolManager":
-    """urllib3 trusts the system's authorities, or those of SSL_CERT_FILE, but does not look for a proxy by itself."""
+    """Returns a connection pool that uses the proxy from the environment, which urllib3 does not look for by itself.
+    urllib3 does trust the system's certificate authorities, or those of SSL_CERT_FILE.
+    """
     from urllib.request import getproxies, proxy_bypass
 
     from urllib3 import PoolManager, ProxyManager, make_headers

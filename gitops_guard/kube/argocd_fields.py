@@ -1,7 +1,7 @@
-"""Every field in the `spec` of Argo CD's Applications and ApplicationSets, up to Argo CD 3.6.
+"""Classifies every field in the `spec` of Argo CD's Applications and ApplicationSets, up to Argo CD 3.6.
 
-Inert are the fields that say when the controller syncs, in which order and how often it tries, and those that only
-its pages show. The guard takes it that every change is synced and pruned in the end, be it by hand.
+A field is inert if it only says when the controller syncs, in which order or how often it retries, or if only the web
+UI shows it. The guard assumes that every change is synced and pruned in the end, if need be by hand.
 """
 
 from .spec_fields import TARGET, Fields, NotModelled, blind_spot, inert, modelled
@@ -9,7 +9,7 @@ from .spec_fields import TARGET, Fields, NotModelled, blind_spot, inert, modelle
 _HELM: Fields = {
     **modelled("releaseName namespace values valuesObject valueFiles ignoreMissingValueFiles"),
     **modelled("kubeVersion apiVersions skipCrds skipSchemaValidation skipTests"),
-    **inert("passCredentials version"),  # Argo CD has only one Helm
+    **inert("passCredentials version"),  # Argo CD has only one version of Helm
     "parameters": modelled("name value forceString"),
     "fileParameters": modelled("name path"),
 }
@@ -35,7 +35,7 @@ _APPLICATION: Fields = {
     "destination": modelled("name server namespace"),
     "source": _SOURCE,
     "sources": _SOURCE,
-    # The other two name the branches through which the output of `drySource` reaches the cluster.
+    # `syncSource` and `hydrateTo` only name the branches through which the output of `drySource` reaches the cluster.
     "sourceHydrator": {
         "drySource": _SOURCE,
         "syncSource": inert("repoURL targetBranch path"),
@@ -55,7 +55,7 @@ _APPLICATION: Fields = {
 }
 
 _TEMPLATE: Fields = {
-    # An Application stands in its ApplicationSet's namespace, whatever the template says.
+    # An Application is created in its ApplicationSet's namespace, whatever the template says.
     "metadata": modelled("name labels annotations finalizers") | inert("namespace"),
     "spec": _APPLICATION,
 }
@@ -77,7 +77,7 @@ _GENERATOR["matrix"] = {"generators": _GENERATOR, "template": _TEMPLATE}
 _GENERATOR["merge"] = {"generators": _GENERATOR, "template": _TEMPLATE, **modelled("mergeKeys")}
 _APPLICATION_SET: Fields = {
     **modelled("goTemplate goTemplateOptions templatePatch"),
-    **inert("applyNestedSelectors"),  # since Argo CD 3.0 they always apply
+    **inert("applyNestedSelectors"),  # since Argo CD 3.0, nested selectors always apply
     "generators": _GENERATOR,
     "template": _TEMPLATE,
     "syncPolicy": modelled("applicationsSync preserveResourcesOnDeletion"),

@@ -1,4 +1,4 @@
-"""The fields of a parent that decide whose manifests it deploys, and with whose rights."""
+"""Finds the fields of a parent that decide whose manifests it deploys, and with whose rights."""
 
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class Role(StrEnum):
 
 
 class Authority(NamedTuple):
-    """One such field of one parent."""
+    """A field of a parent that names its project, its service account or its repository."""
 
     role: Role
     doc: Doc
@@ -57,7 +57,7 @@ def _of_argocd(doc: Doc) -> list[Authority]:
 
 
 def _of_flux(doc: Doc) -> list[Authority]:
-    # With no service account a parent has the controller's own rights, so to leave it out is a choice too.
+    # With no service account a parent has the controller's own rights, so an unset field counts too.
     found = [Authority(Role.SERVICE_ACCOUNT, doc, _SERVICE_ACCOUNT, _text_at(doc, _SERVICE_ACCOUNT))]
     for path in _SOURCE_REFERENCES:
         if map_at(doc.body, *map(str, path)):
@@ -66,7 +66,10 @@ def _of_flux(doc: Doc) -> list[Authority]:
 
 
 def address_of(repository: Authority, state: State) -> str:
-    """Flux names a repository through a source object. Two such objects may have one address."""
+    """Returns the address of a parent's repository.
+
+    Flux names a repository through a source object, and two such objects may have the same address.
+    """
     if not is_kind(repository.doc, *FLUX_PARENTS):
         return repository.name
     kind, namespace, name = _source_named_at(repository.doc, repository.path[:-1])

@@ -1,4 +1,4 @@
-"""When a controller deletes what it has deployed, and what keeps it from doing so."""
+"""Decides when a controller deletes a resource that it has deployed, and which settings prevent that."""
 
 from typing import NamedTuple
 
@@ -30,20 +30,20 @@ _PRESERVE = ("spec", "syncPolicy", "preserveResourcesOnDeletion")
 
 
 class Departure(NamedTuple):
-    """A resource leaves the parent that deploys it on the base."""
+    """A resource that leaves the parent which deploys it on the base."""
 
     resource: Doc
     parent: Doc | None  # None for the folder that Flux syncs first, whose Kustomization is not in git
     parent_after: Doc | None = None
     is_parent_deleted: bool = False
-    rewritten: Doc | None = None  # as its new owner may have written it by then
+    rewritten: Doc | None = None  # the resource as its new owner may have written it by then
 
     @property
     def _kind(self) -> str:
         return self.parent.kind if self.parent else "Kustomization"
 
     def kept_by(self) -> Place | None:
-        """The setting of the base that keeps the old parent from deleting the resource."""
+        """Returns the setting on the base that keeps the old parent from deleting the resource, if there is one."""
         return self._own_mark() or self._setting_of_parent()
 
     def how_to_keep(self) -> str:
@@ -85,19 +85,22 @@ class Departure(NamedTuple):
         if not parent:
             return None
         if parent.kind == "ApplicationSet":
-            # It deletes the Application all the same. Without a finalizer, that takes nothing along.
+            # The Application is deleted anyway. Without a finalizer, its resources stay.
             is_kept = value_at(parent.body, _PRESERVE) is True and not cascades(self.resource)
             return Place(parent, _PRESERVE) if is_kept else None
         if self.is_parent_deleted:
             return None if cascades(parent) else Place(parent, _setting_against_cascade(parent))
-        # Either side's setting may be in force when the controller sees the new files.
+        # The setting of either the base or the proposal may be in force when the controller sees the new files.
         sides = [side for side in (parent, self.parent_after) if side]
         never_prunes = all(value_at(side.body, ("spec", "prune")) is not True for side in sides)
         return Place(parent, ("spec", "prune")) if parent.kind == "Kustomization" and never_prunes else None
 
 
 def _setting_against_cascade(parent: Doc) -> Path:
-    """Empty for an Application: what keeps its resources is a finalizer that it lacks."""
+    """Returns the field that keeps a deleted parent's resources.
+
+    For an Application the path is empty, because the cause is a missing finalizer.
+    """
     if parent.kind == "Application":
         return ()
     is_orphaning = value_at(parent.body, _DELETION_POLICY) == "Orphan"
@@ -105,26 +108,32 @@ def _setting_against_cascade(parent: Doc) -> Path:
 
 
 def _is_replaced_at_install(doc: Doc) -> bool:
-    """Helm deletes the earlier object of a hook before it runs that hook, even one that is marked to be kept."""
+    """Returns whether a resource is an install hook whose earlier object Helm deletes before it runs the hook.
+
+    Helm does so even if the object is marked to be kept.
+    """
     policy = annotation_items(doc, "helm.sh/hook-delete-policy")
     runs = annotation_items(doc, HELM_HOOK) & {"pre-install", "post-install"}
     return bool(runs) and (not policy or "before-hook-creation" in policy)
 
 
 def is_never_pruned(doc: Doc) -> bool:
-    """No controller keeps a record of these, and a generated name is that of no object."""
+    """Returns whether no controller would prune the resource.
+
+    No controller tracks a chart's CRDs or an untracked resource, and a `generateName` is not the name of any object.
+    """
     return doc.is_chart_crd or doc.is_untracked or doc.has_generated_name
 
 
 def content_of(doc: Doc) -> tuple[str, str] | None:
-    """Equal for two parents that deploy the same folder or chart."""
+    """Returns a key that is equal for two parents that deploy the same folder or chart."""
     if not is_kind(doc, *_CONTENT):
         return None
     return doc.kind, fingerprint([value_at(doc.body, ("spec", *path)) for path in _CONTENT[doc.kind]])
 
 
 def cascades(doc: Doc) -> bool:
-    """Whether deleting this parent deletes its resources."""
+    """Returns whether deleting this parent deletes its resources."""
     spec = map_at(doc.body, "spec")
     if suspension_of(doc) and doc.kind != "Application":
         return False
@@ -138,7 +147,7 @@ def cascades(doc: Doc) -> bool:
 
 
 def release_of(doc: Doc) -> tuple[object, ...]:
-    """A HelmRelease's name, namespace and storage namespace, with the defaults filled in."""
+    """Returns a HelmRelease's release name, target namespace and storage namespace, with the defaults filled in."""
     name, target, storage = (map_at(doc.body, "spec").get(key) for _, key in RELEASE_IDENTITY)
     return name or (f"{target}-{doc.name}" if target else doc.name), target or doc.namespace, storage or doc.namespace
 

@@ -1,4 +1,4 @@
-"""Where Flux, Argo CD and kustomize write a chart's values, and which of two such places wins."""
+"""Finds where Flux, Argo CD and kustomize write a chart's values, and which of two such places wins."""
 
 from enum import IntEnum
 from itertools import takewhile
@@ -12,7 +12,7 @@ Keys = tuple[str, ...]
 
 
 class Layer(IntEnum):
-    """A later layer wins over an earlier one."""
+    """The kind of place in which a value is written. A later layer wins over an earlier one."""
 
     FILE = 0
     INLINE = 1
@@ -20,7 +20,7 @@ class Layer(IntEnum):
 
 
 class ChartValue(NamedTuple):
-    keys: Keys  # as the chart knows them, up to the first list, since Helm replaces a list whole
+    keys: Keys  # the chart's keys up to the first list, because Helm replaces a list as a whole
     layer: Layer
 
 
@@ -29,7 +29,7 @@ def value_in_file(path: Path) -> ChartValue:
 
 
 def chart_value_at(doc: Doc, path: Path) -> ChartValue | None:
-    """The chart's value that a field of a parent, a ConfigMap or a kustomization sets, if it sets one."""
+    """Returns the chart value that a field of a parent, a ConfigMap or a kustomization sets, if it sets one."""
     if is_kind(doc, "ConfigMap"):
         return value_in_file(path[2:]) if path[2:] else None
     if is_kind(doc, "HelmRelease"):

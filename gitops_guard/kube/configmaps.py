@@ -1,4 +1,4 @@
-"""Which workloads read a ConfigMap, and whether they see a new value without a restart."""
+"""Finds the workloads that read a ConfigMap, and whether they see a new value without a restart."""
 
 import re
 from collections import defaultdict
@@ -17,7 +17,7 @@ _MOST_NAMES_SEARCHED = 16
 class Use(NamedTuple):
     workload: Doc
     way: str  # env, envFrom, subPath or volume
-    key: str | None  # None if it reads every key
+    key: str | None  # None if the workload reads every key
 
     @property
     def needs_restart(self) -> bool:
@@ -25,7 +25,7 @@ class Use(NamedTuple):
 
 
 def has_unknown_data(doc: Doc) -> bool:
-    """Whether a controller fills this ConfigMap or Secret from an object that git does not hold."""
+    """Returns whether a controller fills this ConfigMap or Secret from an object that git does not hold."""
     return as_unknown(doc.body.get("data")) is not None
 
 
@@ -34,10 +34,10 @@ def uses_of(state: State, config: Doc) -> list[Use]:
 
 
 def uses_by_config(state: State, configs: list[Doc]) -> dict[Doc, list[Use]]:
-    """One search covers all the ConfigMaps."""
+    """Returns the uses of each ConfigMap. One search of the workloads covers all of them."""
     names = dict.fromkeys(config.name for config in configs)
     words = map(word_in, names) if len(names) <= _MOST_NAMES_SEARCHED else [Word("configMap")]
-    # By the ConfigMap's name and the workload's namespace, where None stands for all of them.
+    # The key is the ConfigMap's name and the workload's namespace. None means all namespaces.
     uses: dict[tuple[str, str | None], list[Use]] = defaultdict(list)
     for workload in state.candidates(None, either(words)) if configs else ():
         for name, use in _uses(workload) if workload.kind in LONG_RUNNING else ():
@@ -49,7 +49,7 @@ def uses_by_config(state: State, configs: list[Doc]) -> dict[Doc, list[Use]]:
 
 
 def _uses(workload: Doc) -> Iterator[tuple[str, Use]]:
-    """Each with the name of the ConfigMap that it reads."""
+    """Yields each use of a ConfigMap by this workload, with the ConfigMap's name."""
     volumes = _config_volumes(workload)
     for _, container in containers(workload):
         for entry in list_at(container, "envFrom"):
@@ -67,7 +67,7 @@ def _uses(workload: Doc) -> Iterator[tuple[str, Use]]:
 
 
 def mounted_keys(workload: Doc) -> Iterator[tuple[str, str | None]]:
-    """The name of each ConfigMap that a container mounts, with a key that it sees as a file. None is every key."""
+    """Yields the name of each mounted ConfigMap, with a key that a container sees as a file. None means all keys."""
     volumes = _config_volumes(workload)
     for _, container in containers(workload):
         for mount in map(map_at, list_at(container, "volumeMounts")):
@@ -81,7 +81,7 @@ def mounted_keys(workload: Doc) -> Iterator[tuple[str, str | None]]:
 
 
 def _config_volumes(workload: Doc) -> dict[str, list[tuple[str, dict[str, str]]]]:
-    """For each volume, its ConfigMaps' names, and their keys by the file that each becomes."""
+    """Returns, for each volume, the names of its ConfigMaps, each with a map from file name to key."""
     volumes = defaultdict(list)
     for volume in list_at(workload.body, *template_path(workload), "spec", "volumes"):
         for source in (volume, *list_at(volume, "projected", "sources")):
@@ -93,7 +93,7 @@ def _config_volumes(workload: Doc) -> dict[str, list[tuple[str, dict[str, str]]]
 
 
 def is_reloaded(workload: Doc, config: Doc) -> bool:
-    """Whether Stakater's Reloader restarts the workload when this ConfigMap changes."""
+    """Returns whether Stakater's Reloader restarts the workload when this ConfigMap changes."""
     own = map_at(config.body, "metadata", "annotations")
     notes = map_at(workload.body, *template_path(workload), "metadata", "annotations")
     notes = notes | map_at(workload.body, "metadata", "annotations")

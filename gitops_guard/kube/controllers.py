@@ -1,4 +1,4 @@
-"""The objects of Flux and Argo CD, and what their fields do to a build."""
+"""Describes the objects of Flux and Argo CD, and what their fields do to a build."""
 
 from ..model.documents import Doc
 from ..values.data import Path, text_of, value_at
@@ -22,7 +22,7 @@ GROUPS = {
     "Secret": "",
 }
 FLUX_PARENTS = ("Kustomization", "HelmRelease", "ResourceSet")
-SKIP_MARKER = "+argocd:skip-file-rendering"  # anywhere in a file, even in a comment
+SKIP_MARKER = "+argocd:skip-file-rendering"  # Argo CD skips a file that has this, even in a comment
 ARGOCD_PARENTS = ("Application", "ApplicationSet")
 _CAN_BE_SUSPENDED = ("Kustomization", "HelmRelease", "GitRepository", "OCIRepository", "HelmChart")
 _SUSPEND: Path = ("spec", "suspend")
@@ -37,7 +37,8 @@ def _in_each_source(fields: str) -> str:
     )
 
 
-# Fields under `spec`, with the steps into lists left out.
+# These tables list fields under `spec`, without list indexes. `_FEEDS` is for `only_feeds_a_build`, and `_CONTROLS` for
+# `is_control_field`.
 _FEEDS = {
     "Kustomization": "patches images postBuild.substitute",
     "HelmRelease": "values postRenderers",
@@ -64,19 +65,19 @@ _CONTROLS = {
 
 
 def is_kind(doc: Doc, *kinds: str) -> bool:
-    """Other APIs have kinds of the same names."""
+    """Returns whether a document has one of these kinds. The API group counts too, since other APIs reuse the names."""
     return doc.kind in kinds and doc.identity is not None and doc.identity.group == GROUPS[doc.kind]
 
 
 def source_address(source: Doc) -> str:
-    """A Bucket has no `url`, and goes by its endpoint, its name and its prefix."""
+    """Returns the address of a Flux source. A Bucket has no `url`, so its endpoint, name and prefix are joined."""
     keys = ("endpoint", "bucketName", "prefix") if source.kind == "Bucket" else ("url",)
     parts = (value_at(source.body, ("spec", key)) for key in keys)
     return "/".join(part.strip("/") for part in parts if part and isinstance(part, str))
 
 
 def suspension_of(doc: Doc) -> Path | None:
-    """The field that stops the controller of a parent or a source from acting on it, if that is set."""
+    """Returns the field that suspends a parent or a source, or None if it is not suspended."""
     if is_kind(doc, *_CAN_BE_SUSPENDED) and value_at(doc.body, _SUSPEND) is True:
         return _SUSPEND
     if is_kind(doc, *OF_OPERATOR) and text_of(value_at(doc.body, _RECONCILE)).lower() == "disabled":
@@ -86,20 +87,27 @@ def suspension_of(doc: Doc) -> Path | None:
 
 
 def only_feeds_a_build(doc: Doc, path: Path) -> bool:
-    """Values, parameters, patches, images, variables, a generator's elements or files, and a ResourceSet's inputs."""
+    """Returns whether a field is only an input to a build.
+
+    Such fields are values, parameters, patches, images, variables, a generator's elements or files, and a ResourceSet's
+    inputs.
+    """
     keys = _keys(path)
     if is_kind(doc, "ConfigMap", "Secret"):
         return keys[:1] in (("data",), ("stringData",), ("binaryData",))
     if is_kind(doc, "ApplicationSet") and (inner := _in_generator(keys)):
         return inner[1] in ("elements", "elementsYaml", "values", "files", "directories")
     if is_kind(doc, "ResourceSet") and (in_entry := plain_field_of_entry(doc, path)):
-        # An action is code, which may do something else for inputs that come later.
+        # A field with a template action is left out. An action is code, which may act differently on later inputs.
         return not is_control_field(*in_entry)
     return _lies_in(_FEEDS, doc, keys)
 
 
 def is_control_field(doc: Doc, path: Path) -> bool:
-    """An address, a path, `prune`, `suspend`, a project or a service account."""
+    """Returns whether a field controls what a parent deploys, where, or with which rights.
+
+    Examples are an address, a path, `prune`, `suspend`, a project and a service account.
+    """
     keys = _keys(path)
     if is_kind(doc, "ApplicationSet") and (inner := _in_generator(keys)):
         return inner[1] == "repoURL"
@@ -111,7 +119,10 @@ def _keys(path: Path) -> tuple[str, ...]:
 
 
 def _in_generator(keys: tuple[str, ...]) -> tuple[str, ...]:
-    """From the kind of the innermost generator on, unless the field is in its template."""
+    """Returns a field's keys from the kind of its innermost generator on.
+
+    Returns () if the field is not in a generator, or is in the generator's template.
+    """
     keys = keys[2:] if keys[:2] == ("spec", "generators") else ()
     while keys[:2] in (("matrix", "generators"), ("merge", "generators")):
         keys = keys[2:]
@@ -129,7 +140,7 @@ def _lies_in(table: dict[str, str], doc: Doc, keys: tuple[str, ...]) -> bool:
 
 
 def target_namespace(parent: Doc) -> str:
-    """The namespace that a parent deploys to. Empty if it names none."""
+    """Returns the namespace that a parent deploys to, or "" if it names none."""
     paths = (("spec", "targetNamespace"), ("spec", "destination", "namespace"))
     written = (value_at(parent.body, path) for path in paths)
     default = parent.namespace if parent.kind == "HelmRelease" else ""

@@ -1,4 +1,4 @@
-"""The value that a container gets for a variable, worked out as the kubelet does."""
+"""Works out the value that a container gets for an environment variable, as the kubelet does."""
 
 import re
 from collections.abc import Callable
@@ -32,7 +32,7 @@ _MOST_EXPANDED = 1 << 16
 
 
 class EnvValue(NamedTuple):
-    value: Any  # an Unknown, if the repository does not tell it
+    value: Any  # an Unknown, if the repository does not show the value
     place: Place  # where the value is written
     through: tuple[Place, ...] = ()  # the entries that lead there
 
@@ -41,13 +41,16 @@ class EnvValue(NamedTuple):
 class ContainerEnv:
     files: Globs | None = None  # where to look first for a source that is written in several places
     settings: dict[str, EnvValue] = field(default_factory=dict)
-    passed_over: list[tuple[Place, str]] = field(default_factory=list)  # envFrom sources that are not here
+    passed_over: list[tuple[Place, str]] = field(default_factory=list)  # envFrom sources that are not in git
     sources: list[Doc] = field(default_factory=list)
 
 
 @lru_cache(maxsize=256)
 def any_of(variables: tuple[Variable, ...]) -> Callable[[str], object]:
-    """The same function for the same variables, so that what it wants of a source is worked out once."""
+    """Returns a function that matches the name of any of the variables.
+
+    Equal variables get the same function object, because it is part of a cache key in `_import_source`.
+    """
     return lambda name: any(each.matches(name) for each in variables)
 
 
@@ -65,7 +68,7 @@ def resolve_env(
 ) -> ContainerEnv:
     env = _resolve(ContainerEnv(files), state, Place(doc, path), container, wanted)
     if any(isinstance(setting.value, str) and "$(" in setting.value for setting in env.settings.values()):
-        # The value names other variables, so all of them matter.
+        # A value refers to other variables, so all variables must be resolved.
         env = _resolve(ContainerEnv(files), state, Place(doc, path), container, _any_name)
         env.settings = {name: setting for name, setting in env.settings.items() if wanted(name)}
     return env
@@ -88,7 +91,7 @@ def _resolve(
 
 
 def expansions(entries: list[Any]) -> dict[Step, list[Step | None]]:
-    """For each entry of an `env` list, the earlier entries that its `$(NAME)`s expand to."""
+    """Returns, for each entry of an `env` list, the earlier entries that its `$(NAME)` references expand to."""
     latest: dict[str, Step] = {}
     used = {}
     for step, entry in children(entries):
@@ -106,7 +109,7 @@ def _sources(env: ContainerEnv, state: State, doc: Doc, kind: str, name: str) ->
 
 
 def _sections(source: Doc) -> tuple[str, ...]:
-    """The one that wins comes first."""
+    """Returns the sections that hold a source's data. The section that wins comes first."""
     return ("stringData", "data") if source.kind == "Secret" else ("data",)
 
 
@@ -142,7 +145,7 @@ def _import_source(env: ContainerEnv, state: State, place: Place, entry: Any, wa
         if not sources:
             env.passed_over.append((place, f"{kind}/{name}"))
         prefix = text_of(entry.get("prefix") or "")
-        # Thousands of containers may read one ConfigMap of thousands of keys.
+        # The answer is cached, because thousands of containers may read one ConfigMap with thousands of keys.
         if (question := (*sources, prefix, wanted)) not in state.cache:
             holders = {prefix + each: (source, path) for source in sources for each, path in _keys(source).items()}
             state.cache[question] = [(each, *holder) for each, holder in holders.items() if wanted(each)]
@@ -191,7 +194,10 @@ def _expanded(env: ContainerEnv, value: Any, place: Place) -> EnvValue:
 
 
 def _expansion(name: str, setting: EnvValue | None) -> str:
-    """What `$(NAME)` turns into. An unknown one stays as written, so that the rest of a URL can still be read."""
+    """Returns the text that `$(NAME)` expands to.
+
+    An unknown value stays as it is written, so that the rest of a URL can still be read.
+    """
     written = f"$({name})"
     gaps = [Gap(0, len(written))]
     if not setting:
@@ -199,6 +205,6 @@ def _expansion(name: str, setting: EnvValue | None) -> str:
     unknown = as_unknown(setting.value)
     if unknown is None or not unknown.is_opaque:
         return text_or_unknown(setting.value)
-    # The input is a digest, since the text may be a secret.
+    # The Unknown records only a digest of the value, because the value may be a secret.
     digest = str(hash((str(unknown), unknown.inputs)))
     return Unknown(written, f"holds {written}, which {unknown.cause}", gaps=gaps, inputs=[digest])

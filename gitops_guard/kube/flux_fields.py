@@ -1,7 +1,7 @@
-"""Every field in the `spec` of Flux's parents and sources, from its beta APIs up to Flux 2.9.
+"""Classifies every field in the `spec` of Flux's parents and sources, from its beta APIs up to Flux 2.9.
 
-Inert are the fields that say when the controller acts, how long it waits, how it signs in, what it checks first, and
-what it does after a failure. With those, the controller deploys the same resources or fails to deploy any.
+A field is inert if it only says when the controller acts, how long it waits, how it signs in, what it checks first, or
+what it does after a failure. Whatever its value, the controller deploys the same resources or fails to deploy any.
 """
 
 from .spec_fields import TARGET, Fields, NotModelled, blind_spot, inert, modelled
@@ -53,7 +53,7 @@ _CHART: Fields = {
     "sourceRef": _REFERENCE,
     "verify": _VERIFY,
 }
-# Helm's `force` writes over a resource in place. It does not delete the resource, as a Kustomization's does.
+# Helm's `force` overwrites a resource in place. Unlike a Kustomization's `force`, it does not delete the resource.
 _HELM_ACTION = inert("timeout disableWait disableWaitForJobs serverSideApply force cleanupOnFail")
 _INSTALL_OR_UPGRADE: Fields = {
     **_HELM_ACTION,
@@ -118,7 +118,7 @@ _ARTIFACT_GENERATOR: Fields = {
         **inert("revision originRevision"),
         "copy": modelled("from to exclude strategy"),
     },
-    "commonMetadata": inert("labels annotations"),  # of the ExternalArtifacts, and not of the resources in them
+    "commonMetadata": inert("labels annotations"),  # applies to the ExternalArtifacts, not to their content
 }
 
 FLUX_SPECS: dict[str, Fields] = {
@@ -126,7 +126,7 @@ FLUX_SPECS: dict[str, Fields] = {
     "HelmRelease": _HELM_RELEASE,
     "GitRepository": _GIT_REPOSITORY,
     "OCIRepository": _OCI_REPOSITORY,
-    # `type` says only what the scheme of `url` says.
+    # `type` only repeats what the scheme of `url` says.
     "HelmRepository": _SOURCE | modelled("url insecure") | inert("type passCredentials"),
     "HelmChart": {**_CHART, **modelled("suspend"), "accessFrom": _ACCESS_FROM},
     "Bucket": _BUCKET,
@@ -156,7 +156,7 @@ _INPUT_PROVIDER: Fields = {
     "certSecretRef": _SECRET,
     "schedule": inert("cron timeZone window"),
 }
-# Flux's own controllers are no part of a render. So what only sets them up alters nothing that is judged.
+# Flux's own controllers are not part of a render, so the fields that only configure them are inert.
 _INSTANCE: Fields = {
     **inert("components wait migrateResources"),
     "distribution": modelled("version") | inert("registry variant imagePullSecret artifact artifactPullSecret"),

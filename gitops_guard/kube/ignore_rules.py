@@ -1,4 +1,4 @@
-"""The fields that a parent tells its controller to leave as they are in the cluster."""
+"""Finds the fields that a parent tells its controller to leave as they are in the cluster."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,8 @@ from ..values.data import ABSENT, Path, list_at, map_at, slot_of, text_of, value
 from ..values.expressions import Expression
 from .marks import sync_options
 
-# The steps to a field. None stands for any item of a list, and a pair for the items that have a value at a key.
+# A pattern has the steps to a field. None matches any item of a list, and a pair (key, value) matches the items with
+# that value at that key.
 _Pattern = list[str | tuple[str, str] | None]
 _JQ_STEP = re.compile(
     r"""[\s|?]*(?:\.(?P<key>\w+)|\.?\[?"(?P<quoted>[^"]*)"\]?|\.?\[(?P<index>\d*)\]"""
@@ -21,7 +22,7 @@ _REQUIREMENT = re.compile(r"\s*(!?)\s*([^\s,!=()]+)\s*(?:(==?|!=)\s*([^\s,]*)|\s
 
 
 def ignoring_rule(doc: Doc, path: Path, parent: Doc) -> Place | None:
-    """The entry of the parent that keeps an edit to this field from being applied."""
+    """Returns the entry of the parent that keeps an edit to this field from being applied, if there is one."""
     for key, rule, patterns in _rules_for(doc, parent):
         if any(_covers(pattern, doc.body, path) for pattern in patterns):
             return Place(parent, ("spec", key, *rule))
@@ -61,7 +62,10 @@ def _is_flux_target(doc: Doc, target: dict[str, Any]) -> bool:
 
 
 def _matches_whole(expression: str, text: str) -> bool:
-    """A change can write the expression, so it gets the engine that takes linear time, as in Go."""
+    """Returns whether a regular expression matches the whole text.
+
+    The author of a change can write the expression, so it runs in an engine that takes linear time, as in Go.
+    """
     try:
         return Expression(expression).matches_whole(text)
     except InvalidValue:
@@ -86,7 +90,10 @@ def _pointer(text: Any) -> _Pattern:
 
 
 def _jq_path(expression: Any) -> _Pattern:
-    """As far as it is a plain path. The rest can only narrow it, so the pattern covers at least what jq finds."""
+    """Converts the leading plain path of a jq expression to a pattern.
+
+    The rest of the expression can only narrow it, so the pattern covers at least the fields that jq finds.
+    """
     pattern: _Pattern = []
     text, position = text_of(expression), 0
     while step := _JQ_STEP.match(text, position):

@@ -1,4 +1,4 @@
-"""The fields that the API server will not let change."""
+"""Lists the fields that the API server does not allow to change."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ..values.data import ABSENT, Path, value_at
 from .scopes import is_built_in
 
 _SELECTOR = "spec.selector"
-# Nothing below these may come, go or change.
+# No field below these may be added, removed or changed.
 IMMUTABLE = {
     **dict.fromkeys(("Deployment", "DaemonSet", "ReplicaSet"), (_SELECTOR,)),
     "StatefulSet": (_SELECTOR, "spec.volumeClaimTemplates", "spec.serviceName"),
@@ -24,7 +24,7 @@ IMMUTABLE = {
     "StorageClass": ("provisioner", "parameters"),
     **dict.fromkeys(("RoleBinding", "ClusterRoleBinding"), ("roleRef",)),
 }
-# The server fills these in, so to write one down or to leave it out may be no change.
+# The API server fills these in, so adding or removing one in a manifest may change nothing.
 IMMUTABLE_ONCE_SET = {
     "StatefulSet": ("spec.podManagementPolicy",),
     "PersistentVolumeClaim": ("spec.storageClassName", "spec.volumeMode", "spec.volumeName"),
@@ -38,7 +38,10 @@ _FILLED_IN = {"apiVersion", "apiGroup", "kind", "volumeMode", "creationTimestamp
 
 
 def immutable_field(before: Doc, path: Path, old: Any, new: Any, is_certain: bool = True) -> str | None:
-    """The immutable field that an edit alters. Without `is_certain`, also one that it may alter."""
+    """Returns the immutable field that an edit alters, or None.
+
+    If `is_certain` is false, a field that the edit may alter counts too.
+    """
     if not before.identity or not is_built_in(before.identity.group):
         return None
     kind, is_replaced = before.kind, ABSENT not in (old, new)

@@ -1,7 +1,7 @@
-"""The labels and annotations by which a resource tells its controller how to apply it.
+"""Reads marks, which are the labels and annotations by which a resource tells its controller how to apply it.
 
-Each controller reads only its own marks. `parent` is the object that deploys the resource. It is None where the guard
-does not know who deploys it, and then the marks of every controller count.
+Each controller reads only its own marks. `parent` is the object that deploys the resource. If the guard does not know
+who deploys the resource, `parent` is None, and the marks of every controller count.
 """
 
 from ..model.documents import Doc
@@ -29,18 +29,21 @@ def annotation_path(key: str) -> Path:
 
 
 def annotation_items(doc: Doc, key: str) -> set[str]:
-    """The items of an annotation that holds a list with commas, in lower case."""
+    """Returns the items of a comma-separated annotation, in lower case."""
     text = map_at(doc.body, "metadata", "annotations").get(key)
     return {item.strip() for item in text.lower().split(",")} - {""} if isinstance(text, str) else set()
 
 
 def flux_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
-    """Where the resource has one of these, such as `ssa: Ignore`. Flux takes a label too, and ignores letter case."""
+    """Returns the path at which the resource has one of these marks, such as `ssa: Ignore`.
+
+    Flux accepts a label as well as an annotation, and ignores the letter case of the value.
+    """
     return _mark_among(doc, FLUX, marks) if may_be(parent, "Kustomization") else None
 
 
 def operator_mark(doc: Doc, parent: Doc | None, *marks: str) -> Path | None:
-    """As `flux_mark`, for the marks that a ResourceSet reads."""
+    """Like `flux_mark`, for the marks that a ResourceSet reads."""
     return _mark_among(doc, OPERATOR, marks) if may_be(parent, "ResourceSet") else None
 
 
@@ -55,7 +58,7 @@ def _mark_among(doc: Doc, prefix: str, marks: tuple[str, ...]) -> Path | None:
 
 
 def sync_options(doc: Doc, parent: Doc | None) -> set[str]:
-    """Argo CD's, of the resource and of its Application, in lower case."""
+    """Returns Argo CD's sync options of the resource and of its Application, in lower case."""
     if not may_be(parent, "Application"):
         return set()
     of_application = list_at(parent.body, "spec", "syncPolicy", "syncOptions") if parent else []
@@ -63,7 +66,10 @@ def sync_options(doc: Doc, parent: Doc | None) -> set[str]:
 
 
 def hooks_of(doc: Doc, parent: Doc | None) -> set[str]:
-    """When the resource runs as a hook, in lower case. Argo CD takes Helm's hooks where it finds none of its own."""
+    """Returns the phases in which the resource runs as a hook, in lower case.
+
+    Argo CD uses Helm's hook annotation if its own is not set.
+    """
     if may_be(parent, "Application") and (own := annotation_items(doc, ARGOCD_HOOK)):
         return own - {"skip"}
     if parent and parent.kind == "Application":
@@ -76,11 +82,12 @@ def is_test_hook(doc: Doc) -> bool:
 
 
 def is_dormant_hook(doc: Doc, parent: Doc | None) -> bool:
-    """Whether it runs only in a test, a deletion or a rollback, and so never beside the other resources."""
+    """Returns whether a hook runs only in a test, a deletion or a rollback, and so never beside the other resources."""
     hooks = hooks_of(doc, parent)
     if not hooks or not hooks <= _NOT_BESIDE_THE_RELEASE:
         return False
-    # Helm may pick out the hooks before it runs the post-renderers, and then deploys what only those annotate.
+    # Helm may pick out the hooks before it runs the post-renderers. A resource that only a post-renderer marks as a
+    # hook is then deployed as usual.
     later_steps = (
         [map_at(parent.body, "spec").get(key) for key in ("postRenderers", "commonMetadata")] if parent else []
     )

@@ -1,4 +1,4 @@
-"""The lists that a strategic merge patch merges item by item, as kustomize knows them.
+"""Names the lists that kustomize merges item by item in a strategic merge patch.
 
 Kustomize takes these from the OpenAPI schema of Kubernetes 1.21.2, whatever the cluster runs. So a newer list or API,
 such as `autoscaling/v2`, must not be added here: kustomize replaces those lists whole.

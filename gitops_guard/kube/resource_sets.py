@@ -1,4 +1,4 @@
-"""Where a ResourceSet keeps its templates."""
+"""Finds the templates inside a ResourceSet."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ _TEMPLATES = (("resources",), ("resourcesTemplate",), ("steps",))
 
 
 def steps_of(resource_set: Doc) -> dict[Path, dict[str, Any]]:
-    """By their paths. A ResourceSet without steps is one step."""
+    """Returns a ResourceSet's steps by their paths. A ResourceSet without steps is one step."""
     spec = map_at(resource_set.body, "spec")
     steps: dict[Path, dict[str, Any]] = {
         ("spec", "steps", at): map_at(step) for at, step in children(spec.get("steps"))
@@ -21,7 +21,7 @@ def steps_of(resource_set: Doc) -> dict[Path, dict[str, Any]]:
 
 
 def listed_resources(resource_set: Doc) -> Iterator[tuple[Path, Doc]]:
-    """The entries of its `resources`, as they are written."""
+    """Yields each entry of a ResourceSet's `resources` as it is written, with its path."""
     for path, step in steps_of(resource_set).items():
         for at, body in children(step.get("resources")):
             if identity := identity_of(body):
@@ -33,7 +33,10 @@ def is_in_templates(doc: Doc, path: Path) -> bool:
 
 
 def plain_field_of_entry(resource_set: Doc, path: Path) -> tuple[Doc, Path] | None:
-    """The entry of `resources` that a field lies in, and its path there. None if the field holds an action."""
+    """Returns the entry of `resources` that holds a field, and the field's path in that entry.
+
+    Returns None if the field holds a template action.
+    """
     if _ACTION_START in repr((path, value_at(resource_set.body, path))):
         return None
     entries = listed_resources(resource_set)

@@ -1,4 +1,4 @@
-"""Which kinds have no namespace. A test holds Kubernetes' own to a real API server's discovery."""
+"""Lists the kinds that have no namespace. A test compares the built-in ones with a real API server's discovery."""
 
 from typing import Any
 
@@ -78,6 +78,6 @@ def defines_cluster_scope(definition: Any, group: str, kind: str) -> bool:
     if (value_at(definition, ("spec", "group")), value_at(definition, DEFINED_KIND)) != (group, kind):
         return False
     scope = value_at(definition, ("spec", "scope"))
-    # Crossplane's first API has no `scope`, and all that it defines is cluster-scoped.
+    # Crossplane's v1 API has no `scope`, and every kind that it defines is cluster-scoped.
     is_legacy = definition.get("apiVersion") == "apiextensions.crossplane.io/v1" and scope != "Namespaced"
     return is_legacy or scope in ("Cluster", "LegacyCluster")

@@ -1,4 +1,4 @@
-"""Where documents keep values that must never be shown."""
+"""Finds the values in a document that must never be shown."""
 
 import re
 from typing import Any
@@ -16,14 +16,14 @@ _METADATA = (
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _COPIES = (LAST_APPLIED, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied")
 _KEY = re.compile(r"[-._a-zA-Z0-9]+")
-_PADDING = ("=", "PQ==")  # what is left as the value of a line of base64, as it is and encoded
+_PADDING = ("=", "PQ==")  # the value left when a base64 line is read as KEY=VALUE, plain and encoded
 _SHORTEST_KEY_TO_HIDE = 6
 _PASSWORD_KEY = re.compile(r"passw(or)?d$", re.IGNORECASE)
 _SECRET_TEXT = re.compile(r"""kind["']?\s*:\s*["']?Secret(?:Generator)?\b|stringData""")
 
 
 def in_secret(doc: Doc, path: Path) -> bool:
-    """Whether the path lies in the data of a Secret, be that the document or a map nested in it."""
+    """Returns whether the path is in the data of a Secret. The Secret may be the document or a map nested in it."""
     for index, step in enumerate(path):
         if step == "stringData" or (step == "literals" and _is_generator(doc, path[:index])):
             return True
@@ -40,7 +40,10 @@ def _is_generator(doc: Doc, path: Path) -> bool:
 
 
 def _is_ordinary(path: Path) -> bool:
-    """In a Secret, a value that has lost its indent may stand anywhere else."""
+    """Returns whether a path is one of a Secret's ordinary fields, which may be shown.
+
+    Any other field may be a secret value that has lost its indentation.
+    """
     if path[0] != "metadata":
         return len(path) == 1 and path[0] in ("apiVersion", "kind", "type", "immutable")
     return not any(copy in path for copy in _COPIES) and (len(path) == 1 or path[1] in _METADATA)
@@ -57,7 +60,7 @@ def is_secret(doc: Doc, path: Path, value: Any) -> bool:
 
 
 def secret_texts(doc: Doc, everything: bool = False) -> set[str]:
-    """The document's secret values, to be struck from text that is not ours, such as a renderer's message."""
+    """Returns the document's secret values, to be masked in text from elsewhere, such as a renderer's message."""
     found: set[str] = set()
 
     def visit(value: Any, path: Path) -> None:
@@ -74,7 +77,10 @@ def secret_texts(doc: Doc, everything: bool = False) -> set[str]:
 
 
 def values_as_keys(doc: Doc) -> set[str]:
-    """A slip such as `{user:pass}`, or `user: pass` in an env file, puts a Secret's value into a key."""
+    """Returns the keys of a Secret that may really be values.
+
+    A typo such as `{user:pass}`, or `user: pass` in an env file, puts a value into a key.
+    """
     found = set()
     for section in _SECTIONS if doc.kind == "Secret" else ():
         for key, value in map_at(doc.body, section).items():

@@ -1,4 +1,4 @@
-"""The APIs that a cluster's discovery lists, each as `group/version` and as `group/version/Kind`."""
+"""Lists the APIs that a cluster's discovery reports, each as `group/version` and as `group/version/Kind`."""
 
 import re
 from functools import cache
@@ -8,7 +8,7 @@ from ..values.data import list_at, map_at, text_of, value_at
 
 DEFINITION = "CustomResourceDefinition"
 _DEFINITION_GROUP = "apiextensions.k8s.io"
-# The table below is complete up to Kubernetes 1.NEWEST_MINOR, which also stands in for a version that is not given.
+# The table below is complete up to Kubernetes 1.NEWEST_MINOR. That version is also used if none is given.
 NEWEST_MINOR = 36
 _STILL_SERVED = 1000
 
@@ -89,7 +89,10 @@ _BUILT_IN = (
 
 @cache
 def built_in_apis(kube_version: str | None) -> tuple[str, ...]:
-    """A version that cannot be read gets the newest APIs. Helm then refuses that version, in its own words."""
+    """Returns the APIs that a version of Kubernetes serves by default.
+
+    A version that cannot be parsed gets the newest APIs, and Helm then refuses it with its own message.
+    """
     written = re.match(r"v?1\.([0-9]{1,3})\b", kube_version or "")
     minor = int(written[1]) if written else NEWEST_MINOR
     names: set[str] = set()
@@ -104,7 +107,7 @@ def is_definition(doc: Doc) -> bool:
 
 
 def defined_apis(definition: Doc) -> list[str]:
-    """Returns what a CustomResourceDefinition adds to the discovery."""
+    """Returns the APIs that a CustomResourceDefinition adds to the discovery."""
     spec = map_at(definition.body, "spec")
     group, kind = text_of(spec.get("group", "")), text_of(map_at(spec, "names").get("kind", ""))
     # A definition of the API version v1beta1 may name its only version in `version`.

@@ -1,4 +1,4 @@
-"""The lists whose order means nothing to Kubernetes. A test holds them to a real API server's OpenAPI."""
+"""Names the lists whose order does not matter to Kubernetes. A test compares them with a real API server's OpenAPI."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ _OF_RULE = ("verbs", "apiGroups", "resources", "resourceNames", "nonResourceURLs
 
 
 def is_set(path: Path, items: list[Any]) -> bool:
-    """By its place and its items, so that it is found in Helm values too."""
+    """Returns whether a list's order does not matter.
+
+    Only the end of its path and its items are looked at, so that such a list is recognised in Helm values too.
+    """
     outer, parent, key = (None, None, None, *path)[-3:]
     if key == "rules":
         # An Ingress, Prometheus and an audit policy have `rules` too, and take the first that matches.

@@ -1,4 +1,4 @@
-"""Why a controller leaves an edit to a resource out when it syncs."""
+"""Explains why a controller does not apply an edit to a resource when it syncs."""
 
 import re
 from typing import NamedTuple
@@ -23,12 +23,15 @@ class Skip(NamedTuple):
 
 
 class Pin(NamedTuple):
-    name: str  # equal for the sources that are held at one revision
+    name: str  # equal for all sources that are pinned to the same revision
     skip: Skip
 
 
 def skip_of(doc: Doc, path: Path, parent: Doc | None, is_whole: bool = False) -> Skip | None:
-    """Why the controller does not apply an edit to this field, or with `is_whole` a creation or a deletion."""
+    """Returns why the controller does not apply an edit to this field, or None if it does.
+
+    With `is_whole`, the edit is the creation or the deletion of the resource.
+    """
     if not doc.identity:
         return None
     if doc.syntax == TERRAFORM:
@@ -67,7 +70,7 @@ def suspension(parent: Doc) -> Skip | None:
 
 
 def may_not_have_arrived(doc: Doc, path: Path, parents: tuple[Doc, ...]) -> Skip | None:
-    """Why the cluster may have another value than git for this field. `parents` has the outermost first."""
+    """Returns why the cluster may have another value than git for this field. `parents` has the outermost first."""
     for index, parent in enumerate(parents):
         if skip := suspension(parent) or skip_of(parent, (), parents[index - 1] if index else None):
             return skip
@@ -75,7 +78,7 @@ def may_not_have_arrived(doc: Doc, path: Path, parents: tuple[Doc, ...]) -> Skip
 
 
 def pin_at(place: Place) -> Pin | None:
-    """Why a git source does not follow its branch. `place` is where the source names its revision."""
+    """Returns why a git source does not follow its branch. `place` is where the source names its revision."""
     doc = place.doc
     if doc.kind.endswith("Repository") and (skip := suspension(doc)):
         return Pin(doc.label, skip)

@@ -1,7 +1,8 @@
-"""Classes the fields in the `spec` of a controller's object. `flux_fields.py` and `argocd_fields.py` hold the tables.
+"""Classifies the fields in the `spec` of a controller's object.
 
-A table has the shape of the object, with the steps into lists left out. An entry that is no table covers all that
-lies below it, such as a chart's values. A field that a table lacks may do anything, so a change to it is `unseen`.
+`flux_fields.py` and `argocd_fields.py` hold the tables. A table has the shape of the object, without list indexes. An
+entry that is not a table covers everything below it, such as a chart's values. A field that a table lacks may do
+anything, so a change to it is `unseen`.
 """
 
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ class NotModelled(NamedTuple):
     """A field that alters what is deployed, in a way that the guard does not work out."""
 
     effect: str  # completes "the field ..."
-    assumed: tuple[str, ...] = ()  # with these values, as with none, the controller does what the guard does
+    assumed: tuple[str, ...] = ()  # values with which the controller acts as the guard assumes, as if unset
 
 
 Fields: TypeAlias = dict[str, "Known | NotModelled | Fields"]
@@ -45,7 +46,7 @@ class UnseenField(NamedTuple):
 
 
 def unseen_fields(table: Fields, path: Path, value: Any) -> Iterator[UnseenField]:
-    """The fields on the way to a value, or inside it, whose effect the guard does not work out."""
+    """Yields the fields above a value, or inside it, whose effect the guard does not work out."""
     if value is ABSENT or value is None:
         return
     entry: Known | NotModelled | Fields | None = table
@@ -63,5 +64,5 @@ def unseen_fields(table: Fields, path: Path, value: Any) -> Iterator[UnseenField
             yield from unseen_fields(table, (*path, step), child)
 
 
-# Kustomize's choice of resources, which both controllers use.
+# The fields of a kustomize `target`, which Flux and Argo CD both use.
 TARGET = "group version kind name namespace labelSelector annotationSelector"

@@ -1,4 +1,4 @@
-"""What we know of Terraform's resources: their fields, their secrets, and the edits that are skipped or replace one."""
+"""Holds facts about Terraform resources: their fields, their secrets, and which edits are ignored or replace one."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -34,7 +34,8 @@ _REPLACING = {
     ),
     "terraform_data": ("triggers_replace",),
 }
-# These replace a listed type too. A resource that does not write one has that of its provider.
+# A change to one of these also replaces a resource of a listed type. A resource that does not set one gets the value
+# from its provider.
 _LOCATING = {"aws": ("region",), "google": ("project", "region")}
 _CLOUD_SQL_DISK: Path = ("settings", "disk_size")
 
@@ -42,19 +43,22 @@ _CREDENTIAL = re.compile(
     r"(?:(?:^|[_.-])(?:pass|pwd|key)|passw(?:or)?ds?|passphrase|secrets?|token|credentials?|apikey|connection_string)"
     r"(?:_(?:wo|pem|base64|string|data|value))?$"
 )
-# These name a column or an attribute of a table, or are meant to be seen.
+# These arguments end in `_key`, but name a column or an attribute of a table, or are meant to be public.
 _HARMLESS_KEY = re.compile(r"(?:hash|range|partition|sort|public|topology)_key$")
 _PAYLOADS = ("value", "data", "binary_data", "data_json", "plaintext_value")
 _STORES_SECRETS = re.compile(r"secret|ssm_parameter")
 
 
 def arranged(blocks: list[dict[str, Any]]) -> dict[str, Any] | list[dict[str, Any]]:
-    """The nested blocks of one type as a field. A list lets each go by its name."""
+    """Returns the nested blocks of one type as one field.
+
+    A single block without a name becomes a map. Any others stay a list, in which a block can be addressed by its name.
+    """
     return blocks[0] if steps_of(blocks) == [0] else blocks
 
 
 def ignoring_entry(doc: Doc, path: Path) -> Place | None:
-    """The `ignore_changes` that keeps an edit to this field from being applied."""
+    """Returns the `ignore_changes` that keeps an edit to this field from being applied, if there is one."""
     if not path or path[0] in ("lifecycle", "count", "for_each", "provider", "depends_on"):
         return None
     entries = map(text_of, list_at(doc.body, *IGNORE_CHANGES))
@@ -65,7 +69,7 @@ def _is_ignored(entry: str, body: Any, path: Path) -> bool:
     steps = [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([\w-]+)', entry)]
     for step in path:
         if steps[:1] == ["0"] and isinstance(step, str):
-            del steps[0]  # Terraform counts a single block too, which is a map here.
+            del steps[0]  # Terraform writes `[0]` for a single block, which is a map here.
         if not steps:
             break
         slot = slot_of(body, step)
@@ -76,7 +80,10 @@ def _is_ignored(entry: str, body: Any, path: Path) -> bool:
 
 
 def forces_replacement(edit: Change, on_base: Callable[[], Iterable[Doc]]) -> bool:
-    """`on_base` gives at least the providers of the resource's root."""
+    """Returns whether Terraform replaces the resource to apply this edit.
+
+    `on_base` must return at least the providers of the resource's root.
+    """
     locating = _LOCATING.get(usual_provider(edit.doc.kind), ()) if edit.doc.kind in _REPLACING else ()
     if edit.path == ("provider",):
         pairs = (_locations(edit, name, on_base()) for name in locating)
@@ -85,7 +92,7 @@ def forces_replacement(edit: Change, on_base: Callable[[], Iterable[Doc]]) -> bo
         old_place, new_place = _locations(edit, str(edit.path[0]), on_base())
         return text_of(old_place) != text_of(new_place)
     if edit.path[:2] == REPLACE_TRIGGERED_BY:
-        # Each entry is an unknown value that changes with what it names. A new entry replaces nothing by itself.
+        # Each entry is an unknown value that changes when its target does. A new entry replaces nothing by itself.
         old, new = as_unknown(edit.old), as_unknown(edit.new)
         return old is not None and new is not None and old.inputs[1:] == new.inputs[1:]
     if edit.doc.kind == "google_sql_database_instance" and edit.path == _CLOUD_SQL_DISK:
@@ -103,7 +110,7 @@ def usual_provider(resource_type: str) -> str:
 
 
 def _locations(edit: Change, argument: str, on_base: Iterable[Doc]) -> list[Any]:
-    """The argument on each side, as the resource writes it or as its provider gives it."""
+    """Returns the argument's old and new value, from the resource or else from its provider."""
     providers = [doc for doc in on_base if doc.syntax == TERRAFORM and doc.kind == "provider"]
 
     def location(doc: Doc) -> Any:
@@ -126,7 +133,10 @@ def names_a_credential(name: str) -> bool:
 
 
 def is_secret_argument(doc: Doc, path: Path, value: Any) -> bool:
-    """By its name, or by what holds it. A switch, such as `manage_master_user_password`, is no secret."""
+    """Returns whether an argument is secret, judging by its name and by the block that holds it.
+
+    A boolean, such as `manage_master_user_password`, is never secret.
+    """
     if not path or isinstance(value, bool):
         return False
     if doc.kind in ("variable", "output"):

@@ -1,4 +1,4 @@
-"""Workloads, their containers and their autoscalers."""
+"""Finds the containers and the autoscalers of workloads, and recognises their special fields."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -50,12 +50,15 @@ def is_container_image(path: Path) -> bool:
 
 
 def container_of(path: Path) -> Path | None:
-    """The path of the container that a path lies in."""
+    """Returns the path of the container that a path is in, or None."""
     return next((path[: index + 2] for index, step in enumerate(path[:-2]) if step in CONTAINER_LISTS), None)
 
 
 def in_each_container(field: Field, doc: Doc) -> list[tuple[Path, Field]]:
-    """For `containers[*].x`, each container and the rest of the field, so that none can hide behind the others."""
+    """Splits a field like `containers[*].x` into each container's path and the rest of the field.
+
+    Each container is then checked by itself, so one that lacks the field cannot hide behind the others.
+    """
     for index, step in enumerate(field.steps[:-2]):
         if step in CONTAINER_LISTS and field.steps[index + 1] == "*":
             containers, rest = field.split(index + 2)
@@ -66,12 +69,15 @@ def in_each_container(field: Field, doc: Doc) -> list[tuple[Path, Field]]:
 
 
 def is_checksum(path: Path) -> bool:
-    """A pod annotation whose only job is to restart the pods when something else changes."""
+    """Returns whether a path is a `checksum/` pod annotation, which only restarts the pods when something changes."""
     return path[-4:-1] == ("template", "metadata", "annotations") and str(path[-1]).startswith("checksum/")
 
 
 def containers(doc: Doc) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """A workload's containers. In any other document, such as Helm values, each map that sets variables."""
+    """Yields a workload's containers.
+
+    For any other document, such as Helm values, yields each map that sets environment variables.
+    """
     if not is_workload(doc):
         yield from _setters(doc.body, ())
         return
@@ -80,7 +86,7 @@ def containers(doc: Doc) -> Iterator[tuple[Path, dict[str, Any]]]:
     for key in CONTAINER_LISTS:
         for step, container in children(spec.get(key)):
             if type(container) is dict:
-                # The cluster drops the keys that charts set variables with, so they must not hide `env`.
+                # The cluster ignores the keys with which only charts set variables, so they must not override `env`.
                 yield (*path, key, step), {name: part for name, part in container.items() if name not in _CHART_KEYS}
 
 
@@ -93,12 +99,15 @@ def _setters(value: Any, path: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
 
 
 def beside(doc: Doc, others: list[Doc]) -> list[Doc]:
-    """Those in the document's namespace. A namespace that is not written could be any."""
+    """Returns those of `others` that are in the document's namespace. A namespace that is not written matches any."""
     return [other for other in others if other.namespace == doc.namespace or not (other.namespace and doc.namespace)]
 
 
 def preferring(files: Globs | None, docs: list[Doc]) -> list[Doc]:
-    """Of a resource that is written in several places, such as one for each cluster, the copies in these files."""
+    """Returns the documents, but keeps only the copies in `files` of a resource that has a copy there.
+
+    A resource may be written in several places, such as once for each cluster.
+    """
     if not files or len(docs) < 2:
         return docs
     inside = {doc for doc in docs if doc.file and files.matches(doc.file)}
@@ -107,7 +116,7 @@ def preferring(files: Globs | None, docs: list[Doc]) -> list[Doc]:
 
 
 def rollouts(state: State, workload: Doc) -> list[Doc]:
-    """The Argo Rollouts that run this workload's pod template."""
+    """Returns the Argo Rollouts that run this workload's pod template."""
     found = state.around(workload, "Rollout", workload.name, (*WORKLOAD_REF, "name"))
     return [each for each in found if value_at(each.body, (*WORKLOAD_REF, "kind")) in (workload.kind, ABSENT)]
 

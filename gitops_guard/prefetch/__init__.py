@@ -1,1 +1,1 @@
-"""`fetch`: fills the cache, for a later check with no network."""
+"""Implements the `fetch` command, which fills the cache for a later check with no network."""

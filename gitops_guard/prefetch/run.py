@@ -1,4 +1,4 @@
-"""Renders every environment, since only a build's output tells which further charts it needs."""
+"""Fills the cache by rendering every environment, because only a build's output shows which other charts it needs."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -25,13 +25,16 @@ class Filled(NamedTuple):
     folder: str
     downloaded: int
     already_cached: int
-    unlisted: list[str]  # what the environments need, and `remote` does not list
+    unlisted: list[str]  # addresses that the environments need, and `remote` does not list
     failures: list[str]
-    failures_of_base: list[str]  # a change may be the very repair of these
+    failures_of_base: list[str]  # kept apart, because the change may be what fixes them
 
 
 def fill_cache(guard: Guard, revision: str | None, show: Callable[[str], None]) -> Filled:
-    """Without a revision, for the work tree and for the base that `check` would compare it with."""
+    """Fetches everything that a revision needs.
+
+    Without a revision, fetches for the work tree and for the base that `check` would compare it with.
+    """
     workspace, fetcher = Workspace(guard, revision), guard.comparer.renderer.fetcher
     cache = _usable_cache(fetcher)
     is_downloaded: dict[str, bool] = {}
@@ -74,7 +77,7 @@ def _rendered_base(guard: Guard) -> list[Graph]:
         return []  # `check` will say what is wrong with the base.
     if not policy:
         return []
-    # A check fetches for both sides by the base's policy.
+    # A check uses the base's policy to fetch for both the base and the proposal.
     return [graph for tree in (proposal.tree.base, proposal.tree) for graph in _rendered(policy, tree, guard)]
 
 

@@ -1,1 +1,1 @@
-"""Builds, run by the real kustomize and helm. `sources.py` lists their kinds."""
+"""Renders environments with the real kustomize and helm. `sources.py` lists the kinds of build."""

@@ -1,4 +1,4 @@
-"""What a controller sets on each resource as it applies it."""
+"""Adds the namespace, labels and annotations that a controller sets on each resource when it applies it."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,7 +26,7 @@ class Applied(Finish):
 
     def _applied(self, doc: Doc) -> Doc:
         namespace = "" if doc.is_cluster_scoped else doc.namespace or self.namespace
-        # Argo CD's own objects stand in its own cluster, whatever that is called.
+        # Applications and ApplicationSets live in Argo CD's own cluster, so they get no destination cluster.
         cluster = "" if is_kind(doc, *ARGOCD_PARENTS) else self.cluster
         adds_pairs = bool(self.labels or self.annotations) and self._gets_labels(doc)
         if namespace == doc.namespace and not adds_pairs:
@@ -36,7 +36,10 @@ class Applied(Finish):
         return replace(doc, body=body, identity=identity_of(body), deployed=deployed, cluster=cluster)
 
     def _gets_labels(self, doc: Doc) -> bool:
-        """Flux adds them to a release in a post-renderer, which never sees the files of `crds/`."""
+        """Returns whether the resource gets the labels and annotations.
+
+        Flux adds them to a release in a post-renderer, which never sees the files of `crds/`.
+        """
         is_hook = HELM_HOOK in map_at(doc.body, "metadata", "annotations")
         return not doc.is_chart_crd and (self.labels_hooks or not is_hook)
 

@@ -1,4 +1,4 @@
-"""Chart archives, opened in memory."""
+"""Packs and unpacks chart archives in memory."""
 
 import gzip
 import io
@@ -17,7 +17,10 @@ _GZIP = b"\x1f\x8b"
 
 @lru_cache(maxsize=8)
 def unpacked(archive: bytes) -> dict[str, bytes]:
-    """Its plain files. Only an OCI artifact's archive may be without gzip. Raises Failed."""
+    """Returns the regular files of an archive, by path. Raises Failed.
+
+    The archive may be a plain tar, because an OCI artifact need not be compressed.
+    """
     import tarfile
 
     try:
@@ -37,7 +40,7 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
 
 
 def files_in_tar(content: bytes) -> list[tuple[str, bytes]]:
-    """The name and the content of each plain file, in their order."""
+    """Returns the name and the content of each regular file, in the order of the archive."""
     import tarfile
 
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
@@ -62,7 +65,7 @@ def as_tar(files: dict[str, bytes]) -> bytes:
 
 
 def is_archive(path: str, content: bytes, depth: int) -> bool:
-    """Raises Failed where archives are nested without end."""
+    """Returns whether a file is an archive to open. Raises Failed if archives are nested too deeply."""
     if depth > _MOST_NESTED:
         problem = f"{path} holds archives that are nested more than {_MOST_NESTED} deep"
         raise Failed(problem, "flatten the chart", is_past_limit=True)
@@ -70,7 +73,7 @@ def is_archive(path: str, content: bytes, depth: int) -> bool:
 
 
 def texts_in(content: bytes, path: str = "", depth: int = 0) -> list[str]:
-    """The text of a file, or those of the files in it if it is an archive."""
+    """Returns the text of a file. For an archive, returns the texts of the files inside it."""
     try:
         if is_archive(path, content, depth):
             return [text for name, each in unpacked(content).items() for text in texts_in(each, name, depth + 1)]

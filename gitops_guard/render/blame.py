@@ -1,7 +1,8 @@
-"""Tells whether a build's input or the machine is to blame for a failure.
+"""Decides whether a build's input or the machine is to blame for a failure.
 
-A fault of the input can be "broken on the base too", which may pass. So a failure is the input's only if it looks as
-bad input makes it look. All else is the machine's, and is exit 2: words that a chart prints cannot gain it a pass.
+A build whose input is broken on the base too may pass the check. So a failure is blamed on the input only if it has the
+form that bad input produces. Any other failure is blamed on the machine, and ends the check with exit code 2. A chart
+therefore cannot gain a pass by printing certain words.
 """
 
 import errno
@@ -10,7 +11,8 @@ import signal
 
 from ..errors import MachineFault
 
-# A repository can cause these: by a name that is too long, by a file where a folder must be, by a link to itself.
+# A repository can cause these errors, for example with a name that is too long, a file where a folder must be, or a
+# symlink to itself.
 _ERRORS_OF_INPUT = {
     errno.E2BIG,
     errno.EEXIST,
@@ -24,7 +26,7 @@ _ERRORS_OF_INPUT = {
 }
 _SHORTAGES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
 
-# How Go and git word an error of the system.
+# Go and git report errors of the operating system in these words.
 _SYSTEM_ERRORS = (
     "no space left on device",
     "dis[ck] quota exceeded",
@@ -38,8 +40,8 @@ _SYSTEM_ERRORS = (
 _TROUBLES = (
     rf"(?<=: )(?i:{'|'.join(_SYSTEM_ERRORS)})",
     r"fatal error: (runtime: )?out of memory",
-    r"died of signal [0-9]+",  # a helper of git
-    # Kustomize says these of the helm that it runs.
+    r"died of signal [0-9]+",  # git says this when one of its helper programs is killed
+    # Kustomize prints these messages when the helm that it runs has failed.
     r"(?<=installed\?\): )(signal: [a-z ]+|exit status (?![12]\b)[0-9]+)",
     r"fork/exec(?= \S+: (?!argument list too long|invalid argument))",
     r"cannot find version string",
@@ -47,17 +49,17 @@ _TROUBLES = (
 _TROUBLE = re.compile("|".join(_TROUBLES))
 # Helm starts like this where a template calls `fail` or `required`. What follows is the chart's own text.
 _WORDS_OF_CHART = re.compile(r"Error: execution error at \(.*", re.DOTALL)
-# By exit status, how kustomize, kubectl and Helm turn down an input. Some inputs make them panic.
+# For each exit status, the message with which kustomize, kubectl and Helm reject an input. Some inputs make them panic.
 _REFUSALS = {
     1: re.compile(r"^([Ee]rror: |[0-9/]{10} [0-9:]{8} )", re.MULTILINE),
     2: re.compile(r"^(panic: |fatal error: stack overflow)", re.MULTILINE),
 }
-# Kustomize puts its own "Error: ", and kubectl an "error: ", before that of the helm that it runs.
+# When the helm that kustomize runs fails, kustomize puts its own "Error: " before Helm's. kubectl puts "error: ".
 _HELM_HAS_FAILED = "unable to run: 'helm "
 _REFUSAL_OF_HELM = re.compile(r"[Ee]rror: .*(Error: |panic: |fatal error: stack overflow)", re.DOTALL)
 # git's messages are in the user's language, so only its status can be checked.
 _REFUSALS_OF_GIT = (1, 128)
-# Go gives the size of a block that it could not get in its message, or in its stack.
+# When Go runs out of memory, the size of the block that it asked for is in its message or in its stack trace.
 _REFUSED_BLOCK = re.compile(r"cannot allocate ([1-9][0-9]*)-byte block|runtime\.sysMap\w*\(0x\w+\??, (0x[0-9a-f]+)")
 
 
@@ -66,12 +68,12 @@ def is_caused_by_input(error: OSError) -> bool:
 
 
 def is_shortage(error: BaseException) -> bool:
-    """Whether a connection failed because this machine is out of memory or of file descriptors."""
+    """Returns whether a connection failed because this machine is out of memory or of file descriptors."""
     return isinstance(error, OSError) and error.errno in _SHORTAGES
 
 
 def is_refusal_of_input(program: str, status: int, message: str) -> bool:
-    """Whether a program that ended with this status and this message has found a fault in its input."""
+    """Returns whether this exit status and this message mean that the program has rejected its input."""
     if trouble_in(message):
         return False
     if program == "git":
@@ -82,19 +84,22 @@ def is_refusal_of_input(program: str, status: int, message: str) -> bool:
 
 
 def trouble_in(message: str) -> str:
-    """The words in which a program reports a fault of the machine, or an empty text."""
+    """Returns the part of a program's message that reports a fault of the machine, or "" if there is none."""
     found = _TROUBLE.search(_WORDS_OF_CHART.sub("", message))
     return found[0] if found else ""
 
 
 def refused_bytes(message: str) -> int:
-    """The size of the block of memory for want of which a Go program has ended, or 0."""
+    """Returns the size of the memory block that a Go program failed to allocate, or 0 if the message names none."""
     found = _REFUSED_BLOCK.search(_WORDS_OF_CHART.sub("", message))
     return int(found[1] or found[2], 0) if found else 0
 
 
 def failure_of_program(program: str, status: int, message: str) -> MachineFault:
-    """The message itself is left out, since it may quote a Secret and nothing masks an exit 2."""
+    """Returns the error for a program that failed through no fault of its input.
+
+    The program's message is left out, because it may quote a Secret, and errors with exit code 2 are not masked.
+    """
     if status < 0:
         return MachineFault(f"{program} was ended by signal {-status} ({signal.strsignal(-status)})")
     if trouble := trouble_in(message):

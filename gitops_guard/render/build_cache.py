@@ -1,4 +1,7 @@
-"""Keeps what builds print, for later runs. A stale answer would be a silent pass, so any doubt keeps a build out."""
+"""Caches the output of builds for later runs.
+
+A stale output would be a silent pass, so a build is not cached if there is any doubt about it.
+"""
 
 import json
 import os
@@ -18,20 +21,22 @@ from .output import Printed
 from .runner import Instead, Runner, Task, WatchedSandbox
 from .sandbox import FileContents
 
-# The variables that kustomize, kubectl, Helm and Go read. Those of a version manager show in the program's version.
+# These are the prefixes of the environment variables that kustomize, kubectl, Helm and Go read. A version manager's
+# variables are not needed, because their effect shows in the program's version.
 _VARIABLES = ("KUSTOMIZE", "KUBE", "HELM", "POD_NAMESPACE", "GODEBUG", "SOURCE_DATE_EPOCH", "TZ", "ZONEINFO")
-_VARIES = "varies"  # the record of a build that may print something else each time. It spares the next run the trial
+# This record marks a build whose output may differ between runs, so that the next run need not test it again.
+_VARIES = "varies"
 
 Run = Callable[[FileContents, WatchedSandbox], Printed]
 
 
 class Built(NamedTuple):
-    """A build that has just run, with all that its record needs."""
+    """A build that has just run, with the facts that its cache record needs."""
 
     printed: Printed
     key: str
-    is_second: bool  # it is a chart's second render
-    programs: list[tuple[str, ...]]  # each with the others that could have served
+    is_second: bool  # whether this is a chart's second render
+    programs: list[tuple[str, ...]]  # each program that ran, with its alternatives, such as kubectl
     may_vary: bool
     may_be_kept: bool
 
@@ -39,16 +44,16 @@ class Built(NamedTuple):
 class BuildCache:
     def __init__(self, store: Cache, runner: Runner, environ: Mapping[str, str]) -> None:
         self._store, self._runner = store, runner
-        # A sandbox has its own KUBECONFIG.
+        # KUBECONFIG is left out, because a sandbox sets its own.
         names = sorted(name for name in environ if name.startswith(_VARIABLES) and name != "KUBECONFIG")
         self._variables = [(name, environ[name]) for name in names]
-        # Many builds read the same files.
+        # Many builds read the same files, so these results are remembered.
         self._digest_of, self._has_clear_secret = cache(digest_of), cache(has_clear_secret)
 
     def printed_or_task(
         self, build: Hashable, inputs: BuildInputs, files: FileContents, is_second: bool, run: Run
     ) -> Printed | Task:
-        """What the build has printed before. Else the task that runs it, whose result is for `keep`."""
+        """Returns the build's cached output, or else a task that runs the build. Pass a `Built` result to `keep`."""
         if not (code := digest_of_code()):
             return partial(run, files)
         digests = sorted((path, mode, self._digest_of(content)) for path, (mode, content) in files.items())
@@ -57,7 +62,8 @@ class BuildCache:
         if record == _VARIES:
             return partial(run, files)
         is_second = is_second and inputs.needs_helm
-        # `tpl` can call a function whose name no text spells. So a second render is spared only once one has agreed.
+        # `tpl` can call a random function whose name appears in no file. So the cache answers for a second render only
+        # after a real second render has agreed with the first.
         if record and (record["is_confirmed"] or not is_second) and self._has_same_programs(record):
             return _printed_from(record["printed"])
         return partial(self._first_try, build, inputs, files, partial(self._built, key, is_second, inputs, run))
@@ -112,7 +118,7 @@ class BuildCache:
         sandbox: WatchedSandbox,
     ) -> Built:
         printed = run(files, sandbox)
-        # A build that ran no program is no slower than the cache.
+        # A build that ran no program is as fast as the cache, so it is not stored.
         may_be_kept = bool(sandbox.programs) and not may_vary and not self._may_hold_secret(printed, inputs, files)
         return Built(printed, key, is_second, sorted(sandbox.programs), may_vary, may_be_kept)
 
@@ -121,13 +127,16 @@ class BuildCache:
         is_too_large_to_search = sum(map(len, outputs)) > MOST_BYTES
         if inputs.secret_files or is_too_large_to_search or any(map(has_login, outputs)):
             return True
-        # Kustomize can copy a value from a Secret that it does not print.
+        # Kustomize can copy a value from a Secret that it does not print, so the input files are searched too.
         manifests = (content for path, (_, content) in files.items() if not inputs.is_chart_code(path))
         return any(map(self._has_clear_secret, (*outputs, *manifests)))
 
 
 def _as_json(value: Any) -> Any:
-    """For what JSON lacks. A dataclass gives every field, so one that is added later is in the key too."""
+    """Converts a value that JSON has no type for.
+
+    All fields of a dataclass are included, so a field that is added later becomes part of the cache key.
+    """
     if is_dataclass(value):
         return {type(value).__name__: {field.name: getattr(value, field.name) for field in fields(value)}}
     if isinstance(value, set | frozenset):
@@ -148,7 +157,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def _as_record(printed: Printed) -> list[Any]:
-    """Latin-1 has one letter for each byte."""
+    """Returns the output in a form that JSON can hold. Latin-1 is used because it has one character for each byte."""
     text, chart_crds, stops, upgrade_fails, with_other_values = printed
     return [stops, upgrade_fails, *(output.decode("latin-1") for output in (text, chart_crds, *with_other_values))]
 
@@ -161,9 +170,10 @@ def _printed_from(record: list[Any]) -> Printed:
 
 @cache
 def digest_of_code() -> str | None:
-    """Of the guard's files, which change while its version stays, and of the versions of Python and the libraries.
+    """Returns a digest of the guard's own files and of the versions of Python and the libraries.
 
-    None if the files cannot be read, as in a zip archive.
+    The guard's version number is not enough, because its files may change while the number stays the same. Returns None
+    if the files cannot be read, as in a zip archive.
     """
     package = os.path.dirname(os.path.dirname(__file__))
     digest = sha256(ascii((sys.version, _installed_libraries())).encode())
@@ -186,7 +196,10 @@ def _files_below(folder: str) -> Iterator[str]:
 
 
 def _installed_libraries() -> list[str]:
-    """Each name holds a version. `importlib.metadata` would take longer than many builds that the cache spares."""
+    """Returns the names of the `.dist-info` folders, which include the libraries' versions.
+
+    `importlib.metadata` would take longer than many of the builds that the cache saves.
+    """
     names: set[str] = set()
     for folder in filter(None, sys.path):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""What every kind of build provides. `sources.py` lists the kinds."""
+"""Defines the interface that every kind of build implements. `sources.py` lists the kinds."""
 
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
@@ -12,21 +12,24 @@ _Build = TypeVar("_Build")
 
 
 class Builder(ABC, Generic[_Build]):
-    """A build is a frozen dataclass with all that decides its output, besides the files that it reads."""
+    """Runs one kind of build in a sandbox.
+
+    A build is a frozen dataclass. Its fields and the files that it reads fully decide its output.
+    """
 
     @abstractmethod
     def inputs(self, build: _Build, layout: Layout) -> BuildInputs: ...
 
     @abstractmethod
     def run(self, build: _Build, inputs: BuildInputs, sandbox: Sandbox) -> bytes | Printed:
-        """Its output. Raises Failed, MachineFault or MissingProgram."""
+        """Returns the build's output. Raises Failed, MachineFault or MissingProgram."""
 
     def check_unreadable(self, output: bytes, error: ReadError) -> None:
-        """Is called with an output that cannot be read. Raises MachineFault if no input can lead to such an output."""
+        """Examines an output that cannot be parsed. Raises MachineFault if no input could lead to such an output."""
 
 
 class InProcess(ABC, Generic[_Build]):
-    """As `Builder`, for a build that needs no program, and reads its files from the tree."""
+    """Like `Builder`, for a kind of build that needs no external program and reads its files from the tree."""
 
     @abstractmethod
     def inputs(self, build: _Build, layout: Layout) -> BuildInputs: ...

@@ -1,4 +1,4 @@
-"""What a chart is told about its cluster, in `.Capabilities`."""
+"""Works out what a chart sees of its cluster in `.Capabilities`."""
 
 import re
 from collections.abc import Hashable
@@ -12,12 +12,16 @@ from .inputs import Layout
 from .plans import Plan
 from .sources import builder_of
 
-# A chart may also take `.Capabilities` whole, to print it or to keep it in a variable. Its other fields hold no API.
+# This matches a template that may read the list of APIs. A chart may also use all of `.Capabilities`, to print it or to
+# keep it in a variable. Only `KubeVersion` and `HelmVersion` are known to hold no API.
 _QUESTION = re.compile(r"""APIVersions|[."`]Capabilities(?!\.(KubeVersion|HelmVersion))""")
 
 
 class _ApiNames(tuple[str, ...]):
-    """A word search reads a build's `repr`. With these names in it, every chart would seem to hold every kind."""
+    """A tuple of API names whose `repr` hides them.
+
+    The guard searches a build's `repr` for words. With these names in it, every chart would seem to hold every kind.
+    """
 
     def __repr__(self) -> str:
         return f"<{len(self)} APIs>"
@@ -26,10 +30,10 @@ class _ApiNames(tuple[str, ...]):
 def cluster_capabilities(
     given: Capabilities, build: Hashable, plan: Plan, view: View, cluster: str = ""
 ) -> Capabilities:
-    """Adds the built-in APIs, and those of the CustomResourceDefinitions that are written for that cluster.
+    """Returns `given` plus the built-in APIs and those of the CustomResourceDefinitions written for the cluster.
 
-    `build` is the plan's build in all but its capabilities, and `plan.layout` has its files. A build that cannot ask
-    for an API is told of no definition, so that a change to one does not render it again.
+    `build` is the plan's build without its final capabilities, and `plan.layout` has its files. A build that cannot ask
+    for an API gets no custom APIs, so that a change to a definition does not render it again.
     """
     names = {*built_in_apis(given.kube_version), *given.api_versions}
     if _may_ask_for_apis(build, plan.layout, view):

@@ -1,6 +1,6 @@
-"""Shows that a render of a chart takes nothing from chance or from the clock.
+"""Proves that a render of a chart does not depend on random values or on the clock.
 
-Many charts hold such a function in a branch that never runs, and two renders may agree by luck. So each call is
+Many charts call such a function in a branch that never runs, and two renders may agree by luck. So each call is
 replaced by one that fails. If the chart still renders, it made no such call, and its output is the true one.
 """
 
@@ -17,16 +17,17 @@ from .inputs import BuildInputs
 from .processes import Failed
 from .sandbox import FileContents
 
-# `date` and its like read the clock when they are given no time, and `toDate` reads the machine's time zone.
+# `date` and similar functions read the clock when they are given no time. `toDate` reads the machine's time zone.
 _OF_CLOCK = "now ago date dateInZone date_in_zone htmlDate htmlDateInZone durationRound toDate mustToDate"
 _OF_CHANCE = r"rand[A-Z]\w* uuid\w+ shuffle gen[A-Z]\w* bcrypt htpasswd encryptAES getHostByName"
 _OF_MAP_ORDER = "keys values"  # Go lists a map in a random order.
 _FUNCTION = rf"(?<![\w.$])(?:{'|'.join(f'{_OF_CLOCK} {_OF_CHANCE} {_OF_MAP_ORDER}'.split())})\b".encode()
 _NAME = re.compile(_FUNCTION)
-# One that is not closed takes the rest. Text outside an action must never be replaced, so `'"'` starts no string here.
+# An action that is never closed matches the rest of the text. Text outside an action must never be replaced, so the
+# character literal `'"'` must not be read as the start of a string.
 _ACTION = re.compile(rb"\{\{(?:%b|[^}]|\}(?!\}))*+(?:\}\})?" % LITERAL.encode(), re.DOTALL)
 _LITERAL_OR_CALL = re.compile(rb"%b|(%b|(?<![\w.$])tpl\b)" % (LITERAL.encode(), _FUNCTION), re.DOTALL)
-# As in `tpl (printf "{{ %s }}" $name)`, where any function may be called.
+# This matches a string that assembles an action, as in `tpl (printf "{{ %s }}" $name)`, which may call any function.
 _PUTS_ACTION_TOGETHER = re.compile(rb"""["`][^"`]*\{\{[^"`}]*["`%]""")
 # The name stays in the text, so that Helm still refuses a function that it lacks.
 _FAILURE = b'(fail "this render may vary" %b)'
@@ -38,20 +39,23 @@ _IGNORES_ORDER = re.compile(rb'(?<![\w.$])(?:sortAlpha|len|len\s+\(without|has\s
 _ONE_ARGUMENT = re.compile(rb"\s+(%b)(%b)" % (_FIELD, _END_OF_COMMAND))
 _ONE_PIPED_VALUE = re.compile(rb"(?:\{\{-?|[(=])\s*(%b)\s*\|\s*\Z" % _FIELD)
 
-# From a chart's folder. Helm reads any other file, and a `.prov` file of a subchart, as data.
+# These paths are relative to a chart's folder. Helm reads any other file, and a subchart's `.prov` file, as data.
 _SUBCHARTS = r"(?:charts/[^/_.][^/]*/)*"
 _TEMPLATE = re.compile(rf"{_SUBCHARTS}templates/.+(?<!\.prov)")
 _PACKED_SUBCHART = re.compile(rf"{_SUBCHARTS}charts/[^/_.][^/]*\.tgz")
 
 
 class _CannotTell(Exception):
-    """A call stands in a text that may be printed as it is, or be run by `tpl`. So it cannot be replaced."""
+    """A call cannot be replaced, because the text around it may either be printed unchanged or be run by `tpl`."""
 
 
 def failing_on_chance(files: FileContents, inputs: BuildInputs, options: Iterable[str]) -> FileContents | None:
-    """The files with those calls replaced, or None if that cannot be done. `options` are the build's own texts."""
+    """Returns the files with every random or clock call replaced by a failure, or None if that cannot be done.
+
+    `options` are the texts in the build itself, such as its inline values.
+    """
     data = {*inputs.values, *inputs.resources, *inputs.patches}
-    # A link may give a template a second role.
+    # Through a symlink, a template may also be read as data.
     linked = tuple(_target_of(path, content) for path, (mode, content) in files.items() if mode == LINK)
     folders = [chart for chart in inputs.charts if chart[-1:] in ("", "/")]
 
@@ -77,7 +81,10 @@ def failing_on_chance(files: FileContents, inputs: BuildInputs, options: Iterabl
 
 
 def _target_of(link: str, content: bytes) -> str:
-    """With a last slash. Empty for the whole tree, and where a `..` may follow another link."""
+    """Returns the path that a symlink points at, with a trailing slash.
+
+    Returns "", which covers the whole tree, if the target is the root or has a `..` that may follow another symlink.
+    """
     written = os.fsdecode(content)
     target = posixpath.normpath(posixpath.join(posixpath.dirname(link), written))
     return "" if target == "." or ".." in written.lstrip("./") else f"{target}/"
@@ -104,7 +111,10 @@ def _as_data(content: bytes) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _may_call(text: bytes) -> bool:
-    """For a text that may become a template. It may be quoted, so its own strings cannot be told for sure."""
+    """Returns whether a text may call a random or clock function if it is run as a template.
+
+    The text may itself be quoted, so the strings inside it cannot be recognised reliably.
+    """
     if b"{{" not in text:
         return False
     text = re.sub(rb"\\+[nrt]", b" ", text)
@@ -120,7 +130,7 @@ def _in_template(template: bytes) -> bytes:
 def _in_action(found: re.Match[bytes]) -> bytes:
     function = found[1]
     if not function:
-        # A string may be given to `tpl`. A comment never is.
+        # A string may be passed to `tpl`, so it is checked. A comment is never run.
         return found[0] if found[0].startswith(b"/*") else _as_data(found[0])
     if function == b"tpl":
         return _FAILURE % function if _PUTS_ACTION_TOGETHER.search(found.string) else function
@@ -132,6 +142,7 @@ def _in_action(found: re.Match[bytes]) -> bytes:
         return function
     only_map = argument or (re.match(_END_OF_COMMAND, after) and _ONE_PIPED_VALUE.search(before))
     if function == b"keys" and only_map:
-        # One key has only one order. `keys` takes several maps, so it gets one more, which is empty or fails.
+        # A map with one key has only one order, so only a larger map must fail. `keys` accepts several maps, so it gets
+        # one more argument, which is an empty map or a failure.
         return b"keys (or (and (gt (len %b) 1) %b) dict)" % (only_map[1], _FAILURE % function)
     return _FAILURE % function

@@ -1,4 +1,4 @@
-"""A chart's files as Helm gets them: with a clock that stands still, no removed API, and no schema to go and fetch."""
+"""Prepares a chart's files for Helm: fixes the clock, hides removed APIs, and empties schemas that need a download."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from .sandbox import FileContents
 
 _ACTION = re.compile(ACTION.encode(), re.DOTALL)
 _NOW = re.compile(STRING.encode() + rb"|(?<![\w.$])(now)\b", re.DOTALL)
-# Such as `$.Capabilities.APIVersions`, or `$capabilities.APIVersions` before `.Has`.
+# This matches `$.Capabilities.APIVersions`, and also `$capabilities.APIVersions` before `.Has`.
 _API_LIST = re.compile(
     STRING.encode()
     + rb"|(?<![\w.$)])((?:\$\w*)?(?:\.\w+)*\.APIVersions)(?:(?=\.Has\b)|(?<=\.Capabilities\.APIVersions)\b)",
@@ -23,18 +23,18 @@ _DRAFTS = re.compile(r"https?://json-schema\.org/(schema|draft-0[467]/schema|dra
 
 
 def other_time(now: datetime) -> datetime:
-    """It differs from `now` in every part, so whatever a chart takes from the clock differs too."""
+    """Returns a time that differs from `now` in every part, so any value that a chart takes from the clock differs."""
     minute, second = ((part + 7) % 60 for part in (now.minute, now.second))
     return now.replace(now.year + 1, now.month % 12 + 1, now.day % 27 + 1, (now.hour + 7) % 24, minute, second)
 
 
 def as_helm_gets_them(files: FileContents, inputs: BuildInputs, now: datetime, may_fetch: bool) -> FileContents:
-    """Raises Failed."""
+    """Returns the files with their templates and schemas prepared for Helm. Raises Failed."""
     clock = f"(toDate `2006-01-02T15:04:05Z07:00` `{now:%Y-%m-%dT%H:%M:%SZ}`)".encode()
 
     def prepared(path: str, content: bytes, depth: int) -> bytes:
         is_template, is_schema = "/templates/" in f"/{path}", path.endswith("values.schema.json")
-        # A link may give a file either role.
+        # Through a symlink, a file with any name may be a template or a schema.
         if not depth and path in inputs.charts:
             is_template, is_schema = True, path not in inputs.values and content.lstrip()[:1] == b"{"
         if is_archive(path, content, depth) and (path.endswith(".tgz") or path in inputs.charts):
@@ -60,7 +60,10 @@ def _with_clock(template: bytes, clock: bytes) -> bytes:
 
 
 def _with_served_apis(template: bytes, count: int) -> bytes:
-    """`helm template` lists every API that it knows, removed ones too, and then ours. So the list is cut to ours."""
+    """Returns the template with each use of `APIVersions` cut to the last `count` entries, which are the guard's.
+
+    `helm template` first lists every API that it knows, including those that Kubernetes has removed.
+    """
     if not count or b"APIVersions" not in template:
         return template
 

@@ -1,7 +1,7 @@
-"""The keys that a chart names in its values.yaml and its templates.
+"""Finds the keys that a chart names in its values.yaml and its templates.
 
-A template may also reach a value without naming it. So this only explains why a value has no effect. A render decides
-whether it has one.
+A template may also read a value without naming it. So the result is used only to explain why a value has no effect. A
+render decides whether the value has an effect.
 """
 
 import posixpath
@@ -29,9 +29,9 @@ _PODS = re.compile(r"\b(replicas|(?:min|max)Replica(?:s|Count)):.*?" + _VALUE.pa
 @dataclass(slots=True)
 class ChartKeys:
     defaults: dict[Keys, Any] = field(default_factory=dict)
-    # For each key in a template, the innermost `if` around each of its uses. That is empty for a use outside any.
+    # For each key in a template, the innermost `if` around each of its uses, or "" for a use outside any `if`.
     conditions: dict[Keys, list[str]] = field(default_factory=dict)
-    # The keys that set `replicas`, `maxReplicas` and the like.
+    # For `replicas`, `maxReplicas` and similar fields, the keys that set them.
     pods: dict[str, list[Keys]] = field(default_factory=dict)
 
     @property
@@ -63,9 +63,11 @@ class ChartKeys:
 
 
 def chart_keys(layout: Layout, inputs: BuildInputs, with_own_defaults: bool) -> ChartKeys:
-    """Those of a subchart stand below its name. A library's templates read the values of the chart that uses it.
+    """Returns the keys that a build's charts name.
 
-    Where the chart's own values.yaml is what is edited, its keys say nothing of what the chart reads.
+    A subchart's keys are prefixed with its name. A library chart's are not, because its templates read the values of
+    the chart that uses it. `with_own_defaults` is false when the chart's own values.yaml is the edited file, because
+    its keys then do not show what the chart reads.
     """
     files = dict(_chart_files(layout, inputs))
     folders = [posixpath.dirname(path) for path in files if posixpath.basename(path) == "Chart.yaml"]
@@ -92,7 +94,7 @@ def _chart_files(layout: Layout, inputs: BuildInputs) -> Iterator[tuple[str, byt
 
 
 def _opened(path: str, content: bytes, depth: int) -> Iterator[tuple[str, bytes]]:
-    """An archive reads as a folder."""
+    """Yields the file, or the files inside it if it is an archive, as if the archive were a folder."""
     if not is_archive(path, content, depth):
         yield path, content
         return

@@ -1,4 +1,4 @@
-"""The suffix that Flux puts on a chart's version. Templates print it, as in the label `helm.sh/chart`."""
+"""Adds the suffix that Flux puts on a chart's version. Templates print it, as in the label `helm.sh/chart`."""
 
 import re
 from pathlib import Path
@@ -11,10 +11,10 @@ _VERSION_LINE = re.compile(rb"(?m)^version:[ \t]+\S.*")
 
 
 def with_version_suffix(chart_yaml: bytes, suffix: str) -> bytes:
-    """Raises Failed."""
+    """Returns a Chart.yaml whose version ends in `+suffix`. Raises Failed."""
     metadata = map_at(parsed(chart_yaml, "Chart.yaml"))
     version = f"{text_at(metadata, 'version').partition('+')[0]}+{suffix}"
-    # Only that line is written again where it can be found, so that `appVersion: 1.10` keeps its spelling.
+    # If possible, only the version line is rewritten, so that `appVersion: 1.10` keeps its spelling.
     edited, count = _VERSION_LINE.subn(lambda line: b"version: " + as_json(version).strip(), chart_yaml)
     return edited if count else as_json(metadata | {"version": version})
 
@@ -31,6 +31,6 @@ def add_version_suffix(chart: Path, suffix: str) -> None:
         content = packed(files)
     else:
         content = with_version_suffix(file.read_bytes(), suffix)
-    # It may be a link to a file that another chart reads too.
+    # The file may be a symlink to one that another chart reads too, so it is replaced and not overwritten.
     file.unlink()
     file.write_bytes(content)

@@ -1,4 +1,7 @@
-"""Whether a text holds a Secret's value or a login. In doubt it does, which only keeps a build out of the cache."""
+"""Detects a Secret's value or a login in a text.
+
+In doubt the answer is yes, because the only consequence is that a build is not cached.
+"""
 
 import re
 from typing import Any
@@ -11,18 +14,20 @@ from ..repo.search import may_hide_words
 from ..values.data import Path, leaves, map_at, text_of
 from .output import SEPARATOR
 
-# The word as a whole value, and not in a sentence or as part of `secretRef`. Other texts are not parsed.
+# This matches `Secret` as a whole value, and not in a sentence or as part of `secretRef`. A text with no such sign is
+# not parsed.
 _KIND = r"""(?<![\w-])(?i:secret(?:list)?)["'\\]*[ \t]*(?:[\r\n,}#]|\\[rn]|\Z)|kind\W+\$\{"""
 _OWN_KEYS = r"stringData|(?i:secretGenerator)"
 _SIGN = re.compile(f"{_KIND}|{_OWN_KEYS}".encode())
 _SIGNS_IN_TEXT = (re.compile(r"""(?i:kind)["'\\]*\s*:\W*(?i:secret(?:list)?)\b"""), re.compile(r"\bdata\W*:|/data\b"))
 _ODD_KIND = re.compile(r"(?i:secret(?:list)?)|.*\$\{.*", re.DOTALL)
-# What SOPS has encrypted, a variable that Flux fills in later, or nothing.
+# These values are not secret: one that SOPS has encrypted, a variable that Flux fills in later, and an empty one.
 _NO_SECRET = re.compile(r"ENC\[AES256_GCM,[^\s\]]*\]|\$\{\w+\}|")
 
-# The first letter of a value that is not filled in later, not encrypted, and not a switch.
+# This matches the first character of a value that is not filled in later, not encrypted, and not a boolean or null.
 _WRITTEN_OUT = r"""(?![{$<*&|>]|[^\s@&]{1,200}(?:\{\{|\$[{(])|enc\[|(?:true|false|null)\b)[^\s"'\\,}]"""
-# For a text in lower case. Each starts with a fixed word, which a search finds far sooner than a choice of words.
+# These patterns are for a text in lower case. Each starts with a fixed word, which is much faster to search for than a
+# choice of words.
 _LOGINS = [
     re.compile(pattern.encode())
     for pattern in (
@@ -35,13 +40,13 @@ _LOGINS = [
 
 
 def has_login(content: bytes) -> bool:
-    """In an address, or under a key that ends in `password`."""
+    """Returns whether the text has credentials in a URL, or a value under a key that ends in `password`."""
     lower = content.lower()
     return any(login.search(lower) for login in _LOGINS)
 
 
 def has_clear_secret(content: bytes) -> bool:
-    """For a renderer's output, or any file."""
+    """Returns whether a renderer's output, or any other file, may hold an unencrypted value of a Secret."""
     if not _may_hold_secret(content):
         return False
     return any(_holds_secret(chunk) for chunk in SEPARATOR.split(content) if _may_hold_secret(chunk))
@@ -73,7 +78,10 @@ def _is_clear(doc: Doc, path: Path, value: Any) -> bool:
 
 
 def _is_in_odd_secret(doc: Doc, path: Path) -> bool:
-    """Such as an item of a SecretList, which needs no kind, or a resource whose kind is a variable."""
+    """Returns whether a field is the data of a Secret that is not written as `kind: Secret`.
+
+    Examples are an item of a SecretList, which needs no kind, and a resource whose kind is a variable.
+    """
     if "data" not in path:
         return False
     kinds = (map_at(doc.body, *path[:length]).get("kind") for length in range(path.index("data") + 1))
@@ -81,5 +89,5 @@ def _is_in_odd_secret(doc: Doc, path: Path) -> bool:
 
 
 def _spells_secret(text: str) -> bool:
-    """A manifest inside a text, such as a patch. One that only refers to a Secret has no `data`."""
+    """Returns whether a text, such as a patch, holds a Secret's manifest. A mere reference has no `data`."""
     return "stringData" in text or all(sign.search(text) for sign in _SIGNS_IN_TEXT)

@@ -1,4 +1,4 @@
-"""What every kind of source provides. `sources.py` lists the kinds."""
+"""Defines the interface that every kind of source implements. `sources.py` lists the kinds."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 
 _Source = TypeVar("_Source")
 _Result = TypeVar("_Result")
-Query = tuple[str, str]  # a kind, and a name, a label's key, or "" for all
+Query = tuple[str, str]  # a kind, and then a name, a label's key, or "" for all objects of that kind
 
 
 class Sought(NamedTuple):
-    """A query for which a build that has not run may hold an answer."""
+    """An object that a plan has looked for, and that a build which has not run yet may yield."""
 
     kind: str
     name: str
@@ -34,7 +34,7 @@ class Sought(NamedTuple):
 
 
 class UnseenEffect(NamedTuple):
-    change: Change | None  # None for the edit to `file` as a whole
+    change: Change | None  # None if the effect is of the edit to `file` as a whole
     problem: str
     cure: str
     file: str = ""
@@ -42,7 +42,10 @@ class UnseenEffect(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class View:
-    """What a plan may ask for. It notes each question, so that the plan is made again if an answer changes."""
+    """A plan's access to its environment.
+
+    Every query is recorded, so that the plan is made again if an answer changes.
+    """
 
     environment: Environment
     layout: Layout
@@ -50,15 +53,15 @@ class View:
     results: Mapping[Job[Any], Any]
     parent: Doc | None = None  # the object that is being planned
     history: ReleaseHistory = field(default_factory=ReleaseHistory)
-    git: OtherRepository | None = None  # the repository that the source starts in, if that is another
-    first_folder: str = ""  # the one that Flux syncs first
+    git: OtherRepository | None = None  # set if the source starts in another repository
+    first_folder: str = ""  # the folder that Flux syncs first
     asked: dict[Query, list[Doc]] = field(default_factory=dict)
     unanswered: set[Sought] = field(default_factory=set)
     reads: list[Doc] = field(default_factory=list)
     undone: set[Job[Any]] = field(default_factory=set)  # the jobs that the plan has not waited for
 
     def copies(self, kind: str, namespace: str, name: str) -> list[Doc]:
-        """Of one resource of the environment. A namespace that is not written could be any."""
+        """Returns all copies of one resource in the environment. A namespace that is not written matches any."""
         named = self._deployed_as(kind, name) if name and "/" not in name else []
         found = [doc for doc in named if doc.namespace == namespace]
         if not found and name:
@@ -66,29 +69,39 @@ class View:
         return found or [doc for doc in named if not doc.namespace or not namespace]
 
     def _deployed_as(self, kind: str, name: str) -> list[Doc]:
-        """The guard takes a generator's hash out of names. A controller finds such an object only by its whole name."""
+        """Returns the objects that a controller would find under this name.
+
+        The guard removes a generator's hash from names, but a controller finds a generated object only by its full
+        name.
+        """
         named = self._ask((kind, name))
         rewritten = hashed_references(self.parent, name) if self.parent else set()
         hashed = [doc for doc in named if deployed_name(doc) != doc.name]
         if rewritten and hashed:
-            # A trial that takes an edit back may leave the two with different hashes.
+            # After a trial reverts an edit, the reference and the object may have different hashes.
             return [doc for doc in hashed if deployed_name(doc) in rewritten] or hashed
         return [doc for doc in named if deployed_name(doc) == name]
 
     def find(self, kind: str, namespace: str, name: str) -> Doc | None:
-        """Notes that it decides the build. A copy in the parent's own cluster comes first."""
+        """Returns one copy of a resource, and records that the build depends on it.
+
+        A copy in the parent's own cluster is preferred.
+        """
         copies, cluster = self.copies(kind, namespace, name), self.parent.cluster if self.parent else ""
         found = ([doc for doc in copies if doc.cluster == cluster] or copies)[-1:]
         self.reads += found
         return found[0] if found else None
 
     def every(self, kind: str, label: str = "") -> list[Doc]:
-        """With a label's key, those that have it. The caller notes in `reads` those that decide the build."""
+        """Returns all objects of a kind, or only those that have the label key `label`.
+
+        The caller must add the objects that its build depends on to `reads`.
+        """
         self.unanswered.add(Sought(kind, label))
         return self._ask((kind, label))
 
     def definitions(self, cluster: str) -> list[Doc]:
-        """The CustomResourceDefinitions that are written as manifests for a cluster. They decide the build."""
+        """Returns the CustomResourceDefinitions written as manifests for a cluster, and adds them to `reads`."""
         query = (DEFINITION, "")
         self.unanswered.add(Sought(*query))
         self.asked[query] = self.look_up(query)
@@ -101,7 +114,7 @@ class View:
         return [doc for doc in self.asked[query] if is_kind(doc, query[0])]
 
     def result(self, job: Job[_Result]) -> _Result:
-        """Raises Pending until the job is done, and Blind or Failed if it fails."""
+        """Returns a job's result. Raises Pending until the job is done, and Blind or Failed if the job has failed."""
         if job not in self.results:
             raise Pending(cast(Job[object], job))
         if isinstance(result := self.results[job], Blind | Failed):
@@ -109,7 +122,10 @@ class View:
         return cast(_Result, result)
 
     def result_so_far(self, job: Job[_Result]) -> _Result | None:
-        """It does not ask for the job to be done. If something else does, the plan is made again."""
+        """Returns a job's result if it is already there, and does not start the job.
+
+        If something else runs the job later, the plan is made again.
+        """
         if job not in self.results:
             self.undone.add(job)
         result = self.results.get(job)
@@ -129,15 +145,15 @@ class Controller(ABC, Generic[_Source]):
     has_blind_spots = True
     # Several builds may deploy one resource, as many do a Namespace. Equal copies then count as one.
     merges_copies = True
-    # A rule may permit an edit as it is written, or as it shows in a parent. That permits the edit's effects too.
+    # A rule may permit an edit as it is written, or as it appears in a parent. The rule then permits its effects too.
     permits_causes = True
-    # The builds are applied together. If one fails on a side, that side of the environment has no output at all.
+    # The builds are applied together. If one fails on the base or the proposal, that side has no output at all.
     fails_as_a_whole = False
     # A comparison runs every build, and not only those that the change reaches.
     needs_every_build = False
     # With --allow-remote, the renderer itself may fetch what `remote` does not list.
     obeys_allow_remote = False
-    # An edit to a file that it evaluates is no change unless it has an effect, or is one of the `idle_edits`.
+    # An edit to an evaluated file counts as a change only if it has an effect, or if `idle_edits` returns it.
     judges_only_effects = False
 
     @abstractmethod
@@ -150,21 +166,21 @@ class Controller(ABC, Generic[_Source]):
         return []
 
     def finds_nothing(self, source: _Source, nodes: list["Node"]) -> str | None:
-        """Why these builds, which are all of the source's, deploy nothing that the policy can have meant."""
+        """Returns a message if the source's builds deploy nothing that the policy can have meant, or else None."""
         return next((node.plan.build.problem for node in nodes if isinstance(node.plan.build, Nothing)), None)
 
     def may_name_parent(self, source: _Source, text: str, layout: Layout) -> bool:
-        """Whether inputs with this text may yield a parent that reads the repository's files."""
+        """Returns whether a build whose inputs have this text may yield a parent that reads the repository's files."""
         return False
 
     def may_name_chart(self, text: str) -> bool:
-        """Whether they may yield a parent of a remote chart, which could hold anything."""
+        """Returns whether a build whose inputs have this text may yield a parent that deploys a remote chart."""
         return False
 
     def idle_edits(self, edit: Edit, old: "Node | None", new: "Node | None") -> list[IdleEdit]:
-        """Of an edit with no effect on a build, the parts that are judged as written all the same."""
+        """Returns the parts of an edit that have no effect on a build, but are still judged as written."""
         return []
 
     def unseen_effects(self, changes: list[Change], old: "Node | None", new: "Node | None") -> Iterable[UnseenEffect]:
-        """Of the changes to a build's output, those that do more than that output shows."""
+        """Returns those changes to a build's output that do more than the output shows."""
         return ()

@@ -1,4 +1,7 @@
-"""What a controller checks before it brings a chart's missing dependencies in. `helm template` checks none of it."""
+"""Makes the checks that Flux and Argo CD make before they fetch a chart's missing dependencies.
+
+`helm template` makes none of these checks.
+"""
 
 import json
 import posixpath
@@ -21,7 +24,7 @@ _Dependency = dict[str, Any]
 
 
 def check_dependencies(finder: InputFinder, chart: str, is_by_flux: bool) -> None:
-    """Notes stops and version checks in the inputs, which must hold the chart already."""
+    """Adds stops and version checks to `finder.inputs`, which must already hold the chart."""
     inputs = finder.inputs
     if not inputs.links and not inputs.downloads:
         return  # The chart holds all that it needs, so neither controller looks at versions.
@@ -47,7 +50,7 @@ def failed_checks(checks: list[VersionCheck], sandbox: Sandbox) -> list[Stop]:
 
 
 def _is_in_range(check: VersionCheck, sandbox: Sandbox) -> bool:
-    """Helm compares them, with the library that both controllers use."""
+    """Returns whether a version is in a range. Helm decides, because both controllers use the same library."""
     if check.version == check.range:
         return True
     data = as_json([{"range": check.range, "version": check.version}])
@@ -74,7 +77,7 @@ def _check_local_version(finder: InputFinder, chart: str, dependency: _Dependenc
     if not metadata:
         return
     version = _text(metadata, "version")
-    # The words leave both versions out. A range that the base misses too is then the same stop after a bump.
+    # The message leaves both versions out. If the base misses the range too, a version bump is then no new stop.
     problem = f"the version of the chart in {folder} is not one that {chart or 'the chart'} accepts for `{name}`"
     cure = _UPDATE_LOCK if lock_name else f"give the dependency `{name}` a `version` that takes in {version}"
     finder.inputs.version_checks.append(VersionCheck(version, wanted, Stop(problem, cure, "version")))
@@ -83,7 +86,7 @@ def _check_local_version(finder: InputFinder, chart: str, dependency: _Dependenc
 def _check_lock(
     finder: InputFinder, lock_path: str, wanted: list[_Dependency], locked: list[_Dependency], is_by_flux: bool
 ) -> None:
-    """Flux follows the lock file, whatever Chart.yaml says. Argo CD stops where the two differ."""
+    """Compares the lock file with Chart.yaml. Where they differ, Flux follows the lock file, and Argo CD fails."""
     for dependency in wanted:
         name = _text(dependency, "name")
         versions = [_text(entry, "version") for entry in locked if _text(entry, "name") == name]
@@ -98,18 +101,18 @@ def _check_lock(
 
 
 def _digest_of(wanted: list[_Dependency], locked: list[_Dependency]) -> str | None:
-    """The digest that Helm expects in the lock file. None where Helm would first rewrite a field."""
+    """Returns the digest that Helm expects in the lock file, or None if Helm would first rewrite a field."""
     for dependency in (*wanted, *locked):
         is_alias_of_repository = _text(dependency, "repository").startswith(("@", "alias:"))
         if is_alias_of_repository or not isinstance(dependency.get("version", ""), str):
             return None
     text = json.dumps([list(map(_as_hashed, wanted)), list(map(_as_hashed, locked))], separators=(",", ":"))
-    # Go's JSON escapes these three, and version ranges hold them.
+    # Go's JSON encoder escapes these three characters, which occur in version ranges.
     text = re.sub("[<>&]", lambda sign: f"\\u{ord(sign[0]):04x}", text)
     return f"sha256:{sha256(text.encode()).hexdigest()}"
 
 
 def _as_hashed(dependency: _Dependency) -> _Dependency:
-    """Go leaves out the empty fields but these two, and sorts the keys of a map."""
+    """Returns a dependency as Go encodes it: with sorted map keys, and no empty field except name and repository."""
     kept = (key for key in _HASHED_FIELDS if dependency.get(key) or key in ("name", "repository"))
     return {key: json.loads(json.dumps(dependency.get(key) or "", sort_keys=True)) for key in kept}

@@ -1,4 +1,4 @@
-"""A build whose output is known once it is planned, because a parent's own templates give that output."""
+"""Holds a build whose output is known as soon as it is planned, because a parent's own templates produce it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Globs as the controllers' Go libraries read them. A change writes them, so RE2 matches them in linear time."""
+"""Matches globs as the controllers' Go libraries do.
+
+The author of a change can write these globs, so they are matched with RE2, which takes linear time.
+"""
 
 import re
 from collections.abc import Callable
@@ -20,9 +23,10 @@ def is_glob(text: str) -> bool:
 def go_glob(
     pattern: str, slash: str = "stops", has_braces: bool = False, negation: str = ""
 ) -> Callable[[str], object]:
-    """At a slash, `*` `stops` or `crosses`. Under `doublestar` only `**` crosses. A bad glob matches nothing.
+    """Returns a function that matches a text against a glob. An invalid glob matches nothing.
 
-    `negation` has the signs that turn a class around. By default that is `^`, and under `doublestar` also `!`.
+    `slash` says what `*` does at a slash: it `stops` or `crosses`. With `doublestar`, only `**` crosses. `negation` has
+    the characters that negate a class. By default that is `^`, and with `doublestar` also `!`.
     """
     if not _SPECIAL.search(pattern):
         return pattern.__eq__

@@ -1,4 +1,4 @@
-"""The builds of one environment on one tree. A build yields documents, and those may ask for more builds."""
+"""Holds the builds of one environment on one tree. A build yields documents, and those may ask for more builds."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
@@ -20,7 +20,7 @@ from .upgrades import ReleaseHistory, Releases, ReleaseTarget
 
 MOST_BUILDS = 5000
 MOST_LEVELS = 20
-# A ConfigMap may be made by the very build that takes variables from it.
+# A build may yield the ConfigMap that it takes its own variables from, so planning need not come to an end.
 _MOST_REPLANS = 25
 Results = Mapping[Job[Any], Any]
 
@@ -40,18 +40,18 @@ class Graph:
         self.environment, self.layout, self.tree = environment, layout, layout.tree
         self.nodes: list[Node] = []  # parents first
         self.waits_for: list[Job[object]] = []
-        self.missing: set[Sought] = set()  # what plans asked for, and no build has yielded so far
+        self.missing: set[Sought] = set()  # objects that plans looked for, and no build has yielded so far
         self._is_proposed = base is not None
         self._releases: Releases = base._releases if base else Releases()
-        self._histories: dict[Doc | None, ReleaseHistory] = {}  # those that the present plans were told
+        self._histories: dict[Doc | None, ReleaseHistory] = {}  # the histories that the current plans were made with
         self._planned: dict[tuple[int, Doc | None], _Planned] = {}
         self._replans: Counter[Hashable] = Counter()
-        self._last_run: dict[Hashable, Node] = {}  # by their keys, the builds whose outputs answer the look-ups
+        self._last_run: dict[Hashable, Node] = {}  # the builds whose outputs answer look-ups, by node key
         self._docs: dict[str, list[Doc]] = {}
         self._answers: dict[Query, list[Doc]] = {}
 
     def replan(self, results: Results, resolve: Callable[[Node], None]) -> bool:
-        """Follows the outputs so far from the roots again. True if that gave other nodes."""
+        """Plans all builds again from the roots, with the outputs so far. Returns whether the nodes have changed."""
         self._note_outputs()
         earlier, self.nodes, self.waits_for, self.missing = self.nodes, [], [], set()
         self._histories = {}
@@ -63,14 +63,14 @@ class Graph:
             index, doc, parent, level = pending.popleft()
             for node in self._nodes_of(index, doc, results):
                 namesakes = seen[name := (doc.key if doc else index, node.plan.part)]
-                # An object that several builds yield is followed once, and so a cycle ends.
+                # An object that several builds yield is followed only once, which also ends a cycle.
                 if namesakes and node.signature in namesakes:
                     continue
                 node.parent, node.key = parent, (name, len(namesakes))
                 namesakes.append(node.signature if node.controller.merges_copies else None)
                 self._add(node, level)
                 resolve(node)
-                # Its children may read its output, which can be looked up only in the next round.
+                # A new node's children may read its output, and that can be looked up only in the next round.
                 if node.key not in known:
                     continue
                 docs = self._with_latest_output(node).docs
@@ -81,7 +81,7 @@ class Graph:
 
     @property
     def has_new_release_history(self) -> bool:
-        """Whether planning the other side of the change has put the plan of a release out of date."""
+        """Returns whether planning the other side of the change has made the plan of a release out of date."""
         return any(history != self._history_of(doc) for doc, history in self._histories.items())
 
     def _history_of(self, doc: Doc | None) -> ReleaseHistory:
@@ -104,11 +104,15 @@ class Graph:
             self._releases.on_base = targets
 
     def is_outdated(self, node: Node) -> bool:
-        """Whether a build had an output, was planned again, and has not run since."""
+        """Returns whether a build had an output, was planned again, and has not run since."""
         return node.result is None and node.key in self._last_run
 
     def _with_latest_output(self, node: Node) -> Node:
-        """A build may read what it yields itself, or what its children do. That must stay while it runs again."""
+        """Returns the node, or its last run if it is outdated.
+
+        A build may read its own output or that of its children, so the old output must stay visible while it runs
+        again.
+        """
         return self._last_run[node.key] if self.is_outdated(node) else node
 
     def _note_outputs(self) -> None:
@@ -165,7 +169,10 @@ class Graph:
         return self._answers[query]
 
     def trial(self, node: Node, layout: Layout, swaps: Mapping[Identity, Doc | None], results: Results) -> Node | None:
-        """The node as it would be with other files, and other objects in place of some. Raises Pending."""
+        """Returns the node as it would be planned with other files, and with the objects in `swaps` replaced.
+
+        Returns None if the build would then not exist. Raises Pending.
+        """
 
         def look_up(query: Query) -> list[Doc]:
             swapped = (doc for doc in swaps.values() if doc and doc.kind == query[0] and _answers(doc, query))
@@ -182,5 +189,5 @@ class Graph:
 
 
 def _answers(doc: Doc, query: Query) -> bool:
-    """Only a label's key has a slash."""
+    """Returns whether a document answers a query. A query with a slash is for a label's key, since no name has one."""
     return query[1] in doc.labels if "/" in query[1] else query[1] in (doc.name, "", deployed_name(doc))

@@ -1,4 +1,4 @@
-"""The `helm` source: what a chart reads, and how it is rendered."""
+"""Implements the `helm` source: finds the files that a chart reads, and renders it."""
 
 import os
 import posixpath
@@ -43,7 +43,7 @@ class HelmBuilder(Builder[Helm]):
 
 
 def values_flag(path: str) -> str:
-    """Helm reads the flag as CSV."""
+    """Returns the `--values` flag for a file. The path is quoted, because Helm parses the flag as CSV."""
     return '--values="{}"'.format(path.replace('"', '""'))
 
 
@@ -60,9 +60,10 @@ def helm_template(
 
 
 def add_chart(finder: InputFinder, chart: str, named: Iterable[str] | None, levels: int = _MOST_LEVELS) -> None:
-    """`named` has the values files that the build names. With None, every file of the chart's folder is an input.
+    """Adds a chart's files and dependencies to the inputs.
 
-    `levels` says how deep missing dependencies are brought in. With 1, a dependency's own ones are not.
+    `named` has the values files that the build names. With None, every file of the chart's folder is an input. `levels`
+    says how many levels of missing dependencies are added. With 1, a dependency's own dependencies are not.
     """
     inputs, prefix = finder.inputs, chart and chart + "/"
     if finder.tree.entry(chart):
@@ -71,7 +72,7 @@ def add_chart(finder: InputFinder, chart: str, named: Iterable[str] | None, leve
     if prefix in inputs.charts:
         return
     inputs.charts.add(prefix)
-    # What its links lead to is as much the chart's as what lies in its folder.
+    # The targets of the chart's symlinks belong to the chart, like the files in its folder.
     left_out = set() if named is None else values_of_other_builds(finder.layout, chart, named)
     inputs.charts.update(finder.whole_folder(chart, left_out))
     files = [path for path in finder.layout.below(chart) if path not in left_out]
@@ -88,7 +89,7 @@ def _is_chart_values(finder: InputFinder, path: str) -> bool:
 
 
 def chart_file(finder: InputFinder, path: str) -> dict[str, Any]:
-    """The content of a Chart.yaml or a lock file, with its keys in lower case. Empty if it cannot be read."""
+    """Returns the content of a Chart.yaml or a lock file with its keys in lower case, or {} if it cannot be read."""
     target = finder.resolve("", path, path)
     entry = finder.tree.entry(target) if target else None
     return finder.layout.of_content(_first_map, finder.tree.blobs.get(entry)) if entry and entry.is_file else {}
@@ -100,7 +101,7 @@ def _first_map(content: bytes) -> dict[str, Any]:
 
 
 def chart_metadata(layout: Layout, chart: str) -> dict[str, Any]:
-    """The Chart.yaml of a chart's folder or archive. Empty if it cannot be read."""
+    """Returns the Chart.yaml of a chart's folder or archive, or {} if it cannot be read."""
     entry = layout.tree.entry(chart)
     if not entry or not entry.is_file:
         return chart_file(InputFinder(layout), posixpath.join(chart, "Chart.yaml"))
@@ -146,7 +147,7 @@ def link_dependencies(inputs: BuildInputs, sandbox: Sandbox) -> None:
 
 
 def _download_dependencies(inputs: BuildInputs, sandbox: Sandbox) -> None:
-    """With a copy of the user's repositories, for their credentials."""
+    """Runs `helm dependency build`. Helm gets a copy of the user's repository list, which has the credentials."""
     own = sandbox.run(["helm", "env", "HELM_REPOSITORY_CONFIG"]).decode().strip()
     copy = os.path.join(sandbox.scratch, "repositories.yaml")
     known = ""
@@ -157,6 +158,6 @@ def _download_dependencies(inputs: BuildInputs, sandbox: Sandbox) -> None:
     for index, url in enumerate(sorted({url for urls in inputs.downloads.values() for url in urls})):
         if url.startswith(("http://", "https://")) and url.rstrip("/") not in known:
             sandbox.run(["helm", "repo", "add", "--", f"gitops-guard-{index}", url])
-    # The innermost first: a chart is packed with the dependencies that it has by then.
+    # The innermost charts go first, because Helm packs a chart with the dependencies that it has at that moment.
     for chart in sorted(inputs.downloads, key=lambda chart: chart not in inputs.links.values()):
         sandbox.run(["helm", "dependency", "build", "--", sandbox.path(chart)])

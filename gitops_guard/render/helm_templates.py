@@ -1,4 +1,4 @@
-"""Go templates with sprig's functions, which Helm evaluates for us in a chart of our own."""
+"""Evaluates Go templates with Sprig's functions, by putting them into a small chart and running Helm on it."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _OUR_PART = re.compile(r"(?s).*template/templates/_[0-9]+\.tpl[:0-9\")]*\s*")
 
 @dataclass(frozen=True)
 class Evaluate(Job[list[list[str]]]):
-    """For each item of the data, the text of each template."""
+    """A job that returns, for each item of the data, the output of each template."""
 
     templates: tuple[str, ...]
     data: bytes  # a JSON list

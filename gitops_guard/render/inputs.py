@@ -1,4 +1,4 @@
-"""What a build reads, worked out before any program runs. Only that is laid out for it."""
+"""Works out which files a build reads, before any program runs. Only those files are copied into its sandbox."""
 
 import os
 import posixpath
@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from ..repo.trees import LINK, SUBMODULE, Blobs, EditedTree, Edits, Entry, Tree
 
-# Git holds no file below this folder, so a change cannot add to what we put there.
+# Fetched files go below this folder. Git cannot track a file there, so a change cannot add to them.
 FETCHED = ".git/"
 _MOST_LINKS = 40
 _OUTSIDE_ON_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|.*\\\.\.")
@@ -28,17 +28,17 @@ class RenderFault(NamedTuple):
     word: str = ""  # text on the line at fault
     needs_ci: bool = False
     is_fetch: bool = False  # a download that `remote` allows has failed
-    is_outage: bool = False  # it has failed because the server is in trouble for now
-    is_missing_version: bool = False  # it has failed because the server lacks that version
-    is_blind_spot: bool = False  # a controller may well build it
-    is_past_limit: bool = False  # a limit of ours, so a controller may well build it too
+    is_outage: bool = False  # the download failed because the server is in trouble for now
+    is_missing_version: bool = False  # the download failed because the server lacks that version
+    is_blind_spot: bool = False  # the guard cannot build it, but a controller may
+    is_past_limit: bool = False  # the limit is the guard's own, so a controller may build it
     line: int | None = None  # in `file`, where the builder knows it
 
 
 class Stop(NamedTuple):
-    """Why the controller would refuse a build that the guard can render all the same.
+    """A reason why the controller would refuse a build that the guard is able to render.
 
-    A stop counts only where the change causes it, since git may not show all that the cluster has.
+    A stop counts only if the change causes it, because git may not show everything that the cluster has.
     """
 
     problem: str  # two stops with the same words are the same stop
@@ -48,7 +48,7 @@ class Stop(NamedTuple):
 
 
 class VersionCheck(NamedTuple):
-    """A stop that holds unless a version is in a range. Only Helm can tell, so that waits until the build runs."""
+    """A stop that applies unless a version is in a range. Helm must compare them, so it is checked during the build."""
 
     version: str
     range: str
@@ -56,19 +56,20 @@ class VersionCheck(NamedTuple):
 
 
 class Remote(NamedTuple):
-    """Something that a build names, and the repository does not hold."""
+    """A chart or a source that a build names and the repository does not hold."""
 
     role: str  # `source` of a kustomization, `dependency` of a chart, `chart` of `helmCharts` or of a release
     address: str
     named_in: str | None
     target: str = ""  # where the build looks for it
-    name: str = ""  # of a chart
+    name: str = ""  # the chart's name, if it is a chart
     version: str = ""  # a version, a range or a digest
     is_plain_http: bool = False
     is_by_flux: bool = False  # Flux reads versions and indexes a little differently from Helm
-    # An OCIRepository, or Argo CD's `oci://` source, says whether its version is a range. It may name any artifact.
+    # An OCIRepository, or Argo CD's `oci://` source, states whether its version is a range, and may name an artifact
+    # that is not a chart. For every other source this is None.
     is_range: bool | None = None
-    media_type: str = ""  # of the layer that an OCIRepository selects
+    media_type: str = ""  # the media type of the layer that an OCIRepository selects
 
     @property
     def adds_digest(self) -> bool:
@@ -85,15 +86,15 @@ class Remote(NamedTuple):
 
 @dataclass(slots=True)
 class BuildInputs:
-    paths: set[str] = field(default_factory=set)  # also those that it names and the tree lacks
-    folders: set[str] = field(default_factory=set)  # read whole, with a last slash
-    charts: set[str] = field(default_factory=set)  # their folders, with a last slash, and single files
-    values: list[str] = field(default_factory=list)  # later ones win
-    resources: set[str] = field(default_factory=set)  # what a kustomization lists as such
-    patches: set[str] = field(default_factory=set)  # and what it names in any other way
-    patch_files: set[str] = field(default_factory=set)  # of those, the ones that it applies as patches
+    paths: set[str] = field(default_factory=set)  # includes paths that the build names and the tree lacks
+    folders: set[str] = field(default_factory=set)  # folders that are read whole, with a trailing slash
+    charts: set[str] = field(default_factory=set)  # chart folders, with a trailing slash, and single chart files
+    values: list[str] = field(default_factory=list)  # values files; later ones win
+    resources: set[str] = field(default_factory=set)  # files that a kustomization lists as resources
+    patches: set[str] = field(default_factory=set)  # files that a kustomization names in any other way
+    patch_files: set[str] = field(default_factory=set)  # those of `patches` that are really applied as patches
     inline_patches: set[str] = field(default_factory=set)
-    keeps_names: bool = False  # if so, only a patch or an affix alters the kind or the name of a resource
+    keeps_names: bool = False  # if true, only a patch, a prefix or a suffix can alter a resource's kind or name
     secret_files: set[str] = field(default_factory=set)
     generated: set[str] = field(default_factory=set)  # the names that generators give
     links: dict[str, str] = field(default_factory=dict)  # a chart's local dependencies, put where Helm looks
@@ -102,16 +103,18 @@ class BuildInputs:
     stops: list[Stop] = field(default_factory=list)
     version_checks: list[VersionCheck] = field(default_factory=list)
     remotes: list[Remote] = field(default_factory=list)
-    namespace: str | None = None  # for the documents of its output that have none
+    namespace: str | None = None  # for the rendered documents that have none
     needs_helm: bool = False
     skips_schemas: bool = False
     names_schema: bool = False  # one of its kustomizations has `openapi`, or refers to a type of a schema
-    syntaxes: dict[str, str] = field(default_factory=dict)  # the files that it evaluates, whatever their names end in
-    computes_names: bool = False  # its files spell out the kinds of its resources, and need not spell anything else
-    served_apis: int = 0  # how many APIs its charts are told, if they must not see those that Helm adds
+    # The syntax of each file that the build evaluates, whatever the file's extension is.
+    syntaxes: dict[str, str] = field(default_factory=dict)
+    # If true, the files spell out the kinds of the resources, but names and other values may be computed.
+    computes_names: bool = False
+    served_apis: int = 0  # If not 0, the charts see only this many APIs, and not those that Helm adds by itself.
 
     def mapped(self, to: Callable[[str], str | None] | None, more: set[str]) -> "BuildInputs":
-        """With other names for its files, and more of them."""
+        """Returns these inputs with each path renamed by `to`, and with the paths in `more` added."""
         if to is None:
             return replace(self, paths=self.paths | more) if more else self
 
@@ -131,24 +134,27 @@ class BuildInputs:
 
 
 class Layout:
-    """A tree's paths in order, to tell folders from files."""
+    """A tree with a sorted list of its paths, which shows what is a folder and what is a file."""
 
     def __init__(self, tree: Tree, list_paths: Callable[[], list[str]] | None = None) -> None:
         self.tree = tree
         self._list_paths = list_paths or (lambda: sorted(tree.entries))
-        self.cache: dict[Hashable, Any] = {}  # for what is worked out from the whole tree
+        self.cache: dict[Hashable, Any] = {}  # for results that depend on this one tree; `once` is shared by all trees
         self._has_links: bool | None = None
         self._by_content = _BY_CONTENT.setdefault(tree.blobs, {})
 
     def of_content(self, work: Callable[[bytes], _Result], content: bytes) -> _Result:
-        """Does the work once in a run. Both sides of a change, and many builds, read the same files.
+        """Returns `work(content)`, and computes it only once in a run.
 
-        All callers get the same result, and must not alter it.
+        The base, the proposal and many builds read the same files. All callers share the result, and must not alter it.
         """
         return self.once((work, content), partial(work, content))
 
     def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
-        """As `of_content`, for any work whose key holds all that decides it. Its result must not refer to a tree."""
+        """Returns `work()`, and computes it only once for each key, across all trees of a run.
+
+        The key must hold everything that the result depends on, and the result must not refer to a tree.
+        """
         try:
             return cast(_Result, self._by_content[key])
         except KeyError:
@@ -160,7 +166,7 @@ class Layout:
         return self._list_paths()
 
     def has_links(self) -> bool:
-        """Or submodules. Without either, a path needs no look at each of its steps."""
+        """Returns whether the tree has symlinks or submodules. If not, a path need not be resolved step by step."""
         if self._has_links is None:
             self._has_links = not all(entry.is_file for entry in self.tree.entries.values())
         return self._has_links
@@ -194,12 +200,15 @@ class InputFinder:
         self.inputs.faults.append(RenderFault(problem, cure, file, word, is_blind_spot=is_blind_spot))
 
     def resolve(self, folder: str, written: str, named_in: str | None) -> str | None:
-        """The path that a name leads to, through any links, which are inputs too. None if it is not in the tree."""
+        """Returns the path that a written name leads to, or None if it is remote or leads out of the tree.
+
+        Symlinks on the way are followed, and become inputs too.
+        """
         if _REMOTE.match(written) and "file://" not in written.lower():
             self.inputs.remotes.append(Remote("source", written, named_in))
             return None
         outside = posixpath.isabs(written) or "file://" in written.lower() or bool(_OUTSIDE_ON_WINDOWS.match(written))
-        # Tools tidy the path as text first, and only then follow its links.
+        # The tools normalise the path as text first, and only then follow its symlinks.
         tidy = posixpath.normpath(posixpath.join(folder, written))
         if not (outside or tidy.startswith((".", "/")) or self.layout.has_links()):
             return tidy
@@ -237,7 +246,7 @@ class InputFinder:
         return path
 
     def whole_folder(self, folder: str, left_out: Set[str] = frozenset()) -> list[str]:
-        """Returns the files, and the folders with a last slash, that its links lead to."""
+        """Adds a folder's files to the inputs. Returns the targets of its symlinks, folders with a trailing slash."""
         prefix = folder and folder + "/"
         if prefix in self.inputs.folders:
             return []

@@ -1,4 +1,4 @@
-"""A folder's kustomization file, opened so that a controller's options can be written into it."""
+"""Edits a folder's kustomization file, to write a controller's options into it."""
 
 import posixpath
 from typing import Any
@@ -17,7 +17,10 @@ def kustomization_in(layout: Layout, folder: str) -> str | None:
 
 
 class KustomizationFile:
-    """Its keys are in lower case, which kustomize reads as well. Raises Failed."""
+    """A kustomization file that is open for editing. Raises Failed.
+
+    The keys of `body` are in lower case, which kustomize accepts.
+    """
 
     def __init__(self, plan: Plan, path: str, body: dict[str, Any] | None = None) -> None:
         self._plan, self._path = plan, path

@@ -1,4 +1,4 @@
-"""The `kustomize` source: what a kustomization reads, through any depth, and how it is built."""
+"""Implements the `kustomize` source: finds the files that a kustomization reads, at any depth, and builds it."""
 
 import posixpath
 import re
@@ -34,7 +34,7 @@ from .small_schema import may_refer_to_schema
 from .written_names import keeps_names
 
 _PLUGIN_LISTS = ("generators", "transformers", "validators")
-# A folder of plugin configurations that patched them could point them at any path.
+# A kustomization of plugin configurations may have only these keys. With a patch, it could point a plugin at any path.
 _PLAIN_KEYS = {"apiversion", "kind", "metadata", "resources", "bases", "nameprefix", "namesuffix", "namespace"}
 _MOST_FOLDERS_DEEP = 100
 _SMALL_INPUTS = 256 * 1024
@@ -54,30 +54,36 @@ class KustomizeBuilder(Builder[Kustomize]):
             flags += ["--enable-helm", f"--helm-command={sandbox.program('helm')}"]
             flags += program.capability_flags(build.capabilities) if build.capabilities else []
         elif not inputs.remotes and sum(len(content) for _mode, content in sandbox.files.values()) < _SMALL_INPUTS:
-            # Go then looks for garbage less often. That spares a small build a seventh of its time, for a few MB.
-            # A small chart may print much, so with this setting Helm could pass the limit on a render's memory.
+            # Go then collects garbage less often, which saves a small build a seventh of its time and costs a few MB.
+            # Charts do not get this setting: a small chart may print much, and Helm could exceed the memory limit.
             sandbox.env.setdefault("GOGC", "400")
         link_dependencies(inputs, sandbox)
-        # A generator's files are data, in which no comment counts.
+        # A generator's files are left out. Kustomize reads them as data, so a `$ref` comment in them has no effect.
         merged = sandbox.files.keys() & (inputs.resources | inputs.patch_files)
         contents = [sandbox.files[path][1] for path in merged] if _may_swap_schema(build, inputs) else None
         try:
             return program.build(sandbox.path(build.folder), flags, contents)
         except Failed as error:
-            # Every such build would fail on both sides, which would look like a fault of the repository.
+            # Every such build would fail on the base and the proposal, which would look like a fault of the repository.
             if _REFUSES_HELM.search(str(error)):
                 cause = f"`{program.name}` on PATH is too old to run Helm 4, which `helmCharts` needs here"
                 raise MissingProgram("kustomize", cause, "install kustomize 5.8.1 or later, or Helm 3") from None
             raise
 
     def check_unreadable(self, output: bytes, error: ReadError) -> None:
-        """Kustomize writes its output with a YAML library. Valid YAML may still be spoiled by Flux's variables."""
+        """Blames kustomize if its output is not YAML at all, because it writes the output with a YAML library.
+
+        Output that is valid YAML may have been spoiled by Flux's variables, which is a fault of the input.
+        """
         if not error.is_past_limit and not _is_yaml(output):
             raise nonsense_from("kustomize")
 
 
 def _may_swap_schema(build: Kustomize, inputs: BuildInputs) -> bool:
-    """Whether all that the build reads is in its files, and it uses its own kustomization for nothing else."""
+    """Returns whether the small schema may be added to the build's kustomization.
+
+    All that the build reads must be in its files, and the kustomization must not also be read as data.
+    """
     own_paths = {posixpath.join(build.folder, name) for name in NAMES}
     is_read_as_data = not own_paths.isdisjoint(inputs.patches | inputs.resources)
     return not (inputs.needs_helm or inputs.remotes or inputs.names_schema or is_read_as_data)
@@ -95,7 +101,7 @@ def _is_yaml(output: bytes) -> bool:
 
 
 def may_hold_charts(folder: str, layout: Layout) -> bool:
-    """A remote base may have `helmCharts` too."""
+    """Returns whether a kustomization may render a chart. A remote base counts, because it may have `helmCharts`."""
     inputs = _walk_from(folder, layout).inputs
     return inputs.needs_helm or bool(inputs.remotes)
 
@@ -103,11 +109,11 @@ def may_hold_charts(folder: str, layout: Layout) -> bool:
 class _Walked(NamedTuple):
     inputs: BuildInputs
     needs: Needs
-    entries: dict[str, Entry | None]  # of the paths that the walk looked at
+    entries: dict[str, Entry | None]  # the tree's entry for each path that the walk looked at
 
 
 def _walk_from(folder: str, layout: Layout) -> _Walked:
-    """A plan may ask what a kustomization reads before its build does, so the answer is kept."""
+    """Returns what a kustomization reads. The result is cached, because both a plan and its build ask for it."""
     key = ("kustomization", folder)
     if key not in layout.cache:
         layout.cache[key] = _walked_in_any_tree(folder, layout)
@@ -115,7 +121,10 @@ def _walk_from(folder: str, layout: Layout) -> _Walked:
 
 
 def _walked_in_any_tree(folder: str, layout: Layout) -> _Walked:
-    """Where it meets no link and no chart, a walk depends only on the paths that it looks at."""
+    """Returns the walk of a kustomization, and reuses the walk of another tree if that is still valid.
+
+    Without symlinks and charts, a walk depends only on the paths that it looks at.
+    """
     if layout.has_links():
         return _walk(folder, layout)
     own_files = tuple(layout.tree.entry(posixpath.join(folder, name)) for name in NAMES)
@@ -133,7 +142,7 @@ def _walk(folder: str, layout: Layout) -> _Walked:
 
 
 class _Config(NamedTuple):
-    """A kustomization, or the configurations of some plugins. Their keys are in lower case."""
+    """A parsed kustomization, or the parsed configurations of some plugins. Their keys are in lower case."""
 
     bodies: list[dict[str, Any]]
     faults: list[RenderFault]
@@ -142,7 +151,10 @@ class _Config(NamedTuple):
 
 
 def _read_config(content: bytes) -> _Config:
-    """A file that kustomize may read differently is refused, since it could then name any path."""
+    """Parses a kustomization or a plugin configuration.
+
+    A file that kustomize may read differently is refused, because it could then name any path.
+    """
     try:
         reading = read_manifests(content)
     except ReadError as error:
@@ -164,21 +176,27 @@ class _Walk(InputFinder):
         self.inputs.keeps_names = True
 
     def _note_loaded(self, folder: str, target: str | None, written: str) -> None:
-        """Kustomize follows links, and then checks that a file is in the folder of the kustomization that names it."""
-        # A fetched file stands for its address, which kustomize may always read.
+        """Records a file that is outside the folder of the kustomization that names it.
+
+        Kustomize checks this after it has followed symlinks.
+        """
+        # A fetched file replaces a URL, and kustomize may always read a URL.
         if not target or not self.tree.entry(target) or target.startswith(FETCHED):
             return
         if folder and not target.startswith(f"{folder}/"):
             self.needs.outside_files.setdefault(target, written)
 
     def _loaded(self, folder: str, written: str, named_in: str | None) -> str | None:
-        """As `file`, for what kustomize itself reads. The rest of a chart is read by Helm."""
+        """Like `file`, for a file that kustomize itself reads. The other files of a chart are read by Helm."""
         target = self.file(folder, written, named_in)
         self._note_loaded(folder, target, written)
         return target
 
     def kustomization(self, folder: str, plugins_of: str | None, depth: int) -> None:
-        """With `plugins_of`, its resources configure plugins for that folder, and their paths start there."""
+        """Adds everything that the kustomization in `folder` reads to the inputs.
+
+        If `plugins_of` is set, its resources configure plugins for that folder, and their paths are relative to it.
+        """
         if (folder, plugins_of) in self._seen:
             return
         self._seen.add((folder, plugins_of))
@@ -250,7 +268,7 @@ class _Walk(InputFinder):
             elif kind == "HelmChartInflationGenerator":
                 self._chart(folder, path, body)
             else:
-                # The same files as the kustomization's own fields would name.
+                # A built-in plugin names files in the same way as the matching fields of a kustomization.
                 paths = [*texts(body.get("targetfilepath")), *texts(body.get("paths"))]
                 fields = {"patches": [body, *paths], "replacements": body.get("replacements")}
                 if kind.endswith("Generator"):
@@ -290,7 +308,7 @@ class _Walk(InputFinder):
 
 
 def _patches_of(kustomization: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """The paths of its patches as they are written, and the texts of those that it holds itself."""
+    """Returns the paths of a kustomization's patch files as they are written, and the texts of its inline patches."""
     files: list[str] = []
     inline: list[str] = []
     for key in ("patchesstrategicmerge", "patches"):
@@ -304,7 +322,7 @@ def _patches_of(kustomization: dict[str, Any]) -> tuple[list[str], list[str]]:
 
 
 def _unsafe(chart: dict[str, Any], location: str) -> str | None:
-    """What would make Helm read or run something outside the repository."""
+    """Describes the part of a `helmCharts` entry that would make Helm read or run something outside the repository."""
     if "confighome" in chart:
         return "`configHome`"
     if any(word.startswith("-") for value in chart.values() for word in texts(value)):

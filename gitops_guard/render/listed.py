@@ -1,4 +1,4 @@
-"""The sources that a policy lists by hand: one build each, or one for each folder of a glob."""
+"""Plans the sources that a policy lists directly: one build for each source, or for each folder of a glob."""
 
 import posixpath
 from collections.abc import Hashable
@@ -54,7 +54,7 @@ def _kustomization_plan(build: Kustomize, part: Hashable, view: View) -> Plan:
 
 
 def _files_plan(source: Files, layout: Layout) -> Plan:
-    """For the files that are not judged as written: Argo CD's first Applications, and those of another repository."""
+    """Plans the `files` that are not judged as written: Argo CD's first Applications, or another repository's files."""
     from .argocd.directory import Directory
 
     folders = {pattern for pattern in source.patterns if layout.is_folder(unescaped(pattern).rstrip("/"))}

@@ -1,4 +1,4 @@
-"""Which objects of a build a plan can find, and which builds must run because a plan looks for an object."""
+"""Decides which of a build's objects a plan can find, and which builds must run because a plan looks for an object."""
 
 import re
 
@@ -9,13 +9,17 @@ from .controller import Sought
 from .nodes import Node
 from .output import name_without_hash
 
-# In YAML, in JSON, and in the `repr` of a build.
+# This matches a name that a build gives to something: in YAML, in JSON, or in the `repr` of the build.
 _GIVEN_NAME = re.compile(r"""(?:[Nn]ame|Override)["']?\s*[:=]\s*["']?([a-z0-9.-]+)""")
 _LETTERS = re.compile(r"[a-z]+")
 
 
 def findable_docs(node: Node) -> list[Doc]:
-    """A definition that only a chart holds is left out. Every chart would have to run before any could be planned."""
+    """Returns the documents of a build that other plans can look up.
+
+    A CustomResourceDefinition that only a chart holds is left out, or every chart would have to run before any chart
+    could be planned.
+    """
     if node.controller.has_children and not node.inputs.needs_helm and not node.inputs.remotes:
         return node.docs
     others = [doc for doc in node.docs if doc.kind != DEFINITION] if node.controller.has_children else []
@@ -27,7 +31,7 @@ def _is_written_in(node: Node, definition: Doc) -> bool:
 
 
 def may_yield(node: Node, sought: Sought, may_fetch: bool) -> bool:
-    """Whether a build that has not run may hold what a plan looks for."""
+    """Returns whether a build that has not run may yield the object that a plan looks for."""
     kind, name = sought.kind, sought.name
     if kind == DEFINITION:
         return DEFINITION in node.manifest_text
@@ -44,10 +48,11 @@ def may_yield(node: Node, sought: Sought, may_fetch: bool) -> bool:
 
 
 def _is_worth_a_download(node: Node, sought: Sought) -> bool:
-    """Only a download tells what a remote chart yields. It deploys to its release's namespace, or one in its values.
+    """Returns whether to download a remote chart to see if it yields the object.
 
-    A Secret or a source that git lacks is so common that it must not fetch every chart. So its name must start with
-    one that the build gives, as a chart's resources start with the name of their release.
+    A chart deploys to its release's namespace, or to one in its values, so the build must name that namespace. A Secret
+    or a source that is not in git is so common that it must not cause every chart to be fetched. So its name must start
+    with a name in the build, as a chart's resources start with the name of their release.
     """
     if sought.namespace not in node.text:
         return False
@@ -60,7 +65,10 @@ def _is_worth_a_download(node: Node, sought: Sought) -> bool:
 
 
 def _may_compose(node: Node, name: str) -> bool:
-    """A prefix, a replacement or a template joins words of the inputs. Digits and signs may come from anywhere."""
+    """Returns whether a prefix, a replacement or a template could join words of the inputs into this name.
+
+    Only letters are compared, because digits and punctuation may come from anywhere.
+    """
     return all(_is_joined_from(part, node.words) for part in _LETTERS.findall(name))
 
 

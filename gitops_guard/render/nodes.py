@@ -1,4 +1,4 @@
-"""One build in an environment's graph."""
+"""Defines `Node`, which is one build in an environment's graph."""
 
 import re
 from collections.abc import Callable, Hashable, Iterator
@@ -20,7 +20,7 @@ from .written_names import has_plain_resources, written_names
 
 Result = Output | RenderFault | BlindSpot
 _Fact = TypeVar("_Fact")
-# With these, kustomize can put together a word that no input spells.
+# With these keys, kustomize can put together a word that appears in no input.
 _COMPOSING_KEYS = ("nameprefix", "namesuffix", "replacements", "vars", "transformers", "generators")
 _COMPOSING = re.compile(rf"""\b(?:{"|".join(_COMPOSING_KEYS)})["']?\s*:""")
 # The `%s` of a `printf` is no part of the word after it.
@@ -32,12 +32,12 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 class Node:
     plan: Plan
     source: Hashable  # the environment's source that it descends from
-    named_by: Doc | None = None  # the object that asks for it
-    reads: list[Doc] = field(default_factory=list)  # that object, and the others that decide it
+    named_by: Doc | None = None  # the parent object that asks for this build
+    reads: list[Doc] = field(default_factory=list)  # the parent object, and the other objects that the build reads
     parent: "Node | None" = None
-    key: Hashable = None  # the same on both sides of a change
-    result: Result | None = None  # None until it has run
-    may_name_parent: bool | None = None  # None until somebody asks
+    key: Hashable = None  # the same on the base and the proposal
+    result: Result | None = None  # None until the build has run
+    may_name_parent: bool | None = None  # None until it is first needed
 
     def __post_init__(self) -> None:
         build = self.plan.build
@@ -49,20 +49,20 @@ class Node:
 
     @cached_property
     def files(self) -> BuildInputs:
-        """Its inputs, by their paths in the repository."""
+        """The build's inputs, by their paths in the repository."""
         return self.inputs.mapped(self.plan.in_repository, self.plan.paths)
 
     @cached_property
     def run_key(self) -> Hashable:
-        """Equal for two nodes for which the program would do the same."""
+        """A key that is equal for two nodes if the program would get the same options and the same files."""
         tree = self.plan.layout.tree
         return self.plan.build, frozenset((path, tree.entry(path)) for path in self.inputs.paths)
 
     @cached_property
     def signature(self) -> Hashable:
-        """Equal for two nodes with the same output."""
+        """A key that is equal for two nodes only if they have the same output."""
         finish = self.plan.finish
-        # Narrowing reads every input. That pays only where an equal signature spares running the build.
+        # Narrowing reads every input, so it is done only where an equal signature can save running the build.
         if not self.controller.needs_every_build:
             narrowed = finish.narrowed(self.text)
             if narrowed != finish and self.is_literal:
@@ -71,7 +71,7 @@ class Node:
 
     @cached_property
     def texts(self) -> list[str]:
-        """Of its files, and of those in its archives."""
+        """The texts of the build's files, and of the files in its archives."""
         layout, tree = self.plan.layout, self.plan.layout.tree
         tree.load(self.inputs.paths)
         files = {path: tree.read(path) for path in self.inputs.paths if (entry := tree.entry(path)) and entry.is_file}
@@ -79,7 +79,10 @@ class Node:
         return [text for content in contents for text in layout.of_content(texts_in, content)]
 
     def _is_binary_data(self, path: str, content: bytes) -> bool:
-        """Such as an icon. A ConfigMap gets it as `binaryData`, where it spells no word and no controller reads it."""
+        """Returns whether a file is binary data for a ConfigMap, such as an icon.
+
+        The file becomes `binaryData`, where it adds no word to the output and no controller reads it.
+        """
         inputs = self.inputs
         is_of_config_map = inputs.keeps_names and path in inputs.patches and path not in inputs.secret_files
         if not is_of_config_map or path in inputs.patch_files or path in inputs.resources or is_utf16(content):
@@ -88,11 +91,14 @@ class Node:
 
     @cached_property
     def text(self) -> str:
-        """All that it is made from, for a word search that spares running it."""
+        """All text that the build is made from. Searching it for a word can show that the build need not run."""
         return self._on_both_sides(Node._text)
 
     def _on_both_sides(self, work: Callable[["Node"], _Fact]) -> _Fact:
-        """For what its files and its finish decide. Most builds are the same before and after a change."""
+        """Returns `work(self)`, which must depend only on the node's build, files and `Finish`.
+
+        The base and the proposal share the result, because most builds are the same on both.
+        """
         return self.plan.layout.once((work, self.run_key, self.plan.finish), partial(work, self))
 
     def _text(self) -> str:
@@ -101,19 +107,19 @@ class Node:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """The runs of letters in its `text`, in lower case."""
+        """The runs of letters in `text`, in lower case."""
         return frozenset(word.lower() for word in _WORD.findall(self.text))
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """All that could be a namespace's name, in its `text` and in the objects that decide it."""
+        """Every word that could be a namespace's name, in `text` and in the objects that the build reads."""
         objects = [self.named_by, *self.reads[1:]] if self.named_by else []
         texts = [self.text.replace("\\n", " "), *(decode(doc.content) for doc in objects)]
         return frozenset(_NAME.findall("\n".join(texts)))
 
     @cached_property
     def manifest_text(self) -> str:
-        """The text of its files, without those of its charts and their values."""
+        """The text of the build's files, except its charts and their values."""
         inputs, tree = self.inputs, self.plan.layout.tree
         if not inputs.needs_helm:
             return "\n".join(self.texts)
@@ -122,7 +128,7 @@ class Node:
 
     @cached_property
     def is_literal(self) -> bool:
-        """Whether each word of its output stands in its `text`."""
+        """Whether every word of the build's output appears in `text`."""
         return self._on_both_sides(Node._is_literal)
 
     def _is_literal(self) -> bool:
@@ -146,14 +152,14 @@ class Node:
         return meets(self.text, clauses)
 
     def may_yield_named(self, clauses: tuple[Clause, ...]) -> bool:
-        """Whether one resource of its own output may meet those of the clauses that are about a kind or a name."""
+        """Returns whether one resource of the build's own output may meet all clauses about a kind or a name."""
         about_names = [clause for clause in clauses if all(word.key for word in clause)]
         names = self._on_both_sides(Node._written_names) if about_names else None
         return names is None or any(meets(text, about_names) for text in names)
 
     def _written_names(self) -> list[str] | None:
         names = written_names(self.inputs, self.plan.layout) if self.is_literal else None
-        # The empty one is for a resource that the controller adds.
+        # The empty text represents a resource that the controller adds.
         return None if names is None else [self.plan.finish.spelled(text) for text in ("", *names)]
 
     @property
@@ -162,18 +168,18 @@ class Node:
 
     @property
     def secrets(self) -> frozenset[str]:
-        """The secret values that it may put into any resource."""
+        """The secret values that the build may put into any resource."""
         return self.plan.secrets | self.result.secrets if isinstance(self.result, Output) else self.plan.secrets
 
     @property
     def stops(self) -> list[Stop]:
-        """What its controller would refuse. A build with no output has only those that its inputs show."""
+        """The reasons why the controller would refuse the build. Without an output, only its inputs are checked."""
         if isinstance(self.result, Output):
             return [*self.plan.stops, *self.result.stops]
         return [*self.plan.stops, *self.inputs.stops, *self.plan.finish.stops([], [], self.inputs)]
 
     def lineage(self) -> Iterator["Node"]:
-        """Itself, its parent, and so on."""
+        """Yields this node, its parent, and so on up to the root."""
         node: Node | None = self
         while node:
             yield node
@@ -181,7 +187,7 @@ class Node:
 
     @property
     def parents(self) -> tuple[Doc, ...]:
-        """The objects that lead to it, the outermost first."""
+        """The parent objects that lead to this build, the outermost first."""
         return tuple(node.named_by for node in self.lineage() if node.named_by)[::-1]
 
     @property

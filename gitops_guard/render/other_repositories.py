@@ -1,4 +1,4 @@
-"""The key `git`, which reads a source from another repository."""
+"""Implements the policy key `git`, which reads a source from another repository."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,14 +12,17 @@ from .sources import controller_of
 
 
 def checked_out(git: OtherRepository, view: View) -> Artifact:
-    """A fetch is done once a run, so both sides of a change get one commit. Raises Blind, Pending and Failed."""
+    """Returns the files of another repository. Raises Blind, Pending and Failed.
+
+    The repository is fetched once in a run, so the base and the proposal see the same commit.
+    """
     from .remote.git import other_repository
 
     return other_repository(view, git.url, git.ref)
 
 
 def first_plans(source: Any, view: View) -> list[Plan]:
-    """The builds that a source of the policy starts with. Raises Pending."""
+    """Returns the plans of the builds that a source of the policy starts with. Raises Pending."""
     controller, git = controller_of(source), getattr(source, "git", None)
     if not git:
         return controller.roots(source, view)

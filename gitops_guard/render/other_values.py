@@ -1,7 +1,7 @@
-"""The values files of other builds, where they lie in a chart's own folder.
+"""Finds the values files in a chart's own folder that belong to other builds.
 
-Helm packs every file of that folder, but a template sees one only through `.Files`. So an edit to `values-dev.yaml`
-neither renders production again, nor counts as a change to it.
+Helm packs every file of that folder, but a template sees a file only through `.Files`. So an edit to `values-dev.yaml`
+neither renders production again, nor counts as a change to production.
 """
 
 import posixpath
@@ -12,14 +12,17 @@ from .archives import texts_in
 from .inputs import Layout
 
 _READ_BY_HELM = re.compile(r"(Chart|values|requirements)\.yaml|(templates|charts|crds)/.*", re.DOTALL)
-# The group is the fixed start of the path or the glob. Where the path is worked out, it could be any.
+# The group captures the fixed start of the path or glob. For a computed path it is empty, which matches every file.
 _USE_OF_FILES = re.compile(r"""[."`]Files\b(?:\.(?:Get|GetBytes|Glob|Lines)\s+["`]([\w./-]*))?""")
 
 
 def values_of_other_builds(layout: Layout, chart: str, named: Iterable[str]) -> set[str]:
-    """A YAML file counts as one if its path has the word `values`, or if it lies beside one that this build names."""
+    """Returns the values files in a chart's folder that this build neither names nor reads.
+
+    A YAML file counts as a values file if its path has the word `values`, or if it is beside one that this build names.
+    """
     named = frozenset(named)
-    # A release asks three times while it is planned.
+    # The result is cached, because a release asks for it three times while it is planned.
     if (key := ("values of other builds", chart, named)) not in layout.cache:
         layout.cache[key] = _values_of_other_builds(layout, chart, named)
     return set(layout.cache[key])
@@ -43,7 +46,10 @@ def _values_of_other_builds(layout: Layout, chart: str, named: frozenset[str]) -
 
 
 def _paths_read_by(layout: Layout, paths: list[str]) -> tuple[str, ...]:
-    """The starts of the paths that these files may read. A link could lead to a template that reads any."""
+    """Returns the prefixes of the paths that these files may read.
+
+    A symlink could lead to a template that reads any file, so it gives the empty prefix.
+    """
     layout.tree.load(paths)
     entries = [entry for path in paths if (entry := layout.tree.entry(path))]
     if not all(entry.is_file for entry in entries):

@@ -1,4 +1,4 @@
-"""From a renderer's output to documents, without the hashes that generators add to names."""
+"""Parses a renderer's output into documents, and removes the hashes that generators add to names."""
 
 import re
 from collections import Counter
@@ -27,8 +27,10 @@ class Printed(NamedTuple):
     text: bytes
     chart_crds: bytes = b""  # the files of a chart's `crds/` folders, where the controller applies them apart
     stops: tuple[Stop, ...] = ()
-    upgrade_fails: bool | None = None  # if so, the text is that of an install. None where no upgrade was tried
-    with_other_values: tuple[bytes, ...] = ()  # more renders, with other values in place of a release's unknown ones
+    # If true, `text` is the output of an install. None means that no upgrade was tried.
+    upgrade_fails: bool | None = None
+    # The outputs of more renders, with other values in place of a release's unknown values.
+    with_other_values: tuple[bytes, ...] = ()
 
 
 @dataclass(slots=True)
@@ -47,14 +49,14 @@ class Output:
 
 
 class OutputReader:
-    """Two renders share the documents that they write alike, so each is parsed and compared once."""
+    """Parses renders. A document with the same text in two renders is shared, so it is parsed and compared once."""
 
     def __init__(self) -> None:
         self._readings: dict[tuple[bytes, bytes | None, str | None, bool], Reading] = {}
         self._unhashed: dict[Doc, Doc] = {}
 
     def read(self, printed: Printed, inputs: BuildInputs, finish: Finish) -> Output:
-        """Raises ReadError or Failed."""
+        """Returns the documents of a render, as the controller would apply them. Raises ReadError or Failed."""
         output = Output(upgrade_fails=printed.upgrade_fails)
         crds = SEPARATOR.split(printed.chart_crds) if printed.chart_crds else []
         chunks = [*crds, *SEPARATOR.split(printed.text)]
@@ -65,7 +67,7 @@ class OutputReader:
             output.ambiguities += reading.ambiguities
         for other_text in printed.with_other_values:
             output.docs = _with_computed_unknown(output.docs, other_text)
-        # A document that is written twice is two.
+        # A document that is written twice must count twice, so each repeat becomes an object of its own.
         counts: Counter[Doc] = Counter()
         for index, doc in enumerate(output.docs):
             counts[doc] += 1
@@ -110,7 +112,7 @@ def _with_computed_unknown(docs: list[Doc], other_text: bytes) -> list[Doc]:
     try:
         others = {doc.key: doc.body for doc in read_manifests(other_text).docs or () if doc.identity}
     except ReadError:
-        return docs  # The value that spoils this output is our own choice.
+        return docs  # The guard chose the value that spoils this output, so it is not the author's fault.
     bodies = ((doc, with_computed_unknown(doc.body, others.get(doc.key, doc.body))) for doc in docs)
     return [doc if body is doc.body else replace(doc, body=body) for doc, body in bodies]
 
@@ -128,13 +130,13 @@ def name_without_hash(name: str) -> str:
 
 
 def deployed_name(doc: Doc) -> str:
-    """The name that a resource has in the cluster, with its generator's hash."""
+    """Returns the name that a resource has in the cluster, with its generator's hash."""
     identity = identity_of(doc.deployed)
     return identity.name if identity else doc.name
 
 
 def hashed_references(doc: Doc, name: str) -> set[str]:
-    """The names with a hash that kustomize put in place of this one, where a parent takes values or variables."""
+    """Returns the hashed names that kustomize put in place of `name` in a parent's `valuesFrom` or `substituteFrom`."""
     spec = map_at(doc.deployed, "spec")
     references = [*list_at(spec, "valuesFrom"), *list_at(spec, "postBuild", "substituteFrom")]
     texts = (text_of(map_at(reference).get("name", "")) for reference in references)
@@ -142,7 +144,7 @@ def hashed_references(doc: Doc, name: str) -> set[str]:
 
 
 def hashed_names(doc: Doc) -> dict[str, str]:
-    """The generators' names that kustomize has written into a resource: each without its hash, and with it."""
+    """Returns the generated names that kustomize wrote into a resource, as a map from the plain to the hashed name."""
     texts = (text for _, text in texts_by_keys(doc.deployed) if _HASHED.fullmatch(text))
     kept = {text for _, text in texts_by_keys(doc.body)}
     return {name_without_hash(text): str(text) for text in texts if text not in kept}
@@ -152,7 +154,7 @@ def _generated_names(docs: list[Doc], inputs: BuildInputs) -> dict[str, str]:
     names = {}
     for doc in docs:
         match = _HASHED.fullmatch(doc.name) if doc.kind in ("ConfigMap", "Secret") else None
-        # A remote base has generators that we have not read.
+        # A remote base may have generators that the guard has not read.
         if match and (inputs.remotes or any(name in match[1] for name in inputs.generated)):
             names[doc.name] = match[1]
     return names

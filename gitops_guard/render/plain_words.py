@@ -23,7 +23,7 @@ def with_words(texts: Sequence[str], placeholders: Sequence[str]) -> tuple[str, 
 
 
 def with_placeholders(output: bytes, placeholders: Sequence[str]) -> bytes:
-    """Helm's output, with each `${NAME}` back in its place."""
+    """Returns Helm's output with each `${NAME}` back in its place."""
     return b"---\n".join(_restored(chunk, placeholders) for chunk in SEPARATOR.split(output))
 
 
@@ -36,11 +36,14 @@ def _restored(chunk: bytes, placeholders: Sequence[str]) -> bytes:
 
 
 def _quoted(chunk: bytes) -> bytes:
-    """As JSON, in which every text has quotes. Helm's heading stays, since it names the template."""
+    """Returns a document as JSON, in which every string has quotes.
+
+    Helm's heading is kept, because it names the template.
+    """
     try:
         reading = read_manifests(chunk)
     except ReadError:
-        return chunk  # The reader of the whole output reports it.
+        return chunk  # `OutputReader` reports the error later.
     if reading.ambiguities or not reading.docs:
         return chunk
     heading = chunk.partition(b"\n")[0] + b"\n" if chunk.startswith(b"#") else b""

@@ -1,4 +1,4 @@
-"""What a source, or a controller's object, asks to have built."""
+"""Defines `Plan`, which describes a build that a source or a parent asks for, and the types that go with it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
@@ -18,12 +18,12 @@ _Result = TypeVar("_Result")
 
 
 class BlindSpot(NamedTuple):
-    """Why something cannot be rendered here, although the controller can render it."""
+    """The reason why the guard cannot render something that the controller can render."""
 
     reason: str
     cure: str
-    unlisted: str = ""  # what `remote` would have to list, where that is the cure
-    is_unfetched: bool = False  # it is listed, and this run cannot get it: offline, or for an old commit
+    unlisted: str = ""  # the entry that `remote` would need, if that is the cure
+    is_unfetched: bool = False  # `remote` lists it, but this run cannot fetch it: offline, or for an old commit
 
 
 class Blind(Exception):
@@ -34,43 +34,46 @@ class Blind(Exception):
 
 @dataclass(frozen=True)
 class Finish:
-    """What a controller does to a program's output. Builds that differ only in this share one run of the program."""
+    """The steps that a controller applies to a program's output.
+
+    Builds that differ only in these steps share one run of the program.
+    """
 
     def text(self, text: bytes) -> bytes:
-        """For the text of each document. Raises Failed."""
+        """Returns the text of one document as the controller alters it. Raises Failed."""
         return text
 
     def marked_text(self, text: bytes) -> bytes | None:
-        """As `text`, with the marks of `unknown_fields.py`. None if every value is known."""
+        """Like `text`, with the marks of `unknown_fields.py`. Returns None if every value is known."""
         return None
 
     def docs(self, docs: list[Doc]) -> list[Doc]:
-        """It alters none of them, since other builds share them."""
+        """Returns the finished documents. The given ones must not be altered, because other builds share them."""
         return docs
 
     def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
-        """What the controller would refuse. `texts` are as the program printed them, and `docs` are finished."""
+        """Returns the controller's reasons to refuse the build. `texts` are as printed, and `docs` are finished."""
         return []
 
     def spelled(self, text: str) -> str:
-        """The text of a build's inputs, with the words that this step would bring in."""
+        """Returns the text of a build's inputs, plus the words that these steps would add to the output."""
         return text
 
     def narrowed(self, text: str) -> "Finish":
-        """Without what cannot alter the output of inputs with this text."""
+        """Returns these steps without the parts that cannot alter the output of inputs with this text."""
         return self
 
 
 class Job(ABC, Generic[_Result]):
-    """Slow work that a plan needs, such as a download. Each is a frozen dataclass, and is done once a run."""
+    """Slow work that a plan needs, such as a download. A job is a frozen dataclass, and is done once in a run."""
 
     @abstractmethod
     def run(self, sandbox: Sandbox) -> _Result:
-        """Raises Blind and Failed."""
+        """Does the work, and returns its result. Raises Blind and Failed."""
 
 
 class Pending(Exception):
-    """Plan again when these jobs are done."""
+    """Raised by a plan that must be made again when these jobs are done."""
 
     def __init__(self, *jobs: Job[object]) -> None:
         super().__init__()
@@ -78,7 +81,7 @@ class Pending(Exception):
 
 
 class Revision(NamedTuple):
-    """The one that a source of this repository names. Its files are read from the tree all the same."""
+    """The revision that a source of this repository names. The files are still read from the tree that is judged."""
 
     name: str
     place: Place
@@ -89,13 +92,14 @@ class Artifact:
     """The files that a controller gets from one of its sources."""
 
     layout: Layout
-    in_repository: Callable[[str], str | None] | None = None  # from a path of `layout`, where they are not the same
-    paths: frozenset[str] = frozenset()  # the files of the repository that decide which files it has
+    # maps a path of `layout` to the repository, if they differ.
+    in_repository: Callable[[str], str | None] | None = None
+    paths: frozenset[str] = frozenset()  # the repository's files that decide which files the artifact has
     revision: Revision | None = None
-    commit: str = ""  # of another repository
+    commit: str = ""  # set if the files come from another repository
 
     def own_path(self, path: str) -> str | None:
-        """None for a file of another repository."""
+        """Returns the file's path in this repository, or None for a file of another repository."""
         return self.in_repository(path) if self.in_repository else path
 
 
@@ -104,19 +108,22 @@ class Plan:
     build: Hashable | BlindSpot | RenderFault
     layout: Layout  # the files as this build sees them
     finish: Finish = field(default_factory=Finish)
-    part: Hashable = 0  # which of its parent's builds it is
-    in_repository: Callable[[str], str | None] | None = None  # from a path of `layout`, where they are not the same
-    paths: set[str] = field(default_factory=set)  # more files of the repository that decide it
-    folders: frozenset[str] = frozenset()  # those of the repository whose being there decides it, with a last slash
+    part: Hashable = 0  # distinguishes the builds of one parent
+    # maps a path of `layout` to the repository, if they differ.
+    in_repository: Callable[[str], str | None] | None = None
+    paths: set[str] = field(default_factory=set)  # more files of the repository that the build depends on
+    # The repository's folders whose existence the build depends on, with a trailing slash.
+    folders: frozenset[str] = frozenset()
     revisions: list[Revision] = field(default_factory=list)
-    secrets: frozenset[str] = frozenset()  # the values that it takes from Secrets
-    unknowns: list[BlindSpot] = field(default_factory=list)  # what it is rendered without
+    secrets: frozenset[str] = frozenset()  # the values that the build takes from Secrets
+    unknowns: list[BlindSpot] = field(default_factory=list)  # the inputs that the build is rendered without
     stops: list[Stop] = field(default_factory=list)
-    release: ReleaseTarget | None = None  # of a HelmRelease
+    release: ReleaseTarget | None = None  # set for a HelmRelease
     is_bound: bool = True  # False if its output goes to a destination outside the environment
-    shares_parent: bool = False  # then a later build of the same parent replaces its copy of a resource
+    shares_parent: bool = False  # if true, a later build of the same parent replaces this one's copy of a resource
     other_commit: OtherCommit | None = None  # for the first build of a source with `git`
-    is_unfetched_start: bool = False  # it stands for all builds of such a source, whose repository is not at hand
+    # If true, this plan represents all builds of a source with `git` whose repository could not be fetched.
+    is_unfetched_start: bool = False
 
     def build_from(self, artifact: Artifact) -> None:
         self.layout, self.in_repository = artifact.layout, artifact.in_repository
@@ -128,7 +135,10 @@ class Plan:
             self.revisions.append(artifact.revision)
 
     def made_by(self, make_build: Callable[["Plan"], Hashable]) -> "Plan":
-        """What `make_build` notes in the plan is kept even if it fails, so that a blind spot has its inputs."""
+        """Sets the build to the result of `make_build`, and returns the plan.
+
+        Anything that `make_build` records in the plan is kept even if it fails, so that a blind spot has its inputs.
+        """
         try:
             self.build = make_build(self)
         except Blind as blind:
@@ -160,7 +170,7 @@ def fault_of(error: Failed) -> RenderFault:
 
 
 def all_of(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """Raises Pending with the jobs of all the items, so that those run side by side."""
+    """Returns `work(item)` for every item. Raises one Pending with the jobs of all items, so they run in parallel."""
     results, jobs = [], list[Job[object]]()
     for item in items:
         try:

@@ -1,4 +1,4 @@
-"""What Flux does with Helm's output: it sets the files of `crds/` apart, and passes the rest through kustomize."""
+"""Treats Helm's output as Flux does: sets the files of `crds/` apart, and passes the rest through kustomize."""
 
 import posixpath
 import re
@@ -31,7 +31,10 @@ def split_off_crds(output: bytes) -> tuple[bytes, bytes]:
 
 
 def post_rendered(output: bytes, kustomizations: tuple[bytes, ...], strategy: str, sandbox: Sandbox) -> bytes:
-    """`strategy` is a HelmRelease's `postRenderStrategy`, which says whether hooks take part, and how."""
+    """Returns Helm's output after the post-renderers.
+
+    `strategy` is a HelmRelease's `postRenderStrategy`, which says whether hooks take part, and how.
+    """
     resources: list[bytes] = []
     hooks: list[bytes] = []
     for chunk in SEPARATOR.split(output):
@@ -47,7 +50,7 @@ def _is_hook(chunk: bytes) -> bool:
     try:
         docs = read_manifests(chunk).docs if HELM_HOOK.encode() in chunk else None
     except ReadError:
-        return False  # The reader of the whole output reports it.
+        return False  # `OutputReader` reports the error later.
     return any(HELM_HOOK in map_at(doc.body, "metadata", "annotations") for doc in docs or ())
 
 

@@ -64,7 +64,7 @@ class _Watchdog:
 
 
 def _start_shell() -> Process:
-    # In a session of its own, it survives a signal to the guard's whole group.
+    # In a session of its own, the shell survives a signal to the guard's whole process group.
     return subprocess.Popen(
         [_SHELL, "-c", _WATCH],
         bufsize=0,
@@ -103,7 +103,7 @@ def _kill(process: Process) -> None:
 
 
 def memory_of(process: Process) -> int:
-    """The bytes that a program and its children hold in memory. On a system without /proc, such as macOS, this is 0."""
+    """Returns the bytes that a program and its children hold in memory, or 0 on a system without /proc, like macOS."""
     total = 0
     for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
         # A process may end between the listing and the reading.

@@ -50,7 +50,11 @@ def run_limited(command: list[str], folder: str, env: dict[str, str], deadline: 
 
 
 def _wait_within_limits(program: str, process: Process, deadline: float, stop: Event) -> tuple[bytes, bytes]:
-    """Reads from pipes, not from files: on a full disk, Helm drops the rest of its output and reports success."""
+    """Returns the program's stdout and stderr.
+
+    They are read from pipes and not from files, because on a full disk Helm drops the rest of its output and reports
+    success.
+    """
     while True:
         try:
             output, errors = process.communicate(timeout=SECONDS_BETWEEN_LOOKS)
@@ -103,7 +107,7 @@ _ESCAPE = re.compile(r'\\(?:u00(26|3c|3e)|(["\\])|([nt]))')
 def tidied(message: str) -> str:
     for pattern, replacement in _CUTS:
         message = pattern.sub(replacement, message)
-    # Masking looks for a secret as it is written, not as Go quotes it.
+    # Go's quoting is undone, because masking looks for a secret as it is written.
     message = re.sub(_QUOTED, lambda quoted: _ESCAPE.sub(_unescaped, quoted[0]), message)
     return "\n".join(line for line in message.strip().splitlines() if line and not line.startswith(_ADVICE))
 

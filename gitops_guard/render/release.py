@@ -1,4 +1,4 @@
-"""A Helm release as Flux or Argo CD makes it: with inline values, parameters and post-renderers."""
+"""Renders a Helm release as Flux or Argo CD does, with inline values, parameters and post-renderers."""
 
 import os
 from contextlib import suppress
@@ -20,7 +20,8 @@ from .sandbox import Sandbox
 from .specs import as_json, merged, parsed
 
 REMOTE_CHART = FETCHED + "chart"
-# A number shows what a chart works out from an unknown value, as with `int`. An empty text turns an `if` around.
+# These replace an unknown value in extra renders. The number reveals fields that a chart computes from the value, as
+# with `int`. The empty text reveals fields that depend on an `if`.
 _OTHER_VALUES = ("7", "")
 
 
@@ -40,12 +41,12 @@ class Release:
     placeholders: tuple[str, ...] = ()  # the `${NAME}` of each unknown variable in the inline values
     unknown_values: tuple[str, ...] = ()  # the placeholder of each value in the flags that git does not show
     skips_schemas: bool = False
-    post_renderers: tuple[bytes, ...] = ()  # each a kustomization, whose one resource is `release.yaml`
+    post_renderers: tuple[bytes, ...] = ()  # kustomizations whose only resource is `release.yaml`
     post_render_strategy: str = ""
-    is_by_flux: bool = False  # Flux calls Helm's library against the cluster, where Argo CD runs `helm template`
-    runs_tests: bool = False  # its test hooks are rendered either way
+    is_by_flux: bool = False  # Flux calls Helm's library against the cluster; Argo CD runs `helm template`
+    runs_tests: bool = False  # test hooks are rendered either way
     is_upgrade: bool = False
-    version_suffix: str = ""  # for the chart's version, after a `+`
+    version_suffix: str = ""  # added to the chart's version, after a `+`
 
 
 class ReleaseBuilder(Builder[Release]):
@@ -93,18 +94,21 @@ def _printed(build: Release, sandbox: Sandbox) -> Printed:
 
 
 def _with_other_value(build: Release, value: str, sandbox: Sandbox) -> bytes:
-    """The output with this in place of each unknown value."""
+    """Returns the output with `value` in place of each unknown value."""
     flags = build.flags
     for placeholder in build.unknown_values:
         flags = tuple(flag.replace(placeholder, value) for flag in flags)
     try:
         return _printed(replace(build, flags=flags, unknown_values=()), sandbox).text
     except Failed:
-        return b""  # The chart may ask more of the value, such as a least length.
+        return b""  # The chart may reject this value, for example because it is too short.
 
 
 def _templated_with_unknowns(build: Release, sandbox: Sandbox) -> tuple[bytes, bool | None]:
-    """Where Helm fails, the cause may be the text `${NAME}`, which the cluster never gives it."""
+    """Like `_templated`, but tries again with plain words in place of the placeholders if Helm fails.
+
+    The cause may be the text `${NAME}`, which Helm never gets in the cluster.
+    """
     placeholders = (*build.placeholders, *build.unknown_values)
     try:
         return _templated(build, sandbox)
@@ -118,7 +122,7 @@ def _templated_with_unknowns(build: Release, sandbox: Sandbox) -> tuple[bytes, b
 
 
 def _templated(build: Release, sandbox: Sandbox) -> tuple[bytes, bool | None]:
-    """Returns Helm's output, and whether the upgrade fails. That is None where none is tried."""
+    """Returns Helm's output, and whether the upgrade fails (None if no upgrade was tried)."""
     files = [sandbox.path(path) for path in _present(build.value_files, build, sandbox)]
     for index, text in enumerate(build.inline_values):
         files.append(sandbox.write(f"values-{index}.yaml", text.encode(errors="replace")))
@@ -145,7 +149,7 @@ def _present(paths: tuple[str, ...], build: Release, sandbox: Sandbox) -> list[s
 def _file_flags(build: Release, sandbox: Sandbox) -> list[str]:
     flags = []
     for index, (name, path) in enumerate(build.file_parameters):
-        # With either sign, the name could give Helm a path of its own to read.
+        # With one of these characters, the name could give Helm another path to read.
         if "=" in name or "," in name or name.endswith("\\"):
             raise Failed(f"`{name}` is no name for a file parameter", "give it the path of one value")
         copy = sandbox.write(f"parameter-{index}", Path(sandbox.path(path)).read_bytes())

@@ -37,7 +37,7 @@ Wanted = Callable[[Graph, Node], bool]
 
 
 class TrialBuild(NamedTuple):
-    """One build again, with other files and other objects."""
+    """A request to run one build again, with other files and with some objects replaced."""
 
     graph: Graph
     node: Node
@@ -46,7 +46,7 @@ class TrialBuild(NamedTuple):
 
 
 class Renderer:
-    """Its methods raise MachineFault and MissingProgram."""
+    """Runs builds and remembers their results. Its methods raise MachineFault and MissingProgram."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Renderer:
     ) -> None:
         self.fetcher, self._reader = fetcher, OutputReader()
         self._runner = Runner(environ, fetcher, progress, while_waiting)
-        self.secret_values: set[str] = set()  # those that the builds so far have taken from Secrets
+        self.secret_values: set[str] = set()  # the values that the builds so far have taken from Secrets
         self._environ = environ
         self._carriers: set[Identity | None] = set()  # the resources that may hold such a value
         self._now = datetime.now(UTC)
@@ -67,7 +67,10 @@ class Renderer:
         self._results: dict[Hashable, Result] = {}
 
     def graph(self, environment: Environment, tree: Tree, base: Graph | None = None) -> Graph:
-        """With nothing planned yet. `base` is the graph that it will be compared with, and is settled before it."""
+        """Returns a graph with nothing planned yet.
+
+        `base` is the graph that it will be compared with, and must be settled first.
+        """
         if any(controller_of(source).has_children for source in environment.builds):
             _load_what_plans_read(self._layout(tree))
         return Graph(environment, self._layout(tree), base)
@@ -77,7 +80,7 @@ class Renderer:
         return graph
 
     def settle(self, graphs: Sequence[Graph], wanted: Wanted = lambda graph, node: False) -> None:
-        """Runs the wanted builds, and those that it takes to know all the files that an environment reads."""
+        """Runs the wanted builds, and the builds that are needed to find all files that an environment reads."""
         is_changed = True
         while is_changed:
             for graph in graphs:
@@ -85,7 +88,8 @@ class Renderer:
                     pass
             jobs = [job for graph in graphs for job in graph.waits_for]
             not_run = [(graph, node) for graph in graphs for node in graph.nodes if node.result is None]
-            # What the leading builds yield may alter the plans of the others, which would then run twice.
+            # Builds that may lead to more builds run first. Their output may alter the plans of the others, which would
+            # then run twice.
             leading = [(graph, node) for graph, node in not_run if _may_lead_further(graph, node)]
             due = _deepest_first(leading or [(graph, node) for graph, node in not_run if wanted(graph, node)])
             self._run(due, jobs)
@@ -95,7 +99,7 @@ class Renderer:
             is_changed = is_changed or any(graph.has_new_release_history for graph in graphs)
 
     def again(self, nodes: Sequence[tuple[Graph, Node]]) -> list[Result | None]:
-        """A second render of a chart shows what it fills with random values."""
+        """Renders the builds a second time, which shows the fields that a chart fills with random values."""
         self._run(nodes, [], attempt=1)
         return [self._result(node, attempt=1) for _, node in nodes]
 
@@ -119,13 +123,13 @@ class Renderer:
         return [results[index] for index in range(len(trials))]
 
     def laid_out(self, graph: Graph, node: Node) -> tuple[Layout, BuildInputs]:
-        """The files of a build that has run, with those that were fetched for it. Nothing is fetched again."""
+        """Returns the files of a build that has run, including those fetched for it. Nothing is fetched again."""
         with suppress(Blind, Failed, Pending):
             return self._with_remotes(graph, node)
         return node.plan.layout, node.inputs
 
     def _with_remotes(self, graph: Graph, node: Node) -> tuple[Layout, BuildInputs]:
-        """Raises Blind, Pending and Failed."""
+        """Returns a build's files and inputs with its remote sources added. Raises Blind, Pending and Failed."""
         if not node.inputs.remotes or node.inputs.faults or self._fetches_by_itself(node):
             return node.plan.layout, node.inputs
         from .remote.vendor import vendored
@@ -149,7 +153,7 @@ class Renderer:
             node.result = self._result(node)
 
     def _run_key(self, node: Node, attempt: int) -> Hashable:
-        # The controller decides whether the build may fetch, and how a missing remote source is told.
+        # The controller decides whether the build may fetch, and how a missing remote source is reported.
         return node.run_key, attempt, node.controller.obeys_allow_remote, node.controller.has_blind_spots
 
     def _result(self, node: Node, attempt: int = 0) -> Result | None:
@@ -162,7 +166,10 @@ class Renderer:
         return result
 
     def _may_carry_secrets(self, node: Node) -> bool:
-        """A value from a Secret may pass through any number of builds, and each may alter or encode it."""
+        """Returns whether a build's output may hold a value from a Secret.
+
+        Such a value may pass through any number of builds, and each build may alter or encode it.
+        """
         return bool(node.plan.secrets) or any(doc.identity in self._carriers for doc in node.reads)
 
     @cached_property
@@ -174,7 +181,8 @@ class Renderer:
         if isinstance(text, Output):
             return text
         if isinstance(text, BlindSpot):
-            # A hand-listed source has no lasting blind spots, but the change is not at fault for an empty cache.
+            # A source that the policy lists directly has no lasting blind spots. An empty cache is the exception,
+            # because the change is not at fault for it.
             is_blind_spot = node.controller.has_blind_spots or text.is_unfetched
             return text if is_blind_spot else RenderFault(text.reason, text.cure, is_blind_spot=True)
         if isinstance(text, RenderFault):
@@ -224,7 +232,7 @@ class Renderer:
                 self._texts[key] = fault_of(result) if isinstance(result, Failed) else result, inputs[key]
 
     def _task(self, graph: Graph, node: Node, attempt: int) -> tuple[Task | Printed | Result, BuildInputs]:
-        """Raises Pending."""
+        """Returns the task that runs a build, or its result if that is already known. Raises Pending."""
         inputs, layout = node.inputs, node.plan.layout
         if isinstance(builder := builder_of(node.plan.build), InProcess):
             return builder.result(node.plan.build, layout), inputs
@@ -246,7 +254,7 @@ class Renderer:
 
 
 def _load_what_plans_read(layout: Layout) -> None:
-    """The manifests and the charts' files, with one process of git. Each plan would start another for its own."""
+    """Loads all manifests and chart files with one git process. Otherwise each plan would start its own."""
     if "is loaded" not in layout.cache:
         paths = layout.below("")
         charts = (posixpath.dirname(path) for path in paths if path.endswith("/Chart.yaml"))
@@ -264,7 +272,10 @@ def _may_alter_plans(graph: Graph, node: Node) -> bool:
 
 
 def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
-    """A chart that makes several Applications of itself meets the limit of levels before thousands of them run."""
+    """Returns the builds to run next: only the deepest recursive ones, if any are recursive.
+
+    A chart that makes several Applications of itself then reaches the limit of levels before thousands of them run.
+    """
 
     def repeats(node: Node) -> int:
         return sum(each.inputs.paths == node.inputs.paths for each in node.lineage()) if node.inputs.paths else 0
@@ -274,7 +285,7 @@ def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
 
 
 def _may_lead_further(graph: Graph, node: Node) -> bool:
-    """Whether its output may hold a parent that reads more files, or something that another build looks for."""
+    """Returns whether a build may yield a parent that reads more files, or an object that another build looks for."""
     if not node.controller.has_children:
         return False
     if node.may_name_parent is None:

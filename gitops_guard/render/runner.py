@@ -1,4 +1,4 @@
-"""Runs builds and jobs side by side, each in a sandbox of its own."""
+"""Runs builds and jobs in parallel, each in a sandbox of its own."""
 
 import os
 import tempfile
@@ -23,17 +23,18 @@ from .sandbox import FileContents, Sandbox
 from .sources import program_of
 from .versions import Versions
 
-# Called with the renders done and their number, about five times a second, and once more when all are done.
+# This gets the number of finished renders and the total, about five times a second and once more at the end.
 RenderProgress = Callable[[int, int], None]
 Task = Callable[["WatchedSandbox"], Any]
 # A download mostly waits, so more of them run at once than there are cores.
 _DOWNLOADS_AT_ONCE = 8
-# A small build is over by then. A large one has laid out its files, which other work in Python would slow down.
+# A small build has finished after this time. A large one has written its files, which other work in Python would have
+# slowed down.
 _QUICK_SECONDS = 0.05
 
 
 class Instead(Exception):
-    """Ends a task. The other one then runs in its place, in a new sandbox."""
+    """Raised to end a task, and to run another task in its place in a new sandbox."""
 
     def __init__(self, task: Task) -> None:
         super().__init__()
@@ -41,10 +42,10 @@ class Instead(Exception):
 
 
 class WatchedSandbox(Sandbox):
-    """Tells the cache what a build does."""
+    """A sandbox that records, for the cache, which programs a build uses."""
 
-    programs: frozenset[tuple[str, ...]] = frozenset()  # the names that each was asked for by
-    on_failure: Instead | None = None  # a builder would catch some failures, and go on with other options
+    programs: frozenset[tuple[str, ...]] = frozenset()  # the arguments of each call of `program`
+    on_failure: Instead | None = None  # raised in place of Failed, which a builder might catch and retry
 
     def program(self, *names: str) -> str:
         self.programs |= {names}
@@ -67,7 +68,7 @@ class Runner:
         progress: RenderProgress | None,
         while_waiting: Callable[[], None],
     ) -> None:
-        """`while_waiting` is called once in each run whose tasks take long."""
+        """Creates a runner. `while_waiting` is called once in each `run` whose tasks take long."""
         self._while_waiting = while_waiting
         # A user's kuberc file could give `kubectl kustomize` more flags.
         self._environ = {**environ, "KUBERC": "off"}
@@ -75,20 +76,23 @@ class Runner:
         self._identities: dict[tuple[str, ...], str | None] = {}
 
     def identity_of(self, names: tuple[str, ...]) -> str | None:
-        """Of the program that a build would take of these, if that can be told. It is not called while tasks run."""
+        """Returns a text that identifies the program that a build would choose from `names`, or None if unknown.
+
+        Must not be called while tasks run.
+        """
         if names not in self._identities:
             sandbox = Sandbox(os.devnull, self._environ, Event(), self._versions, self._fetcher)
             try:
                 program = sandbox.program(*names)
             except (MissingProgram, OSError):
-                return None  # The build runs, and says what is wrong.
+                return None  # The build then runs, and reports the problem.
             self._versions.collect(is_stopped=False)
             self._identities[names] = self._versions.identity_of(program)
         return self._identities[names]
 
     def run(self, tasks: Mapping[Hashable, Task], has_downloads: bool) -> dict[Hashable, Any]:
-        """Each task's result, or why it is Blind or has Failed. Raises MachineFault and MissingProgram."""
-        # One more than the cores, since a worker leaves its core idle while it waits for its turn in Python.
+        """Returns each task's result, or the Blind or Failed that it raised. Raises MachineFault and MissingProgram."""
+        # There is one more worker than cores, because a worker leaves its core idle while it waits for Python's GIL.
         pool, stop = ThreadPoolExecutor(max(usable_cores() + 1, _DOWNLOADS_AT_ONCE * has_downloads)), Event()
         results: dict[Hashable, Any] = {}
         try:

@@ -1,4 +1,4 @@
-"""A temporary folder that holds the inputs of one build and nothing else, in which its programs run."""
+"""Provides a temporary folder that holds the inputs of one build and nothing else. The build's programs run in it."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from .versions import Versions
 if TYPE_CHECKING:
     from .remote.fetcher import Fetcher
 
-# In a hook these point at the user's repository, and kustomize runs git.
+# In a git hook these variables point at the user's repository. They are removed, because kustomize runs git.
 _OF_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_PREFIX")
 _PROTOCOLS = "GIT_ALLOW_PROTOCOL"
 _Result = TypeVar("_Result")
@@ -32,9 +32,9 @@ class Sandbox:
     ) -> None:
         self._versions, self.fetcher = versions, fetcher
         self.scratch, self.root = scratch, os.path.join(scratch, "repository")
-        self.files: FileContents = {}  # those that are laid out
+        self.files: FileContents = {}  # the files that `lay_out` has written
         self._stop, self._protocols = stop, environ.get(_PROTOCOLS)
-        self._seconds_left: float = processes.MOST_SECONDS  # for all its programs together
+        self._seconds_left: float = processes.MOST_SECONDS  # shared by all programs of the build
         self.env = {name: value for name, value in environ.items() if name not in _OF_REPOSITORY}
         self.env |= {"TMPDIR": scratch, "KUBECONFIG": os.devnull, "GIT_TERMINAL_PROMPT": "0"}
         self.env |= {
@@ -52,7 +52,7 @@ class Sandbox:
     def lay_out(self, files: FileContents) -> None:
         os.mkdir(self.root)
         self.files = files
-        # Links last, so that nothing is written through one.
+        # Symlinks are created last, so that nothing is written through one.
         for path, (mode, content) in sorted(files.items(), key=lambda item: item[1][0] == LINK):
             if ".." in path.split("/") or os.path.isabs(path):
                 raise Failed(f"{path} leads out of the repository")
@@ -64,14 +64,14 @@ class Sandbox:
                     file.write(content)
 
     def write(self, name: str, content: bytes) -> str:
-        """A file of our own, beside the inputs."""
+        """Writes one of the guard's own files outside the folder of the inputs, and returns its path."""
         os.makedirs(os.path.dirname(path := os.path.join(self.scratch, name)), exist_ok=True)
         with open(path, "wb") as file:
             file.write(content)
         return path
 
     def program(self, *names: str) -> str:
-        """The first of these that is installed."""
+        """Returns the first of these programs that is installed."""
         for name in names:
             if path := shutil.which(name, path=self.env.get("PATH")):
                 self._versions.ask(name, path, self.env)
@@ -89,11 +89,11 @@ class Sandbox:
             self._seconds_left = deadline - time.monotonic()
 
     def ask(self, command: list[str]) -> bytes:
-        """As `run`, for a question about a program itself, which is asked once for all builds."""
+        """Like `run`, for a question about the program itself. The answer is shared by all builds."""
         return self._versions.answer_to(tuple(command), lambda: self.run(command))
 
     def pause(self, seconds: float) -> None:
-        """It ends early if the check is stopped."""
+        """Waits for some seconds. Raises CancelledError as soon as the check is stopped."""
         if self._stop.wait(seconds):
             raise CancelledError
 

@@ -1,4 +1,4 @@
-"""Kubernetes' label selectors, as a controller's objects hold them."""
+"""Evaluates the Kubernetes label selectors in a controller's objects."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from .specs import pairs_at, text_at, texts_at
 
 
 def selects(selector: dict[str, Any], labels: dict[str, str]) -> bool:
-    """Raises Failed."""
+    """Returns whether the labels match the selector. Raises Failed."""
     for expression in list_at(selector, "matchExpressions"):
         key, values = text_at(expression, "key"), texts_at(expression, "values")
         is_in = labels.get(key) in values

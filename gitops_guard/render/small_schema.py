@@ -1,8 +1,8 @@
-"""An OpenAPI schema with only what kustomize uses of its own: the merge keys of the built-in kinds.
+"""Builds a small OpenAPI schema with the only part that kustomize uses: the merge keys of the built-in kinds.
 
-For its first patch, kustomize parses the whole schema of Kubernetes, which takes several times as long as the rest of
-a small build. A kustomization may name another schema, and this one gives the same output. Which kinds have a
-namespace is no part of it, since kustomize has a table of its own for that.
+For its first patch, kustomize parses the whole schema of Kubernetes, which takes several times as long as the rest of a
+small build. A kustomization may name another schema, and this one gives the same output. The schema does not say which
+kinds have a namespace, because kustomize has its own table for that.
 """
 
 import json
@@ -13,19 +13,25 @@ from typing import Any
 
 from ..kube.merge_keys import KINDS, TYPES, Fields, MergedBy, fields_of
 
-# Comments, blank lines and a document's start. Then a flow map opens, or a block map's first key starts its line.
+# This matches comments, blank lines and `---`, up to the `{` of a flow map or the first key of a block map.
 _BEFORE_FIRST_KEY = re.compile(rb"(?:(?:[ \t]*|---[ \t]+)(?:#[^\r\n]*)?\r?\n|---\r?\n)*+(?:(?P<flow>\{)|(?=[A-Za-z]))")
-# `$ref`, one of its letters as an escape of JSON, or the NUL of UTF-16. The last may stand in a value's `repr` too.
+# This matches `$ref`, one of its letters as a JSON escape, or the NUL of UTF-16, also as it appears in a `repr`.
 _REFERENCE = re.compile(rb"\$ref|\\u00(?:24|72|65|66)|\0|\\x00")
 
 
 def may_refer_to_schema(content: bytes) -> bool:
-    """A comment such as `# {"$ref": "#/definitions/…"}` gives a field any type of the whole schema."""
+    """Returns whether a file may need the full schema.
+
+    A comment such as `# {"$ref": "#/definitions/…"}` can give a field any type of that schema.
+    """
     return bool(_REFERENCE.search(content))
 
 
 def naming_schema(kustomization: bytes, path: str) -> bytes | None:
-    """The kustomization with one more key, and every other byte as it is. None if it starts in an unusual way."""
+    """Returns the kustomization with an `openapi` key added and no other byte changed.
+
+    Returns None if the file starts in an unusual way.
+    """
     if not (start := _BEFORE_FIRST_KEY.match(kustomization)):
         return None
     entry = f'"openapi": {json.dumps({"path": path}, ensure_ascii=False)}' + (", " if start["flow"] else "\n")
@@ -34,7 +40,7 @@ def naming_schema(kustomization: bytes, path: str) -> bytes | None:
 
 @cache
 def small_schema() -> bytes:
-    # Kinds with the same fields share one definition, since kustomize takes long over each.
+    # Kinds with the same fields share one definition, because each definition costs kustomize time.
     kinds_by_schema: dict[str, list[dict[str, str]]] = defaultdict(list)
     for group, versions, kinds in KINDS:
         for kind in kinds.split():

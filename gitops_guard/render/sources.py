@@ -1,4 +1,7 @@
-"""The kinds of source and of build, by their types. A kind is loaded only when a policy uses it."""
+"""Maps each kind of source to its controller, and each kind of build to its builder.
+
+A kind is imported only when a policy uses it.
+"""
 
 from collections.abc import Callable, Hashable
 from functools import cache, partial
@@ -41,7 +44,7 @@ def builder_of(build: Hashable) -> Builder[Any] | InProcess[Any]:
 
 
 def program_of(build: Hashable) -> Builder[Any]:
-    """For a build that is not worked out in this process."""
+    """Returns the builder of a build that runs in a sandbox, and not as an `InProcess`."""
     builder = builder_of(build)
     assert isinstance(builder, Builder)
     return builder

@@ -33,7 +33,10 @@ def pairs_at(value: Any, *path: str) -> dict[str, str]:
 
 
 def texts_by_keys(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Every text at any depth, with the keys that lead to it. Unlike `leaves`, it has the names of list items too."""
+    """Yields every string at any depth, with the keys that lead to it.
+
+    Unlike `leaves`, this includes the names of list items.
+    """
     if type(value) is dict:
         yield from (found for key, child in value.items() for found in texts_by_keys(child, (*keys, key)))
     elif type(value) is list:
@@ -47,10 +50,10 @@ def is_set(value: Any, *path: str) -> bool:
 
 
 def known(text: str, what: str) -> str:
-    """Raises Blind where Flux would put a variable into it that lives outside git.
+    """Returns the text, or raises Blind if it holds a Flux variable whose value is not in git.
 
-    A `${` in known text counts too. No path, name or address really holds one, so a `postBuild` that git does not show
-    must be meant to fill it in.
+    Any `${` counts, even in a text that is otherwise known. No real path, name or address has one, so it must be meant
+    for a `postBuild` that git does not show.
     """
     if "${" in text:
         raise Blind(f"{what} is {text}, with a variable that cannot be known", NAME_VARIABLES)
@@ -58,7 +61,10 @@ def known(text: str, what: str) -> str:
 
 
 def inside(folder: str, written: str) -> str:
-    """A path from the root of a source. One with a first slash starts there. Raises Failed."""
+    """Returns `written`, which is relative to `folder`, as a path from the root of the source.
+
+    A leading slash means that root. Raises Failed if the path leads out of the source.
+    """
     path = posixpath.normpath(posixpath.join(folder, written).lstrip("/"))
     if path.split("/")[0] == "..":
         raise Failed(f"{written} leads out of the repository", "keep what a build reads inside it")
@@ -66,7 +72,7 @@ def inside(folder: str, written: str) -> str:
 
 
 def data_of(doc: Doc) -> dict[str, str]:
-    """Of a ConfigMap or a Secret."""
+    """Returns the data of a ConfigMap, or the decoded data of a Secret."""
     data = pairs_at(doc.body, "data")
     return (
         {key: _decoded(text) for key, text in data.items()} | pairs_at(doc.body, "stringData")
@@ -83,7 +89,7 @@ def _decoded(text: str) -> str:
 
 
 def parsed(content: bytes, name: str) -> Any:
-    """The first document of a YAML or JSON file. Raises Failed."""
+    """Returns the first document of a YAML or JSON file. Raises Failed."""
     try:
         text = decode(content)
         as_json = parse_json(text)
@@ -93,19 +99,19 @@ def parsed(content: bytes, name: str) -> Any:
 
 
 def as_json(value: Any) -> bytes:
-    """JSON is YAML, and every reader gives its values the same types."""
+    """Returns a value as JSON, which is valid YAML that every parser reads with the same types."""
     return json.dumps(value, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def merged(lower: Any, higher: Any) -> Any:
-    """Maps merge, and anything else replaces."""
+    """Returns `higher` merged over `lower`. Maps are merged, and any other value replaces the lower one."""
     if type(lower) is not dict or type(higher) is not dict:
         return higher
     return lower | {key: merged(lower.get(key), value) for key, value in higher.items()}
 
 
 def merge_patched(target: Any, patch: Any) -> Any:
-    """As in RFC 7386: null removes a key."""
+    """Returns `target` after a JSON merge patch (RFC 7386), in which null removes a key."""
     if type(patch) is not dict:
         return patch
     result = map_at(target) | {key: merge_patched(map_at(target).get(key), value) for key, value in patch.items()}

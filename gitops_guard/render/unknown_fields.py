@@ -1,8 +1,9 @@
-"""Finds the rendered fields that hold a Flux variable, or a release's value, which cannot be known.
+"""Finds the rendered fields that hold an unknown Flux variable or an unknown value of a release.
 
-Such a variable stays in the output as `${NAME}`. The text alone does not tell it from `$${NAME}`, which Flux turns into
-the same characters. So the output is written a second time, with a mark in place of the dollar sign of each unknown
-variable, and the two readings are compared. The marked one is then dropped, so no mark can reach a report.
+Such a variable stays in the output as `${NAME}`. The text alone does not distinguish it from `$${NAME}`, which Flux
+turns into the same characters. So the output is written a second time, with a mark in place of the dollar sign of each
+unknown variable, and the two parsed results are compared. The marked one is then dropped, so no mark can reach a
+report.
 """
 
 import re
@@ -14,7 +15,7 @@ from ..values.data import ABSENT, Embedded, as_unknown, map_at, opened, text_of
 from ..values.unknown import Gap, Unknown, placeholders_of
 from .specs import NAME_VARIABLES
 
-# YAML reads this as it reads a dollar sign, so both readings have the same shape.
+# YAML treats this character like a dollar sign, so the marked and the unmarked output have the same shape.
 MARK = "_"
 _PLACEHOLDER = re.compile(r"\$\{\w+\}?")
 _CAUSE = "holds a Flux variable that cannot be known"
@@ -25,17 +26,17 @@ _NAME_VALUES = "give that source under `values` in the environment"
 
 
 def value_placeholder(source: str, key: str) -> str:
-    """For one value of a release. It has the form of a variable, and so is followed as one is."""
+    """Returns the placeholder for an unknown value of a release. It looks like a variable, and is traced like one."""
     return _START_OF_VALUE + re.sub(r"[^A-Za-z0-9]", "_", f"{source}/{key}") + "}"
 
 
 def id_placeholder(provider: str) -> str:
-    """For the `id` of a static provider of a ResourceSet's inputs."""
+    """Returns the placeholder for the `id` of a static provider of a ResourceSet's inputs."""
     return _START_OF_ID + re.sub(r"[^A-Za-z0-9]", "_", provider) + "}"
 
 
 def with_cause(text: str, gaps: list[Gap]) -> Unknown:
-    """The first placeholder tells why the text is unknown."""
+    """Returns the text as an Unknown, whose cause depends on the kind of its first placeholder."""
     placeholder = text[gaps[0].start :].lower()
     if placeholder.startswith(_START_OF_ID):
         return Unknown(text, "holds a provider's `id`, which only the cluster knows", "use another input", gaps)
@@ -45,7 +46,7 @@ def with_cause(text: str, gaps: list[Gap]) -> Unknown:
 
 
 def with_marks(text: str, placeholders: Iterable[str]) -> str:
-    """A chart may pass a value through `lower` or `upper`, and it is no better known for that."""
+    """Returns the text with its placeholders marked, also where a chart passed them through `lower` or `upper`."""
     for placeholder in placeholders:
         for form in dict.fromkeys((placeholder, placeholder.lower(), placeholder.upper())):
             text = text.replace(form, MARK + form[1:])
@@ -53,7 +54,7 @@ def with_marks(text: str, placeholders: Iterable[str]) -> str:
 
 
 def placeholders_in(docs: Iterable[Doc]) -> set[str]:
-    """The `${NAME}` of each unknown variable that these documents hold."""
+    """Returns the `${NAME}` of each unknown variable that these documents hold."""
     placeholders: set[str] = set()
     pending = [doc.body for doc in docs if b"${" in doc.content]
     while pending:
@@ -68,7 +69,7 @@ def placeholders_in(docs: Iterable[Doc]) -> set[str]:
 
 
 def with_placeholders_replaced(value: Any, replacement_of: Callable[[str], str]) -> Any:
-    """A copy with other text in place of each unknown variable's `${NAME}`."""
+    """Returns a copy with other text in place of each unknown variable's `${NAME}`."""
     if type(value) is dict:
         return {key: with_placeholders_replaced(child, replacement_of) for key, child in value.items()}
     if type(value) is list:
@@ -82,7 +83,7 @@ def with_placeholders_replaced(value: Any, replacement_of: Callable[[str], str])
 
 
 def with_unknowns(value: Any, marked: Any) -> Any:
-    """A copy of the value, in which each text is unknown that has a mark in the other reading."""
+    """Returns a copy of `value` in which each string is unknown if it has a mark in `marked`."""
     if value == marked:
         return value
     if type(value) is dict:
@@ -98,7 +99,10 @@ def with_unknowns(value: Any, marked: Any) -> Any:
 
 
 def with_computed_unknown(value: Any, other: Any) -> Any:
-    """A copy in which each field is unknown that a render with other values for the unknown ones gives otherwise."""
+    """Returns a copy of `value` in which each field is unknown if it differs in `other`.
+
+    `other` comes from a render with other values in place of the unknown ones.
+    """
     if value == other or other is ABSENT or as_unknown(value) is not None:
         return value
     if type(value) is dict:
@@ -110,14 +114,14 @@ def with_computed_unknown(value: Any, other: Any) -> Any:
 
 
 def _gaps(text: str, marked: Any) -> list[Gap]:
-    """Where the two readings cannot be laid side by side, every placeholder counts as unknown."""
+    """Returns the positions of the marked placeholders. If the two texts cannot be aligned, all placeholders count."""
     gaps = [Gap(*match.span()) for match in _PLACEHOLDER.finditer(text)]
     is_alike = isinstance(marked, str) and len(marked) == len(text)
     return [gap for gap in gaps if marked[gap.start] == MARK] if is_alike else gaps
 
 
 def _embedded(original: Embedded, marked: Any, unknown: Unknown) -> Embedded:
-    """Embedded configuration is parsed only on demand, so its fields are compared only then."""
+    """Returns embedded configuration that compares its fields with the marked copy only when it is parsed."""
     embedded = Embedded(original)
     embedded.syntax, embedded.unknown = original.syntax, unknown
     embedded.reader = lambda text, syntax: with_unknowns(original.reader(text, syntax), opened(marked))

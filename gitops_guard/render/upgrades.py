@@ -1,4 +1,4 @@
-"""Whether Flux installs a release or upgrades it. A chart may render otherwise for each, through `.Release`."""
+"""Decides whether Flux installs a release or upgrades it. Through `.Release`, a chart may render each differently."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -14,13 +14,13 @@ _UPGRADE_FAILS = Stop(
 
 
 class ReleaseTarget(NamedTuple):
-    """Flux uninstalls a release and installs it anew when one of these changes."""
+    """The identity of a release. Flux uninstalls the release and installs it again when one of these fields changes."""
 
     name: str
     namespace: str
     storage_namespace: str
     cluster: str
-    chart: str = ""  # its name. Empty if that is not known, or if another name is upgraded in place
+    chart: str = ""  # the chart's name; empty if unknown, or if Flux upgrades to another chart in place
 
     def continues(self, earlier: "ReleaseTarget") -> bool:
         has_same_chart = self.chart == earlier.chart or not self.chart or not earlier.chart
@@ -28,7 +28,7 @@ class ReleaseTarget(NamedTuple):
 
 
 class ReleaseHistory(NamedTuple):
-    """What the plan of one HelmRelease is told. The defaults are for a tree whose releases all exist already."""
+    """The facts about a HelmRelease that its plan gets. The defaults describe a tree whose releases already exist."""
 
     is_proposed: bool = False
     on_base: tuple[ReleaseTarget, ...] = ()
@@ -43,17 +43,21 @@ class ReleaseHistory(NamedTuple):
 
 @dataclass(slots=True)
 class Releases:
-    """What the two sides of a change know together about their releases, each by the key of its HelmRelease."""
+    """The facts that the base and the proposal share about their releases, by the key of each HelmRelease."""
 
     on_base: dict[Hashable, tuple[ReleaseTarget, ...]] = field(default_factory=dict)
-    # By the key and the side, whether a chart that was to be an upgrade could only be rendered as an install.
+    # For each key and side, whether the upgrade failed, so that the chart could be rendered only as an install.
     _upgrade_fails: dict[tuple[Hashable, bool], bool] = field(default_factory=dict)
 
     def note_upgrades(self, fails_by_key: dict[Hashable, bool], is_proposed: bool) -> None:
         self._upgrade_fails |= {(key, is_proposed): fails for key, fails in fails_by_key.items()}
 
     def history_of(self, key: Hashable, is_proposed: bool) -> ReleaseHistory:
-        """An upgrade that is compared with an install would show changes that nobody made. So both become installs."""
+        """Returns the history for one side of a release.
+
+        If the upgrade fails on only one side, both become installs, because comparing an upgrade with an install would
+        show changes that nobody made.
+        """
         fails_on_base, fails_as_proposed = (self._upgrade_fails.get((key, side)) for side in (False, True))
         sides_differ = {fails_on_base, fails_as_proposed} == {False, True}
         if not is_proposed:

@@ -1,4 +1,4 @@
-"""Which kustomize and Helm a run uses, and the oldest that the guard works with."""
+"""Finds the versions of kustomize and Helm that a run uses, and checks that they are new enough."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from ..errors import MissingProgram
 from .blame import cannot_start
 from .process_groups import Process, running
 
-# For each program: how to ask it, where its answer has the version, whose version that is, and the least one.
+# For each program: its arguments, the pattern of the version in its answer, the tool's name, and the oldest version.
 _QUESTIONS = {
     "kustomize": (["version"], r"v([0-9]+)\.([0-9]+)", "kustomize", (5, 0)),
     "kubectl": (
@@ -27,12 +27,12 @@ _MOST_SECONDS = 30
 
 
 class Versions:
-    """Each program is asked once in a run, while the first builds run or when the cache first needs to know."""
+    """Asks each program for its version once in a run, while the first builds run or when the cache first needs it."""
 
     def __init__(self) -> None:
         self._asked: dict[str, Process] = {}
         self._running = ExitStack()
-        self._answers: dict[str, str | None] = {}  # None where none came in time
+        self._answers: dict[str, str | None] = {}  # None if a program did not answer in time
         self._files: dict[str, str] = {}
         self._other_answers: dict[tuple[str, ...], bytes] = {}
         self._lock = Lock()
@@ -43,7 +43,8 @@ class Versions:
                 return
             status = os.stat(path)
             self._files[program] = ascii((os.path.realpath(path), status.st_size, status.st_ctime_ns))
-            # A version manager's shim chooses by the folder. Builds run below this one, and not in the repository.
+            # A version manager's shim chooses the version by the current folder. Builds run below the temporary folder
+            # and not in the repository, so the question is asked there too.
             folder = tempfile.gettempdir()
             try:
                 asking = running([program, *_QUESTIONS[program][0]], folder, {**env, "TMPDIR": folder})
@@ -52,14 +53,18 @@ class Versions:
                 raise cannot_start(program, error) from None
 
     def answer_to(self, question: tuple[str, ...], ask: Callable[[], bytes]) -> bytes:
-        """For what else a build must know of a program, such as its flags."""
+        """Returns the answer to another question about a program, such as its flags. `ask` is called only once."""
         with self._lock:
             if question not in self._other_answers:
                 self._other_answers[question] = ask()
             return self._other_answers[question]
 
     def identity_of(self, program: str) -> str | None:
-        """After `collect`. A shim keeps its file while the version changes, and a build from source may name none."""
+        """Returns the program's file and version as one text. Call `collect` first.
+
+        Both are needed: a shim keeps its file while the version changes, and a program built from source may report no
+        version.
+        """
         answer = self._answers.get(program)
         return None if answer is None else f"{program} {self._files[program]} {answer}"
 
@@ -70,7 +75,7 @@ class Versions:
                     self._answers[program] = _answer_of(process, 0 if is_stopped else _MOST_SECONDS)
 
     def check(self) -> None:
-        """A build from source may not know its version, and is taken to be new."""
+        """Raises MissingProgram if a program is too old. One that reports no version is assumed to be new."""
         for program, answer in self._answers.items():
             _, pattern, name, least = _QUESTIONS[program]
             if (found := re.search(pattern, answer or "")) and (int(found[1]), int(found[2])) < least:

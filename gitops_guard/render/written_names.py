@@ -1,7 +1,7 @@
-"""The kinds and names that a kustomize build will yield, read from its files where nothing in them can alter one.
+"""Reads the kinds and names that a kustomize build will yield from its files, if nothing in them can alter one.
 
-A search for words takes `gatus` in an annotation for the name of a resource, and would run that build to find out.
-Only what is known to keep kinds and names counts as keeping them.
+A word search would mistake `gatus` in an annotation for the name of a resource, and run that build to find out. A
+feature of kustomize is assumed to alter names unless it is known to keep them.
 """
 
 import re
@@ -20,12 +20,15 @@ _KEYS_THAT_KEEP_NAMES = {
     *("patches", "patchesstrategicmerge", "patchesjson6902"),
 }
 _HARMLESS_PATH = re.compile(r"/(spec|data|stringData|rules|subjects|metadata/(labels|annotations))(/|\Z)")
-# An option of a patch, or the annotation that kustomize keeps it in.
+# This matches a patch's permission to change a name or a kind, or the annotation in which kustomize stores it.
 _PERMISSION = re.compile(r"allow(name|kind)change", re.IGNORECASE)
 
 
 def keeps_names(kustomization: dict[str, Any]) -> bool:
-    """But for a prefix or a suffix, and for what its patches hold. Its keys are in lower case."""
+    """Returns whether a kustomization keeps kinds and names, except for a prefix, a suffix and what its patches do.
+
+    The keys of `kustomization` must be in lower case.
+    """
     # Under `fields`, a label can be written to any path.
     has_own_fields = any("fields" in folded(label) for label in as_list(kustomization.get("labels")))
     is_known = kustomization.keys() <= _KEYS_THAT_KEEP_NAMES
@@ -33,14 +36,17 @@ def keeps_names(kustomization: dict[str, Any]) -> bool:
 
 
 def has_plain_resources(inputs: BuildInputs, layout: Layout) -> bool:
-    """Whether each resource keeps its kind and its name, but for a prefix or a suffix, and no value goes to another."""
+    """Returns whether each resource keeps its kind and its name, and no value is copied to another resource.
+
+    A prefix or a suffix is allowed.
+    """
     files = _contents(inputs.patch_files, layout) if inputs.keeps_names else None
     inline = [patch.encode(errors="replace") for patch in inputs.inline_patches]
     return files is not None and all(layout.of_content(_is_harmless, patch) for patch in (*inline, *files))
 
 
 def written_names(inputs: BuildInputs, layout: Layout) -> list[str] | None:
-    """For each resource, a text with its kind and its name as written. None if only the build can tell."""
+    """Returns a text with the written kind and name of each resource, or None if only running the build shows them."""
     files = _contents(inputs.resources, layout) if has_plain_resources(inputs, layout) else None
     if files is None:
         return None
@@ -53,7 +59,7 @@ def written_names(inputs: BuildInputs, layout: Layout) -> list[str] | None:
 
 
 def _contents(paths: set[str], layout: Layout) -> list[bytes] | None:
-    """None if a file is missing. The build must then run, and fail."""
+    """Returns the contents of the files, or None if one is missing. The build must then run, and fail."""
     tree = layout.tree
     tree.load(paths)
     contents = [tree.blobs.get(entry) for entry in map(tree.entry, paths) if entry and entry.is_file]
@@ -61,7 +67,7 @@ def _contents(paths: set[str], layout: Layout) -> list[bytes] | None:
 
 
 def _bodies(content: bytes) -> list[Any] | None:
-    """None if kustomize may read them differently."""
+    """Returns the documents of a file, or None if kustomize may read them differently."""
     try:
         reading = read_manifests(content)
     except (ReadError, UnicodeError):
@@ -70,7 +76,10 @@ def _bodies(content: bytes) -> list[Any] | None:
 
 
 def _is_harmless(patch: bytes) -> bool:
-    """Kustomize gives a resource its kind and name back after a strategic merge patch, but not after a JSON patch."""
+    """Returns whether a patch leaves kinds and names alone.
+
+    Kustomize restores them after a strategic merge patch, but not after a JSON patch.
+    """
     bodies = _bodies(patch)
     if bodies is None or _PERMISSION.search(repr(bodies)):
         return False

@@ -1,1 +1,1 @@
-"""`render`: what the guard sees."""
+"""Implements the `render` command, which shows the resources that the guard sees."""

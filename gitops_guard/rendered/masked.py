@@ -1,4 +1,4 @@
-"""A whole document, with its secrets hidden."""
+"""Hides the secrets in a whole document, so that it can be printed."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..values.data import Embedded, Path, leaves, opened, steps_of, text_of
 def masked_body(doc: Doc, mask: Mask) -> Any:
     texts: list[str] = []
     body = _hidden_by_place(doc.body, (), doc, mask, texts)
-    # One search of all its text spares most documents a search of each value.
+    # One search of all the text shows that most documents need no search of each value.
     joined = "\n".join(texts)
     return body if mask.text(joined) == joined else _with_texts_masked(body, (), doc, mask)
 
@@ -47,6 +47,6 @@ def _with_texts_masked(value: Any, path: Path, doc: Doc, mask: Mask) -> Any:
 
 
 def _key(key: str, parent: Path, mask: Mask) -> str:
-    """Without its keys `name` and `namespace`, a document would not say which resource it is."""
+    """Masks a key, except keys like `name` and `namespace`, which say which resource the document is."""
     is_of_identity = (*parent, key) in (("metadata",), *IDENTITY_PATHS)
     return key if is_of_identity else mask.text(key)

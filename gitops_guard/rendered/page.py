@@ -28,7 +28,10 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 
 
 def _text(dumper: _Dumper, text: str) -> Any:
-    """Quoted where kubectl would take it for something else. No line of it may start like a command to a CI runner."""
+    """Represents a string in YAML, with quotes if kubectl would read it as another type.
+
+    No line may start with `::`, which a CI runner would read as a command.
+    """
     is_plain = "\n" not in text and isinstance(read_scalar(text, None, is_plain=True), str)
     is_block = "\n" in text and not re.search(r"(?m)^\s*::", text)
     style = "|" if is_block else None if is_plain and not text.startswith("::") else '"'
@@ -111,7 +114,10 @@ def _resources(environment: Rendered) -> Iterator[tuple[str | None, Doc]]:
 
 
 def _names(doc: Doc) -> dict[str, str | None]:
-    """The body of a Kubernetes resource says which one it is. That of any other does not."""
+    """Returns the name of a resource whose body does not state it, such as a Terraform resource.
+
+    For a Kubernetes resource, returns {}.
+    """
     is_unnamed = doc.identity and not doc.is_for_a_cluster
     return {"resource": doc.resource, "namespace": doc.namespace or None} if is_unnamed else {}
 

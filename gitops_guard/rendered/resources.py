@@ -1,4 +1,4 @@
-"""The resources of each environment, with the build that each comes from."""
+"""Collects the resources of each environment, with the build that each resource comes from."""
 
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ from ..workspace.workspace import Workspace
 
 @dataclass(eq=False)
 class Rendered:
-    """One environment, or all the files of a policy that has none."""
+    """The resources of one environment, or of all files if the policy has no environments."""
 
     name: str | None
     written: list[Doc] = field(default_factory=list)
@@ -83,7 +83,11 @@ def _refuse_failures(graph: Graph, mask: Mask) -> None:
 
 
 def _refuse_empty(graphs: list[Graph], policy: Policy, mask: Mask) -> None:
-    """One of a fleet's matches may be no cluster at all, so a fleet is at fault only if all of them are empty."""
+    """Raises GuardError if an environment deploys nothing.
+
+    A fleet's glob may match a folder that is not a cluster, so a fleet is refused only if all its environments are
+    empty.
+    """
     for fleet in policy.fleets:
         if any(graph.environment.name == fleet.name and graph.environment.is_absent for graph in graphs):
             raise empty_source_error(policy, Unseen(fleet.name, *fleet.why_unmatched()))

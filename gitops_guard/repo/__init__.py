@@ -1,1 +1,1 @@
-"""Git, trees of files, and the word search."""
+"""Reads git repositories and folders as trees of files, and searches them for words."""

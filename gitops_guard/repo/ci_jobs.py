@@ -1,11 +1,11 @@
-"""What a CI job is told about its repository, which the job's clone does not record."""
+"""Reads facts about the repository that a CI job is given, and that the job's clone does not record."""
 
 import json
 from collections.abc import Mapping
 
 
 def default_branch_of_job(environ: Mapping[str, str]) -> str | None:
-    """GitLab names it in a variable, and GitHub in the file of the event."""
+    """Returns the default branch, which GitLab names in a variable and GitHub in the event's file."""
     if name := environ.get("CI_DEFAULT_BRANCH"):
         return name
     try:

@@ -1,4 +1,7 @@
-"""What we ask of git. New objects go to a scratch folder: only a fetch writes to the repository."""
+"""Runs the git commands that the guard needs.
+
+New objects go to a scratch folder. Only a fetch writes to the repository.
+"""
 
 import os
 import re
@@ -28,8 +31,8 @@ _FETCH_ALL = "fetch the whole history with `git fetch --unshallow` (in CI, a clo
 
 class Repository:
     def __init__(self, folder: str, environ: Mapping[str, str], cure: str = ENTER_ONE, any_owner: bool = False) -> None:
-        """The folder's path is absolute. `cure` is what to do if the folder is in no repository."""
-        # A hook gets these relative to the folder that it starts in.
+        """Opens the repository at an absolute path. `cure` says what to do if the folder is in no repository."""
+        # In a git hook, these variables are relative to the folder that the hook starts in.
         names = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
         self._env = {**environ, **{name: os.path.join(folder, environ[name]) for name in names if environ.get(name)}}
         self._env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
@@ -52,7 +55,7 @@ class Repository:
         self.fetcher = BlobFetcher(self.attempt, self._objects)
 
     def configure(self, key: str, value: str) -> None:
-        """For every git that this starts. It is neither on disk nor on a command line."""
+        """Sets an option for every git command of this object. The value is neither on disk nor on a command line."""
         count = self._env.get("GIT_CONFIG_COUNT", "")
         index = int(count) if count.isdecimal() else 0
         self._env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
@@ -73,9 +76,9 @@ class Repository:
             self._scratch.cleanup()
 
     def attempt(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> tuple[int, bytes, str]:
-        """The exit status, the output and the error text."""
+        """Runs git, and returns its exit status, its output and its error text."""
         command = args[2] if args[0] == "-c" else args[0]
-        # A fetch must not see the scratch objects, or it would leave out what it finds there.
+        # A fetch must not see the scratch objects, or it would skip the objects that it finds there.
         scratch = {} if command == "fetch" else self._scratch_env
         return run_git(args, self._folder, self._env | scratch | (env or {}), stdin)
 
@@ -86,12 +89,15 @@ class Repository:
         return output
 
     def line(self, *args: str, env: dict[str, str] | None = None) -> str | None:
-        """The answer to a question that may have none."""
+        """Runs git, and returns its stripped output, or None if git fails or prints nothing."""
         status, output, _ = self.attempt(*args, env=env)
         return (os.fsdecode(output).strip() or None) if status == 0 else None
 
     def find_commit(self, revision: str, may_fetch: bool = True) -> str | None:
-        """A partial clone fetches a commit that it lacks, with all of its history, unless that is forbidden."""
+        """Returns the id of a revision's commit, or None.
+
+        A partial clone fetches a commit that it lacks, with all of its history, unless `may_fetch` is false.
+        """
         env = None if may_fetch else {"GIT_ALLOW_PROTOCOL": "none"}
         return self.line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", env=env)
 
@@ -107,7 +113,9 @@ class Repository:
         raise GuardError(f"git knows no commit `{revision}`", cure)
 
     def _refuse_if_ambiguous(self, revision: str) -> None:
-        """git prefers a tag to a branch, so whoever pushes a tag `origin/main` would choose the base."""
+        """Raises GuardError if a name could mean several commits. git prefers a tag to a branch, so whoever pushes a
+        tag `origin/main` would choose the base.
+        """
         name = re.split(r"[~^]|@\{", revision)[0]
         if not name or name.startswith("refs/") or re.fullmatch(r"HEAD|[0-9a-f]{40,}", name):
             return
@@ -119,7 +127,7 @@ class Repository:
             raise GuardError(f"`{name}` could be {' or '.join(found)}", f"write its full name, such as {meant}")
 
     def parents(self, commit: str) -> list[str]:
-        """The parents that the commit with this id names, whether or not the clone has them."""
+        """Returns the ids of a commit's parents, even if the clone does not have those commits."""
         if self._has_sha1_ids:
             from .git_history import named_parents, open_repo
 
@@ -129,7 +137,7 @@ class Repository:
 
     @property
     def _has_sha1_ids(self) -> bool:
-        """GitPython's objects take no other ids."""
+        """Whether the repository uses SHA-1 ids, which are the only ones that GitPython supports."""
         return self.object_format == "sha1"
 
     def empty_tree(self) -> str:
@@ -147,7 +155,7 @@ class Repository:
 
     @cached_property
     def default_branch_name(self) -> str | None:
-        """The branch that `HEAD` means on the remote. None if neither this clone nor the CI job tells."""
+        """The branch that `HEAD` means on the remote, or None if neither this clone nor the CI job knows it."""
         for pattern in ("refs/remotes/origin/HEAD", "refs/remotes/*/HEAD"):
             target = self.line("for-each-ref", "--count=1", "--format=%(symref)", pattern)
             if match := _BRANCH.fullmatch(target or ""):
@@ -157,7 +165,7 @@ class Repository:
         usual = [f"refs/{place}/{name}" for place in ("heads", "remotes/origin") for name in ("main", "master")]
         found = self.run("for-each-ref", "--format=%(refname)", *usual).decode(errors="replace").split()
         names = {ref.rpartition("/")[2] for ref in found if ref in usual}
-        # With both, whoever pushed the second one would choose the answer.
+        # If both `main` and `master` exist, neither is trusted: whoever pushed the second would choose the answer.
         return names.pop() if len(names) == 1 else None
 
     def branch_of(self, revision: str) -> str | None:
@@ -170,7 +178,7 @@ class Repository:
 
     @property
     def shallow_commits(self) -> set[str]:
-        """Those whose parents a shallow clone lacks."""
+        """The commits whose parents a shallow clone lacks."""
         if not os.path.exists(self._shallow):
             return set()
         with open(self._shallow, encoding="ascii") as file:
@@ -186,7 +194,7 @@ class Repository:
         raise GuardError("the base and the change share no history", "name the branch that it left with --base")
 
     def merge(self, base: str, head: str) -> tuple[str, list[str]]:
-        """The tree that merging would give, and the files in conflict."""
+        """Returns the id of the tree that merging would give, and the files in conflict."""
         from .git_history import merge_trees, open_repo
 
         self.fetcher.prefetch()
@@ -202,7 +210,7 @@ class Repository:
         return tree, list(dict.fromkeys(conflicts)) or (["the tree"] if status else [])
 
     def store_files(self, paths: Sequence[str]) -> list[str]:
-        """Reads work-tree files into scratch objects, as `git add` would, and gives their ids."""
+        """Stores work-tree files as scratch objects, as `git add` would, and returns their ids."""
         if not paths:
             return []
         env = {"GIT_OBJECT_DIRECTORY": os.path.join(self._scratch.name, "objects"), _ALTERNATES: ""}
@@ -220,7 +228,7 @@ class Repository:
         return read_blobs(cat_file, ids, most_bytes)
 
     def log(self, *args: str) -> list[Commit]:
-        """The arguments choose commits as those of `git rev-list` do."""
+        """Returns the commits that `git rev-list` selects for these arguments."""
         if self._has_sha1_ids:
             from .git_history import open_repo, walk
 
@@ -229,7 +237,10 @@ class Repository:
         return parse_log(self.run("log", *LOG_OPTIONS, *args, "--"))
 
     def last_commits(self, count: int) -> tuple[list[Commit], bool]:
-        """HEAD's first-parent commits that have a parent, newest first, and whether a shallow clone hides more."""
+        """Returns HEAD's last first-parent commits, newest first, and whether a shallow clone hides more.
+
+        A commit with no parent is left out.
+        """
         tip = self.find_commit("HEAD")
         commits = self.log("--first-parent", f"--max-count={min(count, 2**31 - 1)}", tip) if tip else []
         self._expect_changes_of(commits)
@@ -237,7 +248,10 @@ class Repository:
         return [commit for commit in commits if commit.parents], is_cut_short
 
     def first_parents_since(self, tip: str, since: datetime) -> list[Commit]:
-        """Newest first. Raises MissingHistory if a shallow clone may hide more of them."""
+        """Returns the first-parent commits since a time, newest first.
+
+        Raises MissingHistory if a shallow clone may hide more of them.
+        """
         commits = self.log("--first-parent", f"--since-as-filter={since.astimezone(UTC):%Y-%m-%d %H:%M:%S +0000}", tip)
         shallow = self.shallow_commits
         cut = next((commit.id for commit in commits if commit.id in shallow), None)

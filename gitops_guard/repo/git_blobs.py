@@ -18,12 +18,12 @@ Blob = tuple[str, bytes | None]
 
 _LEAST_A_PROCESS = 2_000
 _MOST_PROCESSES = 4
-# Well above any ordinary manifest. Past this average, something large is among them.
+# This is well above the size of any ordinary manifest. If the average is higher, some blob is large.
 _MOST_BYTES_A_BLOB = 16_384
 
 
 def read_blobs(start: Start, ids: Sequence[str], most_bytes: int) -> Iterator[Blob]:
-    """Each blob's content, or None for one that is too large."""
+    """Yields the id and the content of each blob. The content is None if the blob is too large."""
     processes = min(len(ids) // _LEAST_A_PROCESS, usable_cores(), _MOST_PROCESSES)
     with ExitStack() as stack:
         # Neighbours stay together, since git stores them as deltas of each other.
@@ -36,7 +36,7 @@ def read_blobs(start: Start, ids: Sequence[str], most_bytes: int) -> Iterator[Bl
         with start(ids[done:], subprocess.PIPE) as process:
             assert process.stdout
             try:
-                # After a large one, starting again is quicker than reading past it.
+                # After a large blob, starting git again is faster than reading past the blob.
                 for blob in _parse(process.stdout, ids[done:], most_bytes, stops_at_large=True):
                     done += 1
                     yield blob
@@ -45,7 +45,10 @@ def read_blobs(start: Start, ids: Sequence[str], most_bytes: int) -> Iterator[Bl
 
 
 def _spool(start: Start, shares: list[Sequence[str]], stack: ExitStack) -> list[IO[bytes]]:
-    """Files can be filled side by side, with no reader to wait for. There are none if they grow too large."""
+    """Runs one git for each share in parallel, and returns the files with their outputs.
+
+    Unlike a pipe, a file never makes git wait for a reader. Returns [] if the files grow too large or git fails.
+    """
     files: list[IO[bytes]] = [stack.enter_context(tempfile.TemporaryFile(buffering=1 << 16)) for _ in shares]  # noqa: SIM115
     running = [stack.enter_context(start(share, file)) for share, file in zip(shares, files, strict=True)]
     try:

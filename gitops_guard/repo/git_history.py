@@ -18,15 +18,15 @@ from .git_process import SAFE_CONFIG, GitResult, git_failed, in_english
 
 class _Repo(git.Repo):
     def config_reader(self, *args: Any, **kwargs: Any) -> git.GitConfigParser:
-        """Only git reads the configuration. GitPython's parser fails on valid files, such as one with `includeIf`."""
+        """Returns an empty configuration. GitPython's parser fails on valid files, such as one with `includeIf`."""
         return git.GitConfigParser([])
 
 
 @contextmanager
 def open_repo(git_dir: str, env: Mapping[str, str]) -> Iterator[git.Repo]:
-    """The repository with an empty work tree. GitPython's `cat-file` processes end with the block.
+    """Opens the repository with an empty work tree. GitPython's `cat-file` processes end with the block.
 
-    The real work tree is kept out because its .gitattributes could name a merge driver.
+    The real work tree is not used, because its .gitattributes could name a merge driver.
     """
     with tempfile.TemporaryDirectory(prefix="gitops-guard-") as folder:
         # Given the git folder itself, GitPython would parse the configuration to find a work tree.
@@ -43,7 +43,7 @@ def open_repo(git_dir: str, env: Mapping[str, str]) -> Iterator[git.Repo]:
 
 
 def walk(repo: git.Repo, revisions: Sequence[str], shallow: Set[str]) -> list[Commit]:
-    """The commits that `git rev-list` gives for these arguments. One at the edge of a shallow clone has no parents."""
+    """Returns the commits that `git rev-list` selects. A commit at the edge of a shallow clone gets no parents."""
     commits = []
     for found in repo.iter_commits(list(revisions)):  # type: ignore[arg-type]  # GitPython flattens a list
         commit = _plain_commit(found)
@@ -57,7 +57,7 @@ def named_parents(repo: git.Repo, commit_id: str) -> list[str]:
 
 
 def merge_trees(repo: git.Repo, base: str, head: str) -> GitResult:
-    """The output is the merged tree's id and then the files in conflict, each ended by a NUL."""
+    """Runs `git merge-tree`. Its output is the merged tree's id and the files in conflict, each ended by a NUL."""
     status, output, error = repo.git.merge_tree(
         base,
         head,
@@ -73,10 +73,10 @@ def merge_trees(repo: git.Repo, base: str, head: str) -> GitResult:
 
 
 def _is_misread(commit: git.Commit) -> bool:
-    """Whether git would read the commit in another way. A misread message could hide an agent's trailer."""
-    # GitPython overlooks a commit's `encoding` header, so text in Latin-1 comes with replacement characters.
+    """Returns whether GitPython reads the commit differently from git, which could hide an agent's trailer."""
+    # GitPython ignores a commit's `encoding` header, so text in Latin-1 comes with replacement characters.
     is_other_encoding = "\ufffd" in f"{commit.author.name}{commit.author.email}{commit.message!s}"
-    # GitPython ends the headers at a blank line inside one that it does not know, such as `gpgsig-sha256`.
+    # GitPython ends the headers at a blank line inside a header that it does not know, such as `gpgsig-sha256`.
     starts_inside_a_header = commit.message[:1].isspace()
     return is_other_encoding or starts_inside_a_header or commit.encoding != commit.default_encoding
 

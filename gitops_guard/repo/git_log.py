@@ -19,7 +19,7 @@ def commit_time(seconds: int) -> datetime:
 
 
 def parse_log(output: bytes) -> list[Commit]:
-    """The output is that of `git log` with LOG_OPTIONS."""
+    """Parses the output of `git log` with LOG_OPTIONS."""
     commits = []
     for record in filter(None, output.decode(errors="replace").split("\0")):
         name, parents, seconds, author, author_email, committer_email, message = record.split("\n", 6)

@@ -1,4 +1,4 @@
-"""Fetches what a partial clone lacks in a few batches. Left to itself, git would fetch once for each blob."""
+"""Fetches the blobs that a partial clone lacks in a few batches. By itself, git would fetch once for each blob."""
 
 import os
 from collections import Counter
@@ -16,7 +16,7 @@ class Git(Protocol):
 
 
 class BlobFetcher:
-    """In a whole clone it does nothing, and starts no git."""
+    """Fetches missing blobs. In a full clone it does nothing, and starts no git."""
 
     def __init__(self, git: Git, objects_folder: str) -> None:
         self._git, self._packs = git, os.path.join(objects_folder, "pack")
@@ -27,7 +27,7 @@ class BlobFetcher:
 
     @cached_property
     def remote(self) -> str | None:
-        """The one that has promised the missing objects, if the clone is partial."""
+        """The remote that has promised the missing objects, or None if the clone is not partial."""
         if not os.path.isdir(self._packs) or not any(name.endswith(".promisor") for name in os.listdir(self._packs)):
             return None
         settings = split_nul(self._git("config", "-z", "--type=bool", "--get-regexp", r"^remote\..*\.promisor$")[1])
@@ -35,21 +35,27 @@ class BlobFetcher:
         return keys[0].removeprefix("remote.").removesuffix(".promisor") if keys else None
 
     def expect(self, commits: Iterable[str]) -> None:
-        """Their files may be read, so the next fetch brings them too."""
+        """Records commits whose files may be read, so that the next fetch brings those files too."""
         self._expected |= dict.fromkeys(commits)
 
     def ensure(self, ids: Sequence[str]) -> None:
         if ids and self.remote and (missing := self._missing(ids)):
-            # If the guess from these commits was not enough, as for a chart, the rest comes at once.
+            # If the earlier guess was not enough, as for a chart's templates, all remaining files are fetched at once.
             self._fetch(missing + self._missing(self._likely() or self._passed_over))
 
     def prefetch(self) -> None:
-        """Before a git command that reads the expected commits' files itself."""
+        """Fetches the likely blobs now.
+
+        Call this before a git command that reads the expected commits' files itself.
+        """
         if self.remote and (missing := self._missing(self._likely())):
             self._fetch(missing)
 
     def _likely(self) -> set[str]:
-        """Of the commits that are newly expected: the files that we can parse, and those that differ among them."""
+        """Returns the blobs of the newly expected commits that will probably be read.
+
+        These are the files that the guard can parse, and the files that differ between those commits.
+        """
         commits = [commit for commit in self._expected if commit not in self._listed]
         self._listed.update(commits)
         files: Counter[str] = Counter()
@@ -75,7 +81,7 @@ class BlobFetcher:
         if self.is_offline:
             cause = "this is a partial clone, and offline the files that it lacks cannot be fetched"
             raise GuardError(cause, "clone with no filter, or run `gitops-guard fetch` where there is a network")
-        # If git said which commits it has, the server would take their blobs as sent.
+        # If git said which commits it has, the server would assume that it has their blobs too.
         command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *QUIET_FETCH, "--filter=blob:none", "--stdin")
         status, _, error = self._git(*command, "--", self.remote, stdin=_lines(dict.fromkeys(ids)))
         if status:

@@ -1,4 +1,4 @@
-"""Starts git."""
+"""Starts git processes."""
 
 import os
 import subprocess
@@ -23,7 +23,7 @@ def git_failed(command: str, error: str) -> GuardError:
 
 
 def in_english(env: Mapping[str, str]) -> dict[str, str]:
-    """The guard looks for words in git's errors, so git must not translate them."""
+    """Returns an environment in which git does not translate its errors, because the guard looks for words in them."""
     return {**env, "LANGUAGE": "C", "LC_ALL": "C"}
 
 
@@ -56,7 +56,7 @@ def split_nul(output: bytes) -> list[str]:
 
 
 def _as_file(content: bytes) -> IO[bytes]:
-    # A file, not a pipe, so that neither side can wait on the other.
+    # With a file instead of a pipe, the guard and git cannot block each other.
     if not content:
         return open(os.devnull, "rb")
     file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""The four ways to name a change, each turned into the same pair of trees."""
+"""Turns each of the four ways to name a change into a `Proposal`: two revisions, work tree, index or two folders."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,16 +11,16 @@ from .trees import Blobs, EditedTree, Tree, commit_tree, edits_between, folder_t
 
 @dataclass
 class Proposal:
-    tree: EditedTree  # what is proposed, over what it is compared with
+    tree: EditedTree  # the proposed files, as edits to the tree that they are compared with
     policy_tree: Tree  # the tip of the base
     base: str | None = None
     head: str | None = None
     tip: str | None = None  # the change's last commit, where it has any
-    fork: str | None = None  # the commit that it is compared with
-    revision: str = "HEAD"  # as it was named, which may tell its branch
+    fork: str | None = None  # the commit that the proposal is compared with
+    revision: str = "HEAD"  # as the user named it, which may show its branch
     conflicts: list[str] = field(default_factory=list)
     is_staged: bool = False
-    no_base: GuardError | None = None  # why the base is not known, so that HEAD stands in for it
+    no_base: GuardError | None = None  # if set, why the base is unknown and HEAD is used instead
 
     @property
     def repository(self) -> Repository | None:
@@ -32,7 +32,7 @@ class Proposal:
 
 
 def between_commits(blobs: Blobs, old: str, new: str) -> Proposal:
-    """Two commits' trees as they are, with no merge."""
+    """Returns the proposal that compares two commits' trees directly, with no merge."""
     assert blobs.repository
     blobs.repository.fetcher.expect((old, new))
     base = commit_tree(blobs, old)
@@ -40,7 +40,7 @@ def between_commits(blobs: Blobs, old: str, new: str) -> Proposal:
 
 
 def of_revisions(blobs: Blobs, base: str | None, head: str) -> Proposal:
-    """What would land: the head, merged into the base's tip."""
+    """Returns the proposal that would land: the head, merged into the tip of the base."""
     repository = blobs.repository
     assert repository
     base_id = repository.commit(base) if base else repository.default_branch()
@@ -57,7 +57,7 @@ def of_revisions(blobs: Blobs, base: str | None, head: str) -> Proposal:
 
 
 def of_checkout(blobs: Blobs, base: str | None, staged: bool) -> Proposal:
-    """The work tree or the index, against where it left the base."""
+    """Returns the proposal that compares the work tree or the index with the commit where it left the base."""
     repository = blobs.repository
     assert repository
     if not repository.root:
@@ -69,11 +69,11 @@ def of_checkout(blobs: Blobs, base: str | None, staged: bool) -> Proposal:
     try:
         base_id = repository.commit(base) if base else repository.default_branch()
         tip = tip or repository.commit("HEAD")
-        # In the middle of a merge, what is being merged in is not the proposal's own.
+        # In the middle of a merge, the commits that are being merged in are not part of the proposal.
         merging = filter(None, map(repository.find_commit, ["MERGE_HEAD"]))
         fork = tip if tip == base_id else repository.merge_base(base_id, tip, *merging)
     except GuardError as error:
-        # `pre-commit run --all-files` in CI: the clone is shallow, and there is no new commit to stop.
+        # `pre-commit run --all-files` in CI has a shallow clone and nothing staged, so it is compared with HEAD.
         if base or not (staged and tip and repository.shallow_commits) or staged_edits(repository, tip):
             raise
         return replace(of_checkout(blobs, tip, staged), no_base=error)
@@ -90,7 +90,7 @@ def of_folders(blobs: Blobs, before: str, after: str) -> Proposal:
 
 
 def work_tree(blobs: Blobs) -> EditedTree:
-    """The work tree as it stands, with or without commits."""
+    """Returns the current files of the work tree, even if the repository has no commits."""
     repository = blobs.repository
     assert repository
     if not repository.root:

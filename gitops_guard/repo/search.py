@@ -1,4 +1,4 @@
-"""Finds the files that may hold something without parsing them. It may find too many, but never misses one."""
+"""Finds the files that may hold some words, without parsing them. It may find too many, but never misses one."""
 
 import re
 from collections import defaultdict
@@ -20,12 +20,15 @@ _SHORTEST_START = 3
 
 
 def may_hide_words(content: bytes) -> bool:
-    """Whether YAML or JSON may hold a word that it does not spell out."""
+    """Returns whether YAML or JSON may hold a word that is not spelled out in it, for example because of an escape."""
     return any(start in content and re.search(pattern, content) for start, pattern in YAML_DISGUISES.items())
 
 
 class TextSearch:
-    """Which of some texts of one syntax may meet clauses. It tells a word's `key` only if that is one of `keys`."""
+    """Finds those texts of one syntax that may meet some clauses.
+
+    A word's `key` is checked only if it is one of `keys`. Otherwise the word may be anywhere in the text.
+    """
 
     def __init__(self, texts: Sequence[bytes], syntax: Syntax, keys: tuple[str, ...]) -> None:
         self._texts, self._syntax, self._keys = texts, syntax, keys
@@ -46,7 +49,7 @@ class TextSearch:
         return self._found[clauses]
 
     def _spelling(self, clauses: tuple[Clause, ...]) -> Sequence[int]:
-        """The texts that spell a word of every clause, wherever it stands."""
+        """Returns the indexes of the texts that hold a word of every clause, at any position."""
         if clauses not in self._spelled:
             among = self._spelling(clauses[:-1])
             found = {index for pattern in _patterns(clauses[-1]) for index in self._matching(among, *pattern)}
@@ -59,7 +62,10 @@ class TextSearch:
         return {index for disguise in disguises.items() for index in self._matching(self._spelled[()], *disguise)}
 
     def _holding_at_key(self, among: list[int], clause: Clause) -> Iterator[int]:
-        """A name such as `api` also stands in the labels and containers of many other resources."""
+        """Yields the texts that may hold a word of the clause at its key.
+
+        A name such as `api` also appears in the labels and containers of many other resources.
+        """
         key, holds_a_word, known = clause[0].key, finder_of(clause), self._identities
         for index in among:
             if index not in known:
@@ -69,7 +75,7 @@ class TextSearch:
 
     def _matching(self, among: Sequence[int], start: bytes, pattern: bytes, any_case: bool = False) -> list[int]:
         texts = self._texts
-        # `find` covers ground faster than an expression, so it leads the way.
+        # `find` is faster than a regular expression, so it filters the texts first.
         found = [index for index in among if (texts[index].lower() if any_case else texts[index]).find(start) >= 0]
         if not found or pattern == re.escape(start):
             return found
@@ -78,7 +84,7 @@ class TextSearch:
 
 
 def _patterns(clause: Clause) -> Iterator[tuple[bytes, bytes, bool]]:
-    """Words that start alike, as the names in a fleet do, are looked for in one pass."""
+    """Yields a clause's search patterns. Words that start alike, such as a fleet's names, share one pattern."""
     alike: dict[tuple[bool, str], list[Word]] = defaultdict(list)
     for word in clause:
         alike[word.any_case, word.text[:_SHORTEST_START]].append(word)
@@ -91,7 +97,7 @@ def _patterns(clause: Clause) -> Iterator[tuple[bytes, bytes, bool]]:
 
 
 class WordSearch:
-    """The readable files of a tree, or of these paths in it."""
+    """Searches the readable files of a tree, or only those among the given paths."""
 
     def __init__(self, tree: Tree, paths: list[str] | None = None) -> None:
         by_syntax = _readable_files(tree, paths)
@@ -106,7 +112,7 @@ class WordSearch:
                 self._always += [path for path, blob in ids.items() if len(contents[blob]) > MOST_BYTES]
                 ids = {path: blob for path, blob in ids.items() if len(contents[blob]) <= MOST_BYTES}
                 texts = [contents[blob] for blob in ids.values()]
-            # Nearly every file that names a kind holds one, so to look for that key would only cost time.
+            # Nearly every file that names a kind holds a resource of it, so checking that key would only cost time.
             self._searches.append((list(ids), TextSearch(texts, syntax, (NAME,))))
 
     def search(self, clauses: tuple[Clause, ...]) -> list[str]:
@@ -115,14 +121,14 @@ class WordSearch:
 
 
 def _readable_files(tree: Tree, paths: list[str] | None) -> dict[str, dict[str, str]]:
-    """For each syntax, the paths of its files and the ids of their contents."""
+    """Returns, for each syntax, the paths of its files and the ids of their contents."""
     listed = tree.entries.items() if paths is None else [(path, entry) for path in paths if (entry := tree.entry(path))]
     by_syntax: dict[str, dict[str, str]] = defaultdict(dict)
     manifests = by_syntax[MANIFEST]
     for path, (mode, blob) in listed:
         if mode[:3] != "100":
             continue
-        # Most files end so, and a call for each of 10,000 would be felt.
+        # Most files end in `.yaml`. This shortcut saves a noticeable time in a tree of 10,000 files.
         if path[-5:] == ".yaml":
             manifests[path] = blob
         elif name := syntax_of(path):

@@ -1,4 +1,4 @@
-"""Trees: paths and bytes. Nothing above them knows whether they are a commit, the index or a folder."""
+"""Defines trees, which map paths to contents. Their users need not know if one is a commit, the index or a folder."""
 
 import os
 import stat
@@ -35,7 +35,10 @@ def _too_large() -> bytes:
 
 
 class Blobs:
-    """Contents by id, for all the trees of one run. One that is past the limit reads as one byte too many."""
+    """File contents by id, for all the trees of one run.
+
+    Content over the size limit is read as `MOST_BYTES + 1` bytes.
+    """
 
     def __init__(self, repository: Repository | None = None) -> None:
         self.repository = repository
@@ -47,7 +50,8 @@ class Blobs:
 
         algorithm = self.repository.object_format if self.repository else "sha1"
         name = hashlib.new(algorithm, b"blob %d\0" % len(content) + content).hexdigest()
-        # Caches are keyed by content. They would compare a second copy with the first at each look-up, byte by byte.
+        # The first copy is kept. Caches are keyed by content, and would compare a second copy with the first byte by
+        # byte at each look-up.
         self.contents.setdefault(name, content)
         return Entry(mode, name)
 
@@ -60,7 +64,7 @@ class Blobs:
         return Entry(mode, name)
 
     def load(self, ids: Iterable[str]) -> None:
-        """Reads many at once: a process for each would be a hundred times slower."""
+        """Loads many blobs at once. A process for each blob would be a hundred times slower."""
         missing = [name for name in dict.fromkeys(ids) if name not in self.contents]
         for name in missing if self._on_disk else ():
             with open(self._on_disk[name], "rb") as file:
@@ -96,7 +100,7 @@ class Tree:
 
 
 class EditedTree(Tree):
-    """Another tree with some files put in or taken out. Every proposal is one."""
+    """A tree that is another tree with some files added, replaced or removed. Every proposal has one."""
 
     def __init__(self, base: Tree, edits: Edits) -> None:
         super().__init__(base.blobs, self._merged)
@@ -115,7 +119,7 @@ def commit_tree(blobs: Blobs, commit: str) -> Tree:
         assert blobs.repository
         records = split_nul(blobs.repository.run("ls-tree", "-r", "-z", "--full-tree", commit))
         fields = (record.partition("\t") for record in records)
-        # Each head is `MODE TYPE ID`. This runs for every file, so it goes around the named tuple's slow constructor.
+        # Each head is `MODE TYPE ID`. This runs for every file, so it bypasses the named tuple's slow constructor.
         return {path: tuple.__new__(Entry, (head[:6], head.rpartition(" ")[2])) for head, _, path in fields}
 
     tree = Tree(blobs, list_entries)
@@ -139,7 +143,10 @@ def edits_between(repository: Repository, old: str, new: str) -> Edits:
 
 
 def files_changed_by(blobs: Blobs, commits: list[Commit]) -> list[dict[str, tuple[Entry | None, Entry | None]]]:
-    """Both sides of each file in which a commit differs from its first parent. Those that we parse are loaded."""
+    """Returns, for each commit, the old and the new entry of each file that differs from its first parent.
+
+    The contents of the files that the guard can parse are loaded.
+    """
     assert blobs.repository
     asked = "".join(f"{commit.id} {commit.parents[0]}\n" for commit in commits).encode()
     options = ("--stdin", "--always", "--ignore-submodules=none", *_RAW)
@@ -164,7 +171,7 @@ def staged_edits(repository: Repository, base: str) -> Edits:
 
 
 def work_tree_edits(blobs: Blobs, base: str) -> Edits:
-    """Untracked files count, unless git ignores them."""
+    """Returns the work tree's edits to a base. Untracked files count, unless git ignores them."""
     repository = blobs.repository
     assert repository and repository.root
     edits = _raw_edits(repository, "diff-index", "--ignore-submodules=dirty", base)

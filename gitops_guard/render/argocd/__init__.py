@@ -1,1 +1,1 @@
-"""The `argocd` source: Applications and ApplicationSets, as Argo CD builds them."""
+"""Implements the `argocd` source: builds Applications and ApplicationSets as Argo CD does."""

@@ -1,4 +1,4 @@
-"""An Application's builds: one for each of its sources."""
+"""Plans the builds of an Application, one for each of its sources."""
 
 import posixpath
 from collections.abc import Hashable
@@ -35,7 +35,7 @@ _TOOLS = ("helm", "kustomize", "directory", "plugin")
 _FIXED = ("repoURL", "path", "chart", "targetRevision")
 _DRY_SOURCE: Path = ("spec", "sourceHydrator", "drySource")
 _KEYS_OF_DRY_SOURCE = ("repoURL", "path", "targetRevision", *_TOOLS)
-# These alone do not keep a `kustomize` key from being dropped.
+# Argo CD treats a `kustomize` key that has only these options as empty.
 _MODIFIERS = {
     *("forceCommonLabels", "labelWithoutSelector", "labelIncludeTemplates"),
     *("forceCommonAnnotations", "commonAnnotationsEnvsubst"),
@@ -52,7 +52,7 @@ class Application:
         self._cluster, self._is_bound = destination_of(self._destination, source, view)
 
     def plans(self) -> list[Plan]:
-        """Raises Pending."""
+        """Returns a plan for each source that deploys something. Raises Pending."""
         building = [path for path in self._sources if len(self._sources) == 1 or not self._only_lends_files(path)]
 
         def plan(part: int) -> Plan:
@@ -70,7 +70,7 @@ class Application:
         return Plan(None, self._view.layout, applied, part, is_bound=self._is_bound)
 
     def _with_managed_namespace(self, plans: list[Plan]) -> list[Plan]:
-        """The first build that can be rendered yields it. Where none can, a build of no files does."""
+        """Adds the managed Namespace to the first plan that can be rendered, or else to a new plan with no files."""
         if not (finish := with_namespace(map_at(self._doc.body, "spec"), self._cluster)):
             return plans
         if not (carrier := next(filter(self._can_be_rendered, plans), None)):
@@ -96,7 +96,7 @@ class Application:
         return artifact_of(self._view, text_at(source, "repoURL"), text_at(source, "targetRevision"), place, tag_prefix)
 
     def _referred(self, name: str) -> Artifact | None:
-        """Argo CD reads the files that a source lends without its `tagPrefix`."""
+        """Returns the files of the source with this `ref`. Argo CD ignores that source's `tagPrefix` here."""
         found = (path for path, source in self._sources.items() if text_at(source, "ref") == name)
         return next(map(self._artifact, found), None) if name else None
 
@@ -135,14 +135,17 @@ class Application:
             raise
 
     def _override_files(self, folder: str, plan: Plan) -> list[str]:
-        """The names of the files in a source's folder that may override its options. The later one wins."""
+        """Returns the names of the files in a source's folder that may override its options. The later one wins."""
         names = (self._doc.name, qualified_name(self._doc))
         has_own = any(plan.layout.tree.entry(posixpath.join(folder, f".argocd-source-{name}.yaml")) for name in names)
         name = instance_name(self._doc, self._view) if has_own else self._doc.name
         return [".argocd-source.yaml", f".argocd-source-{name}.yaml"]
 
     def _require_refs(self, options: dict[str, Any]) -> None:
-        """Among several sources, a path that starts with `$` names one of them, and never a variable."""
+        """Raises Failed if a path starts with a `$name` that is not the `ref` of a source.
+
+        With several sources, a leading `$` always names a source, and never a variable.
+        """
         refs = {f"${text_at(source, 'ref')}" for source in self._sources.values()}
         parameters = (text_at(each, "path") for each in list_at(options, "fileParameters"))
         for written in (*texts_at(options, "valueFiles"), *parameters):
@@ -154,7 +157,7 @@ class Application:
         left_out = values_of_other_builds(plan.layout, release.chart, map(posixpath.normpath, named))
         plan.depend_on(Artifact(plan.layout, plan.in_repository), set(plan.layout.below(release.chart)) - left_out)
         release = release_build(release, options, expand, ValueFiles(plan, self._view, release, expand, self._referred))
-        # Only now, so that the values files of a chart that is not rendered are known to be its inputs.
+        # This check comes last, so that the values files are recorded as inputs even if the chart is not rendered.
         if chart := release.remote:
             require_allowed(self._view.environment.remote, chart.address, f"the chart {chart.name}", chart.name)
         return replace(release, capabilities=self._capabilities(release, options, plan))
@@ -167,7 +170,7 @@ class Application:
         return replace(build, capabilities=self._capabilities(build, options, plan))
 
     def _capabilities(self, build: Hashable, options: dict[str, Any], plan: Plan) -> Capabilities:
-        """The options of `helm` or `kustomize` replace what the cluster would tell a chart."""
+        """Returns what a chart sees of the cluster. The options of `helm` or `kustomize` override the cluster's."""
         of_policy = self._source.capabilities
         given = replace(of_policy, kube_version=text_at(options, "kubeVersion") or of_policy.kube_version)
         if api_versions := texts_at(options, "apiVersions"):
@@ -185,7 +188,10 @@ class Application:
         return Remote("chart", address, None, REMOTE_CHART, name, text_at(source, "targetRevision"))
 
     def _artifact_as_chart(self, source: dict[str, Any]) -> Remote | None:
-        """Only a download tells a chart from manifests. So it is planned as a chart, until a verdict needs it."""
+        """Returns an `oci://` source as a remote chart, or None if it holds manifests.
+
+        Only a download shows which it is, so it is planned as a chart until a verdict needs the download.
+        """
         if inside("", text_at(source, "path")) or _named_tool(source) not in (None, "helm"):
             return None
         remote = registry_artifact(text_at(source, "repoURL"), text_at(source, "targetRevision"))
@@ -198,7 +204,7 @@ class Application:
 
 
 def _sources_of(application: Doc) -> dict[Path, dict[str, Any]]:
-    """By their paths. `sourceHydrator` wins over `sources`, and that over `source`."""
+    """Returns an Application's sources by field path. `sourceHydrator` wins over `sources`, and that over `source`."""
     spec = map_at(application.body, "spec")
     if spec.get("sourceHydrator") is not None:
         written = map_at(application.body, *_DRY_SOURCE)
@@ -233,7 +239,10 @@ def _with_overrides(
 
 
 def _overridden(old: Any, new: Any) -> Any:
-    """Argo CD decodes the result over the old source. So null removes nothing, and items merge by their position."""
+    """Returns a source with an override file applied.
+
+    Argo CD decodes the result over the old source, so null removes nothing, and list items merge by position.
+    """
     if type(new) is list:
         olds = old if type(old) is list else []
         return [*map(_overridden, olds, new), *new[len(olds) :]]
@@ -247,7 +256,10 @@ def _overridden(old: Any, new: Any) -> Any:
 
 
 def _without_empty_tools(source: dict[str, Any]) -> dict[str, Any]:
-    """Argo CD drops the like of `directory: {recurse: false}`, and then picks the tool by the files."""
+    """Returns the source without empty tool options, such as `directory: {recurse: false}`.
+
+    Argo CD drops those, and then picks the tool by the files.
+    """
     empty = [tool for tool in _TOOLS if tool != "plugin" and _is_empty(source.get(tool))]
     return {key: value for key, value in source.items() if key not in empty}
 
@@ -266,7 +278,7 @@ def _named_tool(source: dict[str, Any]) -> str | None:
 
 
 def _found_tool(folder: str, plan: Plan) -> str:
-    # Whether these are there decides the tool.
+    # Adding or removing Chart.yaml changes the tool, so the plan depends on that path.
     plan.depend_on(Artifact(plan.layout, plan.in_repository), [chart := posixpath.join(folder, "Chart.yaml")])
     if kustomization_in(plan.layout, folder):
         return "kustomize"

@@ -1,4 +1,4 @@
-"""An ApplicationSet's builds: for each of its generators, the Applications that it makes."""
+"""Plans the builds of an ApplicationSet. Each generator is one build, which yields its Applications."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from .generators import Generators, kind_of
 from .templates import Templates
 
 _FINALIZER = "resources-finalizer.argocd.argoproj.io"
-# Most cluster Secrets are not in git, so such a selector may well match a cluster that we do not know.
+# Most cluster Secrets are not in git, so a selector that matches no known cluster may still match a real one.
 _UNKNOWN_CLUSTERS = BlindSpot(
     "the selector of its clusters generator matches no known cluster",
     "list the clusters that it means under `clusters` in the environment",
@@ -24,7 +24,7 @@ _UNKNOWN_CLUSTERS = BlindSpot(
 
 
 def applicationset_plans(doc: Doc, source: ArgoCD, view: View) -> list[Plan]:
-    """Raises Pending."""
+    """Returns the plans for all generators of an ApplicationSet. Raises Pending."""
     generators = list_at(doc.body, "spec", "generators")
 
     def plans_of(part: int) -> list[Plan]:
@@ -53,7 +53,10 @@ def _applications(index: int, doc: Doc, generators: Generators, templates: Templ
 
 
 def _filled(own: Any, common: Any) -> Any:
-    """A generator's own template wins, where it is not empty. A `valuesObject` wins whole."""
+    """Merges a generator's own template over the common one.
+
+    Empty values do not override, and a `valuesObject` replaces the common one as a whole.
+    """
     if type(own) is not dict or type(common) is not dict:
         return own or common
     shared = own.keys() & common.keys() - {"valuesObject"}
@@ -68,7 +71,7 @@ def _application(template: dict[str, Any], patch: str, doc: Doc) -> dict[str, An
     changes = map_at(parsed(patch.encode(errors="replace"), "its templatePatch"))
     patched = merge_patched({"metadata": metadata, "spec": spec}, changes)
     if added := texts_at(changes, "metadata", "finalizers"):
-        # The one list that a patch adds to, and does not replace.
+        # `finalizers` is the only list that a patch adds to. A patch replaces every other list.
         patched["metadata"]["finalizers"] = list(dict.fromkeys([*added, *texts_at(metadata, "finalizers")]))
     if not text_at(patched, "metadata", "name"):
         raise Failed("its template gives an Application no name", "give it `metadata.name`")

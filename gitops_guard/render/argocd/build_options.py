@@ -1,4 +1,7 @@
-"""What a kustomization needs and Argo CD's kustomize may not do. The guard itself builds it either way."""
+"""Finds what a kustomization needs and Argo CD's `kustomize.buildOptions` may not allow.
+
+The guard itself builds the kustomization either way.
+"""
 
 from dataclasses import dataclass, field
 
@@ -14,7 +17,7 @@ class Needs:
     helm_in: list[str] = field(default_factory=list)  # the files that name a chart
     # The files that lie outside the folder of a kustomization that reads them, each with its name as written there.
     outside_files: dict[str, str] = field(default_factory=dict)
-    incomplete_charts: list[str] = field(default_factory=list)  # those whose `charts` folder lacks a dependency
+    incomplete_charts: list[str] = field(default_factory=list)  # charts whose `charts` folder lacks a dependency
 
 
 def stops_under(options: KustomizeOptions, needs: Needs) -> list[Stop]:
@@ -25,7 +28,8 @@ def stops_under(options: KustomizeOptions, needs: Needs) -> list[Stop]:
     if not options.reads_outside:
         for path, written in needs.outside_files.items():
             cure = f"move {path} into that folder, or name a folder with a kustomization of its own"
-            # Where the options are not known, all builds give the same words. One on the base then answers for all.
+            # If the options are unknown, all builds get the same message. One such build on the base then shows that
+            # Argo CD has the option, and a new one is no new stop.
             what = f"{path} from" if options.is_known else "a file from"
             stops.append(_stop(f"reads {what} outside a kustomization's folder", _UNRESTRICTED, cure, written, options))
     for chart in needs.incomplete_charts:

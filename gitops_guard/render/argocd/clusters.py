@@ -1,4 +1,4 @@
-"""The clusters that Argo CD knows: those in the policy, and those of cluster Secrets in the environment."""
+"""Lists the clusters that Argo CD knows: those in the policy, and those of cluster Secrets in the environment."""
 
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ class Known(NamedTuple):
 
 
 def known_clusters(source: ArgoCD, view: View) -> list[Known]:
-    """Of two with one name, the Secret counts, since a change may alter it."""
+    """Returns the known clusters. A Secret wins over a policy entry of the same name, since a change may alter it."""
     found = {
         each.name: Known(each._replace(labels=((SECRET_TYPE, "cluster"), *each.labels))) for each in source.clusters
     }
@@ -34,7 +34,10 @@ def known_clusters(source: ArgoCD, view: View) -> list[Known]:
 
 
 def destination_stops(destination: Any) -> list[Stop]:
-    """Argo CD needs exactly one of `name` and `server`, even if both mean the same cluster."""
+    """Returns a stop unless a destination has exactly one of `name` and `server`.
+
+    Argo CD refuses both together, even if they mean the same cluster.
+    """
     name, server = text_at(destination, "name"), text_at(destination, "server")
     if name and server:
         return [Stop("Argo CD refuses a destination with both `name` and `server`", "keep one of them")]
@@ -44,7 +47,7 @@ def destination_stops(destination: Any) -> list[Stop]:
 
 
 def destination_of(destination: Any, source: ArgoCD, view: View) -> tuple[str, bool]:
-    """One word for the cluster, "" for Argo CD's own, and whether the environment takes it in."""
+    """Returns the destination's cluster ("" for Argo CD's own), and whether it belongs to the environment."""
     name, server = text_at(destination, "name"), text_at(destination, "server").rstrip("/")
     for cluster in (*(each.cluster for each in known_clusters(source, view)), IN_CLUSTER):
         if cluster.server.rstrip("/") == server if server else cluster.name == name:

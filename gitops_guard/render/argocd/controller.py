@@ -1,4 +1,4 @@
-"""Follows Argo CD's objects."""
+"""Follows Applications and ApplicationSets to the builds that they ask for."""
 
 from ...kube.controllers import ARGOCD_PARENTS, is_kind
 from ...model.documents import Doc
@@ -61,5 +61,5 @@ class ArgoCDController(Controller[ArgoCD]):
 
 
 def _flux(source: ArgoCD) -> list[Flux]:
-    """Flux may be what installs the first Applications."""
+    """Returns the Flux sources among the starts, because Flux may install the first Applications."""
     return [start for start in source.starts if isinstance(start, Flux)]

@@ -1,4 +1,4 @@
-"""A folder of plain manifests."""
+"""Builds an Argo CD `directory` source, which is a folder of plain manifests."""
 
 import json
 import posixpath
@@ -24,11 +24,11 @@ _ENDINGS = (".yaml", ".yml", ".json", ".jsonnet")
 @dataclass(frozen=True, slots=True)
 class Directory:
     files: tuple[str, ...]
-    is_applied_by_hand: bool = False  # the first Applications, which kubectl reads and not Argo CD
+    is_applied_by_hand: bool = False  # true for the first Applications, which kubectl reads and not Argo CD
 
 
 def directory_build(options: Any, folder: str, layout: Layout) -> Directory:
-    """Raises Blind."""
+    """Returns the build of the files that Argo CD reads in a folder. Raises Blind for jsonnet."""
     include, exclude = (text_at(options, key) for key in ("include", "exclude"))
     files = []
     for path in layout.below(folder):
@@ -67,7 +67,7 @@ class DirectoryBuilder(Builder[Directory]):
 
 
 def _json_stops(path: str, content: bytes) -> list[Stop]:
-    """Argo CD passes over a YAML file that is no manifest. It refuses such a JSON file."""
+    """Returns a stop for a JSON file that is not one manifest. Argo CD skips such a YAML file, but refuses JSON."""
     if len(content) > MOST_BYTES:
         return []  # the build refuses it for its size
     text = decode(content)
@@ -79,14 +79,18 @@ def _json_stops(path: str, content: bytes) -> list[Stop]:
 
 def _is_one_manifest(text: str) -> bool:
     try:
-        # Python refuses a whole number with thousands of digits.
+        # Integers are parsed as floats, because Python refuses an integer with thousands of digits.
         return bool(text_at(json.loads(text, parse_int=float), "kind"))
     except (ValueError, RecursionError):
         return False
 
 
 def _is_deployed(path: str, text: str) -> bool:
-    """Argo CD passes over a whole file in which some document has no kind, unless the file looks like a manifest."""
+    """Returns whether Argo CD deploys a file.
+
+    Argo CD skips the whole file if one document has no kind. If that file still looks like a manifest, Argo CD fails,
+    and this raises Failed.
+    """
     if SKIP_MARKER in text:
         return False
     try:

@@ -1,4 +1,4 @@
-"""An ApplicationSet's generators, each of which gives rows of parameters."""
+"""Runs an ApplicationSet's generators. Each generator gives rows of parameters, one row for each Application."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _MOST_NESTED = 2
 
 
 def kind_of(generator: Any) -> str:
-    """Raises Failed."""
+    """Returns the kind of a generator, such as `list` or `git`. Raises Failed."""
     kinds = [key for key, value in map_at(generator).items() if key != "selector" and value is not None]
     if len(kinds) != 1:
         raise Failed(f"an entry of `generators` has {len(kinds)} generators", "give each entry one")
@@ -29,14 +29,17 @@ def kind_of(generator: Any) -> str:
 
 
 class Generators:
-    """Its methods raise Blind, Pending and Failed."""
+    """The generators of one ApplicationSet. The methods raise Blind, Pending and Failed."""
 
     def __init__(self, doc: Doc, source: ArgoCD, view: View, templates: Templates, plan: Plan) -> None:
         self._doc, self._source, self._view, self._templates, self._plan = doc, source, view, templates, plan
         self.has_unmatched_selector = False  # a clusters generator has matched no known cluster
 
     def rows(self, generator: Any, path: Path, outer: Parameters, depth: int = 0) -> list[Parameters]:
-        """`path` is where the generator is written. `outer` is the row of a matrix's first generator."""
+        """Returns a generator's rows of parameters.
+
+        `path` is where the generator is written. Inside a matrix, `outer` is the current row of the first generator.
+        """
         kind = kind_of(generator)
         spec = map_at(generator, kind)
         if kind in ("matrix", "merge"):
@@ -105,7 +108,7 @@ class Generators:
         if len(generators := list_at(spec, "generators")) != 2:
             raise Failed("a matrix generator needs exactly two generators", "nest another matrix for more")
         outers, kind = self.rows(generators[0], (*path, 0), {}, depth), kind_of(generators[1])
-        # Its `values` may name its own parameters too, so they are rendered later.
+        # The second generator's `values` may use its own parameters too, so they are rendered later.
         values = {"values": own} if (own := map_at(generators[1], kind, "values")) else {}
         bare = generators[1] | {kind: map_at(generators[1], kind) | {key: {} for key in values}}
         seconds = [each | {kind: each[kind] | values} for each in self._templates.rendered(bare, outers)]

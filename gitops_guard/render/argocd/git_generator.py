@@ -1,4 +1,4 @@
-"""The `git` generator: a row for each folder, or for each object in some files."""
+"""Implements the `git` generator, which gives a row of parameters for each folder, or for each object in a file."""
 
 import posixpath
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from .templates import Parameters, flattened, normalized
 
 
 def git_rows(spec: Any, artifact: Artifact, is_go: bool, plan: Plan) -> list[Parameters]:
-    """Raises Failed."""
+    """Returns a row of parameters for each folder or object that the generator selects. Raises Failed."""
     plan.depend_on(artifact)
     prefix = text_at(spec, "pathParamPrefix")
     if patterns := list_at(spec, "directories"):
@@ -43,7 +43,7 @@ def git_rows(spec: Any, artifact: Artifact, is_go: bool, plan: Plan) -> list[Par
 
 
 def _chosen(paths: list[str], patterns: list[Any], matches: Callable[[str, str], object]) -> list[str]:
-    """Any exclusion wins."""
+    """Returns the paths that match a pattern. An `exclude` pattern wins, wherever it is in the list."""
     wanted, excluded = (
         [text_at(each, "path") for each in patterns if is_set(each, "exclude") is side] for side in (False, True)
     )
@@ -59,7 +59,7 @@ def _matches_folder(pattern: str, path: str) -> object:
 
 
 def _matches_file(pattern: str, path: str) -> object:
-    """As `git ls-files` matches, so `*` crosses a slash."""
+    """Matches a path as `git ls-files` does, so `*` also matches a slash."""
     pattern = posixpath.normpath(pattern)
     if is_glob(pattern):
         return go_glob(pattern, "crosses", negation="!^")(path)

@@ -1,4 +1,4 @@
-"""An Application's `helm` options."""
+"""Applies an Application's `helm` options to a release."""
 
 import re
 from collections.abc import Callable
@@ -20,10 +20,10 @@ _COMMA = re.compile(r"(?<!\\),")
 
 
 def release_build(release: Release, options: dict[str, Any], expand: Expand, files: "ValueFiles") -> Release:
-    """Raises Blind, Pending and Failed."""
+    """Returns the release with the options applied. Raises Blind, Pending and Failed."""
     flags = [] if is_set(options, "skipCrds") else ["--include-crds"]
     flags += ["--skip-tests"] if is_set(options, "skipTests") else []
-    # Of two parameters with one name and one kind, Argo CD keeps the last.
+    # If two parameters have the same name and the same `forceString`, Argo CD keeps the last.
     parameters = {
         (is_set(each, "forceString"), text_at(each, "name")): text_at(each, "value")
         for each in list_at(options, "parameters")
@@ -64,7 +64,10 @@ class ValueFiles:
         plan.in_repository = lambda path: self._brought[path] if path in self._brought else self._own.own_path(path)
 
     def all_of(self, written: list[str], skips_missing: bool) -> tuple[str, ...]:
-        """A file that is named keeps its place, even if an earlier glob matches it."""
+        """Returns the paths of the values files in order, with globs expanded.
+
+        A file that is named directly keeps its position, even if an earlier glob matches it.
+        """
         located = list(map(self._locate, written))
         named = {self._bring(source, path) for source, path in located if not is_glob(path)}
         found = []
@@ -103,7 +106,7 @@ class ValueFiles:
         return Artifact(layout.with_only({(path := f"download-{entry.id}"): entry}), lambda path: None), path
 
     def _bring(self, source: Artifact, path: str) -> str:
-        """Its path in the plan's layout."""
+        """Returns a file's path in the plan's layout. A file of another source is first copied into that layout."""
         finder = InputFinder(source.layout)
         target = finder.file("", path, path)
         self._plan.depend_on(source, finder.inputs.paths)

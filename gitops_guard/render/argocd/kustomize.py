@@ -1,4 +1,4 @@
-"""An Application's `kustomize` options, which Argo CD writes into the kustomization with `kustomize edit`."""
+"""Writes an Application's `kustomize` options into the kustomization, as Argo CD does with `kustomize edit`."""
 
 import re
 from typing import Any
@@ -15,7 +15,7 @@ _IMAGE = re.compile(r"(.*?)(?::([\w.*-]*))?(?:@(.*))?", re.DOTALL)
 
 
 def edit_kustomization(options: dict[str, Any], folder: str, expand: Expand, plan: Plan) -> None:
-    """Raises Failed."""
+    """Writes the options into the folder's kustomization, in the plan's layout. Raises Failed."""
     if not options or not (path := kustomization_in(plan.layout, folder)):
         return
     file = KustomizationFile(plan, path)
@@ -48,7 +48,10 @@ def _set(file: KustomizationFile, key: str, item: dict[str, Any]) -> None:
 
 
 def _image(written: str, file: KustomizationFile) -> dict[str, str]:
-    """`NAME=NEW:TAG@DIGEST`, where each part may be left out, and a `*` keeps what the file has."""
+    """Parses `NAME=NEW:TAG@DIGEST` into an entry of `images`.
+
+    Each part may be left out, and a `*` keeps the value that the file has.
+    """
     name, is_renamed, rest = written.partition("=")
     match = _IMAGE.fullmatch(rest if is_renamed else written)
     assert match
@@ -78,5 +81,5 @@ def _add(body: dict[str, Any], key: str, pairs: dict[str, str], is_forced: bool)
 
 
 def _unquoted(pairs: dict[str, str]) -> dict[str, str]:
-    """`kustomize edit` takes one pair of double quotes off a value."""
+    """Removes one pair of double quotes from each value, as `kustomize edit` does."""
     return {key: re.sub(r'(?s)\A"(.*)"\Z', r"\1", value) for key, value in pairs.items()}

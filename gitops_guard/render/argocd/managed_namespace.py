@@ -1,4 +1,4 @@
-"""The Namespace that an Application labels through `syncPolicy.managedNamespaceMetadata`."""
+"""Adds the Namespace that an Application labels through `syncPolicy.managedNamespaceMetadata`."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,13 +9,13 @@ from ...values.data import value_at
 from ..applied import Applied
 from ..specs import as_json, pairs_at, text_at, texts_at
 
-# With this annotation, Argo CD takes the Namespace for one of the Application's resources, and may delete it.
+# With this annotation, Argo CD treats the Namespace as one of the Application's resources, and may delete it.
 _TRACKING = "argocd.argoproj.io/tracking-id"
 
 
 @dataclass(frozen=True, kw_only=True)
 class WithNamespace(Applied):
-    """Adds the Namespace to a build's output. A manifest of it in that output wins whole."""
+    """Adds the Namespace to a build's output, unless that output already has a manifest for it."""
 
     manifest: bytes
     is_tracked: bool
@@ -32,7 +32,10 @@ class WithNamespace(Applied):
 
 
 def with_namespace(spec: Any, cluster: str) -> WithNamespace | None:
-    """Argo CD sets the metadata only under the sync option `CreateNamespace=true`."""
+    """Returns the step that adds the managed Namespace, or None if there is none.
+
+    Argo CD sets the metadata only with the sync option `CreateNamespace=true`.
+    """
     name = text_at(spec, "destination", "namespace")
     managed = value_at(spec, ("syncPolicy", "managedNamespaceMetadata"))
     if (

@@ -1,4 +1,4 @@
-"""From a `repoURL` to the files behind it, and the variables that Argo CD offers a build."""
+"""Finds the files behind a `repoURL`, and expands the variables that Argo CD offers to a build."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from ..remote.ranges import is_version, looks_like_range
 from ..specs import text_at
 from .instance_names import instance_name
 
-# The real one differs on every commit, and would make every change look like an edit.
+# The real revision differs on every commit, so every change would seem to edit the fields that use it.
 _PINNED_REVISION = "f" * 40
 _VARIABLE = re.compile(r"\$(?:\{([^}]*)\}|([$*#@!?0-9-])|(\w+))", re.ASCII)
 
@@ -23,8 +23,8 @@ Expand = Callable[[str], str]
 
 
 def artifact_of(view: View, url: str, revision: str, place: Place, tag_prefix: str = "") -> Artifact:
-    """Raises Blind, Pending and Failed."""
-    # Argo CD looks a branch or a commit up without the prefix.
+    """Returns the files behind a `repoURL` at a revision. Raises Blind, Pending and Failed."""
+    # Argo CD uses `tagPrefix` only for a version or a range, and not for a branch or a commit.
     if not is_version(revision) and not looks_like_range(revision):
         tag_prefix = ""
     if repository_key(url) in view.environment.repository:
@@ -45,13 +45,16 @@ def artifact_of(view: View, url: str, revision: str, place: Place, tag_prefix: s
 
 
 def registry_artifact(url: str, revision: str) -> Remote:
-    """What a source with an `oci://` address and no `chart` names."""
+    """Returns the artifact that a source with an `oci://` address and no `chart` names."""
     address, _, name = url.rstrip("/").rpartition("/")
     return Remote("chart", address, None, REMOTE_CHART, name, revision, is_range=looks_like_range(revision or "*"))
 
 
 def build_environment(application: Doc, source: Any, view: View) -> Expand:
-    """Expands `$ARGOCD_APP_NAME` and its kin. Any other variable is empty: only a plugin gets `$KUBE_VERSION`."""
+    """Returns a function that expands `$ARGOCD_APP_NAME` and the other `$ARGOCD_APP_*` variables.
+
+    Any other variable becomes empty. Only a plugin gets `$KUBE_VERSION`.
+    """
     spec = application.body.get("spec")
     own = {
         "NAMESPACE": text_at(spec, "destination", "namespace"),

@@ -1,4 +1,4 @@
-"""An ApplicationSet's two template engines."""
+"""Renders an ApplicationSet's templates, with Go templates or with the default `{{key}}` substitution."""
 
 import re
 from collections.abc import Callable
@@ -26,7 +26,7 @@ _PART = re.compile(
     r"|(?P<start>\$\w*|(?<![\w)\]]))(?P<chain>(?:\.[A-Za-z_]\w*)+)",
     re.DOTALL,
 )
-# Helm evaluates our templates and has these functions, but Argo CD does not.
+# The guard has Helm evaluate the templates. Helm has these functions, but Argo CD does not.
 _ONLY_IN_HELM = re.compile(
     STRING + r"|(?<![\w.$])(include|tpl|required|lookup|getHostByName|fromJsonArray|toYamlPretty|mustToYaml"
     r"|toToml|mustToToml|fromToml|mustToDuration|duration(?:(?:Milli|Micro|Nano)s|S)econds"
@@ -45,7 +45,7 @@ _SLUGIFY = """{{- define "slugify-SIZE-SMART" }}
 {{- end }}
 {{- $name }}
 {{- end }}"""
-# In Go these maps hold only text, so that a key that is missing has the empty text.
+# In Go these are maps of strings, so a missing key gives an empty string.
 _OF_TEXT = r"\$?\.(?:values|metadata\.(?:labels|annotations))"
 _INDEX_OF_TEXT = re.compile(rf"{STRING}|(?<![\w.$])index\s+({_OF_TEXT})(?=\s)", re.DOTALL)
 _GET = 'get (required "a generator gives no such map" {})'
@@ -56,7 +56,7 @@ def normalized(name: str) -> str:
 
 
 def flattened(value: Any, prefix: str = "") -> dict[str, str]:
-    """By keys with dots, and each value as Go prints it."""
+    """Returns a nested value as a flat map. The keys are joined with dots, and each value is as Go prints it."""
     if type(value) not in (dict, list):
         return {prefix: _as_go_prints(value)}
     pairs = value.items() if type(value) is dict else enumerate(value)
@@ -66,7 +66,7 @@ def flattened(value: Any, prefix: str = "") -> dict[str, str]:
 
 
 def _as_go_prints(value: Any) -> str:
-    """Every number has become a float."""
+    """Returns a scalar as Go prints it. In Argo CD every number has become a float by then."""
     if type(value) not in (int, float):
         return "<nil>" if value is None else text_of(value)
     number = Decimal(repr(float(value))).normalize()
@@ -80,10 +80,13 @@ class Templates:
     def __init__(self, spec: Any, view: View) -> None:
         self._view, self.is_go = view, is_set(spec, "goTemplate")
         self._missing_key = ["", *texts_at(spec, "goTemplateOptions")][-1].removeprefix("missingkey=")
-        self.stops: list[Stop] = []  # of the templates that have been rendered
+        self.stops: list[Stop] = []  # found in the templates that have been rendered
 
     def rendered(self, value: Any, rows: list[Parameters]) -> list[Any]:
-        """For each row, the value with every key and text in it rendered. Raises Blind, Pending and Failed."""
+        """Returns a copy of `value` for each row, with all keys and strings rendered.
+
+        Raises Blind, Pending and Failed.
+        """
         texts: dict[str, None] = {}
         _mapped(value, lambda text: texts.setdefault(text) or text)
         templates = [text for text in texts if "{{" in text]
@@ -95,7 +98,10 @@ class Templates:
         return [_replaced(value, dict(zip(templates, result, strict=True))) for result in results]
 
     def rendered_if_complete(self, text: str, row: Parameters) -> str:
-        """A Go template stays as it is if it names a key that the row lacks. Raises Blind and Pending."""
+        """Renders one template, but leaves a Go template unchanged if it uses a key that the row lacks.
+
+        Raises Blind and Pending.
+        """
         if not self.is_go:
             return _flat(text, row)
         if any(field[1].split(".")[1] not in row for field in _FIELD.finditer(text)):
@@ -123,7 +129,10 @@ class Templates:
 
 
 def _unknown_functions(templates: list[str]) -> list[Stop]:
-    """Go refuses such a template as it parses it, even if the call stands in a branch that is not taken."""
+    """Returns a stop for each call of a function that Argo CD lacks.
+
+    Go refuses such a template while parsing it, even if the call is in a branch that is not taken.
+    """
     actions = (action for text in templates for action in _ACTION.findall(text))
     names = (name for action in actions for name in _ONLY_IN_HELM.findall(action) if name)
     cure = "write it with the functions of Go's templates and of sprig"
@@ -131,7 +140,7 @@ def _unknown_functions(templates: list[str]) -> list[Stop]:
 
 
 def _for_helm(missing_key: str, definitions: dict[str, None], part: re.Match[str]) -> str:
-    """Helm lacks two of Argo CD's functions."""
+    """Rewrites one field or function of a template for Helm, which lacks Argo CD's `normalize` and `slugify`."""
     if part["chain"]:
         return _field_for_helm(part["start"], part["chain"][1:].split("."), missing_key)
     if part["function"] in ("define", "block"):
@@ -144,11 +153,11 @@ def _for_helm(missing_key: str, definitions: dict[str, None], part: re.Match[str
 
 
 def _field_for_helm(start: str, keys: list[str], missing_key: str) -> str:
-    """Helm always runs with `missingkey=zero`, so the other two options are spelled out."""
+    """Rewrites a field so that it obeys `missing_key` in Helm, which always runs with `missingkey=zero`."""
     field = ".".join([start, *keys])
     if missing_key == "zero" and re.fullmatch(_OF_TEXT, parent := field.rpartition(".")[0]):
         return f'({_GET.format(parent)} "{keys[-1]}")'
-    # A capital after a variable may be a method, whose arguments must follow it directly.
+    # A capitalised name after a variable may be a method, whose arguments must follow it directly.
     if missing_key == "zero" or (start not in ("", "$") and keys[-1][0].isupper()):
         return field
     if missing_key == "error":
@@ -162,7 +171,7 @@ def _text_in(row: Parameters, field: re.Match[str]) -> str:
 
 
 def _flat(text: str, row: Parameters) -> str:
-    """A tag that names no text stays."""
+    """Replaces each `{{key}}` with its string from the row. A tag with no such string is left unchanged."""
     return _TAG.sub(lambda tag: value if isinstance(value := row.get(tag[1].strip()), str) else tag[0], text)
 
 
@@ -171,7 +180,10 @@ def _replaced(value: Any, texts: dict[str, str]) -> Any:
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
-    """Argo CD loses a key whose value is null, even in a `valuesObject`."""
+    """Returns a copy with `change` applied to all keys and strings.
+
+    Keys whose value is null are dropped, as Argo CD does even in a `valuesObject`.
+    """
     if type(value) is dict:
         return {change(key): _mapped(child, change) for key, child in value.items() if child is not None}
     if type(value) is list:

@@ -1,1 +1,1 @@
-"""Charts and repositories that lie outside this one, and that `remote` allows."""
+"""Fetches the charts and repositories outside this one that `remote` allows."""

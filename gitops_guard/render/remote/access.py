@@ -1,4 +1,4 @@
-"""Which addresses may be fetched, and from where. Every fetch starts here."""
+"""Decides which addresses may be fetched, and from which mirror. Every fetch starts here."""
 
 from typing import NamedTuple
 
@@ -19,12 +19,18 @@ class Routes(NamedTuple):
         return cls(environment.remote.patterns, environment.mirrors)
 
     def allows(self, address: str, repository: str = "") -> bool:
-        """All that lies below an allowed chart repository is allowed too."""
+        """Returns whether an address may be fetched.
+
+        Everything below `repository`, an allowed chart repository, may be.
+        """
         below = [f"{bare_address(repository)}/**"] if repository and "*" not in repository else []
         return is_allowed(address_globs([*self.patterns, *below]), address)
 
     def mirror_of(self, address: str) -> str | None:
-        """The address at its mirror, without the original's login. The longest prefix of whole steps wins."""
+        """Returns the address at its mirror, without the original's login, or None if it has no mirror.
+
+        The longest prefix of whole path segments wins.
+        """
         plain = plain_address(address)
         for prefix, mirror in sorted(self.mirrors, key=lambda pair: -len(pair[0])):
             rest = plain.removeprefix(prefix)
@@ -34,7 +40,10 @@ class Routes(NamedTuple):
 
 
 def is_allowed(remote: Globs, address: str, name: str = "") -> bool:
-    """A chart may be listed by its repository's address, or by that with its name."""
+    """Returns whether `remote` lists an address.
+
+    A chart may be listed by its repository's address, or by that address followed by the chart's name.
+    """
     address = address.partition("?")[0]
     whole = f"{address.rstrip('/')}/{name}"
     names = [address, whole, whole.rpartition("/")[0]] if name else [address]
@@ -49,13 +58,13 @@ def is_allowed(remote: Globs, address: str, name: str = "") -> bool:
 
 
 def require_allowed(remote: Globs, address: str, what: str, name: str = "") -> None:
-    """Raises Blind."""
+    """Raises Blind unless `remote` lists the address."""
     if not is_allowed(remote, address, name):
         raise not_listed(f"{what} is at {address.partition('?')[0]}", bare_address(address))
 
 
 def not_listed(whereabouts: str, pattern: str) -> Blind:
-    """`pattern` is what to list."""
+    """Returns the error for an address that `remote` does not list. `pattern` is the entry to add."""
     return Blind(f"{whereabouts}, which `remote` does not list", cure_for(pattern), unlisted=pattern)
 
 
@@ -64,7 +73,7 @@ def cure_for(pattern: str) -> str:
 
 
 def unless_own(blind: Blind) -> Blind:
-    """An address that `remote` does not list may be one of this very repository."""
+    """Adds to the cure that an address which `remote` does not list may belong to this repository itself."""
     if not blind.spot.unlisted:
         return blind
     return Blind(blind.spot.reason, f"if that is this repository, list it under `repository`; else, {blind.spot.cure}")

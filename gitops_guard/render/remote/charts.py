@@ -1,4 +1,4 @@
-"""From a chart or an artifact as a build names it, to the fetch that brings it."""
+"""Turns a chart or an artifact that a build names into the job that fetches it."""
 
 import re
 
@@ -16,7 +16,10 @@ from .ranges import is_full_version, is_version
 
 
 def fetch_of(remote: Remote, view: View) -> Fetch:
-    """Its address must be allowed. A registry may be the mirror of a Helm repository, and the reverse."""
+    """Returns the job that fetches a chart, whose address must already be allowed.
+
+    A registry may be the mirror of a Helm repository, and a Helm repository the mirror of a registry.
+    """
     routes = Routes.of(view.environment)
     whole = f"{bare_address(remote.address)}/{remote.name}"
     if (routes.mirror_of(whole) or whole).lower().startswith("oci://"):
@@ -42,19 +45,19 @@ def is_helm_chart(fetched: Fetched) -> bool:
 
 
 def chart_files(archive: bytes) -> dict[str, bytes]:
-    """Helm packs a chart below one folder, whose name it ignores. Raises Failed."""
+    """Returns the files of a chart archive without its top folder, whose name Helm ignores. Raises Failed."""
     return {inner: content for path, content in unpacked(archive).items() if (inner := path.partition("/")[2])}
 
 
 def artifact_in_registry(remote: Remote, view: View) -> Artifact:
-    """An OCI artifact as a source of files. Raises Blind, Pending and Failed."""
+    """Returns the files of an OCI artifact. Raises Blind, Pending and Failed."""
     if not is_allowed(view.environment.remote, remote.address, remote.name):
         address = f"{bare_address(remote.address)}/{remote.name}"
         raise unless_own(not_listed(f"its files come from {address}", address))
     known(remote.version, "its revision")
     fetched = view.result(job := fetch_of(remote, view))
     if job not in view.layout.cache:
-        # Argo CD takes a chart out of its folder, and Flux does not.
+        # Argo CD removes a chart's top folder, and Flux keeps it.
         is_chart = is_helm_chart(fetched) and not remote.is_by_flux
         files = chart_files(fetched.content) if is_chart else unpacked(fetched.content)
         entries = {path: view.layout.tree.blobs.add(content) for path, content in files.items()}

@@ -1,4 +1,7 @@
-"""The logins that Helm and Docker have saved on this machine. Each goes only to the server that it was saved for."""
+"""Reads the logins that Helm and Docker have saved on this machine.
+
+A login is sent only to the server that it was saved for.
+"""
 
 import json
 import subprocess
@@ -32,13 +35,16 @@ class Login(NamedTuple):
 
 
 def repository_login(url: str, sandbox: Sandbox) -> Login:
-    """The one in the URL, else the one that `helm repo add` has saved for it."""
+    """Returns the login in the URL, or else the one that `helm repo add` has saved for it."""
     saved = (entry for entry in _repositories(sandbox) if _address_of(entry) == bare_address(url))
     return _login_of(next(saved, {}), url)
 
 
 def mirror_login(url: str, sandbox: Sandbox) -> Login:
-    """One mirror stands for many addresses, so a login that is saved for any folder above the URL counts."""
+    """Returns the login for a mirror.
+
+    One mirror serves many addresses, so a login that is saved for any folder above the URL counts.
+    """
     above = (entry for entry in _repositories(sandbox) if is_below(url, _address_of(entry)))
     return _login_of(max(above, key=lambda entry: len(_address_of(entry)), default={}), url)
 
@@ -68,7 +74,10 @@ def _repositories(sandbox: Sandbox) -> list[Any]:
 
 
 def registry_login(url: str, host: str, sandbox: Sandbox) -> Login:
-    """As Helm does, it looks at `helm registry login` first, and then at `docker login`. Raises FetchFailed."""
+    """Returns the login for a registry. Raises FetchFailed.
+
+    As in Helm, the one from `helm registry login` is preferred to the one from `docker login`.
+    """
     if basic := _basic_in(url):
         return Login(basic)
     key = _KEY_OF_DOCKER_HUB if host == DOCKER_HUB else host
@@ -108,7 +117,10 @@ def _helm_file(variable: str, sandbox: Sandbox) -> Any:
 
 
 def _read(file: Path) -> Any:
-    """The parser's own message is left out, since it may quote a password."""
+    """Returns a parsed file of logins, or None if there is none.
+
+    If it cannot be parsed, the parser's message is left out, because it may quote a password.
+    """
     try:
         return parsed(file.read_bytes(), file.name) if file.is_file() else None
     except (Failed, OSError):

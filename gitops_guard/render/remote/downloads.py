@@ -1,4 +1,4 @@
-"""Files from web servers. A link or a redirect is followed only as far as `remote` allows."""
+"""Downloads files from web servers. A link or a redirect is followed only if `remote` allows its target."""
 
 import posixpath
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from .ranges import is_full_version
 
 
 class Home(NamedTuple):
-    """A chart repository. What lies below it needs no listing, and gets its login."""
+    """A chart repository. An address below it need not be listed under `remote`, and gets the repository's login."""
 
     address: str = ""  # as a manifest names it
     url: str = ""  # where it is read from, which may be a mirror
@@ -26,20 +26,23 @@ class Home(NamedTuple):
         return bool(self.url) and is_below(url, self.url)
 
     def original_of(self, url: str) -> str:
-        """`remote` speaks of the original addresses, and never of a mirror's."""
+        """Returns the original address of a URL at the mirror, because `remote` lists only original addresses."""
         bare = bare_address(url)
         return bare_address(self.address) + bare.removeprefix(bare_address(self.url)) if self.holds(url) else bare
 
 
 def download(url: str, routes: Routes, home: Home, sandbox: Sandbox, version: str = "") -> Fetched:
-    """`version` is that of the chart which the first address is a link to. Raises Blind and Failed."""
+    """Downloads a file, and follows the allowed redirects. Raises Blind and Failed.
+
+    If `url` is a link to a chart, `version` is that chart's version.
+    """
     first, via = bare_address(url), list[str]()
     for hop in range(web.MOST_REDIRECTS):
         original = home.original_of(url)
         if not url.startswith(("https://", "http://")) or not routes.allows(original, home.address):
             source = bare_address(home.address) or first
             raise not_listed(f"{source} leads to {original}", _pattern_for(original, version, is_redirect=bool(hop)))
-        # The caller has checked a file's own address, or all that lies below a chart's repository.
+        # The caller has already checked the file's own address, or everything below the chart's repository.
         if not is_below(original, home.address or first):
             via.append(original)
         answer = send(_request(url, routes, home, sandbox), sandbox)
@@ -50,10 +53,10 @@ def download(url: str, routes: Routes, home: Home, sandbox: Sandbox, version: st
 
 
 def _request(url: str, routes: Routes, home: Home, sandbox: Sandbox) -> Request:
-    # Another server may have its certificate from the same authority.
+    # Another server gets no login, but its certificate may come from the same authority.
     login = Login(tls=web.Tls(home.login.tls.ca_file))
     if not home.holds(url) and (mirror := routes.mirror_of(url)):
-        # The query of a chart's link is a token of the original server.
+        # The query of a chart's link is a token for the original server, so the mirror does not get it.
         url = mirror.partition("?")[0] if home.url else mirror
         login = mirror_login(url, sandbox)
     elif home.url and (home.login.goes_everywhere or server_of(url) == server_of(home.url)):
@@ -62,7 +65,7 @@ def _request(url: str, routes: Routes, home: Home, sandbox: Sandbox) -> Request:
 
 
 def _pattern_for(address: str, version: str, is_redirect: bool) -> str:
-    """What to list under `remote`, so that the chart's next version is fetched too."""
+    """Returns the pattern to list under `remote`, chosen so that it covers the chart's next version too."""
     if not version:
         return address
     # A redirect leads to a storage service, whose paths have nothing in common.
@@ -75,7 +78,7 @@ def _pattern_for(address: str, version: str, is_redirect: bool) -> str:
 
 @dataclass(frozen=True)
 class File(Fetch):
-    """A manifest or a values file, by its address."""
+    """A job that fetches a manifest or a values file by its URL."""
 
     url: str
 
@@ -92,7 +95,7 @@ class File(Fetch):
 
     @property
     def _version(self) -> str:
-        """A release's file has the version as one step of its path."""
+        """The version in the URL, or "". A file of a release has the version as one segment of its path."""
         return next(filter(is_full_version, bare_address(self.url).split("/")[3:]), "")
 
     def resolve(self, sandbox: Sandbox) -> Resolved:

@@ -1,4 +1,4 @@
-"""One thing to fetch. Finding out which content a version stands for is one step, and downloading it is another."""
+"""Defines `Fetch`, a job with two steps: it resolves a version to some content, and then downloads that content."""
 
 import hashlib
 from abc import abstractmethod
@@ -15,45 +15,48 @@ from .failures import FetchFailed
 class Fetched(NamedTuple):
     content: bytes
     identity: str = ""  # the server's own name for this content: a digest or a commit. Empty if it gives none
-    media_type: str = ""  # of an OCI layer
-    via: tuple[str, ...] = ()  # the other addresses that it came through, which `remote` must list too
+    media_type: str = ""  # set for an OCI layer
+    via: tuple[str, ...] = ()  # the other addresses on the way, which `remote` must list too
 
 
 class Resolved(NamedTuple):
-    """What the server says that a version, a range or a branch stands for now."""
+    """The content that a version, a range or a branch means now, according to the server."""
 
     version: str
     identity: str  # as in `Fetched`
     download: Callable[[], Fetched]
-    is_exact: bool = False  # `version` is one of a release or a digest, and so is not expected to move
+    is_exact: bool = False  # `version` is a release or a digest, so it is not expected to move
 
 
 @dataclass(frozen=True)
 class Fetch(Job[Fetched]):
-    """Its address must be one that `remote` allows. `str` names it in a message, with no password."""
+    """A job that fetches from an address that `remote` allows. `str` describes it for a message, with no password."""
 
     routes: Routes
 
     @property
     @abstractmethod
     def place(self) -> tuple[object, ...]:
-        """All that decides its content besides the version, without any login."""
+        """Everything except the version that decides the content. No login is included."""
 
     @property
     @abstractmethod
     def wanted(self) -> str:
-        """The version as it is asked for. It equals the resolved one only where it can stand for no other."""
+        """The version as it was asked for. It equals the resolved version only if it can mean no other."""
 
     @abstractmethod
     def resolve(self, sandbox: Sandbox) -> Resolved:
-        """Raises Blind and Failed, and so does the download."""
+        """Asks the server which content the version means. This and the download raise Blind and Failed."""
 
     def run(self, sandbox: Sandbox) -> Fetched:
         return sandbox.fetcher.obtain(self, sandbox)
 
 
 def verify(content: bytes, digest: str, address: str) -> None:
-    """An index writes a digest without its algorithm. Raises FetchFailed."""
+    """Raises FetchFailed if the content does not match the digest.
+
+    A digest without an algorithm, as in an index, is SHA-256.
+    """
     algorithm, _, expected = digest.lower().rpartition(":")
     if algorithm not in ("", "sha256", "sha512") or hashlib.new(algorithm or "sha256", content).hexdigest() != expected:
         cure = "try again; if it stays so, the server or its mirror holds other content than was published"

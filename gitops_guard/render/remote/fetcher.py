@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .fetch import Fetch, Fetched
 
 FRESH_SECONDS = 24 * 60 * 60
-# A release that stores other records must change this, so that it reads none of the older ones.
+# Change this when the format of the records changes, so that older records are not read.
 _FORMAT = 1
 _Result = TypeVar("_Result")
 
@@ -40,7 +40,7 @@ class _Copy(NamedTuple):
 
 
 class OldCopy(NamedTuple):
-    """A cached copy that stood in for a fetch that failed."""
+    """A cached copy that was used because its fetch failed."""
 
     name: str
     age: float  # in seconds
@@ -57,14 +57,17 @@ class Fetcher:
     def __init__(self, settings: FetchSettings, environ: Mapping[str, str]) -> None:
         self.settings, self._environ = settings, environ
         self.old_copies: list[OldCopy] = []
-        self.silent_hosts: dict[str, str] = {}  # those that gave no answer in this run, each with the reason
-        # It is called with each fetch that succeeds, and whether that was a download.
+        self.silent_hosts: dict[str, str] = {}  # the hosts that gave no answer in this run, with the reasons
+        # This is called with each fetch that succeeds, and with whether it needed a download.
         self.on_fetched: Callable[[Fetch, bool], None] = lambda fetch, is_downloaded: None
         self._shared: dict[Hashable, Future[Any]] = {}
         self._lock = Lock()
 
     def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
-        """For what several fetches share, such as an index. So both sides of a change get the same answer."""
+        """Returns `work()`, and runs it only once for each key, even across threads.
+
+        Fetches share things like an index this way, so the base and the proposal get the same answer.
+        """
         with self._lock:
             is_first = key not in self._shared
             outcome = self._shared.setdefault(key, Future())
@@ -93,7 +96,7 @@ class Fetcher:
         trim(list(self._caches.values()))
 
     def obtain(self, fetch: "Fetch", sandbox: "Sandbox") -> "Fetched":
-        """Raises Blind and Failed."""
+        """Returns the content of a fetch, from the cache or from the server. Raises Blind and Failed."""
         copy = self._recall(fetch, fetch.wanted)
         if copy and (copy.is_fresh or self.settings.is_offline):
             self.on_fetched(fetch, False)
@@ -102,7 +105,7 @@ class Fetcher:
             raise Blind(f"the guard is offline, and its cache lacks {fetch}", FILL_THE_CACHE, is_unfetched=True)
         try:
             resolved = fetch.resolve(sandbox)
-            # From here on, only a copy of what the server now names will do.
+            # From here on, a cached copy is usable only if it has the content that the server now names.
             if not copy or (copy.version, copy.fetched.identity) != (resolved.version, resolved.identity):
                 copy = self._recall(fetch, resolved.version)
                 copy = copy if copy and copy.fetched.identity == resolved.identity else None
@@ -125,7 +128,7 @@ class Fetcher:
         from .fetch import Fetched
 
         record = self.cache.record(_key(fetch, version)) if self.cache else None
-        # A copy must not show what a download would now be refused.
+        # A cached copy is not used if it came through an address that `remote` does not allow now.
         if not self.cache or not record or not all(map(fetch.routes.allows, record["via"])):
             return None
         if (content := self.cache.content(record["digest"])) is None:
@@ -134,7 +137,7 @@ class Fetcher:
         return _Copy(fetched, record["version"], record["is_exact"] and record["version"] == version, record["time"])
 
     def _remember(self, fetch: "Fetch", copy: _Copy) -> None:
-        """Both under the range that was asked for, and under the version that it stands for."""
+        """Caches a copy under the range that was asked for, and under the version that the range resolved to."""
         if not self.cache:
             return
         content, identity, media_type, via = copy.fetched
@@ -152,6 +155,9 @@ class Fetcher:
 
 
 def _key(fetch: "Fetch", version: str) -> str:
-    """With the mirrors, so that one repository's policy cannot fill the cache for another's."""
+    """Returns the cache key.
+
+    It includes the mirrors, so that one repository's policy cannot fill the cache for another.
+    """
     mirrors = sorted((prefix, plain_address(mirror)) for prefix, mirror in fetch.routes.mirrors)
     return ascii((_FORMAT, type(fetch).__name__, fetch.place, mirrors, version))

@@ -1,4 +1,4 @@
-"""Other git repositories, each at one revision."""
+"""Fetches other git repositories, each at one revision."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _REFUSED = re.compile(r"Connection refused|Failed to connect")
 
 
 def other_repository(view: View, url: str, revision: str, is_range: bool = False, tag_prefix: str = "") -> Artifact:
-    """Raises Blind, Pending and Failed."""
+    """Returns the files of another git repository at a revision. Raises Blind, Pending and Failed."""
     require_allowed(view.environment.remote, url, "its source")
     job = Checkout(Routes.of(view.environment), url, revision or "HEAD", is_range, tag_prefix)
     if job not in view.layout.cache:
@@ -47,11 +47,11 @@ def other_repository(view: View, url: str, revision: str, is_range: bool = False
 
 @dataclass(frozen=True)
 class Checkout(Fetch):
-    """Its content is a tar archive, in which each file's path starts with its mode in git."""
+    """A job that fetches a repository as a tar archive, in which each file's path starts with its git mode."""
 
     url: str
     revision: str
-    is_range: bool = False  # surely one, as Flux's `semver` is
+    is_range: bool = False  # the revision is known to be a range, like Flux's `semver`
     tag_prefix: str = ""  # for the tags in a range
 
     def __str__(self) -> str:
@@ -78,7 +78,7 @@ class Checkout(Fetch):
         refs = self._refs(sandbox)
         if ref := self._ref_among(refs, sandbox):
             is_exact = ref.startswith(_TAGS) and is_full_version(ref.rpartition("/")[2])
-            # The cache must find an exact version under the name that it is asked for by.
+            # The cache must find an exact version under the name that was asked for.
             version = revision if ref == _TAGS + revision and not self.is_range else ref
             commit = refs.get(ref + "^{}", refs[ref])
             return Resolved(version, commit, partial(self._by_ref, ref, sandbox), is_exact)
@@ -87,7 +87,11 @@ class Checkout(Fetch):
         raise self._missing()
 
     def _refs(self, sandbox: Sandbox) -> dict[str, str]:
-        """A large repository has far more pull requests than branches, so their refs are listed only on demand."""
+        """Returns the commit of each of the server's refs.
+
+        A large repository has far more pull requests than branches, so refs other than branches and tags are listed
+        only if the revision names one.
+        """
         is_other = self.revision == "HEAD" or bool(re.match(r"refs/(?!heads/|tags/)", self.revision))
         arguments = ("--", self._source, self.revision) if is_other else ("--heads", "--tags", "--", self._source)
         listing = sandbox.fetcher.once(arguments, partial(self._ask, sandbox, "ls-remote", *arguments))
@@ -122,7 +126,7 @@ class Checkout(Fetch):
         except Unreachable as failure:
             if failure.may_pass:
                 raise
-        # Not every server gives a commit by its id, and none by a short one.
+        # Not every server can fetch a commit by its id, and none by a short id. So all branches and tags are fetched.
         self._ask(sandbox, "fetch", "--quiet", "--tags", "--", self._source, "+refs/heads/*:refs/remotes/all/*")
         try:
             _git(sandbox, "rev-parse", "--verify", f"{self.revision}^{{commit}}")
@@ -144,7 +148,7 @@ class Checkout(Fetch):
         return Fetched(as_tar(files), _git(sandbox, "rev-parse", "HEAD").decode().strip())
 
     def _ask(self, sandbox: Sandbox, *args: str) -> bytes:
-        """Runs a git command that asks the server."""
+        """Runs a git command that contacts the server, with retries."""
 
         def attempt() -> bytes:
             try:
@@ -160,7 +164,7 @@ class Checkout(Fetch):
 
 
 def _git(sandbox: Sandbox, *args: str) -> bytes:
-    # Only git's words tell which failures may pass, so they must be in English.
+    # Only git's message shows whether a failure is temporary, so the message must be in English.
     sandbox.env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git", "GIT_LFS_SKIP_SMUDGE": "1", "LC_ALL": "C"}
     sandbox.env.setdefault("GIT_SSH_COMMAND", "ssh -o BatchMode=yes")
     settings = (*_SETTINGS, "http.lowSpeedLimit=1", f"http.lowSpeedTime={http.SECONDS_OF_SILENCE}")

@@ -1,4 +1,4 @@
-"""Charts from a Helm repository: a web server with an `index.yaml`."""
+"""Fetches charts from a Helm repository, which is a web server with an `index.yaml`."""
 
 import json
 import re
@@ -31,7 +31,7 @@ class IndexedChart(Fetch):
     repository: str
     url: str  # where the repository is read from, which may be a mirror
     name: str
-    version: str  # or a range
+    version: str  # a version or a range
     is_by_flux: bool = False
 
     def __str__(self) -> str:
@@ -64,7 +64,10 @@ class IndexedChart(Fetch):
         return Resolved(version, text_at(entry, "digest"), fetch_archive, is_full_version(version))
 
     def _choose(self, entries: list[Any], sandbox: Sandbox) -> Any:
-        """An exact match wins. In a range, of versions that differ only after a `+` the newest does."""
+        """Returns the index entry for the version.
+
+        An exact match wins. In a range, if versions differ only after a `+`, the newest wins.
+        """
         by_version = {text_at(entry, "version"): entry for entry in reversed(entries)}
         version: str | None = self.version
         if version not in by_version or not version:
@@ -106,7 +109,10 @@ class IndexedChart(Fetch):
 
 
 def _require_archive(content: bytes, address: str) -> None:
-    """With no digest in the index, only this keeps a login page or a cut download out of the cache."""
+    """Raises unless the content is a complete archive.
+
+    If the index has no digest, only this check keeps a login page or a truncated download out of the cache.
+    """
     try:
         unpacked(content)
     except Failed as error:
@@ -116,7 +122,7 @@ def _require_archive(content: bytes, address: str) -> None:
 
 
 def _below(repository: str, link: str) -> str:
-    """As in Helm, a relative link keeps the query of the repository's URL."""
+    """Resolves a link of the index. As in Helm, a relative link keeps the query of the repository's URL."""
     base, has_query, query = repository.partition("?")
     url = followed(base.rstrip("/") + "/", link)
     return f"{url.partition('?')[0]}?{query}" if has_query and "://" not in link.partition("?")[0] else url
@@ -130,8 +136,11 @@ def _created(entry: Any) -> float:
 
 
 def _entries(index: bytes, name: str, address: str) -> list[Any]:
-    """An index may be tens of megabytes, so only the chart's own part is parsed where that can be found."""
-    # Helm tries JSON first. YAML cannot read the pairs of escapes in which JSON writes an emoji.
+    """Returns the index's entries for one chart.
+
+    An index may have tens of megabytes, so only the chart's own part is parsed if it can be found.
+    """
+    # Helm tries JSON first. YAML cannot read the surrogate pairs with which JSON writes an emoji.
     with suppress(ValueError, RecursionError):
         return _listed_in(json.loads(index, parse_float=str), name, address)
     key = re.escape(name.encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""One GET request, with its limits and its retries. It follows no redirect."""
+"""Sends one HTTP request, with its limits and its retries. Redirects are not followed."""
 
 import io
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Request(NamedTuple):
     headers: Mapping[str, str] = {}
     tls: web.Tls = web.Tls()
     most_bytes: int | None = None  # by default, as much as a render may print
-    form: bytes | None = None  # with one, it is a POST
+    form: bytes | None = None  # if set, the request is a POST
 
 
 class Answer(NamedTuple):
@@ -35,11 +35,11 @@ class Answer(NamedTuple):
     status: int
     reason: str
     headers: Mapping[str, str]
-    redirect: str | None  # as a whole address
+    redirect: str | None  # an absolute URL
     content: bytes  # empty unless the request succeeded
 
     def checked(self) -> bytes:
-        """The content. Raises FetchFailed for any status but a success."""
+        """Returns the content. Raises FetchFailed if the status is not a success."""
         if 200 <= self.status < 300:
             return self.content
         problem = _answers(self.url, self.status, self.reason)
@@ -48,7 +48,7 @@ class Answer(NamedTuple):
 
 
 def send(request: Request, sandbox: Sandbox) -> Answer:
-    """Raises FetchFailed and MachineFault."""
+    """Sends a request, with retries, and returns the answer. Raises FetchFailed and MachineFault."""
     host, silent_hosts = server_of(request.url), sandbox.fetcher.silent_hosts
     # With no network, a hundred charts must not each wait for the same host.
     if host in silent_hosts:
@@ -62,7 +62,10 @@ def send(request: Request, sandbox: Sandbox) -> Answer:
 
 
 def _within_time(request: Request, sandbox: Sandbox) -> Answer:
-    """A server that drips its headers is never silent for long, so the clock is watched from outside."""
+    """Makes one attempt, within a total time limit.
+
+    A server that sends its headers very slowly is never silent for long, so another thread watches the clock.
+    """
     is_given_up = Event()
     try:
         return sandbox.wait_for(partial(_attempt, request, is_given_up), MOST_SECONDS)
@@ -123,7 +126,7 @@ def _cannot_fetch(url: str, reason: str) -> str:
 
 
 def followed(url: str, link: str) -> str:
-    """Where a link or a redirect leads. Helm escapes a space in it. Raises FetchFailed."""
+    """Returns the URL that a link or a redirect leads to. Spaces are escaped, as in Helm. Raises FetchFailed."""
     try:
         return urljoin(url, link.replace(" ", "%20"))
     except ValueError:
@@ -131,7 +134,7 @@ def followed(url: str, link: str) -> str:
 
 
 def server_of(url: str) -> str:
-    """The scheme, the host and the port. Raises FetchFailed."""
+    """Returns the scheme, the host and the port of a URL. Raises FetchFailed."""
     try:
         parts = urlsplit(bare_address(url))
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""One layer of an artifact in an OCI registry: a chart, or a folder of manifests."""
+"""Fetches one layer of an artifact in an OCI registry: a chart, or a folder of manifests."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 
 @dataclass(frozen=True)
 class OciArtifact(Fetch):
-    address: str  # of its repository
+    address: str  # the address of the artifact's repository
     reference: str  # a tag, a digest or a range
     is_range: bool = False
     layer: str = FIRST_LAYER
@@ -51,7 +51,7 @@ class OciArtifact(Fetch):
     def resolve(self, sandbox: Sandbox) -> Resolved:
         mirror = self.routes.mirror_of(self.address)
         url = mirror or self.address
-        # A manifest's `insecure` speaks of the original, and must not send the mirror's login in clear.
+        # A manifest's `insecure` applies to the original. It must not cause the mirror's login to be sent without TLS.
         repository = Repository(url, self.is_plain_http and not mirror, sandbox)
         reference = self._highest_tag(repository, url, sandbox) if self.is_range else self.reference
         if not _TAG.fullmatch(reference) and not _DIGEST.fullmatch(reference):
@@ -95,5 +95,5 @@ class OciArtifact(Fetch):
 
 
 def _as_version(tag: str) -> str:
-    """A tag cannot hold a `+`, so Helm writes `_` for it."""
+    """Returns the version that a tag means. A tag cannot hold a `+`, so Helm writes `_` for it."""
     return tag.replace("_", "+")

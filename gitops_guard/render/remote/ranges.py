@@ -1,4 +1,4 @@
-"""The highest version in a range. Helm compares them, with the library that Flux and Argo CD use too."""
+"""Finds the highest version in a range. Helm compares versions, with the library that Flux and Argo CD use too."""
 
 import re
 from collections.abc import Iterable
@@ -24,12 +24,12 @@ _HIGHEST = """{{- $best := "" }}
 
 
 def is_version(text: str) -> bool:
-    """Helm and Argo CD take `3.1` for a version too."""
+    """Returns whether Helm and Argo CD treat the text as one version. They accept `3.1` too."""
     return bool(_VERSION.fullmatch(text)) or is_full_version(text)
 
 
 def is_full_version(text: str) -> bool:
-    """Flux takes only three numbers for a version."""
+    """Returns whether the text is a version with three numbers, which is the only form that Flux treats as one."""
     return bool(_FULL_VERSION.fullmatch(text))
 
 
@@ -38,7 +38,10 @@ def looks_like_range(text: str) -> bool:
 
 
 def highest_in(wanted: str, versions: Iterable[str], sandbox: Sandbox, is_by_flux: bool = False) -> str | None:
-    """Of versions that differ only after a `+`, the first wins. None if the range is empty or not valid."""
+    """Returns the highest version in a range, or None if there is none or the range is not valid.
+
+    If versions differ only after a `+`, the first wins.
+    """
     valid = [
         version
         for version in versions

@@ -1,6 +1,7 @@
-"""Requests to one repository of an OCI registry, with the login that the registry asks for.
+"""Sends requests to one repository of an OCI registry, with the login that the registry asks for.
 
-A listed registry is trusted to name its token service and its storage: the large ones have both on other hosts.
+A listed registry is trusted to name its token service and its storage, because large registries have both on other
+hosts.
 """
 
 import json
@@ -18,7 +19,7 @@ from .credentials import DOCKER_HUB, registry_login
 from .failures import FetchFailed
 from .http import Answer, Request, followed, send, server_of
 
-# The OCI specification asks a registry to take manifests of this size.
+# The OCI specification asks a registry to accept manifests up to this size.
 MOST_JSON_BYTES = 4 * 1024 * 1024
 _MOST_PAGES = 1000
 _SECONDS_FOR_LOOPBACK = 5
@@ -37,7 +38,7 @@ class Repository:
         self._authorization: dict[str, str] = {}
 
     def _has_tls(self) -> bool:
-        """As for Docker, a registry on this machine need not have TLS."""
+        """Returns whether a registry on this machine has TLS. As in Docker, such a registry need not have it."""
 
         def probe() -> bool:
             try:
@@ -49,7 +50,7 @@ class Repository:
         return self._sandbox.fetcher.once(("has TLS", self._host), probe)
 
     def get(self, path: str, accept: str = "*/*", most_bytes: int | None = MOST_JSON_BYTES) -> Answer:
-        """The path starts at the repository, unless it is a whole address. Raises FetchFailed."""
+        """Sends a GET request. `path` is relative to the repository, or an absolute URL. Raises FetchFailed."""
         url, has_logged_in = followed(f"{self._server}/v2/{self._name}/", path), False
         for _ in range(web.MOST_REDIRECTS):
             is_own = server_of(url) == server_of(self._server)
@@ -64,7 +65,7 @@ class Repository:
         raise FetchFailed(f"{bare_address(self._url)} redirects without end")
 
     def tags(self) -> list[str]:
-        """Empty if the registry has no such repository."""
+        """Returns all tags, or [] if the registry has no such repository."""
         tags, page = list[str](), "tags/list"
         for _ in range(_MOST_PAGES):
             if (answer := self.get(page, most_bytes=None)).status == 404:
@@ -94,12 +95,12 @@ class Repository:
             request = Request(f"{realm}{'&' if '?' in realm else '?'}{urlencode(query)}", login.headers)
         grant = json_in(send(request._replace(most_bytes=MOST_JSON_BYTES), self._sandbox))
         token = text_at(grant, "token") or text_at(grant, "access_token")
-        # The error for a header with a line break in it would quote the token.
+        # A token with a line break is dropped, because the error for such a header would quote the token.
         return {"Authorization": f"Bearer {token}"} if token.isprintable() else {}
 
 
 def json_in(answer: Answer) -> Any:
-    """Raises FetchFailed."""
+    """Returns the parsed JSON of an answer. Raises FetchFailed."""
     try:
         return json.loads(answer.checked())
     except (ValueError, RecursionError):

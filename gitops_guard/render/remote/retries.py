@@ -1,4 +1,4 @@
-"""Tries a request again where its failure may pass."""
+"""Retries a request whose failure may be temporary."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,10 @@ _Result = TypeVar("_Result")
 
 
 def with_retries(attempt: Callable[[], _Result], sandbox: Sandbox) -> _Result:
-    """No try starts later than a minute after the first. So a server that asks for a longer wait gets no more."""
+    """Returns the result of `attempt`, and retries temporary failures.
+
+    No attempt starts later than a minute after the first, so a server that asks for a longer wait gets no retry.
+    """
     last_start = time.monotonic() + MOST_SECONDS
 
     def pause_after(error: Exception, planned: float) -> float | None:

@@ -1,4 +1,4 @@
-"""How one run may fetch, as its flags and its variables say."""
+"""Reads from the flags and the environment variables how a run may fetch, and where its cache is."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -13,7 +13,7 @@ _OFF = ("", "0", "false", "no", "off")
 
 
 class FetchSettings(NamedTuple):
-    allow_remote: bool = False  # kustomize and Helm may fetch whatever a hand-listed source names
+    allow_remote: bool = False  # kustomize and Helm may fetch anything that a directly listed source names
     is_offline: bool = False
     uses_cache: bool = True
     warns_of_failures: bool = False  # a fetch that fails is a warning, and does not end the check
@@ -26,7 +26,10 @@ class FetchSettings(NamedTuple):
 
 
 def refuse_cache_in_work_tree(settings: FetchSettings, environ: Mapping[str, str]) -> None:
-    """A change could commit entries to such a cache, and so choose the charts that it is judged with."""
+    """Raises GuardError if the cache is set to a folder in the work tree.
+
+    A change could commit entries to such a cache, and so choose the charts that it is judged with.
+    """
     named = environ.get(CACHE_VARIABLE)
     if named and settings.uses_cache and _is_inside(Path(os.path.expanduser(named)), settings.work_trees):
         cause = f"the cache, {named}, is inside the work tree, where a change could alter it"
@@ -34,7 +37,10 @@ def refuse_cache_in_work_tree(settings: FetchSettings, environ: Mapping[str, str
 
 
 def cache_folder(settings: FetchSettings, environ: Mapping[str, str]) -> Path | None:
-    """None with --no-cache, and where it would lie inside a work tree, as when a CI job's home is its checkout."""
+    """Returns the cache's folder, or None if there is no cache.
+
+    There is none with --no-cache, or if it would be inside a work tree, as when a CI job's home is its checkout.
+    """
     if not settings.uses_cache:
         return None
     try:
@@ -51,6 +57,9 @@ def _users_folder() -> str:
 
 
 def _is_inside(folder: Path, work_trees: Iterable[str]) -> bool:
-    """A link in the work tree counts too, since a change could point it elsewhere."""
+    """Returns whether a folder is in a work tree.
+
+    A path through a symlink in the work tree counts too, because a change could point the symlink elsewhere.
+    """
     steps = [Path(os.path.realpath(step)) for step in (folder, *Path(os.path.abspath(folder)).parents)]
     return any(step.is_relative_to(os.path.realpath(tree)) for tree in work_trees for step in steps)

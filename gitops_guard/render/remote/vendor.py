@@ -1,4 +1,4 @@
-"""Puts what a build names outside the repository where the build looks for it."""
+"""Fetches the remote charts and bases that a build names, and puts them where the build looks for them."""
 
 import posixpath
 import re
@@ -27,7 +27,7 @@ Files = dict[str, bytes | Entry]
 
 
 def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
-    """Raises Blind, Pending and Failed."""
+    """Returns a build's files and inputs with everything remote added. Raises Blind, Pending and Failed."""
     layout, inputs = view.layout, node.inputs
     for _ in range(_MOST_NESTED):
         remotes = _without_unlocked(inputs.remotes)
@@ -51,7 +51,7 @@ def vendored(node: Node, view: View) -> tuple[Layout, BuildInputs]:
 
 
 def _not_listed(remote: Remote, node: Node) -> RenderFault:
-    """Raises Blind under a controller."""
+    """Returns the fault for an address that `remote` does not list. Raises Blind if the source has blind spots."""
     problem, word = f"{remote} is not in the repository", remote.name or remote.address
     if node.controller.has_blind_spots:
         pattern = bare_address(_address(remote))
@@ -61,7 +61,7 @@ def _not_listed(remote: Remote, node: Node) -> RenderFault:
 
 
 def _without_unlocked(remotes: list[Remote]) -> list[Remote]:
-    """A chart's lock file pins the versions that its Chart.yaml gives as ranges."""
+    """Drops the dependencies from Chart.yaml that a lock file also lists, because the lock file pins their versions."""
     locked = {each.target for each in remotes if _is_lock(each)}
     return list(dict.fromkeys(each for each in remotes if _is_lock(each) or each.target not in locked))
 
@@ -71,7 +71,7 @@ def _is_lock(remote: Remote) -> bool:
 
 
 def _fetched(remote: Remote, view: View) -> Files:
-    # A build with nothing to fetch is spared these imports.
+    # These imports are here so that a build with nothing to fetch does not pay for them.
     from .charts import chart_files, fetch_of
     from .downloads import File
     from .git import other_repository
@@ -98,7 +98,7 @@ def _is_file(remote: Remote) -> bool:
 
 
 def _git_parts(remote: Remote) -> tuple[str, str, str]:
-    """The repository, the folder and the revision in kustomize's form of address."""
+    """Splits a kustomize remote address into the repository, the folder and the revision."""
     address, _, query = remote.address.removeprefix("git::").partition("?")
     match = _GIT_URL.fullmatch("https://" + address if address.startswith("github.com/") else address)
     options = parse_qs(query)
@@ -122,7 +122,7 @@ def _local_path(remote: Remote) -> str:
 
 
 def _relinked(layout: Layout, file: str, remotes: list[Remote]) -> bytes:
-    """A kustomization with the local copies in place of their addresses."""
+    """Returns a kustomization with the paths of the local copies in place of their addresses."""
     up = "../" * file.count("/")
     paths = {each.address: up + _local_path(each) for each in remotes if each.role == "source"}
 
