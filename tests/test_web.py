@@ -1,4 +1,4 @@
-"""The one HTTP client, against real servers on loopback."""
+"""Tests of the HTTP client, against real servers on loopback."""
 
 import gzip
 import os
@@ -61,14 +61,14 @@ def test_half_an_answer_is_no_answer(framing):
         assert str(problem_of(url)) == "the connection closed early"
 
 
-def test_the_reason_is_the_system_s_own():
+def test_the_reason_of_a_failure_is_the_error_of_the_operating_system():
     assert isinstance(problem_of(f"http://{HOST}:{free_ports(1)[0]}").reason, ConnectionRefusedError)
     with socket.create_server((HOST, 0)) as silent:
         assert str(problem_of(f"http://{HOST}:{silent.getsockname()[1]}", seconds=0.1)) == "timed out"
 
 
 @pytest.mark.parametrize("form", ["ftp://{}", "{}", "http://{}\\.a/"])
-def test_what_is_no_http_url_reaches_no_server(form):
+def test_a_url_that_is_not_http_reaches_no_server(form):
     with answering(hello) as (url, requests):
         assert isinstance(problem_of(form.format(url.removeprefix("http://"))).reason, ValueError)
     assert requests == []

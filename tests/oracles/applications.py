@@ -96,7 +96,7 @@ def kustomize(case, repo, folder):
 
 
 def layer(case, name):
-    """Values that show which layer has won."""
+    """Returns values that show which layer has won."""
     values = {"top": name, "map": {name: 1, "top": name}, "list": [name], "dropped": None, "big": 10000000}
     return {key: values[key] for key in case.several(list(values), 2, 4)}
 

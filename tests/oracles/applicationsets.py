@@ -103,7 +103,7 @@ class Generator:
         if self.case.has("a selector of clusters", 0.6):
             spec["selector"] = SELECTORS[self.case.one("selector", SELECTORS)]("tier", "prod")
         if self.is_go and self.case.has("flatList", 0.2):
-            # Of one cluster, since Argo CD lists them in no fixed order.
+            # Only one cluster is selected, because Argo CD lists clusters in no fixed order.
             spec |= {"flatList": True, "selector": {"matchLabels": {"tier": self.case.choice(["prod", "test"])}}}
         return {"clusters": spec}
 

@@ -1,4 +1,4 @@
-"""Seeded cases, and the comparison of what the guard makes of them with what a real controller does."""
+"""Generates seeded cases, and compares the guard's result for each case with a real controller's."""
 
 import difflib
 import os
@@ -12,9 +12,9 @@ REFUSED = "refused"
 
 
 class Case(random.Random):
-    """It notes each option that it was offered, and each that it took.
+    """A random case that records each option that it was offered, and each option that it took.
 
-    The cases of a run draw from shared decks, so that few of them are enough to meet every option.
+    The cases of a run draw from shared decks, so that a few cases are enough to cover every option.
     """
 
     def __init__(self, seed, decks):
@@ -46,25 +46,25 @@ class Case(random.Random):
 
 
 def seeded(count):
-    """ORACLE_TIMES=10 runs ten times as many."""
+    """Returns `count` cases. ORACLE_TIMES=10 gives ten times as many."""
     decks = {}
     return [Case(seed, decks) for seed in range(count * int(os.environ.get("ORACLE_TIMES", "1")))]
 
 
 def rendered(repo):
-    """The objects by their parent's label. A parent whose build fails has REFUSED and the reason."""
+    """Returns the objects by their parent's label. A parent whose build fails gets REFUSED and the reason."""
     page, found = repo.run("render", "--format", "json").json, defaultdict(list)
     for each in page["resources"]:
         found[each["parent"]].append(each["object"])
     for each in page["unseen"]:
-        # The guard allows for clusters outside git. These tests tell it of every cluster that Argo CD has.
+        # The guard warns of clusters outside git. That does not apply here, since it is told of every cluster.
         if "matches no known cluster" not in each["reason"]:
             found[each["resource"]] = f"{REFUSED}: {each['reason']}"
     return found
 
 
 def assert_agreement(cases, ours, theirs):
-    """Each of the two is, for every case, a list of objects or a text that starts with REFUSED."""
+    """Asserts that both sides agree. For every case, each side has a list of objects or a REFUSED text."""
     faults = [
         f"{case.name}, with {', '.join(sorted(case.used))}\n{_difference(own, real)}"
         for case, own, real in zip(cases, ours, theirs, strict=True)
@@ -77,7 +77,7 @@ def assert_agreement(cases, ours, theirs):
 
 
 def assert_every_option_used(cases, built):
-    """An option counts only where there was output to compare, unless it is meant to break the build."""
+    """Asserts that each option was used in a case with output to compare, unless it is meant to break the build."""
     used = {option for case in cases for option in case.used if case in built or option.startswith("broken")}
     unused = {option for case in cases for option in case.offered} - used
     assert not unused, f"no case with output has {sorted(unused)}"

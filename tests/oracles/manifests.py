@@ -1,4 +1,4 @@
-"""What the generated repositories deploy, for Flux and Argo CD alike."""
+"""Provides the manifests that the generated repositories deploy, for both Flux and Argo CD."""
 
 import yaml
 
@@ -26,7 +26,7 @@ PATCHES = {
 
 
 def marker(name, namespace=None, **data):
-    """It shows that its file was read."""
+    """Returns a ConfigMap whose presence in the output shows that its file was read."""
     return named("ConfigMap", name, namespace=namespace, **({"data": data} if data else {}))
 
 
@@ -49,7 +49,7 @@ def write_components(repo, folder):
 
 
 def own_options(case):
-    """Those of a folder's kustomization, which a controller's options meet."""
+    """Returns random options for a folder's own kustomization, which a controller's options must combine with."""
     options = {
         "namespace": "written",
         "namePrefix": "a-",

@@ -59,7 +59,7 @@ _YAML = [
     "1: a\n",
     "- 12:30\n- -\n- 10.0.0.0/8\n- 1-2\n",
 ]
-# In a form, <KIND> stands for an expression of that kind, and <any> for one of any kind.
+# In a form, <KIND> is replaced by an expression of that kind, and <any> by one of any kind.
 _FORMS = {
     "number": [
         *(f"<number> {sign} <number>" for sign in "+-*/%"),

@@ -1,7 +1,7 @@
-"""Applications, against the manifests that Argo CD's own servers give.
+"""Compares rendered Applications with the manifests that Argo CD's own servers give.
 
-Left out, since 3.4.3 differs there from the newest: `disableExtensionFilter`, and an empty `directory` among several
-sources. Also what the server's settings decide, such as `helmCharts` and plugins.
+`disableExtensionFilter` and an empty `directory` among several sources are left out, because 3.4.3 differs from the
+newest version there. Features that depend on the server's settings, such as `helmCharts` and plugins, are left out too.
 """
 
 import pytest
@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.needs(*PROGRAMS), pytest.mark.xdist_group("argocd")]
 
 
 def by_argocd(argo, body):
-    """Plays the application controller, which gives the namespace and applies the last copy of each resource."""
+    """Returns Argo CD's manifests as its controller applies them: with the namespace, and only the last copy."""
     try:
         manifests = [each for each in argo.manifests(body) if "apiVersion" in each]
     except Refused as error:
@@ -33,7 +33,7 @@ def by_argocd(argo, body):
 
 
 def compare(argo, repo, cases, bodies):
-    """As an app of apps: the real server is asked about the Applications that it has itself found."""
+    """Compares an app of apps. The real server is asked about the Applications that it has found itself."""
     for body in bodies:
         repo.write(f"apps/{body['metadata']['name']}.yaml", body)
     repo.write("root.yaml", root := application("root", source={"repoURL": address(repo), "path": "apps"}))
@@ -47,17 +47,17 @@ def compare(argo, repo, cases, bodies):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
-def test_one_source(argo, repo, tool):
+def test_an_application_with_one_source_renders_as_in_argocd(argo, repo, tool):
     cases = seeded(16)
     compare(argo, repo, cases, [with_one_source(case, repo, tool) for case in cases])
 
 
-def test_several_sources(argo, repo):
+def test_an_application_with_several_sources_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_several_sources(case, repo) for case in cases])
 
 
-def test_applications_outside_argocds_namespace(argo, repo):
+def test_an_application_outside_argocds_namespace_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     bodies = [with_one_source(case, repo, "helm") for case in cases]
     for case, body in zip(cases, bodies, strict=True):
@@ -70,6 +70,6 @@ def test_applications_outside_argocds_namespace(argo, repo):
     compare(argo, repo, cases, bodies)
 
 
-def test_a_hydrator_beside_other_sources(argo, repo):
+def test_a_hydrator_beside_other_sources_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_hydrator(case, repo) for case in cases])

@@ -1,7 +1,8 @@
-"""ApplicationSets, against `argocd appset generate`.
+"""Compares rendered ApplicationSets with `argocd appset generate`.
 
-Left out, since 3.4.3 differs there from the newest: in a matrix, `values` that name the first generator's parameters.
-Also a list element's `values` with `goTemplate`, at which Argo CD panics if it merges them with a generator's.
+In a matrix, `values` that use the first generator's parameters are left out, because 3.4.3 differs from the newest
+version there. A list element's `values` with `goTemplate` are left out too, because Argo CD panics when it merges them
+with a generator's.
 """
 
 import json
@@ -19,12 +20,12 @@ pytestmark = [pytest.mark.needs(*PROGRAMS), pytest.mark.xdist_group("argocd")]
 
 
 def server_in_git(argo):
-    """No other cluster's address is a part of this one, since `render` masks the parts of a Secret's text too."""
+    """Returns an address that contains no other cluster's, because `render` masks parts of a Secret's text too."""
     return f"https://localhost:{argo.plane.port}/us"
 
 
 def add_clusters(argo, repo):
-    """The guard learns of one from a Secret in the repository. Returns the others, for the policy."""
+    """Adds clusters to Argo CD. One is a Secret in the repository, and the others are returned for the policy."""
     owner = {"example.com/owner": "shop"}
     listed = {"name": "eu-1", "server": f"{argo.cluster_server}/eu", "labels": {"tier": "prod"}, "annotations": owner}
     in_git = cluster_secret("US_2", server_in_git(argo), {"tier": "test"}, project="shop")
@@ -47,7 +48,7 @@ def by_argocd(argo, body):
 
 
 @pytest.mark.parametrize("is_go", [False, True], ids=["flat", "goTemplate"])
-def test_generated_applicationsets(argo, repo, is_go):
+def test_generated_applicationsets_give_the_same_applications_as_argocd(argo, repo, is_go):
     cases = seeded(40)
     bodies = [applicationset(case, address(repo), is_go) for case in cases]
     write_files(repo.write("sets/all.yaml", stream(*bodies)))

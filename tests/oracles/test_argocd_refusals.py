@@ -16,7 +16,7 @@ CHART = {"apiVersion": "v2", "name": "a", "version": "1.0.0"}
 
 
 def depending(version):
-    """The chart in `app` depends on the one in `part`, which has the version 1.0.0."""
+    """Returns a chart in `app` that depends on the one in `part`, which has the version 1.0.0."""
     dependencies = [{"name": "part", "version": version, "repository": "file://../part"}]
     return {"app/Chart.yaml": CHART | {"dependencies": dependencies}, "part/Chart.yaml": CHART | {"name": "part"}}
 
@@ -75,7 +75,7 @@ def app_of(repo, **spec):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_the_files_of_a_folder(argo, repo, name):
+def test_the_files_of_a_folder_are_refused_only_if_argocd_refuses_them(argo, repo, name):
     landed(repo, body := app_of(repo))
     for path, content in FILES[name].items():
         repo.write(path, content)
@@ -83,14 +83,14 @@ def test_the_files_of_a_folder(argo, repo, name):
 
 
 @pytest.mark.parametrize("keys", [("name", "server"), ("server",), ()])
-def test_a_destination(argo, repo, keys):
+def test_a_destination_is_refused_only_if_argocd_refuses_it(argo, repo, keys):
     cluster = {"name": CLUSTER, "server": argo.cluster_server}
     body = app_of(repo, destination={"namespace": "target"} | {key: cluster[key] for key in keys})
     assert_same_verdict(landed(repo, app_of(repo)).write("root.yaml", body), lambda: argo.manifests(body))
 
 
 @pytest.mark.parametrize("call", CALLS)
-def test_the_functions_of_a_template(argo, repo, call):
+def test_a_template_function_is_refused_only_if_argocd_refuses_it(argo, repo, call):
     def applicationset(name):
         template = {"metadata": {"name": name}, "spec": app_of(repo)["spec"]}
         spec = {"goTemplate": True, "generators": [{"list": {"elements": [{"a": "a"}]}}], "template": template}

@@ -1,4 +1,4 @@
-"""What a chart is told, against the discovery of a real API server."""
+"""Compares the APIs that a chart sees with the discovery of a real API server."""
 
 import pytest
 
@@ -31,7 +31,7 @@ def definition():
 
 
 def discovery_of(plane):
-    """As Helm reads it: each version of each group, and the kind of each resource and subresource."""
+    """Returns the discovery as Helm reads it: each group version, and the kind of each resource and subresource."""
     groups = plane.call("GET", "/apis")["groups"]
     paths = ["/api/v1", *(f"/apis/{version['groupVersion']}" for group in groups for version in group["versions"])]
     found = set()

@@ -1,8 +1,8 @@
-"""Kustomizations, against `flux build kustomization`.
+"""Compares rendered Kustomizations with `flux build kustomization`.
 
-Left out, since the 2.8.8 command differs there from the controller: `substituteFrom`, `substituteStrategy`,
-`buildMetadata`, links, an image that both the folder and the Kustomization name in part, a .sourceignore above the
-path or over a kustomization's entries, and the files that Flux leaves out by default.
+These features are left out, because the 2.8.8 command differs from the controller there: `substituteFrom`,
+`substituteStrategy`, `buildMetadata`, links, an image that both the folder and the Kustomization name in part, a
+.sourceignore above the path or over a kustomization's entries, and the files that Flux leaves out by default.
 """
 
 import subprocess
@@ -40,7 +40,7 @@ def kustomization(name, **spec):
 
 
 def write_folder(case, repo, folder):
-    """Returns the options of its kustomization."""
+    """Writes a random folder, and returns the options of its kustomization."""
     files = [*write_workloads(repo, folder), "uses.yaml"]
     uses = [named("Widget", "uses", "example.com/v1", spec={"all": USES, "${TEXT:=key}": 1})]
     for place in ("labels", "annotations"):
@@ -110,7 +110,7 @@ def without_owner(body):
     return body
 
 
-def test_generated_kustomizations(repo):
+def test_generated_kustomizations_render_as_in_flux(repo):
     cases = seeded(16)
     bodies = [generated(case, repo) for case in cases]
     for case, body in zip(cases, bodies, strict=True):
@@ -128,7 +128,7 @@ def ignore_lines(case):
     return "".join(pattern() + "\n" for _ in range(case.randint(1, 4))).encode()
 
 
-def test_generated_sourceignore_files(repo):
+def test_generated_sourceignore_files_exclude_the_same_files_as_in_flux(repo):
     cases = seeded(40)
     for number, case in enumerate(cases):
         folder = f"group-{number // AT_ONCE}/{case.name}"
@@ -137,7 +137,7 @@ def test_generated_sourceignore_files(repo):
         repo.write(f"{folder}/.sourceignore", ignore_lines(case))
         if case.has("another in a subfolder"):
             repo.write(f"{folder}/a/.sourceignore", ignore_lines(case))
-    # Several to a build, since the command is slow to start.
+    # Several cases share one build, because the command is slow to start.
     bodies = [kustomization(f"group-{index}", path=f"group-{index}") for index in range(len(cases) // AT_ONCE)]
     for body in bodies:
         repo.write(f"cluster/{body['metadata']['name']}.yaml", body)

@@ -1,4 +1,4 @@
-"""Substitution, against `flux envsubst`."""
+"""Compares the substitution of variables with `flux envsubst`."""
 
 import shutil
 import subprocess
@@ -27,7 +27,7 @@ def expression(case, depth=0):
         return case.choice({"W": WORDS, "G": GLOBS, "N": NUMBERS}.get(sign, [sign]))
 
     name, form = case.one("variable", [*VARIABLES, "UNSET"]), case.one("form", FORMS)
-    # In a value that is not ASCII Flux may trim half a letter, which no manifest survives.
+    # In a value that is not ASCII, Flux may trim half a character, which would break any manifest.
     name = "B" if name == "U" and "G" in form else name
     return f"${{#{name}}}" if form == "length" else f"${{{name}{''.join(map(part, form))}}}"
 
@@ -48,7 +48,7 @@ def by_guard(text):
 
 
 def by_flux(lines):
-    """It stops at the first line that it refuses."""
+    """Returns Flux's result for each line. Flux stops at a line that it refuses, so it is then started again."""
     results = []
     while len(results) < len(lines):
         text = "".join(each + "\n" for each in lines[len(results) :])
@@ -59,10 +59,10 @@ def by_flux(lines):
     return results
 
 
-def test_generated_lines():
+def test_generated_lines_are_substituted_as_in_flux():
     cases = seeded(2000)
     lines = {case: line(case) for case in cases}
-    # Each refusal costs a start of the program.
+    # Each refusal costs another start of the program, so only a few refused lines are kept.
     refused = [case for case in cases if by_guard(lines[case]) == REFUSED]
     kept = [case for case in cases if case not in refused[len(cases) // 160 :]]
     texts = [lines[case] for case in kept]
@@ -74,6 +74,6 @@ def test_generated_lines():
     assert_every_option_used(cases, {case for case, real in zip(kept, results, strict=True) if real != REFUSED})
 
 
-def test_forms_that_bash_has_and_flux_lacks():
+def test_forms_that_bash_has_and_flux_lacks_are_refused():
     lines = ["${A-d}", "${A+d}", "${A?d}", "${A[0]}", "${!A}", "${A/b}"]
     assert list(map(by_guard, lines)) == by_flux(lines) == [REFUSED] * len(lines)

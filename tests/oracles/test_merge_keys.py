@@ -1,4 +1,4 @@
-"""Strategic merge patches on every list of every built-in kind: the small schema against kustomize's own.
+"""Compares the small schema with kustomize's own, by patching every list of every built-in kind.
 
 The lists come from a real API server, so that none is taken from the table that is being tested.
 """
@@ -13,9 +13,9 @@ from tests.support.kustomize_runs import guards_build, plain_build
 
 pytestmark = pytest.mark.needs(*PROGRAMS, "kustomize")
 
-# Kustomize's schema is that of the middle one. It lacks APIs of the other two, whose lists it must not merge.
+# Kustomize's schema is that of 1.21.2. It lacks some APIs of the other two versions, and must not merge their lists.
 KUBE_VERSIONS = ("1.15.0", "1.21.2", "1.36.0")
-# In that schema, and never in a server's discovery under these names.
+# These kinds are in kustomize's schema, but a server's discovery never lists them under these names.
 UNLISTED = ("policy/v1beta1/Eviction", "authentication.k8s.io/v1/TokenRequest", "autoscaling/v1/Scale")
 METADATA = {"properties": {"metadata": {"$ref": "#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"}}}
 
@@ -27,7 +27,10 @@ def definitions(tmp_path_factory):
 
 
 def with_every_list(schema, side, definitions, seen=()):
-    """A value with two items in each list. The first has the same keys on both sides. None if it holds no list."""
+    """Returns a value with two items in each list, or None if the schema has no list.
+
+    The first item has the same keys in the base and in the patch.
+    """
     if reference := schema.get("$ref"):
         name = reference.rpartition("/")[2]
         return None if name in seen else with_every_list(definitions[name], side, definitions, (*seen, name))
@@ -47,12 +50,12 @@ def two_items(schema, side, definitions, seen):
     is_merged = "merge" in schema.get("x-kubernetes-patch-strategy", "")
     below = with_every_list(schema["items"], side, definitions, seen) if is_merged else None
     shared = (below or {}) | dict.fromkeys([first_key, *other_keys], "both") | {f"from-{side}": True}
-    # Where there are several keys, only the later ones tell this item from the first.
+    # If there are several keys, only the later ones distinguish the second item from the first.
     return [shared, {first_key: "both" if other_keys else side} | dict.fromkeys(other_keys, side)]
 
 
 def every_kind(definitions):
-    """Each API and kind, with the server's schema for a kind of that name."""
+    """Returns each API and kind, with the server's schema for a kind of that name."""
     kinds = {
         f"{name['group']}/{name['version']}/{name['kind']}".lstrip("/"): schema
         for schema in definitions.values()
@@ -96,8 +99,8 @@ def test_each_built_in_kind_is_patched_and_given_a_namespace_as_by_plain_kustomi
     assert 150 < output.count(b"from-base: true") < output.count(b"from-patch: true"), "some lists merge, and some not"
 
 
-def test_so_is_a_built_in_kind_inside_another_resource(repo, definitions):
-    """Kustomize knows a map by its `apiVersion` and `kind`, wherever it stands."""
+def test_a_built_in_kind_inside_another_resource_is_patched_as_by_plain_kustomize(repo, definitions):
+    """Kustomize recognises a map by its `apiVersion` and `kind`, at any depth."""
 
     def holders(side):
         [deployment, *_] = (body for body in resources(definitions, side) if body["kind"] == "StatefulSet")

@@ -1,4 +1,4 @@
-"""The tables of `spec` fields, against what Flux and Argo CD say of their own objects."""
+"""Compares the tables of `spec` fields with the schemas that Flux and Argo CD publish."""
 
 import subprocess
 
@@ -13,14 +13,14 @@ from tests.support.schemas import unclassed_fields
 
 # These send messages or write commits. They are neither parents nor sources.
 OTHER_GROUPS = ("notification.toolkit.fluxcd.io", "image.toolkit.fluxcd.io")
-# The description shows the Go types that hold any value as if they had fields.
+# Argo CD's API description shows these Go types as if they had fields, although they hold any value.
 FREE_FORM = ("runtimeRawExtension", "v1JSON", "intstrIntOrString")
-# It also shows these embedded Go structs as fields. In a manifest, their own fields stand in their place.
+# The description also shows these embedded Go structs as fields. A manifest has their own fields instead.
 EMBEDDED = {"v1alpha1KustomizeResId": "gvk", "v1alpha1KustomizeSelector": "resId"}
 
 
 def flux_schemas(home):
-    """The kind and the `spec` of each version of each of Flux's CustomResourceDefinitions."""
+    """Returns the kind and the `spec` of each version of each of Flux's CustomResourceDefinitions."""
     command = ["flux", "install", "--export", "--components-extra=source-watcher"]
     manifests = subprocess.run(command, env=clean_env(HOME=str(home)), capture_output=True, check=True).stdout
     return [
@@ -61,7 +61,7 @@ def test_a_new_field_is_found_at_any_depth():
         return {"properties": {name: schema}}
 
     in_a_list = holding("patches", {"items": holding("target", holding("owner", {}))})
-    below_a_leaf = holding("interval", holding("jitter", {}))
+    below_a_scalar = holding("interval", holding("jitter", {}))
     table = FLUX_SPECS["Kustomization"]
     assert list(unclassed_fields(table, in_a_list)) == ["spec.patches.target.owner"]
-    assert list(unclassed_fields(table, below_a_leaf)) == ["spec.interval.jitter"]
+    assert list(unclassed_fields(table, below_a_scalar)) == ["spec.interval.jitter"]

@@ -1,7 +1,7 @@
-"""What the guard takes for deleted or not applied, against what Helm and Argo CD's controllers do to a real cluster.
+"""Compares the guard's verdicts on deleted and skipped resources with what Helm and Argo CD do to a real cluster.
 
 An object is deleted if its UID does not survive the change. `syncs/` has the scenarios, and deploys them all at once.
-No Flux controller can be installed, so Flux's own rules rest on its source.
+No Flux controller can be installed, so the guard's knowledge of Flux comes from Flux's source code.
 """
 
 import json
@@ -34,7 +34,7 @@ def scenarios(is_wanted):
 
 
 def live_objects(site):
-    """The watched object before the change, and after it or None."""
+    """Returns the watched object before the change, and after the change or None."""
     answer = json.loads((site.folder / ANSWER).read_text())
     assert "failure" not in answer, answer["failure"]
     assert answer["before"], "the base does not deploy the watched object"
@@ -68,7 +68,7 @@ def test_some_survivors_count_as_deleted_on_purpose(sites, source, name):
 
 
 @scenarios(lambda scenario: scenario.not_counted)
-def test_what_every_sync_makes_again_is_not_blamed_on_the_change(sites, source, name):
+def test_an_object_that_every_sync_recreates_is_not_blamed_on_the_change(sites, source, name):
     site = sites[source, name]
     assert not survives(site)
     assert refusing_rules(site) == set(), site.scenario.not_counted

@@ -1,4 +1,4 @@
-"""Our evaluator gives what `tofu console` gives, or an unknown value, and never another."""
+"""The guard's evaluator gives the same value as `tofu console`, or an unknown value, and never another value."""
 
 import base64
 import json
@@ -64,7 +64,7 @@ def agrees(ours, theirs):
 
 
 def compare(folder, expressions):
-    """The expressions on which we differ, and how many of the others gave each outcome."""
+    """Returns the expressions on which the guard and tofu differ, and how many of the others had each outcome."""
     wrong, outcomes = [], Counter()
     for text, theirs in zip(expressions, by_tofu(folder, expressions), strict=True):
         ours = by_us(text)
@@ -89,5 +89,5 @@ def test_generated_expressions_give_the_same_value_or_an_unknown_one(tmp_path, s
     # An evaluator that knows nothing would pass without this.
     assert outcomes["value"] > 5 * outcomes["unknown"]
     assert outcomes["value"] > 500
-    # We miss a fault in an operand that is unknown to us, and one in a loop that has no turn.
+    # The guard misses a fault in an operand that is unknown to it, and in the body of a loop that never runs.
     assert outcomes["not refused"] < outcomes["refused"] / 10

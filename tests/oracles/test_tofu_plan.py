@@ -29,7 +29,7 @@ ITEMS = 25
 
 @dataclass(frozen=True)
 class Item:
-    """A resource, or a module that holds one. Each has names of its own, so many share one plan."""
+    """A resource, or a module that holds one. Each item has its own names, so many items can share one plan."""
 
     name: str
     shape: str = ""
@@ -61,7 +61,7 @@ def moved(source, target):
 
 
 def edited(item, chance):
-    """The items that take its place, and the `moved` blocks that come with them."""
+    """Returns the items that replace an item after a random edit, and the `moved` blocks that come with them."""
     new = replace(item, shape=chance.choice([item.shape, *SHAPES[:3], chance.choice(SHAPES)]))
     new = replace(new, trigger=int(chance.random() < 0.15))
     if item.is_module and "" in (item.shape, new.shape) and "count" in item.shape + new.shape:
@@ -104,7 +104,7 @@ def lay_out(folder, files):
 
 
 def by_tofu(folder, base, proposal):
-    """None if it refuses the proposal."""
+    """Returns the actions of tofu's plan, or None if tofu refuses the proposal."""
     folder.mkdir()
     lay_out(folder, base)
     tofu(folder, "apply", "-auto-approve")
@@ -173,7 +173,7 @@ A, B = Item("a"), Item("b")
     ],
     ids=["its source is still declared", "its target is taken", "it has two targets"],
 )
-def test_a_move_that_cannot_be_made(tmp_path, base, proposal, expected):
+def test_a_move_that_cannot_be_made_has_the_same_outcome_as_in_tofu(tmp_path, base, proposal, expected):
     assert by_us(base, proposal) == by_tofu(tmp_path / "root", base, proposal) == expected
 
 

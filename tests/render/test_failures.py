@@ -1,4 +1,4 @@
-"""Builds that do not render, and builds that must not be run."""
+"""Tests of builds that do not render, and of builds that must not be run."""
 
 import os
 import shutil
@@ -40,18 +40,18 @@ def test_a_broken_template_gets_one_finding_at_its_line(chart):
     assert '"whole" not defined' in finding.message
 
 
-def test_a_missing_dependency_is_the_one_finding_and_in_the_hook_the_code_is_still_judged(chart):
+def test_a_missing_dependency_is_the_only_finding_and_with_staged_the_edit_is_still_judged(chart):
     chart.append("charts/search/Chart.yaml", "dependencies: [{name: a, repository: 'http://127.0.0.1:1'}]\n")
     assert "--allow-remote" in refusal(chart).remedy
     chart.git("add", "--all")
     assert set(chart.check("--staged").kinds) == {"unlisted"}
 
 
-def test_an_unreadable_input_is_the_one_finding(overlays):
+def test_an_unreadable_input_is_the_only_finding(overlays):
     assert refusal(overlays.append(SIZE, "  replicas: 50\n")).line == 7
 
 
-def test_a_base_that_does_not_render_can_be_fixed_and_the_repair_is_judged_as_written(overlays):
+def test_a_change_that_fixes_a_base_that_does_not_render_is_judged_as_written(overlays):
     overlays.replace(PROD, "size.yaml", "sise.yaml").land()
     result = overlays.replace(PROD, "sise.yaml", "size.yaml").check()
     assert [(each.kind, each.field) for each in result.errors] == [("unlisted", "patches[0].path")]
@@ -70,7 +70,7 @@ def test_a_build_reads_nothing_outside_the_repository(overlays, tmp_path, builds
     overlays.link("overlays/prod/link.env", tmp_path / "outside.env").link("overlays/prod/up", "../../..").land()
     overlays.append(PROD, f"configMapGenerator: [{{name: a, envs: ['{written.get(way, 'up/outside.env')}']}}]\n")
     assert "leads out of the repository" in refusal(overlays).message
-    assert len(builds) == 1  # the base alone
+    assert len(builds) == 1  # only the base was built
 
 
 def test_a_chart_reads_nothing_outside_the_repository(chart, tmp_path):
@@ -106,7 +106,7 @@ def test_a_missing_renderer_is_exit_2_and_only_a_warning_in_the_hook(overlays, t
 
 
 @pytest.mark.needs("kubectl")
-def test_kubectl_stands_in_for_kustomize(overlays, tmp_path):
+def test_kubectl_is_used_if_kustomize_is_missing(overlays, tmp_path):
     overlays.replace(SIZE, "replicas: 4", "replicas: 5")
     assert [each.new for each in overlays.check(env=path_with(tmp_path, "git", "kubectl")).changes] == [5]
 
@@ -119,7 +119,7 @@ def test_a_render_past_the_limit_of_output_is_refused(chart, monkeypatch):
 def test_inputs_past_the_limit_are_not_rendered(chart, monkeypatch, builds):
     monkeypatch.setattr(runner, "MOST_OUTPUT", 10_000)
     assert "limit of 200 MB" in refusal(chart.write("charts/search/big.txt", "x" * 10_000)).message
-    assert len(builds) == 1  # the base alone
+    assert len(builds) == 1  # only the base was built
 
 
 def test_a_render_past_the_limit_of_time_is_ended(chart, monkeypatch):

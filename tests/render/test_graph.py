@@ -72,7 +72,7 @@ def test_each_build_has_its_parent_and_its_inputs_and_a_cycle_ends(settled):
     assert [node.files.paths for node in (first, second, third)] == [{"a"}, {"b"}, {"c"}]
 
 
-def test_a_build_that_can_lead_no_further_is_not_run_to_find_the_inputs(settled, builds):
+def test_a_build_that_can_yield_no_parent_is_not_run_to_find_the_inputs(settled, builds):
     assert [node.files.paths for node in settled(a="bc", b="", c="").nodes] == [{"a"}, {"b"}, {"c"}]
     assert builds == [Link("a")]
 

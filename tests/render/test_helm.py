@@ -13,7 +13,7 @@ def config_map(data, name="more"):
 
 @pytest.fixture
 def prod(chart):
-    """With prod alone, which halves the renders."""
+    """The chart example with only the prod environment, which halves the number of renders."""
     return chart.policy(environments={"prod": {"helm": BUILD}}).land()
 
 
@@ -26,7 +26,7 @@ def test_a_value_is_judged_by_what_it_renders_in_the_namespace_of_the_release(ch
     assert (change.environment, change.file, change.line) == ("prod", VALUES, 1)
 
 
-def test_one_word_makes_the_containers_privileged(chart):
+def test_a_default_value_that_makes_containers_privileged_is_refused_in_each_environment(chart):
     errors = chart.replace(DEFAULTS, "debug: false", "debug: true").check().errors
     assert [(each.rule, each.environment, each.line) for each in errors] == [
         ("no-privilege", "staging", 7),
@@ -60,7 +60,7 @@ def test_a_value_spelt_out_in_a_template_is_found_at_its_line(prod):
     assert "replicas: 7" in prod.check(format="text").out
 
 
-def test_a_template_behind_a_link_is_code_too(prod):
+def test_a_template_behind_a_link_needs_a_file_permit_too(prod):
     prod.move(TEMPLATES + "deployment.yaml", "shared/deployment.tpl")
     prod.link(TEMPLATES + "deployment.yaml", "../../../shared/deployment.tpl").land()
     [finding] = prod.replace("shared/deployment.tpl", "{{ .Values.replicas }}", "2").check().errors
@@ -118,7 +118,7 @@ def test_a_repeated_key_that_a_value_injects_is_unreadable(prod):
 
 
 @pytest.mark.needs("kustomize")
-def test_a_chart_inside_a_kustomization(chart):
+def test_a_chart_inside_a_kustomization_is_judged_by_its_effect(chart):
     release = {"name": "search", "releaseName": "search", "valuesFile": VALUES}
     chart.write("kustomization.yaml", {"helmCharts": [release]}).policy(environments={"prod": {"kustomize": "."}})
     [change] = chart.land().replace(VALUES, "replicas: 3", "replicas: 4").check().changes

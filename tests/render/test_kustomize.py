@@ -49,12 +49,12 @@ def test_a_dropped_line_deletes_the_volume_and_is_printed_once(overlays):
     assert "staging" in text and "prod" in text
 
 
-def test_an_edit_that_alters_no_output_is_judged_as_written_whatever_else_does(overlays):
+def test_an_edit_with_no_effect_is_judged_as_written_even_beside_one_with_an_effect(overlays):
     overlays.replace("base/orders.yaml", "orders:2.4.0", "orders:9.0.0").replace(SIZE, "replicas: 4", "replicas: 5")
     assert places(overlays.check().errors) == [(None, "base/orders.yaml", 15)]
 
 
-def test_a_flux_marker_is_judged_as_written_beside_an_edit_that_shows(overlays):
+def test_a_flux_marker_is_judged_as_written_beside_an_edit_with_an_effect(overlays):
     overlays.replace(PROD, "2.4.1", '2.4.1 # {"$imagepolicy": "flux:orders:tag"}').land()
     result = overlays.replace(PROD, "2.4.1", "2.4.2").replace(PROD, "flux:orders", "flux:nightly").check()
     assert [(each.rule, each.environment) for each in result.changes] == [("patch-releases", "prod"), (None, None)]
@@ -73,7 +73,7 @@ def test_an_added_patch_is_judged_by_its_effect(overlays):
     assert (change.rule, *places([change])) == ("scale-prod", ("prod", "overlays/prod/more.yaml", 6))
 
 
-def test_a_renamed_input_is_judged_as_written_even_beside_an_edit_that_shows(overlays):
+def test_a_renamed_input_is_judged_as_written_even_beside_an_edit_with_an_effect(overlays):
     overlays.move("base/receipts.yaml", "base/claim.yaml").replace("base/kustomization.yaml", "receipts", "claim")
     result = overlays.replace(SIZE, "replicas: 4", "replicas: 5").check()
     assert sorted((each.operation, each.field or "", each.rule) for each in result.changes) == [

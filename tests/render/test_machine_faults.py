@@ -1,4 +1,7 @@
-"""A build ends with documents, a fault of its input, or a fault of the machine. Only the second is the base's too."""
+"""A build ends with documents, a fault of its input, or a fault of the machine.
+
+Only a fault of the input can be excused because the base has it too.
+"""
 
 import errno
 import os
@@ -16,7 +19,7 @@ pytestmark = pytest.mark.needs("kustomize", "helm")
 
 RELEASE, TEMPLATE = "apps/booking/release.yaml", "charts/service/templates/extra.yaml"
 ENDLESS = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
-# What a wrapper does in place of the build, and what the guard then says.
+# For each fault, the script that a wrapper runs instead of the build, and the words in the guard's error.
 FAULTS = {
     "killed": ("kill -KILL $$", "ended by signal 9"),
     "crashed": ("kill -SEGV $$", "ended by signal 11"),
@@ -42,7 +45,7 @@ def flux(repo):
 
 @pytest.fixture
 def wrapped(tmp_path):
-    """Puts a script before a real program, and returns the variables for a check that finds it."""
+    """Returns a function that puts a script in front of a real program, and gives the PATH that finds it."""
 
     def wrap(program, script, first_line="#!/bin/sh"):
         wrapper = tmp_path / "bin" / program
@@ -72,45 +75,45 @@ def assert_could_not_check(result, words):
 
 
 class TestAFaultOfTheMachine:
-    def test_init_does_not_take_it_for_a_limit(self, flux, wrapped):
+    def test_init_does_not_mistake_a_killed_build_for_a_limit(self, flux, wrapped):
         # The first build of each cluster works, so the fault comes while `init` follows the rest.
         env = wrapped("kustomize", 'case "$*" in *apps/booking) kill -KILL $$;; esac')
         assert_could_not_check(flux.delete(POLICY).land().run("init", env=env), "ended by signal 9")
 
     @pytest.mark.parametrize("program", ["kustomize", "helm"])
     @pytest.mark.parametrize("fault", FAULTS)
-    def test_on_both_sides_is_exit_2(self, flux, wrapped, program, fault):
+    def test_a_fault_on_both_sides_is_exit_2(self, flux, wrapped, program, fault):
         script, words = FAULTS[fault]
         assert_could_not_check(scaled(flux).check(env=wrapped(program, script)), words)
 
-    def test_on_the_base_alone_is_no_repair(self, chart, wrapped):
+    def test_a_fault_only_on_the_base_does_not_count_as_a_broken_base(self, chart, wrapped):
         env = wrapped("helm", "grep -q 'replicas: 3' values/prod.yaml && kill -KILL $$")
         assert_could_not_check(chart.replace("values/prod.yaml", "replicas: 3", "replicas: 4").check(env=env), "signal")
 
-    def test_in_the_second_render_is_exit_2(self, chart, wrapped, tmp_path):
+    def test_a_fault_in_the_second_render_is_exit_2(self, chart, wrapped, tmp_path):
         env = wrapped("helm", f"echo >> {tmp_path}/runs; [ $(wc -l < {tmp_path}/runs) -gt 2 ] && kill -KILL $$")
         assert_could_not_check(chart.replace("values/prod.yaml", "replicas: 3", "replicas: 4").check(env=env), "signal")
 
-    def test_in_a_trial_is_not_taken_for_a_build_that_needs_the_edit(self, chart, wrapped):
+    def test_a_fault_in_a_trial_build_is_exit_2(self, chart, wrapped):
         chart.append("values/prod.yaml", "one: 1\ntwo: 1\n").land()
         chart.replace("values/prod.yaml", "one: 1\ntwo: 1", "one: 2\ntwo: 2")
         chart.replace("values/prod.yaml", "replicas: 3", "replicas: 4")
         is_trial = "grep -Eq 'one\"?: 1' values/prod.yaml && grep -Eq 'replicas\"?: 4' values/prod.yaml"
         assert_could_not_check(chart.check(env=wrapped("helm", f"{is_trial} && kill -KILL $$")), "signal")
 
-    def test_in_an_ancestor_is_exit_2(self, flux, wrapped):
+    def test_a_fault_in_the_build_of_an_ancestor_commit_is_exit_2(self, flux, wrapped):
         flux.write(TEMPLATE, "# the ancestor\n").land().write(TEMPLATE, "{{ broken }}").land().delete(TEMPLATE)
         assert flux.check().status != 2
         env = wrapped("helm", f"grep -qs ancestor {TEMPLATE} && kill -KILL $$")
         assert_could_not_check(flux.check(env=env), "signal")
 
     @pytest.mark.parametrize("fault", ["killed", "killed below a shell", "silent failure", "full disk"])
-    def test_in_the_helm_below_kustomize_is_exit_2(self, flux, wrapped, fault):
+    def test_a_fault_in_the_helm_that_kustomize_runs_is_exit_2(self, flux, wrapped, fault):
         add_chart_below_kustomize(flux, "# nothing\n").land()
         assert scaled(flux).check(env=wrapped("helm", f"[ -d apps ] && {{ {FAULTS[fault][0]}; }}")).status == 2
 
     @pytest.mark.parametrize("fault", ["killed", "no YAML", "nothing"])
-    def test_in_a_go_template_is_exit_2(self, repo, wrapped, fault):
+    def test_a_fault_in_a_go_template_is_exit_2(self, repo, wrapped, fault):
         with_edited_application_set(repo, "{{ upper .name }}")
         script, words = FAULTS[fault]
         assert_could_not_check(repo.check(env=wrapped("helm", script)), words)
@@ -123,14 +126,14 @@ class TestAFaultOfTheMachine:
         assert_could_not_check(scaled(flux).check(env=env), "helm cannot be started")
 
     @pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.EAGAIN, errno.EROFS])
-    def test_in_laying_out_the_inputs_is_exit_2(self, flux, monkeypatch, number):
+    def test_a_fault_while_writing_the_inputs_is_exit_2(self, flux, monkeypatch, number):
         def fail(sandbox, files):
             raise OSError(number, os.strerror(number))
 
         monkeypatch.setattr(Sandbox, "lay_out", fail)
         assert_could_not_check(scaled(flux).check(), os.strerror(number))
 
-    def test_shows_nothing_of_the_message_that_could_be_a_secret(self, flux, wrapped):
+    def test_the_programs_message_is_not_shown_because_it_may_hold_a_secret(self, flux, wrapped):
         result = scaled(flux).check(env=wrapped("helm", "echo 'password: hunter2' >&2; exit 3"))
         assert (result.status, "hunter2" in result.err + result.out) == (2, False)
 
@@ -151,12 +154,12 @@ class TestAFaultOfTheInput:
             ("charts/service/crds/a.yaml", "no: [yaml"),
         ],
     )
-    def test_is_an_error_of_the_change_and_a_blind_spot_once_it_has_landed(self, flux, file, content):
+    def test_a_broken_chart_is_an_error_of_the_change_and_a_blind_spot_once_it_has_landed(self, flux, file, content):
         assert "unreadable" in flux.write(file, content).check().kinds
         result = scaled(flux.land()).check()
         assert (result.kinds, "unseen" in [finding.kind for finding in result.warnings]) == ([], True)
 
-    def test_in_the_helm_below_kustomize_is_unreadable(self, flux):
+    def test_a_broken_chart_below_kustomize_is_unreadable(self, flux):
         add_chart_below_kustomize(flux, "# nothing\n").land()
         assert add_chart_below_kustomize(flux, "{{ broken }}").check().kinds == ["unreadable"]
 
@@ -192,7 +195,7 @@ def past_a_limit(request, flux, monkeypatch):
         if sys.platform != "linux":
             pytest.skip("needs /proc")
         monkeypatch.setattr(processes, "MOST_MEMORY", 200 << 20)
-        content, words = '{{ $held := repeat 250000000 "x" }}' + ENDLESS + "{{ len $held }}", "2 GB of memory"
+        content, words = '{{ $large := repeat 250000000 "x" }}' + ENDLESS + "{{ len $large }}", "2 GB of memory"
     elif limit == "one block of memory":
         content, words = '{{ repeat 99999999999999 "x" }}', "2 GB of memory"
     else:
@@ -202,39 +205,39 @@ def past_a_limit(request, flux, monkeypatch):
 
 
 class TestALimit:
-    def test_on_both_sides_is_an_error_of_a_change_that_reaches_the_build(self, flux, past_a_limit):
+    def test_a_limit_on_both_sides_is_an_error_of_a_change_that_reaches_the_build(self, flux, past_a_limit):
         [finding] = scaled(flux).check().errors
         assert (finding.kind, past_a_limit[1] in finding.message) == ("unreadable", True)
 
-    def test_in_a_go_template_is_an_error_too(self, repo, monkeypatch):
+    def test_a_limit_in_a_go_template_is_an_error(self, repo, monkeypatch):
         monkeypatch.setattr(processes, "MOST_OUTPUT", 100_000)
         [finding] = with_edited_application_set(repo, "{{ repeat 100000 .name }}").check().errors
         assert (finding.kind, "limit of 200 MB" in finding.message) == ("unreadable", True)
 
     @pytest.mark.parametrize("past_a_limit", ["output"], indirect=True)
-    def test_on_the_base_is_an_error_if_the_proposal_does_not_render_either(self, flux, past_a_limit):
+    def test_a_limit_on_the_base_is_an_error_if_the_proposal_does_not_render_either(self, flux, past_a_limit):
         assert flux.write(past_a_limit[0], "{{ broken }}").check().kinds == ["unreadable"]
 
     @pytest.mark.parametrize("past_a_limit", ["output"], indirect=True)
-    def test_does_not_stop_the_change_that_brings_the_build_under_it(self, flux, past_a_limit):
+    def test_a_change_that_brings_the_build_under_the_limit_passes(self, flux, past_a_limit):
         result = flux.delete(past_a_limit[0]).check()
         assert result.kinds == []
         assert [past_a_limit[1] in each.message for each in result.warnings if each.kind == "unreadable"] == [True]
 
     @pytest.mark.parametrize("past_a_limit", ["output"], indirect=True)
-    def test_does_not_excuse_what_that_change_breaks(self, flux, past_a_limit):
+    def test_a_change_that_brings_the_build_under_the_limit_is_still_judged(self, flux, past_a_limit):
         flux.delete(past_a_limit[0]).replace(RELEASE, "connections: 12", "connections: 90")
         assert flux.check().kinds == ["invariant"]
 
     @pytest.mark.parametrize("past_a_limit", ["output"], indirect=True)
-    def test_is_no_error_of_a_change_that_does_not_reach_the_build(self, flux, past_a_limit):
+    def test_a_limit_is_not_an_error_of_a_change_that_does_not_reach_the_build(self, flux, past_a_limit):
         result = flux.replace("apps/booking/database.yaml", '"120"', '"130"').check()
         assert "unreadable" not in result.kinds
 
 
 @pytest.mark.parametrize("start", ["Error", "error"], ids=["kustomize", "kubectl"])
 def test_a_kustomize_that_cannot_run_helm_4_is_no_fault_of_the_repository(flux, wrapped, start):
-    """The words are those of kustomize 5.5 with Helm 4.2."""
+    """The message is the one that kustomize 5.5 prints with Helm 4.2."""
     message = (
         f"{start}: Error: unknown shorthand flag: 'c' in -c\n: unable to run: 'helm version -c --short' with env=[]"
     )
@@ -247,7 +250,7 @@ def test_a_kustomize_that_cannot_run_helm_4_is_no_fault_of_the_repository(flux, 
     assert (result.status, "too old to run Helm 4" in result.err) == (2, True), result
 
 
-def test_only_kustomize_is_told_to_keep_more_garbage(flux, wrapped, tmp_path, monkeypatch):
+def test_only_kustomize_gets_a_higher_gogc(flux, wrapped, tmp_path, monkeypatch):
     """A small chart may print much, and its garbage would count against the limit on a render's memory."""
     monkeypatch.delenv("GOGC", raising=False)
     wrapped("helm", f'[ "$1" = template ] && echo "helm:$GOGC" >> {tmp_path}/settings')

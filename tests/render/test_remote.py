@@ -1,4 +1,4 @@
-"""A chart repository and a git base, served on loopback."""
+"""Tests of `--allow-remote`, with a chart repository and a git base that are served on loopback."""
 
 import subprocess
 import threading
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.needs("kustomize", "helm")
 
 
 class Handler(SimpleHTTPRequestHandler):
-    """Files, and git's own server for paths in `base.git`."""
+    """Serves files, and passes the paths in `base.git` to git's own server."""
 
     def __init__(self, request, address, server):
         super().__init__(request, address, server, directory=server.folder)
@@ -76,28 +76,28 @@ def kustomized(repo, **fields):
     return repo.write("prod/kustomization.yaml", fields).land()
 
 
-def test_a_git_base(repo, server):
+def test_a_git_base_is_fetched_only_with_allow_remote(repo, server):
     Repo(server.folder / "example/base.git").lay(EXAMPLES / "kustomize").land()
     kustomized(repo, resources=[f"{server.url}/example/base.git//base?ref=main"])
     repo.append("prod/kustomization.yaml", "replicas: [{name: orders, count: 2}]\n")
     assert_fetched_only_when_allowed(repo, server, "spec.replicas")
 
 
-def test_a_file_by_its_url(repo, server):
+def test_a_file_is_fetched_from_a_url_only_with_allow_remote(repo, server):
     Repo(server.folder).write("a.yaml", resource("Deployment", "a", "apps/v1"))
     kustomized(repo, resources=[f"{server.url}/a.yaml"])
     repo.append("prod/kustomization.yaml", "replicas: [{name: a, count: 2}]\n")
     assert_fetched_only_when_allowed(repo, server, "spec.replicas")
 
 
-def test_a_chart_in_helm_charts(repo, chart_repository):
+def test_a_chart_in_helm_charts_is_fetched_only_with_allow_remote(repo, chart_repository):
     release = {"name": "search", "version": "0.1.0", "repo": chart_repository.url, "releaseName": "a"}
     kustomized(repo, helmCharts=[release | {"valuesInline": {"replicas": 2}}])
     repo.replace("prod/kustomization.yaml", "replicas: 2", "replicas: 3")
     assert_fetched_only_when_allowed(repo, chart_repository, "spec.replicas")
 
 
-def test_a_dependency_of_a_chart(repo, chart_repository):
+def test_a_dependency_of_a_chart_is_fetched_only_with_allow_remote(repo, chart_repository):
     dependency = {"name": "search", "version": "0.1.0", "repository": chart_repository.url}
     repo.write("all/Chart.yaml", {"apiVersion": "v2", "name": "all", "version": "1.0.0", "dependencies": [dependency]})
     repo.policy(environments={"prod": {"helm": {"chart": "all"}}}, permit=PERMIT_ALL).land()
@@ -111,7 +111,7 @@ def test_a_schema_is_not_fetched(chart, server):
     assert server.requests == []
 
 
-def test_an_archive_is_held_to_its_schema_and_that_is_not_fetched_either(chart, server, tmp_path):
+def test_the_schema_of_a_packed_chart_is_enforced_but_its_remote_reference_is_not_fetched(chart, server, tmp_path):
     def vendor(name, schema):
         sub = Repo(tmp_path / name).write("Chart.yaml", {"apiVersion": "v2", "name": name, "version": "1.0.0"})
         sub.write("values.schema.json", schema)

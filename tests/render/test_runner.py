@@ -1,4 +1,4 @@
-"""What a check does while it waits for its builds."""
+"""A check does other work while it waits for its builds."""
 
 import os
 import subprocess
@@ -16,7 +16,7 @@ def test_other_work_is_done_while_a_slow_task_runs():
     assert runner.run({"slow": lambda sandbox: other_work.wait(30)}, has_downloads=False) == {"slow": True}
 
 
-def test_what_a_check_imports_in_that_time_was_not_imported_before():
+def test_the_modules_that_are_imported_ahead_were_not_already_imported():
     script = """
 import importlib.util, sys
 import gitops_guard.commands.check

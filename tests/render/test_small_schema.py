@@ -34,7 +34,7 @@ def app(repo):
 
 
 def built(repo, folder="app"):
-    """The output, which must be that of plain kustomize, and whether the small schema was used."""
+    """Returns the output, which must equal that of plain kustomize, and whether the small schema was used."""
     output, has_small_schema, result = guards_build(repo, folder)
     assert (result.status, output) == (0, plain_build(repo.path / folder).stdout), result.err
     return output, has_small_schema
@@ -52,19 +52,19 @@ def built(repo, folder="app"):
         f"---\n{AS_JSON}\n",
     ],
 )
-def test_a_kustomization_gets_it_however_it_is_saved(app, text):
+def test_a_kustomization_gets_the_small_schema_in_any_common_format(app, text):
     output, has_small_schema = built(app.write("app/kustomization.yaml", text.encode()))
     assert has_small_schema
     assert b"port: 80" in output and b"name: old" not in output
 
 
 @pytest.mark.parametrize("text", ["\ufeff" + KUSTOMIZATION, "  resources: [all.yaml]\n", f"&all\n{KUSTOMIZATION}"])
-def test_one_that_starts_in_an_unusual_way_is_built_as_it_is(app, text):
+def test_a_kustomization_that_starts_in_an_unusual_way_is_built_unchanged(app, text):
     assert not built(app.write("app/kustomization.yaml", text.encode()))[1]
 
 
 @pytest.mark.parametrize("folder", ["app", "overlay"])
-def test_a_schema_of_the_repository_keeps_its_place_also_in_a_base(app, folder):
+def test_the_repositorys_own_schema_is_kept_even_in_a_base(app, folder):
     app.write("app/own.json", json.dumps(OWN_SCHEMA)).append("app/kustomization.yaml", "OpenAPI: {path: own.json}\n")
     output, _ = built(app.write("overlay/kustomization.yaml", "resources: [../app]\n"), folder)
     assert b"name: old" in output and b"port: 80" not in output
@@ -78,7 +78,7 @@ def test_a_comment_may_refer_to_any_type_of_the_whole_schema(app, key):
     assert b"name: old" in built(app)[0]
 
 
-def test_so_may_one_in_an_inline_patch_that_an_escape_hides(app):
+def test_an_escaped_comment_in_an_inline_patch_may_refer_to_the_whole_schema(app):
     patch = WIDGET.replace("NAME", "new").replace("spec:\n  parts:", f"spec: {POD_SPEC % '$ref'}\n  volumes:")
     app.write("app/all.yaml", WIDGET.replace("NAME", "old").replace("parts", "volumes"))
     escaped = json.dumps(patch).replace("$", "\\x24")
@@ -87,7 +87,7 @@ def test_so_may_one_in_an_inline_patch_that_an_escape_hides(app):
 
 
 @pytest.mark.parametrize("content", [b"curl --silent \\\n  example.com\n", b"\x89PNG\0", b'{"$ref": "#/panel"}'])
-def test_a_generators_file_does_not_keep_it_away(app, content):
+def test_a_generators_file_does_not_prevent_the_small_schema(app, content):
     app.write("app/data", content).append("app/kustomization.yaml", "configMapGenerator: [{name: a, files: [data]}]\n")
     assert built(app)[1]
 
@@ -97,7 +97,7 @@ def test_a_kustomization_that_is_also_data_is_not_edited(app):
     assert b"openapi" not in built(app)[0]
 
 
-def test_nor_is_one_behind_a_link(app):
+def test_a_kustomization_behind_a_link_is_not_edited(app):
     app.move("app/kustomization.yaml", "app/real.yaml").link("app/kustomization.yaml", "real.yaml")
     app.append("app/real.yaml", "configMapGenerator: [{name: self, files: [real.yaml]}]\n")
     assert b"openapi" not in built(app)[0]
@@ -112,7 +112,7 @@ def test_a_build_fails_in_the_words_of_plain_kustomize(app, text):
     assert message.startswith("Error: ") and message in result.out + result.err
 
 
-def test_a_kustomize_with_another_schema_keeps_that(app, tmp_path, monkeypatch):
+def test_a_kustomize_with_another_schema_version_does_not_get_the_small_schema(app, tmp_path, monkeypatch):
     script = tmp_path / "bin" / "kustomize"
     script.parent.mkdir()
     newer = '[ "$1" = openapi ] && echo "{title:Kubernetes,version:v1.36.0}" && exit'

@@ -26,7 +26,7 @@ def as_git_logs(folder, *revisions):
 
 
 def diverge(repo):
-    """Main and the proposal each edit their own end of one file."""
+    """Makes main and the proposal edit opposite ends of one file."""
     repo.write("a.txt", "1\n2\n3\n4\n5\n").land()
     repo.replace("a.txt", "1", "one").propose()
     return repo.replace("a.txt", "5", "five").land()
@@ -77,13 +77,13 @@ def test_an_odd_commit_reads_as_in_git(repo, parts):
 
 @pytest.mark.parametrize("option", ["--object-format=sha1", "--object-format=sha256"])
 @pytest.mark.parametrize("name", ["repo", "a $HOME b", "zoë"])
-def test_any_kind_of_id_and_any_name_of_a_folder(tmp_path, name, option):
+def test_history_and_merge_work_with_either_id_format_and_any_folder_name(tmp_path, name, option):
     Repo(tmp_path).git("init", "--quiet", "--initial-branch=main", option, name)
     assert_history_and_merge_work(diverge(Repo(tmp_path / name)).path)
 
 
 @pytest.mark.parametrize("command", ["clone --bare .", "worktree add --detach"])
-def test_a_bare_clone_and_a_linked_work_tree(repo, tmp_path, command):
+def test_history_and_merge_work_in_a_bare_clone_and_a_linked_work_tree(repo, tmp_path, command):
     diverge(repo).git(*command.split(), tmp_path / "other")
     assert_history_and_merge_work(tmp_path / "other")
 
@@ -97,12 +97,12 @@ def test_a_bare_clone_and_a_linked_work_tree(repo, tmp_path, command):
         b'[includeIf "hasconfig:remote.*.url:x"]\npath = more\n',
     ],
 )
-def test_a_config_that_gitpython_cannot_read(repo, config):
+def test_history_and_merge_work_with_a_config_that_gitpython_cannot_read(repo, config):
     diverge(repo).write(".git/config", (repo.path / ".git/config").read_bytes() + config)
     assert_history_and_merge_work(repo.path)
 
 
-def test_a_replacement_is_not_followed(repo):
+def test_a_git_replace_ref_is_not_followed(repo):
     diverge(repo).git("replace", "main", "proposal")
     assert_history_and_merge_work(repo.path)
 
@@ -123,7 +123,7 @@ def test_a_commit_that_is_missing_is_a_clear_error(repo):
 
 
 @pytest.mark.parametrize("headers", [b"", b"encoding nonsense\n"])
-def test_no_process_outlives_a_question(repo, monkeypatch, headers):
+def test_no_git_process_outlives_a_call_of_log(repo, monkeypatch, headers):
     commit, started, execute = write_commit(repo.land(), headers=headers), [], git.Git.execute
 
     def recorded(*args, **options):

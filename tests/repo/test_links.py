@@ -1,4 +1,4 @@
-"""A link in the work tree counts as edited only if its target is."""
+"""A symlink in the work tree counts as edited only if it points at another path."""
 
 import os
 
@@ -25,7 +25,7 @@ def test_a_link_that_was_only_touched_is_no_change(linked):
     assert linked.check().changes == []
 
 
-def test_a_link_with_a_new_target_is_one(linked):
+def test_a_link_with_a_new_target_is_a_change(linked):
     point = linked.link if (linked.path / "latest").is_symlink() else linked.write
     result = point("latest", "data").check()
     assert (result.status, [change.file for change in result.changes]) == (1, ["latest"])

@@ -1,4 +1,4 @@
-"""A blobless clone is fetched into a few times, however many files the check reads."""
+"""A blobless clone needs only a few fetches, however many files the check reads."""
 
 import pytest
 
@@ -19,12 +19,12 @@ def clone(tmp_path):
 
 
 def check(clone):
-    """The result, and how many fetches it took."""
+    """Returns the result of a check, and how many fetches it took."""
     before = fetches_into(clone)
     return clone.check("--head", "origin/proposal"), fetches_into(clone) - before
 
 
-def test_300_files_take_one_fetch_which_leaves_out_what_is_never_read(shop, clone):
+def test_300_files_take_one_fetch_that_leaves_out_unread_files(shop, clone):
     add_settings(shop, 300).write("logo.png", b"\x89PNG").land()
     shop.replace(API, '"15"', '"50"').write("notes.md", "Notes\n").propose()
     result, fetches = check(blobless := clone(shop))
@@ -33,9 +33,9 @@ def test_300_files_take_one_fetch_which_leaves_out_what_is_never_read(shop, clon
     assert check(blobless)[1] == 0
 
 
-def test_a_merge_and_the_history_of_a_rate_take_one_each(shop, clone):
-    row = {"id": "scale", "resource": "Deployment/api", "operation": "scale", "rate": {"max": 5, "per": "24h"}}
-    add_settings(shop, 300).policy(permit=[row]).land()
+def test_a_merge_and_the_history_of_a_rate_take_one_fetch_each(shop, clone):
+    rule = {"id": "scale", "resource": "Deployment/api", "operation": "scale", "rate": {"max": 5, "per": "24h"}}
+    add_settings(shop, 300).policy(permit=[rule]).land()
     for replicas in range(4, 9):
         shop.replace(API, f"replicas: {replicas}", f"replicas: {replicas + 1}").land(at=NOW)
     shop.replace(API, "replicas: 9", "replicas: 2").propose()
@@ -45,7 +45,7 @@ def test_a_merge_and_the_history_of_a_rate_take_one_each(shop, clone):
 
 
 @pytest.mark.needs("helm")
-def test_a_charts_other_files_come_together(chart, clone):
+def test_the_templates_of_a_chart_are_fetched_together(chart, clone):
     [templates] = chart.path.glob("**/templates")
     for index in range(20):
         (templates / f"_{index}.tpl").write_text(f"{{{{/* {index} */}}}}\n")
@@ -61,7 +61,7 @@ def test_a_remote_that_does_not_answer_is_named_as_the_cause(shop, clone):
     assert (result.status, "partial clone" in result.err, "fsck" in result.err) == (2, True, False)
 
 
-def test_offline_it_is_not_fetched_into(shop, clone):
+def test_offline_a_partial_clone_fetches_nothing_and_is_exit_2(shop, clone):
     shop.replace(API, '"15"', '"50"').propose()
     before = fetches_into(blobless := clone(shop))
     result = blobless.check("--head", "origin/proposal", "--offline")

@@ -1,4 +1,4 @@
-"""Which commit a name stands for."""
+"""Tests of which commit a name resolves to."""
 
 import pytest
 
@@ -15,7 +15,7 @@ def proposed(shop):
     ("base", "shadow"),
     [("main", "refs/tags/main"), ("origin/main", "refs/tags/origin/main"), ("origin/main~0", "refs/heads/origin/main")],
 )
-def test_a_ref_of_the_same_name_cannot_stand_in_for_the_base(proposed, base, shadow):
+def test_a_ref_of_the_same_name_cannot_replace_the_base(proposed, base, shadow):
     proposed.git("update-ref", shadow, "HEAD")
     result = proposed.check("--base", base, "--head", "HEAD")
     assert (result.status, shadow in result.err) == (2, True)

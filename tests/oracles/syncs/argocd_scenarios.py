@@ -1,6 +1,6 @@
-"""Changes under Argo CD.
+"""Scenarios of changes under Argo CD.
 
-An Application syncs and prunes by itself. But where two would race, both are synced by hand in the scenario's order.
+An Application syncs and prunes by itself. If two would race, both are synced manually in the scenario's order.
 """
 
 from tests.oracles.syncs.scenarios import (
@@ -50,7 +50,7 @@ def application(name="shop", folder=None, has_finalizer=False, **spec):
 
 
 def application_set(name, preserves):
-    """It makes one Application of that name, which deploys the shop."""
+    """Returns an ApplicationSet that makes one Application of that name, which deploys the shop."""
     spec = {
         "generators": [{"list": {"elements": [{"name": f"{TENANT}-{name}"}]}}],
         "template": {"metadata": {"name": "{{name}}"}, "spec": application_spec("shop", by_hand=True)},
@@ -171,7 +171,7 @@ ROOM = {
 
 
 def raised_limit(annotations=None, **keys):
-    """The limit goes from 100 to 200, and the load to 150. That fits only if the new limit arrives."""
+    """Returns a scenario that raises the limit from 100 to 200 and the load to 150, which needs the new limit."""
     change = {DATA: data(annotations, "200"), NEIGHBOUR: bystander("shop", "150")}
     return Scenario(shop(data(), **keys), change, True, invariants=(ROOM,))
 

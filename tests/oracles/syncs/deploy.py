@@ -1,4 +1,4 @@
-"""Deploys each scenario's base and then its change, with the real programs. It runs in a network of its own.
+"""Deploys each scenario's base and then its change with the real programs, in a separate network namespace.
 
 `python -m tests.oracles.syncs.deploy FOLDER` writes the watched object, before and after, to each site's folder.
 """
@@ -35,13 +35,13 @@ _wait_for = partial(wait_for, seconds=300)
 
 
 def sites_in(folder):
-    """By the kind of source and the scenario's name."""
+    """Returns a site for each scenario, by the kind of source and the scenario's name."""
     keys = [(source, name) for source, scenarios in SCENARIOS.items() for name in scenarios]
     return {(source, name): Site(folder, number, SCENARIOS[source][name]) for number, (source, name) in enumerate(keys)}
 
 
 class Deployer:
-    """Plays only the parent that applies the first folder. What lies below that is up to the real programs."""
+    """Applies the first folder, as a root parent would. The real programs deploy everything below it."""
 
     def __init__(self, site, plane):
         self.site, self.plane = site, plane
@@ -60,16 +60,16 @@ class Deployer:
         return self.site.repo.git("-C", self.site.served, *args)
 
     def _first_objects(self):
-        """Those in the first folder, by name."""
+        """Returns the objects in the first folder, by name."""
         bodies = (yaml.safe_load(file.read_text()) for file in (self.site.served / PARENTS).iterdir())
         return {body["metadata"]["name"]: body for body in bodies}
 
     def in_order(self, names):
-        """The parents that the scenario lets go first, and then the others."""
+        """Sorts parents so that those which the scenario lets go first come first."""
         return sorted(names, key=lambda name: (self.site.scenario.first not in name, name))
 
     def deploy(self, old, new):
-        """From one side's first objects to the other's. Returns once the cluster is at rest."""
+        """Replaces the first objects `old` with `new`, and returns once the cluster is at rest."""
         raise NotImplementedError
 
 
@@ -98,7 +98,7 @@ class HelmDeployer(Deployer):
         assert done.returncode == 0, done.stderr
 
     def _wait_for_deletions(self):
-        """Helm does not wait for finalizers. The API server's own one deletes the objects of a deleted kind."""
+        """Waits for finalizers, which Helm does not. The API server's own one deletes a deleted kind's objects."""
         kind = named("CustomResourceDefinition", f"databases.{self.site.tenant}.example.com", "apiextensions.k8s.io/v1")
 
         def is_being_deleted(body):
@@ -126,7 +126,10 @@ class ArgoCDDeployer(Deployer):
                 self._settle(_application(application))
 
     def _settle(self, application):
-        """Whether a commit leads to a sync is the controller's choice. Some Applications stay OutOfSync after one."""
+        """Waits until an Application has handled the latest commit.
+
+        The controller decides whether a commit leads to a sync, and some Applications stay OutOfSync afterwards.
+        """
         path, commit = self.plane.path(application), self._git("rev-parse", "main")
         live = self._wait_until(application, lambda live: live is not None)
         policy = live["spec"]["syncPolicy"]
@@ -135,7 +138,7 @@ class ArgoCDDeployer(Deployer):
             self.plane.merge(path, {"operation": {"sync": by_hand}})
         for _ in range(_MOST_LOOKS):
             had_synced = value_at(live, ("status", "operationState", "syncResult", "revision")) == commit
-            # This asks for a look at git, as a webhook does.
+            # This makes Argo CD read git again, as a webhook does.
             self.plane.merge(path, {"metadata": {"annotations": {_REFRESH: "normal"}}})
             live = self._wait_until(application, partial(_is_at_rest, commit))
             status = live["status"]
@@ -198,7 +201,8 @@ def main(folder):
     with (
         control_plane(folders[0]) as plane,
         argocd(folders[1], plane) as servers,
-        # These end deletions. They start last, since the garbage collector looks for new kinds only twice a minute.
+        # These controllers complete deletions. They start last, because the garbage collector looks for new kinds only
+        # twice a minute.
         controller_manager(folders[2], plane, "garbagecollector,pvc-protection"),
         controllers(servers),
         ThreadPoolExecutor(12) as pool,

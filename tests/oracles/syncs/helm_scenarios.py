@@ -58,7 +58,7 @@ DATABASE = named("Database", "data", f"{TENANT}.example.com/v1", TENANT)
 
 
 def of_database(base, change, survives, **more):
-    """The database is no part of the release. Only its kind is."""
+    """Returns a scenario that watches a Database. Only its CustomResourceDefinition is part of the release."""
     files = chart("shop") | {f"{PARENTS}/database.yaml": DATABASE}
     return Scenario(files | base, change, survives, DATABASE, **more)
 

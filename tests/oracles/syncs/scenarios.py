@@ -1,6 +1,6 @@
-"""A scenario is a repository with a base and a change, and one object whose fate is asked for.
+"""Defines a scenario: a repository with a base and a change, and one watched object that may get deleted.
 
-All scenarios share one cluster. So wherever a name must be a scenario's own, its files say `TENANT`.
+All scenarios share one cluster. So where a name must be unique to a scenario, its files say `TENANT`.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ AT_EVERY_SYNC = "every sync makes it again, so this change is not what loses it"
 
 
 def data(annotations=None, limit="100", namespace=TENANT):
-    """The usual object to watch. It is a ConfigMap, since Argo CD would wait for a claim to get a volume."""
+    """Returns the usual object to watch: a ConfigMap, because Argo CD would wait for a claim to get a volume."""
     return annotated(named("ConfigMap", "data", namespace=namespace, data={"limit": limit}), annotations)
 
 
@@ -29,7 +29,7 @@ def claim(annotations=None, size="20Gi"):
 
 
 def bystander(name, load="50"):
-    """It keeps a parent from becoming empty, and an edit to it starts a sync."""
+    """Returns a ConfigMap that keeps a parent from becoming empty. An edit to it starts a sync."""
     return named("ConfigMap", name, namespace=TENANT, data={"load": load})
 
 
@@ -42,7 +42,7 @@ class Scenario(NamedTuple):
     change: dict  # None deletes a file
     survives: bool  # whether the watched object keeps its UID
     watched: dict = data()
-    # Where several parents act, those with this in their names go first. In a real cluster that is a race.
+    # If several parents act, those with this text in their names go first. In a real cluster that is a race.
     first: str = ""
     # Why the guard counts the object as deleted, though it survives here.
     counted_as_deleted: str = ""
@@ -52,7 +52,7 @@ class Scenario(NamedTuple):
 
 
 class Site:
-    """Where one scenario lies: its repository, with the change on a branch, and the clone that is deployed."""
+    """The folders of one scenario: its repository, with the change on a branch, and the clone that is deployed."""
 
     def __init__(self, folder, number, scenario):
         self.scenario, self.tenant = scenario, f"tenant{number}"

@@ -27,11 +27,11 @@ class Site:
         return self.repo.run("render", "--format", "json", *args, env=env)
 
     def value(self, *args, env=None):
-        """Of the first resource, a ConfigMap."""
+        """Renders, and returns `data.key` of the first resource, which must be a ConfigMap."""
         return self.render(*args, env=env).json["resources"][0]["object"]["data"]["key"]
 
     def built_again(self, *args, env=None):
-        """The builds that a second render runs."""
+        """Renders twice, and returns the builds that the second render had to run."""
         assert self.render(*args, env=env).status == 0
         self._misses.clear()
         assert self.render(*args, env=env).status == 0

@@ -1,4 +1,4 @@
-"""A chart that takes something from chance or from the clock is rendered in each run. Any other is stored."""
+"""A chart that uses random values or the clock is rendered in each run. Any other chart is cached."""
 
 from datetime import UTC, datetime
 
@@ -36,7 +36,7 @@ SIZE = "---\n" + config_map_text("s{{ .Values.size }}", "size")
         '"}}" | cat (randAlpha 8)',
     ],
 )
-def test_a_chart_that_calls_such_a_function_is_rendered_once_in_each_run(site, action):
+def test_a_chart_that_calls_a_random_or_clock_function_is_rendered_once_in_each_run(site, action):
     site.helm(config_map_text(f"{{{{ {action} | quote }}}}"), VALUES)
     assert (len(site.built_again()), "ConfigMap" in site.stored()) == (1, False)
 
@@ -54,13 +54,13 @@ def test_a_chart_that_calls_such_a_function_is_rendered_once_in_each_run(site, a
         """a{{ print '"' }} date {{ "b" }}""",
     ],
 )
-def test_a_chart_that_makes_no_such_call_is_stored(site, template):
+def test_a_chart_that_never_runs_a_random_or_clock_function_is_cached(site, template):
     site.helm(config_map_text(template), VALUES)
     assert (site.built_again(), site.render()) == ([], site.render("--no-cache"))
 
 
 @pytest.mark.parametrize("text", ["'{{ now.Year }}'", r'"{{ printf \"%s\"\nnow }}"'])
-def test_values_may_call_one_through_tpl(site, text):
+def test_a_chart_whose_values_read_the_clock_through_tpl_is_not_cached(site, text):
     assert site.helm(config_map_text("{{ tpl .Values.text . | quote }}"), f"text: {text}").built_again()
 
 
@@ -69,7 +69,7 @@ def test_a_function_that_helm_lacks_is_a_fault_even_where_it_is_not_called(site)
     assert ("randWord" in cold.out + cold.err, site.render()) == (True, cold)
 
 
-def test_a_releases_own_values_may_too(site):
+def test_a_release_whose_inline_values_read_the_clock_through_tpl_is_not_cached(site):
     site.repo.lay(EXAMPLES / "flux").append("apps/booking/release.yaml", "    text: '{{ now.Year }}'\n")
     site.repo.write("charts/service/templates/key.yaml", config_map_text("{{ tpl .Values.text . | quote }}")).land()
     assert [type(build).__name__ for build in site.built_again()] == ["Release"]
@@ -81,7 +81,7 @@ def test_a_file_that_only_looks_like_a_template_is_printed_as_it_is(site):
 
 
 @pytest.mark.parametrize(("target", "is_stored"), [("../templates/_unused.tpl", False), ("../Chart.yaml", True)])
-def test_so_is_a_template_that_a_link_shows_as_a_file(site, target, is_stored):
+def test_a_template_that_a_link_exposes_as_a_file_is_printed_unchanged(site, target, is_stored):
     site.repo.write("chart/templates/_unused.tpl", '{{ define "a" }}{{ uuidv4 }}{{ end }}').link(
         "chart/files/a", target
     )
@@ -90,20 +90,20 @@ def test_so_is_a_template_that_a_link_shows_as_a_file(site, target, is_stored):
 
 
 @pytest.mark.parametrize(("condition", "is_stored"), [("true", False), ("false", True)])
-def test_a_packed_subchart_is_tried_too(site, condition, is_stored):
+def test_a_packed_subchart_is_cached_only_if_it_runs_no_random_function(site, condition, is_stored):
     template = config_map_text(f"a{{{{ if {condition} }}}}{{{{ randAlpha 8 }}}}{{{{ end }}}}", "inner")
     files = {"in/Chart.yaml": b"{apiVersion: v2, name: in, version: 1.0.0}", "in/templates/a.yaml": template.encode()}
     site.repo.write("chart/charts/in-1.0.0.tgz", packed(files))
     assert (site.helm(config_map_text("a")).built_again() == []) == is_stored
 
 
-def test_a_chart_below_a_kustomization_is_tried_too(site):
+def test_a_random_chart_below_a_kustomization_is_not_cached(site):
     site.helm(config_map_text("a{{ randAlpha 20 }}"))
     site.kustomize("", helmGlobals={"chartHome": ".."}, helmCharts=[{"name": "chart", "valuesFile": "../prod.yaml"}])
     assert site.value() != site.value()
 
 
-def test_a_call_that_only_an_upgrade_makes_does_not_turn_it_into_an_install(site):
+def test_a_random_call_that_only_an_upgrade_makes_does_not_turn_the_upgrade_into_an_install(site):
     template = config_map_text("a{{ if .Release.IsUpgrade }}{{ .Values.connections }}{{ $_ := randAlpha 8 }}{{ end }}")
     repo = site.repo.lay(EXAMPLES / "flux").write("charts/service/templates/key.yaml", template).land()
     repo.replace("apps/booking/release.yaml", "connections: 12", "connections: 13")
@@ -126,7 +126,7 @@ def test_yesterdays_date_is_not_in_todays_report(site, monkeypatch):
     assert [change.resource for change in report.changes if change.environment] == ["ConfigMap/size"]
 
 
-def test_a_call_that_no_text_spells_is_still_told_by_the_second_render(site):
+def test_an_encoded_random_call_is_detected_by_the_second_render(site):
     site.helm(config_map_text("a{{ tpl (b64dec .Values.text) . }}") + SIZE, "{text: e3sgcmFuZEFscGhhIDIwIH19, size: 1}")
     site.render()
     cold = site.repo.replace("prod.yaml", "size: 1", "size: 2").check("--no-cache")

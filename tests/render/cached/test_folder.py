@@ -1,4 +1,4 @@
-"""Whatever state the cache's folder is in, a check gives the report of one with no cache."""
+"""In any state of the cache's folder, a check gives the same report as with no cache."""
 
 import json
 import os
@@ -36,14 +36,14 @@ class TestInACheck:
         assert len(cache_misses) == needed > 0
 
     @pytest.mark.parametrize("command", ["init --stdout", "agent-hook claude", "render", "lint", "scope", "fix --diff"])
-    def test_so_it_is_in_the_other_commands(self, refused, cache, command):
+    def test_other_commands_write_the_cache_unless_no_cache_is_given(self, refused, cache, command):
         stop = json.dumps({"hook_event_name": "Stop", "session_id": "one", "cwd": str(refused.path)}).encode()
         result = guard(refused.path, *command.split(), "--no-cache", stdin=stop)
         assert (result.status in (0, 1), entries(cache)) == (True, [])
         guard(refused.path, *command.split(), stdin=stop.replace(b'"one"', b'"two"'))
         assert entries(cache)
 
-    def test_only_its_user_can_read_it(self, refused, cache):
+    def test_only_the_owner_can_read_the_cache(self, refused, cache):
         refused.check()
         assert {stat.S_IMODE(path.stat().st_mode) for path in (cache, *cache.rglob("*"))} == {0o700, 0o600}
 
@@ -63,24 +63,24 @@ class TestInACheck:
         cache_misses.clear()
         assert (refused.check(), cache_misses) == (cold, [])
 
-    def test_a_home_that_cannot_be_written(self, refused, tmp_path):
+    def test_a_home_folder_that_cannot_be_written_does_not_alter_the_report(self, refused, tmp_path):
         (tmp_path / "file").touch()
         env = {"GITOPS_GUARD_CACHE": "", "HOME": str(tmp_path / "file/home")}
         assert refused.check(env=env) == refused.check("--no-cache")
 
-    def test_a_user_with_no_home(self, refused, monkeypatch):
+    def test_a_user_with_no_home_folder_gets_the_same_report(self, refused, monkeypatch):
         monkeypatch.delenv("GITOPS_GUARD_CACHE")
         monkeypatch.delenv("HOME", raising=False)
         monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
         assert refused.check() == refused.check("--no-cache")
         assert not (refused.path / "~").exists()
 
-    def test_a_repository_that_is_the_home_folder(self, refused):
+    def test_no_cache_is_written_in_a_repository_that_is_the_home_folder(self, refused):
         env = {"GITOPS_GUARD_CACHE": "", "HOME": str(refused.path)}
         assert refused.check(env=env) == refused.check("--no-cache")
         assert list(refused.path.rglob("gitops-guard")) == []
 
-    def test_runs_share_it_at_once(self, refused):
+    def test_parallel_runs_that_share_the_cache_give_the_same_report(self, refused):
         command = [sys.executable, "-m", "gitops_guard", "check", "--now", NOW, "--format", "json"]
         runs = [subprocess.Popen(command, cwd=refused.path, env=clean_env(), stdout=subprocess.PIPE) for _ in range(3)]
         reports = {run.communicate()[0].decode() for run in runs}
@@ -97,7 +97,7 @@ class TestInACheck:
 class TestALargeCache:
     @pytest.fixture
     def listings(self, tmp_path, monkeypatch):
-        """Of a cache with 2,000 entries of 10 bytes, the oldest first."""
+        """Fills a cache with 2,000 entries of 10 bytes, the oldest first. Returns a list that records each listing."""
         for number in range(2000):
             path = tmp_path / f"content-{number:064x}"
             path.write_bytes(bytes(10))
@@ -107,13 +107,13 @@ class TestALargeCache:
         return seen
 
     def add(self, folder, number, most_bytes):
-        """As one run does."""
+        """Adds an entry and trims the cache, as one run does. Returns the size of all entries."""
         cache = Cache(folder)
         cache.add_content(b"%10d" % number)
         trim([cache], most_bytes)
         return sum(path.stat().st_size for path in folder.glob("content-*"))
 
-    def test_few_runs_list_it(self, tmp_path, listings):
+    def test_few_runs_list_all_entries(self, tmp_path, listings):
         sizes = [self.add(tmp_path, number, 20_100) for number in range(30)]
         assert (max(sizes), sizes[-1] < 20_000, len(listings) <= 5) == (20_100, True, True)
         assert [(tmp_path / f"content-{number:064x}").exists() for number in (0, 1999)] == [False, True]

@@ -1,4 +1,4 @@
-"""When a stored build answers, and when it must not. tests/soundness varies the files and the options."""
+"""A cached build is reused only while it is still valid. tests/soundness varies the files and the options."""
 
 import os
 import shutil
@@ -60,19 +60,19 @@ class TestTheProgram:
         site.kustomize(config_map_text("BY_VERSION"))
         return Shim(tmp_path / "bin", "kustomize", "v5.7.0")
 
-    def test_the_version_is_that_of_the_builds_and_not_the_one_that_the_repository_chooses(self, site, shim):
+    def test_the_cache_follows_the_version_that_builds_use_and_not_the_repositorys_tool_versions(self, site, shim):
         site.repo.write(".tool-versions", "v5.0.0").land()
         assert site.value(env=shim.env) == "by-v5.7.0"
         shim.choose("v5.8.0")
         assert site.value(env=shim.env) == "by-v5.8.0"
 
-    def test_one_that_names_no_version_is_told_by_its_file(self, site, shim):
+    def test_a_program_that_reports_no_version_is_identified_by_its_file(self, site, shim):
         shim.choose("devel")
         assert site.built_again(env=shim.env) == []
         shim.file.write_text(shim.file.read_text().replace("by-", "my-"))
         assert site.value(env=shim.env) == "my-devel"
 
-    def test_one_that_has_become_too_old_is_refused(self, site, shim):
+    def test_a_program_that_has_become_too_old_is_refused_despite_the_cache(self, site, shim):
         assert site.render(env=shim.env).status == 0
         shim.choose("v4.5.7")
         cold = site.render("--no-cache", env=shim.env)
@@ -85,13 +85,13 @@ class TestTheProgram:
         (tmp_path / "few/git").symlink_to(shutil.which("git"))
         return {"PATH": str(tmp_path / "few")}
 
-    def test_one_that_is_gone_is_missed(self, site, only_git):
+    def test_a_missing_program_is_reported_despite_the_cache(self, site, only_git):
         assert site.kustomize(config_map_text("a")).render().status == 0
         cold = site.render("--no-cache", env=only_git)
         assert (cold.status, site.render(env=only_git)) == (2, cold)
 
     @pytest.mark.needs("kubectl", "kustomize")
-    def test_what_kubectl_built_does_not_answer_for_kustomize(self, site, only_git, tmp_path, cache_misses):
+    def test_a_build_by_kubectl_is_not_reused_for_kustomize(self, site, only_git, tmp_path, cache_misses):
         (tmp_path / "few/kubectl").symlink_to(shutil.which("kubectl"))
         assert site.kustomize(config_map_text("a")).built_again(env=only_git) == []
         (tmp_path / "few/kustomize").symlink_to(shutil.which("kustomize"))
@@ -107,17 +107,17 @@ class TestTheProgram:
         assert site.kustomize(config_map_text("a")).value(env=only_git | {"KUBERC": str(tmp_path / "kuberc")}) == "a"
 
 
-class TestWhatStaysOut:
-    def test_a_build_that_may_fetch_by_itself(self, site):
+class TestBuildsThatAreNotCached:
+    def test_a_build_that_may_fetch_by_itself_is_not_cached(self, site):
         assert site.kustomize(config_map_text("a")).built_again() == []
         assert len(site.built_again("--allow-remote")) == 1
 
-    def test_a_fault_of_the_input_whose_message_may_quote_anything(self, site):
+    def test_a_failed_build_is_not_cached_because_its_message_may_quote_anything(self, site):
         site.helm('{{ fail "open-sesame" }}')
         first = site.render()
         assert ("open-sesame" in first.out + first.err, site.render(), site.stored()) == (True, first, "")
 
-    def test_a_fault_of_the_machine(self, site, tmp_path):
+    def test_a_fault_of_the_machine_is_not_cached(self, site, tmp_path):
         shim, broken = Shim(tmp_path / "bin", "kustomize", "v5.8.1"), tmp_path / "broken"
         shim.file.write_text(shim.file.read_text().replace("output=", f"[ -e {broken} ] && exit 137\noutput=", 1))
         broken.touch()
@@ -127,7 +127,7 @@ class TestWhatStaysOut:
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux binds a process to cores")
-def test_no_more_builds_run_at_once_than_the_process_has_cores():
+def test_usable_cores_counts_only_the_cores_that_the_process_is_bound_to():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:

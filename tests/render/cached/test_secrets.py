@@ -1,4 +1,4 @@
-"""The cache holds no build with a Secret in clear, and no login."""
+"""The cache holds no build with an unencrypted Secret or a login."""
 
 import json
 from base64 import b64encode
@@ -61,7 +61,7 @@ def test_a_secret_is_found_in_any_spelling(form):
 
 
 @pytest.mark.parametrize("form", NOT_IN_CLEAR)
-def test_these_show_no_secret(form):
+def test_encrypted_empty_and_referenced_secrets_are_not_found_as_clear(form):
     assert not has_clear_secret(NOT_IN_CLEAR[form].encode())
 
 
@@ -82,7 +82,7 @@ def test_these_show_no_secret(form):
         ("- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {key: password, name: db}}", False),
     ],
 )
-def test_a_login_is_one_that_is_written_out(text, is_login):
+def test_a_login_counts_only_if_its_value_is_written_out(text, is_login):
     assert has_login(text.encode()) == is_login
 
 
@@ -92,20 +92,20 @@ class TestABuild:
         assert site.built_again()
         assert (WORD in site.stored(), ENCODED in site.stored()) == (False, False)
 
-    def test_with_a_written_secret(self, site):
+    def test_a_build_with_a_written_secret_is_not_cached(self, site):
         self.assert_stays_out(site.kustomize(SECRET))
 
-    def test_with_a_generated_secret(self, site):
+    def test_a_build_with_a_generated_secret_is_not_cached(self, site):
         site.repo.write("app/login.env", f"key={WORD}\n")
         generator = {"name": "login", "envs": ["login.env"]}
         self.assert_stays_out(site.kustomize(config_map_text("a"), secretGenerator=[generator]))
 
-    def test_of_a_chart_that_prints_a_secret(self, site):
+    def test_a_chart_that_prints_a_secret_is_not_cached(self, site):
         template = SECRET.replace("Secret", '{{ print "Sec" "ret" }}').replace(ENCODED, "{{ b64enc .Values.key }} ")
         self.assert_stays_out(site.helm(template.replace("{key: {{", "{ key: {{"), f"key: {WORD}"))
 
     @pytest.mark.parametrize("origin", ["written", "generated"])
-    def test_that_copies_from_a_secret_which_it_does_not_print(self, site, origin):
+    def test_a_build_that_copies_from_a_secret_without_printing_it_is_not_cached(self, site, origin):
         local = {"annotations": {"config.kubernetes.io/local-config": "true"}}
         source = {"kind": "Secret", "name": "login", "fieldPath": "data.key"}
         more = {
@@ -119,7 +119,7 @@ class TestABuild:
         assert site.kustomize(manifest, **more).value() == ENCODED
         self.assert_stays_out(site)
 
-    def test_with_an_encrypted_secret_is_kept(self, site):
+    def test_a_build_with_an_encrypted_secret_is_cached(self, site):
         assert site.kustomize(NOT_IN_CLEAR["encrypted"]).built_again() == []
 
 
@@ -129,7 +129,7 @@ class TestAValueThatFluxTakesFromASecret:
 
     @pytest.fixture
     def flux(self, site):
-        """Its chart prints a value in hexadecimal, where no search would find it."""
+        """The Flux example, whose chart now prints a value in hexadecimal, where no search would find it."""
         site.repo.lay(EXAMPLES / "flux")
         return site.repo.write("charts/service/templates/key.yaml", config_map_text('{{ printf "a%x" .Values.key }}'))
 
@@ -142,17 +142,17 @@ class TestAValueThatFluxTakesFromASecret:
         assert "Release" in [type(build).__name__ for build in site.built_again()]
         assert (WORD in site.stored(), WORD.encode().hex() in site.stored()) == (False, False)
 
-    def test_as_values(self, site, flux):
+    def test_a_release_with_a_secret_in_values_from_is_not_cached(self, site, flux):
         flux.write("apps/booking/login.yaml", self.secret("values.yaml", f"key: {WORD}"))
         flux.append(self.RELEASE, "  valuesFrom: [{kind: Secret, name: login}]\n").land()
         self.assert_stays_out(site)
 
-    def test_as_a_variable_of_the_releases_parent(self, site, flux):
+    def test_a_release_whose_parent_substitutes_a_secret_is_not_cached(self, site, flux):
         flux.write("clusters/prod/login.yaml", self.secret("KEY", WORD)).append(self.RELEASE, "    key: ${KEY}\n")
         flux.append("clusters/prod/booking.yaml", "      - {kind: Secret, name: login}\n").land()
         self.assert_stays_out(site)
 
-    def test_through_a_config_map_of_another_build(self, site, flux):
+    def test_a_release_that_gets_a_secret_through_a_config_map_of_another_build_is_not_cached(self, site, flux):
         other = flux.read("clusters/prod/booking.yaml").replace("booking", "other").partition("  components:")[0]
         flux.write("clusters/prod/other.yaml", other + "  postBuild: {substituteFrom: [{kind: Secret, name: login}]}\n")
         flux.write("clusters/prod/login.yaml", self.secret("KEY", WORD))

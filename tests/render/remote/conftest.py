@@ -12,7 +12,7 @@ from tests.support.repos import Repo
 
 @pytest.fixture(scope="session")
 def published(tmp_path_factory):
-    """`charts` is a Helm repository, and `acme/api.git` has a tag for each version."""
+    """A folder in which `charts` is a Helm repository, and `acme/api.git` has a tag for each version."""
     folder = tmp_path_factory.mktemp("published")
     source = Repo(folder / "acme/api.git")
     for version in VERSIONS:

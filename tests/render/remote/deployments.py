@@ -33,13 +33,13 @@ def write_chart(repo, folder, version):
 
 
 def write_umbrella(repo, file, url, version):
-    """A chart of the repository's own, or its lock file, which depends on the remote one."""
+    """Writes a local chart that depends on the remote one, or that chart's lock file."""
     chart = {"apiVersion": "v2", "name": "all", "version": "1.0.0"} if file == "Chart.yaml" else {}
     return repo.write(f"all/{file}", chart | {"dependencies": [{"name": "api", "repository": url, "version": version}]})
 
 
 class Deployer:
-    """Each method writes to the work tree, and returns the repository."""
+    """Writes the manifests that deploy the chart. Its methods edit the work tree."""
 
     def __init__(self, repo):
         self.repo = repo

@@ -1,4 +1,4 @@
-"""Only what the base's `remote` lists is fetched."""
+"""Only addresses that the base's `remote` lists are fetched."""
 
 import pytest
 
@@ -44,14 +44,14 @@ def test_a_chart_that_moves_outside_remote_blinds_the_guard(deployer, index, oth
     assert (result.kinds, other.requests) == (["unseen"], [])
 
 
-def test_a_dependency_outside_remote(deployer, index, other):
+def test_a_dependency_outside_remote_is_unseen_and_gets_no_request(deployer, index, other):
     repo = write_umbrella(deployer.allow(index.url).own_chart("all"), "Chart.yaml", index.url, FIRST).land()
     write_umbrella(repo, "Chart.yaml", f"{other.url}/charts", FIRST)
     assert repo.check().kinds == repo.check("--allow-remote").kinds == ["unseen"]
     assert other.requests == []
 
 
-def test_a_dependency_of_a_fetched_chart_outside_remote(deployer, git, web, other):
+def test_a_dependency_of_a_fetched_chart_outside_remote_is_a_blind_spot(deployer, git, web, other):
     source = web.git("acme/api.git")
     commit = write_umbrella(source, "Chart.yaml", f"{other.url}/charts", FIRST).commit()
     repo = deployer.allow(git.url).chart(git, commit).replace("cluster/api.yaml", "charts/api", "all").land()
@@ -60,7 +60,7 @@ def test_a_dependency_of_a_fetched_chart_outside_remote(deployer, git, web, othe
 
 
 @pytest.mark.parametrize("way", ["link", "redirect", "redirected index"])
-def test_a_chart_repository_that_leads_elsewhere(deployer, index, web, other, way):
+def test_a_link_or_redirect_of_a_chart_repository_is_followed_only_if_remote_lists_it(deployer, index, web, other, way):
     if way == "link":
         helm(web.folder, "repo", "index", "charts", "--url", f"{other.url}/charts")
     else:
@@ -73,7 +73,7 @@ def test_a_chart_repository_that_leads_elsewhere(deployer, index, web, other, wa
     assert deployed_version(repo.land()) == FIRST
 
 
-def test_a_git_server_that_redirects(deployer, git, web, other):
+def test_a_redirect_from_a_git_server_is_not_followed(deployer, git, web, other):
     web.redirects["/acme/api.git/info/refs"] = f"{other.url}/acme/api.git/info/refs"
     deployer.allow(git.url).chart(git, FIRST).land()
     result = deployer.chart(git, HARMLESS).check()
@@ -94,7 +94,7 @@ def test_a_listed_registry_is_trusted_to_name_its_storage_and_its_login_service(
 
 
 @pytest.mark.parametrize("path", ["charts/../private", "charts/%2e%2e/private", "charts-private"])
-def test_an_address_that_only_starts_like_a_listed_one(deployer, index, web, path):
+def test_an_address_that_only_starts_like_a_listed_one_is_not_fetched(deployer, index, web, path):
     repo = deployer.allow(index.url).chart(index._replace(url=f"{web.url}/{path}"), FIRST).land()
     assert "`remote` does not list" in blind_spot(repo)
     assert web.requests == []
@@ -112,7 +112,7 @@ def test_a_password_from_helm_repo_add_goes_only_to_its_repository(deployer, ind
     assert (len(other.requests), other.with_password) == (1, [])
 
 
-def test_a_values_file_by_its_address(repo, web):
+def test_a_values_file_is_fetched_from_a_url_only_if_remote_lists_it(repo, web):
     (web.folder / "values.yaml").write_text("tag: fetched\n")
     repo.write("own/Chart.yaml", {"apiVersion": "v2", "name": "own", "version": FIRST})
     repo.write("own/templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.tag }} }}")

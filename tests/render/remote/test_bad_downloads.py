@@ -1,4 +1,4 @@
-"""A download that is not what was published, that is too large, or that does not end."""
+"""A download is refused if it differs from what was published, is too large, or does not end."""
 
 import itertools
 import threading
@@ -18,7 +18,7 @@ ENDLESS = raw_answer(200, Content_Length=None)
 
 @pytest.fixture(params=["index", pytest.param("oci", marks=pytest.mark.needs("docker-registry"))])
 def refusal(request, repo, web, cache):
-    """Renders a chart whose archive is answered with these parts, and returns the error."""
+    """Returns a function that renders a chart whose download gets the given answer, and returns the error."""
     origin = request.getfixturevalue(request.param)
     Flux(repo).allow(origin.url).chart(origin, FIRST).land()
 
@@ -34,26 +34,26 @@ def refusal(request, repo, web, cache):
     return render
 
 
-def test_another_chart_than_the_digest_names_is_never_used(refusal, published):
+def test_a_chart_that_does_not_match_its_digest_is_never_used(refusal, published):
     other = (published / f"charts/api-{PRIVILEGED}.tgz").read_bytes()
     assert "does not match its digest" in refusal(lambda: [raw_answer(200, other)])
 
 
-def test_a_truncated_one(refusal, published):
+def test_a_truncated_download_is_refused(refusal, published):
     whole = (published / f"charts/api-{FIRST}.tgz").read_bytes()
     assert "the connection closed early" in refusal(lambda: [raw_answer(200, whole)[:-50]])
 
 
-def test_one_that_announces_too_much_is_not_read(refusal):
+def test_a_download_that_announces_too_many_bytes_is_not_read(refusal):
     assert "past the limit of 200 MB" in refusal(lambda: [raw_answer(200, Content_Length=201 * MEGABYTE)])
 
 
-def test_one_without_end_stops_at_the_limit_of_size(refusal, monkeypatch):
+def test_an_endless_download_stops_at_the_size_limit(refusal, monkeypatch):
     monkeypatch.setattr(processes, "MOST_OUTPUT", 8 * MEGABYTE)
     assert "limit of 8 MB" in refusal(lambda: itertools.chain([ENDLESS], itertools.repeat(bytes(MEGABYTE))))
 
 
-def test_a_stalled_one(refusal, monkeypatch):
+def test_a_stalled_download_times_out(refusal, monkeypatch):
     monkeypatch.setattr(http, "SECONDS_OF_SILENCE", 2)
     is_over = threading.Event()
 
@@ -65,7 +65,7 @@ def test_a_stalled_one(refusal, monkeypatch):
     is_over.set()
 
 
-def test_one_that_drips_stops_at_the_limit_of_time(refusal, monkeypatch):
+def test_a_very_slow_download_stops_at_the_time_limit(refusal, monkeypatch):
     monkeypatch.setattr(http, "MOST_SECONDS", 1)
 
     def drip():

@@ -1,4 +1,4 @@
-"""What is asked of a server again, and what the cache answers."""
+"""The cache answers for exact versions. Ranges, branches and moving tags are resolved in each run."""
 
 import os
 import shutil
@@ -94,7 +94,7 @@ def test_remote_is_checked_before_the_cache(deployer, index, web, other):
 
 
 @needs_renderers
-def test_only_its_user_can_read_it_and_it_holds_no_login(repo, index, web, cache, tmp_path):
+def test_only_the_owner_can_read_the_cache_and_it_holds_no_login(repo, index, web, cache, tmp_path):
     web.login, env = "reader:open-sesame", {"HOME": str(tmp_path)}
     url = index.url.replace("//", "//reader:open-sesame@") + "?token=let-me-in"
     Flux(repo).allow(index.url).chart(index._replace(url=url), FIRST).land()
@@ -106,14 +106,14 @@ def test_only_its_user_can_read_it_and_it_holds_no_login(repo, index, web, cache
 
 @needs_renderers
 @pytest.mark.parametrize("named", ["", "~/gitops-guard"])
-def test_its_place_is_in_the_users_home(repo, index, tmp_path, named):
+def test_the_cache_is_in_the_users_home_folder(repo, index, tmp_path, named):
     env = {"HOME": str(tmp_path / "home"), "GITOPS_GUARD_CACHE": named}
     Flux(repo).allow(index.url).chart(index, FIRST).land().run("render", env=env)
     assert list((tmp_path / "home").glob("**/gitops-guard/downloads/content-*"))
 
 
 @needs_renderers
-def test_one_that_cannot_be_written_alters_no_verdict(repo, index, tmp_path):
+def test_a_cache_that_cannot_be_written_alters_no_verdict(repo, index, tmp_path):
     deployer = Flux(repo).allow(index.url)
     deployer.chart(index, FIRST).land()
     (tmp_path / "file").write_text("")
@@ -124,7 +124,7 @@ def test_one_that_cannot_be_written_alters_no_verdict(repo, index, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["folder", "link into it", "link out of it"])
-def test_one_inside_the_work_tree_is_refused(shop, tmp_path, way):
+def test_a_cache_inside_the_work_tree_is_refused(shop, tmp_path, way):
     (tmp_path / "link").symlink_to(shop.path)
     (shop.path / "out").symlink_to(tmp_path)
     folder = {"folder": ".cache", "link into it": tmp_path / "link/.cache", "link out of it": "out/cache"}[way]
@@ -160,7 +160,7 @@ def test_a_run_trims_the_cache_that_it_has_filled(repo, index, cache, monkeypatc
     assert (cache.exists(), entries(cache)) == (True, [])
 
 
-def test_past_its_limit_the_entries_used_longest_ago_go(tmp_path, monkeypatch):
+def test_past_the_size_limit_the_least_recently_used_entries_are_removed(tmp_path, monkeypatch):
     monkeypatch.setattr(cache_module, "MOST_BYTES", 25)
     cache = Cache(tmp_path / "downloads")
     oldest, older = (cache.add_content(letter * 10) for letter in (b"a", b"b"))

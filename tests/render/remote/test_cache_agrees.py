@@ -1,4 +1,4 @@
-"""The report is the same whatever the cache holds, and whoever else uses it."""
+"""The report is the same with any content of the cache, and when other runs share the cache."""
 
 import json
 import random
@@ -25,7 +25,7 @@ def flipped(content, position):
 
 
 def damage(cache, chance):
-    """Either every record or every content, so that a sound entry of one sort leads to a damaged one of the other."""
+    """Damages either all records or all contents, so that an intact entry of one sort leads to a damaged one."""
     paths = sorted(cache.glob(f"downloads/{chance.choice(['record', 'content'])}-*"))
     contents = [path.read_bytes() for path in sorted(cache.glob("downloads/*"))]
     for path in paths:

@@ -1,4 +1,4 @@
-"""A fetch that `remote` allows, and that fails."""
+"""Tests of fetches that `remote` allows and that fail."""
 
 import shutil
 
@@ -22,7 +22,7 @@ def failing(web, status=503):
 @pytest.mark.parametrize(
     "answer", [raw_answer(429), raw_answer(500), raw_answer(503), b""], ids=["429", "500", "503", "dropped"]
 )
-def test_a_failure_that_may_pass_gets_three_more_tries(deployer, origin, web, answer):
+def test_a_temporary_failure_is_retried_three_times(deployer, origin, web, answer):
     repo = deployer.allow(origin.url).chart(origin, FIRST).land()
     web.fail("/", *[answer] * 3)
     assert deployed_version(repo) == FIRST
@@ -32,7 +32,7 @@ def test_a_failure_that_may_pass_gets_three_more_tries(deployer, origin, web, an
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
-def test_no_other_failure_is_tried_again(deployer, index, web, status):
+def test_a_permanent_failure_is_not_retried(deployer, index, web, status):
     repo = deployer.allow(index.url).chart(index, FIRST).land()
     failing(web, status)
     assert (repo.run("render").status, len(web.requests)) == (2, 1)
@@ -47,7 +47,7 @@ def test_retry_after_is_honoured_within_a_minute(deployer, index, web, monkeypat
     assert (repo.run("render").status, waited) == (0 if pauses else 2, pauses)
 
 
-def test_a_cached_copy_stands_in_with_a_warning_that_gives_its_age(deployer, origin, web, later):
+def test_a_cached_copy_is_used_in_an_outage_with_a_warning_that_gives_its_age(deployer, origin, web, later):
     repo = deployer.allow(origin.url).chart(origin, FIRST).land().policy(unseen="error").land()
     assert deployer.chart(origin, PRIVILEGED).check().kinds == ["forbidden"]
     later(72)
@@ -58,7 +58,7 @@ def test_a_cached_copy_stands_in_with_a_warning_that_gives_its_age(deployer, ori
     assert "3 days old" in repo.run("render").err
 
 
-def test_a_copy_of_an_older_version_in_the_range_does_not_stand_in(deployer, index, web):
+def test_a_cached_copy_of_an_older_version_in_the_range_is_not_used(deployer, index, web):
     whole = (web.folder / "charts/index.yaml").read_text()
     (web.folder / "charts/index.yaml").write_text(whole.replace(f"version: {PRIVILEGED}", "version: 0.0.1"))
     repo = deployer.allow(index.url).chart(index, ">=1.0.0").land()
@@ -68,7 +68,7 @@ def test_a_copy_of_an_older_version_in_the_range_does_not_stand_in(deployer, ind
     assert repo.run("render").status == 2
 
 
-def test_with_no_copy_it_is_exit_2_and_a_warning_under_warn_only_and_in_the_hook(deployer, origin, web):
+def test_a_failed_fetch_with_no_cached_copy_is_exit_2_but_a_warning_under_warn_only_and_staged(deployer, origin, web):
     deployer.allow(origin.url).chart(origin, FIRST).land()
     repo = deployer.chart(origin, HARMLESS)
     failing(web, 429)
@@ -81,7 +81,7 @@ def test_with_no_copy_it_is_exit_2_and_a_warning_under_warn_only_and_in_the_hook
         assert [("429" in each.message, each.detail) for each in result.warnings] == [(True, {"fetch": "failed"})]
 
 
-def test_so_it_is_for_a_chart_that_only_an_invariant_needs(deployer, index, web):
+def test_a_failed_fetch_of_a_chart_that_only_an_invariant_needs_is_exit_2(deployer, index, web):
     ceiling = {"limit": 9, "sum": {"resource": "Deployment/*", "field": "spec.replicas"}}
     repo = (
         deployer.allow(index.url).chart(index, FIRST).write("cluster/web.yaml", workload("web", spec={"replicas": 1}))
@@ -106,23 +106,23 @@ def test_a_version_that_does_not_exist_is_an_error_at_its_line(deployer, origin,
         assert gone in repo.read(error.file).splitlines()[error.line - 1]
 
 
-def test_so_is_one_that_replaces_another_that_does_not_exist(deployer, index):
+def test_replacing_a_missing_version_with_another_missing_version_is_an_error(deployer, index):
     deployer.allow(index.url).chart(index, GONE).land()
     assert deployer.chart(index, "0.9.1").check().kinds == ["unreadable"]
 
 
-def test_one_that_the_base_names_too_is_no_blind_spot(repo, index):
+def test_a_missing_version_that_the_base_names_too_is_exit_2_and_not_a_blind_spot(repo, index):
     Flux(repo).allow(index.url).chart(index, GONE).land()
     assert repo.replace("cluster/api.yaml", "\n  chart:\n", "\n  values: {a: 1}\n  chart:\n").check().status == 2
 
 
-def test_a_version_that_is_gone_on_the_base_only_can_be_repaired(deployer, origin):
+def test_a_change_may_replace_a_version_that_no_longer_exists(deployer, origin):
     deployer.allow(origin.url).chart(origin, GONE).land()
     assert deployer.chart(origin, HARMLESS).check().kinds == []
 
 
 @pytest.mark.parametrize("deletes", [False, True])
-def test_an_outage_that_hits_only_the_base_is_no_repair(deployer, index, web, deletes):
+def test_an_outage_that_hits_only_the_base_does_not_count_as_a_broken_base(deployer, index, web, deletes):
     repo = deployer.allow(index.url).chart(index, FIRST).land()
     deployer.chart(index, HARMLESS)
     if deletes:
@@ -140,7 +140,7 @@ def test_a_change_may_leave_a_host_that_is_gone(deployer, index):
     assert deployer.chart(index, FIRST).check().kinds == []
 
 
-def test_the_repair_of_a_source_that_is_listed_by_hand_is_judged_too(repo, index):
+def test_a_change_that_replaces_a_missing_version_in_a_directly_listed_source_is_judged(repo, index):
     Flux(repo).allow(index.url).repo.policy(environments={"prod": {"helm": {"chart": "all"}}})
     write_umbrella(repo, "Chart.yaml", index.url, GONE).land()
     assert write_umbrella(repo, "Chart.yaml", index.url, PRIVILEGED).check().kinds == ["forbidden"]
@@ -153,7 +153,7 @@ def test_replay_goes_on_past_versions_that_have_been_removed(deployer, index):
     assert sorted(commit["verdict"] for commit in commits) == ["fail", "pass", "pass"]
 
 
-def test_such_a_repair_is_still_judged(deployer, index):
+def test_a_change_that_replaces_a_missing_version_is_still_judged(deployer, index):
     deployer.allow(index.url).chart(index, GONE).land()
     assert deployer.chart(index, PRIVILEGED).check().kinds == ["forbidden"]
 
@@ -168,7 +168,7 @@ def test_such_a_repair_is_still_judged(deployer, index):
         (f"api-{HARMLESS}.tgz", "<html>Sign in</html>", "digest"),
     ],
 )
-def test_a_server_with_bad_answers(deployer, index, web, file, content, problem):
+def test_a_bad_answer_from_a_chart_repository_is_exit_2(deployer, index, web, file, content, problem):
     deployer.allow(index.url).chart(index, FIRST).land()
     (web.folder / "charts" / file).unlink()
     if content:
@@ -177,7 +177,7 @@ def test_a_server_with_bad_answers(deployer, index, web, file, content, problem)
     assert (result.status, problem in result.err) == (2, True), result
 
 
-def test_a_git_repository_that_is_gone(deployer, git, web):
+def test_a_git_repository_that_is_gone_is_exit_2(deployer, git, web):
     deployer.allow(git.url).chart(git, FIRST).land()
     shutil.rmtree(web.folder / "acme")
     result = deployer.chart(git, HARMLESS).check()

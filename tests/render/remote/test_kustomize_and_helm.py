@@ -1,4 +1,4 @@
-"""Remote bases, files and charts in a kustomization, and `remote` for sources that are listed by hand."""
+"""Remote bases, files and charts in a kustomization, and `remote` for sources that the policy lists directly."""
 
 import pytest
 
@@ -38,7 +38,7 @@ def by_hand(repo, **source):
     return repo.policy(environments={"prod": source}, permit=PERMIT_ALL, forbid=[NO_PRIVILEGE])
 
 
-def test_under_a_controller(deployer, web, kustomization):
+def test_under_a_controller_a_remote_entry_is_judged_only_if_remote_lists_it(deployer, web, kustomization):
     repo = deployer.folder("app").write("app/kustomization.yaml", kustomization(FIRST)).land()
     repo.write("app/kustomization.yaml", kustomization(PRIVILEGED))
     assert findings(repo.check("--allow-remote")) == ["unseen"]
@@ -47,14 +47,14 @@ def test_under_a_controller(deployer, web, kustomization):
     assert repo.write("app/kustomization.yaml", kustomization(PRIVILEGED)).check().kinds == ["forbidden"]
 
 
-def test_a_kustomization_that_is_listed_by_hand(repo, web, kustomization):
+def test_a_directly_listed_kustomization_fetches_what_remote_lists(repo, web, kustomization):
     by_hand(repo, kustomize="app").policy(remote=[f"{web.url}/**"])
     repo.write("app/kustomization.yaml", kustomization(FIRST)).land()
     assert repo.write("app/kustomization.yaml", kustomization(HARMLESS)).check().errors == []
     assert repo.write("app/kustomization.yaml", kustomization(PRIVILEGED)).check().kinds == ["forbidden"]
 
 
-def test_a_chart_that_is_listed_by_hand(repo, index, other):
+def test_a_directly_listed_chart_fetches_only_the_dependencies_that_remote_lists(repo, index, other):
     by_hand(repo, helm={"chart": "all"}).policy(remote=[index.url])
     write_umbrella(repo, "Chart.yaml", index.url, FIRST).land()
     assert write_umbrella(repo, "Chart.yaml", index.url, PRIVILEGED).check().kinds == ["forbidden"]
@@ -62,7 +62,7 @@ def test_a_chart_that_is_listed_by_hand(repo, index, other):
     assert other.requests == []
 
 
-def test_a_base_that_names_another(deployer, web, other):
+def test_a_base_of_a_remote_base_must_be_listed_too(deployer, web, other):
     web.git("acme/outer.git").write("kustomization.yaml", FORMS["base"](other.url, HARMLESS)).land()
     repo = deployer.allow(web.url).folder("app")
     repo.write("app/kustomization.yaml", {"resources": [f"{web.url}/acme/outer.git"]}).land()
@@ -71,7 +71,7 @@ def test_a_base_that_names_another(deployer, web, other):
     assert deployed_version(deployer.allow(web.url, other.url).repo.land()) == HARMLESS
 
 
-def test_a_base_cannot_read_this_repository(deployer, web):
+def test_a_remote_base_cannot_read_this_repository(deployer, web):
     web.git("acme/outer.git").write("kustomization.yaml", {"resources": ["../../own/api.yaml"]}).land()
     repo = deployer.allow(web.url).folder("app").write("own/api.yaml", api(FIRST))
     repo.write("app/kustomization.yaml", {"resources": [f"{web.url}/acme/outer.git"]}).land()

@@ -1,4 +1,4 @@
-"""The logins and certificates that Helm and Docker have saved."""
+"""The guard uses the logins and certificates that Helm and Docker have saved."""
 
 import base64
 import json
@@ -47,7 +47,7 @@ def test_pass_credentials_sends_the_login_to_a_linked_server(repo, index, web, o
 
 
 @pytest.mark.needs("openssl")
-def test_an_authority_and_a_client_certificate_from_helm_repo_add(repo, index, published, tmp_path, home):
+def test_the_ca_and_the_client_certificate_from_helm_repo_add_are_used(repo, index, published, tmp_path, home):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     subject = ["-subj", "/CN=charts", "-addext", f"subjectAltName=IP:{HOST}"]
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, "-out", cert, "-keyout", key]
@@ -67,7 +67,7 @@ def test_an_authority_and_a_client_certificate_from_helm_repo_add(repo, index, p
 
 @needs_registry
 @pytest.mark.parametrize("saved_by", ["helm", "docker", "a helper"])
-def test_a_registrys_saved_login(repo, oci, web, tmp_path, home, saved_by):
+def test_a_saved_registry_login_is_used(repo, oci, web, tmp_path, home, saved_by):
     web.login, web.challenge, host = LOGIN, 'Basic realm="charts"', web.url.removeprefix("http://")
     Flux(repo).allow(oci.url).chart(oci, FIRST).land()
     assert "401" in repo.run("render", env=home).err

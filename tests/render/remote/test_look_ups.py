@@ -1,4 +1,4 @@
-"""A remote chart may yield what another release takes its values from."""
+"""A remote chart may yield the ConfigMap or Secret that another release takes its values from."""
 
 import pytest
 
@@ -18,7 +18,7 @@ def publish(web, tmp_path, body):
 
 
 def deploy_a_reader(repo, index, kind, name):
-    """The remote release is in a build of its own, which no change reaches."""
+    """Deploys a release that reads values. The remote release is in another build, which no change reaches."""
     deployer = Flux(repo).allow(index.url)
     deployer.chart(index, FIRST).move("cluster/api.yaml", "apps/api.yaml")
     deployer.folder("apps")
@@ -42,7 +42,9 @@ def new_type(repo):
     ("kind", "key", "written", "name"),
     [("ConfigMap", "data", "shared", "shared"), ("Secret", "stringData", "{{ .Release.Name }}-login", "api-login")],
 )
-def test_it_is_fetched_for_what_is_looked_for(repo, web, index, tmp_path, kind, key, written, name):
+def test_a_remote_chart_is_fetched_if_it_may_yield_the_values_of_another_release(
+    repo, web, index, tmp_path, kind, key, written, name
+):
     publish(web, tmp_path, named(kind, written, **{key: {"values.yaml": "a: found"}}))
     [value] = new_type(deploy_a_reader(repo, index, kind, name))
     # Had nothing been found, it would be `-new`. A value from a Secret is masked, so it cannot be compared whole.

@@ -10,7 +10,7 @@ needs_renderers = pytest.mark.needs("kustomize", "helm")
 
 
 def at(server, origin):
-    """The same origin on another server."""
+    """Returns the same origin on another server."""
     scheme, _, _, path = origin.url.split("/", 3)
     return origin._replace(url=f"{scheme}//{server.url.removeprefix('http://')}/{path}", requests=server.requests)
 
@@ -48,7 +48,7 @@ def test_a_link_in_a_mirrored_index_goes_to_the_mirror_too(repo, index, web, oth
 
 
 @pytest.mark.needs("kustomize", "helm", "docker-registry")
-def test_a_registry_may_stand_for_a_helm_repository_and_the_reverse(deployer, index, oci, other):
+def test_a_registry_may_mirror_a_helm_repository_and_the_reverse(deployer, index, oci, other):
     for original, mirror in ((at(other, index), oci), (at(other, oci), index)):
         repo = deployer.allow(original.url).chart(original, HARMLESS).policy(mirrors={original.url: mirror.url})
         assert (deployed_version(repo.land()), other.requests) == (HARMLESS, [])
@@ -68,7 +68,7 @@ def test_a_mirror_gets_its_own_login_and_never_the_originals(repo, index, web, o
 
 
 @needs_renderers
-def test_a_values_file(repo, web, other):
+def test_a_values_file_is_fetched_from_its_mirror(repo, web, other):
     (web.folder / "values.yaml").write_text("tag: mirrored\n")
     repo.write("own/Chart.yaml", {"apiVersion": "v2", "name": "own", "version": FIRST})
     repo.write("own/templates/a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Values.tag }} }}")
@@ -89,7 +89,7 @@ def test_a_values_file(repo, web, other):
         ("git@git.example.com:acme/api.git", "https://mirror.example.com/api.git"),
     ],
 )
-def test_the_longest_prefix_of_whole_steps_wins(address, mirror):
+def test_the_longest_prefix_of_whole_path_segments_wins(address, mirror):
     mirrors = {
         "oci://a.example.com": "oci://short.example.com/all",
         "oci://a.example.com/charts": "oci://long.example.com",
@@ -106,6 +106,6 @@ def test_the_longest_prefix_of_whole_steps_wins(address, mirror):
         ({"oci://a.example.com/**": "oci://b.example.com"}, "no globs"),
     ],
 )
-def test_a_mirror_that_is_not_valid(repo, mirrors, problem):
+def test_an_invalid_mirror_is_refused_at_its_line(repo, mirrors, problem):
     result = repo.policy(mirrors=mirrors).land().run("lint")
     assert (result.status, ".gitops-guard.yaml:3" in result.err, problem in result.err) == (2, True, True)

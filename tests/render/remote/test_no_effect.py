@@ -1,4 +1,4 @@
-"""A remote chart's own files tell which key a mistyped one stands for."""
+"""For a mistyped value, the guard suggests a key from the remote chart's own files."""
 
 import pytest
 import yaml

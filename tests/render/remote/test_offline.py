@@ -26,7 +26,7 @@ def test_after_fetch_a_check_makes_no_request_whatever_the_caches_age(deployer, 
 
 
 @pytest.mark.parametrize("cached", [[], [FIRST], [HARMLESS]])
-def test_what_the_cache_lacks_is_unseen_and_does_not_blind_the_guard(deployer, origin, cached):
+def test_a_chart_that_the_cache_lacks_is_only_an_unseen_warning_by_default(deployer, origin, cached):
     repo = deployer.allow(origin.url).repo
     for version in cached:
         assert deployer.chart(origin, version).land().run("fetch", "--rev", "HEAD").status == 0
@@ -40,7 +40,7 @@ def test_what_the_cache_lacks_is_unseen_and_does_not_blind_the_guard(deployer, o
     assert repo.check("--offline").kinds == ["unseen"]
 
 
-def test_so_it_is_in_a_source_that_is_listed_by_hand_even_with_allow_remote(repo, index):
+def test_offline_an_uncached_chart_of_a_directly_listed_source_is_unseen_even_with_allow_remote(repo, index):
     Flux(repo).allow(index.url).repo.policy(environments={"prod": {"helm": {"chart": "all"}}})
     write_umbrella(repo, "Chart.yaml", index.url, FIRST).land()
     result = write_umbrella(repo, "Chart.yaml", index.url, PRIVILEGED).check("--offline", "--allow-remote")
@@ -80,12 +80,12 @@ def test_fetch_fails_for_the_work_tree_and_only_warns_for_the_base(repo, index, 
     assert (result.status, "503" in result.err) == (2, True)
 
 
-def test_fetch_makes_no_request_under_the_variable(repo, index):
+def test_fetch_makes_no_request_when_the_offline_variable_is_set(repo, index):
     result = Flux(repo).allow(index.url).chart(index, FIRST).land().run("fetch", env=OFFLINE)
     assert (result.status, "GITOPS_GUARD_OFFLINE" in result.err, index.requests) == (2, True, [])
 
 
-def test_an_agents_hook_obeys_the_variable(repo, index):
+def test_an_agents_hook_obeys_the_offline_variable(repo, index):
     deployer = Flux(repo).allow(index.url)
     deployer.chart(index, FIRST).land()
     deployer.chart(index, PRIVILEGED)
@@ -113,7 +113,7 @@ def test_a_secret_in_a_charts_address_is_in_no_output(repo, index, web, later):
     ] * 5
 
 
-def test_fetch_says_so_where_an_old_copy_stands_in(repo, index, web):
+def test_fetch_reports_when_it_uses_an_old_cached_copy(repo, index, web):
     assert Flux(repo).allow(index.url).chart(index, "1.x").land().run("fetch").status == 0
     web.on_request = lambda path: [raw_answer(503)]
     result = repo.run("fetch")

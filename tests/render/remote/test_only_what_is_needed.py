@@ -32,7 +32,7 @@ def chart(name, template=TEMPLATE):
 
 
 class Estate:
-    """Each release has a chart of its own."""
+    """Many releases, each with a chart of its own."""
 
     def __init__(self, deployer, origin, web, registry=None):
         self.deployer, self.origin, self.web, self.registry = deployer.allow(origin.url), origin, web, registry
@@ -104,21 +104,21 @@ def test_a_total_fetches_the_charts_of_its_namespaces(estate):
     assert (error.detail["total"], estate.fetched) == (5, ["app-2", "app-3"])
 
 
-def test_and_those_whose_values_name_such_a_namespace(estate):
+def test_a_total_fetches_the_charts_whose_values_name_one_of_its_namespaces(estate):
     estate.fill(3, lambda index: f"team-{index}").policy(invariants=ceiling(4, namespace="team-1"))
     estate.deploy("app-0", "team-0", into="team-1").land()
     [error] = estate.deploy("app-1", "team-1", replicas=2).check().errors
     assert (error.detail["total"], estate.fetched) == (5, ["app-0", "app-1"])
 
 
-def test_and_the_autoscaler_in_another_chart_of_the_namespace(estate):
+def test_a_total_counts_an_autoscaler_from_another_chart_of_the_namespace(estate):
     estate.fill(3, lambda index: f"team-{index // 2}").policy(invariants=ceiling(60, namespace="team-0"))
     estate.deploy("app-1", "team-0", scaled="app-0").land()
     [error] = estate.deploy("app-0", "team-0", replicas=2).check().errors
     assert (error.detail["total"], estate.fetched) == (101, ["app-0", "app-1"])
 
 
-def test_a_total_with_no_namespace_counts_a_chart_that_picks_its_own_with_its_autoscaler(estate):
+def test_a_total_with_no_namespace_counts_a_chart_that_picks_its_own_namespace(estate):
     estate.fill(2, lambda index: f"team-{index}").policy(invariants=ceiling(52))
     fixed = re.sub(rb"metadata: .*", b"metadata: {name: app-1, namespace: elsewhere}", TEMPLATE)
     estate.publish("app-1", fixed)
@@ -135,7 +135,7 @@ def test_a_release_in_fluxs_own_namespace_may_deploy_anywhere(repo, index, web):
     assert estate.deploy("app-0", "shop", replicas=2).check().kinds == ["invariant"]
 
 
-def test_a_warning_fetches_no_chart_and_still_sees_the_changed_one(repo, index, web):
+def test_the_fragile_warning_fetches_only_the_changed_chart(repo, index, web):
     estate = Estate(ArgoCD(repo), index, web)
     estate.fill(3, lambda index: "shop")
     estate.deploy("app-0", "shop", scaled="app-0").land()
@@ -143,7 +143,7 @@ def test_a_warning_fetches_no_chart_and_still_sees_the_changed_one(repo, index, 
     assert estate.fetched == ["app-0"]
 
 
-def test_lint_and_a_change_to_it_warn_of_a_chart_that_a_total_would_miss(estate):
+def test_lint_and_check_warn_of_a_chart_that_a_total_would_miss(estate):
     estate.fill(2, lambda index: f"team-{index}").policy(invariants=ceiling(9, namespace="team-0"))
     estate.publish("app-1", TEMPLATE.replace(b".Release.Namespace", b'"team-0"'))
     repo = estate.repo.land()

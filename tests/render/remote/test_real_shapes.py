@@ -52,7 +52,7 @@ def test_argo_cd_follows_an_oci_link_in_an_index_once_remote_lists_it(repo, inde
 
 
 @needs_registry
-def test_flux_does_not_and_the_advice_says_what_it_needs(repo, index, oci, web):
+def test_flux_follows_no_oci_link_in_an_index_and_the_advice_names_the_oci_url(repo, index, oci, web):
     relink(web, lambda version: f"api-{FIRST}.tgz" if version == FIRST else f"{oci.url}/api:{version}")
     deployer = Flux(repo).allow(index.url, oci.url)
     deployer.chart(index, FIRST).land()
@@ -83,12 +83,12 @@ def test_init_lists_the_releases_behind_an_index_on_github_pages(repo, index):
     assert "https://release-assets.githubusercontent.com/**" in draft
 
 
-def test_an_index_in_json_with_an_emoji(deployer, index, web):
+def test_an_index_in_json_with_an_emoji_is_read(deployer, index, web):
     relink(web, lambda version: f"api-{version}.tgz", json.dumps)
     assert deployed_version(deployer.allow(index.url).chart(index, "1.x").land()) == HARMLESS
 
 
-def test_a_link_with_a_space(deployer, index, web):
+def test_a_chart_link_with_a_space_is_followed(deployer, index, web):
     relink(web, lambda version: f"old charts/api-{version}.tgz")
     (web.folder / "charts/old charts").symlink_to(".")
     assert deployed_version(deployer.allow(index.url).chart(index, FIRST).land()) == FIRST
@@ -152,7 +152,7 @@ def test_argo_cd_takes_plain_manifests_from_an_artifact(repo, oci, pushed, folde
 
 
 @needs_registry
-def test_so_does_a_flux_kustomization(repo, oci, pushed):
+def test_a_flux_kustomization_takes_plain_manifests_from_an_artifact(repo, oci, pushed):
     url, deployer = oci.url.replace("charts", "manifests"), Flux(repo)
 
     def deploy(version):
@@ -174,7 +174,7 @@ def test_so_does_a_flux_kustomization(repo, oci, pushed):
     [("", "", ""), ("", "# old\n", "\n"), ("", "  # old\n\n", "\n"), ("notes:\n  api:\n    a: b\n", "", "\n")],
     ids=["no last line break", "a comment", "an indented comment", "the name under another key"],
 )
-def test_an_index_that_is_written_by_hand(repo, index, web, start, between, end):
+def test_an_index_with_an_unusual_layout_is_read(repo, index, web, start, between, end):
     new, old = (f"  - urls: [api-{version}.tgz]\n    version: {version}" for version in (HARMLESS, FIRST))
     (web.folder / "charts/index.yaml").write_text(f"{start}entries:\n  api:\n{new}\n{between}{old}{end}")
     assert deployed_version(Flux(repo).allow(index.url).chart(index, FIRST).land()) == FIRST

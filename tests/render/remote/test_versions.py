@@ -1,4 +1,4 @@
-"""Which version of a remote chart is judged."""
+"""Tests of which version of a remote chart is judged."""
 
 import json
 
@@ -58,7 +58,7 @@ def test_a_range_is_resolved_once_for_both_sides(deployer, index, web):
 
 
 @pytest.mark.needs("docker-registry")
-def test_a_digest(deployer, oci, pushed):
+def test_a_chart_that_is_pinned_by_digest_is_judged(deployer, oci, pushed):
     deployer.allow(oci.url).chart(oci, pushed[1][FIRST]).land()
     assert deployer.chart(oci, pushed[1][PRIVILEGED]).check().kinds == ["forbidden"]
 
@@ -72,7 +72,7 @@ def test_flux_prefers_a_digest_to_a_tag_and_adds_it_to_the_version(repo, oci, pu
 
 
 @pytest.mark.parametrize("length", [40, 10])
-def test_a_commit_of_another_repository(deployer, git, web, length):
+def test_another_repository_is_read_at_a_full_or_short_commit_id(deployer, git, web, length):
     commit = web.git("acme/api.git").git("rev-parse", HARMLESS)[:length]
     assert deployed_version(deployer.allow(git.url).folder("base", git.url, commit).land()) == HARMLESS
 
@@ -87,7 +87,7 @@ def test_a_lock_file_pins_a_dependency(deployer, kind, request):
 
 
 @pytest.mark.parametrize("branch", ["release-1.x", "7.x"])
-def test_a_branch_that_looks_like_a_range(deployer, git, web, branch):
+def test_a_branch_that_looks_like_a_range_is_read_as_a_branch(deployer, git, web, branch):
     web.git("acme/api.git").git("branch", branch, FIRST)
     repo = deployer.allow(git.url).folder("base", git.url, "main")
     repo.write("cluster/api.yaml", repo.read("cluster/api.yaml").replace("commit:", "branch:").replace("main", branch))
@@ -129,7 +129,7 @@ def test_a_range_sees_every_page_of_tags(deployer, oci, web):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_of_versions_that_differ_after_the_plus_a_range_takes_the_newest(deployer, index, web, order):
+def test_a_range_takes_the_newest_of_versions_that_differ_only_after_the_plus(deployer, index, web, order):
     entries = [
         {"version": "1.0.0+z", "created": "2026-01-01T00:00:00.123456789Z", "urls": [f"api-{FIRST}.tgz"]},
         {"version": "1.0.0+a", "created": "2026-02-01T00:00:00+01:00", "urls": [f"api-{HARMLESS}.tgz"]},
