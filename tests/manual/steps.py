@@ -21,6 +21,7 @@ class Example:
         """With `renew`, an output that differs is written to the page, unless the page shortens it with `...`."""
         self._repo = repo
         self._renew = renew
+        self.output = ""  # all that its commands have printed
         if start != "empty":
             repo.lay(EXAMPLES / start if (EXAMPLES / start).is_dir() else REPOSITORIES / start)
         repo.land()
@@ -84,6 +85,7 @@ class Example:
         env = clean_env(GIT_AUTHOR_DATE=NOW, GIT_COMMITTER_DATE=NOW)
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(["bash", "-c", script], cwd=self._repo.path, env=env, encoding="utf-8", **pipes)
+        self.output += done.stdout
         return done.returncode, done.stdout
 
 

@@ -1,9 +1,11 @@
 """Every fenced block of the manual is run, and the output that a page shows is the real one."""
 
 import ast
+import re
 
 import pytest
 
+from gitops_guard.model.findings import FindingKind
 from tests.manual.steps import ELLIPSIS, Example, shows
 from tests.support.manual import PAGES, Block, read, sections, sections_of
 from tests.support.repos import ROOT
@@ -24,6 +26,10 @@ def test_an_example_gives_the_output_that_its_page_shows(repo, request, section)
     has_output = any(line.strip() not in ("", ELLIPSIS) and not line.startswith("$ ") for line in lines)
     ends_in_a_check = has_output or last.language == "run" or request.config.option.snapshot_update
     assert ends_in_a_check, f"{last.place}: end the example with a command and its output, or nothing checks it"
+    if last.page.name == "findings.md" and section.heading in list(FindingKind):
+        # A report names the kinds of its findings in this line, also where the page leaves the line out.
+        kinds = " ".join(re.findall(r"run `gitops-guard explain (.*)`", steps.output)).split()
+        assert section.heading in kinds, f"{last.place}: this example gives no finding of its section's kind"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

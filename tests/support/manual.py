@@ -21,7 +21,7 @@ PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(RO
 _PART = re.compile(
     r"^(?P<indent> *)```(?P<language>\w*)\n(?P<text>.*?)^(?P=indent)```$"
     r"|^ *<!-- (?P<keyword>example|blocks|run): (?P<words>.*?) -->$"
-    r"|^(?P<heading>#+) ",
+    r"|^#+ (?P<heading>[^\n]+)",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -45,6 +45,7 @@ class Section:
     keyword: str | None
     name: str = ""
     needs: tuple[str, ...] = ()
+    heading: str = ""  # the nearest one above it
     blocks: list[Block] = field(default_factory=list)
 
 
@@ -55,17 +56,18 @@ def read(page):
 @cache
 def sections_of(page):
     text = read(page)
-    sections = [Section(None)]
+    sections, heading = [Section(None)], ""
     for part in _PART.finditer(text):
         line = text.count("\n", 0, part.start()) + 1
         if part["heading"]:
+            heading = part["heading"]
             if sections[-1].keyword == "example":
                 sections.append(Section(None))
         elif part["keyword"] == "run":
             sections[-1].blocks.append(Block(page, line, "run", part["words"]))
         elif part["keyword"]:
             name, _, needs = part["words"].partition(" needs ")
-            sections.append(Section(part["keyword"], name, tuple(needs.split())))
+            sections.append(Section(part["keyword"], name, tuple(needs.split()), heading))
         elif part["language"] != "mermaid":
             sections[-1].blocks.append(Block(page, line, part["language"], textwrap.dedent(part["text"])))
     return [section for section in sections if section.blocks]
