@@ -1,1 +1,1 @@
-"""From two sets of documents to changes."""
+"""Compares two sets of documents, and lists the changes between them."""

@@ -1,4 +1,4 @@
-"""Which old document is which new one, and the changes between them."""
+"""Pairs each old document with its new version, and lists the changes between them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -11,7 +11,7 @@ from ..values.data import fingerprint
 from ..values.fields import Field
 from .leaves import differences
 
-# For both sides of a document, the lists in it that some rule names an item of by position.
+# Given both versions of a document, returns the lists in it whose items some rule names by position.
 OrderedLists = Callable[[Doc, Doc], Sequence[Field]]
 
 
@@ -22,7 +22,10 @@ class _Pairing:
     pairs: list[tuple[Doc, Doc]] = field(default_factory=list)
 
     def take(self, key: Callable[[Doc], Hashable], accept: Callable[[int, int], bool] = lambda old, new: True) -> None:
-        """Pair, in order, the leftovers that share a key other than None, where their counts are acceptable."""
+        """Pairs, in order, the unpaired documents that share a key other than None.
+
+        `accept` receives the numbers of old and new documents that have the key, and may refuse to pair them.
+        """
         if not self.old or not self.new:
             return
         groups: dict[Hashable, tuple[list[Doc], list[Doc]]] = defaultdict(lambda: ([], []))
@@ -36,7 +39,7 @@ class _Pairing:
         self._pair(taken)
 
     def take_moved(self) -> None:
-        """Pair each leftover that takes over another resource with that one."""
+        """Pairs each unpaired new document with the old resource that it takes over, as in Terraform's `moved`."""
         by_identity = {doc.identity: doc for doc in self.old} if any(doc.former for doc in self.new) else {}
         taken = []
         for doc in self.new if by_identity else ():
@@ -66,7 +69,8 @@ def compare_docs(
     old: list[Doc], new: list[Doc], environment: str | None = None, ordered: OrderedLists | None = None
 ) -> list[Change]:
     pairing = _Pairing(old, new)
-    # Of copies in one file the last one wins, so they keep their order. Other documents may be shuffled.
+    # If a file has several copies of a resource, the last one wins, so copies are paired in order. Other documents may
+    # be reordered freely.
     pairing.take(_slot, lambda before, after: before == after == 1)
     pairing.take(lambda doc: doc.identity and _slot(doc), lambda before, after: before == after)
     pairing.take(lambda doc: (_slot(doc), _content(doc)))
@@ -92,11 +96,11 @@ def edits_between(before: Doc, after: Doc, environment: str | None, ordered: Ord
     if before.syntax == PLAIN:
         return [Change("change", before, after, environment=environment)] if before.stamp != after.stamp else []
     found = differences(before.body, after.body, (), ordered(before, after) if ordered else ())
-    return [Change("change", before, after, *each, environment) for each in found]
+    return [Change("change", before, after, *difference, environment) for difference in found]
 
 
 def with_overwrites(changes: list[Change], base: State, ordered: OrderedLists | None) -> list[Change]:
-    """A created second copy of a resource may overwrite it, so its differences are changes too."""
+    """Adds the changes that a newly created second copy of a resource would make by overwriting the first copy."""
     deleted = {change.doc.key for change in changes if change.operation == "delete"}
     base.expect(change.doc for change in changes if change.operation == "create" and change.doc.is_for_a_cluster)
     result = []
@@ -104,11 +108,11 @@ def with_overwrites(changes: list[Change], base: State, ordered: OrderedLists | 
         result.append(change)
         copies: dict[Hashable, list[Doc]] = defaultdict(list)
         for copy in base.copies_of(change.doc) if change.operation == "create" else ():
-            # The labels that an Application gives a Namespace add to its manifest, and overwrite none of the rest.
+            # The labels that an Application gives a Namespace are added to its manifest, and overwrite nothing else.
             if not copy.is_untracked and not change.doc.is_untracked:
                 copies[copy.key].append(copy)
         for key, (first, *others) in copies.items():
-            # Where the other copy is deleted, the resource has only been given a namespace, or has lost it.
+            # If the other copy is deleted, the resource has only gained or lost a namespace.
             if not others and (key == change.doc.key or key not in deleted):
                 edits = edits_between(first, change.doc, change.environment, ordered)
                 edits = [edit for edit in edits if edit.path != ("metadata", "namespace")]

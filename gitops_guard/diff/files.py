@@ -1,4 +1,4 @@
-"""How the two sides of one edited file are to be compared: as documents, as a plain file, or not at all."""
+"""Decides how the two versions of an edited file are compared: as documents, as a plain file, or not at all."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ class FileVersion(NamedTuple):
 
 @dataclass(slots=True)
 class FileEdit:
-    whole: Change  # the edit as one of a plain file
+    whole: Change  # the whole edit, seen as a change to a plain file
     before: FileVersion | None
     after: FileVersion | None
     old: list[Doc] = field(default_factory=list)
@@ -31,7 +31,7 @@ class FileEdit:
 
     @property
     def good_docs(self) -> tuple[list[Doc], list[Doc]]:
-        """On each side of a file that parses on neither, the documents that do."""
+        """Returns the documents that do parse in the old and new versions of a file, when both versions have errors."""
         old, new = (side.reading.good_docs if side else [] for side in (self.before, self.after))
         return (old, new) if new or not self.new or self.new[0].syntax == PLAIN else ([], [])
 
@@ -43,12 +43,13 @@ def file_edit(
     edit = FileEdit(Change(operation, before.plain if before else None, after.plain if after else None), before, after)
     old, new = (side.reading.docs if side else [] for side in (before, after))
     earlier = before or moved_from
-    if after and (unreadable := _brought_in(path, earlier.reading if earlier else Reading(), after)):
+    if after and (unreadable := _new_fault(path, earlier.reading if earlier else Reading(), after)):
         edit.unreadable, edit.old = unreadable, old or (before.reading.good_docs if before else [])
         return edit
     as_plain = old is None or new is None
     is_broken = any(side and side.reading.error for side in (before, after))
-    # Outside YAML and JSON files, a side that cannot be opened makes both sides one value. So do comments in JSON.
+    # Outside YAML and JSON files, if either version cannot be parsed, both are compared as plain files. The same
+    # applies to JSON with comments.
     if not as_plain or (syntax_of(path) == MANIFEST and (is_broken or not is_json(path))):
         edit.old, edit.new = list(old or []), list(new or [])
     else:
@@ -62,7 +63,7 @@ def file_edit(
 
 
 def moved_as_they_were(edits: dict[str, FileEdit]) -> dict[str, FileEdit]:
-    """Moving a file does not bring in the faults that it had."""
+    """Recomputes the edits of files that only moved, so that their existing errors do not count as new."""
     gone = {edit.before.plain.stamp: edit.before for edit in edits.values() if edit.before and not edit.after}
     return {
         path: file_edit(path, None, edit.after, gone.get(edit.after.plain.stamp))
@@ -72,25 +73,27 @@ def moved_as_they_were(edits: dict[str, FileEdit]) -> dict[str, FileEdit]:
     }
 
 
-def _brought_in(path: str, before: Reading, after: FileVersion) -> Unreadable | None:
+def _new_fault(path: str, before: Reading, after: FileVersion) -> Unreadable | None:
     content = after.plain.content
     if (error := after.reading.error) and not before.error:
         return Unreadable(path, error.line, error.problem, error.cure, content=content)
-    existing = Counter((each.problem, fingerprint(each.content)) for each in before.ambiguities)
-    for each in after.reading.ambiguities:
-        existing[key := (each.problem, fingerprint(each.content))] -= 1
+    existing = Counter((ambiguity.problem, fingerprint(ambiguity.content)) for ambiguity in before.ambiguities)
+    for ambiguity in after.reading.ambiguities:
+        existing[key := (ambiguity.problem, fingerprint(ambiguity.content))] -= 1
         if existing[key] < 0:
-            return Unreadable(path, each.line, each.problem, each.cure, content=content)
+            return Unreadable(path, ambiguity.line, ambiguity.problem, ambiguity.cure, content=content)
     return None
 
 
 def moved_markers(changes: list[Change], files: Mapping[str, FileEdit]) -> list[Change]:
-    """A change of its new file, for each document whose markers differ although it only seems to move."""
+    """Returns a change to the destination file for each moved document whose `$imagepolicy` markers differ."""
     found = {}
-    for change in (each for each in changes if each.operation == "move" and each.doc.syntax != PLAIN):
+    for change in changes:
+        if change.operation != "move" or change.doc.syntax == PLAIN:
+            continue
         old, new = (files[doc.file or ""] for doc in change.docs)
         markers = [
-            {each: count for each, count in image_markers(doc.content, [doc]).items() if each.path is not None}
+            {mark: count for mark, count in image_markers(doc.content, [doc]).items() if mark.path is not None}
             for doc in change.docs
         ]
         if markers[0] != markers[1] and old.before and new.after and not new.alters_markers:

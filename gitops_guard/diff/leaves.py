@@ -1,4 +1,4 @@
-"""The leaves in which two values differ."""
+"""Lists the fields in which two values differ."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,10 @@ class Difference(NamedTuple):
 
 
 def differences(old: Any, new: Any, path: Path = (), ordered: Sequence[Field] = ()) -> list[Difference]:
-    """`ordered` names the lists whose order counts, even if Kubernetes reads them as sets."""
+    """Returns each field that differs.
+
+    `ordered` names lists whose order counts even if Kubernetes treats them as sets.
+    """
     return list(_differences(old, new, path, ordered))
 
 
@@ -58,7 +61,7 @@ def _in_lists(old: list[Any], new: list[Any], path: Path, ordered: Sequence[Fiel
 
 
 def _leaf_by_leaf(old: Any, new: Any, path: Path) -> Iterator[Difference]:
-    """For two values that cannot be paired any deeper."""
+    """Yields the differences between two values whose parts cannot be paired any further."""
     old_is_leaf, new_is_leaf = (not any(True for _ in children(side)) for side in (old, new))
     has_both = old is not ABSENT and new is not ABSENT
     if (isinstance(old, str) and isinstance(new, str)) or (old_is_leaf and new_is_leaf and has_both):
@@ -81,7 +84,10 @@ def _is_empty(value: Any) -> bool:
 
 
 def _same_quantity(old: Any, new: Any, path: Path) -> bool:
-    """`0.5` and `500m` under `resources`. Other things lie there too, such as a version `1.10` that is not `1.1`."""
+    """Returns whether two values under `resources` are the same quantity, such as `0.5` and `500m`.
+
+    Not every value there is a quantity. For example, the version `1.10` is not the same as `1.1`.
+    """
     if "resources" not in path[:-1]:
         return False
     is_known = path[-2] in ("limits", "requests") or path[-1] in ("cpu", "memory", "storage")

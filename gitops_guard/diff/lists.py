@@ -1,4 +1,4 @@
-"""Which item of an old list is which item of a new one."""
+"""Pairs the items of an old list with the items of a new one."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -9,12 +9,12 @@ from ..kube.sets import KEYED
 from ..values.data import Item, Path, Step, fingerprint, steps_of
 from .unordered import Items, Pair, pair_identical, pair_in_any_order
 
-# Lining up costs the product of two lengths, so longer stretches are first cut at items that occur once.
+# Aligning two lists costs the product of their lengths, so long lists are first split at items that occur once.
 _MOST_PAIRS = 40_000
 
 
 def pair_items(old: list[Any], new: list[Any], path: Path, as_set: bool) -> tuple[list[Step], list[Step], list[Pair]]:
-    """Each side's steps, and the indexes of the items that are one and the same, in the new order."""
+    """Returns the path steps of both lists, and the pairs of indexes of matching items, in the new list's order."""
     old_steps, new_steps = steps_of(old), steps_of(new)
     if len(old) == 1 and old_steps == new_steps:
         return old_steps, new_steps, [(0, 0)]
@@ -35,7 +35,10 @@ def _nameless(items: list[Any], steps: list[Step]) -> Items:
 
 
 def _reordered_repeats(old: list[Any], old_steps: list[Step], new: list[Any], new_steps: list[Step]) -> dict[Item, int]:
-    """The old index of each item whose name is repeated, if only their order differs: two mounts of a volume."""
+    """Returns the old index of each item with a repeated name, if such items were only reordered.
+
+    An example is two mounts of one volume.
+    """
     repeated = {step.name for step in old_steps if type(step) is Item and step.nth > 1}
     old_groups, new_groups = _by_name(old, old_steps, repeated), _by_name(new, new_steps, repeated)
     old_index_of: dict[Item, int] = {}
@@ -62,13 +65,13 @@ def _pair_in_order(old: Items, new: Items) -> list[Pair]:
 
 def order_matters(key: Step | None, new: list[Any], pairs: list[Pair]) -> bool:
     if key == "env":
-        in_new_order, in_old_order = ([new[right] for _, right in each] for each in (pairs, sorted(pairs)))
+        in_new_order, in_old_order = ([new[right] for _, right in order] for order in (pairs, sorted(pairs)))
         return expansions(in_new_order) != expansions(in_old_order)
     return key not in KEYED
 
 
 def _line_up(old: list[str], new: list[str]) -> list[Pair]:
-    """Equal items first, as a text diff does; between them, the rest in order."""
+    """Pairs equal items first, as a text diff does, and then pairs the items between them in order."""
     pairs: list[Pair] = []
     left = right = 0
     for equal in [*_equal_items(old, new), (len(old), len(new))]:

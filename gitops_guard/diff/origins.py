@@ -1,20 +1,20 @@
-"""Which written place accounts for a rendered value.
+"""Works out which place in a file a rendered value came from.
 
 Helm and Kustomize do not say where a value came from, so this module infers that from clues. A *clue* compares one
 written value with one rendered value: the same resource under a related name, the same path, the same value, and so on.
-To choose among written places, a question tells `_closest` which clues it needs and which clues it prefers.
+To choose among written places, each function tells `_closest` which clues it needs and which clues it prefers.
 
-| question                      | asks for                                                    |
+| function                      | finds                                                       |
 | ----------------------------- | ----------------------------------------------------------- |
-| `Origins.certain_source_of`   | the one edit that makes the very same change                |
-| `Origins.source_of`           | the edit that is most likely behind a rendered change       |
+| `Origins.certain_source_of`   | the one edit that makes exactly the same change             |
+| `Origins.source_of`           | the edit that most likely caused a rendered change          |
 | `Origins.source_of_value`     | the edit that sets one value of a created document          |
-| `written_places`              | the written place of each value that a change brings        |
+| `written_places`              | the written place of each value that a change sets          |
 | `copies_of`, `sole_origin_of` | the inputs that hold a rendered value, edited or not        |
 | `overriding_values`           | the later values file that wins over an edit                |
 
-Nothing here renders. Where clues are not enough, a caller that has a renderer makes an experiment:
-`compare/cause_search.py` takes edits back, and `scope/written_values.py` marks values.
+This module runs no renderer. If clues are not enough, a caller that has a renderer runs an experiment:
+`compare/cause_search.py` undoes edits, and `scope/written_values.py` marks values.
 """
 
 from collections import defaultdict
@@ -35,7 +35,7 @@ _MOST_COMPARED = 200
 
 
 class _Value(NamedTuple):
-    """A value that a document holds. The fields have the names of a `Change`'s, so that a clue can read either."""
+    """A value in a document. Its fields are named like those of `Change`, so that a clue can read either type."""
 
     doc: Doc
     path: Path
@@ -60,9 +60,9 @@ _Clue = Callable[[_Fact, _Fact], int]
 def _closest(
     rendered: _Fact, candidates: Iterable[_Written], needs: Sequence[_Clue] = (), prefers: Sequence[_Clue] = ()
 ) -> list[_Written]:
-    """Returns the candidates that account best for a rendered value, in the order in which they came.
+    """Returns the candidates that best explain a rendered value, in their original order.
 
-    A candidate must have every clue of `needs`. The clues of `prefers` then break ties, the first clue first.
+    A candidate must have every clue in `needs`. The clues in `prefers` then break ties, in order.
     """
     found = list(candidates)
     for clue in needs:
@@ -131,7 +131,7 @@ def _same_value(written: _Fact, rendered: _Fact) -> bool:
 
 
 def _equal_value(written: _Fact, rendered: _Fact) -> bool:
-    """Unlike `_same_value`, this clue takes `1`, `1.0` and `true` for one value."""
+    """Unlike `_same_value`, this clue treats `1`, `1.0` and `true` as equal."""
     return bool(written.new == rendered.new)
 
 
@@ -152,7 +152,7 @@ def _text_is_new_there(written: _Fact, rendered: _Fact) -> bool:
 
 
 def _is_a_switch(written: _Fact, rendered: _Fact) -> bool:
-    """A value such as `enabled` is the likeliest to make a whole resource come or go."""
+    """A boolean such as `enabled` is the most likely cause when a whole resource is created or deleted."""
     return text_of(written.new) in ("true", "false")
 
 
@@ -180,7 +180,7 @@ def sole_origin_of(rendered: Place, inputs: Sequence[Doc]) -> Place | None:
     places = copies_of(rendered, inputs)
     value = _Value.at(rendered.doc, rendered.path)
     if not places and isinstance(value.new, bool):
-        # A chart most often passes a switch on under the key that its values file uses.
+        # A chart usually renders a boolean under the same key that its values file uses.
         settings = (setting for doc in inputs if not doc.identity for setting in _values_in(doc))
         places = [written.place for written in _closest(value, settings, needs=[_same_key, _same_value])]
     return places[0] if len(places) == 1 else None
@@ -198,7 +198,7 @@ def overriding_values(edit: Change, later_files: Sequence[Doc]) -> Place | None:
 
 
 class RenderedResources:
-    """Answers the opposite question: which rendered resources a written manifest has become."""
+    """Finds the rendered resources that a written manifest has become."""
 
     def __init__(self, docs: list[Doc]) -> None:
         self._docs = docs
@@ -219,13 +219,13 @@ def _values_in(doc: Doc) -> Iterator[_Value]:
 
 
 class Origins:
-    """The edits that may be behind the rendered changes of one build.
+    """The edits that may have caused the rendered changes of one build.
 
-    An answer is a *part* of an edit: the edit itself, or one value inside a new document, a patch or a template.
+    Each method returns a *part* of an edit: the edit itself, or one value in a new document, a patch or a template.
     """
 
     def __init__(self, edits: Iterable[Change]) -> None:
-        self.whole: dict[Change, Change] = {}  # for each part, the edit that it is a part of
+        self.whole: dict[Change, Change] = {}  # maps each part to the edit that contains it
         # These two indexes find the candidates that have the same outcome as a rendered change.
         self._in_edit: dict[tuple[Change, Hashable], list[Change]] = defaultdict(list)
         self._in_manifests: dict[Hashable, dict[str, list[Change]]] = defaultdict(lambda: defaultdict(list))
@@ -237,7 +237,7 @@ class Origins:
                     self._in_manifests[_outcome_at_path(part)][part.doc.name].append(part)
 
     def certain_source_of(self, change: Change) -> Change | None:
-        """Returns the one part that makes the very same change, at the same path of the same resource, or None."""
+        """Returns the only part that makes exactly this change, at the same path of the same resource, or None."""
         part = _sole(_closest(change, self._with_closest_name(change), prefers=[_same_namespace]))
         return part if part and _same_old_value(part, change) else None
 
@@ -251,11 +251,14 @@ class Origins:
         return by_name[closest.doc.name] if closest else []
 
     def source_of(self, change: Change, edits: list[Change]) -> Change | None:
-        """Returns the part of these edits that is most likely behind a change. With no clue, the first edit is."""
+        """Returns the part of these edits that most likely caused a change.
+
+        If there is no clue, returns the first edit.
+        """
         edits = edits[:_MOST_COMPARED]
         outcome = _outcome(change)
         parts = (part for edit in edits for part in self._in_edit.get((edit, outcome), ())[:_MOST_COMPARED])
-        # Any file may set a value, but only a resource's own manifest comes and goes with that resource.
+        # Any file may set a value, but only a resource's own manifest is created or deleted together with it.
         needs = [] if change.operation == "change" else [_same_resource]
         switches = _closest(change, edits, needs=[_is_a_switch]) if change.operation != "change" else []
         found = (
@@ -267,14 +270,14 @@ class Origins:
         return found[0] if found else None
 
     def source_of_value(self, shown: Place, edits: Iterable[Change]) -> Change | None:
-        """Returns the one part of these edits that sets the very value which a created document has at a place."""
+        """Returns the only part of these edits that sets the value which a created document has at `shown`, or None."""
         value = _Value.at(shown.doc, shown.path)
         parts = (part for edit in edits for part in self._in_edit.get((edit, ("sets", text_of(value.new))), ()))
         return _sole(_closest(value, parts, prefers=[_same_key, _key_is_part_of_key]))
 
 
 def _outcome(change: Change) -> Hashable:
-    """Returns what a change does, wherever it does so. Values count as text, since a template may quote a number."""
+    """Returns what a change does, regardless of where. Values are compared as text, since a template may quote them."""
     if change.operation != "change":
         return change.operation, change.doc.kind
     if change.new is ABSENT:
@@ -289,7 +292,7 @@ def _outcome_at_path(change: Change) -> Hashable:
 def source_through_parent(part: Change, source_of_parent: Change) -> Change:
     """Returns the source of a change that comes from `part` of a rendered parent, whose own source is known.
 
-    Where the parent's manifest is new, the line of that part says more than the first line of the manifest.
+    If the parent's manifest is new, the line of that part is more useful than the first line of the manifest.
     """
     is_in_new_manifest = source_of_parent.operation == "create" and _same_resource(source_of_parent, part)
     if is_in_new_manifest and part.path:
@@ -304,7 +307,7 @@ class WrittenPlace(NamedTuple):
 
 
 def written_places(change: Change) -> Iterator[WrittenPlace]:
-    """Yields the place in a file of each value that a change brings, where the change's source tells it."""
+    """Yields the place in a file of each value that a change sets, if the change's source shows it."""
     source = change if change.doc.is_written else change.source
     if not source or not source.after or source.doc.syntax == PLAIN:
         return
@@ -324,7 +327,7 @@ def written_places(change: Change) -> Iterator[WrittenPlace]:
 def _places_in_new_document(shown: Iterable[_Value], doc: Doc) -> Iterator[WrittenPlace]:
     by_path = {written.path: written for written in _values_in(doc)}
     for value in shown:
-        # Most values keep their path, so a look-up spares the search through the whole document.
+        # Most values keep their path, so a lookup avoids searching the whole document.
         written = by_path.get(value.path)
         if not (written and _equal_value(written, value)):
             written = _sole(_closest(value, by_path.values(), needs=[_equal_value]))

@@ -1,4 +1,4 @@
-"""Takes some changes back: in a value, or as edits to the text that holds the value."""
+"""Undoes selected changes, either in a value or as edits to the text that holds the value."""
 
 import json
 from collections import defaultdict
@@ -19,14 +19,14 @@ from .lists import pair_items
 
 
 def reverted(old: Any, new: Any, changes: Iterable[Change], ordered: Sequence[Field] = ()) -> Any:
-    """The changes are among the `differences` of these two values."""
+    """Returns `new` with the given changes undone. The changes must be among the `differences` of the two values."""
     return _Revert(changes, ordered).value(old, new, ())
 
 
 def restoring_edits(
     changes: Iterable[Change], file: str, content: bytes, ordered: OrderedLists | None = None
 ) -> list[FieldEdit]:
-    """The edits that take these changes back in the proposed `content` of a file. Raises CannotEdit."""
+    """Returns the edits that undo these changes in the proposed `content` of a file. Raises CannotEdit."""
     edits, gone = [], set()
     by_docs: dict[tuple[Doc, Doc], list[Change]] = defaultdict(list)
     for change in changes:
@@ -50,7 +50,7 @@ def restoring_edits(
 
 
 class _Located(NamedTuple):
-    """An old value, and where the original text has it."""
+    """An old value, and its keys in the original text."""
 
     value: Any
     keys: Keys | None
@@ -74,7 +74,7 @@ class _ListItem(NamedTuple):
 class _Revert:
     def __init__(self, changes: Iterable[Change], ordered: Sequence[Field]) -> None:
         self._ordered = ordered
-        # A removed item goes by its old position, which another item may have now.
+        # A removed item is identified by its old position, which another item may have now.
         self._whole: set[Path] = set()
         self._removed: set[Path] = set()
         self._reordered: set[Path] = set()
@@ -122,7 +122,7 @@ class _Revert:
         return [value for value in values if value is not ABSENT]
 
     def _items(self, old: list[Any], new: list[Any], path: Path) -> list[_ListItem]:
-        """The items of the new list and those that come back, in the order that they will have."""
+        """Returns the items of the new list and the restored items, in their final order."""
         old_steps, new_steps, pairs = pair_items(old, new, path, reads_as_set(old, new, path, self._ordered))
         old_index_of = {new_index: old_index for old_index, new_index in pairs}
         items = [_ListItem(step, old_index_of.get(index), index) for index, step in enumerate(new_steps)]
@@ -135,7 +135,7 @@ class _Revert:
         return items
 
     def edits(self, old: _Located, new: Any, keys: Keys, path: Path) -> Iterator[FieldEdit]:
-        """The smallest edits that take the changes back in a value that the new text has at `keys`."""
+        """Yields the smallest edits that undo the changes in the value that the new text has at `keys`."""
         if path not in self._ways:
             return
         if not self._keeps_members(opened(old.value), opened(new), path):
@@ -152,14 +152,14 @@ class _Revert:
             yield from self._list_edits(old if type(old.value) is list else _Located([], None), new, keys, path)
 
     def _keeps_members(self, old: Any, new: Any, path: Path) -> bool:
-        """Whether a map or a list has members both before and after, so that the edits can be made inside it."""
+        """Returns whether a map or a list has members both before and after, so that it can be edited in place."""
         if type(new) not in (dict, list) or not new or path in self._whole or path in self._reordered:
             return False
         wanted = self.value(old, new, path)
         return type(wanted) is type(new) and bool(wanted)
 
     def _edit_in_text(self, old: _Located, new: Embedded, keys: Keys, path: Path) -> FieldEdit:
-        """An embedded file is edited as any other, and its new text is then set as one value."""
+        """Edits an embedded file like any other file, and returns an edit that sets its new text as one value."""
         content, index = as_file(new)
         original, old_fields = b"", _NOWHERE
         if opened(old.value) is not old.value:

@@ -16,7 +16,7 @@ Items = dict[int, Any]
 
 
 def pair_in_any_order(old: Items, new: Items, path: Path) -> list[Pair]:
-    """Identical items pair first, then those that differ only in the order inside them, and then the rest in order."""
+    """Pairs identical items first, then items that differ only in their internal order, and then the rest in order."""
     pairs = pair_identical(old, new)
     old, new = _without(pairs, old, new)
     has_a_choice = len(old) > 1 or len(new) > 1
@@ -28,14 +28,14 @@ def pair_in_any_order(old: Items, new: Items, path: Path) -> list[Pair]:
 
 
 def pair_identical(old: Items, new: Items) -> list[Pair]:
-    """The pairs come in the new list's order."""
+    """Pairs identical items, in the new list's order."""
     old_keys = {index: fingerprint(item) for index, item in old.items()}
     new_keys = {index: fingerprint(item) for index, item in new.items()}
     return _pair_by_key(old_keys, new_keys)
 
 
 def _pair_shuffled(old: Items, new: Items, path: Path) -> list[Pair]:
-    """Items with the same content in another order, such as two RBAC rules whose verbs are shuffled."""
+    """Pairs items that have the same content in another order, such as two RBAC rules whose verbs are shuffled."""
     old = {index: item for index, item in old.items() if _holds_a_set(item, (*path, 0))}
     new = {index: item for index, item in new.items() if _holds_a_set(item, (*path, 0))}
     if not old or not new:
@@ -46,7 +46,7 @@ def _pair_shuffled(old: Items, new: Items, path: Path) -> list[Pair]:
 
 
 def _holds_a_set(value: Any, path: Path) -> bool:
-    """Whether the value is or holds a list that could be written in another order and mean the same."""
+    """Returns whether the value is or contains a list whose order does not matter."""
     if type(value) is dict:
         return any(_holds_a_set(child, (*path, key)) for key, child in value.items())
     if type(value) is not list:
@@ -69,7 +69,7 @@ def _hash_in_any_order(item: Any) -> str:
 
 
 def _pair_by_key(old_keys: dict[int, str], new_keys: dict[int, str]) -> list[Pair]:
-    """Items that share a key pair in order."""
+    """Pairs the items that share a key, in order."""
     waiting: dict[str, deque[int]] = defaultdict(deque)
     for index, key in old_keys.items():
         waiting[key].append(index)

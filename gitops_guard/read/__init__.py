@@ -1,1 +1,1 @@
-"""From bytes to documents."""
+"""Reads the bytes of a file into documents, and edits fields in those bytes."""

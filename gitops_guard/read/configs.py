@@ -1,4 +1,4 @@
-"""TOML and `key = value` files. A file is opened into fields only if every line is accounted for."""
+"""Parses TOML and `key = value` files. A file is split into fields only if every line is understood."""
 
 import math
 import re
@@ -7,13 +7,13 @@ from typing import Any
 
 from .faults import MOST_NODES, ReadError, check_depth, too_deep, too_many_nodes
 
-# The line of each key, from 1, by its path of keys.
+# Maps the path of each key to its line number, counted from 1.
 Lines = dict[tuple[str, ...], int]
 
 _COMMENTS = {"ini": ("#", ";"), "conf": ("#", ";"), "properties": ("#", "!"), "env": ("#",)}
 _SECTION = re.compile(r"\[([^\[\]]+)\]")
 _PAIR = re.compile(r"([\w.*/@-]+)[ \t]*=(.*)")
-# Whether a `#` starts a comment depends on the program. After these values it can be nothing else.
+# Whether a `#` starts a comment depends on the program. After one of these values, it can only be a comment.
 _COMMENTED = re.compile(r"""(-?[0-9][\w.%]*|on|off|true|false|'[^']*'|"[^"]*")[ \t]+[#;].*""")
 _QUOTED_NUMBER = re.compile(r"'(-?[0-9][\w.]*)'")
 _TOML_KEY = r"""(?:[\w-]+|"[^"]*"|'[^']*')"""
@@ -46,7 +46,7 @@ def config_lines(text: str, syntax: str) -> Lines:
 
 
 def line_key(slot: str | int) -> str:
-    """How `Lines` names a key, or the index of a table in an array."""
+    """Returns the name under which `Lines` stores a key, or the index of a table in an array."""
     return slot if isinstance(slot, str) else f"#{slot}"
 
 
@@ -114,4 +114,4 @@ def _parse_pairs(text: str, syntax: str, lines: Lines) -> dict[str, Any]:
 
 
 def _unclear(line: int) -> ReadError:
-    return ReadError("a line is no plain `key = value`", line)
+    return ReadError("a line is not a plain `key = value`", line)

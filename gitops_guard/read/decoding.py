@@ -1,4 +1,4 @@
-"""A file's bytes as the text that readers parse."""
+"""Decodes the bytes of a file into the text that the readers parse."""
 
 import codecs
 

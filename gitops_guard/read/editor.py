@@ -1,6 +1,6 @@
-"""The one editor: sets, removes and restores fields in a file's bytes, through the `edit` of its syntax.
+"""Sets, removes and restores fields in the bytes of a file, through the `edit` method of its syntax.
 
-All the edits to a file are made in one pass, and the result is read back.
+All the edits to a file are made in one pass, and the result is parsed again to check it.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from .syntaxes import SYNTAXES
 
 
 def edited(syntax: str, content: bytes, edits: Sequence[FieldEdit], original: bytes = b"") -> bytes:
-    """Raises CannotEdit, unless the file then holds exactly the values that the edits ask for."""
+    """Returns the edited file. Raises CannotEdit unless the result holds exactly the values that the edits ask for."""
     result = _with_fields_edited(syntax, content, edits, original)
     wanted = _wanted(syntax, content, edits)
     if not same(_without_empty(wanted), _without_empty(documents_in(syntax, result))):
@@ -26,7 +26,10 @@ def edited(syntax: str, content: bytes, edits: Sequence[FieldEdit], original: by
 
 
 def edited_as_by_hand(syntax: str, content: bytes, edits: Sequence[FieldEdit]) -> bytes:
-    """Aliases follow a value that is set, and keep one that is removed. Raises CannotEdit."""
+    """Returns the file as a person would edit it. Raises CannotEdit.
+
+    Setting an anchored value also changes its aliases. If an anchored value is removed, its aliases keep the value.
+    """
     if not SYNTAXES[syntax].has_aliases:
         return _with_fields_edited(syntax, content, edits, b"")
     try:
@@ -38,14 +41,17 @@ def edited_as_by_hand(syntax: str, content: bytes, edits: Sequence[FieldEdit]) -
 
 
 def written_anew(syntax: str, bodies: Sequence[Any]) -> bytes:
-    """A file with these documents, and with no comments, aliases or layout of its own."""
+    """Returns a new file that holds these documents, with no comments, aliases or special layout."""
     edits = [FieldEdit(FieldAction.ADD, (0,), body) for body in bodies]
     return SYNTAXES[syntax].edit("", edits, "").encode(errors="replace")
 
 
 @lru_cache(maxsize=16)
 def documents_in(syntax: str, content: bytes) -> list[Any]:
-    """What the first of an edit's keys counts. Raises CannotEdit for a file that does not parse."""
+    """Returns the documents of a file.
+
+    The first key of an edit is an index into this list. Raises CannotEdit if the file does not parse.
+    """
     try:
         return SYNTAXES[syntax].parse(decode(content))
     except ReadError:
@@ -53,7 +59,7 @@ def documents_in(syntax: str, content: bytes) -> list[Any]:
 
 
 def as_file(text: Embedded) -> tuple[bytes, int]:
-    """Text that opens into fields as a file's bytes, and the index of its one document."""
+    """Returns embedded text as the bytes of a file, and the index of its only document."""
     content = text.encode(errors="replace")
     documents = documents_in(text.syntax, content)
     for index, body in enumerate(documents):
@@ -63,7 +69,7 @@ def as_file(text: Embedded) -> tuple[bytes, int]:
 
 
 def as_text(old: Embedded, content: bytes) -> str:
-    """The way back from `as_file`. The text ends as it did, so that it fits the header of its block in YAML."""
+    """Reverses `as_file`. The text keeps its old ending, so that it still fits the header of its YAML block."""
     text = content.decode().rstrip("\r\n") + old[len(old.rstrip("\r\n")) :]
     has_same_values = same(documents_in(old.syntax, text.encode()), documents_in(old.syntax, content))
     return text if has_same_values else content.decode()
@@ -72,7 +78,7 @@ def as_text(old: Embedded, content: bytes) -> str:
 def _with_fields_edited(syntax: str, content: bytes, edits: Sequence[FieldEdit], original: bytes) -> bytes:
     file = ExactText.of(content)
     source = ExactText.of(original).text
-    # A syntax may count on a line end after every line. The file keeps its lack of one.
+    # A syntax may rely on a line end after every line. If the file had none at its end, it is removed again below.
     added_end = _missing_line_end(file.text, source)
     try:
         text = SYNTAXES[syntax].edit(file.text + added_end, edits, source + _missing_line_end(source, file.text))

@@ -1,4 +1,4 @@
-"""Configuration that stands as text inside a resource: ConfigMap entries, and Argo CD's `helm.values`."""
+"""Opens configuration that is embedded as text in a resource: ConfigMap entries, and Argo CD's `helm.values`."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def mark_embedded(doc: Doc) -> None:
 
 
 def embedded(value: Any, name: str, is_for_helm: bool = False) -> Any:
-    """Text that opens into fields as a file of this name would. Any other value comes back as it is."""
+    """Marks text so that it is parsed like a file with this name. Any other value is returned unchanged."""
     syntax = syntax_of(name)
     if type(value) not in (str, Unknown) or syntax is None or not SYNTAXES[syntax].is_embeddable:
         return value
@@ -57,7 +57,7 @@ def _fields(text: str, syntax: str, last_key_wins: bool = False) -> Any:
 
 
 def _json_fields(text: str, syntax: str) -> Any:
-    """Strictly: a last comma is YAML, and would stop the program that reads this."""
+    """Parses strict JSON. A trailing comma is valid YAML, but it would break the program that reads the text."""
     try:
         as_json = parse_json(text)
     except ReadError:

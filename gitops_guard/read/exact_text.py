@@ -1,11 +1,11 @@
-"""A file as text that turns back into the same bytes, even where those are not valid in the file's encoding."""
+"""Decodes a file so that the text encodes back to the same bytes, even if some bytes are invalid."""
 
 import codecs
 import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-# Readers drop a second byte order mark of UTF-16 too, so it is no part of the text.
+# The readers also drop a second UTF-16 byte order mark, so that mark is not part of the text.
 _CODECS = {
     codecs.BOM_UTF16_LE * 2: "utf-16-le",
     codecs.BOM_UTF16_BE * 2: "utf-16-be",
@@ -18,12 +18,12 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ExactText(NamedTuple):
-    """In `text`, a surrogate stands for each byte, or each unit of UTF-16, that is not valid."""
+    """A decoded file. In `text`, a surrogate represents each invalid byte or invalid UTF-16 unit."""
 
     text: str
     codec: str
     mark: bytes  # the byte order mark
-    odd_byte: bytes  # at the end of a UTF-16 file
+    odd_byte: bytes  # the leftover byte at the end of a UTF-16 file of odd length
 
     @classmethod
     def of(cls, content: bytes) -> "ExactText":
@@ -33,11 +33,14 @@ class ExactText(NamedTuple):
         return cls(content[len(mark) : end].decode(codec, _error_handler(codec)), codec, mark, content[end:])
 
     def encoded(self, text: str) -> bytes:
-        """The file's bytes, with another text in the place of its own."""
+        """Returns the bytes of the file with its text replaced by `text`."""
         return self.mark + text.encode(self.codec, _error_handler(self.codec)) + self.odd_byte
 
     def position_in(self, line: str, column: int) -> int:
-        """Readers count columns in text where one U+FFFD may stand for up to three bytes that are not valid."""
+        """Converts a reader's column to a position in `line`.
+
+        The two can differ, because a reader sees one U+FFFD for up to three invalid bytes.
+        """
 
         def columns_before(position: int) -> int:
             return len(line[:position].encode(self.codec, _error_handler(self.codec)).decode(self.codec, "replace"))
@@ -48,7 +51,7 @@ class ExactText(NamedTuple):
 
 
 def parseable(text: str) -> str:
-    """The same positions, with U+FFFD for each surrogate, which parsers refuse."""
+    """Replaces each surrogate with U+FFFD, because parsers refuse surrogates. Positions do not change."""
     return _SURROGATE.sub("\ufffd", text)
 
 

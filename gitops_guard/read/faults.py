@@ -1,15 +1,15 @@
-"""Why a file cannot be read, and the limits on what we read."""
+"""The errors for files that cannot be read, and the limits on what the guard reads."""
 
 from typing import Any, NamedTuple
 
 MOST_BYTES = 20 * 1024 * 1024
 MOST_LEVELS = 200
 MOST_NODES = 2_000_000
-MOST_ALIASED_BYTES = 5 * MOST_BYTES  # few aliases of one long text stay under the limit of nodes
+MOST_ALIASED_BYTES = 5 * MOST_BYTES  # a few aliases of one long text would not reach MOST_NODES
 
 
 class ReadError(Exception):
-    """Its message never quotes a value, which might be a secret."""
+    """A file cannot be read. The message never quotes a value, because the value might be a secret."""
 
     is_past_limit = False
 
@@ -25,17 +25,17 @@ class PastLimit(ReadError):
 
 
 class Ambiguity(NamedTuple):
-    """Something that kubectl, kustomize and Helm do not read alike. We read it as kubectl does."""
+    """A construct that kubectl, kustomize and Helm read differently. The guard reads it as kubectl does."""
 
     problem: str
     line: int | None
     cure: str
-    content: Any  # what is in doubt; an ambiguity that the base has too has the same content
+    content: Any  # the ambiguous values, which are compared to see whether the base has the same ambiguity
     is_repeated_key: bool = False
 
 
 def too_large() -> ReadError:
-    return PastLimit("it is larger than the limit of 20 MB a file", None, "split the file")
+    return PastLimit("it is larger than the limit of 20 MB per file", None, "split the file")
 
 
 def too_deep(line: int | None = None) -> ReadError:
@@ -60,8 +60,8 @@ def repeated_key(key: str, line: int | None, values: Any) -> Ambiguity:
 def check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MOST_LEVELS + 1):
-        level = [each for each in level if type(each) in (dict, list)]
+        level = [node for node in level if type(node) in (dict, list)]
         if not level:
             return
-        level = [child for each in level for child in (each.values() if type(each) is dict else each)]
+        level = [child for node in level for child in (node.values() if type(node) is dict else node)]
     raise too_deep()

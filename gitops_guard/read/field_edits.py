@@ -1,4 +1,4 @@
-"""An edit to one field of a file, in the terms that every syntax shares."""
+"""Describes an edit to one field of a file, independently of the file's syntax."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,22 +22,26 @@ class FieldAction(Enum):
 
 
 class FieldEdit(NamedTuple):
-    """All the edits to a file count indexes as they are before the first edit."""
+    """An edit to one field. Its indexes refer to the file as it is before any edit is made."""
 
     action: FieldAction
     keys: Keys  # an item or a document is added in front of the one that has this index
     value: Any = ABSENT
-    original: Keys | None = None  # to restore the value as it was written: where the original text has it
+    # The keys of the value in the original text, if it is to be restored as it was written.
+    original: Keys | None = None
     after: str | None = None  # the key that an added key follows; with None it comes first
 
 
 def keys_of(address: tuple[int, ...]) -> Keys:
-    """The keys that lead to a document, which may be an item of a List."""
+    """Returns the keys that lead to a document, which may be an item of a List."""
     return (address[0], *(key for index in address[1:] for key in ("items", index)))
 
 
 def applied(container: Any, edits: Sequence[FieldEdit], depth: int = 0) -> Any:
-    """A copy of a map or a list after the edits. The first `depth` keys of each edit lead to the container."""
+    """Returns a copy of a map or a list with the edits applied.
+
+    The first `depth` keys of each edit lead to the container.
+    """
     result, removed = container.copy(), set()
     deeper: dict[str | int, list[FieldEdit]] = defaultdict(list)
     added: dict[str | int, list[Any]] = defaultdict(list)

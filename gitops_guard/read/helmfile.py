@@ -1,4 +1,4 @@
-"""Helmfile's `.yaml.gotmpl` files. Many hold no template action, and are then plain YAML."""
+"""Reads Helmfile's `.yaml.gotmpl` files. Many of them contain no template action, and so are plain YAML."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from .syntax import Reading, Syntax
 
 
 class PlainTemplates(Manifests):
-    """Such a file has fields if it is one map with no `{{` anywhere. Else it is a plain file.
+    """A `.gotmpl` file has fields if it is one map with no `{{` anywhere. Otherwise it is a plain file.
 
-    Only one document is read, so that every edit to the file stays a `change`, as it is for a plain file.
+    Only a file with one document is read, so that every edit to it stays a `change`, as it is for a plain file.
     """
 
     name = "gotmpl"
@@ -23,7 +23,7 @@ class PlainTemplates(Manifests):
         return None
 
     def read(self, path: str, content: bytes) -> Reading:
-        # Go's templates know nothing of YAML's comments and quotes.
+        # Go templates also run inside YAML comments and quotes.
         if b"{{" in content or "{{" in decode(content) or super().read(path, content).ambiguities:
             return Reading()
         reading = Syntax.read(self, path, content)

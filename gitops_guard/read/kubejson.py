@@ -1,4 +1,4 @@
-"""JSON as kubectl reads it: one value, or several in a row."""
+"""Parses JSON as kubectl does: one value, or several in a row."""
 
 import json
 import math
@@ -28,7 +28,7 @@ def _refuse(text: str) -> Any:
 
 
 def parse_json(text: str) -> tuple[Parsed, list[int]] | None:
-    """The values and the position at which each starts, or None if the text is not JSON (it may be YAML)."""
+    """Returns the values and the start position of each, or None if the text is not JSON (it may be YAML)."""
     parsed, starts = Parsed(), []
 
     def to_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def parse_json(text: str) -> tuple[Parsed, list[int]] | None:
 
 
 def _with_lines(repeats: list[Ambiguity], text: str) -> list[Ambiguity]:
-    """Python's JSON parser tells no positions, and libyaml finds the same repeated keys."""
+    """Adds line numbers to repeated keys. Python's JSON parser reports no positions, so libyaml finds them."""
     try:
         located = parse_yaml(as_yaml(text)).ambiguities
     except ReadError:
@@ -72,17 +72,17 @@ def _with_lines(repeats: list[Ambiguity], text: str) -> list[Ambiguity]:
 
 
 def json_doubts(text: str) -> list[Ambiguity]:
-    """For text that is valid as YAML."""
+    """Returns an ambiguity if the text, which is valid YAML, is not valid JSON."""
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
         problem = "it is valid as YAML but not as JSON"
-        return [Ambiguity(problem, error.lineno, "fix the JSON: no comments, last commas or bare words", None)]
+        return [Ambiguity(problem, error.lineno, "fix the JSON: no comments, trailing commas or unquoted words", None)]
     return []
 
 
 def is_commented_settings(text: str) -> bool:
-    """Whether it is JSON with comments, as editors keep their settings in, and holds nothing like a resource."""
+    """Returns whether the text is JSON with comments, as in an editor's settings, and holds no resource."""
     if "/" not in text or len(text) > MOST_NODES:
         return False
     bare = _STRING_OR_COMMENT.sub(lambda match: match[0] if match[0][0] == '"' else " ", text)
@@ -92,10 +92,10 @@ def is_commented_settings(text: str) -> bool:
         value = json.loads(_STRING_OR_LAST_COMMA.sub(lambda match: match[0].lstrip(","), bare), strict=False)
     except (ValueError, RecursionError):
         return False
-    # In the whole text: to a YAML parser, what stands in a `//` comment is data.
+    # The comments are searched too, because a YAML parser reads a `//` comment as data.
     return type(value) in (dict, list) and not ("apiVersion" in text + repr(value) and "kind" in text + repr(value))
 
 
 def as_yaml(text: str) -> str:
-    """The same JSON with the same positions, less the escapes that libyaml refuses. It is used to find lines."""
+    """Replaces the escapes and tabs that libyaml refuses, so that libyaml can find lines. Positions do not change."""
     return re.sub(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", r"\\u003f", text).replace("\t", " ")

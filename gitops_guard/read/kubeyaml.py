@@ -1,4 +1,4 @@
-"""YAML as kubectl reads it. The quick parser takes each document that it is sure of, and libyaml all else."""
+"""Parses YAML as kubectl does. The quick parser reads each document that it is sure of, and libyaml reads the rest."""
 
 import re
 from contextlib import suppress
@@ -14,7 +14,7 @@ _CONTENT = re.compile(r"^[ ]*+[^#\r\n]", re.MULTILINE)
 
 
 def parse_yaml(text: str, marks: Marks | None = None) -> Parsed:
-    """Every document of a stream, empty ones as None. Positions are recorded only if `marks` is given."""
+    """Parses every document of a stream. An empty one becomes None. Positions are recorded only if `marks` is given."""
     if marks is None:
         with suppress(Unsure):
             return _parse_one_by_one(text)
@@ -22,12 +22,15 @@ def parse_yaml(text: str, marks: Marks | None = None) -> Parsed:
 
 
 def outlines(text: str) -> list[Any]:
-    """Each document as `read_outline` gives it. Raises Unsure."""
+    """Returns the result of `read_outline` for each document. Raises Unsure."""
     return list(map(read_outline, _documents(text)))
 
 
 def _parse_one_by_one(text: str) -> Parsed:
-    """Raises Unsure at any fault or ambiguity, since its line must be counted from the start of the stream."""
+    """Parses each document separately.
+
+    Raises Unsure at any error or ambiguity, because its line must be counted from the start of the stream.
+    """
     documents = _documents(text)
     stream = Parsed()
     for index, document in enumerate(documents):
@@ -39,7 +42,7 @@ def _parse_one_by_one(text: str) -> Parsed:
             parsed = _parse_alone(document if index == 0 else f"---\n{document}")
             root, nodes = parsed.roots[0], parsed.nodes
             stream.aliased += parsed.aliased
-        # Comments before the first `---` are no document.
+        # Comments before the first `---` do not form a document.
         if index > 0 or root is not None or _CONTENT.search(document):
             stream.roots.append(root)
             stream.nodes += nodes
@@ -49,7 +52,7 @@ def _parse_one_by_one(text: str) -> Parsed:
 
 
 def _documents(text: str) -> list[str]:
-    """The text before the first plain `---` line, and after each. Each ends with a line break, or is empty."""
+    """Splits the text at plain `---` lines. Each part ends with a line break, or is empty."""
     if may_have_too_many_nodes(text):
         raise Unsure
     if not text.endswith("\n"):
@@ -68,7 +71,7 @@ def _parse_alone(document: str) -> Parsed:
 
 
 def _parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
-    # Many checks need no PyYAML, and are spared its import.
+    # This import is late because many checks do not need PyYAML.
     from .libyaml import parse_with_libyaml
 
     return parse_with_libyaml(text, marks)

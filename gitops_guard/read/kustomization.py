@@ -1,4 +1,4 @@
-"""Fields of a kustomization or a chart, read as leniently as the Go programs read them."""
+"""Reads the fields of a kustomization or a chart as leniently as kustomize and Helm do."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 def folded(value: Any) -> dict[str, Any]:
-    """Go reads a struct's keys in any letter case."""
+    """Returns the map with its keys in lower case, because Go matches the keys of a struct in any letter case."""
     return {key.casefold(): child for key, child in map_at(value).items()}
 
 
@@ -23,21 +23,21 @@ def texts(value: Any) -> list[str]:
 
 
 def generator_files(generator: dict[str, Any]) -> list[str]:
-    """As written, from a generator with folded keys."""
+    """Returns the files that a generator reads, as they are written. The generator's keys must be `folded`."""
     keyed = [text.partition("=")[2] or text for text in texts(generator.get("files"))]
     return [*keyed, *texts(generator.get("envs")), *texts(generator.get("env"))]
 
 
 def secret_files(kustomization: dict[str, Any]) -> list[str]:
-    """The files, as written, that become values of Secrets. The kustomization has folded keys."""
+    """Returns the files that become values of Secrets, as they are written. The keys must be `folded`."""
     generators = map(folded, as_list(kustomization.get("secretgenerator")))
-    patches = (folded(each) for key in ("patches", "patchesjson6902") for each in as_list(kustomization.get(key)))
+    patches = (folded(patch) for key in ("patches", "patchesjson6902") for patch in as_list(kustomization.get(key)))
     paths = (patch.get("path") for patch in patches if folded(patch.get("target")).get("kind") == "Secret")
     return [file for generator in generators for file in generator_files(generator)] + texts(list(paths))
 
 
 def is_inline(text: str) -> bool:
-    """Whether kustomize takes the text for a document, and not for a path."""
+    """Returns whether kustomize treats the text as an inline document rather than as a path."""
     try:
         docs = read_manifests(text.encode(errors="replace")).docs or []
     except ReadError:
@@ -50,7 +50,10 @@ def is_inline(text: str) -> bool:
 
 
 def has_keys_differing_in_case(body: Any, levels: int = 3) -> bool:
-    """Looks only as deep as the keys that name files, and not into free-form maps."""
+    """Returns whether two keys of a map differ only in case.
+
+    The search goes only as deep as the keys that name files, and skips free-form maps.
+    """
     if type(body) is list:
         return any(has_keys_differing_in_case(item, levels) for item in body)
     if type(body) is not dict or not levels:

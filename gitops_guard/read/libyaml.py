@@ -31,7 +31,10 @@ def parse_with_libyaml(text: str, marks: Marks | None) -> Parsed:
 
 
 def is_valid(text: str) -> bool:
-    """Whether libyaml accepts the syntax. It makes no Python objects for this, and so takes a tenth of the time."""
+    """Returns whether libyaml accepts the syntax.
+
+    This builds no Python objects, so it is ten times faster than parsing.
+    """
     parser: Any = CParser(text)
     try:
         parser.raw_parse()
@@ -41,7 +44,7 @@ def is_valid(text: str) -> bool:
 
 
 def _count_nodes(parser: Any) -> None:
-    """Refuses a huge file several times sooner than building it would. Other faults are left to `_Builder`."""
+    """Refuses a huge file several times faster than building it would. `_Builder` reports all other errors."""
     kinds, seen = map(type, iter(parser.get_event, None)), Counter[type]()
     while batch := list(islice(kinds, 5000)):
         seen.update(batch)
@@ -53,7 +56,7 @@ def _count_nodes(parser: Any) -> None:
 
 
 class _Anchored(NamedTuple):
-    """An anchor's value, and what each alias of it counts against the limits."""
+    """The value of an anchor, and how much each of its aliases counts against the limits."""
 
     value: Any
     event: Any
@@ -80,7 +83,10 @@ class _Builder:
         self._parsed.nodes, self._parsed.aliased = self._nodes, self._aliased
 
     def _node(self, event: Any, level: int) -> tuple[Any, Any]:
-        """The value that starts with this event, and the event at which it is written: for an alias, its anchor's."""
+        """Returns the value that starts with this event, and the event that gives its position.
+
+        For an alias, that is the event of the anchor.
+        """
         kind = type(event)
         if kind is ScalarEvent:
             self._nodes += 1
@@ -112,7 +118,7 @@ class _Builder:
             end = self._fill_map(value := {}, level + 1)
         else:
             end = self._fill_list(value := [], SequenceEndEvent, level + 1)
-        # An anchor of the same name inside the node is the later one, and counts.
+        # If the node contains another anchor with the same name, that later anchor wins.
         if self._anchors[start.anchor] is None:
             size = end.end_mark.index - start.start_mark.index + self._aliased - aliased
             self._anchors[start.anchor] = _Anchored(value, start, self._nodes - nodes, self._deepest - level, size)
@@ -151,7 +157,7 @@ class _Builder:
     def _fill_map(self, pairs: dict[str, Any], level: int) -> Any:
         """Returns the event that ends the map."""
         next_event, marks = self._next_event, self._marks
-        merged: set[str] | None = None  # the keys that `<<` has brought in, and that the map may still set
+        merged: set[str] | None = None  # the keys that `<<` has merged in, which the map may still override
         while type(key_event := next_event()) is not MappingEndEvent:
             key, key_event = self._node(key_event, level)
             key = _key(key, key_event)
@@ -182,15 +188,15 @@ def _merge(
     target: dict[str, Any], source: Any, merged: set[str] | None, event: Any, parsed: Parsed, marks: Marks | None
 ) -> set[str]:
     sources = source if type(source) is list else [source]
-    if not all(type(each) is dict for each in sources):
+    if not all(type(source_map) is dict for source_map in sources):
         raise ReadError("`<<` takes a map or a list of maps", _line(event))
     if merged is not None:
         parsed.ambiguities.append(faults.repeated_key("<<", _line(event), source))
     brought: dict[str, Any] = {}
-    for each in reversed(sources):
-        brought.update(each)
+    for source_map in reversed(sources):
+        brought.update(source_map)
         if marks is not None:
-            marks.setdefault(id(target), {}).update(marks.get(id(each), {}))
+            marks.setdefault(id(target), {}).update(marks.get(id(source_map), {}))
     for key in sorted(brought.keys() & target.keys() - (merged or set())):
         problem = f"`<<` comes after the key `{key}`, which it also holds, and tools disagree on which one counts"
         parsed.ambiguities.append(Ambiguity(problem, _line(event), "put `<<` first", (target[key], brought[key])))

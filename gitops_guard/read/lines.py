@@ -1,4 +1,4 @@
-"""How lines are counted in every syntax: as libyaml counts them, which also ends one at CR, NEL, LS and PS."""
+"""Counts lines in every syntax as libyaml does: a line also ends at CR, NEL, LS and PS."""
 
 import re
 from bisect import bisect_right
@@ -15,7 +15,7 @@ def line_starts(text: str) -> list[int]:
 
 
 def span_between(text: str, start: int, end: int | None = None) -> Span:
-    """From positions in the text. The span has no end if that lies on a later line."""
+    """Converts positions in the text to a Span. The span has no end if `end` is on a later line."""
     starts = line_starts(text)
     number = bisect_right(starts, start)
     line_start = starts[number - 1]

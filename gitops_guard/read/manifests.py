@@ -1,4 +1,4 @@
-"""YAML and JSON files, as kubectl reads them."""
+"""Reads YAML and JSON files as kubectl does."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -56,7 +56,7 @@ class Manifests(Syntax):
         return yaml_spans.span_of(text, address, path)
 
     def edit(self, text: str, edits: Sequence[FieldEdit], original: str) -> str:
-        # Most checks edit nothing, and are spared the import.
+        # This import is late because most checks edit nothing.
         from .yaml_edits import edit_yaml
 
         return edit_yaml(text, edits, original)
@@ -81,7 +81,7 @@ class Manifests(Syntax):
 
 
 class BareFiles(Manifests):
-    """A file whose name has no ending is a manifest if it holds only YAML maps, and else a plain file."""
+    """A file with no extension is a manifest if it holds only YAML maps. Otherwise it is a plain file."""
 
     name = BARE
     endings = ()
@@ -107,7 +107,10 @@ def _is_json_with_comments(path: str, content: bytes) -> bool:
 
 
 def _one_by_one(path: str, content: bytes, error: ReadError) -> Reading:
-    """kubectl applies the documents that parse. The others become empty lines, so that lines keep their numbers."""
+    """Reads the documents that parse in a broken file, because kubectl applies those.
+
+    The other documents are replaced by empty lines, so that line numbers do not change.
+    """
     parts, bad = _SEPARATOR.split(text := decode(content)), []
     if len(parts) == 1 or error.is_past_limit:
         return Reading(error=error, bad_text=text)
@@ -128,7 +131,7 @@ def _one_by_one(path: str, content: bytes, error: ReadError) -> Reading:
 
 
 def read_stream(content: bytes, path: str | None = None) -> Reading:
-    """The documents of a YAML or JSON stream, which is a renderer's output if it has no path. Raises ReadError."""
+    """Reads the documents of a YAML or JSON stream. A stream with no path is a renderer's output. Raises ReadError."""
     ambiguities = []
     try:
         text = decode(content, "strict")
@@ -141,7 +144,11 @@ def read_stream(content: bytes, path: str | None = None) -> Reading:
     parsed = as_json[0] if as_json else parse_yaml(text)
     ambiguities += parsed.ambiguities
     if is_utf16(content) and sum(root is not None for root in parsed.roots) > 1:
-        ambiguities.append(Ambiguity("tools drop some of several documents in UTF-16", None, "save it as UTF-8", text))
+        ambiguities.append(
+            Ambiguity(
+                "it has several documents in UTF-16, and some tools drop some of them", None, "save it as UTF-8", text
+            )
+        )
     docs = []
     for index, root in enumerate(parsed.roots):
         for address, body in _expanded(root, (index,)):
@@ -160,7 +167,7 @@ def read_stream(content: bytes, path: str | None = None) -> Reading:
                 problem = f"kubectl deploys the `items` of {doc.label} in its place, and other tools do not"
                 ambiguities.append(Ambiguity(problem, None, "remove `items`, or use kind: List", body["items"]))
             docs.append(doc)
-    # kubectl falls back to YAML for a resource. Whatever reads another .json file may not.
+    # kubectl falls back to YAML for a resource. The program that reads any other .json file may not.
     if not as_json and path and is_json(path) and not all(doc.identity for doc in docs):
         ambiguities += json_doubts(text)
     return Reading(docs, None, ambiguities)
@@ -174,7 +181,7 @@ def _expanded(body: Any, address: tuple[int, ...]) -> Iterator[tuple[tuple[int, 
             if "kind" not in item and "apiVersion" not in item:
                 item = {"apiVersion": body.get("apiVersion"), "kind": body["kind"].removesuffix("List"), **item}
             yield from _expanded(item, (*address, index))
-        # What stands beside the items may mean something to another program.
+        # Other keys beside `items` may mean something to another program.
         if body.keys() - _LIST_KEYS:
             yield address, {key: value for key, value in body.items() if key != "items"}
     elif body is not None:

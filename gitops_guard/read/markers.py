@@ -1,4 +1,4 @@
-"""Flux's `$imagepolicy` comments. Its image automation edits the values that carry them."""
+"""Finds Flux's `$imagepolicy` comments. Flux's image automation edits the values that carry them."""
 
 import re
 from collections import Counter
@@ -14,11 +14,11 @@ _MARKER = re.compile(r'#[ \t]*(\{[ \t]*"\$imagepolicy".*)')
 class Marker(NamedTuple):
     text: str
     resource: Identity | None = None
-    path: Path | None = None  # less its positions, which another item in a list would shift
+    path: Path | None = None  # without list indexes, because a new item in a list would shift them
 
 
 def image_markers(content: bytes, docs: list[Doc]) -> Counter[Marker]:
-    """Each marker with the value that it stands beside. Flux does not heed a line that is commented out."""
+    """Counts each marker together with the field on its line. Flux ignores a line that is commented out."""
     if b"$" not in content or "$imagepolicy" not in (text := text_of_file(content)):
         return Counter()
     by_line = {

@@ -1,4 +1,4 @@
-"""What a file's name says of its syntax."""
+"""Chooses the syntax of a file from its name."""
 
 from .manifests import BARE as BARE
 from .manifests import MANIFEST as MANIFEST
@@ -9,7 +9,7 @@ TERRAFORM_ENDINGS = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
 
 def syntax_of(path: str) -> str | None:
-    """The name of an entry in the table, or None for a plain file."""
+    """Returns the file's key in SYNTAXES, or None for a plain file."""
     start, dot, ending = path.rpartition("/")[2].lower().rpartition(".")
     if not dot:
         return BARE

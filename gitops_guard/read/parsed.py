@@ -1,11 +1,11 @@
-"""What the YAML and JSON readers give back."""
+"""The result that the YAML and JSON parsers return."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from .faults import Ambiguity
 
-# For each map and list, by its id(): the events of each slot's key (or None) and value.
+# Maps the id() of each map and list to its members. A member has the events of its key (None in a list) and its value.
 Marks = dict[int, dict[Any, tuple[Any, Any]]]
 
 
@@ -13,5 +13,5 @@ Marks = dict[int, dict[Any, tuple[Any, Any]]]
 class Parsed:
     roots: list[Any] = field(default_factory=list)
     ambiguities: list[Ambiguity] = field(default_factory=list)
-    nodes: int = 0  # of YAML: its keys and values, with aliases expanded
-    aliased: int = 0  # about how many bytes its aliases stand for
+    nodes: int = 0  # the number of YAML keys and values, with aliases expanded
+    aliased: int = 0  # roughly how many bytes the aliases expand to

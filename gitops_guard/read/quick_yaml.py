@@ -1,6 +1,6 @@
-"""Reads one document with yaml-rs, which is several times quicker than building values from libyaml's events.
+"""Reads one document with yaml-rs, which is several times faster than building values from libyaml's events.
 
-yaml-rs follows YAML 1.2, and kubectl an older YAML. Wherever the two may differ, this module gives up.
+yaml-rs follows YAML 1.2, and kubectl follows YAML 1.1. Wherever the two may differ, this module raises Unsure.
 """
 
 import re
@@ -11,27 +11,27 @@ from .faults import MOST_LEVELS
 from .scalars import as_value, read_scalar
 from .yaml_rs_memory import IS_MEMORY_LIMITED, yaml_rs
 
-# What the two parsers read differently at the start of a key or a value, under its first character.
+# Syntax that the two parsers read differently at the start of a key or a value, by its first character.
 _DISPUTED_STARTS = {
     "!": r"!",  # a tag
     "?": r"\?",  # an explicit key
     "&": r"&(?![A-Za-z0-9_-]++[ \n]++[^!?:#])",  # an anchor with an odd name, or before an odd node
 }
-# What they read differently anywhere.
+# Syntax that the two parsers read differently anywhere.
 _DISPUTED_ANYWHERE = {
     "%": r"\n%",  # a directive
     "\\": r"\\u[dD][89a-fA-F]",  # half of a surrogate pair
 }
-# The text before a key or a value, backwards. It stands inside texts too, where a match only costs time.
+# Matches the reversed text before a key or a value. It may also match inside a string, which only costs time.
 _BEFORE_A_NODE = re.compile(r"""[ ]*+(?:[\n,]|[\[{](?![\w$])|(?<=[ ])[:-]|:[ \n"'\]}]|.?\Z)""")
 _LOOK_BACK = 200
 _ORDINARY_BYTES = bytes({*range(0x20, 0x7F), ord("\n")} - set(map(ord, _DISPUTED_STARTS | _DISPUTED_ANYWHERE)))
-# Tabs, the characters that libyaml refuses, and those that only libyaml takes for a line break.
+# Tabs, the characters that libyaml refuses, and those that only libyaml treats as a line break.
 _DISPUTED_CHARACTER = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _DOCUMENT_MARKER = re.compile(r"\n(?:---|\.\.\.)")
 _ANCHOR, _ALIAS = r"&([A-Za-z0-9_-]+)", r"\*([A-Za-z0-9_-]+)"
 _FLOW_COLLECTION = re.compile(r"[\[{][^\]}]")
-# What may be a number, or a boolean of the older YAML, and stands without quotes.
+# Matches an unquoted word that may be a number or a YAML 1.1 boolean.
 _BARE_WORD = re.compile(
     r"[-+._0-9yYnNoO](?<=[ \n\[{,:].)(?:(?<=[-+._0-9])[\w.+-]*+|(?i:es|o|n|ff)?)(?=[ ]*+[\n#,:\]}])", re.ASCII
 )
@@ -39,18 +39,21 @@ _BARE_WORD = re.compile(
 # yaml-rs builds values by recursion, and a full stack ends the process. It takes quadratic time over a long number.
 _LONGEST_HARMLESS = 2_000
 _DANGERS = (rf"\n[ ?:-]{{{MOST_LEVELS}}}", r"[0-9_](?<!\w.)[0-9a-fA-FxXoO_]{500}")
-# It copies the value of each alias.
+# yaml-rs copies the value of each alias.
 _MOST_ALIASED_NODES, _MOST_COPIED_BYTES, _MOST_NESTED_ALIASES = 1_000, 10_000_000, 4
 
 
 class Unsure(Exception):
-    """Only libyaml can tell what the document holds, or what is wrong with it."""
+    """The quick parser may misread this document, so libyaml must parse it or report its error."""
 
 
 def read_document(text: str) -> tuple[Any, int]:
-    """The value that libyaml would give, and its number of nodes. The text ends with a line break. Raises Unsure."""
+    """Returns the value that libyaml would give, and its number of nodes.
+
+    The text must end with a line break. Raises Unsure.
+    """
     text = _prepared(text)
-    # Only libyaml's positions tell how much text an alias stands for.
+    # Only libyaml's positions show how much text an alias expands to.
     if "&" in text and set(re.findall(_ANCHOR, text)).intersection(re.findall(_ALIAS, text)):
         raise Unsure
     root = _load(text)
@@ -65,15 +68,18 @@ def read_document(text: str) -> tuple[Any, int]:
 
 
 def read_outline(text: str) -> Any:
-    """The document's maps, lists and texts as libyaml would give them, if libyaml accepts it. Raises Unsure.
+    """Returns the maps, lists and strings that libyaml would give, if libyaml accepts the document. Raises Unsure.
 
-    This is for a search. Numbers and booleans may be wrong, and `<<` is a key like any other.
+    The result is only good enough for a search. Numbers and booleans may be wrong, and `<<` is an ordinary key.
     """
     return _load(_prepared(text))
 
 
 def _prepared(text: str) -> str:
-    """Each line gets a line break before it. The comment ends a last block scalar, which yaml-rs would misread."""
+    """Puts a line break before the first line, so that every line follows one, and a comment at the end.
+
+    The comment closes a final block scalar, which yaml-rs would otherwise misread.
+    """
     return "\n" + (text.replace("\r\n", "\n") if "\r" in text else text) + "#"
 
 
@@ -114,7 +120,7 @@ def _alias_limits(text: str) -> yaml_rs.AliasLimits:
 
 
 def _nodes(root: Any) -> list[Any]:
-    """Every key and value. Raises Unsure at the limit of levels, at `<<`, and at a key that is no text."""
+    """Returns every key and value. Raises Unsure at the nesting limit, at `<<`, and at a key that is not a string."""
     keys: list[Any] = []
     values, level = [root], [root]
     for _ in range(MOST_LEVELS):
@@ -138,7 +144,7 @@ def _nodes(root: Any) -> list[Any]:
 
 @lru_cache(maxsize=4096)
 def _misreading(word: str) -> str | None:
-    """What yaml-rs makes of a bare word, as `repr` writes it, if kubectl makes something else of it."""
+    """Returns the `repr` of yaml-rs's reading of an unquoted word, or None if kubectl reads the word the same way."""
     quick = repr(_load(f"- {word}")[0])
     try:
         return None if quick == repr(as_value(read_scalar(word, None, is_plain=True))) else quick

@@ -1,4 +1,4 @@
-"""YAML scalars as kubectl reads them: Go's YAML 1.1, then JSON."""
+"""Reads YAML scalars as kubectl does: first as Go's YAML 1.1, and then through JSON."""
 
 import math
 import re
@@ -61,14 +61,14 @@ def _tagged(text: str, tag: str) -> Any:
 
 
 def read_scalar(text: str, tag: str | None, is_plain: bool) -> Any:
-    """The value before it passes through JSON; see `as_value` and `as_key`."""
+    """Returns the value of a scalar before its conversion to JSON, which `as_value` and `as_key` do."""
     if tag:
         return _tagged(text, tag)
     return _resolve(text) if is_plain else text
 
 
 def as_value(value: Any) -> Any:
-    """JSON has one kind of number: `1.0` comes out as 1, and what 64 bits cannot hold as a float."""
+    """Converts a number as JSON does: `1.0` becomes 1, and an integer that does not fit 64 bits becomes a float."""
     if type(value) is float and value.is_integer() and abs(value) < _INT64:
         from decimal import Decimal
 

@@ -40,20 +40,25 @@ class Settings(Syntax):
         return span_between(text, starts[number - 1] + column)
 
     def edit(self, text: str, edits: Sequence[FieldEdit], original: str) -> str:
-        # Most checks edit nothing, and are spared the import.
+        # This import is late because most checks edit nothing.
         from .settings_edits import edit_settings
 
         return edit_settings(self.name, text, edits, original)
 
     def read(self, path: str, content: bytes) -> Reading:
-        """Many programs use these endings for other formats, so a file that does not parse is a plain file."""
+        """Treats a file that does not parse as a plain file, because many programs use these extensions for other
+        formats.
+        """
         reading = super().read(path, content)
         return Reading() if reading.error else reading
 
 
 @lru_cache(maxsize=16)
 def _parse_with_lines(text: str, syntax: str) -> tuple[Any, Lines, list[str], list[int]]:
-    """The value, the number of each key's line, the lines, and their positions. Only a line feed ends a line here."""
+    """Returns the value, the line number of each key, the lines, and their start positions.
+
+    Only a line feed ends a line here.
+    """
     lines = text.split("\n")
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     return parse_config(text, syntax), config_lines(text, syntax), lines, starts

@@ -51,7 +51,7 @@ class _Outline:
         return self._statements.get(tuple(map(line_key, keys[1:])))
 
     def statements_below(self, keys: Keys) -> list[_Statement]:
-        """With the statement at the keys themselves, in the order of the text."""
+        """Returns the statements at and below these keys, in the order of the text."""
         return self._below.get(tuple(map(line_key, keys[1:])), [])
 
     def value(self, keys: Keys) -> Any:
@@ -67,7 +67,7 @@ def _outline(syntax: str, text: str) -> _Outline:
 
 
 def _last_line_of_toml(lines: list[str], first: int) -> int:
-    """A value may go on over several lines. It ends on the first line up to which it parses."""
+    """Returns the last line of a value that may span several lines: the first line at which the value parses."""
     line = lines[first - 1]
     if not any(opening in line for opening in ("[", '"""', "'''")):
         return first
@@ -83,7 +83,7 @@ def _last_line_of_toml(lines: list[str], first: int) -> int:
 
 def edit_settings(syntax: str, text: str, edits: Sequence[FieldEdit], original: str) -> str:
     splices = _Editor(syntax, text, original).splices(edits)
-    # Where a section ends, its new keys must come before a new section.
+    # At the end of a section, its new keys must come before any new section.
     return spliced(text, sorted(splices, key=lambda splice: _is_section(splice.text)))
 
 
@@ -115,7 +115,7 @@ class _Editor:
             yield from self._set(FieldEdit(FieldAction.SET, keys, value, keys if is_as_it_was else None))
 
     def _statement_around(self, keys: Keys) -> Keys | None:
-        """The keys of the array or the inline table that holds the field, if it has no statement of its own."""
+        """Returns the keys of the array or inline table that holds the field, or None if there is none."""
         for length in range(2, len(keys)):
             statement = self._file.statement(keys[:length])
             if statement and not statement.is_header:

@@ -1,4 +1,4 @@
-"""Where in its file a value stands. Files are parsed again for this, and only when a report needs it."""
+"""Finds where a value is written in its file. This parses the file again, so it is done only when a report needs it."""
 
 from bisect import bisect_left
 from functools import lru_cache
@@ -16,7 +16,7 @@ from .syntax import Span as Span
 from .syntax import Syntax, Verbatim
 from .syntaxes import SYNTAXES
 
-LINES = "lines"  # the syntax of a plain file in which a path is a line's number
+LINES = "lines"  # the syntax of a plain file in which a path is a line number
 
 
 @lru_cache(maxsize=16)
@@ -30,7 +30,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def line_at(content: bytes, number: int) -> str:
-    """Empty past the end. Of a large file, only the document that holds the line is decoded."""
+    """Returns a line, or "" past the end of the file. In a large file, only the line's document is decoded."""
     syntax = SYNTAXES[MANIFEST]
     if _is_read_in_parts(syntax, content):
         before = _lines_before(syntax, content)
@@ -43,7 +43,11 @@ def line_at(content: bytes, number: int) -> str:
 
 
 def sole_edited_line(before: Doc, after: Doc, value: Any) -> int | None:
-    """The line of a new value, without a second parse, where the files differ in one line and that line ends in it."""
+    """Returns the line of a new value without parsing the file again.
+
+    This works only if the two files differ in exactly one line, and that line ends with the value. Otherwise the result
+    is None.
+    """
     if type(value) not in (str, int) or value == "":
         return None
     number, line = _sole_edit(before.content, after.content)
@@ -58,7 +62,10 @@ def _sole_edit(before: bytes, after: bytes) -> tuple[int | None, bytes]:
 
 
 def in_edited_line(span: Span, old: Any, new: Any, effect: Any) -> Span:
-    """An expression of many lines is one value. Of its new lines, one that spells the edit's effect comes first."""
+    """Narrows the span of a multi-line expression, which counts as one value, to one of its new lines.
+
+    A line that contains the effect of the edit is preferred.
+    """
     if not isinstance(new, Verbatim) or not isinstance(old, Verbatim) or "\n" not in new:
         return span
     kept = set(old.split("\n"))
@@ -68,7 +75,7 @@ def in_edited_line(span: Span, old: Any, new: Any, effect: Any) -> Span:
 
 
 def locate(doc: Doc, path: Path) -> Span | None:
-    """The value's span, or that of its nearest parent that the file has."""
+    """Returns the span of the value, or of the nearest enclosing value that the file has."""
     if doc.syntax == PLAIN or doc.file is None:
         return None
     if doc.syntax == LINES:

@@ -1,4 +1,4 @@
-"""Every edit to a file's text ends as splices: a range of characters, and what takes its place."""
+"""Applies splices to a text. A splice is a range of characters and its replacement, and every edit becomes splices."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ class Splice(NamedTuple):
 
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """Positions are those of the given text. Insertions at one position keep their order."""
+    """Applies the splices, whose positions refer to the given text. Insertions at one position keep their order."""
     parts, copied = [], 0
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
         parts += [text[copied : splice.start], splice.text]
@@ -25,13 +25,13 @@ def spliced(text: str, splices: Iterable[Splice]) -> str:
 
 @lru_cache(maxsize=16)
 def newline_of(text: str) -> str:
-    """The end for a new line."""
+    """Returns the line end to use for a new line in this text."""
     if "\n" not in text and "\r" in text:
         return "\r"
     return "\r\n" if "\r\n" in text else "\n"
 
 
 def in_line_ends_of(text: str, source: str, copied: str) -> str:
-    """A piece of the source, made fit for a text whose lines may end in another way."""
+    """Converts `copied`, which is a piece of `source`, to the line ends that `text` uses."""
     newline = newline_of(text)
     return copied if newline == newline_of(source) else _LINE_END.sub(newline, copied)

@@ -1,4 +1,4 @@
-"""A YAML stream as text: how kubectl cuts it into documents, and what is wrong where libyaml gives up."""
+"""Text-level checks on a YAML stream: how kubectl splits it into documents, and why libyaml refused it."""
 
 import re
 from typing import Any
@@ -14,7 +14,7 @@ TEMPLATE_CURE = "quote a value that starts with {{; if the file is a template, n
 
 
 def prepared(text: str) -> str:
-    """The text that libyaml must get to see what kubectl sees. Lines keep their numbers."""
+    """Returns the text to give libyaml so that it sees what kubectl sees. Line numbers do not change."""
     if not text.endswith("\n"):
         text += "\n"
     if "%" in text and (directive := _DIRECTIVE.match(text)):
@@ -24,7 +24,7 @@ def prepared(text: str) -> str:
 
 
 def may_have_too_many_nodes(text: str) -> bool:
-    """A guess that needs no parsing. Such a text is counted before any value is built."""
+    """Estimates the size without parsing. If this is true, the caller counts the nodes before it builds any value."""
     return len(text) > MOST_NODES and sum(map(text.count, ("\n", ",", ":", "- ", "["))) > MOST_NODES
 
 
@@ -33,7 +33,10 @@ def line_at(text: str, position: int) -> int:
 
 
 def separator_doubts(text: str) -> list[Ambiguity]:
-    """kubectl splits a stream at lines that start with `---`, before it parses anything."""
+    """Returns the places where kubectl and other tools split the stream differently.
+
+    kubectl splits at lines that start with `---`, before it parses anything.
+    """
     if "---" not in text and "..." not in text:
         return []
     problem = "kubectl does not split documents here as other tools do"
@@ -61,7 +64,7 @@ def syntax_error(error: Any, text: str) -> ReadError:
     lines = text.split("\n")
     line = min(mark.line + 1, len(lines) - 1)
     written = lines[line - 1]
-    if "<document start>" in error.problem and any(each.startswith("...") for each in lines[: line - 1]):
+    if "<document start>" in error.problem and any(earlier.startswith("...") for earlier in lines[: line - 1]):
         return ReadError("content follows `...` with no `---`, and kubectl drops it", line, "put `---` before it")
     if "\t" in written[: mark.column + 1]:
         return ReadError("YAML does not allow a tab as indentation", line, "indent with spaces")
@@ -69,7 +72,7 @@ def syntax_error(error: Any, text: str) -> ReadError:
         return ReadError("it holds a Markdown code fence", line, "remove the lines of backticks")
     for number in (line, line - 1) if line > 1 else (line,):
         if "\xa0" in lines[number - 1]:
-            return ReadError("it holds a no-break space, which YAML takes for a letter", number, "use a plain space")
+            return ReadError("it holds a no-break space, which YAML treats as a letter", number, "use a plain space")
     context = f" {error.context} that starts at line {error.context_mark.line + 1}" if error.context_mark else ""
     problem = f"it is not valid YAML: {error.problem}{context}"
     return ReadError(problem, line, TEMPLATE_CURE) if "{{" in written else ReadError(problem, line)

@@ -1,4 +1,4 @@
-"""What the guard must know of a way to write files. `syntaxes.py` lists the ones that it knows."""
+"""The interface that each file syntax implements. `syntaxes.py` lists the implementations."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,23 +12,24 @@ from .faults import MOST_BYTES, Ambiguity, ReadError, too_large
 from .field_edits import FieldEdit
 from .identities import Identities
 
-# Each way to write a word without its letters: the bytes that it starts with, and an expression that finds it.
+# A disguise is a way to write a word without its letters, such as an escape. This maps the first bytes of each disguise
+# to a regular expression that finds it.
 Disguises = Mapping[bytes, bytes]
 
 
 @dataclass(slots=True)
 class Reading:
-    """A file's documents; `docs` is None for a plain file, and `error` says why if it was meant to have some."""
+    """The documents of a file. `docs` is None for a plain file, and for a broken file, where `error` says why."""
 
     docs: list[Doc] | None = None
     error: ReadError | None = None
     ambiguities: list[Ambiguity] = field(default_factory=list)
-    good_docs: list[Doc] = field(default_factory=list)  # with an error, the documents that do parse
-    bad_text: str | None = None  # and the text of the others, if it was read
+    good_docs: list[Doc] = field(default_factory=list)  # if there is an error, the documents that do parse
+    bad_text: str | None = None  # the text of the documents that do not parse, if it was read
 
 
 class Verbatim(str):
-    """An expression, as it stands in its file. It differs from a text of the same letters."""
+    """The source text of an expression. It is never equal to an ordinary string with the same characters."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Verbatim) and str(self) == str(other)
@@ -46,42 +47,42 @@ class Span(NamedTuple):
 
 
 class Syntax(ABC):
-    """A syntax must parse, locate and edit. All else has a safe default."""
+    """A file syntax. A subclass must implement `parse`, `locate` and `edit`. Everything else has a safe default."""
 
     name: str
-    endings: tuple[str, ...] = ()  # of its files' names, in lower case and without the first dot
+    endings: tuple[str, ...] = ()  # file extensions, in lower case and without the first dot
     # The word search skips a file that has neither the word nor a disguise. The words of an identity count too.
-    # With None, nobody has said what may hide a word, so the search skips no file of this syntax.
+    # None means that the disguises are not known, so the search skips no file of this syntax.
     disguises: Disguises | None = None
-    # True if one piece of text can stand for several values, so that an edit to one of them alters the others.
+    # True if one piece of text can supply several values, so that an edit to one of them alters the others.
     has_aliases = False
-    # True if a ConfigMap's entry with such a name opens into fields. Its disguises must be among those of YAML.
+    # True if a ConfigMap entry with such a name is parsed into fields. The syntax's disguises must be among YAML's.
     is_embeddable = False
 
     @abstractmethod
     def parse(self, text: str) -> list[Any]:
-        """The body of each document, or None for an empty one. Raises ReadError."""
+        """Returns the body of each document, or None for an empty one. Raises ReadError."""
 
     @abstractmethod
     def locate(self, text: str, address: tuple[int, ...], path: Path) -> Span:
-        """Where a value of the document at this address is written, or else the nearest parent that the text has.
+        """Returns the span of a value in the document at this address, or else of the nearest enclosing value.
 
-        An embedded file has one document, and gives no address.
+        An embedded file has one document, so its address is empty.
         """
 
     @abstractmethod
     def edit(self, text: str, edits: Sequence[FieldEdit], original: str) -> str:
-        """The text after the edits, with every other character as it was. Raises CannotEdit.
+        """Returns the text after the edits, with every other character unchanged. Raises CannotEdit.
 
-        An edit that restores a value copies its text from `original`. The editor reads the result back.
+        An edit that restores a value copies its text from `original`. The editor parses the result to check it.
         """
 
     def identify(self, body: Any) -> Identity | None:
-        """The resource that a document is, if it is one."""
+        """Returns the identity of the document, or None if it is not a resource."""
         return None
 
     def identities(self, content: bytes) -> Identities | None:
-        """The search passes over a file whose kinds or names lack a word. With None, it must be read to tell."""
+        """Returns the file's kinds and names, so that a search can skip the file. None means that it must be read."""
         return None
 
     def read(self, path: str, content: bytes) -> Reading:
@@ -102,9 +103,9 @@ class Syntax(ABC):
         )
 
     def document_spans(self, content: bytes) -> list[slice]:
-        """Where each document lies, if each can be parsed without the others. This spares work in large files."""
+        """Returns the range of each document, if each can be parsed alone. This saves work in large files."""
         return []
 
     def line_before_block(self, text: str, address: tuple[int, ...], path: Path) -> int | None:
-        """If the value is text that stands in the file line for line, the number of the line before it."""
+        """If the file holds the value as a block of text, line for line, returns the line number before it."""
         return None

@@ -1,4 +1,4 @@
-"""The table of syntaxes. A new one is a file with a `Syntax`, and an entry here."""
+"""The table of syntaxes. To add one, write a subclass of `Syntax` and list it here."""
 
 from .helmfile import PlainTemplates
 from .manifests import BareFiles, Manifests

@@ -1,4 +1,4 @@
-"""The syntax of Terraform's and OpenTofu's files. It claims no ending: only a `terraform` source makes a file one."""
+"""The syntax of Terraform and OpenTofu files. It has no extensions: only a `terraform` source selects it."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ class TerraformFiles(Syntax):
         return [document.written.value for document in _outline(text)]
 
     def read(self, path: str, content: bytes) -> Reading:
-        """A block's labels name it, and they are no part of its body."""
+        """Reads one document for each block. The labels of a block form its identity, and are not part of its body."""
         try:
             documents = _outline(utf8_text(content))
         except ReadError as error:
@@ -54,7 +54,7 @@ class TerraformFiles(Syntax):
 
 
 def utf8_text(content: bytes) -> str:
-    """Terraform takes a byte order mark, and no other encoding. Raises ReadError."""
+    """Decodes UTF-8 with an optional byte order mark, the only encoding that Terraform accepts. Raises ReadError."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -62,7 +62,7 @@ def utf8_text(content: bytes) -> str:
 
 
 def _outline(text: str) -> list["Document"]:
-    # The two parsers take long to load, and most policies have no such source.
+    # The two HCL parsers are slow to load, and most policies have no Terraform source.
     from .hcl.outline import outline_of
 
     return outline_of(text.encode(errors="replace"))

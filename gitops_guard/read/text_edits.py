@@ -15,7 +15,7 @@ _ALIAS = re.compile(r"[^*#]*\*([\w-]+)")
 
 
 def text_at(doc: Doc, path: Path, before: str, part: str) -> TextEdit | None:
-    """Where `part` of the value at a path is written. `before` is what the value holds in front of it."""
+    """Finds where `part` of the value at a path is written. `before` is the text of the value in front of `part`."""
     if not (span := locate(doc, path)) or not doc.file or "\n" in part:
         return None
     lines, lead = lines_of(text_of_file(doc.content)), before.rpartition("\n")[2].lstrip()
@@ -32,7 +32,7 @@ def text_at(doc: Doc, path: Path, before: str, part: str) -> TextEdit | None:
 
 
 def _anchor(lines: list[str], number: int, column: int) -> tuple[int, int] | None:
-    """Where the value of an alias on this line is written."""
+    """If this line has an alias, returns the line and the column of its anchor's value."""
     alias = _ALIAS.match(lines[number - 1], column)
     for index in range(number, 0, -1) if alias else ():
         if alias and (anchor := re.search(rf"&{alias[1]}\s+", lines[index - 1])):

@@ -1,4 +1,4 @@
-"""Makes edits in a YAML or JSON text. A value that has no original text is written as JSON, which is YAML too."""
+"""Makes edits in YAML or JSON text. A value that has no original text is written as JSON, which is also YAML."""
 
 import json
 import re
@@ -49,7 +49,7 @@ class _Editor:
                 yield from self._add_and_remove(holder, by_holder[keys])
 
     def _add_and_remove_documents(self, edits: list[FieldEdit]) -> Iterator[Splice]:
-        """A document can only be added at the end."""
+        """Adds and removes whole documents. A document can only be added at the end."""
         file = self._file
         is_json_stream = file.is_json and len(file.documents) > 1
         needs_separator = bool(file.text.strip()) and not is_json_stream
@@ -106,7 +106,7 @@ class _Editor:
         yield Splice(node.start, node.end, gap + anchor + _as_json(value))
 
     def _set_lines(self, block: Node, value: str) -> Iterator[Splice]:
-        """Only the lines that differ are written, so the others keep their bytes."""
+        """Rewrites only the lines of a block that differ, so that the other lines keep their bytes."""
         start = self._file.line_end(block.start)
         written = self._file.text[start : self._file.line_end(block.end)].split("\n")[:-1]
         starts = list(accumulate((len(line) + 1 for line in written), initial=start))
@@ -129,7 +129,8 @@ class _Editor:
         members = holder.members
         removed = {holder.positions[edit.keys[-1]] for edit in edits if edit.action is FieldAction.REMOVE}
         column = self._file.column(members[0].start) if members else 0
-        added: dict[int, list[str]] = defaultdict(list)  # by the index of the member that they go in front of
+        # keyed by the index of the member that they are inserted before.
+        added: dict[int, list[str]] = defaultdict(list)
         for edit in edits:
             if edit.action is FieldAction.ADD:
                 text = self._restored(edit, holder, column) or _new_member(holder, edit)
@@ -148,7 +149,7 @@ class _Editor:
             takes_its_place = index == 0 or index in removed
             yield from (self._insert(holder, index, text, takes_its_place) for text in texts)
         for run in _runs(sorted(index for index in removed if index >= start)):
-            # A new member that follows a removed one brings the comma in front of it.
+            # A new member that follows a removed one is inserted with its own leading comma.
             keeps_next_comma = run.stop == len(members) or any(index + 1 in added for index in run)
             yield from self._remove(holder, run, keeps_next_comma)
 
@@ -160,22 +161,24 @@ class _Editor:
             return Splice(members[0].start, members[-1].end, self._gap(holder).join(texts))
         if holder.is_flow:
             return Splice(members[0].start, holder.end - 1)
-        # A list may stand in the column of its key, and brackets may not.
+        # A block list may start in the column of its key, but `[]` must be indented further.
         return Splice(members[0].start, holder.end, "{}" if holder.kind is dict else "  []")
 
     def _insert(self, holder: Node, index: int, text: str, takes_its_place: bool) -> Splice:
-        """On the line of the member at the index if the text takes its place, and else after the member before."""
+        """Inserts a member: on the line of the member at `index` if it replaces that one, otherwise after the previous
+        member.
+        """
         members, file = holder.members, self._file
         if holder.is_flow:
             position = members[index - 1].end
-            # The member before keeps its kind of line end.
+            # The previous member keeps its kind of line end.
             gap = self._gap(holder).replace(self._newline, file.newline_after(position))
             return Splice(position, position, gap + text)
         position = file.line_start(members[index].start) if takes_its_place else file.line_end(members[index - 1].end)
         return Splice(position, position, " " * file.column(members[0].start) + text + self._newline)
 
     def _remove(self, holder: Node, run: range, keeps_next_comma: bool) -> Iterator[Splice]:
-        """Between brackets, the comma in front of a member goes with it, unless whole lines can go."""
+        """Removes a run of members. In flow style, the comma before each is removed too, unless whole lines can go."""
         members, file = holder.members, self._file
         takes_whole_lines = not holder.is_flow or (
             not keeps_next_comma and all(self._has_own_lines(members[index]) for index in run)
@@ -187,11 +190,11 @@ class _Editor:
                 yield Splice(members[index - 1].end, members[index].end)
 
     def _has_own_lines(self, member: Member) -> bool:
-        """Whether a member between brackets shares its lines only with its comma and a comment."""
+        """Returns whether a member in flow style shares its lines only with its comma and a comment."""
         return self._file.starts_a_line(member.start) and bool(_REST_OF_LINE.match(self._file.text, member.end))
 
     def _gap(self, holder: Node) -> str:
-        """What stands between two members."""
+        """Returns the text that separates two members."""
         start = holder.members[0].start
         if not holder.is_flow:
             return self._newline + " " * self._file.column(start)
@@ -200,7 +203,7 @@ class _Editor:
         return ", "
 
     def _restored(self, edit: FieldEdit, holder: Node, column: int) -> str | None:
-        """The member as the original has it, if that text means the same in this holder."""
+        """Returns the member's original text, or None if that text would not mean the same in this map or list."""
         if not edit.original or len(edit.original) == 1 or self._file.is_json != self._original.is_json:
             return None
         former_holder = self._original.node_at(edit.original[:-1])
@@ -211,7 +214,7 @@ class _Editor:
             return self._in_other_style(former, holder)
         end = former.end
         if edit.action is FieldAction.ADD and not holder.is_flow:
-            # A line comes back with its comment.
+            # A restored line gets its comment back.
             end += len(self._original.text[end : self._original.line_end(end)].rstrip("\r\n"))
         return self._copied(former.start, end, column - self._original.column(former.start))
 
@@ -224,13 +227,13 @@ class _Editor:
         return f"- {text}" if holder.kind is list and not holder.is_flow else text
 
     def _copied(self, start: int, end: int, shift: int) -> str:
-        """A piece of the original, with its later lines moved by `shift` columns."""
+        """Returns a piece of the original, with every line after the first moved by `shift` columns."""
         text = in_line_ends_of(self._file.written, self._original.written, self._original.written[start:end])
         return _INDENTATION.sub(lambda match: " " * (len(match[0]) + shift), text) if shift else text
 
 
 def _runs(indexes: list[int]) -> list[range]:
-    """Sorted indexes, joined where they follow each other."""
+    """Groups sorted indexes into ranges of consecutive numbers."""
     runs: list[range] = []
     for index in indexes:
         start = runs.pop().start if runs and runs[-1].stop == index else index
@@ -255,7 +258,10 @@ def _new_member(holder: Node, edit: FieldEdit) -> str:
 
 
 def _can_keep_its_header(old: str, new: str) -> bool:
-    """A block's header says how its text ends, and its first line says how far it is indented."""
+    """Returns whether a block scalar can hold the new text under its old header.
+
+    The header fixes how the text ends, and the first line fixes its indentation.
+    """
     texts = old, new
     starts_plainly = all(text.lstrip("\n")[:1].strip() for text in texts)
     old_ending, new_ending = (text[len(text.rstrip("\n")) :] for text in texts)

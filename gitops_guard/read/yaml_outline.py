@@ -1,4 +1,4 @@
-"""Where each document, key and item of a YAML or JSON text starts and ends. Positions count characters."""
+"""Finds where each document, key and item of a YAML or JSON text starts and ends. Positions count characters."""
 
 import json
 import re
@@ -27,13 +27,13 @@ class Node:
     anchor: str | None
     kind: type = str  # dict, list, or str for any scalar
     is_flow: bool = False  # written between brackets
-    text: str = ""  # of a scalar
-    style: str = ""  # of a scalar: its quote, `|` or `>`
+    text: str = ""  # only for a scalar
+    style: str = ""  # only for a scalar: its quote, `|` or `>`
     members: "list[Member]" = field(default_factory=list)
-    positions: dict[Any, int] = field(default_factory=dict)  # of the members, by key or index
+    positions: dict[Any, int] = field(default_factory=dict)  # each member's index in `members`, by its key or index
 
     def member(self, key: Any) -> "Member":
-        """Of the node itself, or of a map that it merges in with `<<`. Raises KeyError."""
+        """Returns a member of this node, or of a map that the node merges in with `<<`. Raises KeyError."""
         if key in self.positions:
             return self.members[self.positions[key]]
         merged = self.members[self.positions[_MERGE]].value
@@ -55,18 +55,18 @@ class Member(NamedTuple):
 
 
 class Outline:
-    """The text must end with a line end. A document is parsed only when an edit needs it."""
+    """The outline of a text, which must end with a line end. A document is parsed only when an edit needs it."""
 
     def __init__(self, written: str) -> None:
         self.written = written
-        # YAML ends a line at a lone CR too. With a line feed in its place, every position stays the same.
+        # YAML also ends a line at a lone CR. Replacing it with a line feed keeps every position the same.
         self.text = text = _LONE_CARRIAGE_RETURN.sub("\n", written)
         as_json = parse_json(text)
         self.is_json = bool(as_json)
         starts = as_json[1] if as_json else [separator.start() for separator in _SEPARATOR.finditer(text)]
         if not as_json and not _COMMENTS.fullmatch(text, 0, starts[0] if starts else len(text)):
             starts = [0, *starts]
-        # Each document with the `---` in front of it.
+        # The range of each document includes the `---` before it.
         self.documents = list(map(slice, starts, [*starts[1:], len(text)]))
         self._roots: dict[int, Node] = {}
 
@@ -84,11 +84,11 @@ class Outline:
         return start + self.text.startswith("\ufeff", start)
 
     def line_end(self, position: int) -> int:
-        """The position after the line end."""
+        """Returns the position just after the end of the line."""
         return self.text.index("\n", position) + 1
 
     def newline_after(self, position: int) -> str:
-        """How the line that holds the position ends."""
+        """Returns the line end of the line that contains the position."""
         end = self.line_end(position)
         return "\r\n" if self.written.endswith("\r\n", 0, end) else self.written[end - 1]
 
@@ -106,10 +106,10 @@ class Outline:
 
 
 class _Builder:
-    """Makes the nodes of one document, which starts at `offset` in the file's text."""
+    """Builds the nodes of one document, which starts at `offset` in the file's text."""
 
     def __init__(self, text: str, offset: int, is_json: bool) -> None:
-        # A file that is written anew has no need of PyYAML, and is spared its import.
+        # This import is late because writing a whole new file does not need PyYAML.
         import yaml
 
         try:
@@ -126,7 +126,10 @@ class _Builder:
         return self._node(next(self._events))[0]
 
     def _node(self, event: Any) -> tuple[Node, int]:
-        """The node that starts with this event, and where its text ends: an alias ends elsewhere than its node."""
+        """Returns the node that starts with this event, and where its text ends.
+
+        For an alias, that is the end of the alias and not of the anchored node.
+        """
         kind = type(event).__name__
         start, end = self._offset + event.start_mark.index, self._offset + event.end_mark.index
         if kind == "AliasEvent":
@@ -144,7 +147,7 @@ class _Builder:
         return node, node.end
 
     def _end_of_block(self, event: Any) -> int:
-        """At the end of its last line that is not empty. Spaces there are a part of the value."""
+        """Returns the end of a block scalar's last non-empty line. Trailing spaces there are part of the value."""
         written = self._text[event.start_mark.index : event.end_mark.index]
         last_line_end = written.find("\n", len(written.rstrip()))
         return self._offset + int(event.start_mark.index) + len(written[:last_line_end].removesuffix("\r"))
@@ -164,7 +167,7 @@ class _Builder:
     def _pair(self, event: Any) -> tuple[Any, Member]:
         key, key_end = self._node(event)
         start = event.start_mark.index
-        # A long key is written after a question mark, and its colon stands on a later line.
+        # A long key is written after a question mark, and its colon is on a later line.
         if self._text.endswith("? ", 0, start):
             start -= 2
         colon = _COLON.match(self._text, key_end - self._offset)
@@ -183,7 +186,7 @@ class _Builder:
         start = self._offset + event.start_mark.index
         if holder.is_flow:
             return Member(start, start, *self._node(event))
-        # libyaml tells no position for a dash. Until a list is filled, its end is at its first dash or just after it.
+        # libyaml gives no position for a dash. Until a list has members, its `end` is at or just after its first dash.
         after = (holder.members[-1].end if holder.members else holder.end - 1) - self._offset
         comments = _COMMENTS.match(self._text, max(after, 0))
         dash = self._offset + (comments.end() if comments else after)

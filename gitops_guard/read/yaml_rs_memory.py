@@ -1,12 +1,12 @@
-"""Imports yaml-rs so that it leaves a process with a limit on its memory able to work."""
+"""Imports yaml-rs in a way that still works in a process with a memory limit."""
 
 import os
 import sys
 
 _RESERVE = "MIMALLOC_ARENA_RESERVE"
 
-# As it is imported, its allocator reserves 1 GB, which counts against such a limit. Even a small reserve is made of
-# huge pages, which take milliseconds each to clear. Renderers must not get the setting.
+# On import, the allocator of yaml-rs reserves 1 GB, which counts against a memory limit. Even a small reserve uses huge
+# pages, which take milliseconds each to clear. The setting is removed afterwards, so that renderers do not inherit it.
 _is_set_by_user = _RESERVE in os.environ
 os.environ.setdefault(_RESERVE, "0")
 try:
@@ -17,7 +17,10 @@ finally:
 
 
 def _is_memory_limited() -> bool:
-    """Where an allocation fails, yaml-rs hangs or ends the process. Python would raise MemoryError, which is exit 2."""
+    """Returns whether the process has a memory limit, in which case yaml-rs is not used.
+
+    When an allocation fails, yaml-rs hangs or ends the process. Python raises MemoryError, which gives exit code 2.
+    """
     if sys.platform == "win32":
         return False
     import resource

@@ -1,4 +1,4 @@
-"""Where a value stands in a YAML or JSON text."""
+"""Finds where a value is written in YAML or JSON text."""
 
 from functools import lru_cache
 from typing import Any
@@ -25,7 +25,10 @@ def header_line_of_literal(text: str, address: tuple[int, ...], path: Path) -> i
 
 
 def _events_at(text: str, address: tuple[int, ...], path: Path) -> tuple[Any, Any]:
-    """The events of the key and the value, as far as the text has the path. No address means the one document."""
+    """Returns the parser events of the key and the value, following the path as far as the text has it.
+
+    An empty address means the only document.
+    """
     container, marks = _parse_with_marks(text)
     slot: Any = address[0] if address else next(index for index, root in enumerate(container) if root is not None)
     for index in address[1:]:
@@ -43,7 +46,7 @@ def _parse_with_marks(text: str) -> tuple[Any, Marks]:
     marks: Marks = {}
     as_json = parse_json(text)
     if as_json and len(starts := as_json[1]) > 1:
-        # Values in a row become the items of one list, on the same lines.
+        # Consecutive JSON values are wrapped in one list, which keeps them on the same lines.
         values = [text[start:end] for start, end in zip([0, *starts[1:]], [*starts[1:], None], strict=True)]
         return parse_yaml(as_yaml(f"[{','.join(values)}]"), marks).roots[0], marks
     return parse_yaml(as_yaml(text) if as_json else text, marks).roots, marks

@@ -1,1 +1,4 @@
-"""HCL, the language of Terraform and OpenTofu. Only a policy with such a source loads these modules."""
+"""Parses and edits HCL, the language of Terraform and OpenTofu.
+
+These modules are loaded only if the policy has a `terraform` source.
+"""

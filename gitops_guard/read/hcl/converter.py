@@ -59,7 +59,7 @@ def _named(node: Node, kind: str) -> list[Node]:
 
 
 def _flattened(nodes: list[Node], groupings: tuple[str, ...]) -> Iterator[Node]:
-    """The nodes, with each grouping replaced by its children. An expression in brackets stays whole."""
+    """Yields the nodes, with each grouping replaced by its children. An expression in parentheses stays whole."""
     pending = nodes[::-1]
     is_in_brackets = False
     while pending:
@@ -73,7 +73,10 @@ def _flattened(nodes: list[Node], groupings: tuple[str, ...]) -> Iterator[Node]:
 
 
 class Converter:
-    """`content` must be valid. With `is_bare_template`, it holds one heredoc, whose last line end is our own."""
+    """Converts the nodes of one file, whose `content` must be valid HCL.
+
+    With `is_bare_template`, the content is one heredoc that wraps a template. The guard added its last line end.
+    """
 
     def __init__(self, content: bytes, is_bare_template: bool = False) -> None:
         self._content, self._is_bare_template = content, is_bare_template
@@ -111,45 +114,45 @@ class Converter:
     def _expression(self, node: Node, depth: int) -> Expression:
         if node.child_count == 1 and (only := node.children[0]).type == "literal_value":
             return self._term(only, depth)
-        row = deque(_flattened([node], _GROUPINGS))
-        expression = self._conditional(row, depth + 1)
-        if row:
+        tokens = deque(_flattened([node], _GROUPINGS))
+        expression = self._conditional(tokens, depth + 1)
+        if tokens:
             raise not_readable(node)
         return expression
 
-    def _conditional(self, row: deque[Node], depth: int) -> Expression:
-        condition = self._binary(row, 0, depth)
-        if not row or row[0].type != "?":
+    def _conditional(self, tokens: deque[Node], depth: int) -> Expression:
+        condition = self._binary(tokens, 0, depth)
+        if not tokens or tokens[0].type != "?":
             return condition
-        row.popleft()
-        if_true = self._conditional(row, depth + 1)
-        row.popleft()
-        return Conditional(condition, if_true, self._conditional(row, depth + 1))
+        tokens.popleft()
+        if_true = self._conditional(tokens, depth + 1)
+        tokens.popleft()
+        return Conditional(condition, if_true, self._conditional(tokens, depth + 1))
 
-    def _binary(self, row: deque[Node], lowest: int, depth: int) -> Expression:
-        left = self._unary(row, depth)
-        while row and _PRECEDENCE.get(row[0].type, -1) >= lowest:
-            operator, depth = row.popleft().type, depth + 1
-            left = Operation(operator, (left, self._binary(row, _PRECEDENCE[operator] + 1, depth)))
+    def _binary(self, tokens: deque[Node], lowest: int, depth: int) -> Expression:
+        left = self._unary(tokens, depth)
+        while tokens and _PRECEDENCE.get(tokens[0].type, -1) >= lowest:
+            operator, depth = tokens.popleft().type, depth + 1
+            left = Operation(operator, (left, self._binary(tokens, _PRECEDENCE[operator] + 1, depth)))
         return left
 
-    def _unary(self, row: deque[Node], depth: int) -> Expression:
+    def _unary(self, tokens: deque[Node], depth: int) -> Expression:
         if depth > MOST_NESTING:
             raise too_deeply_nested()
-        node = row.popleft()
+        node = tokens.popleft()
         if node.type in ("-", "!"):
-            return Operation(node.type, (self._unary(row, depth + 1),))
+            return Operation(node.type, (self._unary(tokens, depth + 1),))
         if node.type == "(":
-            term = self._expression(row.popleft(), depth)
-            row.popleft()
+            term = self._expression(tokens.popleft(), depth)
+            tokens.popleft()
             if isinstance(term, Name):
-                # As an object's key, a name in brackets is a reference, and a bare name is a text.
+                # As the key of an object, a name in parentheses is a reference, and a bare name is a string.
                 term = Traversal(term, ())
         else:
             term = self._term(node, depth)
         steps = []
-        while row and row[0].type in _STEPS:
-            steps.append(row.popleft())
+        while tokens and tokens[0].type in _STEPS:
+            steps.append(tokens.popleft())
         return Traversal(term, self._steps(steps, depth)) if steps else term
 
     def _steps(self, nodes: list[Node], depth: int) -> tuple[TraversalStep, ...]:
@@ -168,7 +171,8 @@ class Converter:
                 rest = [*_children(inner)[1:], *nodes[position + 1 :]]
                 return (*steps, Splat(self._steps(rest, depth + 1)))
             else:
-                # The old form, `.*`, takes only steps with a dot. An index after those picks from the result.
+                # The legacy splat, `.*`, applies only the dotted steps to each item. A later index applies to the
+                # result.
                 rest = [*_children(inner)[1:], *nodes[position + 1 :]]
                 own = next((at for at, step in enumerate(rest) if self._text(step).startswith("[")), len(rest))
                 return (*steps, Splat(self._steps(rest[:own], depth + 1)), *self._steps(rest[own:], depth + 1))
@@ -230,13 +234,17 @@ class Converter:
         return loop._replace(key=key, value=value, condition=condition, groups=bool(_named(node, "ellipsis")))
 
     def _loop(self, node: Node, depth: int) -> For:
-        """A loop with its names and its collection. The caller gives it a body."""
+        """Returns a loop with its names and its collection. The caller adds the body."""
         key_name, value_name = ["", *map(self._text, _named(node, "identifier"))][-2:]
         collection = self._expression(_named(node, "expression")[0], depth)
         return For(key_name, value_name, collection, None, Literal(None))
 
     def _template(self, node: Node, depth: int) -> Expression:
-        """tree-sitter drops the spaces around a template's text, so that text is read from between the marks."""
+        """Converts a template.
+
+        tree-sitter drops the spaces around literal text, so that text is taken from the source between the `${…}` and
+        `%{…}` marks.
+        """
         is_heredoc = node.type == "heredoc_template"
         start, end = node.start_byte + 1, node.end_byte - 1
         if node.type == "string_lit" and b"{" not in (content := self._content[start:end]):

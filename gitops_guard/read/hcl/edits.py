@@ -1,4 +1,4 @@
-"""Sets, adds and removes values and blocks in a file's text, and leaves every other character."""
+"""Sets, adds and removes values and blocks in HCL text, and leaves every other character unchanged."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from ..syntax import Verbatim
 from .outline import Shape, Written, outline_of
 
 _BEFORE_ENTRY = re.compile(r"[ \t]*")
-# What belongs to an entry that ends its line: a comma, a comment, and the line end.
+# When an entry is the last on its line, a comma, a comment and the line end belong to it.
 _REST_OF_LINE = re.compile(r"[ \t]*,?[ \t]*(?P<comment>(?:#|//)[^\r\n]*)?\r?\n")
 _COMMA = re.compile(r"\s*,[ \t]*")
 _NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
@@ -19,7 +19,7 @@ _BLOCKS = (Shape.BLOCK, Shape.BLOCKS)
 
 
 def edit_hcl(text: str, edits: Sequence[FieldEdit], original: str) -> str:
-    """Raises CannotEdit, ReadError and LookupError."""
+    """Returns the text with the edits applied. Raises CannotEdit, ReadError or LookupError."""
     editor = _Editor(_File(text), _File(original))
     return _from_bytes(spliced(editor.file.text, [splice for edit in edits for splice in editor.splices_for(edit)]))
 
@@ -49,7 +49,7 @@ class _File:
         return found
 
     def line_start(self, entry: Written) -> int | None:
-        """None if something else stands in front of the entry on its line."""
+        """Returns the start of the entry's line, or None if other text comes before the entry on that line."""
         start = self.text.rfind("\n", 0, entry.start) + 1
         return start if _BEFORE_ENTRY.fullmatch(self.text, start, entry.start) else None
 
@@ -143,7 +143,7 @@ class _Editor:
     def _on_own_lines(
         self, edit: FieldEdit, parent: Written, previous: Written | None, position: int
     ) -> Iterator[Splice]:
-        """The new lines follow the one that `position` lies in."""
+        """Inserts the new entries on their own lines, after the line that contains `position`."""
         text, comma = self.file.text, "," * (parent.shape is Shape.TUPLE)
         if previous and comma and not _COMMA.match(text, position):
             yield Splice(position, position, comma)

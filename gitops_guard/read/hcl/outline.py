@@ -1,4 +1,7 @@
-"""A file as it is written: a document for each block, with the position of every value. Nothing is evaluated."""
+"""Outlines an HCL file as it is written: one document for each block, with the position of every value.
+
+Nothing is evaluated.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,15 +17,15 @@ from .tree import Attribute, Block, Element, Literal, ObjectOf, TupleOf
 
 
 class Shape(Enum):
-    SCALAR = auto()  # or an expression, which is one value however much it holds
+    SCALAR = auto()  # also an expression, which counts as one value whatever it contains
     OBJECT = auto()
     TUPLE = auto()
     BLOCK = auto()
-    BLOCKS = auto()  # several of one type, which need not stand together
+    BLOCKS = auto()  # several blocks of one type, which need not be adjacent
 
 
 class Written(NamedTuple):
-    """One value. Its *entry* runs from `start` to `end`, and has its key in front. Positions count bytes."""
+    """One value and its position in bytes. Its *entry*, which is the key and the value, runs from `start` to `end`."""
 
     shape: Shape
     value: Any
@@ -43,7 +46,7 @@ class Document(NamedTuple):
 
 @lru_cache(maxsize=64)
 def outline_of(content: bytes) -> list[Document]:
-    """Raises ReadError."""
+    """Returns the documents of a file. Raises ReadError."""
     documents = []
     for start, body in parse_file(content):
         if body.attributes:
@@ -62,7 +65,7 @@ class _Outliner(NamedTuple):
         for nested in block.blocks:
             by_header[" ".join((nested.type, *nested.labels))].append(self.block(nested))
         for header, blocks in by_header.items():
-            # An argument and a block of one name must not hide each other.
+            # An argument and a block with the same name must not hide each other.
             members[f"{header} block" if header in members else header] = _together(blocks)
         members = dict(sorted(members.items(), key=lambda member: member[1].start))
         value = {name: member.value for name, member in members.items()}
@@ -90,7 +93,7 @@ class _Outliner(NamedTuple):
 
 
 def _plain_keys(expression: ObjectOf) -> list[str] | None:
-    """None if a key is computed or repeated."""
+    """Returns the keys of an object, or None if a key is computed or repeated."""
     literals = (element.key.value for element in expression.elements if isinstance(element.key, Literal))
     keys = [str(key) for key in literals if type(key) in (str, int)]
     return keys if len(set(keys)) == len(expression.elements) else None

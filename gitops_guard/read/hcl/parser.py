@@ -1,4 +1,4 @@
-"""From a file's bytes to its syntax tree."""
+"""Parses the bytes of an HCL file into a syntax tree."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from .validity import check_validity
 MOST_FILE_BYTES = 2 * 1024 * 1024
 _LANGUAGE = tree_sitter.Language(tree_sitter_hcl.language())
 _END_OF_BLOCK = re.compile(rb"(?<=\n}\n)|(?<=\n}\r\n)")
-# tree-sitter's grammar lacks two things that Terraform takes: `1e3`, and `(key) = …` after a line with no comma.
+# tree-sitter's grammar lacks two forms that Terraform accepts: `1e3`, and `(key) = …` after a line with no comma.
 _WHOLE_WITH_EXPONENT = re.compile(rb"(?<![\w.\\-])(-*[0-9]+)[eE][+-]?(?=[0-9]+(?![\w-]))")
 _KEY_IN_BRACKETS = re.compile(rb"([^\s,{])(\s*(?:(?:#|//)[^\n]*\s*)?)[ \t\n](?=\(.*\)[ \t]*=(?![=>]))")
 _TEMPLATE_END = "GITOPS_GUARD_END_OF_TEMPLATE"
@@ -23,12 +23,12 @@ _TEMPLATE_END = "GITOPS_GUARD_END_OF_TEMPLATE"
 
 @lru_cache(maxsize=512)
 def parse_file(content: bytes) -> tuple[Piece, ...]:
-    """Raises ReadError.
+    """Parses a file into pieces. Raises ReadError.
 
-    Each block is parsed by itself where that works, so two versions of a file share the blocks that they write alike.
+    Each block is parsed alone where possible, so that two versions of a file share the work for unchanged blocks.
     """
     if len(content) > MOST_FILE_BYTES:
-        raise PastLimit("it is larger than the limit of 2 MB a Terraform file", None, "split the file")
+        raise PastLimit("it is larger than the limit of 2 MB per Terraform file", None, "split the file")
     pieces, start = [], 0
     try:
         for text in _END_OF_BLOCK.split(content):
@@ -59,7 +59,10 @@ def _tree_of(content: bytes) -> tree_sitter.Node:
 
 
 def _easier_copies(content: bytes) -> Iterator[bytes]:
-    """The content itself comes first. Each copy has the same length, and all text is taken from the original."""
+    """Yields the content, and then copies of it that avoid the gaps in tree-sitter's grammar.
+
+    Each copy has the same length as the original, so the converter can take all text from the original.
+    """
     yield content
     yield (content := _WHOLE_WITH_EXPONENT.sub(lambda match: match[1].ljust(len(match[0]), b"0"), content))
     yield _KEY_IN_BRACKETS.sub(_with_comma, content)
@@ -71,18 +74,18 @@ def _with_comma(match: re.Match[bytes]) -> bytes:
 
 
 def parse_expression(text: str) -> Expression:
-    """For text that holds an expression, as JSON gives a variable's type. Raises ReadError."""
+    """Parses text that holds one expression, such as a variable's type in a JSON file. Raises ReadError."""
     return _only_value(_parse_piece(f"value = (\n{text}\n)\n".encode(errors="replace")))
 
 
 @lru_cache(maxsize=1024)
 def parse_template(text: str) -> Expression:
-    """For a template that stands alone, in a file of its own or in a JSON string. Raises ReadError."""
+    """Parses a standalone template, from a template file or a JSON string. Raises ReadError."""
     if "${" not in text and "%{" not in text:
         return Literal(text)
     content = f"value = <<{_TEMPLATE_END}\n{text}\n{_TEMPLATE_END}\n".encode(errors="replace")
     if len(content) > MOST_FILE_BYTES:
-        raise PastLimit("it is larger than the limit of 2 MB a template", None, "split the template")
+        raise PastLimit("it is larger than the limit of 2 MB per template", None, "split the template")
     check_validity(content)
     return _only_value(Converter(content, is_bare_template=True).file(_tree_of(content)))
 

@@ -1,4 +1,4 @@
-"""Quoted texts and heredocs: escapes, `~`, the indent that `<<-` takes off, and `%{if}` and `%{for}`."""
+"""Parses quoted strings and heredocs: escapes, `~`, the indentation that `<<-` removes, `%{if}` and `%{for}`."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _ESCAPED_MARK = re.compile(r"\$(\$\{)|%(%\{)")
 _MARK = re.compile(r"(?<!\$)\$\{|(?<!%)%\{")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
-# What Go takes for a space. Python's `strip` takes four control characters too.
+# The characters that Go treats as white space. Python's `strip` would also remove four control characters.
 SPACES = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
@@ -48,7 +48,10 @@ def unescaped(text: str) -> str:
 
 
 def literal_tokens(text: str, following: str, is_heredoc: bool) -> list[str] | None:
-    """The text between two marks. None if tree-sitter has missed a mark, or has taken an escaped one for real."""
+    """Returns the tokens of the literal text between two marks.
+
+    Returns None if tree-sitter has missed a mark, or has mistaken an escaped mark for a real one.
+    """
     if _MARK.search(text) or (following in ("${", "%{") and text.endswith(following[0])):
         return None
     if not is_heredoc:
@@ -60,7 +63,7 @@ def literal_tokens(text: str, following: str, is_heredoc: bool) -> list[str] | N
 def template_of(tokens: list[Token], is_indented: bool) -> Expression:
     first = tokens[0] if len(tokens) == 1 else None
     if isinstance(first, Mark) and first.expression:
-        # A text that is one `${…}` and nothing else keeps the type of that value.
+        # A string that consists of a single `${…}` keeps the type of that value.
         return Traversal(first.expression, ()) if isinstance(first.expression, Name) else first.expression
     tokens = _stripped(tokens)
     return _joined(deque(_without_indent(tokens) if is_indented else tokens), depth=0)
@@ -94,7 +97,7 @@ def _without_indent(tokens: list[Token]) -> list[Token]:
 
 
 def _joined(tokens: deque[Token], depth: int) -> Expression:
-    """Takes tokens up to the next `else` or end, and leaves that one."""
+    """Joins the tokens up to the next `else`, `endif` or `endfor`, and leaves that mark in the queue."""
     if depth > MOST_NESTING:
         raise too_deeply_nested()
     parts: list[Expression] = []

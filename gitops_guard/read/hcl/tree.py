@@ -6,7 +6,7 @@ from typing import NamedTuple, Union
 Expression = Union[
     "Literal", "Name", "Traversal", "Template", "Call", "Operation", "Conditional", "TupleOf", "ObjectOf", "For"
 ]
-# A text is the name of an attribute.
+# A string step is the name of an attribute.
 TraversalStep = Union[str, "Index", "Splat"]
 
 
@@ -23,7 +23,7 @@ class Index(NamedTuple):
 
 
 class Splat(NamedTuple):
-    steps: tuple[TraversalStep, ...]  # these are taken in each item
+    steps: tuple[TraversalStep, ...]  # these steps are applied to each item
 
 
 class Traversal(NamedTuple):
@@ -32,7 +32,7 @@ class Traversal(NamedTuple):
 
 
 class Template(NamedTuple):
-    """Its parts are joined as text."""
+    """A string template, whose parts are joined as text."""
 
     parts: tuple[Expression, ...]
 
@@ -104,7 +104,7 @@ class Block(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Some whole lines of a file, which are valid by themselves."""
+    """A run of whole lines from a file that is valid HCL by itself."""
 
     start: int
     body: Block

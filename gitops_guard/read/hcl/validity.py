@@ -1,4 +1,4 @@
-"""Refuses what Terraform refuses, by asking HashiCorp's own parser. tree-sitter accepts more than that."""
+"""Refuses what Terraform refuses, by asking HashiCorp's own parser. tree-sitter alone would accept too much."""
 
 import re
 from itertools import accumulate
@@ -8,13 +8,13 @@ import pygohcl
 from ..faults import PastLimit, ReadError
 
 MOST_NESTING = 100
-# HashiCorp's parser calls itself at each of these signs, and Go ends the whole process when its stack is full.
+# HashiCorp's parser recurses at each of these characters, and Go ends the whole process when its stack is full.
 _MOST_OPENERS = 100_000
 _OPENERS = (b"[", b"(", b"{", b"?", b"!")
-# Each level takes some 10 KB of that stack, so the plain ways to nest are refused much sooner.
+# Each level uses about 10 KB of that stack, so the obvious ways to nest deeply are refused much earlier.
 _LONG_RUN_OF_SIGNS = re.compile(rb"(?:[-!]\s*){1000}")
 _BRACKET = re.compile(rb"[][(){}]")
-_MOST_OPEN_BRACKETS = 2000  # far above the limit of levels, since those in texts and comments count too
+_MOST_OPEN_BRACKETS = 2000  # far above MOST_NESTING, because brackets in strings and comments count too
 # pygohcl evaluates the literals of a valid file, which takes minutes for 1e999999999. These two lines make every file
 # invalid, so it stops after parsing. The file is valid if they are the only fault.
 _TRAILER = b"\ngitops-guard-end = 0\ngitops-guard-end = 0\n"
@@ -27,11 +27,11 @@ def too_deeply_nested() -> ReadError:
 
 
 def check_validity(content: bytes) -> None:
-    """Raises ReadError."""
+    """Raises ReadError if Terraform would refuse the content, or if the content exceeds a limit."""
     if b"\0" in content:
         raise ReadError("it holds a zero byte", content.count(b"\n", 0, content.index(0)) + 1, "save it as UTF-8")
     if sum(map(content.count, _OPENERS)) + content.count(b"-") // 2 > _MOST_OPENERS:
-        raise PastLimit(f"it is past the limit of {_MOST_OPENERS:,} brackets and signs a block", None, "split it")
+        raise PastLimit(f"it is past the limit of {_MOST_OPENERS:,} brackets and signs per block", None, "split it")
     open_brackets = accumulate(1 if bracket in _OPENERS else -1 for bracket in _BRACKET.findall(content))
     if _LONG_RUN_OF_SIGNS.search(content) or max(open_brackets, default=0) > _MOST_OPEN_BRACKETS:
         raise too_deeply_nested()
@@ -46,7 +46,7 @@ def check_validity(content: bytes) -> None:
 
 
 def _faults_in(content: bytes) -> list[tuple[str, str, str]]:
-    """The line, the summary and the detail of each."""
+    """Returns the line, the summary and the detail of each error that HashiCorp's parser reports."""
     try:
         pygohcl.loadb(content)
     except pygohcl.HCLParseError as error:
