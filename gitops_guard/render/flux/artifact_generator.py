@@ -1,4 +1,4 @@
-"""The ExternalArtifacts that an ArtifactGenerator copies together."""
+"""Builds the ExternalArtifacts that an ArtifactGenerator assembles from other sources."""
 
 import json
 import posixpath
@@ -17,14 +17,14 @@ from ..processes import Failed
 from ..specs import as_json, inside, merged, parsed, text_at, texts_at
 from .copies import Copies
 
-# From a reference, and the object that holds it.
+# Returns the artifact for a source reference and the object that contains the reference.
 ArtifactOf = Callable[[Any, Doc], Artifact]
 _Matcher = Callable[[str], object]
 _CAPTURE = re.compile(r"\{(\w+)\}")
 
 
 def generated_artifact(view: View, namespace: str, name: str, artifact_of: ArtifactOf) -> Artifact:
-    """Raises Blind, Pending and Failed."""
+    """Returns the ExternalArtifact with this name. Raises Blind, Pending or Failed."""
     for doc in view.every("ArtifactGenerator"):
         generator = _Generator(doc, artifact_of)
         for spec in generator.artifacts() if doc.namespace in (namespace, "") else ():
@@ -35,7 +35,7 @@ def generated_artifact(view: View, namespace: str, name: str, artifact_of: Artif
                     generator.copy(operation, copies)
                 return copies.artifact()
     cure = "commit the ArtifactGenerator that makes it"
-    raise Blind(f"its source, ExternalArtifact/{name}, is made by nothing in the environment", cure)
+    raise Blind(f"its source, ExternalArtifact/{name}, is not made by any ArtifactGenerator in the environment", cure)
 
 
 class _Generator:
@@ -43,7 +43,7 @@ class _Generator:
         self._doc, self._artifact_of = doc, artifact_of
 
     def artifacts(self) -> Iterator[Any]:
-        """With a `pathPattern`, each is made once for every folder that matches."""
+        """Yields the spec of each artifact. With a `pathPattern`, a spec is repeated for every matching folder."""
         specs = list_at(self._doc.body, "spec", "artifacts")
         if not (written := text_at(self._doc.body, "spec", "pathPattern")):
             yield from specs
@@ -79,7 +79,7 @@ class _Generator:
         for path, target in targets.items():
             if _is_excluded(path, base, texts_at(operation, "exclude")):
                 continue
-            # A strategy applies only to the files that the pattern itself names, and not to those of a folder.
+            # A strategy applies only to files that the pattern matches directly, not to files in a matched folder.
             is_named = bool(matches(path))
             if strategy == "Extract":
                 is_archive = is_named and path.endswith((".tgz", ".tar.gz"))
@@ -97,7 +97,9 @@ def _captured(steps: list[str], folder: tuple[str, ...]) -> dict[str, str] | Non
     for step, name in zip(steps, folder, strict=True):
         before, *rest = _CAPTURE.split(step)
         if len(rest) > 2:
-            raise Blind(f"the step {step} of a `pathPattern` has several captures", "give each a folder of its own")
+            raise Blind(
+                f"the step {step} of a `pathPattern` has several captures", "use one capture in each folder name"
+            )
         if not go_glob(f"{before}?*{rest[1]}" if rest else step)(name):
             return None
         captured |= {rest[0]: name.removeprefix(before).removesuffix(rest[1])} if rest else {}
@@ -109,7 +111,7 @@ def _filled(text: str, captured: dict[str, str]) -> str:
 
 
 def _matcher(pattern: str, strategy: str) -> _Matcher:
-    """Only `Extract` knows `**` and braces. To the other strategies `**` is `*`, which matches within one step."""
+    """Only `Extract` supports `**` and braces. The other strategies treat `**` as `*`, which stops at a slash."""
     if not is_glob(pattern):
         return inside("", pattern).__eq__
     return go_glob(pattern, "doublestar", True) if strategy == "Extract" else go_glob(pattern)
@@ -118,14 +120,14 @@ def _matcher(pattern: str, strategy: str) -> _Matcher:
 def _targets(
     source: Artifact, pattern: str, matches: _Matcher, folder: str, is_folder: bool
 ) -> tuple[str, dict[str, str]]:
-    """The folder that `exclude` may start from, and where each file goes, as with `cp -r`."""
+    """Returns the folder that `exclude` patterns may be relative to, and the target of each file, as with `cp -r`."""
     layout = source.layout
     if not is_glob(pattern):
         path = inside("", pattern)
         parent = posixpath.dirname(path)
         if layout.tree.entry(path):
             return "", {path: posixpath.join(folder, posixpath.basename(path)) if is_folder else folder}
-        return path, {each: posixpath.join(folder, each[len(parent) :].lstrip("/")) for each in layout.below(path)}
+        return path, {file: posixpath.join(folder, file[len(parent) :].lstrip("/")) for file in layout.below(path)}
     steps = pattern.split("/")
     base = "/".join(steps[: next(index for index, step in enumerate(steps) if is_glob(step))])
     cut = pattern.removesuffix("**") if pattern.endswith("/**") else ""

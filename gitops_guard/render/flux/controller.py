@@ -1,4 +1,4 @@
-"""Follows Flux's objects."""
+"""Plans the builds of a `flux` source by following Flux's objects."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -37,7 +37,7 @@ class FluxController(Controller[Flux]):
     def children(self, source: Flux, doc: Doc, view: View) -> list[Plan]:
         view = replace(view, git=source.git, first_folder=source.path)
         if doc.kind == "ResourceSet":
-            # Few clusters have one, and the others are spared the import.
+            # This import is late because few clusters have a ResourceSet.
             from .resource_set import resource_set_plans
 
             plans = resource_set_plans(doc, view)
@@ -48,7 +48,7 @@ class FluxController(Controller[Flux]):
     def finds_nothing(self, source: Flux, nodes: list[Node]) -> str | None:
         if problem := super().finds_nothing(source, nodes):
             return problem
-        # A build that fails has its own finding, and may hold the parents that are meant.
+        # A failed build has its own finding, and its output might have included the matching parents.
         if any(
             node.plan.is_bound or node.plan.is_unfetched_start or isinstance(node.result, RenderFault) for node in nodes
         ):

@@ -1,4 +1,4 @@
-"""The ConfigMaps and Secrets of a ResourceSet whose data the Flux Operator takes from another object."""
+"""Fills in the ConfigMaps and Secrets of a ResourceSet whose data the Flux Operator copies from another object."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,17 +13,17 @@ from ..controller import View
 from ..plans import BlindSpot, Plan
 from ..processes import Failed
 from ..specs import ENCRYPTED, data_of, text_at
+from .sources import COMMIT_THE_OBJECT
 
 _COPY_FROM, _KUBECONFIG_FROM = OPERATOR + "copyFrom", OPERATOR + "convertKubeConfigFrom"
 _OF_KUBECONFIG = ("address", "ca.crt")
 _CAUSE = "is copied from an object that is not in the repository"
-_CURE = "commit that object to this repository"
 
 
 def with_copied_data(body: Any, resource_set: Doc, view: View, plan: Plan) -> Any:
-    """Where the environment lacks the original, `data` is null, and `with_unknown_data` makes that unknown.
+    """Returns the object with the data that its `copyFrom` annotation names. Raises Failed.
 
-    Raises Failed.
+    If the environment lacks the original, `data` becomes null, and `with_unknown_data` later marks it as unknown.
     """
     kind, original = body["kind"], _annotation(body, _COPY_FROM)
     if not original or body["apiVersion"] != "v1" or kind not in ("ConfigMap", "Secret"):
@@ -34,7 +34,7 @@ def with_copied_data(body: Any, resource_set: Doc, view: View, plan: Plan) -> An
     copies = [doc for doc in view.copies(kind, namespace, name) if doc.cluster == resource_set.cluster]
     view.reads += copies
     if not copies or any(has_unknown_data(copy) or data_of(copy) != data_of(copies[0]) for copy in copies):
-        plan.unknowns.append(BlindSpot(f"it copies {kind}/{name}, which is not in the repository", _CURE))
+        plan.unknowns.append(BlindSpot(f"it copies {kind}/{name}, which is not in the repository", COMMIT_THE_OBJECT))
         return {key: value for key, value in body.items() if key != "stringData"} | {"data": None}
     source, data = copies[0].body, data_of(copies[0])
     if kind == "ConfigMap":
@@ -48,7 +48,7 @@ def with_unknown_data(doc: Doc) -> Doc:
     if not is_kind(doc, "ConfigMap", "Secret"):
         return doc
     if (original := _annotation(doc.body, _COPY_FROM)) and doc.body.get("data") is None:
-        return replace(doc, body=doc.body | {"data": Unknown(f"(a copy of {original})", _CAUSE, _CURE)})
+        return replace(doc, body=doc.body | {"data": Unknown(f"(a copy of {original})", _CAUSE, COMMIT_THE_OBJECT)})
     if doc.kind == "ConfigMap" and (original := _annotation(doc.body, _KUBECONFIG_FROM)):
         unknown = Unknown(f"(from {original})", "is taken from a kubeconfig in a Secret")
         return replace(doc, body=doc.body | {"data": dict.fromkeys(_OF_KUBECONFIG, unknown) | map_at(doc.body, "data")})

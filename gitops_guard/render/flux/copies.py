@@ -1,4 +1,4 @@
-"""An artifact that is put together from the files of others, and still knows where each came from."""
+"""Assembles an artifact from the files of other artifacts, and remembers where each file came from."""
 
 import posixpath
 
@@ -16,7 +16,7 @@ class Copies:
         self._revisions: dict[str, Revision] = {}
 
     def add(self, source: Artifact, path: str, target: str, content: bytes | None = None) -> None:
-        """With `content`, the copy is made from that file and from the one that it replaces."""
+        """Copies one file. If `content` is given, it was derived from that file and from the file that it replaces."""
         if content is not None:
             self._paths.update(filter(None, [self._origins.get(target)]))
         self.entries[target] = (
@@ -37,7 +37,7 @@ class Copies:
         def in_repository(path: str) -> str | None:
             if path and not path.endswith("/"):
                 return origins.get(path)
-            found = ((origins[each] or "", each[len(path) :]) for each in layout.below(path.rstrip("/")))
+            found = ((origins[file] or "", file[len(path) :]) for file in layout.below(path.rstrip("/")))
             return next(
                 (origin.removesuffix(rest) for origin, rest in found if f"/{origin}".endswith(f"/{rest}")), None
             )

@@ -1,4 +1,4 @@
-"""A Kustomization's build as it would be if some unknown variables were not set, and so took their defaults."""
+"""Builds a Kustomization as if some unknown variables were unset, so that they take their defaults."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,13 +16,13 @@ from .substitution import PostBuild
 
 
 def unknown_defaults(finish: Finish, texts: Iterable[str]) -> list[Use]:
-    """Where these texts use an unknown variable with a default."""
+    """Returns each place where these texts use an unknown variable that has a default."""
     step = finish.post_build if isinstance(finish, Rest) else finish
     return [use for text in texts for use in step.unknown_defaults(text)] if isinstance(step, PostBuild) else []
 
 
 def values_with_variables(plan: Plan) -> Iterator[tuple[Path, str]]:
-    """The values of a release that hold a `${`, and that no later value overrides. A flag has no path."""
+    """Yields the values of a release that contain `${` and that no later value overrides. A flag has an empty path."""
     if not isinstance(release := plan.build, Release) or not release.is_by_flux:
         return
     values: Any = {}

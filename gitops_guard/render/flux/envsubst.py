@@ -1,4 +1,4 @@
-"""`${NAME}` and its forms, as Flux reads them. They look like those of bash, and differ in many ways."""
+"""Substitutes `${NAME}` and its variants as Flux does. The syntax looks like bash's, but differs in many ways."""
 
 import re
 from collections.abc import Callable, Collection
@@ -33,7 +33,7 @@ class Use(NamedTuple):
 
 
 def uses_in(text: str) -> list[Use]:
-    """Also those inside a default, which Flux works out even where it does not need them."""
+    """Returns every use of a variable. That includes uses inside a default, because Flux always evaluates those."""
     reader = _Reader(text, lambda name: None, "$")
     _read(text, reader, is_lenient=True)
     return reader.uses
@@ -42,10 +42,11 @@ def uses_in(text: str) -> list[Use]:
 def substituted(
     text: str, lookup: Lookup, is_lenient: bool = False, unknown_sign: str = "$", defaulted: Collection[str] = ()
 ) -> str:
-    """Raises Failed. With `is_lenient`, what Flux cannot read stays as it is.
+    """Returns the text with its variables substituted. Raises Failed.
 
-    A variable that cannot be known becomes `${NAME}`, with `unknown_sign` as its first character. If it is
-    among `defaulted`, it takes its default wherever it has one.
+    With `is_lenient`, an expression that Flux cannot read stays unchanged. A variable that cannot be known becomes
+    `${NAME}`, with `unknown_sign` as its first character. A variable in `defaulted` takes its default wherever it has
+    one.
     """
     return _read(text, _Reader(text, lookup, unknown_sign, defaulted), is_lenient)
 
@@ -68,7 +69,7 @@ def _read(text: str, reader: "_Reader", is_lenient: bool) -> str:
 
 
 def _too_long() -> str:
-    raise Failed("its variables expand past the limit of 20 MB a resource", "use shorter values", is_past_limit=True)
+    raise Failed("its variables expand past the limit of 20 MB per resource", "use shorter values", is_past_limit=True)
 
 
 class _Reader:
@@ -79,7 +80,7 @@ class _Reader:
         self.uses: list[Use] = []
 
     def expression(self, depth: int) -> str:
-        """From just after `${`."""
+        """Reads one expression, starting just after its `${`, and returns its value."""
         self._name, start = "", self.at - len("${")
         if depth > _MOST_NESTED:
             raise Failed(f"its variables are nested more than {_MOST_NESTED} deep", "flatten them")
@@ -140,7 +141,7 @@ def _applied(operator: str, value: str, arguments: list[str]) -> str:
     if operator in (",", ",,", "^", "^^"):
         end = len(value) if len(operator) == 2 else 1
         change = str.lower if operator[0] == "," else str.upper
-        # Go never makes two letters of one, as of ß.
+        # Go never turns one letter into two, as Python does with ß.
         return "".join(new if len(new := change(old)) == 1 else old for old in value[:end]) + value[end:]
     if operator == ":":
         return _part(value, arguments)
@@ -154,12 +155,14 @@ def _applied(operator: str, value: str, arguments: list[str]) -> str:
 
 
 def _part(value: str, arguments: list[str]) -> str:
-    if not all(re.fullmatch(r"[-+]?[0-9]{1,18}", each) for each in arguments):
+    if not all(re.fullmatch(r"[-+]?[0-9]{1,18}", argument) for argument in arguments):
         return value
     content, (start, *length) = value.encode(errors="replace"), map(int, arguments)
     start = max(0, len(content) + start) if start < 0 else start
     if length and length[0] < 0 and start + length[0] < len(content):
-        raise Failed("a part of a variable has a negative length", "count from its start")
+        raise Failed(
+            "a substring of a variable has a negative length", "give a positive length, counted from its start"
+        )
     return content[start : start + length[0] if length else None].decode(errors="replace")
 
 

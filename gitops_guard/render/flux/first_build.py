@@ -1,6 +1,7 @@
-"""The folder that a cluster syncs first often holds the very Kustomization that syncs it.
+"""Handles the first folder that a cluster syncs, which often contains the Kustomization that syncs it.
 
-The first build then keeps only that Kustomization and its source. The rest comes from that Kustomization's own build.
+In that case the first build keeps only that Kustomization and its source. The other resources come from the
+Kustomization's own build.
 """
 
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from .substitution import PostBuild
 
 @dataclass(frozen=True, kw_only=True)
 class FirstBuild(Applied):
-    source: Flux  # with its path from the root of the artifact
+    source: Flux  # its path is relative to the root of the artifact
     addresses: tuple[str, ...]
 
     def docs(self, docs: list[Doc]) -> list[Doc]:
@@ -32,34 +33,43 @@ class FirstBuild(Applied):
         return self._sync_objects(docs) or docs
 
     def stops(self, texts: list[bytes], docs: list[Doc], inputs: BuildInputs) -> list[Stop]:
-        """The folder's own Kustomization tells its stops. Without one, git shows no setting that others depend on."""
+        """Returns the problems that would stop Flux.
+
+        If the folder has its own Kustomization, that build reports them. Otherwise git shows none of its settings, so
+        only the problems that depend on no setting are returned.
+        """
         return [] if self._sync_objects(docs) else build_stops(inputs)
 
     def _sync_objects(self, docs: list[Doc]) -> list[Doc]:
-        """The Kustomization that syncs this very folder, after its source. Empty if there is none."""
+        """Returns the source and the Kustomization that sync this folder, or an empty list if there is no such
+        Kustomization.
+        """
         for doc in docs:
             if is_kind(doc, "Kustomization") and names_first_folder(doc, self.source, docs):
                 reference = map_at(doc.body, "spec", "sourceRef")
                 named = (text_at(reference, "kind"), text_at(reference, "name"))
                 namespace = text_at(reference, "namespace") or doc.namespace
-                own = [each for each in docs if (each.kind, each.name) == named and each.namespace in (namespace, "")]
-                if (
-                    is_this_repository(own[0], docs, self.addresses)
-                    if own
+                sources = [
+                    other for other in docs if (other.kind, other.name) == named and other.namespace in (namespace, "")
+                ]
+                is_from_this_repository = (
+                    is_this_repository(sources[0], docs, self.addresses)
+                    if sources
                     else named == ("GitRepository", BOOTSTRAPPED)
-                ):
-                    return [*own[:1], doc]
+                )
+                if is_from_this_repository:
+                    return [*sources[:1], doc]
         return []
 
 
 def names_first_folder(doc: Doc, source: Flux, beside: list[Doc]) -> bool:
-    """Its path may hold its own variables."""
+    """Returns whether a Kustomization's `path`, with its variables substituted, is the cluster's first folder."""
     path = text_at(doc.body, "spec", "path")
     try:
         if "${" in path:
             variables = dict(source.variables)
-            for each in beside:
-                variables |= data_of(each) if is_kind(each, "ConfigMap") and each.namespace == doc.namespace else {}
+            for other in beside:
+                variables |= data_of(other) if is_kind(other, "ConfigMap") and other.namespace == doc.namespace else {}
             path = substituted(path, (variables | pairs_at(doc.body, "spec", "postBuild", "substitute")).get)
         return inside("", path) == source.path
     except Failed:
@@ -68,11 +78,14 @@ def names_first_folder(doc: Doc, source: Flux, beside: list[Doc]) -> bool:
 
 @dataclass(frozen=True)
 class Rest(Finish):
-    """Without the objects that the first build has kept, unless this build makes something else of them."""
+    """Finishes the build of the Kustomization that syncs the first folder.
+
+    The objects that the first build kept are left out, unless this build gives them a different `spec`.
+    """
 
     post_build: PostBuild
     kept: tuple[tuple[Identity | None, bytes], ...]
-    made: tuple[Identity | None, ...] = ()  # by a FluxInstance. Flux applies no copy of these from git
+    made: tuple[Identity | None, ...] = ()  # made by a FluxInstance; Flux applies no copy of these from git
 
     def text(self, text: bytes) -> bytes:
         return self.post_build.text(text)

@@ -1,6 +1,6 @@
 """Writes YAML as Go's sigs.k8s.io/yaml does.
 
-The Flux Operator runs its templates over that text. So a quote that Go writes, or leaves out, decides a value's type.
+The Flux Operator runs its templates over that text, so whether Go quotes a value decides the value's type.
 """
 
 import re
@@ -51,7 +51,10 @@ def _events(value: Any) -> Iterator[yaml.Event]:
 
 
 def _style(text: str) -> str | None:
-    """None lets the emitter choose: no quotes where YAML allows that, and else single ones."""
+    """Returns the quoting style.
+
+    With None, the emitter uses no quotes if YAML allows that, and otherwise single quotes.
+    """
     if "\n" in text:
         return "|"
     try:

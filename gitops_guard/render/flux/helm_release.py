@@ -1,4 +1,4 @@
-"""A HelmRelease's build."""
+"""Plans the build of a HelmRelease."""
 
 import posixpath
 from contextlib import suppress
@@ -32,17 +32,17 @@ _SOME_REVISION = "abcdef012345"
 
 
 def release_build(doc: Doc, source: Flux, view: View, plan: Plan) -> Release:
-    """Raises Blind, Pending and Failed."""
+    """Returns the Helm build that renders a HelmRelease. Raises Blind, Pending or Failed."""
     spec, capabilities = map_at(doc.body, "spec"), source.capabilities
     namespace = text_at(spec, "targetNamespace") or doc.namespace or "default"
     plan.finish = applied = as_applied(doc, namespace)
     storage_namespace = text_at(spec, "storageNamespace") or doc.namespace or "default"
-    # It is noted first, since a release that cannot be rendered exists all the same.
+    # The release is recorded first, because it exists even if it cannot be rendered.
     plan.release = target = ReleaseTarget(_release_name(doc), namespace, storage_namespace, applied.cluster)
     try:
         release = _with_chart(Release("", "", namespace, capabilities, is_by_flux=True), doc, view, plan)
     except (Blind, FetchFailed):
-        # A change to what it reads must still be told as unseen.
+        # Reading the values records them as inputs, so that a change to them is still reported as unseen.
         with suppress(Blind, Failed):
             values_of(doc, source, view, plan)
         raise
@@ -54,13 +54,12 @@ def release_build(doc: Doc, source: Flux, view: View, plan: Plan) -> Release:
     strategy = text_at(spec, "postRenderStrategy")
     applied = as_applied(doc, namespace, sources=view.reads)
     plan.finish = replace(applied, labels_hooks=strategy != "nohooks", inherited=(*applied.inherited, *unknowns))
-    actions = [map_at(spec, action) for action in ("install", "upgrade")]
-    skips_crds = (text_at(actions[0], "crds") == "Skip" or is_set(actions[0], "skipCRDs")) and text_at(
-        actions[1], "crds"
-    ) in ("", "Skip")
+    install, upgrade = actions = [map_at(spec, action) for action in ("install", "upgrade")]
+    install_skips_crds = text_at(install, "crds") == "Skip" or is_set(install, "skipCRDs")
+    skips_crds = install_skips_crds and text_at(upgrade, "crds") in ("", "Skip")
     flags += [] if skips_crds else ["--include-crds"]
-    flags += ["--no-hooks"] if all(is_set(each, "disableHooks") for each in actions) else []
-    renderers = [map_at(each, "kustomize") for each in list_at(spec, "postRenderers")]
+    flags += ["--no-hooks"] if all(is_set(action, "disableHooks") for action in actions) else []
+    renderers = [map_at(renderer, "kustomize") for renderer in list_at(spec, "postRenderers")]
     release = replace(
         release,
         name=known(target.name, "the name of its release"),
@@ -68,10 +67,10 @@ def release_build(doc: Doc, source: Flux, view: View, plan: Plan) -> Release:
         flags=tuple(flags),
         placeholders=tuple(unknown for unknown in applied.inherited if any(unknown in text for text in values)),
         unknown_values=tuple(unknowns),
-        # A schema would refuse a variable that stays as text where it wants a number.
-        skips_schemas=any(is_set(each, "disableSchemaValidation") for each in actions)
-        or any("${" in each for each in (*values, *unknowns)),
-        post_renderers=tuple(_post_renderer(each) for each in renderers if each),
+        # A schema that expects a number would refuse a variable that is left as text.
+        skips_schemas=any(is_set(action, "disableSchemaValidation") for action in actions)
+        or any("${" in text for text in (*values, *unknowns)),
+        post_renderers=tuple(_post_renderer(renderer) for renderer in renderers if renderer),
         post_render_strategy=strategy,
         runs_tests=is_set(spec, "test", "enable"),
         is_upgrade=view.history.is_upgrade(target),
@@ -94,7 +93,10 @@ def _chart_name(release: Release, plan: Plan) -> str:
 
 
 def _version_suffix(chart_spec: dict[str, Any], has_values_files: bool) -> str:
-    """Flux adds the commit, and the HelmChart's generation. Both sides get the same, or any commit would alter all."""
+    """Returns the suffix that Flux adds to a chart's version: the commit, and the HelmChart's generation.
+
+    The base and the proposal get the same made-up commit, because otherwise every commit would change every release.
+    """
     is_from_files = text_at(chart_spec, "sourceRef", "kind") != "HelmRepository"
     follows_commits = is_from_files and text_at(chart_spec, "reconcileStrategy") == "Revision"
     parts = [_SOME_REVISION if follows_commits else "", "1" if has_values_files else ""]
@@ -124,7 +126,7 @@ def _with_chart(release: Release, doc: Doc, view: View, plan: Plan) -> Release:
         charts = (path for path in artifact.layout.below("") if path.count("/") < 2 and path.endswith("Chart.yaml"))
         return _in_artifact(release, artifact, posixpath.dirname(min(charts, key=len, default="")), plan)
     name, source = known(text_at(spec, "chart"), "its chart"), map_at(spec, "sourceRef")
-    files = [inside("", each) for each in texts_at(spec, "valuesFiles") or filter(None, [text_at(spec, "valuesFile")])]
+    files = [inside("", file) for file in texts_at(spec, "valuesFiles") or filter(None, [text_at(spec, "valuesFile")])]
     release = replace(
         release,
         default_values=tuple(files),
@@ -143,7 +145,7 @@ def _with_chart(release: Release, doc: Doc, view: View, plan: Plan) -> Release:
         text_at(spec, "version"),
         is_set(repository, "insecure"),
     )
-    return _remote(replace(release, default_values=tuple(f"{REMOTE_CHART}/{each}" for each in files)), chart, view)
+    return _remote(replace(release, default_values=tuple(f"{REMOTE_CHART}/{file}" for file in files)), chart, view)
 
 
 def _chart_in_registry(source: Doc) -> Remote:

@@ -1,4 +1,4 @@
-"""The files that Flux leaves out of a repository's artifact."""
+"""Removes the files that Flux leaves out of a repository's artifact."""
 
 import posixpath
 import re
@@ -18,12 +18,15 @@ _BY_DEFAULT = re.compile(
     r"\.(?:jpe?g|gif|png|wmv|flv|tar\.gz|zip)(?:/|$)|(?:^|/)(?:\.github/|\.circleci/|(?:\.sops\.yaml|\.flux\.yaml"
     r"|cloudbuild\.yaml|(?:\.travis|\.gitlab-ci|appveyor|\.drone|\.goreleaser|codeship-services|codeship-steps)\.yml)$)"
 )
-# For a path: True to leave it out, False to keep it, and None if no pattern matches.
+# Given a path, returns True to leave it out, False to keep it, and None if no pattern matches.
 _Verdict = Callable[[str], bool | None]
 
 
 def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> Artifact:
-    """`ignore` has the last word. With `only`, nothing outside those folders is kept."""
+    """Returns the artifact without its ignored files.
+
+    `ignore` overrides every `.sourceignore`. If `only` names folders, everything outside them is dropped.
+    """
     layout, key = artifact.layout, (_IGNORE_FILE, ignore, only)
     if key not in layout.cache:
         tree, paths = layout.tree, layout.below("")
@@ -35,10 +38,10 @@ def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> A
 
         def is_left_out(path: str) -> bool:
             verdicts = (rule(path[len(folder) :]) for folder, rule in rules if path.startswith(folder))
-            verdict = next((each for each in verdicts if each is not None), None)
-            return (
-                bool(_OF_GIT.search(path) or (not rules and _BY_DEFAULT.search(path))) if verdict is None else verdict
-            )
+            verdict = next((verdict for verdict in verdicts if verdict is not None), None)
+            if verdict is not None:
+                return verdict
+            return bool(_OF_GIT.search(path) or (not rules and _BY_DEFAULT.search(path)))
 
         kept = {
             path: entry
@@ -64,20 +67,26 @@ def _rule(text: str) -> _Verdict | None:
 
     @cache
     def worth_trying(name: str) -> set[int]:
-        return {index for index, each in enumerate(patterns) if each.steps and go_glob(each.steps[-1][0])(name)}
+        return {
+            index for index, pattern in enumerate(patterns) if pattern.steps and go_glob(pattern.steps[-1][0])(name)
+        }
 
     @cache
     def verdict(path: str) -> bool | None:
         # Unlike git, Flux lets a later pattern bring back a file from a folder that is left out.
         names = path.split("/")
         tried = (patterns[index] for index in sorted(set[int]().union(*map(worth_trying, names))))
-        return next((not each.keeps for each in tried if each.matches(names)), None)
+        return next((not pattern.keeps for pattern in tried if pattern.matches(names)), None)
 
     return verdict
 
 
 class _Pattern:
-    """It looks like a line of .gitignore. But `[!a]` is no negation, and `**` takes the first match that follows it."""
+    """One line of a `.sourceignore`.
+
+    It differs from .gitignore in two ways: `[!a]` is not a negation, and `**` stops at the first match of the glob that
+    follows it.
+    """
 
     def __init__(self, line: str) -> None:
         self.keeps = line.startswith("!")
@@ -90,7 +99,7 @@ class _Pattern:
             self.steps = [] if any("**" in glob for glob, _ in steps) else steps
 
     def matches(self, names: list[str]) -> bool:
-        """Of a file, which is matched with any folder above it."""
+        """Returns whether the pattern matches a file, given as the parts of its path, or any folder above the file."""
         rest = iter(names)
         for glob, skips in self.steps:
             if not any(map(go_glob(glob), rest if skips else islice(rest, 1))):

@@ -1,7 +1,7 @@
-"""What git shows of the Flux that a cluster runs.
+"""Works out from git which Flux version and feature gates a cluster runs.
 
-This is read from the files as they are written. A build's output would tell it only after that build has run, and
-Flux is often installed by files that Flux itself does not deploy.
+The files are read as they are written, not as they are rendered. A build's output would come too late, and Flux is
+often installed by files that Flux itself does not deploy.
 """
 
 import posixpath
@@ -38,14 +38,17 @@ _UPPER_END = re.compile(rf"<(=?) *{_MINOR}(\.0*[1-9])?")
 
 
 class _Signs(NamedTuple):
-    """Whether each thing that a file shows makes Flux strict."""
+    """The evidence in one file. Each entry says whether a feature gate or a version makes substitution strict."""
 
     gates: tuple[bool, ...]
     versions: tuple[bool, ...]
 
 
 def refuses_unset_variables(layout: Layout, folder: str) -> bool:
-    """For the cluster that syncs this folder first. Where git shows nothing, that runs the current Flux."""
+    """Returns whether Flux refuses unset variables in the cluster that syncs this folder first.
+
+    If git shows no evidence, the cluster is assumed to run the current Flux.
+    """
     key = ("refuses unset variables", folder)
     if key not in layout.cache:
         signs = _signs_of_cluster(layout, folder)
@@ -55,11 +58,14 @@ def refuses_unset_variables(layout: Layout, folder: str) -> bool:
 
 
 def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
-    """Those in the cluster's first build. If it has no version, those anywhere but in another cluster's folder."""
+    """Returns the evidence in the cluster's first build.
+
+    If that names no version, returns the evidence from the whole repository, except the folders of other clusters.
+    """
     own = _signs_in(layout, layout.below(folder))
     if any(signs.versions for signs in own.values()):
         return list(own.values())
-    # Each cluster of a fleet asks.
+    # This is cached because every cluster of a fleet needs it.
     if "signs of Flux" not in layout.cache:
         layout.cache["signs of Flux"] = _signs_in(layout, layout.below(""))
     everywhere: dict[str, _Signs] = layout.cache["signs of Flux"]
@@ -71,7 +77,7 @@ def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
 
 
 def _is_of_other_cluster(path: str, folder: str) -> bool:
-    """`flux bootstrap` writes into `flux-system`, right below the folder of a cluster."""
+    """`flux bootstrap` writes into `flux-system`, directly below the folder of a cluster."""
     cluster, name = posixpath.split(posixpath.dirname(path))
     is_beside = cluster != folder and posixpath.dirname(cluster) == posixpath.dirname(folder)
     return name == "flux-system" and bool(cluster) and is_beside
@@ -87,7 +93,7 @@ def _signs_in(layout: Layout, paths: list[str]) -> dict[str, _Signs]:
 
 
 def may_tell_the_version(content: bytes) -> bool:
-    # `in` rules out most files far sooner than the expression does.
+    # `in` rules out most files much faster than the regular expression does.
     may_have = any(word in content for word in (b"lux", b"kustomize-controller", b"StrictPostBuild"))
     return may_have and bool(_WORDS.search(content))
 
@@ -105,7 +111,7 @@ def _signs_of(content: bytes) -> _Signs:
 
 
 def _documents(content: bytes) -> Iterator[Doc]:
-    """Flux's definitions are most of its manifests, and are not parsed."""
+    """Yields the documents that may name a version. Flux's CRDs are most of its manifests, and are not parsed."""
     for text in SEPARATOR.split(content):
         if _WORDS.search(text) and not DEFINITION_TEXT.search(text):
             try:
@@ -115,7 +121,7 @@ def _documents(content: bytes) -> Iterator[Doc]:
 
 
 def _flux_versions(doc: Doc) -> Iterator[str]:
-    """The versions and ranges in the fields that hold one."""
+    """Yields the Flux versions and version ranges that a document names."""
     labels = doc.labels
     is_part = labels.get("app.kubernetes.io/part-of") == "flux"
     if is_part or (doc.kind, doc.name) == ("Namespace", "flux-system"):

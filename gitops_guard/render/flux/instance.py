@@ -1,8 +1,8 @@
-"""What a FluxInstance's `sync` makes: a source of this repository, and the Kustomization that syncs the first folder.
+"""Builds the two objects that a FluxInstance's `sync` creates: a source, and a Kustomization for the first folder.
 
-The guard starts from those two objects, as the cluster does. Yet the FluxInstance is often deployed far below them,
-or only a chart's values describe it. So `start.py` finds it as it is written, which is enough to begin with. Once a
-build yields the FluxInstance or that chart's release, the deployed one counts.
+The guard starts from those two objects, as the cluster does. But the FluxInstance is often deployed several levels
+below them, or is described only by a chart's values. So `start.py` first finds it as it is written. Once a build yields
+the FluxInstance or the release of that chart, the deployed version is used.
 """
 
 import re
@@ -29,9 +29,9 @@ from .values import values_of
 
 @dataclass(frozen=True, kw_only=True)
 class MadeByInstance(AppliedByFlux):
-    file: str  # in which it is written
-    holder: Identity | None  # the FluxInstance, or its chart's release. None where no build yields either
-    patches: str  # those that may alter the two objects, to be compared
+    file: str  # the file in which the FluxInstance is written
+    holder: Identity | None  # the FluxInstance or its chart's release; None if no build yields either
+    patches: str  # a fingerprint of the patches that may alter the two objects
 
 
 class _Instance(NamedTuple):
@@ -40,7 +40,10 @@ class _Instance(NamedTuple):
 
 
 def instance_build(start: Start, written: Written, source: Flux, view: View, plan: Plan) -> Kustomize | Generated:
-    """Kustomize applies the instance's patches to the two objects, as it does for the operator. Raises Failed."""
+    """Returns the build of the two objects.
+
+    Kustomize applies the instance's patches, as it does in the operator. Raises Failed.
+    """
     instance = _deployed(written, source, view) or _Instance(written.spec, None)
     if not instance.doc:
         plan.paths.add(written.file)
@@ -70,7 +73,11 @@ def _in_no_repository(path: str) -> None:
 
 
 def _deployed(written: Written, source: Flux, view: View) -> _Instance | None:
-    """A release comes first. Its chart is rendered only where a rule needs that, which must not alter the answer."""
+    """Returns the FluxInstance as it is deployed, or None.
+
+    A HelmRelease is preferred, because its chart is rendered only if a rule needs it, and that must not change the
+    answer.
+    """
     objects = [*(("HelmRelease", name) for name in written.releases), (INSTANCE, written.name)]
     for kind, name in objects:
         for doc in view.copies(kind, written.namespace, name)[::-1]:
@@ -122,7 +129,11 @@ def _sync_objects(start: Start, sync: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _may_alter(patch: dict[str, Any], kinds: list[str]) -> bool:
-    """Most patches are for Flux's own controllers. Without those, kustomize would stop at one that has no `target`."""
+    """Returns whether a patch may apply to these kinds.
+
+    Most patches are for Flux's own controllers, which this build lacks, so kustomize would fail on such a patch if it
+    has no `target`.
+    """
     if "target" in patch:
         kind = text_at(patch, "target", "kind")
         return kind in kinds or not re.fullmatch(r"\w+", kind)

@@ -1,4 +1,4 @@
-"""A Flux Kustomization's build. Flux writes its options into the folder's kustomization, or into a new one."""
+"""Plans the build of a Flux Kustomization. Flux writes its options into the folder's kustomization, or a new one."""
 
 import posixpath
 from typing import Any
@@ -14,7 +14,7 @@ from ..processes import Failed
 from ..specs import inside, is_set, known, text_at, texts_at
 
 _REPLACED = {"targetNamespace": "namespace", "namePrefix": "nameprefix", "nameSuffix": "namesuffix"}
-# Flux drops any other key, where kustomize would stop at it.
+# Flux drops any other key, although kustomize alone would refuse it.
 _KNOWN_KEYS = """apiversion kind metadata openapi nameprefix namesuffix namespace commonlabels labels commonannotations
     patchesstrategicmerge patchesjson6902 patches images imagetags replacements replicas vars sortoptions resources
     components crds bases configmapgenerator secretgenerator helmglobals helmcharts helmchartinflationgenerator
@@ -24,7 +24,7 @@ _IMAGE_KEYS = ("name", "newName", "newTag", "digest")
 
 
 def kustomization_build(spec: dict[str, Any], plan: Plan) -> Kustomize:
-    """From the plan's files. Raises Blind and Failed."""
+    """Returns the kustomize build for a Kustomization's `spec`, from the plan's files. Raises Blind or Failed."""
     folder = inside("", known(text_at(spec, "path"), "its path"))
     if path := kustomization_in(plan.layout, folder):
         file = KustomizationFile(plan, path)
@@ -33,11 +33,13 @@ def kustomization_build(spec: dict[str, Any], plan: Plan) -> Kustomize:
             plan, posixpath.join(folder, NAMES[0]), {"resources": manifests_in(plan.layout, folder)}
         )
     else:
-        raise Failed(f"its path, {text_at(spec, 'path')}, is no folder of its source", "fix the path, or .sourceignore")
+        raise Failed(
+            f"its path, {text_at(spec, 'path')}, is not a folder of its source", "fix the path, or .sourceignore"
+        )
     file.body = {key: value for key, value in file.body.items() if key in _KNOWN_KEYS.split()}
     file.body |= {key: text_at(spec, option) for option, key in _REPLACED.items() if text_at(spec, option)}
     file.append("patches", patches_of(spec))
-    components = [known(each, "a component") for each in texts_at(spec, "components")]
+    components = [known(component, "a component") for component in texts_at(spec, "components")]
     file.add_components(components, is_set(spec, "ignoreMissingComponents"))
     if images := _merged_images(file.items("images"), images_of(spec)):
         file.body["images"] = images
@@ -54,7 +56,10 @@ def _has_submodule(layout: Layout, folder: str) -> bool:
 
 
 def manifests_in(layout: Layout, folder: str) -> list[str]:
-    """A subfolder with a kustomization of its own is one entry."""
+    """Returns the `resources` of the kustomization that Flux generates.
+
+    A subfolder with its own kustomization is one entry.
+    """
     paths = [tuple(path[len(folder) :].lstrip("/").split("/")) for path in layout.below(folder)]
     built = {path[:-1] for path in paths if path[-1] in NAMES}
     entries = {
@@ -68,16 +73,16 @@ def manifests_in(layout: Layout, folder: str) -> list[str]:
 
 
 def patches_of(spec: Any) -> list[dict[str, Any]]:
-    """With only the keys that Flux passes on: a `path` there would be a file that it does not read."""
+    """Returns the patches with only the keys that Flux passes on. Flux does not read a file that `path` names."""
     return [
-        {"patch": text_at(each, "patch")}
-        | ({"target": _only(each["target"], _TARGET_KEYS)} if type(map_at(each).get("target")) is dict else {})
-        for each in list_at(spec, "patches")
+        {"patch": text_at(patch, "patch")}
+        | ({"target": _only(patch["target"], _TARGET_KEYS)} if type(map_at(patch).get("target")) is dict else {})
+        for patch in list_at(spec, "patches")
     ]
 
 
 def images_of(spec: Any) -> list[dict[str, str]]:
-    return [_only(each, _IMAGE_KEYS) for each in list_at(spec, "images")]
+    return [_only(image, _IMAGE_KEYS) for image in list_at(spec, "images")]
 
 
 def _only(value: Any, keys: tuple[str, ...]) -> dict[str, str]:
@@ -85,10 +90,10 @@ def _only(value: Any, keys: tuple[str, ...]) -> dict[str, str]:
 
 
 def _merged_images(written: list[Any], added: list[dict[str, str]]) -> list[dict[str, str]]:
-    """Field by field, as the controller does since 1.9.4. A tag and a digest go together."""
-    images = [_only(folded(each), (*map(str.lower, _IMAGE_KEYS), "tagsuffix")) for each in written]
+    """Merges images field by field, as the controller does since 1.9.4. A tag and a digest are replaced together."""
+    images = [_only(folded(image), (*map(str.lower, _IMAGE_KEYS), "tagsuffix")) for image in written]
     for image in added:
-        same = next((each for each in images if each.get("name") == image.get("name")), None)
+        same = next((other for other in images if other.get("name") == image.get("name")), None)
         if same is None:
             images.append(image)
             continue

@@ -1,4 +1,4 @@
-"""What a ResourceSet's templates show of its resources when its inputs are not known."""
+"""Sketches the resources of a ResourceSet whose inputs are not known, from its templates alone."""
 
 import re
 
@@ -10,13 +10,13 @@ from ..specs import text_at
 from .go_yaml import as_go_writes
 from .set_templates import ACTION
 
-# It has the form of a Flux variable, so a path or a name that holds it counts as unknown.
+# This looks like a Flux variable, so a path or a name that contains it counts as unknown.
 _ANY_INPUT = "${input}"
 _LINE_OF_ACTIONS = re.compile(rf"^[ \t]*(?:{re.escape(_ANY_INPUT)}[ \t]*)+$", re.MULTILINE)
 
 
 def sketched_resources(resource_set: Doc) -> list[Doc]:
-    """With a placeholder for each action, and with every branch taken. Raises ReadError."""
+    """Returns the resources with a placeholder for each action, and with every branch taken. Raises ReadError."""
     docs: list[Doc] = []
     for step in steps_of(resource_set).values():
         for template in (*map(as_go_writes, list_at(step, "resources")), text_at(step, "resourcesTemplate")):

@@ -1,4 +1,4 @@
-"""A ResourceSet's templates: Go's, between `<<` and `>>`. They are rewritten so that Helm can evaluate them."""
+"""Evaluates a ResourceSet's templates, which are Go templates between `<<` and `>>`, by rewriting them for Helm."""
 
 import re
 from functools import partial
@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 _ONE_INPUT = re.compile(rf"<<\s*inputs({KEYS}+)\s*>>")
 _OF_GO = """if else end range with break continue nil true false
     and or not len index slice print printf println html js urlquery call eq ne lt le gt ge"""
-# The repeatable functions of slim-sprig, which Helm has too. Helm's other functions must not work.
+# The deterministic functions of slim-sprig, which Helm has too. The operator lacks Helm's others, so they must fail.
 _OF_SPRIG = """hello duration durationRound must_date_modify mustDateModify mustToDate toDate unixEpoch
     trunc trim upper lower title substr repeat trimall trimAll trimSuffix trimPrefix contains hasPrefix hasSuffix
     quote squote cat indent nindent replace plural sha1sum sha256sum adler32sum toString toStrings join sortAlpha
@@ -73,31 +73,31 @@ _DEFINITIONS = r"""{{- define "toYaml" }}{{ toYaml . }}{{ "\n" }}{{ end }}
 {{- end }}
 {{- end }}
 {{- end }}""".replace("NOT_ASCII", _NOT_ASCII)
-# The dot holds nothing in the operator's templates, so the inputs are taken out of it.
+# In the operator's templates the dot is empty, so the inputs are moved from the dot to a variable.
 _OPENING = f'{{{{ include "integers" . }}}}{{{{ {_INPUTS} := .inputs }}}}{{{{ $_ := unset . "inputs" }}}}'
 
 
-def rendered(templates: list[str], rows: list[Inputs], view: View) -> list[list[str]]:
-    """For each set of inputs, the text of each template. Raises Blind, Pending and Failed."""
-    plain = [[_with_plain_inputs(template, row) for template in templates] for row in rows]
+def rendered(templates: list[str], input_sets: list[Inputs], view: View) -> list[list[str]]:
+    """Returns the text of each template for each set of inputs. Raises Blind, Pending or Failed."""
+    plain = [[_with_plain_inputs(template, inputs) for template in templates] for inputs in input_sets]
     if all(text is not None for texts in plain for text in texts):
         return [[text or "" for text in texts] for texts in plain]
     for_helm = tuple(map(_for_helm, templates))
-    unknown_inputs = UnknownInputs(rows)
+    unknown_inputs = UnknownInputs(input_sets)
     for template in templates:
         unknown_inputs.require_only_printed(ACTION.findall(template))
     try:
-        return view.result(Evaluate(for_helm, as_json([{"inputs": row} for row in rows]), _DEFINITIONS))
+        return view.result(Evaluate(for_helm, as_json([{"inputs": inputs} for inputs in input_sets]), _DEFINITIONS))
     except Failed as error:
         if _NOT_ASCII in str(error):
-            raise Blind("it gives `slugify` a text that is not ASCII", "write that input in ASCII") from None
+            raise Blind("it calls `slugify` on text that is not ASCII", "write that input in ASCII") from None
         raise
 
 
-def _with_plain_inputs(template: str, row: Inputs) -> str | None:
-    """Most templates only print inputs, and need no program. None for any other."""
+def _with_plain_inputs(template: str, inputs: Inputs) -> str | None:
+    """Fills in a template that only prints inputs, as most do, without running Helm. Returns None for any other."""
     parts = _ONE_INPUT.split(template)
-    values = [value_at(row, tuple(chain[1:].split("."))) for chain in parts[1::2]]
+    values = [value_at(inputs, tuple(chain[1:].split("."))) for chain in parts[1::2]]
     if any("<<" in text for text in parts[::2]) or not all(isinstance(value, str | int) for value in values):
         return None
     parts[1::2] = map(text_of, values)
@@ -115,7 +115,7 @@ def _for_helm(template: str) -> str:
 
 def _action_for_helm(action: str) -> str:
     pieces: list[str] = []
-    openings: list[int] = []  # where each bracket that is still open stands in `pieces`
+    openings: list[int] = []  # the index in `pieces` of each parenthesis that is still open
     position = 0
     for token in _TOKEN.finditer(action):
         pieces.append(action[position : token.start()])

@@ -1,7 +1,7 @@
 """Follows the unknown inputs of a ResourceSet through its templates.
 
-Such an input is the text `${NAME}`. A template may print that, and the output then shows where the value lands. But a
-template that tests it, or computes with it, would give a result that only looks known.
+An unknown input is the text `${NAME}`. A template may print it, and the output then shows where the value goes. But a
+template that tests it, or computes with it, would give a result that looks known and is not.
 """
 
 import re
@@ -13,7 +13,7 @@ from ..go_templates import KEYS, LITERAL
 from ..plans import Blind
 from ..specs import texts_by_keys
 
-# The keys that lead to a value, without the steps into lists. None stands for any key.
+# The keys that lead to a value, without list indexes. None matches any key.
 _Keys = tuple[str | None, ...]
 _VALUE = rf"(?:(?:inputs|\$\w+){KEYS}*|{KEYS}+|\.)"
 _PRINTING = r"(?:quote|squote|toString|toYaml|mustToYaml|toJson|n?indent\s+[0-9]+)"
@@ -30,13 +30,13 @@ _READ = re.compile(
 
 
 class UnknownInputs:
-    def __init__(self, rows: list[dict[str, Any]]) -> None:
-        texts = texts_by_keys(rows)
+    def __init__(self, input_sets: list[dict[str, Any]]) -> None:
+        texts = texts_by_keys(input_sets)
         self._unknowns = {keys: unknown for keys, text in texts if (unknown := as_unknown(text)) is not None}
 
     def require_only_printed(self, actions: Iterable[str]) -> None:
-        """For the actions of one template, in order. Raises Blind."""
-        # What each variable may stand for, and the dot, whose name here is the empty text.
+        """Raises Blind if the actions of one template, given in order, do more with an unknown input than print it."""
+        # The inputs that each template variable may refer to. The dot is stored under the empty name.
         names: dict[str, set[_Keys]] = {"inputs": {()}}
         for action in (action.strip("- \t\r\n") for action in actions) if self._unknowns else ():
             if _ONLY_PRINTS.fullmatch(action):
@@ -50,7 +50,7 @@ class UnknownInputs:
     def _note_name(self, naming: re.Match[str], names: dict[str, set[_Keys]]) -> None:
         meant, block = _resolved(naming["value"], names), naming["block"]
         if block:
-            # To test or to walk a map does not look at the values in it.
+            # Testing a map, or looping over it, does not read the values in it.
             self._refuse(meant, is_whole_read=False)
         if block == "range":
             meant |= {(*keys, None) for keys in meant}

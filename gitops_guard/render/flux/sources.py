@@ -1,4 +1,4 @@
-"""From a `sourceRef` to the files behind it."""
+"""Resolves a `sourceRef` to the files behind it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -20,55 +20,56 @@ from .ignore import without_ignored
 from .start import BOOTSTRAPPED as BOOTSTRAPPED
 from .start import Start, start_of
 
+COMMIT_THE_OBJECT = "commit that object to this repository"
 # Flux does not ask a repository for its default branch.
 _BRANCH_WITHOUT_REF = "master"
 _MOST_NESTED = 10
 
 
 def source_of(view: View, reference: Any, namespace: str) -> Doc:
-    """Raises Blind."""
+    """Returns the source object that a reference names. Raises Blind."""
     kind, name = text_at(reference, "kind"), known(text_at(reference, "name"), "the name of its source")
     found = view.find(kind, text_at(reference, "namespace") or namespace, name) if kind in GROUPS else None
     if not found:
-        raise Blind(f"its source, {kind}/{name}, is not in the environment", "commit that object to this repository")
+        raise Blind(f"its source, {kind}/{name}, is not in the environment", COMMIT_THE_OBJECT)
     return found
 
 
 def artifact_of(view: View, reference: Any, owner: Doc, depth: int = 0) -> Artifact:
-    """Raises Blind, Pending and Failed."""
+    """Returns the files of the source that a reference names. Raises Blind, Pending or Failed."""
     kind, name = text_at(reference, "kind"), text_at(reference, "name")
     namespace = text_at(reference, "namespace") or owner.namespace
     if depth > _MOST_NESTED:
         raise Failed(f"{kind}/{name} is made from itself", "do not let a source include itself")
     if kind == "ExternalArtifact":
-        return generated_artifact(view, namespace, name, lambda each, doc: artifact_of(view, each, doc, depth + 1))
+        return generated_artifact(view, namespace, name, lambda inner, doc: artifact_of(view, inner, doc, depth + 1))
     if (kind, name) == ("GitRepository", BOOTSTRAPPED) and not view.copies(kind, namespace, name):
         own = Artifact(view.layout, revision=Revision("", Place(owner)))
         return without_ignored(first_repository(view) if view.git else own, "", ())
     source = source_of(view, reference, owner.namespace)
     spec = map_at(source.body, "spec")
-    folders = tuple(folder + "/" for each in texts_at(spec, "sparseCheckout") if (folder := inside("", each)))
+    folders = tuple(folder + "/" for path in texts_at(spec, "sparseCheckout") if (folder := inside("", path)))
     artifact = _with_included(_checked_out(view, source), view, source, depth)
     return without_ignored(artifact, text_at(spec, "ignore"), folders)
 
 
 def first_repository(view: View) -> Artifact:
-    """The one that the cluster syncs first. Raises Blind, Pending and Failed."""
+    """Returns the repository that the cluster syncs first. Raises Blind, Pending or Failed."""
     return checked_out(view.git, view) if view.git else Artifact(view.layout)
 
 
 def own_addresses(view: View) -> tuple[str, ...]:
-    """The addresses that the policy gives the repository which the cluster syncs first."""
+    """Returns the addresses that the policy gives for the repository which the cluster syncs first."""
     return (repository_key(view.git.url),) if view.git else view.environment.repository
 
 
 def start_in(view: View) -> Start:
-    """Raises Blind, Pending and Failed."""
+    """Returns how the cluster starts to sync. Raises Blind, Pending or Failed."""
     return start_of(first_repository(view).layout, view.first_folder, own_addresses(view))
 
 
 def below_root(repository: Artifact, root: str) -> Artifact:
-    """An artifact that was pushed from a subfolder holds nothing outside that folder."""
+    """Returns only the files below `root`, because an artifact that was pushed from a subfolder holds nothing else."""
     layout, key = repository.layout, ("below root", root)
     if not root:
         return repository
@@ -80,7 +81,10 @@ def below_root(repository: Artifact, root: str) -> Artifact:
 
 
 def is_this_repository(source: Doc, named_like_bootstrap: Iterable[Doc], addresses: tuple[str, ...]) -> bool:
-    """`flux bootstrap` calls it flux-system. Where several are called so, it is the one in that namespace."""
+    """Returns whether a source has one of `addresses`, or the address of the GitRepository from `flux bootstrap`.
+
+    That GitRepository is named flux-system. If several have that name, the one in the flux-system namespace counts.
+    """
     named = [doc for doc in named_like_bootstrap if is_kind(doc, "GitRepository") and doc.name == BOOTSTRAPPED]
     own = [doc for doc in named if doc.namespace == BOOTSTRAPPED] or named
     return _key(source) in (*addresses, *map(_key, own))
@@ -91,7 +95,9 @@ def _key(source: Doc) -> str:
 
 
 def _is_first_source(source: Doc, start: Start, view: View) -> bool:
-    """Whether it has the address of the source that a FluxInstance makes, or of one that has a root of its own."""
+    """Returns whether a source has the address of the cluster's first source, if that is made by a FluxInstance or is
+    rooted in a subfolder.
+    """
     if not start.instance and not start.root:
         return False
     firsts = view.copies(source.kind, start.namespace, start.name)
@@ -112,7 +118,7 @@ def _checked_out(view: View, source: Doc) -> Artifact:
         is_branch = key in ("name", "branch")
         name = revision.removeprefix("refs/heads/") if is_branch else f"{key} {revision}"
         name = name or (_BRANCH_WITHOUT_REF if source.kind == "GitRepository" else "")
-        # The policy does not vouch for this address, so another one is another revision.
+        # The policy does not list this address, so a change of address must count as a change of revision.
         name = name if _key(source) in view.environment.repository else f"{_key(source)} {name}"
         name = f"{name} from {root}" if root else name
         return below_root(Artifact(view.layout, revision=Revision(name, Place(source, ("spec",)))), root)
@@ -130,7 +136,10 @@ def _checked_out(view: View, source: Doc) -> Artifact:
 
 
 def registry_artifact(source: Doc) -> Remote:
-    """What an OCIRepository names. A digest wins over a range, and a range over a tag. Raises Blind."""
+    """Returns the artifact that an OCIRepository names.
+
+    A digest wins over a range, and a range over a tag. Raises Blind.
+    """
     spec = map_at(source.body, "spec")
     address, _, name = known(text_at(spec, "url"), "its address").rstrip("/").rpartition("/")
     key = next((key for key in ("digest", "semver") if text_at(spec, "ref", key)), "tag")
@@ -157,8 +166,8 @@ def _with_included(artifact: Artifact, view: View, source: Doc, depth: int) -> A
         return artifact
     copies = Copies(view.layout)
     copies.add_folder(artifact, "", "")
-    for each in included:
-        name = text_at(each, "repository", "name")
+    for entry in included:
+        name = text_at(entry, "repository", "name")
         other = artifact_of(view, {"kind": "GitRepository", "name": name}, source, depth + 1)
-        copies.add_folder(other, inside("", text_at(each, "fromPath")), inside("", text_at(each, "toPath") or name))
+        copies.add_folder(other, inside("", text_at(entry, "fromPath")), inside("", text_at(entry, "toPath") or name))
     return copies.artifact()

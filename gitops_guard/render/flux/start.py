@@ -1,6 +1,6 @@
-"""Where a cluster starts, as the files are written: which source is this repository, and where its paths begin.
+"""Finds how a cluster starts to sync: which source is this repository, and at which folder its paths begin.
 
-No build can tell this, because every build below the first needs the answer.
+The files are read as they are written, because every build after the first already needs the answer.
 """
 
 import re
@@ -33,7 +33,7 @@ _VARIABLE = re.compile(r"\$\{[^}]*\}|<<.*?>>")
 
 
 class Written(NamedTuple):
-    """A FluxInstance, or the values of the chart that makes one, as a file has it."""
+    """A FluxInstance, or the values of the chart that creates one, as written in a file."""
 
     file: str
     spec: dict[str, Any]
@@ -43,8 +43,8 @@ class Written(NamedTuple):
 
 
 class Start(NamedTuple):
-    folder: str  # the environment's, from the repository's root
-    name: str = BOOTSTRAPPED  # of the source that holds it
+    folder: str  # the environment's folder, relative to the repository's root
+    name: str = BOOTSTRAPPED  # the name of the source that holds the folder
     namespace: str = BOOTSTRAPPED
     root: str = ""  # the folder of the repository at which that source's paths begin
     instance: Written | None = None
@@ -55,7 +55,10 @@ class Start(NamedTuple):
 
 
 def start_of(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start:
-    """For the cluster that syncs this folder first. `addresses` are those that the policy gives this repository."""
+    """Returns the start of the cluster that syncs this folder first.
+
+    `addresses` are the ones that the policy gives for this repository.
+    """
     key = ("start", folder, addresses)
     if key not in layout.cache:
         layout.cache[key] = _of_instance(layout, folder) or _of_artifact(layout, folder, addresses) or Start(folder)
@@ -64,12 +67,12 @@ def start_of(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start:
 
 
 def sync_of(instance: Any) -> dict[str, Any]:
-    """The operator's chart makes no `sync` without an address."""
+    """Returns the `sync` of an instance. It is empty without a `url`, because the operator's chart then omits it."""
     return map_at(instance, "sync") if text_at(instance, "sync", "url") else {}
 
 
 def first_inputs(layout: Layout, folder: str) -> set[str]:
-    """The files that the build of a cluster's first folder reads."""
+    """Returns the files that the build of a cluster's first folder reads."""
     plan = Plan(None, layout)
     try:
         build = kustomization_build({"path": folder}, plan)
@@ -79,13 +82,18 @@ def first_inputs(layout: Layout, folder: str) -> set[str]:
 
 
 def _of_instance(layout: Layout, folder: str) -> Start | None:
-    """Of several, the best names the folder, is read by the first build, and has the shortest root."""
+    """Returns the start that a FluxInstance defines, or None.
+
+    Among several instances, it prefers one that names the folder, then one that the first build reads, and then the one
+    with the shortest root.
+    """
     instances = _written_instances(layout)
     inputs = first_inputs(layout, folder) if instances else set()
     ranked = []
     for written in instances:
         root, is_read = _root_for(written, folder, layout), written.file in inputs
-        # An overlay may give the path. One that names the environment's folder alone does not say where it belongs.
+        # An instance that the first build reads is a candidate, because an overlay may set its path. An empty path fits
+        # every folder, so such an instance counts only if its file is inside this folder.
         if is_read or (root is not None and (root != folder or written.file.startswith(f"{folder}/"))):
             ranked.append(((root is None, not is_read, len(root or "")), root or "", written))
     complete = [entry for entry in ranked if sync_of(entry[2].spec)]
@@ -98,15 +106,18 @@ def _of_instance(layout: Layout, folder: str) -> Start | None:
 def _root_for(written: Written, folder: str, layout: Layout) -> str | None:
     sync = map_at(written.spec, "sync")
     path = tidy_path(text_at(sync, "path"))
-    # A variable at its start may stand for several steps.
+    # A variable at the start of the path may expand to several folders.
     root = _before(path, folder) if "path" in sync and not _VARIABLE.match(path) else None
-    # A git source starts at the repository's root. If that has such a path, the instance is another cluster's.
+    # A git source starts at the repository's root. If the path exists there, the instance is for another cluster.
     is_git = text_at(sync, "kind") not in _ARTIFACTS
     return None if root and is_git and layout.is_folder(path) else root
 
 
 def _before(path: str, folder: str) -> str | None:
-    """What comes before the path, if the folder ends in it. A variable stands for any text within one step."""
+    """Returns the part of `folder` before `path`, or None if the folder does not end with the path.
+
+    A variable matches any text within one folder name.
+    """
     steps, wanted = folder.split("/") if folder else [], path.split("/") if path else []
     if len(wanted) > len(steps):
         return None
@@ -136,7 +147,7 @@ def _written_instances(layout: Layout) -> list[Written]:
 
 
 def _instances_in(body: Any, file: str) -> Iterator[Written]:
-    """Values that stand outside a release have no name yet."""
+    """Yields the instances that a document describes. Chart values outside a HelmRelease get no name here."""
     values = [body, *_embedded_values(body)]
     yield from (Written(file, spec, name="") for value in values if "sync" in (spec := map_at(value, "instance")))
     for kind, name, namespace, spec in _objects_in(body):
@@ -152,7 +163,7 @@ def _embedded_values(body: Any) -> Iterator[Any]:
 
 
 def _objects_in(body: Any) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
-    """The kind, name, namespace and spec of a resource, and of those that it lists if it is a ResourceSet."""
+    """Yields the kind, name, namespace and spec of a resource, and of each resource that a ResourceSet lists."""
     if identity := identity_of(body):
         spec = map_at(body, "spec")
         is_named = identity.namespace and not _VARIABLE.search(identity.namespace)
@@ -174,7 +185,9 @@ def _chart_releases(layout: Layout) -> tuple[str, ...]:
 
 
 def _of_artifact(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start | None:
-    """The folder may hold the Kustomization that syncs it, with a source that was pushed from a subfolder."""
+    """Returns the start if the folder holds the Kustomization that syncs it, and that Kustomization's source is an
+    artifact that was pushed from a subfolder.
+    """
     if not addresses:
         return None
     docs = list(_docs_with(layout, folder, tuple(kind.encode() for kind in _ARTIFACTS), re.compile(b"fluxcd")))
@@ -182,21 +195,20 @@ def _of_artifact(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Sta
     for source in artifacts:
         for doc in docs:
             reference = map_at(doc.body, "spec", "sourceRef")
-            if not is_kind(doc, "Kustomization") or (reference.get("kind"), reference.get("name")) != (
-                source.kind,
-                source.name,
-            ):
+            names_source = (reference.get("kind"), reference.get("name")) == (source.kind, source.name)
+            if not is_kind(doc, "Kustomization") or not names_source:
                 continue
             path = tidy_path(text_at(doc.body, "spec", "path"))
             root = _before(path, folder) if not _VARIABLE.search(path) else None
-            # Another Kustomization may name a folder of the repository whose name merely ends alike.
+            # Another Kustomization may name a different folder of the repository, whose path happens to end the same
+            # way.
             if root and (doc.name == BOOTSTRAPPED or not layout.is_folder(path)):
                 return Start(folder, source.name, source.namespace or BOOTSTRAPPED, root)
     return None
 
 
 def _docs_with(layout: Layout, folder: str, words: tuple[bytes, ...], pattern: re.Pattern[bytes]) -> Iterator[Doc]:
-    """Those below a folder that have one of the words, and the pattern too."""
+    """Yields the documents below a folder that contain one of the words and also match the pattern."""
     tree = layout.tree
     paths = [path for path in layout.below(folder) if syntax_of(path) == MANIFEST and tree.entries[path].is_file]
     tree.load(paths)
@@ -205,7 +217,7 @@ def _docs_with(layout: Layout, folder: str, words: tuple[bytes, ...], pattern: r
         if not any(word in content for word in words) or not pattern.search(content):
             continue
         for text in SEPARATOR.split(content):
-            # Definitions are large, and those of the operator and of Argo CD have all the words.
+            # CRDs are large, and the CRDs of the Flux Operator and of Argo CD contain all the words.
             if any(word in text for word in words) and pattern.search(text) and not DEFINITION_TEXT.search(text):
                 yield from _docs_in(text, path)
 
@@ -214,4 +226,4 @@ def _docs_in(content: bytes, path: str | None = None) -> list[Doc]:
     try:
         return read_manifests(content, path).docs or []
     except (ReadError, UnicodeError):
-        return []  # The build that reads the file reports that.
+        return []  # the build that reads the file reports the error

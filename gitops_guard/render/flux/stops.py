@@ -1,4 +1,4 @@
-"""What Flux's kustomize-controller refuses, though kustomize renders it."""
+"""Finds what Flux's kustomize-controller would refuse, although kustomize renders it."""
 
 from collections.abc import Iterator
 
@@ -10,12 +10,16 @@ from ..inputs import BuildInputs, Stop
 from ..specs import text_at
 from .envsubst import Use
 
-# Every kind of Flux's own has a namespace. Of other custom kinds, git tells the scope only where it has the definition.
+# All of Flux's own kinds are namespaced. The scope of any other custom kind is known only if git has its CRD.
 _FLUX_GROUPS = (".toolkit.fluxcd.io", ".extensions.fluxcd.io")
 
 
 def unset_variable(use: Use, is_certain: bool) -> Stop:
-    who = "Flux refuses it" if is_certain else "Flux refuses it by default from 2.9 on, and makes it empty until then"
+    who = (
+        "Flux refuses it"
+        if is_certain
+        else "Flux refuses it by default from 2.9 on, and earlier versions make it empty"
+    )
     problem = f"the variable ${{{use.name}}} has no value and no default: {who}"
     cure = (
         f"write $${{{use.name}}} if Flux is to leave it alone, as in a script; "
@@ -25,7 +29,7 @@ def unset_variable(use: Use, is_certain: bool) -> Stop:
 
 
 def build_stops(inputs: BuildInputs) -> list[Stop]:
-    """Those that no setting of the Kustomization lifts."""
+    """Returns the problems that would stop Flux whatever the Kustomization's settings are."""
     if not inputs.needs_helm:
         return []
     problem = "Flux runs kustomize without Helm, so it cannot build `helmCharts`"
@@ -45,7 +49,7 @@ def namespace_stops(docs: list[Doc], cure: str) -> Iterator[Stop]:
     defined = {_defined_kind(doc) for doc in docs if _defines_namespaced_kind(doc)}
     for doc in docs:
         if doc.identity and not doc.namespace and _is_namespaced(doc.identity, defined):
-            yield Stop(f"{doc.label} has no namespace, and Flux gives it no default one", cure)
+            yield Stop(f"{doc.label} has no namespace, and Flux does not give it a default one", cure)
 
 
 def _needs_decryption(doc: Doc) -> bool:
@@ -62,7 +66,7 @@ def _defined_kind(definition: Doc) -> tuple[str, str]:
 
 
 def _is_namespaced(identity: Identity, defined: set[tuple[str, str]]) -> bool:
-    """False where the scope is not known."""
+    """Returns whether the kind is known to be namespaced. If its scope is not known, returns False."""
     group, kind = identity.group, identity.kind
     if is_cluster_scoped(group, kind) or "${" in group + kind:
         return False

@@ -1,4 +1,4 @@
-"""A Kustomization's `postBuild`: its variables, and what they do to the output."""
+"""Applies a Kustomization's `postBuild`: collects its variables, and substitutes them in the output."""
 
 import re
 from collections.abc import Iterable
@@ -23,17 +23,17 @@ from .installation import refuses_unset_variables
 from .sources import first_repository
 from .stops import apply_stops, build_stops, unset_variable
 
-IN_CLUSTER = "in-cluster"  # under `destination`, the cluster that Flux runs in
+IN_CLUSTER = "in-cluster"  # the name, under `destination`, of the cluster that Flux runs in
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _NAME = re.compile(r"[_A-Za-z][_A-Za-z0-9]*")
-# Goes before the name of a variable that the parent has already substituted. No real name starts with a digit.
+# A prefix for the name of a variable that the parent substitutes. No real name starts with a digit.
 _OF_PARENT = "0parent_"
 _WRITTEN_INTO_OUTPUT = ("patches", "images", "targetNamespace", "namePrefix", "nameSuffix")
 
 
 @dataclass(frozen=True, kw_only=True)
 class AppliedByFlux(Applied):
-    # The parent's `${NAME}`s that cannot be known. Helm and kustomize get them as text, and pass them on as text.
+    # The parent's `${NAME}` variables that cannot be known. Helm and kustomize receive them as text, and pass them on.
     inherited: tuple[str, ...] = ()
 
     def marked_text(self, text: bytes) -> bytes | None:
@@ -46,10 +46,10 @@ class AppliedByFlux(Applied):
 class PostBuild(AppliedByFlux):
     is_on: bool = False
     variables: tuple[tuple[str, str | None], ...] = ()  # None where the value is encrypted
-    has_more: bool = False  # something that cannot be read may set any other variable
-    is_strict: bool = False  # the controller surely refuses a variable with no value and no default
+    has_more: bool = False  # a source that cannot be read may set any other variable
+    is_strict: bool = False  # the controller is known to refuse a variable with no value and no default
     decrypts: bool = False
-    defaulted: frozenset[str] = frozenset()  # the unknown variables that get their defaults, in a trial
+    defaulted: frozenset[str] = frozenset()  # the unknown variables that take their defaults in a trial build
 
     @cached_property
     def _values(self) -> dict[str, str | None]:
@@ -61,9 +61,9 @@ class PostBuild(AppliedByFlux):
         return self._values.get(name, None if self.has_more else "")
 
     def protected(self, spec: dict[str, Any]) -> dict[str, Any]:
-        """The Kustomization's spec, in which this step will leave the parent's unknown variables alone.
+        """Returns the Kustomization's spec with the parent's unknown variables renamed, so that this step skips them.
 
-        On the cluster the parent has put their values there, so the build's own variables of those names do not apply.
+        On the cluster, the parent has already substituted them, so this build's variables of those names do not apply.
         """
         if not self.is_on or not self.inherited:
             return spec
@@ -90,7 +90,7 @@ class PostBuild(AppliedByFlux):
         return [*build_stops(inputs), *unset, *apply_stops(docs, self.decrypts)]
 
     def _unset_uses(self, texts: list[bytes]) -> list[Use]:
-        """The first use of each variable that has no value and no default."""
+        """Returns the first use of each variable that has no value and no default."""
         found: dict[str, Use] = {}
         for text in filter(self._applies_to, () if self.has_more else texts):
             for use in uses_in(text.decode(errors="replace")):
@@ -99,7 +99,7 @@ class PostBuild(AppliedByFlux):
         return list(found.values())
 
     def unknown_defaults(self, text: str) -> list[Use]:
-        """The uses of unknown variables that have a default."""
+        """Returns the uses of unknown variables that have a default."""
         uses = uses_in(text) if self.is_on and self._may_leave_unknowns else []
         return [use for use in uses if use.has_default and self.value_of(use.name) is None]
 
@@ -142,7 +142,7 @@ def _opts_out(text: bytes) -> bool:
 
 
 def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
-    """Raises Blind and Failed."""
+    """Returns the substitution step of a Kustomization. Raises Blind or Failed."""
     spec = map_at(doc.body, "spec", "postBuild")
     variables: dict[str, str | None] = {}
     has_more = False
@@ -162,10 +162,10 @@ def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
                 BlindSpot(f"the variables in {kind}/{name} are encrypted", "review the change by hand")
             )
         if kind == "Secret":
-            plan.secrets |= {each for value in plain.values() for each in (value, value.replace("\n", ""))}
+            plan.secrets |= {form for value in plain.values() for form in (value, value.replace("\n", ""))}
     variables |= pairs_at(spec, "substitute")
     if invalid := next((name for name in variables if not _NAME.fullmatch(name)), None):
-        raise Failed(f"`{invalid}` is no name for a variable", "use only letters, digits and underscores")
+        raise Failed(f"`{invalid}` is not a valid name for a variable", "use only letters, digits and underscores")
     is_on = bool(variables) or has_more or text_at(spec, "substituteStrategy") == "Always"
     pairs = sorted((name, value and value.replace("\n", "")) for name, value in variables.items())
     applied = as_applied(doc, sources=view.reads)
@@ -180,7 +180,7 @@ def post_build(doc: Doc, source: Flux, view: View, plan: Plan) -> PostBuild:
 
 
 def as_applied(doc: Doc, namespace: str = "", sources: Iterable[Doc] = ()) -> AppliedByFlux:
-    """By a parent, which takes variables or values from `sources`."""
+    """Returns how a parent applies its resources. `sources` are the objects from which it takes variables or values."""
     common = map_at(doc.body, "spec", "commonMetadata")
     return AppliedByFlux(
         inherited=tuple(sorted(placeholders_in([doc, *sources]))),
@@ -192,13 +192,16 @@ def as_applied(doc: Doc, namespace: str = "", sources: Iterable[Doc] = ()) -> Ap
 
 
 def cluster_of(parent: Doc) -> str:
-    """Where it deploys to: the name of its kubeConfig, or else the cluster that it stands in. Empty for the first."""
+    """Returns the cluster that a parent deploys to: the name of its kubeConfig, or else the cluster that it is in.
+
+    The result is empty for the cluster that Flux runs in.
+    """
     remote = map_at(parent.body, "spec", "kubeConfig")
     return text_at(remote, "secretRef", "name") or text_at(remote, "configMapRef", "name") or parent.cluster
 
 
 def data_in(view: View, kind: str, namespace: str, name: str) -> dict[str, str] | None:
-    """Of a ConfigMap or a Secret. None if the environment lacks it. Raises Blind and Failed."""
+    """Returns the data of a ConfigMap or a Secret, or None if it is missing or unknown. Raises Blind or Failed."""
     if kind not in ("ConfigMap", "Secret"):
         raise Failed(f"`{kind}` is neither ConfigMap nor Secret", "name one of those kinds")
     cluster = view.parent.cluster if view.parent else ""

@@ -1,4 +1,4 @@
-"""A HelmRelease's `valuesFrom` and `values`, as Helm's values files and flags."""
+"""Converts a HelmRelease's `valuesFrom` and `values` into Helm's values files and flags."""
 
 import json
 import re
@@ -19,16 +19,16 @@ _SEVERAL = re.compile(r"(?:\\.|[^,\\])*+,")
 
 
 class Values(NamedTuple):
-    files: list[str]  # the texts of values files, the lowest first
+    files: list[str]  # the texts of the values files, lowest precedence first
     flags: list[str]
     unknowns: list[str]  # the placeholders in the flags, for values that git does not show
 
 
 def values_of(doc: Doc, source: Flux, view: View, plan: Plan) -> Values:
-    """Raises Blind and Failed."""
+    """Returns the values files and flags of a HelmRelease. Raises Blind or Failed."""
     references = list_at(doc.body, "spec", "valuesFrom")
-    # All are looked up first, so that a blind spot knows everything that it reads.
-    datas = [data_in(view, text_at(each, "kind"), doc.namespace, text_at(each, "name")) for each in references]
+    # All references are looked up first, so that all of them are recorded as inputs even if one is a blind spot.
+    datas = [data_in(view, text_at(entry, "kind"), doc.namespace, text_at(entry, "name")) for entry in references]
     layers: list[tuple[Any, str | None]] = []
     for reference, data in zip(references, datas, strict=True):
         layers += [(reference, text) for text in _texts(reference, data, source, plan)]
@@ -39,7 +39,7 @@ def values_of(doc: Doc, source: Flux, view: View, plan: Plan) -> Values:
     for index, (reference, text) in enumerate(layers):
         path = text_at(reference, "targetPath")
         if text is None:
-            # If later values set that path too, either may win. The value is then unknown all the same.
+            # If later values set the same path, either one may win. The value is unknown in both cases.
             values.unknowns.append(value_placeholder(_label(reference), _key(reference)))
             values.flags.append(_flag(path, values.unknowns[-1], is_quoted=True))
         elif not path:
@@ -66,7 +66,7 @@ def _key(reference: Any) -> str:
 
 
 def _texts(reference: Any, data: dict[str, str] | None, source: Flux, plan: Plan) -> list[str | None]:
-    """The one text that a reference gives, if it gives any. None is a value that cannot be known."""
+    """Returns the text that a reference supplies, in a list of at most one. None represents an unknown value."""
     label, key, is_optional = _label(reference), _key(reference), is_set(reference, "optional")
     if data is not None and key not in data:
         if is_optional:
@@ -82,28 +82,36 @@ def _texts(reference: Any, data: dict[str, str] | None, source: Flux, plan: Plan
     is_left_out = data is None and is_optional and not has_target
     if stand_in is None and not has_target and not is_left_out:
         raise Blind(unknown.reason, unknown.cure)
-    # No output shows that an encrypted value has changed, and the stand-in may then be out of date.
+    # No output shows a change to an encrypted value, and the policy's stand-in may be out of date after one.
     if stand_in is not None:
-        unknown = unknown._replace(cure=f"check that {label} under `values` in the environment still stands for it")
+        unknown = unknown._replace(
+            cure=f"check that {label} under `values` in the environment still matches the real values"
+        )
     plan.unknowns.append(unknown)
     return [] if is_left_out else [stand_in]
 
 
 def _why_unknown(reference: Any, is_encrypted: bool) -> BlindSpot:
-    """A change is unseen where it gives a release a new reason. So the reason names the path and the key."""
+    """Explains why a value is unknown.
+
+    A change is reported as unseen if it gives a release a new reason, so the reason names the path and the key.
+    """
     label, path = _label(reference), text_at(reference, "targetPath")
     taken = f"{path} from the key {_key(reference)} of {label}" if path else f"values from {label}"
     if is_encrypted:
         reason = f"it takes {taken}, which is encrypted"
     elif is_set(reference, "optional"):
-        reason = f"it takes {taken} if the cluster has that, and the repository does not"
+        reason = f"it takes {taken} if that exists in the cluster, but it is not in the repository"
     else:
         reason = f"it takes {taken}, which is not in the repository"
     return BlindSpot(reason, f"give {label} under `values` in the environment, or review the change by hand")
 
 
 def _stand_in(reference: Any, source: Flux) -> str | None:
-    """What the policy gives for the source. For a `targetPath`, that is the entry at its key, or at that path."""
+    """Returns the values that the policy gives in place of a ConfigMap or a Secret.
+
+    For a `targetPath`, that is the entry at its key, or else the entry at that path.
+    """
     text, path = dict(source.values).get(_label(reference)), text_at(reference, "targetPath")
     if text is None or not path:
         return text
@@ -123,7 +131,7 @@ def _secrets(reference: Any, text: str) -> set[str]:
 
 
 def _holds(values: Any, path: str) -> bool:
-    """Whether merging these values would replace what stands at the path."""
+    """Returns whether merging these values would replace the value at the path."""
     for step in _KEY.findall(path):
         key, is_list, _ = step.partition("[")
         if type(values) is not dict:
@@ -135,7 +143,7 @@ def _holds(values: Any, path: str) -> bool:
 
 
 def _unquoted(value: str, is_literal: bool) -> tuple[str, bool]:
-    """The value as Helm's flag takes it, and whether it must stay text."""
+    """Returns the value in the form that Helm's flag takes, and whether it must stay a string."""
     if is_literal:
         return re.sub(r"[\\,\[\]{}]", r"\\\g<0>", value), True
     is_quoted = value[:1] in ("'", '"') and value[-1] == value[0]
