@@ -53,7 +53,7 @@ FILES = {
 
 
 def lay_out(repo):
-    """8 pods open 160 connections, of 400."""
+    """Writes the estate and its policy. 8 pods open 160 of the 400 connections allowed."""
     for path, text in FILES.items():
         repo.write(path, text)
     repo.write("apps/api.yaml", deployment("api", pods=8, pool=20))
@@ -80,6 +80,6 @@ def places(findings):
 
 
 def fields(repo):
-    """By resource, with its namespace in front."""
+    """Returns the body of each rendered resource, keyed by its namespace and its label."""
     entries = (entry for entry in repo.run("render", "--format", "json").json["resources"] if "resource" in entry)
     return {" ".join(filter(None, (entry["namespace"], entry["resource"]))): entry["object"] for entry in entries}

@@ -36,12 +36,12 @@ NO_CHANGE = {
 
 
 @pytest.mark.parametrize("name", NO_CHANGE)
-def test_an_edit_with_no_effect_is_no_change(estate, name):
+def test_an_edit_with_no_effect_is_not_a_change(estate, name):
     result = NO_CHANGE[name](estate).check()
     assert (result.changes, result.findings) == ([], [])
 
 
-def test_the_order_of_parameters_is_no_change(estate):
+def test_reordering_parameter_blocks_is_not_a_change(estate):
     in_audit(estate, PARAMETERS).land()
     assert estate.replace(MAIN, PARAMETERS, PARAMETERS.translate(str.maketrans({"b": "0"}))).check().changes
     estate.git("checkout", MAIN)
@@ -87,12 +87,12 @@ def test_a_value_in_a_file_that_an_expression_reads_is_judged_and_repaired_there
     assert (estate.run("fix").status, estate.read("infra/sizes.yaml")) == (0, "other: 1\naudit: 500\n")
 
 
-def test_a_new_file_that_a_fileset_finds_has_its_effect(estate):
+def test_a_new_file_that_a_fileset_matches_creates_its_resource(estate):
     add(estate, 'resource "a" "b" {\n  for_each = fileset(path.module, "teams/*.txt")\n}').land()
     assert changes(estate.write("infra/teams/shop.txt", "x").check()) == [("create", 'a/b["teams/shop.txt"]', None)]
 
 
-def test_undo_takes_back_only_the_refused_edits_and_shows_them(estate):
+def test_undo_reverts_only_the_refused_edits_and_shows_them(estate):
     in_audit(estate, "  public = true # for a moment").replace(MAIN, "= 50", "= 60")
     add(estate, 'resource "a" "b" {}').replace(VALUES, "100", "200").replace(VALUES, "medium", "small")
     result = estate.run("fix", "--undo")
@@ -119,7 +119,7 @@ def test_a_value_with_no_effect_is_judged_as_written_with_a_warning(estate, edit
     assert (error.kind, error.file, warning.kind, cure in warning.remedy) == ("unlisted", file, "fragile", True)
 
 
-def test_a_default_that_counts_in_another_environment_is_judged_by_that_effect(estate):
+def test_a_default_that_another_environment_uses_is_judged_by_its_effect_there(estate):
     add(estate.replace(MAIN, "= 50", "= var.gb"), 'variable "gb" { default = 50 }')
     add(estate, "gb = 50", VALUES).policy(environments={"prod": SOURCE, "staging": {"terraform": "infra"}})
     result = estate.policy(invariants=None).land().replace(MAIN, "default = 50", "default = 60").check()
@@ -132,7 +132,7 @@ def test_an_edit_to_a_file_that_a_new_tofu_file_hides_is_judged_as_written(estat
     assert [(warning.kind, warning.file) for warning in result.warnings] == [("unseen", "infra/main.tofu")]
 
 
-def test_an_edit_under_ignore_changes_makes_no_room(estate):
+def test_an_edit_under_ignore_changes_does_not_raise_a_ceiling(estate):
     estate.replace(MAIN, "  engine ", "  lifecycle { ignore_changes = [instance_class] }\n  engine ")
     estate.policy(permit=ANY_RESOURCE).land().replace(VALUES, "medium", "large")
     [warning] = estate.check().findings
@@ -155,24 +155,24 @@ def test_an_edit_under_ignore_changes_makes_no_room(estate):
         ("[set]", False),
     ],
 )
-def test_ignore_changes_names_a_path(estate, listed, is_skipped):
+def test_ignore_changes_skips_an_edit_only_at_or_below_the_listed_path(estate, listed, is_skipped):
     in_audit(estate, f'  settings {{ tier = "a" }}\n  lifecycle {{ ignore_changes = {listed} }}')
     estate.policy(permit=ANY_RESOURCE).land()
     assert bool(estate.replace(MAIN, '"a"', '"b"').check().warnings) == is_skipped
 
 
-def test_a_forbid_that_names_a_file_stops_what_variables_do_to_its_resources(estate):
+def test_a_forbid_on_a_file_also_refuses_variable_edits_that_change_its_resources(estate):
     estate.policy(forbid=[{"id": "frozen", "file": MAIN, "why": "Frozen."}]).land()
     assert places(estate.replace(VALUES, "100", "200").check().errors) == [("frozen", VALUES, 4)]
 
 
-def test_a_reference_with_file_reads_a_file_of_variables(estate):
+def test_an_invariant_can_read_a_variable_file_by_its_path(estate):
     require = {"file": VALUES, "field": "databases.*.storage", "bound": {"max": 150}}
     estate.policy(invariants=[{"id": "small", "why": "Cost.", "require": require}]).land()
     assert places(estate.replace(VALUES, "100", "200").check().errors) == [("small", VALUES, 4)]
 
 
-def test_ignore_does_not_cover_a_root(estate):
+def test_ignore_does_not_hide_the_files_of_a_terraform_root(estate):
     estate.policy(ignore=["infra/**"]).land()
     assert estate.replace(VALUES, "100", "900").check().kinds == ["out-of-bounds"]
 
@@ -208,7 +208,7 @@ DELETIONS = {
 
 
 @pytest.mark.parametrize("name", DELETIONS)
-def test_what_loses_its_address_or_is_replaced_is_deleted(estate, name):
+def test_a_resource_that_loses_its_address_or_is_replaced_counts_as_deleted(estate, name):
     edit, deleted = DELETIONS[name]
     errors = edit(estate.policy(permit=PERMIT_ALL, invariants=None).land()).check().errors
     assert {(error.rule, error.resource) for error in errors} == {("keep-data", resource) for resource in deleted}
@@ -226,7 +226,7 @@ def test_what_loses_its_address_or_is_replaced_is_deleted(estate, name):
         ("provider = aws.far", 'region = "us"', False),
     ],
 )
-def test_a_database_is_replaced_if_its_region_or_its_providers_differs(estate, old, new, is_replaced):
+def test_a_database_is_replaced_if_its_own_or_its_providers_region_changes(estate, old, new, is_replaced):
     add(estate, 'provider "aws" { region = "eu" }')
     for alias, region in (("near", "eu"), ("far", "us")):
         add(estate, f'provider "aws" {{\n alias = "{alias}"\n region = "{region}"\n}}')
@@ -234,7 +234,7 @@ def test_a_database_is_replaced_if_its_region_or_its_providers_differs(estate, o
     assert set(estate.replace(MAIN, f"{old} # here", new).check().kinds) == ({"forbidden"} if is_replaced else set())
 
 
-def test_a_deletion_names_the_instance_of_its_module_and_the_likely_new_one(estate):
+def test_a_deletion_names_the_module_instance_and_the_likely_new_name(estate):
     estate.write("db/main.tf", 'resource "aws_db_instance" "this" {}\n').policy(permit=ANY_RESOURCE)
     add(estate, 'module "db" {\n source = "../db"\n for_each = toset(["a", "b"])\n}').land()
     [error] = estate.replace(MAIN, '"b"', '"c"').check().errors
@@ -242,7 +242,7 @@ def test_a_deletion_names_the_instance_of_its_module_and_the_likely_new_one(esta
     assert 'if aws_db_instance/this in module.db["c"] is its new name' in error.remedy
 
 
-def test_a_move_needs_a_permit_and_alters_nothing_that_reads_the_resource(estate):
+def test_a_move_needs_a_permit_and_does_not_change_values_that_refer_to_the_resource(estate):
     add(estate, 'output "host" { value = "${aws_db_instance.audit.address}:5432" }').land()
     estate.write(MAIN, estate.read(MAIN).replace("audit", "log"))
     result = add(estate, moved("aws_db_instance.audit", "aws_db_instance.log")).check()
@@ -251,7 +251,7 @@ def test_a_move_needs_a_permit_and_alters_nothing_that_reads_the_resource(estate
     assert estate.land().replace(MAIN, moved("aws_db_instance.audit", "aws_db_instance.log"), "").check().changes == []
 
 
-def test_what_replace_triggered_by_names_replaces_the_database(estate):
+def test_a_change_to_a_resource_in_replace_triggered_by_replaces_the_database(estate):
     add(estate.policy(permit=ANY_RESOURCE), 'resource "terraform_data" "round" { input = 1 }').land()
     assert in_audit(estate, "  lifecycle { replace_triggered_by = [terraform_data.round] }").check().findings == []
     [error] = estate.land().replace(MAIN, "input = 1", "input = 2").check().errors
@@ -275,7 +275,7 @@ def test_deleting_a_namespace_of_the_cluster_deletes_no_database(estate):
     assert estate.delete("apps/shop.yaml").check().kinds == []
 
 
-def test_a_policys_test_edits_a_block_and_replay_judges_past_commits(estate):
+def test_a_policy_test_can_edit_a_block_and_replay_can_judge_past_commits(estate):
     edit = {"resource": AUDIT, "field": "allocated_storage", "to": 900}
     tests = [{"name": "too large", "edit": edit, "expect": "fail", "rule": DISK["id"]}]
     tests += [{"name": "gone", "edit": {"resource": AUDIT, "delete": True}, "expect": "fail", "rule": "keep-data"}]

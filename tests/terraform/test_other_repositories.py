@@ -1,4 +1,4 @@
-"""`git` on a source, against a real git server on loopback."""
+"""Sources with `git`, which read another repository. The tests use a real git server on loopback."""
 
 import pytest
 
@@ -55,7 +55,9 @@ def apps(web):
     ],
     ids=["files", "flux", "kustomize"],
 )
-def test_one_ceiling_refuses_a_larger_pool_here_and_a_smaller_class_there(web, infra, apps, workloads):
+def test_one_ceiling_refuses_a_larger_pool_in_one_repository_and_a_smaller_class_in_another(
+    web, infra, apps, workloads
+):
     apps.write("apps/kustomization.yaml", {"resources": ["api.yaml"]})
     sources = [at(web, "apps") | workloads, at(web, "infra") | SOURCE]
     with_policy(apps, web, sources, own=f"{web.url}/apps.git")
@@ -77,12 +79,12 @@ def test_one_ceiling_refuses_a_larger_pool_here_and_a_smaller_class_there(web, i
 
 @pytest.fixture
 def shop(web, infra, apps):
-    """Its database is in another repository."""
+    """A repository whose database is defined in another repository."""
     with_policy(apps, web, [{"files": "apps/**"}, at(web, "infra") | SOURCE])
     return apps.replace("apps/api.yaml", "'20'", "'30'")
 
 
-def test_the_report_names_the_one_commit_that_both_sides_read(web, infra, shop):
+def test_the_report_names_the_commit_of_the_other_repository_that_was_read(web, infra, shop):
     commit = infra.git("rev-parse", "HEAD")
     result = shop.check()
     assert result.json["repositories"] == [{"url": f"{web.url}/infra.git", "ref": "main", "commit": commit}]
@@ -104,18 +106,18 @@ def test_fetch_fills_the_cache_for_a_check_with_no_network(web, shop):
     assert (shop.replace("apps/api.yaml", "'30'", "'51'").check("--offline").kinds, web.requests) == (["invariant"], [])
 
 
-def test_a_root_that_is_broken_there_is_unreadable_here(infra, shop):
+def test_a_broken_root_in_the_other_repository_is_unreadable(infra, shop):
     infra.append(MAIN, "locals {\n").land()
     [error] = [error for error in shop.check().errors if error.kind == "unreadable"]
     assert MAIN in error.message
 
 
-def test_remote_must_list_the_address(shop):
+def test_the_address_of_the_other_repository_must_be_listed_under_remote(shop):
     result = shop.policy(remote=None).run("lint")
     assert (result.status, "`remote` does not list" in result.err) == (2, True)
 
 
-def test_a_change_cannot_bring_its_own_address(web, infra, apps):
+def test_an_address_that_only_the_proposal_lists_is_not_fetched(web, infra, apps):
     with_policy(apps, web, [{"files": "apps/**"}], remote=None, invariants=None, people=["dana"])
     apps.policy(remote=[f"{web.url}/**"], environments={"prod": [{"files": "apps/**"}, at(web, "infra") | SOURCE]})
     assert (apps.check("--author", "dana").status, web.requests) == (0, [])
@@ -138,7 +140,7 @@ def argocd_fleet(fleet, tenant_url):
 
 @FLUX
 @pytest.mark.parametrize("lay_out_fleet", [flux_fleet, argocd_fleet])
-def test_a_tenants_change_is_judged_under_its_fleets_patches(repo, web, lay_out_fleet):
+def test_a_change_in_a_tenant_repository_is_judged_with_the_patches_of_its_fleet(repo, web, lay_out_fleet):
     fleet, url = web.git("fleet.git"), "https://git.example.com/acme/shop"
     source = at(web, "fleet") | lay_out_fleet(fleet, url)
     fleet.land()

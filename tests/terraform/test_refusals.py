@@ -1,4 +1,4 @@
-"""What Terraform would refuse, what is past a limit, and what must not be read."""
+"""Code that Terraform would refuse, input past a limit, and files that the guard must not read."""
 
 import pytest
 
@@ -11,12 +11,12 @@ REFUSED = {
     "a = 1 b = 2": ("locals { a = 1 b = 2 }", "refuses it"),
     "an open brace": ("locals {", "unclosed"),
     "a zero byte": ('locals { a = "\0" }', "zero byte"),
-    "an argument in no block": ("size = 1", "in no block"),
+    "an argument in no block": ("size = 1", "outside any block"),
     "a mistyped block": ('resorce "a" "b" {}', "no block of the type `resorce`"),
     "a missing label": ('resource "a" {}', "takes 2 labels"),
     "a second declaration": ('resource "aws_db_instance" "audit" {}', "declared twice"),
     "an undeclared variable": ("locals { a = var.b }", "var.b is not declared"),
-    "one that `try` holds": ("locals { a = try(a.b.id, 1) }", "a.b is not declared"),
+    "an undeclared resource inside `try`": ("locals { a = try(a.b.id, 1) }", "a.b is not declared"),
     "a missing attribute": ("locals { a = var.databases.orders.size }", "no attribute `size`"),
     "a wrong type": ('locals { a = 1 + "x" }', "a number is needed"),
     "a cycle": ("locals { a = local.a }", "local.a → local.a is a cycle"),
@@ -29,7 +29,7 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_what_terraform_refuses_is_unreadable_at_its_line(estate, name):
+def test_code_that_terraform_refuses_is_unreadable_at_its_line(estate, name):
     text, words = REFUSED[name]
     estate.write("infra/m/main.tf", 'variable "size" {}\n').land().write("infra/z.tf", f"# One.\n\n{text}\n")
     [error] = estate.check("--author", "dana").errors
@@ -66,7 +66,7 @@ def test_deleting_a_listed_file_of_variables_is_unreadable(estate):
     assert (error.kind, f"there is no file {VALUES}" in error.message) == ("unreadable", True)
 
 
-def test_the_repair_of_a_root_is_judged_as_written_and_deletes_nothing_unseen(estate):
+def test_a_change_that_fixes_a_broken_root_is_judged_as_written_and_cannot_hide_a_deletion(estate):
     add(estate.policy(permit=ANY_RESOURCE, invariants=None).land(), "locals { a = var.b }").land()
     assert estate.replace(MAIN, "var.b", "1").check().kinds == []
     assert estate.replace(MAIN, '"audit"', '"log"').check().kinds.count("forbidden") >= 1
@@ -115,13 +115,13 @@ def test_input_past_a_limit_is_refused_and_the_limit_is_named(estate, name):
     assert (error.kind, words in error.message) == ("unreadable", True)
 
 
-def test_loops_are_past_the_limit_of_steps(monkeypatch):
+def test_nested_loops_are_refused_at_the_limit_of_steps(monkeypatch):
     monkeypatch.setattr("gitops_guard.render.terraform.faults.MOST_STEPS", 10_000)
     result = evaluated({"main.tf": "locals { a = [for x in range(999) : [for y in range(999) : y if false]] }\n"})
     assert (type(result), result.is_past_limit, "steps" in result.problem) == (RenderFault, True, True)
 
 
-def test_a_long_chain_of_references_is_no_fault():
+def test_a_long_chain_of_references_is_evaluated():
     lines = "".join(f"  v{number} = local.v{number + 1} + 1\n" for number in range(3000))
     text = f'locals {{\n{lines}  v3000 = 0\n}}\noutput "sum" {{ value = local.v0 }}\n'
     assert evaluated({"main.tf": text}).docs[0].body == {"value": 3000}
@@ -141,14 +141,14 @@ def test_no_function_reads_a_file_outside_the_repository(estate, tmp_path, call,
 
 
 @pytest.mark.parametrize("source", ["../../outside", "./link", "ABSOLUTE"])
-def test_a_module_outside_the_repository_is_another_repositorys(estate, tmp_path, source):
+def test_a_module_outside_the_repository_is_treated_as_external(estate, tmp_path, source):
     (outside := tmp_path / "outside").mkdir()
     (outside / "main.tf").write_text('resource "not_for" "the_guard" {}\n')
     add(estate.link("infra/link", outside), f'module "m" {{ source = "{source.replace("ABSOLUTE", str(outside))}" }}')
     assert [name for name in fields(estate) if "aws_db" not in name] == ["module/m"]
 
 
-def test_a_linked_file_of_the_root_that_leads_out_is_unreadable(estate, tmp_path):
+def test_a_symlinked_file_that_leads_out_of_the_repository_is_unreadable(estate, tmp_path):
     (tmp_path / "outside.tf").write_text('output "a" { value = "not-for-the-guard" }\n')
     result = estate.link("infra/a.tf", "../../outside.tf").check()
     assert ("unreadable" in result.kinds, "not-for-the-guard" in result.out) == (True, False)

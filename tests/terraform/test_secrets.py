@@ -1,4 +1,4 @@
-"""No command prints a sensitive value, or one that is named as a credential."""
+"""No command prints a sensitive value, or a value whose name suggests a credential."""
 
 import base64
 
@@ -62,7 +62,7 @@ def test_a_secret_is_masked(estate, name):
 
 @pytest.mark.parametrize("is_broken_on_base", [False, True])
 @pytest.mark.parametrize("fault", ["locals { a = var.none }", "locals {"])
-def test_it_stays_masked_while_the_root_cannot_be_evaluated(estate, fault, is_broken_on_base):
+def test_a_secret_stays_masked_while_the_root_cannot_be_evaluated(estate, fault, is_broken_on_base):
     add(add(estate, SENSITIVE, VARIABLES), f'login = "{OLD}"', VALUES)
     estate.policy(forbid=[{"id": "frozen", "file": VALUES, "why": "Frozen."}])
     estate.write("infra/z.tf", fault if is_broken_on_base else "").land()
@@ -71,7 +71,7 @@ def test_it_stays_masked_while_the_root_cannot_be_evaluated(estate, fault, is_br
     assert_hidden(estate)
 
 
-def test_a_secret_beside_a_refused_value_is_struck_from_its_line(estate):
+def test_a_secret_on_the_line_of_a_refused_value_is_masked(estate):
     add(estate.replace(MAIN, "= 50", "= local.db.gb"), f'locals {{ db = {{ gb = 50, password = "{OLD}" }} }}').land()
     assert estate.replace(MAIN, "gb = 50", "gb = 900").check().kinds == ["out-of-bounds"]
     assert_hidden(estate)
@@ -85,7 +85,7 @@ def test_the_rest_of_an_object_that_holds_a_secret_is_shown_and_repaired(estate)
     assert estate.replace(MAIN, "gb = 50", "gb = 900").check().json["repair"]["edits"][0]["value"] == 500
 
 
-def test_a_secret_stays_masked_when_its_last_reader_goes(estate):
+def test_a_secret_stays_masked_when_the_last_resource_that_reads_it_is_deleted(estate):
     reader = 'resource "a" "b" { password = var.users.app.pw }'
     add(add(estate, 'variable "users" {}\n' + reader), f'users = {{ app = {{ pw = "{OLD}" }} }}', VALUES).land()
     rotate(estate.replace(MAIN, reader, ""))

@@ -1,4 +1,4 @@
-"""`table` on a reference, and windows of a day, a start and a length."""
+"""`table` on a reference, and windows that are given as a day, a start and a duration."""
 
 import pytest
 
@@ -17,13 +17,13 @@ def with_window(estate, start, arguments):
     return in_audit(estate, arguments).land()
 
 
-def test_a_value_that_the_table_lacks_is_unknown_and_the_help_names_the_others(estate):
+def test_a_value_missing_from_the_table_is_unknown_and_the_help_lists_the_keys(estate):
     [error] = estate.replace(VALUES, "medium", "tiny").check("--author", "dana").errors
     assert (places([error]), '"tiny"' in error.message) == ([("connections", VALUES, 3)], True)
     assert (error.kind, "small, medium or large" in error.remedy) == ("unknown", True)
 
 
-def test_a_held_author_cannot_use_the_room_of_a_larger_class_in_the_same_change(estate):
+def test_a_restricted_author_cannot_raise_a_limit_and_use_it_in_the_same_change(estate):
     estate.policy(permit=ANY_RESOURCE).land().replace(VALUES, "medium", "large").replace(
         "apps/api.yaml", "'20'", "'60'"
     )
@@ -45,7 +45,7 @@ def test_a_table_works_on_a_term_a_factor_and_a_require_and_after_extract(estate
     assert [error.rule for error in result.errors] == ["cpus"]
 
 
-def test_a_key_of_a_table_keeps_its_last_zero(estate):
+def test_a_table_key_keeps_its_trailing_zero(estate):
     estate.append(
         ".gitops-guard.yaml", "- {id: a, why: b, require: {resource: '*/audit', field: v, table: {1.10: 1}}}\n"
     )
@@ -55,13 +55,13 @@ def test_a_key_of_a_table_keeps_its_last_zero(estate):
 @pytest.mark.parametrize(
     ("old", "new", "repaired"), [("5", "3", "4"), ('"05"', '"02"', '"01"'), ('"05:00"', '"03:30"', '"04:00"')]
 )
-def test_a_start_is_repaired_to_the_nearest_that_passes_in_the_form_that_it_has(estate, old, new, repaired):
+def test_a_start_time_is_repaired_to_the_nearest_passing_time_in_the_same_format(estate, old, new, repaired):
     with_window(estate, reference("start"), f"  start = {old}").replace(MAIN, f"start = {old}", f"start = {new}")
     assert places(estate.check().errors) == [("clear", MAIN, 11)]
     assert (estate.run("fix").status, f"start = {repaired}\n" in estate.read(MAIN)) == (0, True)
 
 
-def test_the_day_the_hour_and_the_minute_each_count(estate):
+def test_the_day_the_hour_and_the_minute_all_affect_the_window(estate):
     start = {"hour": reference("hour"), "minute": reference("minute", default=0)}
     with_window(estate, start, "  hour = 1")
     assert estate.replace(MAIN, "hour = 1", "hour = 1\n  minute = 1").check().kinds == ["invariant"]
@@ -84,6 +84,6 @@ def test_a_window_runs_past_midnight_and_past_the_end_of_the_week():
         ({"from": 3, "to": "04:00", "duration": "1h"}, "make no window"),
     ],
 )
-def test_a_window_that_cannot_be_is_a_policy_error(estate, window, words):
+def test_an_impossible_window_is_a_policy_error(estate, window, words):
     result = estate.policy(windows={"bad": window}).run("lint")
     assert (result.status, words in result.err) == (2, True)

@@ -1,4 +1,4 @@
-"""What only Terraform can work out meets no bound, and changes when its inputs do."""
+"""A value that only Terraform can work out meets no bound, and changes when its inputs change."""
 
 import pytest
 
@@ -25,18 +25,18 @@ QUEUE = 'module "queue" {\n  source  = "example.com/acme/queue/aws"\n  version =
         ("a.b[0].size", 'variable "n" {}\nresource "a" "b" {\n count = var.n\n size = "one"\n}'),
     ],
 )
-def test_an_unknown_argument_changes_with_what_it_reads(estate, expression, declaration):
+def test_an_unknown_argument_changes_when_its_inputs_change(estate, expression, declaration):
     add(estate.replace(MAIN, "= 50", f"= {expression}"), declaration).policy(permit=OPEN_BESIDE_DISK).land()
     [error] = estate.replace(MAIN, '"one"', '"eleven"').check().errors
     assert (error.kind, error.resource, "meets no bound" in error.message) == ("out-of-bounds", AUDIT, True)
 
 
-def test_so_it_does_with_a_file_whose_hash_it_takes(estate):
+def test_an_unknown_argument_changes_when_a_file_that_it_hashes_changes(estate):
     estate.replace(MAIN, "= 50", '= length(filemd5("a.zip"))').write("infra/a.zip", b"\xff\0").land()
     assert estate.write("infra/a.zip", b"\xff\1").check().kinds == ["out-of-bounds"]
 
 
-def test_an_unknown_argument_that_is_only_rewritten_is_no_change(estate):
+def test_rewriting_an_unknown_argument_with_the_same_inputs_is_not_a_change(estate):
     add(in_audit(estate, '  name = "db-${data.a.b.value}"'), 'data "a" "b" {}').land()
     add(
         estate.replace(MAIN, "db-${data.a.b.value}", "${local.start}-${local.end}"),
@@ -45,7 +45,7 @@ def test_an_unknown_argument_that_is_only_rewritten_is_no_change(estate):
     assert estate.check().changes == []
 
 
-def test_an_identifier_outlasts_an_edit_in_place(estate):
+def test_an_in_place_update_does_not_change_the_identifiers_of_a_resource(estate):
     add(estate, QUEUE + '\noutput "hosts" { value = [aws_db_instance.audit.address, module.queue.queue_url] }').land()
     result = estate.replace(MAIN, "= 50", "= 60").replace(MAIN, "= 4", "= 5").check()
     assert changes(result) == [("change", AUDIT, "allocated_storage"), ("change", "module/queue", "days")]
@@ -62,7 +62,7 @@ def test_a_limit_that_becomes_unknown_fails_for_a_person_too(estate):
     [("1.0.0", "1.1.0"), ("acme", "other"), (QUEUE, ""), ("= 4", "= 4\n  create_queue = false")],
     ids=["version", "source", "gone", "switched off"],
 )
-def test_what_another_repositorys_module_makes_is_unseen(estate, old, new):
+def test_the_effect_of_changing_an_external_module_is_unseen(estate, old, new):
     add(estate, QUEUE).policy(permit=ANY_RESOURCE).land()
     assert estate.replace(MAIN, "= 4", "= 5").check().findings == []
     estate.git("checkout", MAIN)

@@ -1,1 +1,1 @@
-"""Evaluates Terraform's source. No provider, state or program is needed, and what only those know is unknown."""
+"""Evaluates Terraform source without providers, state or the `terraform` program. Values that need them are unknown."""

@@ -1,4 +1,4 @@
-"""Addresses, such as `module.db.aws_db_instance.this["eu"]`, and the references that are written and not evaluated."""
+"""Handles addresses, such as `module.db.aws_db_instance.this["eu"]`, and references that are not evaluated."""
 
 import json
 from typing import NamedTuple
@@ -36,23 +36,23 @@ def address_text(address: Address) -> str:
 
 
 def identity_at(address: Address, namespace: str) -> Identity:
-    """`namespace` is that of the source."""
+    """Returns the identity of the block at an address. `namespace` is the namespace of the source."""
     namespace = ".".join(filter(None, (namespace, address_text(address[:-1]))))
     return Identity(TERRAFORM, address[-1].kind, namespace, address[-1].name_with_key)
 
 
 def as_written(expression: Expression) -> Expression:
-    """JSON, and Terraform before 0.12, put a reference or a type in quotes. Raises Invalid."""
+    """Parses a reference or a type that is in quotes, as in JSON and in Terraform before 0.12. Raises Invalid."""
     if not isinstance(expression, Literal) or not isinstance(expression.value, str):
         return expression
     try:
         return parse_expression(expression.value)
     except ReadError:
-        raise Invalid("it is no reference") from None
+        raise Invalid("it is not a reference") from None
 
 
 def reference_parts(expression: Expression, evaluator: Evaluator) -> list[str | tuple[InstanceKey]]:
-    """Each name as text, and each key in a tuple. Raises Invalid."""
+    """Returns the parts of a reference: each name as a string, and each key in a tuple of one. Raises Invalid."""
     expression = as_written(expression)
     if isinstance(expression, Name):
         return [expression.name]
@@ -71,7 +71,7 @@ def _key_in(index: Index, evaluator: Evaluator) -> InstanceKey:
     if isinstance(key, Opaque):
         return f"(unknown {key.digest.shape[:8]})"
     if not isinstance(key, str | int):
-        raise Invalid("a key is a text or a whole number")
+        raise Invalid("a key must be a string or a whole number")
     return key if isinstance(key, str) else int(key)
 
 
@@ -81,14 +81,14 @@ def reference_text(expression: Expression, evaluator: Evaluator) -> str:
 
 
 def listed_in(attribute: Attribute) -> list[Expression]:
-    """The items of a list of references. `ignore_changes = all` has no brackets."""
+    """Returns the items of a list of references. `ignore_changes = all` has no brackets, and is one item."""
     value = attribute.value
     return [element.value for element in value.elements] if isinstance(value, TupleOf) else [value]
 
 
 def address_in(attribute: Attribute, evaluator: Evaluator) -> Address:
-    """Raises Refused."""
-    refusal = Refused(f"`{attribute.name}` is no address of a resource or a module", "write TYPE.NAME", attribute)
+    """Returns the address in an argument such as the `from` of a `moved` block. Raises Refused."""
+    refusal = Refused(f"`{attribute.name}` is not the address of a resource or a module", "write TYPE.NAME", attribute)
     try:
         parts = reference_parts(attribute.value, evaluator)
     except Invalid:

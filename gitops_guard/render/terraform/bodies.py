@@ -11,7 +11,7 @@ from .faults import Invalid, Refused
 from .numbers import Counted, whole
 from .values import STRING, Collection, Null, Opaque, Type, Value, derived, mapping, sequence, type_of
 
-# These arguments name things, and are not evaluated. They are listed by the nested block that holds them.
+# These arguments hold references or keywords, and are not evaluated. The keys are the types of nested block.
 _NAMING = {
     "": ("provider", "providers", "depends_on"),
     "lifecycle": ("ignore_changes", "replace_triggered_by"),
@@ -24,7 +24,7 @@ class Fields(NamedTuple):
     blocks: dict[str, list["Fields"]]
 
     def as_value(self) -> Collection:
-        """An argument that is null is the same as none."""
+        """Returns the fields as an object. A null argument is left out, because Terraform treats it as not set."""
         arguments = {name: value for name, value in self.arguments.items() if not isinstance(value, Null)}
         return mapping(arguments | {name: sequence(map(Fields.as_value, group)) for name, group in self.blocks.items()})
 
@@ -34,7 +34,7 @@ class Expansion(NamedTuple):
 
     argument: str  # `count`, `for_each` or `enabled`; empty for a block with none of them
     instances: dict[InstanceKey, dict[str, Value]]
-    unknown: Opaque | None = None  # that argument's value. One instance with no key then stands for all
+    unknown: Opaque | None = None  # that argument's value if it is unknown; one keyless instance then represents all
 
     def with_unknown(self, fields: Fields) -> Fields:
         # A resource may have an argument `enabled` of its own.
@@ -43,7 +43,7 @@ class Expansion(NamedTuple):
 
 
 def expansion_of(block: Block, evaluator: Evaluator) -> Expansion:
-    """Raises Refused."""
+    """Returns the instances that `count`, `for_each` or `lifecycle.enabled` give a block. Raises Refused."""
     switches = [lifecycle.attributes.get("enabled") for lifecycle in block.nested("lifecycle")]
     given = list(filter(None, (block.attributes.get("count"), block.attributes.get("for_each"), *switches)))
     if not given:
@@ -53,8 +53,11 @@ def expansion_of(block: Block, evaluator: Evaluator) -> Expansion:
         raise Refused(f"`{attribute.name}` and `{others[0].name}` exclude each other", "keep one", others[0])
     value = evaluator.argument(attribute, _check_imports if block.type == "import" else _CHECKS[attribute.name])
     if isinstance(value, Opaque):
-        each, count = _each(derived("key", value), value.any_item()), mapping({"index": value.any_item()})
-        return Expansion(attribute.name, {None: {"each": each, "count": count}}, value)
+        names: dict[str, Value] = {
+            "each": _each(derived("key", value), value.any_item()),
+            "count": mapping({"index": value.any_item()}),
+        }
+        return Expansion(attribute.name, {None: names}, value)
     if isinstance(value, Collection):
         evaluator.scope.budget.add_instances(len(value.members))
         return Expansion("for_each", {to_text(key): {"each": _each(key, item)} for key, item in entries_of(value)})
@@ -83,13 +86,13 @@ def _check_for_each(value: Value) -> Value:
     if not isinstance(value, Collection) or value.kind != "set":
         raise Invalid("a map or a set is needed; `toset` makes a set of a list")
     if any(isinstance(item, Null) or type_of(item).kind != "string" for item in value.items):
-        raise Invalid("a set of texts is needed")
-    # A key is printed as a part of the resource's name.
+        raise Invalid("a set of strings is needed")
+    # A key is printed as part of the resource's name, so secret keys are treated as unknown.
     return derived("secret keys", value) if value.is_secret else value
 
 
 def _check_imports(value: Value) -> Value:
-    """An `import` block takes a list too."""
+    """Checks the `for_each` of an `import` block, which may also be a list."""
     return value if isinstance(value, Collection) and value.kind in ("list", "tuple") else _check_for_each(value)
 
 
@@ -97,7 +100,7 @@ _CHECKS = {"count": _check_count, "for_each": _check_for_each, "enabled": to_boo
 
 
 def evaluate_body(block: Block, evaluator: Evaluator, without: Names[str] = (), is_nested: bool = False) -> Fields:
-    """`without` names arguments and types of block. Raises Refused."""
+    """Evaluates a block, except the arguments and types of nested block that `without` names. Raises Refused."""
     place = block.type if is_nested else ""
     fields, naming = Fields({}, {}), _NAMING.get(place, ())
     for name, attribute in block.attributes.items():
@@ -117,7 +120,7 @@ def evaluate_body(block: Block, evaluator: Evaluator, without: Names[str] = (), 
 
 
 def named_by(attribute: Attribute, evaluator: Evaluator) -> Value:
-    """The text of each reference in an argument that only names things. Raises Refused."""
+    """Returns the text of each reference in an argument that is not evaluated, such as `depends_on`. Raises Refused."""
 
     def text(expression: Expression) -> str:
         return reference_text(expression, evaluator)
@@ -135,14 +138,14 @@ def named_by(attribute: Attribute, evaluator: Evaluator) -> Value:
 
 
 def _trigger(reference: Expression, evaluator: Evaluator) -> Opaque:
-    """A value that changes whenever what the reference names does."""
+    """Returns an unknown value that changes whenever the referenced value changes."""
     name = reference_text(reference, evaluator)
     digest = derived("trigger", evaluator.value(as_written(reference))).digest
     return Opaque(name, digest._replace(resources=(name,)))
 
 
 def _labelled(block: Block, evaluator: Evaluator) -> Fields:
-    """A label is one more step of the path, as in `backend.s3.bucket`."""
+    """Evaluates a nested block. Each label adds one step to the path, as in `backend.s3.bucket`."""
     fields = evaluate_body(block, evaluator, is_nested=True)
     for label in reversed(block.labels):
         fields = Fields({}, {label: [fields]})

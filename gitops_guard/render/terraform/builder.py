@@ -1,4 +1,4 @@
-"""A root as a build. Its inputs are found without evaluating it, where that can be done."""
+"""Treats a Terraform root as a build. Where possible, its input files are found without evaluating it."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from .file_functions import NAMES
 from .files import Files, folder_of_module, is_local
 
 _CALLS_A_FILE_FUNCTION = re.compile(rf"\b(?:{NAMES.pattern})\s*[(/#]".encode())
-# A link to a folder above gives endless names to one folder.
+# A symlink to a parent folder gives one folder an endless number of paths.
 _MOST_FOLDERS = 1000
 
 
@@ -39,7 +39,7 @@ class TerraformBuilder(InProcess[Terraform]):
 
 
 def _follow_modules(root: str, files: Files) -> bool:
-    """Notes the files of a root and of its modules. False if there may be more."""
+    """Records the files of a root and of its modules. Returns False if evaluation may read more files."""
     folders, is_complete = [root], True
     for folder in folders:
         resolved = files.resolve(folder)

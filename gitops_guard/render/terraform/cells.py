@@ -1,4 +1,4 @@
-"""Works out each variable, local and resource once, when something first reads it."""
+"""Evaluates each variable, local and resource once, when it is first read."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, NoReturn, TypeVar, cast
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 from .faults import Refused
 
 _Result = TypeVar("_Result")
-# A chain of references may be thousands long, and Python's stack is not.
+# A chain of references may be thousands long, which is deeper than Python's stack allows.
 _MOST_NESTED = 16
 _MOST_NAMED = 8
 
@@ -19,7 +19,7 @@ class _Cell(NamedTuple):
 
 
 class _Postponed(Exception):
-    """This cell is worked out first, from an empty stack. The cells that asked for it then start again."""
+    """Unwinds the stack so that this cell is evaluated first. The cells that were waiting for it then start again."""
 
     def __init__(self, cell: _Cell, waiting: list[_Cell]) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class _Postponed(Exception):
 
 
 class _CycleBroken(Exception):
-    """All cells that have started must start again."""
+    """A cycle was broken, so all cells that have started must start again."""
 
 
 class Cells:
@@ -37,7 +37,10 @@ class Cells:
         self._running: list[_Cell] = []
 
     def get(self, key: Hashable, name: str, work: Callable[[], _Result], may_give_up: bool = False) -> _Result:
-        """With `may_give_up`, a cell that is a part of a cycle gets the result None. Raises Refused."""
+        """Returns the result of `work`, which is cached under `key`.
+
+        Raises Refused for a cycle, unless a cell in the cycle has `may_give_up`. That cell then gets the result None.
+        """
         if key not in self._results:
             cell = _Cell(key, name, work, may_give_up)
             if key in self._started:

@@ -1,4 +1,4 @@
-"""What one folder declares, with its override files merged in."""
+"""Collects the declarations of one folder, with its override files merged in."""
 
 from collections.abc import Iterator
 
@@ -11,12 +11,12 @@ from .json_syntax import LABELS
 Key = tuple[str, ...]
 _NAMELESS = ("moved", "removed", "import")
 _SETTINGS = ("terraform", "language")
-# An override replaces all nested blocks of a type, but for these, which it merges argument by argument.
+# An override replaces all nested blocks of a type, except these types, which it merges argument by argument.
 _MERGED = ("lifecycle", "required_providers")
 
 
 class Configuration:
-    """Raises Refused."""
+    """The blocks that the files of one module declare. The constructor raises Refused."""
 
     def __init__(self, files: list[ParsedFile]) -> None:
         self.files = files
@@ -34,7 +34,9 @@ class Configuration:
     def _add_file(self, file: ParsedFile) -> None:
         for _, body in file.pieces:
             for attribute in body.attributes.values():
-                raise Refused(f"the argument `{attribute.name}` is in no block", "move it into one", attribute)
+                raise Refused(
+                    f"the argument `{attribute.name}` is outside any block", "move it into a block", attribute
+                )
             for block in body.blocks:
                 _check_header(block)
                 if file.is_override:
@@ -81,7 +83,7 @@ def _check_header(block: Block) -> None:
         raise Refused(f"a `{block.type}` block takes {LABELS[block.type]} labels", "fix its first line", block)
     if not all(label.replace("-", "_").isidentifier() and label[0] != "-" for label in block.labels):
         cure = "start it with a letter, and use only letters, digits, _ and -"
-        raise Refused(f"a label of this `{block.type}` block is no valid name", cure, block)
+        raise Refused(f"a label of this `{block.type}` block is not a valid name", cure, block)
     if block.type == "locals" and block.blocks:
         raise Refused("`locals` cannot hold a block", "put a `=` in front of the brace", block.blocks[0])
 
@@ -97,7 +99,7 @@ def _key_of(block: Block) -> Key:
 
 
 def _with_more_settings(first: Block, second: Block) -> Block:
-    """A module may have several `terraform` blocks. An argument that both have is kept twice."""
+    """Merges two of a module's `terraform` blocks. If both have an argument, both values are kept."""
     attributes = dict(first.attributes)
     for name, attribute in second.attributes.items():
         while name in attributes:
@@ -122,7 +124,7 @@ def _type_made_by(block: Block) -> str:
 
 
 def blame(refusal: Refused, files: list[ParsedFile]) -> None:
-    """Gives a refusal its file and line, if one of these files holds what is at fault."""
+    """Sets the file and the line of a refusal, if one of these files holds the faulty argument or block."""
     if refusal.file or not (at := refusal.at):
         return
     found = [
@@ -132,7 +134,7 @@ def blame(refusal: Refused, files: list[ParsedFile]) -> None:
         for node in _nodes(body)
         if node is at or (isinstance(node, Block) and node[:2] == at[:2])
     ]
-    # An override makes a new block, of which only the header is that of a written one.
+    # An override creates a new block, which can be matched to a written block only by its header.
     for file, start, node in sorted(found, key=lambda place: place[2] is not at)[:1]:
         refusal.file = file.path
         refusal.line = file.line_at(start + node.start)

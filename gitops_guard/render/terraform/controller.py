@@ -1,4 +1,4 @@
-"""The source `terraform`: one root, which is one build."""
+"""Plans the build of a `terraform` source. One root is one build."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from .files import Files
 from .idle_edits import values_without_effect
 
 _EXPANDING = (("count",), ("lifecycle.enabled",))
-# By a wide convention, a module makes its resources only while these are true.
+# By a widespread convention, a module creates its resources only while these variables are true.
 _SWITCH = re.compile(r"enabled|create(_\w+)?")
 
 
@@ -32,8 +32,9 @@ class TerraformController(Controller[Terraform]):
         folder = files.resolve(source.path)
         if folder is not None and not files.configuration_in(folder):
             return [Plan(Nothing(f"{source.path or 'the repository'} has no .tf files"), view.layout)]
-        # A stop counts only where the change causes it, so the commits from before a file was added can be replayed.
-        cure = "keep it, or have it taken off `var_files`"
+        # A missing file is a stop, which counts only if the change causes it. So `replay` can still judge the commits
+        # from before the file was added.
+        cure = "keep the file, or ask for it to be removed from `var_files` in the policy"
         stops = [Stop(f"there is no file {path}", cure) for path in source.var_files if files.lacks(path)]
         return [Plan(replace(source, git=None), view.layout, stops=stops)]
 
@@ -51,7 +52,9 @@ class TerraformController(Controller[Terraform]):
                 yield UnseenEffect(change, f"what {what} is not seen: the repository does not hold that module", cure)
             elif unknown := _unknown_expansion(change):
                 problem = f"what this does to the instances of {change.doc.label} is not seen: {unknown}"
-                yield UnseenEffect(change, problem, "read the plan before you merge, or write the keys out")
+                yield UnseenEffect(
+                    change, problem, "read the plan before you merge, or write the count or the keys as literal values"
+                )
         if old and new and old.inputs.paths and not _tofu_files(old) and (added := _tofu_files(new)):
             problem = f"{min(added)} is the first .tofu file of its root. OpenTofu reads it, and Terraform does not"
             yield UnseenEffect(None, problem, "if Terraform applies this root, name it .tf", min(added))
@@ -73,7 +76,7 @@ def _unseen_in_module(change: Change) -> str:
 
 
 def _unknown_expansion(change: Change) -> str:
-    """Why the `count` or `for_each` that a change touches is unknown."""
+    """Returns why the `count` or `for_each` that a change touches is unknown, or "" if it is known."""
     is_whole = change.operation in ("create", "delete")
     for path, value in leaves(change.doc.body) if is_whole else [(change.path, change.new), (change.path, change.old)]:
         # A `dynamic` block has `for_each` too. A `count` in a nested block is a provider's own argument.

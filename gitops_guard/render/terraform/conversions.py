@@ -1,4 +1,4 @@
-"""Converts values to types, and finds the one type that several values take together."""
+"""Converts values between Terraform's types, and finds the common type of several values."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,10 @@ _BOOLEANS = {"true": True, "false": False, "1": True, "0": False}
 
 
 def to_text(value: Value) -> str:
-    """For a value that is known. As the next two, it drops any marks. Raises Invalid and Unsure."""
+    """Converts a known value to a string.
+
+    Like `to_number` and `to_bool`, it drops any marks. Raises Invalid or Unsure.
+    """
     value = value.value if isinstance(value, Marked) else value
     if isinstance(value, str):
         return value
@@ -71,7 +74,10 @@ def _mismatch(value: Value, wanted: Type) -> Exception:
 
 
 def convert(value: Value, wanted: Type, is_sure: bool = True) -> Value:
-    """Without `is_sure`, the type is worked out from the known values alone. Raises Invalid and Unsure."""
+    """Converts a value to a type. Raises Invalid or Unsure.
+
+    `is_sure` is False if the type was inferred from the known values alone, so an unknown value may not have it.
+    """
     if wanted.kind == "any":
         return value
     if isinstance(value, Null):
@@ -98,10 +104,10 @@ def convert(value: Value, wanted: Type, is_sure: bool = True) -> Value:
 
 
 def _with_type(value: Opaque, wanted: Type) -> Opaque:
-    """A default may fill in a part of the value, so it is one of the value's inputs."""
+    """Gives an unknown value a type. The type's defaults may fill in parts of the value, so they count as inputs."""
     if defaults := list(_defaults_in(wanted)):
         return derived("defaults", value, *defaults, type=_without_defaults(wanted))
-    # A resource stays what it is, so that its written arguments can still be read.
+    # A resource is left unchanged, so that its written arguments can still be read.
     is_resource = type(value) is not Opaque
     return value if is_resource else Opaque(value.origin, value.digest, _without_defaults(wanted), value.is_secret)
 
@@ -146,11 +152,11 @@ def _without_defaults(outer: Type) -> Type:
 
 
 def unified(values: Sequence[Value]) -> tuple[Type, list[Value]]:
-    """The type that Terraform gives all these values, and the values as that type. Raises Invalid and Unsure."""
+    """Returns the common type that Terraform gives these values, and the converted values. Raises Invalid or Unsure."""
     kinds = {type_of(value).kind for value in values}
     if kinds & set(_PRIMITIVES) and not kinds <= {*_PRIMITIVES, "any"} and "any" not in kinds:
         is_certain = not any(map(may_be_text, values))
-        raise Invalid("a single value and a collection cannot take one type") if is_certain else Unsure
+        raise Invalid("a single value and a collection have no common type") if is_certain else Unsure
     common = _common_type(map(type_of, values))
     try:
         converted = [value if type_of(value) == common else convert(value, common, is_sure=False) for value in values]
@@ -160,7 +166,10 @@ def unified(values: Sequence[Value]) -> tuple[Type, list[Value]]:
 
 
 def _with_doubts(values: list[Value]) -> list[Value]:
-    """Where one value might be text, all that stand in the same place in the others might become text."""
+    """Marks values whose type is uncertain.
+
+    If one value may be a string, Terraform may convert the values in the same position of the others to strings too.
+    """
     if any(isinstance(value, Opaque) and has_any(value.type) for value in values):
         return [as_possible_text(value) for value in values]
     collections = [value for value in values if isinstance(value, Collection)]
@@ -199,12 +208,12 @@ def _common_type(types: Iterable[Type]) -> Type:
     kind = "map" if kinds <= set(MAPPINGS) else "set" if "set" in kinds and "list" not in kinds else "list"
     inners = [inner for one in known for inner in _inner_types(one)]
     if "set" in kinds and len(kinds) > 1 and any(inner != inners[0] for inner in inners):
-        raise Unsure  # Terraform converts some of these, and leaves others as they are
+        raise Unsure  # Terraform converts some of these, and leaves others unchanged
     return Type(kind, _common_type(inners))
 
 
 def set_of(items: Sequence[Value], element: Type) -> Value:
-    """Nobody knows how many different items there are if one is unknown."""
+    """Returns the set of these items. If an item is unknown, the number of distinct items is too, and so is the set."""
     whole = sequence(items)
     if whole.has_opaque or may_be_text(whole):
         return derived("toset", whole, type=Type("set", element))
@@ -219,7 +228,7 @@ def _order_in_set(value: Value) -> tuple[bool, Any]:
 
 
 def _hash_text(value: Value) -> str:
-    """Terraform orders a set of collections by a text like this one."""
+    """Returns a sort key like the one by which Terraform orders a set of collections."""
     if isinstance(value, Null):
         return "~"
     if isinstance(value, Collection):
@@ -233,7 +242,7 @@ def _hash_text(value: Value) -> str:
 
 
 def equals(left: Value, right: Value) -> bool:
-    """Values of different types are never equal. Raises Unsure."""
+    """Compares two values as Terraform's `==` does: values of different types are never equal. Raises Unsure."""
     if isinstance(left, Opaque) or isinstance(right, Opaque):
         raise Unsure
     if isinstance(left, Null) or isinstance(right, Null):
@@ -252,7 +261,7 @@ def equals(left: Value, right: Value) -> bool:
 
 
 def from_json(text: str) -> Value:
-    """Raises Invalid and Unsure."""
+    """Decodes JSON as `jsondecode` does. Raises Invalid or Unsure."""
 
     def refuse(constant: str) -> None:
         raise ValueError(constant)
@@ -267,7 +276,7 @@ def from_json(text: str) -> Value:
             text, parse_float=number_in, parse_int=number_in, parse_constant=refuse, object_pairs_hook=unique
         )
     except json.JSONDecodeError as error:
-        # Terraform ignores some of what may follow the first value.
+        # Terraform ignores some kinds of trailing text after the first value.
         raise Unsure if error.msg == "Extra data" else Invalid("it is not valid JSON") from None
     except ValueError:
         raise Invalid("it is not valid JSON") from None

@@ -1,4 +1,4 @@
-"""Walks a root and its modules, and makes a document of each block that alters a plan."""
+"""Walks a root and its modules, and makes a document for each block that affects a plan."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,7 +28,10 @@ class _Found(NamedTuple):
 
 
 class _Lenient(Scope):
-    """For the blocks that name things of their own, such as the `key_provider` of a state's encryption."""
+    """A scope in which an undeclared name is unknown instead of an error.
+
+    Some blocks declare names of their own, such as the `key_provider` in a state's encryption settings.
+    """
 
     def __init__(self, module: Module) -> None:
         self._module, self.budget = module, module.budget
@@ -46,7 +49,7 @@ class _Lenient(Scope):
 
 
 class Documents:
-    """Raises Refused."""
+    """The documents of one root. The constructor evaluates them, and raises Refused."""
 
     def __init__(self, root: Root, module: Module) -> None:
         self._root = root
@@ -59,7 +62,7 @@ class Documents:
 
     def _doc(self, found: _Found, moves: Moves) -> Doc:
         namespace = self._root.source.namespace
-        # For a module, null is a value that takes the place of the default.
+        # For a module, a null argument is a real value that replaces the variable's default.
         body = plain_fields(found.fields, self._root.budget, keeps_nulls=found.address[-1].kind == "module")
         return Doc(
             body,
@@ -79,13 +82,13 @@ class Documents:
         for address in self._declared if self._moves else ():
             if away := moves.away_from(address):
                 with next(module for own, module in self._moves if own is away).blaming(away.block):
-                    cure = "remove the `moved` block, or what it moves"
+                    cure = "remove the `moved` block, or the declaration that it moves"
                     raise Refused(f"{address_text(address)} is moved, and it is still declared", cure)
 
     def _in_module(self, module: Module) -> Iterator[_Found]:
         configuration = module.configuration
         self._root.budget.spend(10 * (len(configuration.declared) + len(configuration.locals)))
-        # Terraform refuses a fault in a value that nothing reads too.
+        # Terraform also refuses an error in a local that nothing reads.
         for name in configuration.locals:
             module.local(name)
         for key, block in configuration.declared.items():
@@ -117,7 +120,7 @@ class Documents:
 
     def _of_local_call(self, module: Module, key: Key, call: LocalCall) -> Iterator[_Found]:
         if call.expansion.unknown:
-            # No other document would show a change to it.
+            # The call gets its own document, because no other would show a change to its unknown `count` or `for_each`.
             fields = call.expansion.with_unknown(Fields({}, {}))
             yield _Found(module.address_of(key), fields, module.configuration.file_of[key])
         for child in call.modules.values():
@@ -166,7 +169,11 @@ def _check(conditions: list[Block], evaluator: Evaluator) -> None:
 
 
 def _name_the_provider(fields: Fields, module: Module, usual: str) -> None:
-    """A module's call may hand it another configuration, and so send its resources to another account or region."""
+    """Sets `provider` if it is not the default one.
+
+    A module call may pass in another provider configuration, and so send the module's resources to another account or
+    region.
+    """
     provider = module.provider(to_text(fields.arguments.pop("provider", usual)))
     if provider != usual:
         fields.arguments["provider"] = provider

@@ -1,4 +1,4 @@
-"""One root, evaluated on one tree."""
+"""Evaluates one root on one tree, and caches the result."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from .faults import OverLimit, Refused
 from .files import Files
 from .modules import Module, Root, Setting
 
-# A shorter text is as likely to be a name, which must not be struck from a whole report.
+# A shorter string may well be a name, and masking a name would remove it from the whole report.
 _SHORTEST_SECRET = 8
 _MOST_KEPT = 4
 
@@ -29,7 +29,7 @@ class Evaluated(Output):
 
 class Evaluation(NamedTuple):
     result: Evaluated | RenderFault
-    entries: dict[str, Entry | None]  # of all that it has read or looked for
+    entries: dict[str, Entry | None]  # every file that the evaluation has read or looked for
     listed: dict[str, list[str]]
     syntaxes: dict[str, str]
 
@@ -38,7 +38,8 @@ class Evaluation(NamedTuple):
         return has_same_files and all(layout.below(folder) == paths for folder, paths in self.listed.items())
 
 
-# For each run of the guard. Only an evaluation tells which files a root reads, and both sides of a change must know.
+# Recent evaluations, kept for one run of the guard. Only an evaluation shows which files a root reads, and that must be
+# known for both the base and the proposal.
 _KEPT: WeakKeyDictionary[Blobs, dict[Terraform, list[Evaluation]]] = WeakKeyDictionary()
 
 
@@ -78,6 +79,6 @@ def _evaluated(source: Terraform, files: Files) -> Evaluated:
 
 
 def _credentials_in(doc: Doc) -> set[str]:
-    """A line that a report quotes may hold one of these beside the value that it is about."""
+    """Returns the credentials in a document. A line that a report quotes may contain one beside the reported value."""
     texts = ((path, value) for path, value in leaves(doc.body) if type(value) is str and len(value) >= _SHORTEST_SECRET)
     return {text for path, text in texts if isinstance(path[-1], str) and names_a_credential(path[-1])}

@@ -1,4 +1,4 @@
-"""Evaluates one expression. What a reference stands for is the business of its `Scope`."""
+"""Evaluates one expression. A `Scope` resolves the references in it."""
 
 import operator
 import unicodedata
@@ -72,15 +72,18 @@ class Scope(ABC):
 
     @abstractmethod
     def look_up(self, name: str, steps: Steps) -> tuple[Value, Steps]:
-        """The value that a reference starts with, and the steps that are left. Raises Refused."""
+        """Returns the value that a reference starts with, and the remaining steps. Raises Refused."""
 
     @abstractmethod
     def call(self, name: str, arguments: list[Value]) -> Value | None:
-        """For the functions that read files. None for any other."""
+        """Calls a function that reads files. Returns None for any other function."""
 
 
 class Evaluator:
-    """`names` are those of loops, and `each` and `count`. Its methods raise Invalid and Refused."""
+    """Evaluates expressions in a scope. Its methods raise Invalid or Refused.
+
+    `names` holds the variables of `for` loops, and `each` and `count`.
+    """
 
     def __init__(self, scope: Scope, names: Mapping[str, Value] | None = None) -> None:
         self.scope, self.names = scope, names or {}
@@ -89,7 +92,7 @@ class Evaluator:
         return Evaluator(self.scope, {**self.names, **names}) if names else self
 
     def argument(self, attribute: Attribute, check: Callable[[Value], Value] | None = None) -> Value:
-        """A fault is that of this argument. `check` may convert the value."""
+        """Evaluates an argument, and blames any error on that argument. `check` may convert the value."""
         try:
             value = self.value(attribute.value)
             return _known_or_not(check, value) if check else value
@@ -131,7 +134,7 @@ class Evaluator:
             try:
                 value = _member_of(value, key, is_attribute=isinstance(step, str))
             except Invalid:
-                # A provider may give an argument another shape than it is written in, and may add to it.
+                # A provider may reshape a written argument, or add to it, so a missing member is only unknown.
                 if not is_in_a_resource:
                     raise
                 value = derived("member", value, key)
@@ -188,7 +191,7 @@ class Evaluator:
             return derived(sign, *operands, type=NUMBER if sign in _ARITHMETIC else BOOL)
 
     def _logic(self, operation: Operation) -> Value:
-        """An operand that decides the result does so even if the other is unknown, or fails."""
+        """Evaluates `&&` or `||`. One operand may decide the result even if the other is unknown or fails."""
         deciding = operation.operator == "||"
         operands: list[Value] = []
         failure = None
@@ -213,11 +216,11 @@ class Evaluator:
         return made_from(self._beside(self.value(taken), left), condition)
 
     def _beside(self, value: Value, other_branch: Expression) -> Value:
-        """The result that is not taken still decides the type."""
+        """Converts the result of a conditional, because the branch that is not taken still affects its type."""
         try:
             other = self.value(other_branch)
         except Invalid:
-            # A reference that fails has no type. Anything else may have one.
+            # A reference that fails has no type. Any other failing expression may still have one.
             return value if isinstance(other_branch, Traversal) else as_possible_text(value)
         if isinstance(value, Opaque):
             return value if other is NULL or type_of(other) == value.type else _without_type(value)
@@ -225,7 +228,10 @@ class Evaluator:
         return _known_or_not(lambda _: unified([value, other])[1][0], value)
 
     def _attempt(self, work: Callable[[], Value]) -> Value:
-        """For what may never be evaluated, and only counts as an input of an unknown value."""
+        """Evaluates something that Terraform may never evaluate.
+
+        An error becomes an unknown value, because the result only serves as an input of another unknown value.
+        """
         try:
             return work()
         except Invalid as error:
@@ -242,19 +248,25 @@ class Evaluator:
             return derived(f"for {loop.key is None} {loop.groups}", collection, *parts)
         if not isinstance(collection, Collection):
             raise Invalid("`for` needs a list, a set or a map")
-        rows = [row for key, item in entries_of(collection) if (row := self._in_loop(loop, key, item)._row(loop))]
+        iterations = [
+            iteration
+            for key, item in entries_of(collection)
+            if (iteration := self._in_loop(loop, key, item)._iteration(loop))
+        ]
         try:
-            if any(isinstance(condition, Opaque) for condition, _, _ in rows):
+            if any(isinstance(condition, Opaque) for condition, _, _ in iterations):
                 raise Unsure
-            return sequence(value for _, _, value in rows) if loop.key is None else _by_key(rows, loop.groups)
+            if loop.key is None:
+                return sequence(value for _, _, value in iterations)
+            return _by_key(iterations, loop.groups)
         except Unsure:
-            return derived(f"for {loop.groups}", *(part for row in rows for part in row))
+            return derived(f"for {loop.groups}", *(part for iteration in iterations for part in iteration))
 
     def _in_loop(self, loop: For, key: Value, item: Value) -> "Evaluator":
         return self.with_names({loop.key_name: key, loop.value_name: item})
 
-    def _row(self, loop: For) -> tuple[Value, Value, Value] | None:
-        """The condition, the key and the value of one turn. None if the condition leaves it out."""
+    def _iteration(self, loop: For) -> tuple[Value, Value, Value] | None:
+        """Returns the condition, the key and the value of one iteration, or None if the condition is false."""
         condition = True if loop.condition is None else self.value(loop.condition)
         if not isinstance(condition, Opaque) and not to_bool(condition):
             return None
@@ -282,7 +294,7 @@ class Evaluator:
         return result
 
     def _try(self, alternatives: tuple[Expression, ...]) -> Value:
-        """What is unknown here may be a failure for Terraform, which then takes the next alternative."""
+        """Evaluates `try`. An alternative that is unknown here may fail in Terraform, which then takes the next one."""
         doubtful: list[Value] = []
         for alternative in alternatives:
             try:
@@ -304,7 +316,10 @@ class Evaluator:
         return self._cannot_fail(value, expression) or derived("can", value, type=BOOL)
 
     def _cannot_fail(self, value: Value, expression: Expression) -> bool:
-        """The unknown parts of a collection that is only looked up were worked out elsewhere."""
+        """Returns whether the expression surely succeeds in Terraform.
+
+        Looking up a collection cannot fail, even if it has unknown parts, because those were evaluated elsewhere.
+        """
         is_looked_up = isinstance(expression, Name) or (
             isinstance(expression, Traversal)
             and isinstance(expression.source, Name)
@@ -339,7 +354,7 @@ def _without_type(value: Opaque) -> Opaque:
 
 
 def _with_texts_joined(parts: list[Value]) -> list[Value]:
-    """So that a text has the same digest whether it is written out or comes from a local."""
+    """Joins adjacent strings, so that a string has the same digest whether it is written out or comes from a local."""
     joined: list[Value] = []
     for part in parts:
         if isinstance(part, str) and joined and isinstance(joined[-1], str):
@@ -376,15 +391,15 @@ def _member_of(value: Value, key: Value, is_attribute: bool) -> Value:
 
 
 def entries_of(collection: Collection) -> Iterator[tuple[Value, Value]]:
-    """Each key with its item. In a set, an item is its own key."""
+    """Yields each key with its item. In a set, an item is its own key."""
     for key, item in collection.members.items():
         yield item if collection.kind == "set" else Counted(key) if isinstance(key, int) else key, item
 
 
-def _by_key(rows: list[tuple[Value, Value, Value]], groups: bool) -> Value:
+def _by_key(iterations: list[tuple[Value, Value, Value]], groups: bool) -> Value:
     found: dict[str, list[Value]] = {}
-    for _, key, value in rows:
+    for _, key, value in iterations:
         found.setdefault(to_text(key), []).append(made_from(value, key))
-    if not groups and len(found) < len(rows):
+    if not groups and len(found) < len(iterations):
         raise Invalid("two items of a `for` have the same key")
     return mapping({key: sequence(values) if groups else values[0] for key, values in found.items()})

@@ -1,24 +1,24 @@
-"""The three ways in which an evaluation ends early, and its limits."""
+"""The three ways in which an evaluation ends early, and the limits on an evaluation."""
 
 from ...read.hcl.tree import Attribute, Block
 
 MOST_STEPS = 3_000_000
 MOST_INSTANCES = 20_000
 MOST_MODULE_LEVELS = 20
-MOST_VALUES = 200_000  # in one value. Each hundred characters of a text count as one
+MOST_VALUES = 200_000  # in one value; every hundred characters of a string count as one
 MOST_VALUE_LEVELS = 100
 
 
 class Invalid(Exception):
-    """An expression that Terraform cannot evaluate. `try` and `can` catch this. It never quotes a value."""
+    """Terraform cannot evaluate an expression. `try` and `can` catch this. The message never quotes a value."""
 
 
 class Unsure(Exception):
-    """We do not know exactly what Terraform makes of this, so the result is unknown."""
+    """The guard does not know exactly how Terraform evaluates this, so the result is unknown."""
 
 
 class Refused(Exception):
-    """The whole root cannot be evaluated. `at` is the argument or the block at fault, until its file is known."""
+    """The whole root cannot be evaluated. `at` is the faulty argument or block, from which `blame` finds the file."""
 
     def __init__(
         self, problem: str, cure: str, at: Attribute | Block | None = None, file: str = "", line: int | None = None
@@ -28,11 +28,11 @@ class Refused(Exception):
 
 
 class Undeclared(Refused):
-    """A reference names nothing."""
+    """A reference names something that is not declared."""
 
 
 class OverLimit(Refused):
-    """The limit is ours, so Terraform may well evaluate this."""
+    """The evaluation exceeds a limit of the guard. Terraform itself may well be able to evaluate the root."""
 
 
 def too_large() -> OverLimit:

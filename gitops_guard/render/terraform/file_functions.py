@@ -1,4 +1,4 @@
-"""The functions that read files. A file that the repository does not hold is unknown."""
+"""Terraform's functions that read files. The content of a file that is not in the repository is unknown."""
 
 import posixpath
 import re
@@ -27,7 +27,7 @@ class FileFunctions:
             raise Invalid(f"{name}() has the wrong number of arguments")
         try:
             written = to_text(arguments[0])
-            # Terraform reads from the root's folder, whichever module asks.
+            # Terraform resolves a path from the root's folder, even inside a module.
             path = posixpath.join(self._root, written)
             if written.startswith("~") or (resolved := self._files.resolve(path)) is None:
                 raise Unsure
@@ -52,7 +52,7 @@ class FileFunctions:
         if name == "fileexists":
             return entry is not None
         if not entry:
-            raise Unsure  # a step before Terraform may write it
+            raise Unsure  # an earlier CI step may write the file
         content = self._files.content(entry) if name in ("file", "templatefile") else None
         try:
             if content is None or len(content) > MOST_FILE_BYTES or (variables and not may_nest):

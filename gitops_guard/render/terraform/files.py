@@ -1,4 +1,4 @@
-"""The files that one root reads. They all come from the tree, so nothing outside the repository can be read."""
+"""Gives access to the files of one root. They all come from the tree, so nothing outside the repository is read."""
 
 import posixpath
 import re
@@ -21,7 +21,7 @@ _FIRST_VARIABLE_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 
 
 class ParsedFile(NamedTuple):
-    path: str  # where its content lies, after any links
+    path: str  # the path after following any symlinks
     content: bytes  # empty for JSON, whose blocks have no positions
     pieces: tuple[Piece, ...]
     is_override: bool = False
@@ -33,29 +33,31 @@ class ParsedFile(NamedTuple):
 class Files:
     def __init__(self, layout: Layout) -> None:
         self._layout, self._finder = layout, InputFinder(layout)
-        self.syntaxes: dict[str, str] = {}  # of its configuration and its files of variables
-        self.listed: dict[str, list[str]] = {}  # the folders that it has looked into, with their files
+        self.syntaxes: dict[str, str] = {}  # the syntax of each configuration file and variable file
+        self.listed: dict[str, list[str]] = {}  # each folder that was listed, with its files
 
     @property
     def paths(self) -> set[str]:
-        """All that it has asked for, with the links on the way, and those that the tree lacks."""
+        """Returns every path that was requested, including symlinks on the way and paths that the tree lacks."""
         return self._finder.inputs.paths
 
     def resolve(self, path: str) -> str | None:
-        """None for a path that leads out of the repository, or into a submodule."""
+        """Follows symlinks. Returns None for a path that leads out of the repository, or into a submodule."""
         return self._finder.resolve("", path, None)
 
     def resolve_inside(self, path: str) -> str:
-        """Raises Refused."""
+        """Resolves a path like `resolve`, but raises Refused instead of returning None."""
         if (resolved := self.resolve(path)) is None:
-            raise Refused("it leads out of the repository", "keep what a root reads inside it", file=path)
+            raise Refused(
+                "it leads out of the repository", "keep every file that the root reads inside the repository", file=path
+            )
         return resolved
 
     def is_folder(self, path: str) -> bool:
         return self._layout.is_folder(path)
 
     def below(self, folder: str) -> list[str]:
-        """The files at any depth of a resolved folder, by their paths from there."""
+        """Returns the files at any depth below a resolved folder, as paths relative to it."""
         self.listed[folder] = self._layout.below(folder)
         return [path[len(folder) :].removeprefix("/") for path in self.listed[folder]]
 
@@ -68,14 +70,14 @@ class Files:
         return self._layout.tree.blobs.get(entry)
 
     def configuration_in(self, folder: str) -> list[str]:
-        """In the order in which they are read. For OpenTofu, `main.tofu` hides `main.tf`."""
+        """Returns a folder's configuration files in reading order. As in OpenTofu, `main.tofu` hides `main.tf`."""
         matches = [match for name in self._names_in(folder) if (match := _CONFIGURATION.fullmatch(name))]
         hiding = {(match["stem"], match["json"]) for match in matches if match["tool"] == "tofu"}
         shown = [match for match in matches if match["tool"] == "tofu" or (match["stem"], match["json"]) not in hiding]
         return self._noted([posixpath.join(folder, match[0]) for match in shown])
 
     def variable_files(self, folder: str, named: tuple[str, ...]) -> list[str]:
-        """Later ones win."""
+        """Returns the variable files in Terraform's order, in which later files win."""
         names = self._names_in(folder)
         first = [name for name in _FIRST_VARIABLE_FILES if name in names]
         automatic = [name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
@@ -90,13 +92,13 @@ class Files:
     def _noted(self, paths: list[str]) -> list[str]:
         for path in paths:
             if (resolved := self._finder.file("", path, None)) is not None:
-                # An edit to a link is judged by its effect too.
+                # The symlink is recorded too, so that an edit to it is also judged by its effect.
                 self.syntaxes |= dict.fromkeys((path, resolved), MANIFEST if path.endswith(".json") else TERRAFORM)
         self._layout.tree.load(self.syntaxes)
         return paths
 
     def parsed(self, path: str, is_variables: bool = False) -> ParsedFile:
-        """Raises Refused."""
+        """Parses a configuration file or a variable file. Raises Refused."""
         resolved, entry = self.resolve_inside(path), self.entry(path)
         if not entry:
             raise Refused("there is no such file", "commit it, or fix the path that names it", file=path)
@@ -124,6 +126,6 @@ def is_local(source: str) -> bool:
 
 
 def folder_of_module(caller: str, source: str) -> str:
-    """Terraform tidies the path as text, before it follows any link."""
+    """Returns the folder of a local module. Terraform normalises the path as text, before it follows any symlink."""
     folder = posixpath.normpath(posixpath.join(caller, source.replace("\\", "/")))
     return "" if folder == "." else folder

@@ -1,6 +1,6 @@
-"""Of the edits that alter no resource, only those to a variable's value are changes.
+"""Finds the edits that alter no resource but still count as changes: edits to the value of a variable.
 
-Whoever writes such a value expects something of it, and a root that the policy does not list may read it too.
+The author of such an edit expects it to have an effect, and a root that the policy does not list may read the value.
 """
 
 from collections.abc import Iterator
@@ -47,7 +47,10 @@ def _values_set_by(change: Change, is_variable_file: bool) -> Iterator[_Written]
 
 
 def _cure(written: _Written, file: str, old: Node | None, new: Node) -> str:
-    """Empty where the edit only gives the variable the value that it had, or gives a new variable its value."""
+    """Returns advice on why the edit has no effect.
+
+    The result is empty if the edit only gives the variable the value that it had, or gives a new variable its value.
+    """
     name = written.variable
     settings = [setting for setting in _settings(new, name) if file in setting.files]
     if not settings:
@@ -55,7 +58,7 @@ def _cure(written: _Written, file: str, old: Node | None, new: Node) -> str:
     if not (winning := [setting for setting in settings if setting.winner == file]):
         return f"make the edit in {settings[0].winner or 'the call of its module or the policy'}, which sets it last"
     now = plain(winning[0].value)
-    # A set has its items in another order than they are written in.
+    # The path is cut at the first index, because a set orders its items differently from how they are written.
     keys = tuple(takewhile(lambda step: isinstance(step, str), written.path))
     if value_at(now, keys) is ABSENT:
         return f"check the spelling: the type of var.{name} has no such attribute"

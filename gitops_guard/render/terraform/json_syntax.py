@@ -1,4 +1,4 @@
-"""Terraform's JSON syntax, as the same blocks and expressions that its own syntax gives."""
+"""Parses Terraform's JSON syntax into the same blocks and expressions as its native syntax."""
 
 import json
 import unicodedata
@@ -26,11 +26,11 @@ _WITH_ONLY_ARGUMENTS = ("variable", "output", "module", "locals", "required_prov
 
 
 class _Object(list[tuple[str, Any]]):
-    """Its pairs. A key may be repeated, to give several blocks."""
+    """A JSON object as a list of pairs, because a key may be repeated to declare several blocks."""
 
 
 def parse_json(text: str, is_variables: bool) -> Block:
-    """Raises ReadError."""
+    """Parses a `.tf.json` file or, with `is_variables`, a `.tfvars.json` file. Raises ReadError."""
     try:
         root = json.loads(text, object_pairs_hook=_Object, parse_float=number_in, parse_int=number_in)
     except json.JSONDecodeError as error:
@@ -85,7 +85,11 @@ def _block(block_type: str, labels: tuple[str, ...], body: _Object) -> Block:
 
 
 def _is_block(parent_type: str, key: str, value: Any) -> bool:
-    """Only a provider's schema tells a block from a map. Both give the same fields, but for the cases here."""
+    """Guesses whether a key is a nested block.
+
+    Only a provider's schema can distinguish a block from a map, but both give the same fields except in the cases
+    handled here.
+    """
     if parent_type == "locals" or key in _NEVER_BLOCKS or not isinstance(value, list):
         return False
     if (key in _ALWAYS_BLOCKS and (parent_type, key) != ("module", "connection")) or parent_type == "dynamic":
@@ -114,12 +118,12 @@ def _expression(value: Any, is_literal: bool) -> Expression:
     if isinstance(value, list):
         return TupleOf(tuple(Element(None, _expression(item, is_literal)) for item in value))
     if isinstance(value, float):
-        raise ReadError("it is not valid JSON")  # Python takes NaN and Infinity
+        raise ReadError("it is not valid JSON")  # Python accepts NaN and Infinity
     if not isinstance(value, str):
         return Literal(value)
     text = unicodedata.normalize("NFC", value.encode(errors="replace").decode())
     try:
         return Literal(text) if is_literal else parse_template(text)
     except ReadError as error:
-        error.line = None  # it counts the lines of that one text
+        error.line = None  # the line was counted within this one string, not within the file
         raise

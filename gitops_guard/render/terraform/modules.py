@@ -1,4 +1,4 @@
-"""One instance of a module: what each of its references stands for."""
+"""Resolves the references in one instance of a module."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ from .values import NULL, Collection, Digest, Opaque, Value, as_secret, derived,
 from .variables import Given, Variable, given_to_root, texts_in
 
 _Result = TypeVar("_Result")
-# These may refer to their own resource, and no other expression can read them.
+# These are evaluated last, because they may refer to their own resource. No other expression can read them.
 AFTER_THE_ARGUMENTS = ("lifecycle", "provisioner", "connection", "depends_on", "provider", "providers")
 _OF_EXPANSION = ("count", "for_each")
 _OF_MODULE_CALL = ("source", "version", *_OF_EXPANSION, "providers", "depends_on")
@@ -32,13 +32,13 @@ class Setting(NamedTuple):
     """The value that one variable ends up with."""
 
     name: str
-    files: tuple[str, ...]  # those that may give it a value
-    winner: str  # the one that does; empty if none of them
+    files: tuple[str, ...]  # the files that may give it a value
+    winner: str  # the file whose value is used; empty if the value comes from none of them
     value: Value
 
 
 class Root:
-    """What all modules of one evaluation share."""
+    """The state that all modules of one evaluation share."""
 
     def __init__(self, source: Terraform, folder: str, files: Files) -> None:
         self.source, self.files, self.budget, self.cells = source, files, Budget(), Cells()
@@ -76,7 +76,7 @@ class LocalCall(NamedTuple):
 
 
 class Module(Scope):
-    """Its methods raise Refused."""
+    """One instance of a module, as the scope of its expressions. Its methods raise Refused."""
 
     def __init__(
         self, root: Root, folder: str, configuration: Configuration, address: Address = (), caller: Caller | None = None
@@ -115,7 +115,7 @@ class Module(Scope):
         length = 2 if name in ("data", "ephemeral", "resource") else 1
         names, rest = [step for step in steps[:length] if isinstance(step, str)], steps[length:]
         if len(names) < length or name in ("each", "count", "self"):
-            raise Undeclared(f"`{name}` means nothing here", "fix the reference; a text needs quotes")
+            raise Undeclared(f"`{name}` is not a valid reference here", "fix the reference; a string needs quotes")
         if name == "var":
             return self.variable(names[0]), rest
         if name == "local":
@@ -201,7 +201,10 @@ class Module(Scope):
         return self._once(key, partial(evaluate_body, block, self.evaluator.with_names(names), without), instance)
 
     def _digest_of_arguments(self, key: Key, instance: InstanceKey, names: dict[str, Value]) -> Digest | None:
-        """None where they depend on the module's own outputs. Only the module's code tells whether that is a cycle."""
+        """Returns the digest of a module call's arguments, or None if they depend on the module's own outputs.
+
+        Only the module's code would show whether that is a real cycle.
+        """
 
         def work() -> Digest:
             return self.arguments(key, instance, names).as_value().digest
@@ -209,7 +212,7 @@ class Module(Scope):
         return self.root.cells.get((self, "digest", key, instance), name_of(key), work, may_give_up=True)
 
     def local_call(self, name: str) -> LocalCall | None:
-        """None for a module that the repository does not hold."""
+        """Returns the instances of a local module, or None if the module is not in the repository."""
         block = self._declared(("module", name), f"module.{name}")
         return self._once(("call of module", name), partial(self._local_call, block))
 
@@ -235,7 +238,7 @@ class Module(Scope):
 
     def _configuration_of_call(self, block: Block, folder: str) -> Configuration:
         if len(self.address) >= MOST_MODULE_LEVELS:
-            cure = "flatten them; or one of these modules calls itself"
+            cure = "flatten them, or check whether one of these modules calls itself"
             raise OverLimit(f"modules are nested past the limit of {MOST_MODULE_LEVELS} levels", cure)
         if not self.root.files.is_folder(folder):
             raise Refused(f"there is no folder {folder}", "fix the path", block.attributes["source"])
@@ -250,14 +253,14 @@ class Module(Scope):
     def _module_value(self, name: str, steps: Steps) -> Value:
         if not (call := self.local_call(name)):
             return self.expanded(("module", name)).value
-        # Two modules may feed each other, so only the output that is asked for is worked out.
+        # Two modules may use each other's outputs, so only the requested output is evaluated.
         wanted = _output_named_by(steps, has_instances=call.expansion.argument in _OF_EXPANSION)
         declared = [key[1] for key, _ in call.configuration.of_type("output")]
         outputs = [output for output in declared if wanted in (output, None)]
         return self._once((f"module.{name}", *outputs), partial(_outputs_of, call, outputs))
 
     def provider(self, name: str) -> str:
-        """The configuration of the root that a provider's name stands for in this module."""
+        """Returns the provider configuration of the root that a provider's name refers to in this module."""
         if not self._caller or ("provider", *name.partition("[")[0].split(".")) in self.configuration.declared:
             return name
         module, call, evaluator = self._caller

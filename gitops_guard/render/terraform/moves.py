@@ -1,4 +1,4 @@
-"""`moved` blocks, and the moves that Terraform makes by itself when a resource gains or loses `count`."""
+"""Follows `moved` blocks, and the moves that Terraform makes by itself when a resource gains or loses `count`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _Names = tuple[tuple[str, str], ...]
 
 
 class Move(NamedTuple):
-    """Both addresses start at the root."""
+    """One `moved` block. Both of its addresses start at the root."""
 
     source: Address
     target: Address
@@ -21,11 +21,14 @@ class Move(NamedTuple):
 
     @property
     def keeps_keys(self) -> bool:
-        """With no key on either side, it moves all instances. With one, an address with no key is one instance."""
+        """Returns whether the move applies to all instances, which it does if neither address has a key.
+
+        If either has a key, an address without a key means a single instance.
+        """
         return self.source[-1].key is None and self.target[-1].key is None
 
     def applied(self, address: Address, start: Address, end: Address) -> Address | None:
-        """What becomes of an address when `start` moves to `end`. None if it is not within `start`."""
+        """Returns the new address when `start` moves to `end`, or None if `address` is not within `start`."""
         last = address[len(start) - 1]
         if address[: len(start) - 1] != start[:-1] or not (self.keeps_keys or last == start[-1]):
             return None
@@ -45,12 +48,15 @@ class Moves:
             self._by_target[_names(move.target)].append(move)
 
     def away_from(self, address: Address) -> Move | None:
-        """Terraform refuses to move what is still declared."""
+        """Returns a move away from this address, if any.
+
+        Terraform refuses such a move while the address is declared.
+        """
         moves = self._by_source.get(_names(address), ())
         return next((move for move in moves if move.applied(address, move.source, move.target)), None)
 
     def former(self, address: Address) -> list[Address]:
-        """The addresses from which Terraform would move an object to this one, the latest first."""
+        """Returns the addresses from which Terraform would move an object to this one, the latest first."""
         found = [address]
         for later in found:
             earlier = [*self._by_count(later, is_declared=later is address), *self._by_blocks(later)]
@@ -61,7 +67,7 @@ class Moves:
 
     def _by_count(self, address: Address, is_declared: bool) -> Iterator[Address]:
         last, names = address[-1], _names(address)
-        # OpenTofu 1.11 moves a module in this way too. Terraform destroys what it holds, so that is no move here.
+        # OpenTofu 1.11 also moves a module in this way. Terraform destroys its resources, so it is not a move here.
         is_named_in_a_move = names in self._by_source or names in self._by_target
         if is_declared and last.key in (None, 0) and last.kind != "module" and not is_named_in_a_move:
             yield *address[:-1], last._replace(key=0 if last.key is None else None)

@@ -1,4 +1,4 @@
-"""Terraform's numbers, which are binary with 512 bits. Here they are fractions, rounded in the same way."""
+"""Models Terraform's numbers, which are binary floats of 512 bits, as fractions that are rounded in the same way."""
 
 import re
 from decimal import Context, Decimal
@@ -14,11 +14,11 @@ _OTHER_SPELLINGS = re.compile(r"[+-]?(?:[0-9.]+(?:[eEpP][+-]?[0-9]+)?|[Ii]nf)")
 
 
 class Counted(int):
-    """Terraform keeps a length or an index in fewer bits, so it rounds the quotient of two such numbers earlier."""
+    """A length or an index. Terraform stores these in fewer bits, so it rounds their quotients earlier."""
 
 
 class SignedZero(int):
-    """Terraform may print this zero as -0."""
+    """A zero that Terraform may print as -0."""
 
 
 def rounded(number: Number) -> Number:
@@ -74,7 +74,7 @@ def number_in(text: str) -> Number:
 
 
 def number_text(number: Number) -> str:
-    """The shortest decimal that reads back as this number."""
+    """Returns the shortest decimal that reads back as this number."""
     if isinstance(number, SignedZero):
         raise Unsure
     if isinstance(number, int):
@@ -86,7 +86,7 @@ def number_text(number: Number) -> str:
 
 
 def plain_number(number: Number) -> int | float:
-    """For a document. A sum of decimals may miss a whole number by the last of its bits."""
+    """Converts a number for a document. A sum of decimals may miss a whole number by one bit, and is then rounded."""
     if isinstance(number, int):
         return int(number)
     return int(float(number)) if float(number).is_integer() else float(number)

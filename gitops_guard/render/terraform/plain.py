@@ -1,4 +1,4 @@
-"""From the language's values to the plain data of a document."""
+"""Converts Terraform values to the plain data of a document."""
 
 import hashlib
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from .faults import Budget
 from .numbers import plain_number
 from .values import Collection, Marked, Null, Opaque, Value, is_secret, size_of
 
-# Providers keep the named blocks of these types as sets, so their order means nothing.
+# Providers store the named blocks of these types as sets, so their order does not matter.
 _UNORDERED = ("parameter", "database_flags", "setting", "option")
 
 
@@ -30,7 +30,10 @@ def plain(value: Value) -> Any:
 
 
 def _unknown(value: Opaque) -> Unknown:
-    """Its text has a part of its digest, so that a report does not show a change from a text to the same text."""
+    """Converts an unknown value.
+
+    Its text includes part of its digest, so that a report never shows a change between two identical texts.
+    """
     inputs = (value.digest.shape, *value.digest.resources)
     text = f"(unknown {hashlib.sha256(ascii(inputs).encode()).hexdigest()[:8]}: {value.origin})"
     if value.origin.startswith("var."):
@@ -56,7 +59,7 @@ def plain_fields(fields: Fields, budget: Budget, keeps_nulls: bool = False) -> d
 
 
 def secret_paths(fields: Fields, body: dict[str, Any], path: Path = ()) -> Iterator[Path]:
-    """Where the body, which is made of these fields, has a value that comes from a sensitive one."""
+    """Yields the paths in `body`, which was made from `fields`, whose values come from a sensitive value."""
     for name, value in fields.arguments.items():
         yield from _in_value(value, body.get(name), (*path, name))
     for name, blocks in fields.blocks.items():

@@ -1,4 +1,4 @@
-"""What an expression sees of a resource or of another repository's module: the written arguments, and no more."""
+"""Models a resource or an external module as expressions see it. Only its written arguments are known."""
 
 import re
 from collections.abc import Callable
@@ -7,17 +7,17 @@ from copy import copy
 from .bodies import Fields
 from .values import ANY, Digest, Null, Opaque, Value, combined, derived, digest_of, sequence, unmarked
 
-# An edit in place leaves a resource's identifiers as they are. Any other attribute may follow from its arguments.
+# An in-place update keeps a resource's identifiers. Any other attribute may depend on its arguments.
 _IDENTIFIER = re.compile(
     r"(?:^|_)(?:id|arn|address(?:es)?|endpoint|port|name|identifier|ur[il]|host(?:name)?|fqdn|domain|dns|ip|email|link"
     r"|user(?:name)?|password|secret|key|token|certificate|authority|identity|issuer|servers|kube_config)s?$"
 )
-# These exist only in Terraform's state, and even their ids are worked out from their arguments.
+# These resources exist only in Terraform's state, so even their ids depend on their arguments.
 _LOGICAL = ("random_", "null_", "time_", "tls_", "local_", "terraform_data", "data", "ephemeral")
 
 
 class Resource(Opaque):
-    """`name` tells it from all others. A nested block is one too."""
+    """One instance of a resource, or a nested block of one. `name` distinguishes it from all other resources."""
 
     is_one_object = True
 
@@ -67,7 +67,10 @@ class Resource(Opaque):
 
 
 class OtherModule(Resource):
-    """Its outputs are all unknown. Two such modules may feed each other, so their arguments are read only on demand."""
+    """A module from another repository, whose outputs are all unknown.
+
+    Two such modules may use each other's outputs, so their arguments are read only on demand.
+    """
 
     def __init__(self, origin: str, name: str, arguments: Callable[[], Digest | None]) -> None:
         super().__init__(origin, name, "module", Fields({}, {}))

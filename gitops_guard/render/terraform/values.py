@@ -1,4 +1,4 @@
-"""The values of Terraform's language. Texts, numbers and booleans are Python's own. Nothing alters a value."""
+"""The values of the Terraform language, all immutable. Strings, numbers and booleans use Python's own types."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
@@ -15,9 +15,9 @@ SEQUENCES, MAPPINGS = ("tuple", "list", "set"), ("object", "map")
 
 class Type(NamedTuple):
     kind: str  # as the language spells it, such as `string`, `list` or `any`
-    element: "Type | None" = None  # of a list, a set or a map
-    members: "Mapping[Any, Type] | None" = None  # of an object by name, and of a tuple by position
-    defaults: Mapping[str, Value] | None = None  # of an object's optional attributes
+    element: "Type | None" = None  # only for a list, a set or a map
+    members: "Mapping[Any, Type] | None" = None  # by name for an object, and by position for a tuple
+    defaults: Mapping[str, Value] | None = None  # the defaults of an object's optional attributes
 
 
 ANY, STRING, NUMBER, BOOL = Type("any"), Type("string"), Type("number"), Type("bool")
@@ -31,19 +31,19 @@ NULL = Null()
 
 
 class Marked(NamedTuple):
-    """A text, a number or a boolean, with something more that is known about it."""
+    """A string, a number or a boolean that is secret, or whose type is uncertain."""
 
     value: str | bool | int | Fraction
     is_secret: bool = False
-    # Terraform gives both results of a conditional one type. Where the other result is unknown, it may be text.
+    # Terraform gives both branches of a conditional one type. If the other branch is unknown, that may be string.
     may_be_text: bool = False
 
 
 class Digest(NamedTuple):
-    """Equal for two values that are made in the same way, from the same inputs."""
+    """A fingerprint that is equal for two values that are computed in the same way from the same inputs."""
 
     shape: str
-    # The resources that it reads stand apart, so that a resource which only moves is no other input.
+    # The resources that the value reads are kept apart from `shape`, so that moving one does not change the shape.
     resources: tuple[str, ...] = ()
 
 
@@ -54,9 +54,9 @@ def combined(operation: str, parts: Iterable[Digest]) -> Digest:
 
 
 class Opaque:
-    """A value that the repository does not tell. `origin` is the reference or the function that it comes from."""
+    """A value that cannot be known from the repository. `origin` is the reference or function that it comes from."""
 
-    is_one_object = False  # such as a resource, and so surely no list
+    is_one_object = False  # True for a value, such as a resource, that is certainly not a list
 
     def __init__(self, origin: str, digest: Digest, type: Type = ANY, is_secret: bool = False) -> None:
         self.origin, self._digest, self.type, self.is_secret = origin, digest, type, is_secret
@@ -73,7 +73,7 @@ class Opaque:
 
 
 class Collection:
-    """A tuple, a list or a set has its items by position, from 0. An object or a map has them by name, in order."""
+    """A collection. `members` is keyed by index for a tuple, list or set, and by sorted name for an object or map."""
 
     may_be_a_set = False  # see `as_possible_text`
 
@@ -132,7 +132,7 @@ def texts(items: Iterable[Value]) -> Collection:
 
 
 def from_data(data: Any) -> Value:
-    """From what a JSON parser gives. Raises Unsure."""
+    """Converts the output of a JSON parser to a value. Raises Unsure."""
     if isinstance(data, dict):
         return mapping({name: from_data(member) for name, member in data.items()})
     if isinstance(data, list):
@@ -155,7 +155,7 @@ def size_of(value: Value) -> int:
 
 
 def check_length(characters: int) -> None:
-    """To be called before a text of that length is made."""
+    """Raises OverLimit if a string of this length would be too large. Call it before building the string."""
     if characters // 100 > MOST_VALUES:
         raise too_large()
 
@@ -179,7 +179,7 @@ def digest_of(value: Value) -> Digest:
 
 
 def derived(operation: str, *operands: Value, type: Type = ANY) -> Opaque:
-    """The unknown result of an operation. It changes whenever an operand does."""
+    """Returns the unknown result of an operation. Its digest changes whenever an operand changes."""
     origin = next(filter(None, map(_origin_of, operands)), operation)
     return Opaque(origin, combined(operation, map(digest_of, operands)), type, any(map(is_secret, operands)))
 
@@ -221,12 +221,12 @@ def as_secret(value: Value) -> Value:
 
 
 def made_from(result: Value, *operands: Value) -> Value:
-    """What is worked out from a secret is one too."""
+    """Returns the result, marked as secret if any operand is secret."""
     return as_secret(result) if any(map(is_secret, operands)) else result
 
 
 def as_possible_text(value: Value) -> Value:
-    """For a value that takes one type with another that is unknown. A list may then become a set too."""
+    """Marks a value that shares its type with an unknown value. It may become a string, and a list may become a set."""
     if isinstance(value, Collection):
         doubtful = value.with_each(as_possible_text)
         doubtful.may_be_a_set = True

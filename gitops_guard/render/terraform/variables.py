@@ -1,4 +1,4 @@
-"""Input variables: their types, where their values come from, and their validations."""
+"""Handles input variables: their types, where their values come from, and their validations."""
 
 import json
 from collections.abc import Iterator
@@ -20,29 +20,29 @@ _COLLECTIONS = ("list", "set", "map")
 
 
 class Given(NamedTuple):
-    """A value for a variable, before it takes the variable's type."""
+    """A value for a variable, before it is converted to the variable's type."""
 
     value: Value
-    file: str = ""  # empty where no file of the repository gives it as a value
+    file: str = ""  # empty unless the value comes from a variable file or a default
     line: int | None = None
     at: Attribute | None = None
 
 
 class Constants(Scope):
-    """A variable's value can refer to nothing."""
+    """The scope for the value of a variable, which may not refer to anything or call a function."""
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
 
     def look_up(self, name: str, steps: Steps) -> tuple[Value, Steps]:
-        raise Invalid("a variable's value cannot refer to anything, and a text needs quotes")
+        raise Invalid("a variable's value cannot refer to anything, and a string needs quotes")
 
     def call(self, name: str, arguments: list[Value]) -> Value | None:
         raise Invalid("a variable's value cannot call a function")
 
 
 def given_to_root(root: Terraform, folder: str, files: Files, budget: Budget) -> dict[str, list[Given]]:
-    """For each variable, all its values in Terraform's order. The last one wins. Raises Refused."""
+    """Returns all values of each root variable in Terraform's order, in which the last one wins. Raises Refused."""
     given: dict[str, list[Given]] = {}
     for path in filterfalse(files.lacks, files.variable_files(folder, root.var_files)):
         file = files.parsed(path, is_variables=True)
@@ -66,7 +66,7 @@ def given_to_root(root: Terraform, folder: str, files: Files, budget: Budget) ->
 
 
 class Variable:
-    """Raises Refused."""
+    """One `variable` block. The constructor and the methods raise Refused."""
 
     def __init__(self, block: Block, file: str, budget: Budget) -> None:
         self._block, self._constants = block, Evaluator(Constants(budget))
@@ -87,7 +87,7 @@ class Variable:
         return self.default if not given or (is_passed_over and self.default) else given
 
     def value(self, given: Given | None) -> Value:
-        """With nothing given, the value comes from outside the repository."""
+        """Returns the given value, converted to the variable's type. If none is given, the value is unknown."""
         value = given.value if given else Opaque(f"var.{self.name}", Digest(f"var.{self.name}"))
         try:
             value = convert(value, self._type())
@@ -120,7 +120,7 @@ class Variable:
                 return Type("tuple", members={at: self._type_in(item.value) for at, item in enumerate(elements)})
             case Call("object", (ObjectOf() as attributes,)):
                 return self._object_type(attributes)
-        raise Invalid("it is none of Terraform's types")
+        raise Invalid("it is not one of Terraform's types")
 
     def _object_type(self, attributes: ObjectOf) -> Type:
         members, defaults = {}, {}
@@ -136,7 +136,10 @@ class Variable:
 
 
 def failed_check(block: Block, evaluator: Evaluator) -> Refused | None:
-    """For a `validation` or a `precondition`. One that we cannot evaluate is left to Terraform."""
+    """Returns a refusal if a `validation` or `precondition` is false.
+
+    One that cannot be evaluated is left to Terraform.
+    """
     condition, message = block.attributes.get("condition"), block.attributes.get("error_message")
     try:
         if not condition or unmarked(evaluator.value(condition.value)) is not False:
@@ -154,5 +157,5 @@ def texts_in(value: Value) -> Iterator[str]:
     if isinstance(value, Collection):
         yield from (text for item in value.items for text in texts_in(item))
     elif isinstance(value, str | int) and not isinstance(value, bool):
-        # A file spells it with escapes.
+        # The second form is how a file spells the string, with escapes.
         yield from (str(value), json.dumps(str(value), ensure_ascii=False)[1:-1])

@@ -1,4 +1,4 @@
-"""The functions that we evaluate. The result of any other is unknown."""
+"""The Terraform functions that the guard evaluates. The result of any other function is unknown."""
 
 from . import collections, encodings, scalars, texts
 from .table import call_function

@@ -1,4 +1,4 @@
-"""Functions of lists, sets and maps."""
+"""Terraform's functions on lists, sets and maps."""
 
 import itertools
 import math
@@ -212,7 +212,7 @@ function("anytrue", _booleans)(any)
 
 
 def _set_operation(keeps: Callable[[list[bool]], bool], *values: Value) -> Value:
-    """`keeps` is told which of the sets hold an item."""
+    """Combines sets. For each item, `keeps` receives one boolean per set that says whether the set has the item."""
     if any(a_sequence(value).kind != "tuple" and has_any(a_sequence(value).element) for value in values):
         raise Unsure
     common, sets = unified([convert(a_sequence(value), Type("set", ANY)) for value in values])
@@ -232,7 +232,7 @@ def _setproduct(*factors: Collection) -> Value:
     lists = [collection(convert(factor, Type("list", ANY))) for factor in factors]
     if math.prod(len(one.members) for one in lists) * len(lists) > MOST_VALUES:
         raise too_large()
-    rows: list[Value] = [sequence(row) for row in itertools.product(*(one.items for one in lists))]
-    row_type = Type("tuple", members={position: one.element for position, one in enumerate(lists)})
+    combinations: list[Value] = [sequence(items) for items in itertools.product(*(one.items for one in lists))]
+    item_type = Type("tuple", members={position: one.element for position, one in enumerate(lists)})
     is_a_set = any(factor.kind == "set" for factor in factors)
-    return set_of(rows, row_type) if is_a_set else sequence(rows, "list", row_type)
+    return set_of(combinations, item_type) if is_a_set else sequence(combinations, "list", item_type)

@@ -44,7 +44,7 @@ def _base64decode(text: str) -> Value:
 
 @function("yamldecode", to_text)
 def _yamldecode(text: str) -> Value:
-    # Few roots call it, and the others are spared the import of PyYAML.
+    # This import is late because it loads PyYAML, and few roots call `yamldecode`.
     from .yaml_values import value_of_yaml
 
     return value_of_yaml(text)

@@ -1,4 +1,4 @@
-"""Functions of numbers, and conversions of single values."""
+"""Terraform's numeric functions, and its conversions of single values."""
 
 import math
 from collections.abc import Callable
@@ -44,7 +44,7 @@ function("floor", to_number)(partial(_to_whole, math.floor))
 
 @function("pow", to_number, to_number)
 def _pow(base: Number, exponent: Number) -> Value:
-    """Terraform works this out in 53 bits, so only a small whole result is sure."""
+    """Terraform computes this with 53 bits of precision, so only a small whole result is certain."""
     is_whole = isinstance(base, int) and isinstance(exponent, int) and not isinstance(base, SignedZero)
     if not is_whole or not 0 <= exponent <= 53 or abs(result := int(base) ** int(exponent)) >= 2**53:
         raise Unsure

@@ -1,4 +1,4 @@
-"""How a function is declared and called. Each parameter is a reader, which turns a value into what the code takes."""
+"""Declares and calls functions. A parameter is declared as a reader, which checks and converts its argument."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -35,7 +35,7 @@ _FUNCTIONS: dict[str, _Function] = {}
 
 
 def function(name: str, *parameters: Reader, rest: Reader | None = None) -> Callable[[_Code], _Code]:
-    """`rest` reads any further arguments. The code may raise Invalid and Unsure."""
+    """Registers a function. `rest` reads any further arguments. The function may raise Invalid or Unsure."""
 
     def declare(code: _Code) -> _Code:
         _FUNCTIONS[name] = _Function(code, parameters, rest)
@@ -45,7 +45,7 @@ def function(name: str, *parameters: Reader, rest: Reader | None = None) -> Call
 
 
 def call_function(name: str, arguments: list[Value]) -> Value:
-    """Raises Invalid."""
+    """Calls a function by name. The result is unknown if the guard cannot evaluate the call. Raises Invalid."""
     if name not in _FUNCTIONS:
         return derived(f"{name}()", *arguments)
     code, parameters, rest = _FUNCTIONS[name]
@@ -59,7 +59,7 @@ def call_function(name: str, arguments: list[Value]) -> Value:
         return derived(f"{name}()", *arguments)
     except Invalid as error:
         raise Invalid(f"in {name}(), {error}") from None
-    # The other readers pass items on with their own marks.
+    # The readers in _KEEP_MARKS leave each item's marks on it, so only the other arguments mark the result.
     return made_from(result, *(argument for read, argument in pairs if read not in _KEEP_MARKS))
 
 
@@ -68,7 +68,7 @@ def anything(value: Value) -> Value:
 
 
 def collection(value: Value) -> Collection:
-    """Its items may be unknown."""
+    """Reads any collection. Its items may be unknown."""
     if isinstance(value, Opaque):
         raise Unsure
     if not isinstance(value, Collection):
@@ -83,7 +83,7 @@ def a_map(value: Value) -> Collection:
 
 
 def a_sequence(value: Value) -> Collection:
-    """A tuple, a list or a set."""
+    """Reads a tuple, a list or a set."""
     if (found := collection(value)).is_mapping:
         raise Invalid("a list is needed")
     return found
@@ -96,7 +96,7 @@ def ordered(value: Value) -> Collection:
 
 
 def exactly_known(value: Value) -> Value:
-    """For a function that compares or prints the value, and so must know its type too."""
+    """Reads a value for a function that compares or prints it, and so must know both the value and its type."""
     if not is_wholly_known(value) or may_be_text(value):
         raise Unsure
     return unmarked(value)
@@ -116,7 +116,7 @@ def text_list(value: Value) -> list[str | None]:
 
 
 def ascii_text(value: Value) -> str:
-    """Terraform counts what a reader sees as one character, and has Go's rules for upper and lower case."""
+    """Reads only ASCII, because Terraform counts grapheme clusters, and follows Go's rules for letter case."""
     text = to_text(value)
     if not text.isascii() or "\r\n" in text:
         raise Unsure

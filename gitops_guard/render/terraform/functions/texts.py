@@ -1,4 +1,4 @@
-"""Functions of texts."""
+"""Terraform's string functions."""
 
 import posixpath
 import re
@@ -111,7 +111,7 @@ def _is_short_whole(value: Value) -> bool:
 
 
 def _compiled(pattern: str) -> Any:
-    """Go's expressions are those of RE2, which takes linear time whatever a change writes."""
+    """Compiles a pattern with RE2, which has Go's syntax and runs in linear time whatever pattern a change writes."""
     import re2
 
     try:
@@ -121,7 +121,7 @@ def _compiled(pattern: str) -> Any:
 
 
 def _matches(pattern: Any, text: str) -> list[Any]:
-    """Each search may read the rest of the text, so only a short text may have many matches."""
+    """Returns all matches. Each search may read the rest of the text, so a long text may have only few matches."""
     found: list[Any] = []
     for match in pattern.finditer(ascii_text(text) if not text.isprintable() else text):
         check_length(len(found) * len(text) // 10)

@@ -1,4 +1,4 @@
-"""The value that `yamldecode` makes of a text."""
+"""Implements `yamldecode`."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from ..values import NULL, Value, mapping, sequence
 
 _YAML_WORDS: dict[str, Value] = {"true": True, "false": False, "null": NULL, "~": NULL, "": NULL}
 _YAML_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,15})?")
-# Other ways to write a boolean, a number or a date. YAML's versions differ on these.
+# Other ways to write a boolean, a number or a date. The versions of YAML disagree on these.
 _YAML_DOUBTFUL = re.compile(
     r"(?i)y|n|yes|no|on|off|true|false|null|<<|[+-]?\.(?:inf|nan)|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:[t ].*)?"
     r"|[+-]?(?:0[xob][0-9a-f_]+|[0-9_]*\.?[0-9_]+\.?(?:e[+-]?[0-9]+)?)"
@@ -19,7 +19,7 @@ _YAML_DOUBTFUL = re.compile(
 
 
 def value_of_yaml(text: str) -> Value:
-    """Built from the parser's events, since libyaml's own composer can overflow the stack."""
+    """Builds the value from the parser's events, because libyaml's own composer can overflow the stack."""
     anchors: dict[str, Value] = {}
     open_items: list[tuple[yaml.CollectionStartEvent | None, list[Value]]] = [(None, [])]
     try:
@@ -48,7 +48,7 @@ def _yaml_value(start: yaml.Event, items: list[Value]) -> Value:
         return sequence(items)
     members = {key: item for key, item in zip(items[::2], items[1::2], strict=True) if isinstance(key, str)}
     if 2 * len(members) != len(items):
-        raise Unsure  # a key is repeated, or is no text
+        raise Unsure  # a key is repeated, or is not a string
     return mapping(members)
 
 
