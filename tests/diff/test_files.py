@@ -23,7 +23,7 @@ def repo(repo):
 def changes(repo):
     result = repo.check()
     assert result.kinds == []
-    return [(each.operation, each.file, each.field) for each in result.changes]
+    return [(change.operation, change.file, change.field) for change in result.changes]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_templates_folder_outside_a_chart_holds_manifests(repo):
     assert changes(repo) == [("change", "templates/a.yaml", "a")]
 
 
-def test_a_mode_and_a_link_target_are_changes(repo):
+def test_a_new_file_mode_and_a_new_link_target_are_changes(repo):
     repo.write("run.sh", "echo\n").link("latest", "one").land().link("latest", "two")
     (repo.path / "run.sh").chmod(0o755)
     assert changes(repo) == [("change", "latest", None), ("change", "run.sh", None)]
@@ -87,7 +87,7 @@ def test_a_flux_marker_that_is_altered_removed_or_moved_is_a_change_of_its_file(
     assert changes(repo) == [("change", "a.yaml", None)]
 
 
-def test_a_release_beside_a_flux_marker_is_only_that(repo):
+def test_a_new_image_tag_beside_a_flux_marker_changes_only_the_image(repo):
     repo.write("a.yaml", MARKED).land().replace("a.yaml", 'api:1 # {"', 'api:2   #{ "')
     assert changes(repo) == [("change", "a.yaml", "containers[api].image")]
 
@@ -106,19 +106,19 @@ def test_a_release_beside_a_flux_marker_is_only_that(repo):
         ("a.yaml", TEMPLATE, REPEATED),
     ],
 )
-def test_a_fault_that_the_change_brings_in_is_its_one_finding(repo, file, old, new):
+def test_an_error_that_the_change_introduces_is_its_only_finding(repo, file, old, new):
     (repo.write(file, old) if old else repo).land().write(file, new)
     result = repo.check()
     assert (result.kinds, result.changes) == (["unreadable"], [])
 
 
-def test_a_standing_ambiguity_does_not_block_an_edit_beside_it(repo):
+def test_an_existing_ambiguity_does_not_block_another_edit_in_the_file(repo):
     repo.write("a.yaml", REPEATED).land().replace("a.yaml", "b: 1", "b: 2")
     assert changes(repo) == [("change", "a.yaml", "b")]
 
 
 @pytest.mark.parametrize("text", [TEMPLATE, REPEATED])
-def test_moving_a_file_does_not_bring_in_its_faults(repo, text):
+def test_moving_a_file_does_not_make_its_existing_errors_new(repo, text):
     repo.write("a.yaml", text).land().move("a.yaml", "b.yaml")
     assert changes(repo) == [("move", "b.yaml", None)]
 

@@ -29,7 +29,7 @@ from tests.support.documents import STYLES, changes_between, edits_between, maps
         ("a: [{name: x, v: 1}]", "a: [{name: x, v: 1}, {name: x, v: 2}]", [("a[x#2].v", ..., 2)]),
     ],
 )
-def test_leaves(old, new, edits):
+def test_each_field_that_differs_is_one_change(old, new, edits):
     assert edits_between(old, new) == edits
 
 
@@ -45,13 +45,13 @@ def test_leaves(old, new, edits):
         ("limits: {cpu: %s}", "0.5", "500m", True),
     ],
 )
-def test_another_spelling_of_a_quantity(text, old, new, is_change):
+def test_another_spelling_of_the_same_quantity_under_resources_is_not_a_change(text, old, new, is_change):
     assert bool(changes_between(text % old, text % new)) == is_change
 
 
 @pytest.mark.parametrize("style", [style for style in STYLES if style != "block"])
 @given(body=maps)
-def test_another_style_is_no_change(style, body):
+def test_another_yaml_style_is_not_a_change(style, body):
     assert edits_between(STYLES["block"](body), STYLES[style](body)) == []
 
 
@@ -60,7 +60,7 @@ def slots(value):
         yield from slots(child) if child and type(child) in (dict, list) else [(value, key)]
 
 
-def with_one_leaf_edited(body, data, may_remove):
+def with_one_field_edited(body, data, may_remove):
     edited = copy.deepcopy(body)
     container, key = data.draw(st.sampled_from(list(slots(edited))))
     if may_remove and data.draw(st.booleans()):
@@ -72,12 +72,12 @@ def with_one_leaf_edited(body, data, may_remove):
 
 
 @given(body=maps, data=st.data(), style=st.sampled_from(list(STYLES)))
-def test_any_edit_to_a_leaf_is_a_change(body, data, style):
-    assert changes_between(STYLES["block"](body), STYLES[style](with_one_leaf_edited(body, data, True)))
+def test_any_edit_to_a_field_is_a_change(body, data, style):
+    assert changes_between(STYLES["block"](body), STYLES[style](with_one_field_edited(body, data, True)))
 
 
 @given(items=st.lists(st.sampled_from("abc")), other=st.lists(st.sampled_from("abc")), data=st.data())
-def test_only_the_same_items_as_often_differ_only_in_order(items, other, data):
+def test_two_lists_of_mounts_are_equal_only_if_they_have_the_same_items_equally_often(items, other, data):
     def mounts(paths):
         return json.dumps({"volumeMounts": [{"name": "data", "mountPath": path} for path in paths]})
 

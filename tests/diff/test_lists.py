@@ -22,7 +22,7 @@ def list_edits(old, new, key="a"):
         ("ab", "ba", [("a[0]", ..., "b"), ("a[1]", "b", ...)]),
     ],
 )
-def test_nameless_items_are_lined_up_as_a_text_diff_does(old, new, edits):
+def test_unnamed_items_are_aligned_as_in_a_text_diff(old, new, edits):
     assert list_edits(list(old), list(new)) == edits
 
 
@@ -32,13 +32,13 @@ def test_one_added_item_is_one_change(items, place, item):
     assert (old, new) == (..., item)
 
 
-def test_a_long_list_is_lined_up_too():
+def test_a_long_list_is_aligned_too():
     old = list(range(5000))
     new = [-1, *old[:2000], *old[2001:], -2]
     assert list_edits(old, new) == [("a[0]", ..., -1), ("a[5000]", ..., -2), ("a[2000]", 2000, ...)]
 
 
-def test_a_position_counts_only_the_nameless():
+def test_a_list_index_counts_only_the_unnamed_items():
     assert list_edits([{"name": "x"}, {"v": 1}], [{"name": "x"}, {"v": 2}]) == [("a[0].v", 1, 2)]
 
 
@@ -48,12 +48,12 @@ NAMED = [{"name": "x", "value": "1"}, {"name": "z", "value": "2"}]
 @pytest.mark.parametrize(
     "key", ["containers", "volumes", "volumeMounts", "ports", "imagePullSecrets", "dependsOn", "env"]
 )
-def test_order_means_nothing_in(key):
+def test_reordering_a_list_that_kubernetes_merges_by_name_is_not_a_change(key):
     assert list_edits(NAMED, NAMED[::-1], key) == []
 
 
 @pytest.mark.parametrize("key", ["http", "initContainers"])
-def test_another_order_is_a_change_of_the_list(key):
+def test_reordering_an_ordered_list_is_a_change_of_the_list(key):
     assert list_edits(NAMED, NAMED[::-1], key) == [(key, ["x", "z"], ["z", "x"])]
 
 
@@ -72,7 +72,7 @@ def rule(verbs, resources="pods"):
     return {"verbs": verbs.split(), "resources": resources.split()}
 
 
-def test_rules_pair_although_their_verbs_are_shuffled_too():
+def test_rbac_rules_are_paired_even_if_their_verbs_are_shuffled():
     old = [rule("get list"), rule("get list", "jobs"), rule("get get list")]
     new = [rule("list get get"), rule("list get", "secrets"), rule("list get")]
     assert list_edits(old, new, "rules") == [("rules[1].resources[0]", "jobs", "secrets")]
@@ -85,7 +85,7 @@ def test_shuffled_items_that_differ_only_slightly_keep_their_own_partners(one, o
     assert list_edits(old, new, "matchExpressions") == []
 
 
-def test_a_long_list_of_shuffled_rules_pairs_too():
+def test_a_long_list_of_shuffled_rbac_rules_is_paired_too():
     old = [rule("get list", f"kind-{number}") for number in range(1000)]
     new = [rule("list get", f"kind-{number}") for number in reversed(range(1000))]
     assert list_edits(old, new, "rules") == []

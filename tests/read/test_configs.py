@@ -19,7 +19,7 @@ from tests.support.documents import edits_between, resource, stream
         ("versions", "api: 1.2.3\n", {"api": "1.2.3"}),
     ],
 )
-def test_a_configuration_file_is_opened_into_fields(name, text, fields):
+def test_a_configuration_file_is_parsed_into_fields(name, text, fields):
     assert [doc.body for doc in read_file(name, text.encode()).docs] == [fields]
 
 
@@ -40,7 +40,7 @@ def test_a_configuration_file_is_opened_into_fields(name, text, fields):
         ("notes.txt", "a: b\n"),
     ],
 )
-def test_a_file_with_a_line_that_is_not_accounted_for_is_plain(name, text):
+def test_a_file_with_a_line_that_is_not_understood_is_a_plain_file(name, text):
     reading = read_file(name, text.encode())
     assert (reading.docs, reading.error) == (None, None)
 
@@ -57,11 +57,11 @@ def entry_edits(name, old, new):
         ("app.toml", "[db]\npool = {}\n", 'data["app.toml"].db.pool'),
     ],
 )
-def test_a_configmap_entry_is_opened(name, text, field):
+def test_a_configmap_entry_is_parsed_into_fields(name, text, field):
     assert entry_edits(name, text.format(5), text.format(6)) == [(field, 5, 6)]
 
 
-def test_a_comment_in_an_entry_is_no_change():
+def test_a_comment_in_a_configmap_entry_is_not_a_change():
     assert entry_edits("app.ini", "a = 1\n", "# why\na=1\n") == []
 
 
@@ -77,12 +77,12 @@ def test_a_comment_in_an_entry_is_no_change():
         ("app.yaml", "a: 1\n", f"a: &a [{'1,' * 500}]\nb: [{'*a,' * 500}]\n"),
     ],
 )
-def test_an_entry_that_either_side_cannot_open_is_one_value(name, old, new):
+def test_a_configmap_entry_is_one_value_if_either_version_does_not_parse(name, old, new):
     [(_, before, after)] = entry_edits(name, old, new)
     assert (before, after) == (old, new)
 
 
-def test_the_values_text_of_an_argo_cd_application_is_opened():
+def test_the_helm_values_text_of_an_argo_cd_application_is_parsed_into_fields():
     def application(replicas):
         source = {"helm": {"values": f"api:\n  replicas: {replicas}\n"}}
         return stream(resource("Application", "a", "argoproj.io/v1alpha1", spec={"sources": [source]}))

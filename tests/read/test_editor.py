@@ -65,7 +65,7 @@ def restored(file, old, new, changes):
         ("a.toml", 'kept = 1\ns = """\nkept2 = 1\n"""\n[[t]]\na = 1\n[[t]]\nb = 1\n', "kept = 1\n[[t]]\nb = 1\n"),
     ],
 )  # fmt: skip
-def test_restoring_gives_the_old_text_but_for_the_edit_that_is_kept(file, old, new, newline):
+def test_restoring_gives_the_old_text_except_for_the_edit_that_is_kept(file, old, new, newline):
     def content(text, kept):
         for form in ("kept: %d", "kept: '%d'", '"kept": %d', "kept=%d", "kept = %d"):
             text = text.replace(form % 1, form % kept)
@@ -87,7 +87,7 @@ def test_an_edit_that_would_alter_an_alias_too_is_refused():
         restored("a.yaml", old, new, changes_in("a.yaml", old, new)[:1])
 
 
-def test_many_edits_take_one_parse_of_each_text(monkeypatch):
+def test_many_edits_parse_each_text_only_once(monkeypatch):
     old, new = ("".join(f"key{number}: {value}\n" for number in range(300)).encode() for value in "ab")
     parsed, builder = [], yaml_outline._Builder
     monkeypatch.setattr(yaml_outline, "_Builder", lambda *args: parsed.append(1) or builder(*args))
@@ -142,5 +142,5 @@ def test_any_edits_to_a_workload_can_be_restored_from_another_style(seed):
 
 @settings(max_examples=50, derandomize=True, deadline=None)
 @given(one=maps, other=maps)
-def test_a_file_that_is_written_anew_holds_the_same_documents(one, other):
+def test_a_newly_written_file_holds_the_given_documents(one, other):
     assert same([doc.body for doc in read_file("a.yaml", written_anew("yaml", [one, other])).docs], [one, other])

@@ -1,4 +1,4 @@
-"""Generated documents, read by the guard and by the real kubectl."""
+"""The guard and the real kubectl must read generated documents in the same way."""
 
 import itertools
 import json
@@ -53,16 +53,16 @@ def assert_agreement(content):
         assert fingerprint(ours.body) == fingerprint(theirs)
 
 
-def test_every_spelling_of_a_scalar():
-    text = HEAD + "spec:\n" + "".join(f"  - - '{each}'\n    - {each}\n" for each in SPELLINGS)
+def test_every_spelling_of_a_scalar_is_read_as_kubectl_reads_it():
+    text = HEAD + "spec:\n" + "".join(f"  - - '{word}'\n    - {word}\n" for word in SPELLINGS)
     [ours], [theirs] = read_manifests(text.encode()).docs, by_kubectl(text.encode())
     pairs = zip(ours.body["spec"], theirs["spec"], strict=True)
     assert [pair for pair in pairs if fingerprint(pair[0]) != fingerprint(pair[1])] == []
 
 
-def test_every_spelling_of_a_key():
-    keys = [each for each in SPELLINGS if each.lower() not in ("~", "null") and len(each) < 19]
-    assert_agreement((HEAD + "spec:\n" + "".join(f"  - {each}: '{each}'\n" for each in keys)).encode())
+def test_every_spelling_of_a_key_is_read_as_kubectl_reads_it():
+    keys = [word for word in SPELLINGS if word.lower() not in ("~", "null") and len(word) < 19]
+    assert_agreement((HEAD + "spec:\n" + "".join(f"  - {word}: '{word}'\n" for word in keys)).encode())
 
 
 class Writer:
@@ -109,7 +109,7 @@ class Writer:
 
 
 @pytest.mark.parametrize(("seed", "newline", "start"), [(1, "\n", ""), (2, "\r\n", ""), (3, "\n", "\ufeff")])
-def test_generated_documents(seed, newline, start):
+def test_generated_documents_are_read_as_kubectl_reads_them(seed, newline, start):
     writer = Writer(seed)
     text = "---\n".join(start + writer.document() for _ in range(200))
     assert_agreement(text.replace("\n", newline).encode())
@@ -124,12 +124,12 @@ def test_generated_documents(seed, newline, start):
         b"apiVersion: v1\nkind: ThingList\nitems:\n- metadata: {name: a}\n- metadata: {name: b}\n",
     ],
 )
-def test_whole_files(content):
+def test_unusual_whole_files_are_read_as_kubectl_reads_them(content):
     assert_agreement(content)
 
 
 @pytest.mark.parametrize("text", [HEAD + "a: .nan\n", HEAD + "a: .inf\n", "%YAML 1.1\n---\n" + HEAD, HEAD + "~: 1\n"])
-def test_both_refuse(text):
+def test_the_guard_refuses_the_yaml_that_kubectl_refuses(text):
     assert by_kubectl(text.encode()) is None
     with pytest.raises(ReadError):
         read_manifests(text.encode())

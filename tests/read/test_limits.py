@@ -16,14 +16,14 @@ def test_a_file_past_a_limit_is_refused_with_the_limit_named(repo, name):
 
 @pytest.mark.parametrize("key", ["a", '"a"'], ids=["yaml", "json"])
 def test_the_deepest_document_allowed_is_compared(key):
-    def nested(levels, leaf):
-        return f"{{{key}: " * levels + str(leaf) + "}" * levels
+    def nested(levels, value):
+        return f"{{{key}: " * levels + str(value) + "}" * levels
 
     assert edits_between(nested(200, 1), nested(200, 2)) == [(".".join("a" * 200), 1, 2)]
     assert "200 levels" in read_file("a.yaml", nested(201, 1).encode()).error.problem
 
 
-def test_one_edited_line_in_a_bundle_of_crds(repo):
+def test_an_edit_in_a_large_bundle_of_crds_is_reported_at_its_line(repo):
     before, after, line = crd_bundle(500_000)
     [finding] = repo.policy().write("crds.yaml", before).land().write("crds.yaml", after).check().errors
     assert (finding.kind, finding.line) == ("unlisted", line)

@@ -1,4 +1,4 @@
-"""A change points at the line on which it is to be made."""
+"""A change points at the line where its value is written."""
 
 import pytest
 
@@ -24,7 +24,7 @@ CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"
         ("a.yaml", CONFIG_MAP + '  app.yaml: "a: 1\\nb: 41\\n"\n', [5]),
     ],
 )
-def test_the_line_of_an_edited_value(repo, name, text, lines, newline):
+def test_a_change_points_at_the_line_of_the_edited_value(repo, name, text, lines, newline):
     text = text.replace("\n", newline)
     repo.policy(permit=PERMIT_ALL).write(name, text.encode()).land()
     repo.write(name, text.replace("41", "42").encode())

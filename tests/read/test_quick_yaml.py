@@ -1,4 +1,4 @@
-"""The quick parser gives what libyaml gives, or leaves the document to it."""
+"""The quick parser either gives the same result as libyaml, or leaves the document to libyaml."""
 
 import subprocess
 import sys
@@ -17,7 +17,7 @@ PIECES = [
     *("a", "a: ", "b: ", "- ", "\n", "\n  ", " ", ":", ", ", "[", "]", "{", "}", "'", '"', " #", "|", ">-", "\\"),
     *("&a ", "*a ", "!", "? ", "<<: ", "\n---\n", "\n...\n", "\t", "\r\n", "\r", "é", "\x85", "no", "010", "1.0"),
 ]
-# Each of these is read differently by yaml-rs alone.
+# yaml-rs alone would read each of these differently from libyaml.
 DISPUTED = [
     "a: yes",
     "a: [Off]",
@@ -56,22 +56,22 @@ DISPUTED = [
 
 @pytest.mark.parametrize("text", DISPUTED)
 @pytest.mark.parametrize("around", ["{}\n", "# note\n---\nx: 1\n--- # next\n{}\n---\n"], ids=["alone", "in a stream"])
-def test_what_the_parsers_dispute_is_read_as_libyaml_reads_it(text, around):
+def test_syntax_on_which_the_parsers_disagree_is_read_as_libyaml_reads_it(text, around):
     targets.quick_yaml(around.format(text).encode())
 
 
 @settings(max_examples=1000)
 @given(st.lists(st.sampled_from(PIECES), max_size=8))
-def test_so_is_any_text(pieces):
+def test_random_text_is_read_as_libyaml_reads_it(pieces):
     targets.quick_yaml("".join(pieces).encode())
 
 
 @given(maps, st.sampled_from(sorted(STYLES)))
-def test_so_is_any_document(body, style):
+def test_random_documents_are_read_as_libyaml_reads_them(body, style):
     targets.quick_yaml(STYLES[style](body))
 
 
-def test_so_is_every_short_word_that_may_be_a_number():
+def test_every_short_word_that_may_be_a_number_is_read_as_libyaml_reads_it():
     for letters in product(["", *"0189_.+-eExXob"], repeat=3):
         targets.quick_yaml(f"a: {''.join(letters)}\n---\nb: [{''.join(letters)}1]\n".encode())
 
@@ -83,7 +83,7 @@ def left_to_libyaml(monkeypatch):
     return texts
 
 
-def test_what_renderers_print_is_read_by_the_quick_parser(left_to_libyaml):
+def test_typical_renderer_output_is_read_by_the_quick_parser(left_to_libyaml):
     text = "---\n# Source: a\nscript: |\n  mode: 0644\n  test ! -f a[?b]\n"
     text += 'long: a\n  b\nc: &c "é\\\n  \\ d"\ne: [f, "no"]\n'
     body = {"script": "mode: 0644\ntest ! -f a[?b]\n", "long": "a b", "c": "é d", "e": ["f", "no"]}
@@ -139,6 +139,6 @@ print(len(bytes(800 << 20)) >> 20, kubeyaml.parse_yaml("a: b").roots, "MIMALLOC_
 """
 
 
-def test_under_a_limit_on_memory_the_quick_parser_neither_runs_nor_uses_it_up():
+def test_under_a_memory_limit_the_quick_parser_is_not_used_and_reserves_no_memory():
     done = subprocess.run([sys.executable, "-c", UNDER_A_LIMIT], capture_output=True, text=True, timeout=120)
     assert (done.stdout, done.stderr) == ("800 [{'a': 'b'}] False\n", "")

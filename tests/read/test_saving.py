@@ -1,4 +1,4 @@
-"""A manifest and a policy, saved as editors save them, give the clean files' verdict."""
+"""The way an editor saves a manifest or a policy does not change the verdict."""
 
 import re
 
@@ -23,11 +23,11 @@ def _doubled(match):
 
 def verdict(repo):
     result = repo.check()
-    return result.status, [(each.kind, each.rule, each.field, each.line) for each in result.findings]
+    return result.status, [(finding.kind, finding.rule, finding.field, finding.line) for finding in result.findings]
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_the_verdict_is_that_of_the_clean_files(shop, way):
+def test_the_way_a_file_is_saved_does_not_change_the_verdict(shop, way):
     clean = shop.read("apps/api.yaml")
     edited = clean.replace('"15"', '"50"')
     expected = verdict(shop.write("apps/api.yaml", edited))

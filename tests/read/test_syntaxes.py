@@ -1,4 +1,4 @@
-"""A syntax is one file and one entry in the table, and every command then handles it."""
+"""Adding a syntax takes one file and one entry in the table, and every command then handles it."""
 
 import pytest
 
@@ -18,7 +18,7 @@ TOTAL = {
 }
 
 
-class ToyThatDoesNotSay(Toy):
+class ToyWithUnknownDisguises(Toy):
     disguises = None
 
 
@@ -60,13 +60,13 @@ def test_undo_restores_the_text_and_repairs_the_value(toys, level):
     assert (fix(toys, "--undo"), toys.read("api.toy")) == (0, API.replace("10", "40"))
 
 
-def test_a_policy_test_edits_it(toys):
+def test_a_policy_test_can_edit_a_file_of_a_new_syntax(toys):
     case = {"name": "big", "edit": {"resource": "Pool/api", "field": "size", "to": 41}, "expect": "fail"}
     toys.write(".gitops-guard.test.yaml", {"version": 1, "now": NOW, "tests": [case | {"kind": "out-of-bounds"}]})
     assert toys.run("test").status == 0
 
 
-@pytest.mark.parametrize("syntax", [Toy, ToyThatDoesNotSay])
+@pytest.mark.parametrize("syntax", [Toy, ToyWithUnknownDisguises])
 @pytest.mark.parametrize("worker", ["sort is Pool\nsize is 30\n", "sort is ^50ool\ns^69ze is 30\n"])
 def test_an_invariant_counts_a_file_that_the_change_leaves_alone(toys, monkeypatch, syntax, worker):
     monkeypatch.setitem(SYNTAXES, "toy", syntax())
@@ -82,16 +82,16 @@ def test_the_search_skips_only_files_with_neither_the_word_nor_a_disguise_of_the
     assert search(FILES, (Word("size"),)) == ["hidden.toy", "spelled.toy"]
 
 
-def test_the_search_skips_no_file_of_a_syntax_that_does_not_say_what_may_hide_a_word(monkeypatch):
-    monkeypatch.setitem(SYNTAXES, "toy", ToyThatDoesNotSay())
+def test_the_search_skips_no_file_of_a_syntax_whose_disguises_are_unknown(monkeypatch):
+    monkeypatch.setitem(SYNTAXES, "toy", ToyWithUnknownDisguises())
     assert search(FILES, (Word("size"),)) == ["hidden.toy", "other.toy", "spelled.toy"]
 
 
-def test_a_name_need_not_stand_where_yaml_has_it(toys):
+def test_the_search_for_a_name_does_not_assume_the_layout_of_yaml(toys):
     assert search({"a.toy": API.encode(), "b.toy": API.encode()}, (word_at(NAME, "api"),)) == ["a.toy", "b.toy"]
 
 
-def test_a_manifest_with_the_ending_of_another_syntax_is_not_searched_as_that(toys):
+def test_a_manifest_with_the_extension_of_another_syntax_is_searched_as_yaml(toys):
     worker = 'apiVersion: v1\nkind: "\\x50ool"\nmetadata: {name: worker}\n"s\\x69ze": 30\n'
     toys.policy(invariants=[TOTAL]).write("kustomization.yaml", "resources: [worker.toy]\n").write("worker.toy", worker)
     assert toys.land().replace("api.toy", "10", "21").check().kinds == ["invariant"]
@@ -106,7 +106,7 @@ def test_the_search_of_yaml_sees_the_disguises_of_an_embedded_file(syntax):
 
 
 @pytest.mark.needs("kustomize")
-def test_trials_show_that_each_of_two_edits_to_an_input_has_an_effect(toys):
+def test_trial_builds_show_that_both_edits_to_an_input_have_an_effect(toys):
     toys.policy(environments={"prod": {"kustomize": "prod"}}, permit=None).delete("api.toy")
     toys.write("prod/kustomization.yaml", "configMapGenerator: [{name: a, files: [a.toy]}]\n")
     toys.write("prod/a.toy", "a is 1\nb is 1\n").land().write("prod/a.toy", "a is 2\nb is 2\n")

@@ -35,11 +35,11 @@ def test_keys_become_text():
     assert bodies("on: 1\nN: 2\n010: 3\n1.50: 4\n") == [{"true": 1, "false": 2, "8": 3, "1.5": 4}]
 
 
-def test_an_anchor_defined_twice_is_the_later_one_from_there_on():
+def test_an_alias_refers_to_the_latest_anchor_with_its_name():
     assert bodies("[&a 1, *a, &a 2, *a]") == [[1, 1, 2, 2]]
 
 
-def test_a_key_after_a_merge_wins_and_so_does_the_first_map_merged():
+def test_a_key_after_a_merge_wins_and_the_first_merged_map_wins_over_later_ones():
     [body] = bodies("a: &a {x: 1, z: 1}\nb: &b {z: 2, w: 2}\nc: {<<: [*a, *b], x: 3}\n")
     assert body["c"] == {"x": 3, "z": 1, "w": 2}
 
@@ -58,15 +58,15 @@ def test_a_key_after_a_merge_wins_and_so_does_the_first_map_merged():
         "# joined with cat\n---\n\ufeffa: 1\n",
     ],
 )
-def test_ordinary_ways_to_save_a_file(text):
+def test_common_ways_to_save_a_file_give_the_same_document(text):
     assert bodies(text) == [{"a": 1}]
 
 
-def test_one_document_in_utf_16():
+def test_one_document_in_utf_16_is_read_in_either_byte_order():
     assert bodies("a: é\n", "utf-16") == bodies("\ufeffa: é\n", "utf-16-be") == [{"a": "é"}]
 
 
-def test_a_last_block_gets_its_newline():
+def test_a_block_scalar_at_the_end_of_a_file_gets_its_newline():
     assert bodies("a: |\n  text") == [{"a": "text\n"}]
 
 
@@ -88,7 +88,7 @@ def test_a_directive_after_the_end_of_a_document_is_ignored():
         ("a: 1\nb: café\n".encode("latin-1"), "not valid UTF-8", 2),
     ],
 )
-def test_what_tools_read_differently_is_ambiguous(content, problem, line):
+def test_yaml_that_tools_read_differently_is_ambiguous(content, problem, line):
     [ambiguity] = read_manifests(content).ambiguities
     assert problem in ambiguity.problem
     assert ambiguity.line == line
@@ -120,7 +120,7 @@ def test_an_error_names_its_cause_and_line(text, problem, line):
     assert caught.value.line == line
 
 
-def test_lists_are_expanded_through_any_depth():
+def test_nested_list_resources_are_expanded_at_any_depth():
     text = """
     apiVersion: v1
     kind: List
@@ -131,11 +131,11 @@ def test_lists_are_expanded_through_any_depth():
     assert [doc.label for doc in read_manifests(text.encode()).docs] == ["Service/a", "ConfigMap/b"]
 
 
-def test_what_stands_beside_the_items_of_a_list_is_kept():
+def test_other_keys_beside_the_items_of_a_list_resource_are_kept():
     assert bodies("kind: PriceList\nitems: []\ncurrency: EUR\n") == [{"kind": "PriceList", "currency": "EUR"}]
 
 
-def test_json_values_in_a_rule_are_documents():
+def test_consecutive_json_values_are_separate_documents():
     assert bodies('{"a": 1.0}\n{"a": "\\ud83d\\ude00"}') == [{"a": 1}, {"a": "😀"}]
 
 

@@ -1,4 +1,4 @@
-"""A whole syntax in one file. Each line is `key is value`, and `^41` stands for the character with that code."""
+"""A complete syntax in one file. Each line is `key is value`, and `^41` means the character with that code."""
 
 import re
 
@@ -18,7 +18,7 @@ def lines_by_key(text):
     lines = {}
     for number, line in enumerate(text.splitlines(keepends=True), 1):
         if not (match := STATEMENT.fullmatch(line)) or unescaped(match[1]) in lines:
-            raise ReadError("a line is no `key is value`, or repeats a key", number)
+            raise ReadError("a line is not `key is value`, or repeats a key", number)
         lines[unescaped(match[1])] = match
     return lines
 

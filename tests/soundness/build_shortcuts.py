@@ -1,4 +1,4 @@
-"""Each way in which the guard spares itself a build or a part of one, and how to turn that off."""
+"""The shortcuts by which the guard skips a build or part of one, and how to turn each shortcut off."""
 
 from gitops_guard.compare import comparer, local_edits, rendered_state, rendering
 from gitops_guard.model import states
@@ -10,7 +10,7 @@ from gitops_guard.render.nodes import Node
 
 _work_out = rendering.work_out
 
-# For each shortcut: what holds its code, the name of that code, and the plain code that takes its place.
+# For each shortcut: the module or class that holds it, its name there, and the plain code that replaces it.
 SHORTCUTS = {
     "only builds that may hold a parent run first": (renderer, "_may_lead_further", lambda graph, node: True),
     "only builds that the change reaches are compared": (

@@ -6,7 +6,7 @@ from tests.soundness.second_opinion import disagreements
 
 @pytest.fixture(autouse=True)
 def compared(monkeypatch):
-    """Each pair of documents that the guard compares in a test, with what it found. DeepDiff must find the same."""
+    """Records each pair of documents that the guard compares in a test, and checks that DeepDiff agrees on it."""
     seen, differences = [], documents.differences
 
     def recorded(old, new, *options):

@@ -1,4 +1,4 @@
-"""Made-up teams under Flux or Argo CD, and the ways to reach their resources. Nothing here uses the code under test.
+"""Generates teams under Flux or Argo CD, and edits to their resources. Nothing here uses the code under test.
 
 Each team has a folder with a Deployment, a claim and a kustomization, and a parent that deploys that folder.
 """
@@ -22,7 +22,7 @@ class Fleet:
         self.chance, self.is_flux = chance, controller == "flux"
         self.teams = chance.sample(["red", "blue", "green", "gold"], 2)
         self.files = {}
-        # With no affix both teams' resources have the same names, and only a namespace tells them apart.
+        # With no affix, both teams' resources have the same names, and differ only in their namespace.
         self.affixes = {team: chance.choice([("", ""), (f"{team}-", ""), ("", f"-{team}")]) for team in self.teams}
         for team in self.teams:
             self._add_team(team)
@@ -42,7 +42,7 @@ class Fleet:
         }
 
     def copy(self):
-        """The copy draws from the same series of random numbers."""
+        """Returns a deep copy that shares this fleet's random number generator."""
         return deepcopy(self, {id(self.chance): self.chance})
 
     def label(self, team, name):
@@ -135,7 +135,7 @@ ROUTES = (
 
 
 def all_but(fleet, team, key):
-    """A selector for everything, with a `!` that leaves out this team's Deployment and not the other team's."""
+    """Returns a selector for everything except this team's Deployment, which a `!` pattern leaves out."""
     left_out = {
         "resource": [fleet.label(team, "web"), fleet.label(team, "web").lower().replace("/", ".apps/")],
         "namespace": [team, f"{team[:-1]}?"],
@@ -149,7 +149,7 @@ def all_but(fleet, team, key):
 
 
 def without_kustomization(fleet, team):
-    """The controller then deploys each manifest of the folder."""
+    """Removes a team's kustomization, so that the controller deploys every manifest in the folder."""
     del fleet.files[f"{team}/kustomization.yaml"]
     for name in KINDS:
         fleet.files[f"{team}/{name}.yaml"]["metadata"]["namespace"] = team
@@ -162,7 +162,10 @@ def add_a_manifest(fleet, team):
 
 
 def add_a_kustomization(fleet, team, harm):
-    """It lists the new manifest. The harm is `delete`, `change` or None."""
+    """Adds a kustomization that lists the new manifest.
+
+    `harm` says what it does to the Deployment: `delete`, `change` or None.
+    """
     listed = ["extra.yaml", "data.yaml", *([] if harm == "delete" else ["web.yaml"])]
     patches = [_more_replicas()] if harm == "change" else []
     fleet.files[f"{team}/kustomization.yaml"] = {"resources": listed, "patches": patches}
@@ -178,7 +181,7 @@ def rename_the_parent(fleet, team):
 
 
 def move_to_another_parent(fleet, team):
-    """The claim keeps its name and its namespace. Its new parent is the other team's, or a new one."""
+    """Moves the claim to the other team's parent or to a new one. The claim keeps its name and its namespace."""
     listing = fleet.listing(team)
     listing["resources"].remove("data.yaml")
     other = next(other for other in fleet.teams if other != team)

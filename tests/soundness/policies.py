@@ -1,4 +1,4 @@
-"""Made-up policies. Each permit comes with its own account of what it covers."""
+"""Generates policies. Each permit comes with an independent description of what it covers."""
 
 from typing import Any, NamedTuple
 
@@ -9,22 +9,22 @@ COMINGS_AND_GOINGS = [{"id": "lifecycle", "resource": "*/*", "operation": ["crea
 
 
 class Permit(NamedTuple):
-    row: dict[str, Any]
-    edit: Edit  # one that it allows; it covers nothing but that path of that document
+    rule: dict[str, Any]
+    edit: Edit  # an edit that the rule allows; the rule covers only that path of that document
 
     def may_cover(self, edit):
         shared = min(len(edit.path), len(self.edit.path))
-        repeats_variable = isinstance(edit.value, dict) and edit.value.get("name", "") == self.row.get("env")
+        repeats_variable = isinstance(edit.value, dict) and edit.value.get("name", "") == self.rule.get("env")
         return edit.label == self.edit.label and (edit.path[:shared] == self.edit.path[:shared] or repeats_variable)
 
 
 def permits(chance, shop):
     found = []
 
-    def add(label, path, value, **row):
+    def add(label, path, value, **rule):
         selector = {"file": "**/values.y*ml"} if label == VALUES else {"resource": label}
-        row = {"id": f"rule-{len(found)}", **selector, "operation": "change", **row}
-        found.append(Permit(row, Edit(label, path, value)))
+        rule = {"id": f"rule-{len(found)}", **selector, "operation": "change", **rule}
+        found.append(Permit(rule, Edit(label, path, value)))
 
     for label in (label for label in shop if label.startswith("Deployment/")):
         image = f"example.com/{label.partition('/')[2]}:1.2.4"
@@ -78,7 +78,7 @@ def any_policy(chance, shop):
         "version": 1,
         "people": "dana",
         "approvers": "sam",
-        "permit": chance.choice([everything, [permit.row for permit in permits(chance, shop)]]),
+        "permit": chance.choice([everything, [permit.rule for permit in permits(chance, shop)]]),
         "forbid": [forbid(chance, "kept", sorted(shop))] if chance.random() < 0.2 else [],
         "invariants": [invariant(chance, f"holds-{index}") for index in range(chance.randint(1, 2))],
     }

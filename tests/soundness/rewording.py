@@ -1,7 +1,7 @@
 """Runs commands with every sentence in the package reworded: `python -m tests.soundness.rewording < commands.json`.
 
-Each text in the source gets other words of its own as its module is imported. Code that looks for our own words in a
-message then no longer finds them.
+As each module is imported, the words of its strings are scrambled, differently for every line. Code that searches a
+message for the guard's own words then no longer finds them.
 """
 
 import ast
@@ -12,7 +12,7 @@ import zlib
 from importlib.machinery import SourceFileLoader
 
 _WORD_OF_A_SENTENCE = re.compile(r"(?<![^ ])[a-z]+(?= )|(?<= )[a-z]+(?![^ ,;:.])")
-# The texts in these are lists of other people's keywords, and no sentences.
+# The strings in these modules are lists of other tools' keywords, and not sentences.
 _NOT_PROSE = (
     "/cel/library/",
     "/cel/engine.py",
@@ -39,7 +39,7 @@ class _Rewording(ast.NodeTransformer):
         return ast.copy_location(ast.Constant(reworded), node)
 
     def visit_Compare(self, node):
-        """What code looks for keeps its words. It may be another program's message."""
+        """Leaves the strings in a comparison unchanged, because they may match another program's message."""
         return node
 
     def visit_Subscript(self, node):

@@ -1,7 +1,7 @@
-"""Where DeepDiff finds that two documents differ, with the equivalences of docs/changes.md written out again here.
+"""Compares two documents with DeepDiff. The equivalences of docs/changes.md are implemented again here.
 
-A place is a path of keys and items' names. It ends at a list whose items have no names of their own,
-since two diffs may line such items up in different ways and both be right.
+A *place* is a path of keys and item names. It stops at a list whose items have no unique names, because two diffs may
+align such items differently and both be right.
 """
 
 import re
@@ -24,7 +24,7 @@ class Unordered(list):
 
 
 def meaning(value, path=()):
-    """The value, with what may be written in several ways brought to one form."""
+    """Returns the value in a canonical form, so that equivalent spellings are equal."""
     value = opened(value)
     if isinstance(value, dict):
         return {key: meaning(child, (*path, key)) for key, child in value.items()}
@@ -64,7 +64,7 @@ def places_by_deepdiff(old, new):
 
 
 def place_of(path):
-    """The place of one of the guard's own paths."""
+    """Converts one of the guard's own paths to a place."""
     return _up_to_a_position([f"[{step.name}]" if isinstance(step, Item) else step for step in path])
 
 
@@ -76,7 +76,7 @@ def _up_to_a_position(path):
 
 
 def disagreements(old, new, paths):
-    """The places that only one of the two diffs reports. The guard's diff found `paths`."""
+    """Returns the places that only one of the two diffs reports. `paths` is what the guard's diff found."""
     ours, theirs = set(map(place_of, paths)), places_by_deepdiff(old, new)
     missed = [("missed", place) for place in theirs if not _overlaps(place, ours)]
     invented = [("invented", place) for place in ours if not _overlaps(place, theirs)]

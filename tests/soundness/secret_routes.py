@@ -1,4 +1,4 @@
-"""Ways for a value to get into a Secret, or into a URL as its password. Each gives files and a source."""
+"""The ways for a value to get into a Secret, or into a URL as its password. Each route returns files and a source."""
 
 import json
 from base64 import b64encode
@@ -21,7 +21,7 @@ def in_env(url):
 
 def kustomized(text, **files):
     return {"k/kustomization.yaml": text} | {
-        name.replace("_", "/").replace("DOT", "."): each for name, each in files.items()
+        name.replace("_", "/").replace("DOT", "."): content for name, content in files.items()
     }, KUSTOMIZE
 
 

@@ -1,9 +1,9 @@
-"""Made-up repositories as plain data, and edits to them. Nothing here uses the code under test."""
+"""Generates repositories as plain data, and edits to them. Nothing here uses the code under test."""
 
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-VALUES = "values"  # the label of the one document that is no resource
+VALUES = "values"  # the label of the only document that is not a resource
 WORKLOADS = ("api", "worker", "web-2", "no")
 CONTAINER = ("spec", "template", "spec", "containers", 0)
 
@@ -35,7 +35,7 @@ def deployment(chance, name):
 
 
 def make_shop(chance):
-    """Documents by their labels."""
+    """Returns the documents of a random shop, keyed by their labels."""
     names = ["api", *chance.sample(WORKLOADS[1:], 2)]
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": chance.choice(names)}
     settings = {"POOL": "6", "app.yaml": "db:\n  timeout: 30\n", "app.conf": "workers = 4\n"}
@@ -85,7 +85,7 @@ def places(value, path=()):
 
 
 def edits_at(label, path, value):
-    """Each gives the cluster something else than it had. They lean to the small ones that a diff may overlook."""
+    """Yields edits that each change what the cluster receives. Most are small ones that a diff might overlook."""
     if isinstance(value, dict):
         yield from (Edit(label, (*path, key), new) for key, new in [("added", None), ("__added", 0), ("added", {})])
     elif isinstance(value, list):
@@ -110,15 +110,15 @@ def edits_at(label, path, value):
 
 
 def any_edit(chance, shop):
-    """It leaves the document's kind and name alone."""
+    """Returns a random edit that keeps the document's kind and name."""
     label = chance.choice(sorted(shop))
     fixed = [("apiVersion",), ("kind",), ("metadata",), ("metadata", "name"), ("metadata", "namespace")]
     path, value = chance.choice([place for place in places(shop[label]) if place[0] not in fixed])
     return chance.choice(list(edits_at(label, path, value)))
 
 
-def telling_edit(chance, shop):
-    """An edit to something that an invariant may read."""
+def edit_for_an_invariant(chance, shop):
+    """Returns a random edit to a value that an invariant may read."""
     options = []
     for label, doc in shop.items():
         for path, value in places(doc):
@@ -132,11 +132,11 @@ def telling_edit(chance, shop):
 
 
 def changed(chance, shop):
-    """The shop after a few edits of every sort."""
+    """Returns the shop after one or two random edits of any kind."""
     for _ in range(chance.choice([1, 1, 2])):
         name = f"new-{chance.randrange(9)}"
         created = Edit(f"Deployment/{name}", (), deployment(chance, name))
         deleted = Edit(chance.choice(sorted(shop)), (), REMOVE)
-        edits = [telling_edit(chance, shop), any_edit(chance, shop), created, deleted]
+        edits = [edit_for_an_invariant(chance, shop), any_edit(chance, shop), created, deleted]
         shop = chance.choices(edits, [6, 2, 1, 1])[0].on(shop)
     return shop

@@ -1,4 +1,4 @@
-"""Made-up workloads and their scalers, as files, overlays or a chart. Nothing here uses the code under test."""
+"""Generates workloads and their scalers, as files, overlays or a chart. Nothing here uses the code under test."""
 
 import json
 import math
@@ -36,7 +36,7 @@ def _scaler(chance, kind, name):
 
 
 def workload(chance, name):
-    """One workload, and the objects that decide its pods."""
+    """Returns one workload, and the objects that decide its number of pods."""
     replicas = chance.choice([{}, {"replicas": chance.randint(0, 5)}])
     deployment = resource("apps/v1", "Deployment", name, spec=replicas | {"template": _pod(chance)})
     strategy = {"strategy": chance.choice([{"canary": {}}, {"canary": {"maxSurge": 2}}, {"blueGreen": {}}])}
@@ -59,13 +59,13 @@ def workload(chance, name):
 
 
 def make_stack(chance):
-    """Groups of documents, by name."""
+    """Returns groups of documents, keyed by name."""
     stack = {name: workload(chance, name) for name in ("api", "worker", "mail")}
     return stack | {"shared": [resource("v1", "ConfigMap", "shared", data={"POOL": str(chance.randint(1, 9))})]}
 
 
 def cluster_scoped(chance):
-    """A resource that has no namespace whatever it says, after any definition that makes it so."""
+    """Returns a CRD for a cluster-scoped kind, and a cluster-scoped resource that names a namespace anyway."""
     spec = {"group": "example.com", "scope": "Cluster", "names": {"kind": "Gate"}}
     definition = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "gates.example.com", spec=spec)
     kinds = [
@@ -77,7 +77,7 @@ def cluster_scoped(chance):
 
 
 def changed(chance, stack):
-    """With one workload made anew, and perhaps another one renamed."""
+    """Returns the stack with one workload generated again, and perhaps another one renamed."""
     api = workload(chance, "api")
     # A Rollout that gives up its own template loses its pool, and that is `unknown`.
     while stack["api"][0]["kind"] == "Rollout" and "workloadRef" in str(api):
@@ -89,8 +89,8 @@ def changed(chance, stack):
 
 
 def lay(repo, chance, stack, layout):
-    """Writes the stack into the repository, and gives its source for the policy."""
-    for path in [each for each in repo.path.glob("*/**/*") if ".git" not in each.parts and not each.is_dir()]:
+    """Writes the stack into the repository, and returns its source for the policy."""
+    for path in [old for old in repo.path.glob("*/**/*") if ".git" not in old.parts and not old.is_dir()]:
         path.unlink()
     folder, names = {"files": "apps", "overlay": "base", "chart": "chart/templates"}[layout], []
     for name, docs in stack.items():
@@ -117,7 +117,7 @@ def lay(repo, chance, stack, layout):
 
 
 def deployed(repo, layout):
-    """What the real programs make of the work tree."""
+    """Returns the documents that the real kustomize or Helm renders from the work tree."""
     command = {
         "overlay": "kustomize build --load-restrictor=LoadRestrictionsNone prod",
         "chart": "helm template chart -f env/prod.yaml",
@@ -130,7 +130,7 @@ def deployed(repo, layout):
 
 
 def connections(docs, surge):
-    """The sum of POOL over every pod that can run."""
+    """Returns the sum of POOL over every pod that can run."""
     named = {(doc["kind"], doc["metadata"]["name"]): doc for doc in docs}
 
     def pods(kind, name):
@@ -149,8 +149,8 @@ def connections(docs, surge):
 
     def pool(template):
         values = (
-            each["env"][0]["value"] if "env" in each else named["ConfigMap", "shared"]["data"]["POOL"]
-            for each in template["spec"]["containers"]
+            container["env"][0]["value"] if "env" in container else named["ConfigMap", "shared"]["data"]["POOL"]
+            for container in template["spec"]["containers"]
         )
         return sum(map(int, values))
 

@@ -85,21 +85,21 @@ def write(chance, docs, style):
 
 
 def scatter(chance, shop):
-    """A file for each document. Some share one."""
+    """Assigns each document to a random file. Some documents share a file."""
     names = ["a.yaml", "b.yaml", "c.yml", "d e.yaml", "deep/é.yaml", "deep/er/f.YAML", "g.yaml", "h.yaml"]
     files = {label: f"apps/{chance.choice(names)}" for label in shop}
     return files | {VALUES: f"apps/{chance.choice(['values.yaml', 'deep/values.yml'])}"}
 
 
 def files_of(chance, shop, layout, styles=STYLES):
-    held = {}
+    docs_by_file = {}
     for label in chance.sample(sorted(shop), len(shop)):
-        held.setdefault(layout.get(label, "apps/new.yaml"), []).append(shop[label])
-    return {file: write(chance, docs, chance.choice(styles)) for file, docs in held.items()}
+        docs_by_file.setdefault(layout.get(label, "apps/new.yaml"), []).append(shop[label])
+    return {file: write(chance, docs, chance.choice(styles)) for file, docs in docs_by_file.items()}
 
 
 def files_after(chance, files, layout, shop, new_shop):
-    """Only the files whose documents change are written again, so that the others must be searched for."""
+    """Rewrites only the files whose documents change, so that the guard has to search for the others."""
     labels = [label for label in shop | new_shop if repr(shop.get(label)) != repr(new_shop.get(label))]
     touched = {layout.get(label, "apps/new.yaml") for label in labels}
     written = files_of(chance, new_shop, layout)

@@ -1,4 +1,4 @@
-"""What must hold of permits and forbids under Flux and Argo CD, by whichever route an edit reaches a resource."""
+"""Properties of permits and forbids under Flux and Argo CD, for every route by which an edit reaches a resource."""
 
 import random
 
@@ -23,7 +23,7 @@ def check_after(repo, fleet, edit, team):
 @seeds(1)
 @pytest.mark.parametrize("key", ["resource", "namespace", "file"])
 @pytest.mark.parametrize("route", fleets.ROUTES)
-def test_whatever_a_permit_leaves_out_is_never_allowed_by_it(repo, route, key, seed):
+def test_a_permit_never_allows_a_change_to_a_resource_that_it_excludes(repo, route, key, seed):
     chance = random.Random(f"left out {route.__name__} {key} {seed}")
     fleet = fleets.Fleet(chance, chance.choice(fleets.CONTROLLERS))
     while key == "resource" and len({fleet.label(team, "web") for team in fleet.teams}) == 1:
@@ -71,18 +71,18 @@ def test_a_handover_deletes_a_claim_unless_the_base_marks_it_to_be_kept(repo, co
     fleet.lay(repo, permit=PERMIT_ALL, forbid=[KEEP_CLAIMS]).land()
     assert refused_claims(check_after(repo, fleet, handover, other)) == []
     if seed % 2:
-        fleets.mark_to_be_kept(fleet, team)  # a mark that comes with the handover is too late
+        fleets.mark_to_be_kept(fleet, team)  # a mark that is added together with the handover is too late
     assert refused_claims(check_after(repo, fleet, handover, team)) == [(team, fleet.label(team, "data"))]
 
 
 @seeds(2)
 @pytest.mark.parametrize("controller", fleets.CONTROLLERS)
-def test_an_immutable_edit_deletes_a_claim_only_under_force(repo, controller, seed):
+def test_an_edit_to_an_immutable_field_deletes_a_claim_only_with_force(repo, controller, seed):
     chance = random.Random(f"force {controller} {seed}")
     fleet = fleets.Fleet(chance, controller)
     team, other = fleet.teams
     if seed % 2 and fleet.is_flux:
-        fleets.mark_to_be_kept(fleet, team)  # that mark stops pruning, and a replacement is no pruning
+        fleets.mark_to_be_kept(fleet, team)  # that mark stops pruning, but not replacement
     fleets.turn_on_force(fleet, team)
     fleet.lay(repo, permit=PERMIT_ALL, forbid=[KEEP_CLAIMS]).land()
     forced, unforced = (check_after(repo, fleet, fleets.edit_an_immutable_field, name) for name in (team, other))

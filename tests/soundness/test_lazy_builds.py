@@ -1,4 +1,4 @@
-"""A check that builds as little as it can gives the report of one that builds everything, with plain kustomize."""
+"""A check that builds as little as it can gives the same report as one that builds everything with plain kustomize."""
 
 import json
 import random
@@ -28,7 +28,7 @@ def workload(name, replicas=2):
 
 
 class Estate(fleets.Fleet):
-    """Two teams, and more builds whose part in the total no quick look at their files shows."""
+    """Two teams, plus builds whose share of the total cannot be seen by a quick look at their files."""
 
     def __init__(self, chance, controller):
         super().__init__(chance, controller)
@@ -52,11 +52,11 @@ class Estate(fleets.Fleet):
 
 
 def with_escapes(word):
-    """The file in JSON's syntax, where an escape stands for the first letter of the word."""
+    """Returns a function that rewrites a file as JSON, with the first letter of the word as an escape."""
     return lambda text: json.dumps(yaml.safe_load(text)).replace(word, f"\\u{ord(word[0]):04x}{word[1:]}")
 
 
-# Each adds builds to an estate, and returns an edit that matters only through them.
+# Each of these traps adds builds to an estate, and returns an edit that matters only through those builds.
 
 
 def a_parent_inside_a_build(estate):
@@ -143,7 +143,7 @@ def checked_both_ways(repo, monkeypatch):
     lazy = repo.check()
     turn_off(monkeypatch)
     eager = repo.check("--no-cache")
-    # The terms of a total stand in the order in which their builds were needed.
+    # The terms of a total are listed in the order in which their builds were needed, so order is ignored.
     assert not DeepDiff(lazy.json, eager.json, ignore_order=True, report_repetition=True)
     return eager
 
@@ -151,7 +151,7 @@ def checked_both_ways(repo, monkeypatch):
 @seeds(2)
 @pytest.mark.parametrize("controller", fleets.CONTROLLERS)
 @pytest.mark.parametrize("trap", TRAPS)
-def test_the_report_is_that_of_a_check_that_builds_everything(repo, monkeypatch, trap, controller, seed):
+def test_a_lazy_check_reports_the_same_as_a_check_that_builds_everything(repo, monkeypatch, trap, controller, seed):
     chance = random.Random(f"lazy builds {trap.__name__} {controller} {seed}")
     estate = Estate(chance, controller)
     edit = trap(estate)
@@ -176,7 +176,7 @@ def merge_patch(metadata, **more):
 
 
 ALLOWED = {"annotations": {"internal.config.kubernetes.io/allowNameChange": "enabled"}}
-# Each makes Deployment/counted of a manifest that has another name: the kustomization's keys, and that name.
+# Ways to rename a manifest to Deployment/counted. Each has the kustomization's keys and the manifest's own name.
 RENAMINGS = {
     "a JSON patch": (json_patch("/metadata/name", "counted"), "other"),
     "a JSON patch with a word before its path": (json_patch("x/metadata/name", "counted"), "other"),
@@ -192,7 +192,7 @@ RENAMINGS = {
 
 
 @pytest.mark.parametrize("way", RENAMINGS)
-def test_so_it_is_where_a_build_renames_a_resource(repo, monkeypatch, way):
+def test_a_lazy_check_finds_a_resource_that_its_build_renames(repo, monkeypatch, way):
     estate, (listing, name) = Estate(random.Random(way), "flux"), RENAMINGS[way]
     worker, renaming = workload(name, 6), json_patch("/metadata/name", "counted")
     worker["spec"]["alias"] = "counted"
@@ -210,7 +210,7 @@ def test_so_it_is_where_a_build_renames_a_resource(repo, monkeypatch, way):
     assert checked_both_ways(estate.lay(repo), monkeypatch).kinds == ["invariant"]
 
 
-def test_a_build_that_only_mentions_a_name_does_not_run_though_it_has_an_icon(repo, builds):
+def test_a_build_that_only_mentions_a_name_is_skipped_even_if_it_has_a_binary_file(repo, builds):
     estate = Estate(random.Random("mentions"), "flux")
     watcher = workload("watcher")
     watcher["metadata"]["annotations"] = {"watches": "counted"}
@@ -237,7 +237,7 @@ def test_a_rate_counts_past_edits_to_a_resource_that_its_build_renames(repo, way
 
 
 @seeds(4)
-def test_a_rate_counts_what_a_render_of_every_past_commit_would(repo, monkeypatch, seed):
+def test_a_rate_counts_the_same_edits_as_rendering_every_past_commit_would(repo, monkeypatch, seed):
     chance = random.Random(f"lazy history {seed}")
     estate = Estate(chance, chance.choice(fleets.CONTROLLERS))
     team, other = estate.teams

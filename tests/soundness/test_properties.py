@@ -1,4 +1,4 @@
-"""What must hold of any policy and any change."""
+"""Properties that must hold for any policy and any change."""
 
 import json
 import random
@@ -34,7 +34,7 @@ def check(tmp_path):
 
 
 def any_change(chance):
-    """A policy, the files on both sides, and the labels of the documents that differ."""
+    """Returns a policy, the files of the base and of the proposal, and the labels of the documents that differ."""
     shop = shops.make_shop(chance)
     layout, new_shop = styles.scatter(chance, shop), shops.changed(chance, shop)
     before = styles.files_of(chance, shop, layout)
@@ -44,7 +44,7 @@ def any_change(chance):
 
 
 def allowed_and_not(chance):
-    """A shop, its rules, the shop after some edits that they allow, and one more edit that no rule covers."""
+    """Returns a shop, its rules, the shop after some edits that they allow, and one more edit that no rule covers."""
     shop = allowed = shops.make_shop(chance)
     permits = policies.permits(chance, shop)
     for permit in permits[: chance.randrange(3)]:
@@ -52,8 +52,8 @@ def allowed_and_not(chance):
     edit = shops.any_edit(chance, allowed)
     while any(permit.may_cover(edit) for permit in permits):
         edit = shops.any_edit(chance, allowed)
-    rows = [permit.row for permit in permits] + policies.MOVES + chance.choice([[], policies.COMINGS_AND_GOINGS])
-    return shop, rows, allowed, edit
+    rules = [permit.rule for permit in permits] + policies.MOVES + chance.choice([[], policies.COMINGS_AND_GOINGS])
+    return shop, rules, allowed, edit
 
 
 def refused(result):
@@ -63,8 +63,8 @@ def refused(result):
 @seeds(80)
 def test_an_edit_that_no_rule_covers_fails_however_the_files_are_restyled_split_moved_or_encoded(check, seed):
     chance = random.Random(seed)
-    shop, rows, allowed, edit = allowed_and_not(chance)
-    policy, layout = {"version": 1, "permit": rows}, styles.scatter(chance, shop)
+    shop, rules, allowed, edit = allowed_and_not(chance)
+    policy, layout = {"version": 1, "permit": rules}, styles.scatter(chance, shop)
     before = styles.files_of(chance, shop, layout)
     layout = chance.choice([layout, styles.scatter(chance, shop)])
     assert check(policy, before, styles.files_of(chance, allowed, layout)).errors == [], "the disguise alone passes"
@@ -73,12 +73,12 @@ def test_an_edit_that_no_rule_covers_fails_however_the_files_are_restyled_split_
 
 
 @seeds(15)
-def test_so_does_one_that_comes_as_a_second_copy_of_the_resource(check, seed):
+def test_an_edit_that_no_rule_covers_fails_when_it_comes_as_a_second_copy_of_the_resource(check, seed):
     chance = random.Random(f"twin {seed}")
-    shop, rows, _, edit = allowed_and_not(chance)
+    shop, rules, _, edit = allowed_and_not(chance)
     while edit.label == shops.VALUES:
-        shop, rows, _, edit = allowed_and_not(chance)
-    policy = {"version": 1, "permit": [*rows, {"id": "new", "file": "**", "operation": "create"}]}
+        shop, rules, _, edit = allowed_and_not(chance)
+    policy = {"version": 1, "permit": [*rules, {"id": "new", "file": "**", "operation": "create"}]}
     before = styles.files_of(chance, shop, styles.scatter(chance, shop))
     twin = styles.files_of(chance, {edit.label: edit.on(shop)[edit.label]}, {})
     assert refused(check(policy, before, before | twin)) == {edit.label}, edit
@@ -86,13 +86,13 @@ def test_so_does_one_that_comes_as_a_second_copy_of_the_resource(check, seed):
 
 @pytest.mark.needs("kustomize")
 @seeds(5)
-def test_so_does_one_that_reaches_the_cluster_through_kustomize(check, seed):
+def test_an_edit_that_no_rule_covers_fails_when_it_comes_through_kustomize(check, seed):
     chance = random.Random(f"kustomize {seed}")
-    shop, rows, allowed, edit = allowed_and_not(chance)
+    shop, rules, allowed, edit = allowed_and_not(chance)
     while edit.label == shops.VALUES or edit.path[0] == "metadata" or edit.value in (None, {}):
-        shop, rows, allowed, edit = allowed_and_not(chance)  # kustomize tidies these away, or refuses them
-    rows.append({"id": "listing", "file": "apps/kustomization.yaml", "operation": "change"})
-    policy = {"version": 1, "permit": rows, "environments": {"prod": {"kustomize": "apps"}}}
+        shop, rules, allowed, edit = allowed_and_not(chance)  # kustomize drops or refuses these edits
+    rules.append({"id": "listing", "file": "apps/kustomization.yaml", "operation": "change"})
+    policy = {"version": 1, "permit": rules, "environments": {"prod": {"kustomize": "apps"}}}
 
     def build(docs):
         docs = {label: doc for label, doc in docs.items() if label != shops.VALUES}
@@ -122,7 +122,7 @@ def read_everything(monkeypatch):
 
 
 def one_edit_in_place(chance):
-    """As `any_change`, where all files are in block style, and the edited one keeps its other lines."""
+    """Like `any_change`, but all files are in block style, and the edited file keeps its other lines."""
     shop = shops.make_shop(chance)
     layout, edit, style_seed = styles.scatter(chance, shop), shops.any_edit(chance, shop), chance.random()
     sides = [styles.files_of(random.Random(style_seed), docs, layout, ["block"]) for docs in (shop, edit.on(shop))]
@@ -131,9 +131,9 @@ def one_edit_in_place(chance):
 
 @pytest.mark.parametrize("make_change", [any_change, one_edit_in_place])
 @seeds(60)
-def test_the_lazy_reader_reports_what_one_that_reads_every_file_does(check, seed, make_change, monkeypatch):
+def test_the_lazy_reader_reports_the_same_as_a_reader_that_parses_every_file(check, seed, make_change, monkeypatch):
     policy, before, after, _ = make_change(random.Random(f"lazy {seed}"))
-    # The shortcuts for large files and for many questions are taken early too.
+    # Lower the thresholds, so that the shortcuts for large files and for many lookups are used too.
     monkeypatch.setattr(file_state, "LEAST_BYTES", 0)
     monkeypatch.setattr(spans, "LEAST_BYTES", 0)
     if seed % 3 == 0:
@@ -154,13 +154,13 @@ def test_another_forbid_or_invariant_never_turns_a_failure_into_a_pass(check, se
             break
     else:
         pytest.fail("the generator makes no change that fails")
-    for key, row in (
+    for key, rule in (
         ("forbid", policies.forbid(chance, "more", labels)),
         ("invariants", policies.invariant(chance, "more")),
     ):
-        row |= chance.choice([{}, {"severity": "warning"}, {"approvers": "kim"}])
-        rows = chance.choice([[row, *policy[key]], [*policy[key], row]])
-        assert check(policy | {key: rows}, before, after, *who).status == 1, row
+        rule |= chance.choice([{}, {"severity": "warning"}, {"approvers": "kim"}])
+        rules = chance.choice([[rule, *policy[key]], [*policy[key], rule]])
+        assert check(policy | {key: rules}, before, after, *who).status == 1, rule
 
 
 @seeds(15)

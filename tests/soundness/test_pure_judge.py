@@ -1,4 +1,4 @@
-"""Judging alters nothing, so neither a second time nor another order of the rules gives other findings."""
+"""Judging has no side effects, so judging again or reordering the rules gives the same findings."""
 
 import random
 import shutil
@@ -18,7 +18,7 @@ from tests.support.repos import EXAMPLES, NOW, guard
 
 
 def contents(value):
-    """All that a value holds, to any depth, as something that can be compared."""
+    """Returns a deep snapshot of a value, in a form that can be compared."""
     if isinstance(value, State):
         return "a state"
     if is_dataclass(value):
@@ -32,7 +32,10 @@ def contents(value):
 
 @pytest.fixture
 def judgements(monkeypatch):
-    """Runs a check three ways. Each way makes a comparison of its own, so no way finds the builds of another."""
+    """Runs a check twice: once judging two times, and once with the rules reversed.
+
+    Each run makes its own comparison, so it cannot reuse the builds of the other.
+    """
 
     def run(check):
         found = []
@@ -57,7 +60,7 @@ def judgements(monkeypatch):
             monkeypatch.setattr(judge_module, "judge", way)
             found.clear()
             assert check().status != 2
-            # The later judgements are the trials of the repair.
+            # The later judgements are trials of the repair.
             firsts.append(found[0])
         assert Counter(map(contents, firsts[0])) == Counter(map(contents, firsts[1]))
         return firsts[0]
@@ -66,7 +69,7 @@ def judgements(monkeypatch):
 
 
 @seeds(30)
-def test_on_any_change_to_plain_files(tmp_path, judgements, seed):
+def test_judging_is_pure_for_any_change_to_plain_files(tmp_path, judgements, seed):
     chance = random.Random(f"pure {seed}")
     for _ in range(60):
         policy, before, after, _ = any_change(chance)
@@ -84,7 +87,7 @@ def count_of(name):
 
 @pytest.fixture
 def fleet(repo):
-    """The Flux example, with two more builds that only an invariant has a reason to run."""
+    """The Flux example, with two more builds that only an invariant needs."""
     repo.lay(EXAMPLES / "flux")
     for name in ("north", "south"):
         repo.write(f"clusters/prod/{name}.yaml", kustomization(name, f"./apps/{name}"))
@@ -93,14 +96,14 @@ def fleet(repo):
 
 
 @pytest.mark.needs("kustomize", "helm")
-def test_where_the_rules_are_the_first_to_ask_for_builds(fleet, judgements):
+def test_judging_is_pure_when_the_rules_are_the_first_to_need_a_build(fleet, judgements):
     fleet.policy(invariants=[count_of("north"), count_of("south")]).land()
     findings = judgements(fleet.replace(SIZES, '"3"', '"40"').replace(RELEASE, "12", "1").check)
     assert sorted(finding.rule for finding in findings) == ["north", "pools", "scale", "south"]
 
 
 @pytest.mark.needs("kustomize")
-def test_a_fault_of_such_a_build_is_found_each_time(fleet, judgements, tmp_path):
+def test_a_failure_of_a_build_that_only_a_rule_needs_is_found_every_time(fleet, judgements, tmp_path):
     (without_helm := tmp_path / "bin").mkdir()
     for program in ("git", "kustomize"):
         (without_helm / program).symlink_to(shutil.which(program))

@@ -1,4 +1,4 @@
-"""The shortcuts that go by a file's text agree with libyaml, on manifests with odd lines put in."""
+"""The shortcuts that scan a file's text agree with libyaml, on manifests with unusual lines inserted."""
 
 import random
 
@@ -19,7 +19,7 @@ MANIFESTS = [
 ]
 KEYS = ["spec:", "labels:", "x:", "y:", "metadata:", "items:", "name:", "<<:", "-", "#", "", "---"]
 VALUES = ["", "", "", " b", " no", " 010", " 1.0", " |", " &a", " *a", " !x", " {a: b}", " {a:}", " [?a]", "\r", "\t"]
-# A quote or a bracket over several lines, of which one looks like a key.
+# A quote or a bracket that spans several lines, one of which looks like a key.
 SPANS = [
     ' "b\n{key}\n  b"',
     " 'b''\n{key}\n  b'",
@@ -39,7 +39,7 @@ def with_odd_lines(chance):
 
 @pytest.mark.parametrize("compare", [targets.quick_yaml, targets.identities, targets.bundles])
 @seeds(5)
-def test_a_shortcut_gives_what_the_full_reader_does(compare, seed):
+def test_a_shortcut_gives_the_same_result_as_the_full_reader(compare, seed):
     chance = random.Random(f"reading {seed}")
     for _ in range(1000):
         compare(with_odd_lines(chance))

@@ -1,4 +1,4 @@
-"""No code reads our own messages, so rewording them all alters no verdict, field or line."""
+"""No code reads the guard's own messages, so rewording them all changes no verdict, field or line."""
 
 import json
 import random
@@ -21,7 +21,7 @@ def without_wording(value):
     return [without_wording(child) for child in value] if isinstance(value, list) else value
 
 
-def assert_only_the_wording_alters(commands):
+def assert_only_the_wording_changes(commands):
     """Returns the kinds of finding that the commands gave."""
     commands = [[str(part) for part in command] for command in commands]
     run = [sys.executable, "-m", "tests.soundness.rewording"]
@@ -38,7 +38,7 @@ def assert_only_the_wording_alters(commands):
     return kinds
 
 
-def test_on_any_change_to_plain_files(tmp_path):
+def test_rewording_changes_no_result_for_any_change_to_plain_files(tmp_path):
     commands = []
     for seed in range(60):
         chance = random.Random(f"words {seed}")
@@ -46,21 +46,21 @@ def test_on_any_change_to_plain_files(tmp_path):
         old, new = lay(tmp_path / f"{seed}/old", before, policy), lay(tmp_path / f"{seed}/new", after, policy)
         who = chance.choice([[], [], ["--author", "dana"], ["--approved-by", "sam"]])
         commands.append([tmp_path, "check", "--before", old, "--after", new, *AS_JSON, *who])
-    assert assert_only_the_wording_alters(commands) >= {"unlisted", "invariant", "unknown", "forbidden", "budget"}
+    assert assert_only_the_wording_changes(commands) >= {"unlisted", "invariant", "unknown", "forbidden", "budget"}
 
 
-def test_on_the_proposals_of_the_examples_and_in_the_hook(tmp_path):
+def test_rewording_changes_no_result_for_the_example_proposals_or_the_hook(tmp_path):
     commands = []
     for patch in sorted((EXAMPLES / "proposals").glob("*.patch")):
         shop = Repo(tmp_path / patch.stem).lay(EXAMPLES / "shop").land()
         shop.git("switch", "--quiet", "--create", "work")
         shop.git("apply", patch)
         shop.commit()
-        # The hook must tell that HEAD already has each fault.
+        # The hook must recognise that HEAD already has each fault.
         shop.replace("apps/worker.yaml", "replicas: 2", "replicas: 1").git("add", "--all")
         commands += [[shop.path, "check", *AS_JSON], [shop.path, "check", "--staged", *AS_JSON]]
     commands += [[shop.path, "test", *AS_JSON], [shop.path, "lint", *AS_JSON]]
-    assert assert_only_the_wording_alters(commands) >= {"unlisted", "guardrail", "invariant"}
+    assert assert_only_the_wording_changes(commands) >= {"unlisted", "guardrail", "invariant"}
 
 
 EDITS_UNDER_FLUX = [
@@ -72,9 +72,9 @@ EDITS_UNDER_FLUX = [
 
 
 @pytest.mark.needs("kustomize", "helm")
-def test_under_flux(tmp_path):
+def test_rewording_changes_no_result_under_flux(tmp_path):
     commands = []
     for number, edit in enumerate(EDITS_UNDER_FLUX):
         repo = Repo(tmp_path / str(number)).lay(EXAMPLES / "flux").land().replace(*edit)
         commands.append([repo.path, "check", *AS_JSON])
-    assert assert_only_the_wording_alters(commands) >= {"out-of-bounds", "invariant", "unreadable", "unseen"}
+    assert assert_only_the_wording_changes(commands) >= {"out-of-bounds", "invariant", "unreadable", "unseen"}

@@ -1,4 +1,4 @@
-"""The guard's diff against DeepDiff's. conftest.py holds every other test of this folder to the same."""
+"""Compares the guard's diff with DeepDiff's. conftest.py makes the same comparison in every test of this folder."""
 
 import json
 import random
@@ -15,7 +15,7 @@ RESPELLED = {"512Mi": "0.5Gi", 2: "2000m"}
 
 
 def with_unordered_lists(chance):
-    """A Deployment with each sort of list whose order is free. Items repeat, and some differ only slightly."""
+    """Returns a Deployment with every kind of unordered list. Items repeat, and some differ only slightly."""
 
     def some(*options):
         return chance.choices(options, k=chance.randint(2, 4))
@@ -34,7 +34,7 @@ def with_unordered_lists(chance):
 
 
 def rewritten(chance, value, path=()):
-    """The same meaning, with each free order shuffled and each quantity spelled in another way."""
+    """Returns an equivalent value, with each unordered list shuffled and each quantity spelled in another way."""
     if isinstance(value, dict):
         keys = chance.sample(list(value), len(value))
         return {key: rewritten(chance, value[key], (*path, key)) for key in keys}
@@ -50,7 +50,7 @@ def paths_between(old, new):
 
 
 @seeds(40)
-def test_neither_finds_a_difference_in_a_document_that_is_only_rewritten(seed):
+def test_neither_diff_finds_a_difference_in_a_document_that_is_only_rewritten(seed):
     chance = random.Random(f"rewritten {seed}")
     old = with_unordered_lists(chance)
     new = rewritten(chance, old)
@@ -58,11 +58,11 @@ def test_neither_finds_a_difference_in_a_document_that_is_only_rewritten(seed):
 
 
 @seeds(60)
-def test_both_find_an_edit_in_the_same_place_of_a_rewritten_document(seed):
+def test_both_diffs_find_an_edit_in_the_same_place_of_a_rewritten_document(seed):
     chance = random.Random(f"edited {seed}")
     shop = {"api": with_unordered_lists(chance)}
     edit = shops.any_edit(chance, shop)
-    # With another key in it, an item is no RBAC rule, and the list's order counts again.
+    # An item with another key is no longer an RBAC rule, so the order of its list would count again.
     while edit.path[0] == "rules" and (len(edit.path) == 3 or not isinstance(edit.value, str | dict)):
         edit = shops.any_edit(chance, shop)
     old, new = rewritten(chance, shop["api"]), edit.on(shop)["api"]
@@ -94,7 +94,7 @@ def test_the_second_opinion_objects_to_a_wrong_diff(paths, expected):
     assert disagreements({"a": {"b": 1, "c": 1}}, {"a": {"b": True, "c": 1}}, paths) == expected
 
 
-def test_both_find_every_small_edit_of_a_deployment_in_the_same_place():
+def test_both_diffs_find_every_small_edit_of_a_deployment_in_the_same_place():
     old = shops.deployment(random.Random(0), "api")
     places = [(path, value) for path, value in shops.places(old) if path[:1] == ("spec",)]
     edits = [edit for path, value in places for edit in shops.edits_at("api", path, value)]

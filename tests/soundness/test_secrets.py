@@ -1,4 +1,4 @@
-"""A marker that gets into a Secret, by any route, is in no output of any command."""
+"""A value that gets into a Secret, by any route, appears in no output of any command."""
 
 import random
 import string
@@ -7,7 +7,7 @@ import pytest
 
 from gitops_guard.report.formats import FORMATS
 from tests.soundness.secret_routes import HELM, ROUTES, encoded
-from tests.soundness.test_properties import seeds
+from tests.soundness.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -23,7 +23,7 @@ POLICIES = [
 @seeds(1)
 @pytest.mark.parametrize("edit", ["rotate", "create", "break"])
 @pytest.mark.parametrize("route", ROUTES)
-def test_no_command_shows_it(repo, tmp_path, route, edit, seed):
+def test_no_command_prints_a_secret_value(repo, tmp_path, route, edit, seed):
     chance = random.Random(f"{route} {edit} {seed}")
     old, new = ("".join(chance.choices(string.ascii_lowercase, k=chance.choice([7, 16]))) for _ in range(2))
     (before, source), (after, _) = ROUTES[route](old), ROUTES[route](new)
@@ -40,7 +40,7 @@ def test_no_command_shows_it(repo, tmp_path, route, edit, seed):
     results = [repo.check(*outputs), repo.run("lint"), repo.run("scope"), repo.run("scope", "--format", "json")]
     repo.land(message=f"Rotate it to {new}" if edit != "break" else "Rotate it")
     results += [repo.run("replay", "--format", "json"), repo.run("replay"), repo.run("init", "--stdout")]
-    printed = [each.out + each.err for each in results] + [(tmp_path / name).read_text() for name in FORMATS]
+    printed = [result.out + result.err for result in results] + [(tmp_path / name).read_text() for name in FORMATS]
     markers = [old, new, encoded(old), encoded(new)]
     assert [text for text in printed if any(marker in text for marker in markers)] == []
-    assert [each.err for each in results if "Traceback" in each.err or "No such option" in each.err] == []
+    assert [result.err for result in results if "Traceback" in result.err or "No such option" in result.err] == []

@@ -1,7 +1,7 @@
-"""Sparing the clusters that cannot read an edited file never alters a verdict.
+"""Skipping the clusters that cannot read an edited file never changes a verdict.
 
 In each layout the cluster `reader` gets a workload from the folder of `owner`, by one route. An edit to that workload
-breaks the ceiling only in `reader`, so a guard that spares `reader` passes it.
+breaks the ceiling only in `reader`, so a guard that wrongly skipped `reader` would pass the edit.
 """
 
 import pytest
@@ -26,7 +26,7 @@ def route(routes):
 
 
 def decoy(repo, **spec):
-    """A Kustomization whose written path leads to no other cluster."""
+    """Writes a Kustomization whose path, as it is written, leads to no other cluster."""
     repo.write("decoy/kustomization.yaml", {"resources": []})
     return repo.write(EXTRA, kustomization("extra", "./decoy", **spec))
 
@@ -89,7 +89,7 @@ def a_variable_that_climbs(repo):
 
 
 @route(FLUX_ROUTES)
-def a_variable_s_default(repo):
+def the_default_of_a_variable(repo):
     with_variable(repo, "./clusters/${OTHER:=owner}/shared")
 
 
@@ -166,7 +166,7 @@ def a_transformer(repo):
 
 
 @route(FLUX_ROUTES)
-def a_kustomization_s_resources(repo):
+def the_resources_of_a_kustomization(repo):
     repo.append("overlays/reader/kustomization.yaml", f"- ../../{SHARED}\n")
 
 
@@ -212,7 +212,7 @@ def a_source_whose_address_is_patched(repo):
 
 
 @route(FLUX_ROUTES)
-def a_patch_to_the_source_s_name(repo):
+def a_patch_to_the_name_of_the_source(repo):
     patches = [patch("Kustomization", "/spec/sourceRef/name", "flux-system", name="extra")]
     kustomized(repo.write(EXTRA, tenant(ELSEWHERE)), patches=patches)
 
@@ -317,7 +317,10 @@ def with_workload(repo):
 
 @pytest.fixture
 def both_ways(repo, monkeypatch):
-    """The check's result, which must be the same with no cluster spared; and the clusters that were spared."""
+    """Returns a function that gives a check's result and the clusters that it skipped.
+
+    The function asserts that the result is the same when no cluster is skipped.
+    """
 
     def check():
         spare, names = comparer._spared, []
@@ -338,7 +341,7 @@ def both_ways(repo, monkeypatch):
 
 
 @pytest.mark.parametrize("way", [*FLUX_ROUTES, *ARGOCD_ROUTES])
-def test_a_cluster_that_reads_another_s_folder_is_judged(repo, both_ways, way):
+def test_a_cluster_that_reads_the_folder_of_another_cluster_is_judged(repo, both_ways, way):
     way(with_workload(lay_flux(repo) if way in FLUX_ROUTES else lay_argocd(repo)))
     repo.policy(invariants=[POOLS | {"environment": "reader"}]).land()
     repo.replace(WORKLOAD, "replicas: 1", "replicas: 9")
@@ -348,12 +351,12 @@ def test_a_cluster_that_reads_another_s_folder_is_judged(repo, both_ways, way):
 
 
 @pytest.mark.parametrize("extra", [tenant(ELSEWHERE), generated("apps/shop/claim.yaml")], ids=["tenant", "artifact"])
-def test_a_path_in_another_source_is_no_reason_to_build(repo, both_ways, extra):
+def test_a_matching_path_in_another_source_does_not_cause_a_build(repo, both_ways, extra):
     with_workload(lay_flux(repo)).write(EXTRA, extra).land().replace(WORKLOAD, "replicas: 1", "replicas: 2")
     assert both_ways()[1] == ["reader", "third"]
 
 
-def test_a_file_that_a_cluster_names_and_the_base_lacks_is_its_input(repo, both_ways):
+def test_a_new_file_that_a_cluster_already_names_counts_as_its_input(repo, both_ways):
     decoy(lay_flux(repo), components=[f"../{SHARED}"], ignoreMissingComponents=True).land()
     component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "namespace": "shop"}
     component["resources"] = ["web.yaml"]
@@ -368,7 +371,7 @@ def test_an_invariant_that_reads_the_edited_file_is_judged_in_every_cluster(repo
     assert found(both_ways()[0].errors) == [("pools", "reader")]
 
 
-def test_the_files_of_a_spared_cluster_are_not_counted_with_those_outside_all(repo, both_ways):
+def test_the_files_of_a_skipped_cluster_do_not_count_as_outside_every_environment(repo, both_ways):
     lay_flux(repo).write("clusters/third/big.yaml", deployment("big", pods=8, pool=10))
     repo.write("loose/web.yaml", deployment("web", pods=1, pool=10)).land()
     repo.replace("loose/web.yaml", "replicas: 1", "replicas: 9")
@@ -382,7 +385,7 @@ def test_a_sourceignore_file_reaches_every_cluster(repo, both_ways):
     assert found(both_ways()[0].errors) == [("keep", "reader")]
 
 
-def test_a_flux_instance_outside_the_cluster_s_folder_reaches_it(repo, both_ways):
+def test_a_flux_instance_outside_the_folder_of_a_cluster_still_affects_that_cluster(repo, both_ways):
     sync = {"kind": "GitRepository", "url": URL, "ref": "refs/heads/main", "path": "clusters/reader"}
     instance = resource("fluxcd.controlplane.io/v1", "FluxInstance", "flux", "flux-system", spec={"sync": sync})
     lay_flux(repo).delete("clusters/reader/flux-system/gotk-sync.yaml").write("setup/flux.yaml", instance).land()

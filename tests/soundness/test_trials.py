@@ -1,4 +1,4 @@
-"""`ValueTrials.passes` judges only what a value reaches. Its answer must be that of a whole check with that value."""
+"""`ValueTrials.passes` judges only what a value affects. Its answer must match a whole check with that value."""
 
 import random
 
@@ -14,7 +14,7 @@ from tests.support.repos import EXAMPLES
 
 @pytest.fixture
 def trial_of(monkeypatch):
-    """Checks a change, and returns a function that tries another value for the edit which shows at `last_key`."""
+    """Checks a change, and returns a function that tries another value for the edit whose effect is at `last_key`."""
 
     def after(check, last_key):
         outcomes, repaired = [], Guard.repaired
@@ -45,7 +45,7 @@ SEVERITIES = ["warning"] * 5 + ["error"]
 
 
 @seeds(12)
-def test_on_plain_files(trial_of, seed):
+def test_a_trial_agrees_with_a_whole_check_on_plain_files(trial_of, seed):
     chance = random.Random(f"trial {seed}")
     shop = Memory().add(workload("Deployment/api", 4, POOL="10"), workload("Deployment/worker", 2, POOL="5"))
     any_rules(chance, shop.add(resource("Cluster/pg", f"most: {chance.randint(60, 200)}"))).land()
@@ -63,7 +63,9 @@ CAUSES = {
 
 @pytest.mark.needs("kustomize", "helm")
 @pytest.mark.parametrize(("selector", "file", "old", "form", "last_key"), CAUSES.values(), ids=CAUSES)
-def test_where_a_permit_for_the_cause_allows_the_effect(repo, trial_of, selector, file, old, form, last_key):
+def test_a_trial_agrees_with_a_whole_check_when_a_permit_for_the_cause_allows_the_effect(
+    repo, trial_of, selector, file, old, form, last_key
+):
     permit = {"id": "cause", "operation": "change", "bound": {"min": 5, "max": 30}, **selector}
     original = repo.lay(EXAMPLES / "flux").policy(permit=[permit]).land().read(file)
 

@@ -1,7 +1,7 @@
-"""A cache that other trees, options and programs have filled gives the reports of a run with no cache.
+"""A cache that other trees, options and programs have filled gives the same reports as a run with no cache.
 
-Each setting below alters what is deployed, through one part of a build's key. They are turned one at a time, so the
-cache always holds builds that differ from the wanted ones in that part alone.
+Each setting below changes what is deployed, through one part of a build's key. The settings are switched one at a time,
+so the cache always holds builds that differ from the wanted ones in that part alone.
 """
 
 import json
