@@ -1,1 +1,1 @@
-"""Which environments a change reaches, and which edit causes which effect."""
+"""Works out which environments a change affects, and which edit causes which effect."""

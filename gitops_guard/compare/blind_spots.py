@@ -1,4 +1,4 @@
-"""What cannot be rendered under Flux and Argo CD, and the changes that touch it."""
+"""Finds the blind spots under Flux and Argo CD, and the changes that affect them."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -13,7 +13,7 @@ from .build_diff import BuildDiff, Status
 from .graph_pair import GraphPair, leading_builds, relevant_builds
 from .hidden_builds import as_blind_spot
 from .instances import moved_instances
-from .other_clusters import bound_for_other_clusters
+from .other_clusters import ADD_THE_DESTINATION, bound_for_other_clusters
 from .render_diff import RenderDiff
 from .revisions import other_revisions
 
@@ -28,12 +28,12 @@ def blind_spots(render: RenderDiff) -> Iterator[Unseen]:
 
 
 def unseen_changes(render: RenderDiff) -> list[Unseen]:
-    """The changes whose effect on the environment cannot be worked out."""
+    """Returns the changes whose effect on the environment cannot be worked out."""
     changes: _ChangesByIdentity = {}
     for change in render.changes:
         changes.setdefault(change.doc.identity, []).append(change)
     moved = moved_instances(render)
-    told = {unseen.doc.identity for unseen in moved if unseen.doc}
+    reported = {unseen.doc.identity for unseen in moved if unseen.doc}
     return [
         *_in_blind_spots(render, changes),
         *_behind_unknowns(render),
@@ -41,12 +41,16 @@ def unseen_changes(render: RenderDiff) -> list[Unseen]:
         *_in_unfetched_fleets(render),
         *_parents_of_other_controller(render),
         *moved,
-        *(unseen for unseen in other_revisions(render, changes) if not unseen.doc or unseen.doc.identity not in told),
+        *(
+            unseen
+            for unseen in other_revisions(render, changes)
+            if not unseen.doc or unseen.doc.identity not in reported
+        ),
     ]
 
 
 def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable[Unseen]:
-    """One for each parent whose build the change reaches, or turns into a blind spot."""
+    """Returns one entry for each parent whose blind spot the change affects, or whose build becomes a blind spot."""
     found: dict[Hashable, Unseen] = {}
     edits = render.written_changes
     for build in _blind_builds(render):
@@ -56,7 +60,7 @@ def _in_blind_spots(render: RenderDiff, changes: _ChangesByIdentity) -> Iterable
         was_rendered = bool(build.old and build.new and isinstance(build.old.result, Output))
         if not reaching and not was_rendered and not (spot.is_unfetched and build.differs):
             continue
-        # With a network, the guard would see as much as before.
+        # A failed fetch does not blind the guard: with a network, it would see as much as before.
         is_blinding = was_rendered and not spot.is_unfetched
         parent = build.node.named_by
         name = parent.label if parent else "the first build" if build.node.controller.has_children else render.name
@@ -99,10 +103,13 @@ def _why_blind(build: BuildDiff) -> BlindSpot:
 
 
 def _behind_unknowns(render: RenderDiff) -> Iterable[Unseen]:
-    """No output shows a new source of values outside git, nor an unknown variable's new value or default."""
+    """Returns the changes that no output shows, because they concern values that cannot be known.
+
+    Such a change adds a source of values outside git, edits an encrypted value, or edits the default of an unknown
+    variable.
+    """
     found: dict[Change, Unseen] = {}
-    without_effect = (change for edit in render.edits if edit not in render.effective for change in edit)
-    defaults = [change for change in without_effect if _has_text(change, "${")]
+    defaults = [change for change in render.changes_without_effect if _has_text(change, "${")]
     encrypted = list(filter(_is_encrypted_value, render.changes))
     unknowns_on_base = {node.key: node.plan.unknowns for node in render.graphs.old.nodes}
     for node in render.graphs.new.nodes:
@@ -129,11 +136,11 @@ def _is_encrypted_value(change: Change) -> bool:
 
 
 def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
-    """Flux may deploy the objects of Argo CD, and the reverse. No build is planned for those."""
+    """Yields the changes to Argo CD objects that Flux deploys, and the reverse. The guard plans no build for them."""
     planned = {node.named_by.identity for node in render.graphs.new.nodes if node.named_by}
     builds = (build for build in render.builds.values() if build.node.controller.has_children)
     last_change_of = {change.doc: change for build in builds for change in build.changes if change.after}
-    cure = "where Flux deploys the first Applications, write `argocd: {from: {flux: …}}`; else review it by hand"
+    cure = "if Flux deploys the first Applications, write `argocd: {from: {flux: …}}`; otherwise review it by hand"
     for doc, change in last_change_of.items():
         if doc.identity not in planned and is_parent(doc):
             problem = f"what this does to {doc.label} is not seen: the environment does not follow such objects"
@@ -141,7 +148,10 @@ def _parents_of_other_controller(render: RenderDiff) -> Iterator[Unseen]:
 
 
 def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> list[Unseen]:
-    """The Applications that the change creates or alters, and that no environment takes in."""
+    """Returns the Applications that the change creates or alters, and whose destination is in no environment.
+
+    The result also has the changes that Flux applies to a cluster that is in no environment.
+    """
     taken_in = {node.key for pair in pairs for node in leading_builds(pair.new.nodes)}
     found: dict[Hashable, Unseen] = {_key_of(unseen): unseen for unseen in bound_for_other_clusters(renders, pairs)}
     for render in renders:
@@ -152,9 +162,8 @@ def other_destinations(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]
             if not doc or doc.kind != "Application" or node.key in taken_in or node in with_children:
                 continue
             if old is None or old.signature != node.signature:
-                problem = f"{doc.label} deploys to a destination that no environment takes in"
-                cure = "add an environment for it, or add it to one's `destination`"
-                found.setdefault(doc.key, Unseen(render.name, problem, cure, doc))
+                problem = f"{doc.label} deploys to a destination that is in no environment"
+                found.setdefault(doc.key, Unseen(render.name, problem, ADD_THE_DESTINATION, doc))
     return list(found.values())
 
 

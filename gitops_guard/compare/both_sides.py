@@ -1,4 +1,4 @@
-"""A policy's environments on both sides of a change, with each templated entry expanded."""
+"""Finds a policy's environments on both sides of a change, and expands each templated entry."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Sides(NamedTuple):
-    """Each has the environments of its own side. The proposed one names all that are compared."""
+    """The policy with the environments of each side. `proposed` names all the environments that are compared."""
 
     base: Policy
     proposed: Policy
@@ -41,14 +41,14 @@ def _paths(
 ) -> Sequence[str] | None:
     if not git:
         return _through_links(tree)
-    # A change cannot choose where we connect, so the addresses are the base's.
+    # A change must not choose where the guard connects, so the addresses come from the base's policy.
     fetching = Environment("", (Files((), git=git),), (), Source(base_policy.file), remote=base_policy.remote)
     plan = renderer().render(fetching._replace(mirrors=base_policy.mirrors), tree).nodes[0].plan
     return None if plan.is_unfetched_start else _through_links(plan.layout.tree)
 
 
 def _through_links(tree: Tree) -> list[str]:
-    """A link to a folder makes that folder's files exist under the link's name too."""
+    """Returns all paths of a tree. The files of a linked folder are also listed under the link's name."""
     links = [path for path, entry in tree.entries.items() if entry.mode == LINK]
     if not links:
         return sorted(tree.entries)

@@ -1,4 +1,4 @@
-"""One build on both sides of a change."""
+"""Pairs each build of the base with the same build of the proposal, and decides whether they can be compared."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -23,9 +23,9 @@ from .managed_namespaces import forget_unlabelled, with_labels_merged
 
 class Status(Enum):
     COMPARED = auto()
-    BLIND = auto()  # the proposed side cannot be rendered here. What the base held counts as it was
-    BROKEN = auto()  # by the change
-    REPAIRED = auto()  # only the base does not render
+    BLIND = auto()  # the proposal's build cannot be rendered here, so the base's output counts as unchanged
+    BROKEN = auto()  # the change breaks the build
+    REPAIRED = auto()  # the build renders in the proposal, but not on the base
 
 
 _StatusAndFault = tuple[Status, RenderFault | BlindSpot | None]
@@ -38,8 +38,9 @@ class BuildDiff:
     before: list[Doc]
     after: list[Doc]
     status: Status = Status.COMPARED
-    fault: RenderFault | BlindSpot | None = None  # None where the status is only its parent's
-    stops: list[Stop] = field(default_factory=list)  # those that the change causes
+    fault: RenderFault | BlindSpot | None = None  # None if the status is inherited from the parent's build
+    # The reasons for the controller to refuse the build that the change adds.
+    stops: list[Stop] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     noise: set[tuple[Any, ...]] = field(default_factory=set)
 
@@ -59,23 +60,23 @@ class BuildDiff:
 
     @property
     def reads(self) -> list[Identity]:
-        """The objects that decide the build."""
+        """The objects that the build depends on, on both sides."""
         return list(dict.fromkeys(doc.identity for node in self.nodes for doc in node.reads if doc.identity))
 
     def reads_file_of(self, edit: Change) -> bool:
         return any(inputs.reads(edit.doc.file or "") for inputs in self.inputs)
 
     def is_dormant(self, doc: Doc) -> bool:
-        """Whether it is a test, delete or rollback hook. Only Helm and Argo CD know hooks."""
+        """Returns whether the document is a test, delete or rollback hook. Only Helm and Argo CD have hooks."""
         parent = self.node.named_by
         return (bool(parent) or isinstance(self.node.plan.build, Helm)) and is_dormant_hook(doc, parent)
 
     def lasting(self, docs: list[Doc]) -> list[Doc]:
-        """Those of its documents that are in the cluster after a sync."""
+        """Returns the documents that are in the cluster after a sync."""
         return [doc for doc in docs if not self.is_dormant(doc)]
 
     def may_share(self, doc: Doc) -> bool:
-        """Whether another build may deploy the very same resource."""
+        """Returns whether another build may deploy the same resource."""
         return self.node.controller.merges_copies and doc.identity is not None and not doc.has_generated_name
 
     @property
@@ -86,7 +87,7 @@ class BuildDiff:
 
 
 def deployed_by(builds: Iterable[BuildDiff], is_base: bool) -> list[Doc]:
-    """One side's documents. A resource that several builds deploy alike is there once."""
+    """Returns the documents of one side. If several builds deploy equal copies of a resource, it is listed once."""
     found: list[Doc] = []
     copies_by_key: dict[Hashable, list[Doc]] = defaultdict(list)
     for build in builds:
@@ -127,11 +128,12 @@ def pair_builds(graphs: GraphPair) -> dict[Hashable, BuildDiff]:
 
 
 class _BaseStops:
-    """The problems of the stops that the base has."""
+    """The stops that the base already has. A stop is a reason for the controller to refuse a build."""
 
     def __init__(self, base: Graph, proposed: dict[Hashable, Node]) -> None:
         self._of_removed = {stop.problem for node in base.nodes if node.key not in proposed for stop in node.stops}
-        # These depend on a setting of the controller. If any build of the base needs it, the controller must have it.
+        # These stops depend on a setting of the controller. If any build of the base needs that setting, the controller
+        # must already have it.
         stops_of_inputs = (stop for node in base.nodes for stop in node.inputs.stops)
         self._of_settings = {stop.problem for stop in stops_of_inputs if not stop.is_certain}
         self._by_parent: dict[Hashable, set[str]] = defaultdict(set)
@@ -140,13 +142,19 @@ class _BaseStops:
                 self._by_parent[node.named_by.key].update(stop.problem for stop in node.plan.stops)
 
     def known_to(self, old: Node | None, new: Node) -> set[str]:
-        """A renamed parent brings its stops along, and a parent's stop may show in another of its builds."""
+        """Returns the problems that are not new for this build.
+
+        A renamed parent keeps its stops, and a parent's stop may appear in another build of the same parent.
+        """
         own = {stop.problem for stop in old.stops} if old else self._of_removed
         return own | self._of_settings | self._by_parent[new.named_by and new.named_by.key]
 
 
 def _note_new_stops(build: BuildDiff, new: Node, existing: set[str]) -> None:
-    """A stop that the base has too may be none, since git does not show all that the cluster has."""
+    """Records the stops that the change adds, and marks the build as broken if one of them is certain.
+
+    A stop that the base also has may not be real, because git does not show everything that the cluster has.
+    """
     build.stops = [stop for stop in new.stops if stop.problem not in existing]
     if certain := next((stop for stop in build.stops if stop.is_certain), None):
         build.status, build.fault = Status.BROKEN, RenderFault(certain.problem, certain.cure, word=certain.word)
@@ -158,7 +166,8 @@ def _finished(graph: Graph) -> dict[Hashable, Node]:
 
 def _status(old: Node | None, new: Node | None, parent_status: Status) -> _StatusAndFault:
     was, now = old and old.result, new and new.result
-    # An outage needs no repair. Taken for one, it would hide all that the change deletes.
+    # An outage on the base's side is not a broken base. If it counted as REPAIRED, the change's deletions would be
+    # hidden.
     if isinstance(was, RenderFault) and was.is_outage and not isinstance(now, RenderFault):
         return Status.BROKEN, was
     if new is None:
@@ -179,7 +188,7 @@ def _status_of_removed(was: Result | None, parent_status: Status) -> _StatusAndF
 
 def _status_of_added(new: Node, parent_status: Status) -> _StatusAndFault:
     now = new.result
-    # The parent had no output on the base, so the base may have had this build all along.
+    # The parent had no output on the base, so this build may have existed there too.
     may_be_old = parent_status in (Status.REPAIRED, Status.BLIND)
     if isinstance(now, RenderFault) and now.is_missing_version and not may_be_old:
         return Status.BROKEN, _as_fault_of_change(now)
@@ -196,7 +205,7 @@ def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
     if isinstance(now, RenderFault) and now.is_missing_version and now != was:
         return Status.BROKEN, _as_fault_of_change(now)
     if isinstance(now, RenderFault):
-        # A limit is the guard's own. The controller may well build this, and deploy what the change does to it.
+        # Only the guard has this limit. The controller may still run the build, and deploy the change.
         meets_limit = (_is_past_limit(was) or now.is_past_limit) and _is_reached(old, new)
         is_excused = isinstance(was, RenderFault) and _may_be_blind_spot(new, now) and not meets_limit
         return Status.BLIND if is_excused else Status.BROKEN, now
@@ -205,7 +214,8 @@ def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
             return Status.BROKEN, was
         return Status.BLIND, now
     if isinstance(was, BlindSpot) and was.is_unfetched:
-        # The change repairs nothing. Judging all of its output as new would refuse what the base has too.
+        # The base's side was only not fetched, so the change mends nothing. If all of the output counted as new, the
+        # guard would refuse resources that the base also has.
         return Status.BLIND, was
     if isinstance(was, RenderFault | BlindSpot):
         return Status.REPAIRED, was
@@ -215,12 +225,20 @@ def _status_of_kept(old: Node, new: Node) -> _StatusAndFault:
 
 
 def _as_fault_of_change(fault: RenderFault) -> RenderFault:
-    """For a version that does not exist. Where the base names it too, the fault may be a mirror's, and stays exit 2."""
+    """Blames the change for a version that does not exist.
+
+    If the base names the same version, a mirror may be at fault. This function is then not used, and the exit code is
+    2.
+    """
     return fault._replace(is_fetch=False, needs_ci=False)
 
 
 def _result_on_base(old: Node | None) -> Result | None:
-    """A policy may list a build before its files exist. The change that adds them is all creations, and no repair."""
+    """Returns the base's result, which is an empty output if the build has no files yet.
+
+    A policy may list a build before its files exist. The change that adds the files then creates resources, and does
+    not count as mending a broken build.
+    """
     if old is None:
         return None
     if isinstance(old.result, RenderFault) and old.controller.fails_as_a_whole and _has_no_files(old):
@@ -229,7 +247,10 @@ def _result_on_base(old: Node | None) -> Result | None:
 
 
 def _may_be_blind_spot(node: Node, fault: RenderFault) -> bool:
-    """A failed fetch never is one: the next attempt may succeed."""
+    """Returns whether a fault can count as a blind spot.
+
+    A failed fetch cannot, because the next attempt may succeed.
+    """
     return node.controller.has_blind_spots and not fault.is_fetch
 
 
@@ -238,10 +259,10 @@ def _is_past_limit(result: Result | None) -> bool:
 
 
 def _is_reached(old: Node, new: Node) -> bool:
-    """Whether the change alters anything that decides a build."""
+    """Returns whether the change alters anything that the build depends on."""
     if old.signature != new.signature:
         return True
-    # A build that fails while it is planned has only its fault for a signature.
+    # If a build fails during planning, its signature is only its fault. So its inputs are compared directly.
     return isinstance(new.plan.build, RenderFault) and _planned_from(old) != _planned_from(new)
 
 

@@ -1,4 +1,4 @@
-"""A large file of many documents, such as an operator's bundle. Only the documents that are asked for are parsed."""
+"""Reads a large file with many documents, such as an operator's bundle. Only the requested documents are parsed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from ..values.words import KIND, NAME, Clause
 
 
 class _Parts(Sequence[bytes]):
-    """Cut out when they are asked for, so that the file is not in memory twice."""
+    """The documents of a file, as bytes. Each one is sliced on demand, so that the file is not in memory twice."""
 
     def __init__(self, content: bytes, spans: list[slice]) -> None:
         self._content, self._spans = content, spans
@@ -34,7 +34,10 @@ class Bundle:
         self._docs: dict[int, list[Doc]] = {}
 
     def meeting(self, clauses: tuple[Clause, ...]) -> list[Doc] | None:
-        """None if the file must be read whole, as when one of them does not parse."""
+        """Returns the documents that may meet the clauses, or None if the whole file must be read.
+
+        The whole file must be read if it has only one document, or if a requested document does not parse.
+        """
         if len(self._parts) < 2:
             return None
         indexes = self._search.search(clauses)
@@ -49,7 +52,10 @@ class Bundle:
         return [doc for index in indexes for doc in self._docs[index]]
 
     def share_with(self, whole: Reading) -> None:
-        """Documents are told apart as objects, so a later reading of the whole file must hold the same ones."""
+        """Puts the documents that are already parsed into a reading of the whole file.
+
+        Documents are compared by object identity, so both readings must have the same objects.
+        """
         known = {(doc.identity, doc.address): doc for docs in self._docs.values() for doc in docs}
         for docs in (whole.docs or [], whole.good_docs):
             docs[:] = [known.get((doc.identity, doc.address), doc) for doc in docs]

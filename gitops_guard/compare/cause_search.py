@@ -18,7 +18,7 @@ trials, and 126 edits need nine:
     edit F              .  .  x  x
 
     `replicas` differs  .  x  x  .    This is the code of D, so D causes that change.
-    `image` differs     x  x  x  .    This is no code, so that change has several causes.
+    `image` differs     x  x  x  .    This is not a code, so that change has several causes.
 
 Two codes together hold more trials than any one code does. So a value that two edits each alter is not taken for the
 effect of a third edit. In the example D is solved, and the other five edits are tried again. D's code lies within the
@@ -50,8 +50,8 @@ from .randomness import is_clock
 from .rendered_changes import change_key
 
 Group = list[Edit]  # the edits that one trial takes back
-Outcome = list[Change] | None  # how a trial's output differs from the proposal's, or None if the trial's build fails
-Rounds = Generator[list[Group], list[Outcome], None]
+TrialOutcome = list[Change] | None  # how a trial's output differs from the proposal's; None if the trial fails
+Rounds = Generator[list[Group], list[TrialOutcome], None]
 Effects = dict[Change, None]  # a set that keeps its order
 _Code = frozenset[int]
 
@@ -64,16 +64,16 @@ class CauseSearch:
     """The search for one build. `effects`, `suspected` and `certain_sources` are complete once `rounds` has ended."""
 
     def __init__(self, build: BuildDiff, edits: list[Edit], structural: list[Edit], dropped: list[Edit]) -> None:
-        """The `structural` edits bring the build into being, or end it. The `dropped` edits delete files."""
+        """The `structural` edits create or remove the whole build. The `dropped` edits delete files."""
         self.build = build
         self.origins = Origins(change for edit in edits for change in edit)
-        # An edit that is here with no effects still alters the output: it undoes what another edit does.
+        # An edit that is listed with no effects still alters the output: it undoes the effect of another edit.
         self.effects: dict[Edit, Effects] = {edit: dict.fromkeys(build.changes) for edit in structural}
         self.suspected: dict[Edit, Effects] = defaultdict(dict)  # the changes that an edit may have a part in
         self.certain_sources: dict[Change, Change] = {}
-        # For a created document, the edits whose trials alter a value of it and leave it there, by that value's path.
+        # For each created document: the edit whose trial alters the value at a path, without removing the document.
         self.value_causes: dict[Change, dict[Path, Edit]] = defaultdict(dict)
-        # A trial writes a file with several edits anew. This is False if that alone alters the build's output.
+        # A trial rewrites any file that has several edits. This is False if the rewriting alone alters the output.
         self.trials_are_exact = True
         self._edits = edits
         self._dropped = dropped
@@ -94,7 +94,7 @@ class CauseSearch:
             yield from self._search([edit for edit in self._edits if edit not in self.effects])
             yield from self._try_needed_together()
             if build.node.controller.permits_causes and self._unexplained():
-                # An edit that shows as it is written may have more effects, as through a replacement.
+                # An edit that appears unchanged in the output may have more effects, for example through a replacement.
                 yield from self._search(shown_as_written)
         if unexplained := self._unexplained():
             for edit in self._edits:
@@ -159,7 +159,10 @@ class CauseSearch:
                 self._credit_differences(edit, outcome)
 
     def _try_needed_together(self) -> Rounds:
-        """A file's new name and its entry in the kustomization can only be taken back together."""
+        """Takes back all the edits that the build needs in one trial.
+
+        For example, a file's new name and its entry in the kustomization can only be taken back together.
+        """
         if not self._needed or not self.build.changes:
             return
         unsolved_deletions = [edit for edit in self._dropped if edit not in self.effects]
@@ -175,8 +178,8 @@ class CauseSearch:
 
     # What the trials show
 
-    def _decode(self, codes: dict[Edit, _Code], outcomes: list[Outcome]) -> list[Edit]:
-        """Credits each edit whose code is the very set of trials in which something differs. Returns these edits."""
+    def _decode(self, codes: dict[Edit, _Code], outcomes: list[TrialOutcome]) -> list[Edit]:
+        """Credits each edit whose code equals the set of trials in which something differs. Returns these edits."""
         edit_by_code = {code: edit for edit, code in codes.items()}
         observed = _trials_by_difference(outcomes)
         solved = list(dict.fromkeys(edit_by_code[trials] for _, trials in observed if trials in edit_by_code))
@@ -200,7 +203,7 @@ class CauseSearch:
                     self.value_causes[change][difference.path] = edit
 
     def _shows_an_undone_change(self, difference: Change) -> bool:
-        """A trial may alter a value that the proposal leaves alone. The edit then undoes what another edit does."""
+        """Returns whether a trial alters a value that the proposal leaves alone. Its edit then undoes another edit."""
         return self.trials_are_exact and difference.operation == "change" and not is_clock(difference)
 
     def _changes_behind(self, difference: Change) -> list[Change]:
@@ -241,11 +244,11 @@ def _codes_for(edits: list[Edit], trial_count: int) -> dict[Edit, _Code]:
 
 
 def _comes_or_goes_whole(edit: Edit) -> bool:
-    """Tells whether the edit adds, removes or moves a whole file, document or list item."""
+    """Returns whether the edit adds, removes or moves a whole file, document or list item."""
     return edit[0].operation != "change" or edit[0].item is not None
 
 
-def _trials_by_difference(outcomes: list[Outcome]) -> list[tuple[Change, _Code]]:
+def _trials_by_difference(outcomes: list[TrialOutcome]) -> list[tuple[Change, _Code]]:
     """Returns a difference for each spot in the output that differs, with the trials in which that spot differs."""
     difference_at: dict[Hashable, Change] = {}
     trials_at: dict[Hashable, set[int]] = defaultdict(set)
@@ -258,7 +261,10 @@ def _trials_by_difference(outcomes: list[Outcome]) -> list[tuple[Change, _Code]]
 
 
 def _spots_of(difference: Change) -> Iterator[Hashable]:
-    """Yields the field that differs, and each word of it that does. Many edits may each set one word of a text."""
+    """Yields the field that differs, and each word in it that differs.
+
+    Several edits may each set one word of a text.
+    """
     field = change_key(difference)
     yield field
     if not isinstance(difference.new, str) or difference.old is ABSENT:

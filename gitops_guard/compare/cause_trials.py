@@ -9,7 +9,7 @@ from ..model.documents import Doc, Identity
 from ..render.inputs import RenderFault
 from ..render.output import Output
 from ..render.renderer import Renderer, TrialBuild
-from .cause_search import CauseSearch, Group, Outcome
+from .cause_search import CauseSearch, Group, TrialOutcome
 from .edits import TrialTrees, doc_without
 from .randomness import like_steady_names
 from .render_diff import RenderDiff
@@ -25,7 +25,7 @@ class TrialRunner:
         self._trees = trees
         self._rounds = search.rounds()
         self._rewritten_files: set[str] = set()
-        self.trials: list[TrialBuild] = []  # of the round that is due, and empty once the search has ended
+        self.trials: list[TrialBuild] = []  # the trials of the next round; empty once the search has ended
 
     def start(self) -> None:
         self._plan(next(self._rounds, []))
@@ -40,7 +40,10 @@ class TrialRunner:
         self._plan(groups)
 
     def _plan(self, groups: list[Group]) -> None:
-        """The first trial of a round is the *control*: it takes nothing back, and the others are compared with it."""
+        """Plans one round.
+
+        Its first trial is the *control*, which takes nothing back. The others are compared with it.
+        """
         self._rewritten_files = self._trees.rewritten(edit for group in groups for edit in group)
         self.trials = [self._trial_without(group) for group in ([], *groups)] if groups else []
 
@@ -49,7 +52,11 @@ class TrialRunner:
         return TrialBuild(self._render.graphs.new, self._search.build.node, tree, self._objects_without(group))
 
     def _objects_without(self, group: Group) -> dict[Identity, Doc | None]:
-        """A parent's build may have rendered the edited object. No file holds that edit, so the object is swapped."""
+        """Returns the rendered objects of a group, with the group's edits taken back.
+
+        A parent's build may have rendered an edited object. No file contains such an edit, so the trial swaps the
+        object.
+        """
         by_doc: dict[Doc, list[Change]] = defaultdict(list)
         for edit in group:
             for change in edit:
@@ -58,12 +65,13 @@ class TrialRunner:
         ordered = self._render.ordered
         return {doc.identity: doc_without(changes, ordered) for doc, changes in by_doc.items() if doc.identity}
 
-    def _outcomes(self, results: Sequence[object]) -> list[Outcome]:
+    def _outcomes(self, results: Sequence[object]) -> list[TrialOutcome]:
         control, *outputs = [self._docs_of(result) for result in results]
-        # A trial that ran out of time does not show that the build needs an edit, and would excuse that edit.
+        # A trial that ran out of time must not count as failed. That would show that the build needs an edit, and so
+        # would excuse the edit.
         is_cut_short = any(isinstance(result, RenderFault) and result.is_past_limit for result in results)
         if control is None or is_cut_short:
-            # With nothing sure to compare, the trials show no effect of any edit.
+            # There is no reliable output to compare, so the trials show no effect of any edit.
             return [[] for _ in outputs]
         if self._rewritten_files and self._differs_from_proposal(control):
             self._search.trials_are_exact = False

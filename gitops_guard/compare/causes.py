@@ -23,7 +23,7 @@ from ..values.data import Path, leaves
 from .build_diff import BuildDiff, Status
 from .cause_search import CauseSearch, Effects
 from .cause_trials import TrialRunner, run_trials
-from .edits import TrialTrees, edits_of, files_of
+from .edits import TrialTrees, edits_by_file, edits_of
 from .render_diff import RenderDiff
 
 # Thousands of edits may be suspected of one change. Only the first ones are candidates for its source.
@@ -42,7 +42,7 @@ def trace(renders: Sequence[RenderDiff], tree: EditedTree, files: Mapping[str, F
 
 
 def _put_sources_in(render: RenderDiff, with_source: Mapping[Change, Change]) -> None:
-    """The rules look a change up by its identity, so one new object must take the place of the old one everywhere."""
+    """Replaces each change with its copy in every list, because the rules look changes up by object identity."""
 
     def renewed(changes: Iterable[Change]) -> tuple[Change, ...]:
         return tuple(with_source.get(change, change) for change in changes)
@@ -63,10 +63,7 @@ class _Environment:
         self.render = render
         self._tree = tree
         self._files = files
-        self._edits_by_file: dict[str, list[Edit]] = defaultdict(list)
-        for edit in render.edits:
-            for path in files_of(edit):
-                self._edits_by_file[path].append(edit)
+        self._edits_by_file = edits_by_file(render.edits)
         self._edits_by_object: dict[Identity | None, list[Edit]] = defaultdict(list)
         for edit in edits_of(render.changes, {}) if render.graphs.has_children else ():
             self._edits_by_object[edit[0].doc.identity].append(edit)
@@ -97,7 +94,7 @@ class _Environment:
         ]
 
     def effective_edits(self) -> set[Edit]:
-        """Returns the edits that alter the output or break a build. An edit that is only suspected is not one."""
+        """Returns the edits that alter the output or break a build. Edits that are only suspected are left out."""
         with_effect = {edit for search in self.searches for edit in search.effects}
         return with_effect.union(self._edits_to_builds(Status.BROKEN))
 
@@ -107,7 +104,7 @@ class _Environment:
         return CauseSearch(build, edits, self._edits_that_make_or_end(build), dropped)
 
     def _edits_that_make_or_end(self, build: BuildDiff) -> list[Edit]:
-        """Where only one side has a build, the edits to its parent account for all that the build deploys."""
+        """Returns the edits to the parent of a build that only one side has. They explain all of the build's output."""
         parent = build.node.named_by
         is_on_both_sides = build.old and build.new
         if not parent or is_on_both_sides:
@@ -168,7 +165,10 @@ class _Sources:
         }
 
     def _value_sources(self, creation: Change) -> dict[Path, Change]:
-        """A document that is written as a whole needs none: its values stand in its own source."""
+        """Returns the edit that sets each value of a created document.
+
+        The result is empty for a document that is written as a whole, because its own source has all the values.
+        """
         source = self._found.get(creation)
         if creation.operation != "create" or not source or source.operation != "change":
             return {}
@@ -180,7 +180,8 @@ class _Sources:
 
     def _sources_of_values(self, creation: Change, search: CauseSearch) -> Iterator[tuple[Path, Change]]:
         proven = search.value_causes.get(creation, {})
-        # An edit whose trial alters some values has no part in the others, even where those read the same.
+        # If an edit's trial alters some values, the edit does not cause the other values, even if their text is the
+        # same.
         tried = {change for edit in proven.values() for change in edit}
         untried = [edit for edit in self._candidates_for[creation] if edit not in tried]
         for path, _ in leaves(creation.doc.body):

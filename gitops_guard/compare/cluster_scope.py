@@ -18,14 +18,17 @@ from .file_state import FileState, ParseCache
 def mark_cluster_scoped(
     environments: Sequence[EnvironmentDiff], outside: EnvironmentDiff, tree: EditedTree, parse_cache: ParseCache
 ) -> list[Unreadable]:
-    """One definition is enough, on either side and in any file. Returns the faults of the builds that it searched."""
+    """Marks the resources, and returns the faults of the builds that were searched.
+
+    One CustomResourceDefinition is enough, on either side and in any file.
+    """
     comparison = Comparison(outside, environments).for_one_reader()
     rendered = [state for diff in comparison.environments for state in (diff.before, diff.after)]
     at_hand = [state.limited_to(NO_DOWNLOADS) for state in rendered]
     at_hand += [FileState(parse_cache, side) for side in (tree.base, tree)]
     for (group, kind), docs in _custom_resources(comparison).items():
         definitions = _definitions(at_hand, group, kind)
-        # Every object that the guard follows has a namespace, so no chart is fetched to find that out.
+        # Every kind that the guard follows is namespaced, so no chart is fetched to find the definition of such a kind.
         if not definitions and not is_kind(docs[0], *GROUPS):
             definitions = _definitions(rendered, group, kind)
         if any(defines_cluster_scope(definition.body, group, kind) for definition in definitions):
@@ -42,7 +45,7 @@ def _definitions(states: list[State], group: str, kind: str) -> list[Doc]:
 
 
 def _custom_resources(comparison: Comparison) -> dict[tuple[str, str], list[Doc]]:
-    """The changed ones that are not yet known to be cluster-scoped, by their group and kind."""
+    """Returns the changed custom resources that are not yet marked as cluster-scoped, by group and kind."""
     docs: dict[tuple[str, str], list[Doc]] = defaultdict(list)
     for diff in comparison.diffs:
         causing = (change for cause in diff.causes for change in cause.changes)

@@ -1,4 +1,4 @@
-"""From two trees to the changes in each environment."""
+"""The entry point of this package: compares two trees, and finds the changes in each environment."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, partial
@@ -43,7 +43,7 @@ class Comparer:
 
     @property
     def old_copies(self) -> "list[OldCopy]":
-        """The cached copies that have so far stood in for a fetch that failed."""
+        """The cached copies that have been used so far because a fetch failed."""
         return sorted(self.renderer.fetcher.old_copies) if "renderer" in self.__dict__ else []
 
     @property
@@ -59,14 +59,17 @@ class Comparer:
         everything: bool = False,
         is_hook: bool = False,
     ) -> Comparison:
-        """`only` names the environments to look at. With `everything`, the untouched ones get a diff too."""
+        """Compares the two sides of a tree.
+
+        `only` names the environments to compare. With `everything`, unaffected environments also get a diff.
+        """
         base_policy, policy = self.sides(policy, base_policy or policy, tree)
         for name in only or ():
             if name not in policy.environments:
                 raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
         names = [name for name in policy.environments if only is None or name in only]
         membership = self.membership(policy, base_policy, tree, is_hook, needed=names if everything else ())
-        # This import comes after the first builds, so that `while_waiting` can do it as they run.
+        # This import comes after the first builds, so that `while_waiting` can load the module while they run.
         from .tree_comparison import TreeComparison
 
         return TreeComparison(membership, lambda: self.renderer, is_hook).compare(names, everything)
@@ -75,7 +78,7 @@ class Comparer:
         return on_both_sides(policy, base_policy, tree, lambda: self.renderer)
 
     def expanded(self, policy: Policy, tree: Tree) -> Policy:
-        """With the environments that this tree has."""
+        """Returns the policy with its templated environments expanded for this tree."""
         return self.sides(policy, policy, EditedTree(tree, {})).proposed
 
     def membership(
@@ -86,7 +89,11 @@ class Comparer:
         is_hook: bool = False,
         needed: Collection[str] | None = None,
     ) -> Membership:
-        """Each policy has the environments of its side. With `needed`, a fleet's other clusters may be spared."""
+        """Works out which environment each file belongs to.
+
+        Each policy must have the environments of its own side. If `needed` is given, the other clusters of a fleet may
+        be spared, so that their builds do not run.
+        """
         settle = partial(self.graphs, policy, base_policy, tree, is_hook=is_hook)
         spared = None if needed is None else _spared(policy, base_policy, tree, needed, settle)
         graphs = settle([name for name in policy.environments if not spared or name not in spared.names])
@@ -97,20 +104,23 @@ class Comparer:
         pairs = [*graphs.values(), *(spared.graphs() if spared else ())]
         if not (sides := [graph for pair in pairs if pair.has_children for graph in (pair.old, pair.new)]):
             return membership
-        # Only its output tells whether a remote chart holds a parent that reads these files.
+        # A remote chart may contain a parent that reads these files, and only the chart's output shows that.
         self.renderer.settle(sides, lambda graph, node: True)
         return Membership(policy, base_policy, tree, self.parse_cache, settle(list(policy.environments)))
 
     def graphs(
         self, policy: Policy, base_policy: Policy, tree: EditedTree, names: Iterable[str], is_hook: bool = False
     ) -> dict[str, "GraphPair"]:
-        """Run only as far as it takes to know which files they read."""
+        """Returns the graphs of these environments.
+
+        Builds run only as far as is needed to know which files they read.
+        """
         sides = [(base_policy.environments.get(name, new := policy.environments[name]), new) for name in names]
         if not (rendered := [(old, new) for old, new in sides if old.builds or new.builds]):
             return {}
         from .graph_pair import GraphPair
 
-        # An environment that the change adds must not bring its own addresses along.
+        # An environment that the change adds must not add addresses to fetch from, so the base's addresses are used.
         remote, mirrors = base_policy.remote, base_policy.mirrors
         pairs = [
             GraphPair(old._replace(remote=remote, mirrors=mirrors), new, tree, self.renderer) for old, new in rendered
@@ -135,7 +145,7 @@ def _spared(
     def may_be_spared(new: Environment) -> bool:
         old = base_policy.environments.get(new.name, new)
         is_unaltered = (old.builds, old.meaning) == (new.builds, new.meaning)
-        # No other source needs a build to tell its inputs.
+        # Only Flux and Argo CD sources need a build to find their inputs, so sparing another source saves nothing.
         has_parents = any(isinstance(source, Flux | ArgoCD) for source in new.builds)
         return bool(new.fleet) and has_parents and not new.files and is_unaltered and new.name not in needed
 

@@ -1,4 +1,4 @@
-"""Without a render, an entry that is dropped from a kustomization still deletes what it held."""
+"""Finds, without rendering, the resources that are deleted when a kustomization stops listing them."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -28,12 +28,12 @@ def implied_deletions(changes: list[Change], tree: EditedTree, parse_cache: Pars
         side.load(files := sorted(files))
         return [doc for file in files for doc in parse_cache.docs(side, file) if doc.identity]
 
-    # A kustomization goes by its folder, since its file has three names.
-    folders = {posixpath.dirname(each) for each in causes}
-    listed_anew = {file for each in folders for file in new.reached([each]) - old.reached([each])}
+    # A kustomization is identified by its folder, because its file can have any of three names.
+    folders = {posixpath.dirname(path) for path in causes}
+    listed_anew = {file for folder in folders for file in new.reached([folder]) - old.reached([folder])}
     kept = {doc.identity for doc in resources(tree, listed_anew | new.reached(_synced_anew(changes)))}
     kept |= {change.doc.identity for change in changes if change.operation == "delete"}
-    # A resource may also move out of a listed file, into one that is not.
+    # A resource may also move from a listed file to an unlisted file.
     for kustomization in old.kustomizations if moves else ():
         if moved := [moves[file] for file in old.entries(kustomization) if file in moves]:
             causes.setdefault(kustomization, []).extend(moved)
@@ -47,16 +47,19 @@ def implied_deletions(changes: list[Change], tree: EditedTree, parse_cache: Pars
             if doc.identity not in kept and doc.identity not in still:
                 kept.add(doc.identity)
                 dropping = (
-                    each
-                    for each in own
-                    if isinstance(each.old, str) and doc.file in old.reached([old.resolve(kustomization, each.old)])
+                    edit
+                    for edit in own
+                    if isinstance(edit.old, str) and doc.file in old.reached([old.resolve(kustomization, edit.old)])
                 )
                 source = moves.get(doc.file) or next(dropping, own[0])
                 yield Change("delete", doc, None, environment=source.environment, source=source)
 
 
 def _left_out(folder: str, old: TreeIndex, new: TreeIndex) -> set[str]:
-    """Flux and Argo CD deploy all of a folder until it gets a kustomization, and then only what that lists."""
+    """Returns the manifests that a new kustomization in this folder leaves out.
+
+    Flux and Argo CD deploy a whole folder until it gets a kustomization. After that they deploy only what is listed.
+    """
     listed = {file for index in (old, new) for file in index.reached(index.kustomizations, with_patches=True)}
     return {
         path
@@ -66,8 +69,10 @@ def _left_out(folder: str, old: TreeIndex, new: TreeIndex) -> set[str]:
 
 
 def _synced_anew(changes: list[Change]) -> Iterator[str]:
-    """The folders that a Flux Kustomization or an Argo CD Application comes to name."""
-    for change in (each for each in changes if each.doc.kind in ("Kustomization", "Application") and each.after):
+    """Yields the folders that the change makes a Flux Kustomization or an Argo CD Application point at."""
+    for change in (
+        change for change in changes if change.doc.kind in ("Kustomization", "Application") and change.after
+    ):
         values = leaves(change.doc.body) if change.operation == "create" else [(change.path, change.new)]
         for path, value in values:
             if path[-1:] == ("path",) and value is not ABSENT:
@@ -75,7 +80,7 @@ def _synced_anew(changes: list[Change]) -> Iterator[str]:
 
 
 def skipped_by_argocd(files: Iterable[FileEdit], environment: str | None) -> Iterator[Change]:
-    """The resources of a file that gains the comment for which Argo CD drops all of it."""
+    """Yields a deletion for each resource of a file that gains the comment that makes Argo CD skip the file."""
     for file in files:
         old, new = (any(SKIP_MARKER in decode(doc.content) for doc in docs[:1]) for docs in (file.old, file.new))
         if new and not old:

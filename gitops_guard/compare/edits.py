@@ -37,8 +37,17 @@ def files_of(edit: Edit) -> set[str]:
     return {doc.file for change in edit for doc in change.docs if doc.file}
 
 
+def edits_by_file(edits: Iterable[Edit]) -> dict[str, list[Edit]]:
+    """Groups edits by the files that they touch. A file with no edits maps to an empty list."""
+    by_file: dict[str, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        for path in files_of(edit):
+            by_file[path].append(edit)
+    return by_file
+
+
 def doc_without(changes: list[Change], ordered: OrderedLists | None) -> Doc | None:
-    """The document that these changes are in, with them taken back."""
+    """Returns the document of these changes, with the changes taken back."""
     before, after = changes[0].before, changes[0].after
     if not before or not after:
         return before
@@ -46,19 +55,16 @@ def doc_without(changes: list[Change], ordered: OrderedLists | None) -> Doc | No
 
 
 class TrialTrees:
-    """The proposal without some of these edits."""
+    """Makes the trees for trials: the proposal with some of its edits taken back."""
 
     def __init__(
         self, tree: EditedTree, files: Mapping[str, FileEdit], edits: Iterable[Edit], ordered: OrderedLists | None
     ) -> None:
         self._tree, self._files, self._ordered = tree, files, ordered
-        self._by_file: dict[str, list[Edit]] = defaultdict(list)
-        for edit in edits:
-            for path in files_of(edit):
-                self._by_file[path].append(edit)
+        self._by_file = edits_by_file(edits)
 
     def rewritten(self, edits: Iterable[Edit]) -> set[str]:
-        """The files that hold several edits. The editor takes some back, and a YAML file then loses its layout."""
+        """Returns the files of these edits that have several edits. A trial rewrites them, so YAML loses its layout."""
         return {path for edit in edits for path in files_of(edit) if len(self._by_file[path]) > 1}
 
     def without(self, edits: Collection[Edit], rewritten: set[str]) -> EditedTree:
@@ -76,7 +82,7 @@ class TrialTrees:
         docs = [doc for doc in file.new if doc.syntax != PLAIN]
         syntax = next((doc.syntax for doc in (*docs, *file.old) if doc.syntax != PLAIN), MANIFEST)
         if SYNTAXES[syntax].has_aliases:
-            # In the text, an edit that is taken back at an anchor would take back the edits at its aliases too.
+            # In the text, taking back an edit at an anchor would also take back the edits at its aliases.
             return written_anew(syntax, self._bodies(path, docs, changes))
         original, proposed = (version.plain.content if version else b"" for version in (file.before, file.after))
         try:

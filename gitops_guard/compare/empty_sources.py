@@ -1,4 +1,4 @@
-"""The sources of the policy that find nothing to build, on either side of a change."""
+"""Finds the policy's sources that have nothing to build on both sides of a change."""
 
 from collections.abc import Hashable, Iterator
 
@@ -12,7 +12,11 @@ from .membership import Membership
 
 
 def empty_sources(membership: Membership) -> Iterator[Unseen]:
-    """Each is a fault of the policy. A fleet is at fault only if all its clusters are: one may be no cluster at all."""
+    """Yields each empty source, which is a fault of the policy.
+
+    A fleet is at fault only if all its clusters are empty, because its pattern may also match a folder that is not a
+    cluster.
+    """
     for pair in membership.graphs.values():
         environment = pair.new.environment
         if (problem := why_empty(pair)) and (not environment.fleet or _are_all_empty(environment.fleet, membership)):
@@ -20,7 +24,7 @@ def empty_sources(membership: Membership) -> Iterator[Unseen]:
 
 
 def empty_clusters(membership: Membership) -> Iterator[Unseen]:
-    """The clusters of fleets that deploy nothing, where the change edits a file that they look at."""
+    """Yields each cluster of a fleet that deploys nothing, if the change edits a file that the cluster reads."""
     for pair in membership.graphs.values():
         if pair.new.environment.fleet and (problem := why_empty(pair)):
             edited = [path for path in membership.tree.edits if any(node.files.reads(path) for node in pair.nodes)]
@@ -31,9 +35,9 @@ def empty_clusters(membership: Membership) -> Iterator[Unseen]:
 
 def cure_for_empty(environment: Environment) -> str:
     if environment.fleet:
-        return f'fix its entry under `environments`; if it is no cluster, add `"{environment.name}": []` there'
+        return f'fix its entry under `environments`; if it is not a cluster, add `"{environment.name}": []` there'
     if placeholders_in(repr(environment.builds)):
-        return "a placeholder must stand in the environment's name, and in one of its paths"
+        return "a placeholder must appear in the environment's name, and in one of its paths"
     return "fix its path under `environments`"
 
 
@@ -50,7 +54,7 @@ def why_empty(graphs: GraphPair) -> str | None:
 
 
 def empty_in(graph: Graph) -> Iterator[tuple[Hashable, str]]:
-    """Each source that finds nothing on this side, with the reason."""
+    """Yields each source that finds nothing on this side, with the reason."""
     return ((source, problem) for source in graph.environment.builds if (problem := _finds_nothing(source, graph)))
 
 

@@ -1,4 +1,4 @@
-"""Files as states. Each file is parsed at most once a run, and only when something asks for it."""
+"""Reads files as states. Each file is parsed at most once in a run, and only on demand."""
 
 import sys
 from bisect import bisect_left
@@ -35,14 +35,14 @@ def in_chart_templates(tree: Tree, path: str) -> bool:
 
 class ParseCache:
     def __init__(self) -> None:
-        self.syntaxes: Mapping[str, str] = {}  # of the files whose syntax a build decides, and not their names
+        self.syntaxes: Mapping[str, str] = {}  # for the files whose syntax is decided by a build, and not by their name
         self._readings: dict[tuple[str, str, str], Reading] = {}
         self._searches: dict[Tree, dict[tuple[str, ...] | None, WordSearch]] = {}
         self._indexes: dict[Tree, TreeIndex] = {}
         self._bundles: dict[tuple[str, str, str], Bundle] = {}
 
     def with_syntaxes(self, syntaxes: Mapping[str, str]) -> "ParseCache":
-        """For one policy. It shares all that is parsed with this cache."""
+        """Returns a view of this cache for one policy's syntaxes. The view shares everything that is parsed."""
         view = copy(self)
         view.syntaxes = syntaxes
         return view
@@ -64,7 +64,7 @@ class ParseCache:
         return self._read(tree, path, MANIFEST if is_manifest else syntax_of(path))
 
     def as_manifest(self, tree: Tree, path: str) -> list[Doc]:
-        """Wherever the file lies, and whatever its name."""
+        """Reads a file as a manifest, regardless of its folder and its name."""
         return self._read(tree, path, MANIFEST).docs or []
 
     def _read(self, tree: Tree, path: str, syntax: str | None) -> Reading:
@@ -78,7 +78,7 @@ class ParseCache:
         return self._readings[key]
 
     def docs(self, tree: Tree, path: str, clauses: tuple[Clause, ...] = ()) -> list[Doc]:
-        """Those that do not meet the clauses may be left out."""
+        """Returns the documents of a file. Documents that do not meet the clauses may be left out."""
         reading = self.reading_for(tree, path, clauses)
         return reading.docs or reading.good_docs
 
@@ -109,10 +109,13 @@ class ParseCache:
         return {path: file_edit(path, *(side(of, path, of.entry(path)) for of in (tree.base, tree))) for path in paths}
 
     def search(self, tree: Tree, files: Globs | None, clauses: tuple[Clause, ...]) -> list[str]:
-        """In order. Every environment asks the same, so the answer is kept."""
+        """Returns the sorted paths that may meet the clauses.
+
+        Every environment asks the same, so the result is cached.
+        """
         found = self.index(tree).searches
         if (key := (files and files.patterns, clauses)) not in found:
-            # The search goes by a file's name, so it does not know how these files are written.
+            # The word search takes a file's syntax from its name. That is wrong for these files, so they always count.
             odd = (path for path in self.index(tree).odd_manifests if syntax_of(path) != BARE)
             odd = (path for path in odd if not files or files.matches(path))
             found[key] = sorted(dict.fromkeys([*self._search(tree, files, clauses), *odd]))
@@ -120,7 +123,7 @@ class ParseCache:
         return sorted({*found[key], *declared}) if declared else found[key]
 
     def _search(self, tree: Tree, files: Globs | None, clauses: tuple[Clause, ...]) -> list[str]:
-        """An edited tree shares its base's search, so the second side costs next to nothing."""
+        """Runs the word search. An edited tree reuses its base's search, so the second side costs almost nothing."""
         searches = self._searches[tree] = self._searches.pop(tree, {})
         if len(self._searches) > _MOST_TREES:
             del self._searches[next(iter(self._searches))]
@@ -139,7 +142,7 @@ class ParseCache:
 class FileState(State):
     """An environment's files as they are written.
 
-    A reference with `file` looks in the environment's own files and inputs, and failing that in any visible file.
+    A reference with `file` looks in the environment's own files and inputs, or else in any visible file.
     """
 
     def __init__(
@@ -152,7 +155,10 @@ class FileState(State):
         is_visible: Callable[[str], bool] = lambda path: False,
         prefixes: Sequence[str] = ("",),
     ) -> None:
-        """Each file that it `holds` starts with one of `prefixes`."""
+        """`holds` tests whether the environment deploys a file as written.
+
+        Each such file starts with one of `prefixes`.
+        """
         super().__init__(environment)
         self._parse_cache, self._tree = parse_cache, tree
         self._holds, self._is_input, self._is_visible = holds, is_input, is_visible
@@ -175,9 +181,10 @@ class FileState(State):
         paths = self._paths(files, clauses)
         readings = ((path, self._parse_cache.reading_for(self._tree, path, clauses)) for path in paths)
         return [
-            Source(path, each.error.line)
-            for path, each in readings
-            if each.error and (each.bad_text is None or "\0" in each.bad_text or meets(each.bad_text, clauses))
+            Source(path, reading.error.line)
+            for path, reading in readings
+            if reading.error
+            and (reading.bad_text is None or "\0" in reading.bad_text or meets(reading.bad_text, clauses))
         ]
 
     def _paths(self, files: Globs | None, clauses: tuple[Clause, ...]) -> list[str]:
@@ -188,5 +195,5 @@ class FileState(State):
         if not self._holds:
             return []
         found = self._parse_cache.search(self._tree, None, clauses)
-        spans = (found[bisect_left(found, each) : bisect_left(found, each + _LAST)] for each in self._prefixes)
+        spans = (found[bisect_left(found, prefix) : bisect_left(found, prefix + _LAST)] for prefix in self._prefixes)
         return sorted(filter(self._holds, {path for span in spans for path in span}))

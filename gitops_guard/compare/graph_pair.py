@@ -1,4 +1,4 @@
-"""The graphs of one environment on both sides of a change, run only as far as somebody asks."""
+"""The build graphs of one environment on both sides of a change. Builds run only on demand."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
@@ -18,7 +18,7 @@ from ..repo.trees import EditedTree
 
 class GraphPair:
     def __init__(self, old: Environment, new: Environment, tree: EditedTree, renderer: Renderer) -> None:
-        # A change cannot choose where we connect.
+        # A change must not choose where the guard connects, so the addresses come from the base.
         new = new._replace(remote=old.remote, mirrors=old.mirrors)
         self.name, self._tree = new.name, tree
         self.old = renderer.graph(old, tree.base)
@@ -49,7 +49,7 @@ class GraphPair:
 
     @property
     def unfetched_fleets(self) -> list[Node]:
-        """Each stands for parents in another repository that is not at hand. Those may deploy any file of this one."""
+        """The builds that start in another repository that was not fetched. Its parents may deploy any file here."""
         return [node for node in self.new.nodes if node.plan.is_unfetched_start and node.controller.has_children]
 
     @cached_property
@@ -85,7 +85,7 @@ class GraphPair:
         def on_other_side(graph: Graph, node: Node) -> tuple[Graph, Node | None]:
             other = self.old if graph is self.new else self.new
             if other not in cached or cached[other][0] is not other.nodes:
-                cached[other] = other.nodes, {each.key: each for each in other.nodes}
+                cached[other] = other.nodes, {counterpart.key: counterpart for counterpart in other.nodes}
             return other, cached[other][1].get(node.key)
 
         def is_needed(graph: Graph, node: Node) -> bool:
@@ -93,7 +93,7 @@ class GraphPair:
                 return False
             if counterpart := on_other_side(graph, node)[1]:
                 return node.controller.needs_every_build or counterpart.signature != node.signature
-            # The other side may yet get the same build, from a parent that is about to run there.
+            # The other side may still get the same build, from a parent that has not run there yet.
             parents = (on_other_side(graph, parent) for parent in node.lineage() if parent is not node)
             return not any(parent and parent.result is None and is_needed(other, parent) for other, parent in parents)
 
@@ -105,30 +105,30 @@ def _signatures(graph: Graph) -> set[Hashable]:
 
 
 def _deciding_folders(graph: Graph) -> set[str]:
-    """The folders that decide a build just by being there."""
+    """Returns the folders whose mere existence affects a build."""
     return {folder for node in graph.nodes for folder in node.plan.folders}
 
 
 def leading_builds(nodes: Iterable[Node]) -> Iterator[Node]:
-    """The builds that deploy to the environment, and all their ancestors."""
+    """Yields the builds that deploy to the environment, and all their ancestors."""
     return (ancestor for node in nodes if node.plan.is_bound for ancestor in node.lineage())
 
 
 def leading_objects(nodes: list[Node]) -> set[Identity | None]:
-    """Where some builds go to other destinations, the objects that lead to those that do not."""
+    """Returns the objects that lead to this environment's builds. The set is empty if no build goes elsewhere."""
     if all(node.plan.is_bound for node in nodes):
         return set()
     return {doc.identity for node in leading_builds(nodes) for doc in node.reads}
 
 
 def relevant_builds(nodes: list[Node]) -> Callable[[Node], bool]:
-    """A build for another destination matters only if it leads, or may lead, to one of this environment."""
+    """Returns a test for the builds that matter: those that lead, or may lead, to a build of this environment."""
     leading = {node.key for node in leading_builds(nodes)}
     return lambda node: node.key in leading or not node.named_by or node.named_by.kind == "ApplicationSet"
 
 
 def deployed(graph: Graph, leading: set[Identity | None]) -> dict[Node, list[Doc]]:
-    """For each build that has run, the documents that belong to the environment."""
+    """Returns the documents that belong to the environment, for each build that has run."""
     found: dict[Node, list[Doc]] = {}
     later: dict[Doc | None, set[Identity]] = {}
     for node in reversed(graph.nodes):

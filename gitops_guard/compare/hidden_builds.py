@@ -1,7 +1,8 @@
-"""The changes that a build could reach, where that build is a blind spot or fails on both sides.
+"""Finds the changes that a build could affect, if the build is a blind spot or fails on both sides.
 
-Such a build yields no objects, so nobody plans the builds below it, and their files seem to be in no environment.
-This module plans those builds from the parents as they are written. Where that could mislead, any file is in reach.
+Such a *hidden* build yields no objects. So the builds below it are never planned, and their files seem to be in no
+environment. This module plans those builds from the parents as they are written. If that could be misleading, every
+file counts as a possible input.
 """
 
 import posixpath
@@ -30,30 +31,30 @@ from .file_state import ParseCache, in_chart_templates
 from .graph_pair import GraphPair
 
 _KEYS_THAT_NAME_A_FOLDER = ("path", "chart")
-# From the step with the first action or glob on.
+# Matches a path from its first step that has a template action or a glob.
 _VARYING_STEPS = re.compile(r"(?s)[^/{*?]*[{*?].*")
 # A patch can point a parent at any other folder. Kustomize ignores case in keys.
 _PATCHES = re.compile(r"""\bpatches\w*["']?\s*:""", re.IGNORECASE)
 
 
 class _CouldBeAnything(Exception):
-    """The files as written do not tell what a build would read."""
+    """The files as written do not show what a build would read."""
 
 
 @dataclass
 class _Reach:
-    """What a build with no output and the builds below it would read."""
+    """The files and objects that a hidden build, and the builds below it, would read."""
 
     inputs: list[BuildInputs] = field(default_factory=list)
     parents: list[Doc] = field(default_factory=list)
-    builds: list[Node] = field(default_factory=list)  # those that the parents ask for
+    builds: list[Node] = field(default_factory=list)  # the builds that the parents ask for
     is_everything: bool = False
 
     def reads_file(self, path: str) -> bool:
         return any(build.reads(path) for build in self.inputs)
 
     def reads_object(self, doc: Doc) -> bool:
-        """Whether a parent may take its variables, values or source from a resource of another build."""
+        """Returns whether a parent may take its variables, values or source from this resource of another build."""
         if doc.kind not in GROUPS:
             return False
         if self.is_everything:
@@ -66,17 +67,17 @@ class _Reach:
 def below_hidden_builds(
     graphs: GraphPair, parse_cache: ParseCache, changes: Sequence[Change], edited: Iterable[str], judged: Iterable[str]
 ) -> Iterator[Unseen]:
-    """One for each build that has no output on either side, and could reach a part of the change.
+    """Yields one entry for each build that has no output on either side, and could read a part of the change.
 
-    `edited` has every edited file. `judged` leaves out the ignored ones and the guardrails, which count only where a
-    build is known to name them.
+    `edited` has every edited file. `judged` leaves out ignored files and guardrails, which count only if a build is
+    known to name them.
     """
     hidden_on_base = {node.key: node for node in graphs.old.nodes if _why_hidden(node)}
     for node in graphs.new.nodes:
         why = _why_hidden(node)
         if not why or node.key not in hidden_on_base:
             continue
-        # Only the base's builds name a file that the change deletes.
+        # Both sides are walked, because only the base's builds name a file that the change deletes.
         reach = _Reach()
         for graph, hidden in ((graphs.old, hidden_on_base[node.key]), (graphs.new, node)):
             _Walk(graph, parse_cache, reach, is_wary=bool(_failure_of(hidden))).follow(hidden)
@@ -92,7 +93,7 @@ def below_hidden_builds(
 
 
 def written_builds(graph: Graph, parse_cache: ParseCache) -> list[Node]:
-    """The builds that the graph lacks, as far as the parents that are written in files tell them."""
+    """Returns the builds below the graph's hidden builds, as far as the parents in the files show them."""
     reach = _Reach()
     for node in filter(_why_hidden, graph.nodes):
         _Walk(graph, parse_cache, reach, is_wary=False).follow(node)
@@ -100,7 +101,7 @@ def written_builds(graph: Graph, parse_cache: ParseCache) -> list[Node]:
 
 
 def as_blind_spot(fault: RenderFault | BlindSpot) -> BlindSpot:
-    """For a fault that the base has too."""
+    """Returns the blind spot for a fault that the base also has."""
     if isinstance(fault, BlindSpot):
         return fault
     if fault.is_blind_spot:
@@ -109,7 +110,7 @@ def as_blind_spot(fault: RenderFault | BlindSpot) -> BlindSpot:
 
 
 def _names_in(path: Path, value: object) -> list[object]:
-    """The objects that a field may refer to. A list item's name is a step of the paths below it."""
+    """Returns the object names that a field may refer to. A list item's name is a step in the path, and not a value."""
     return [*(step.name for step in path if type(step) is Item), *([value] if path[-1:] == ("name",) else [])]
 
 
@@ -120,7 +121,7 @@ def _is_reached(change: Change, files: set[str], reach: _Reach, environment: str
 
 
 def _fault_of(node: Node) -> RenderFault | BlindSpot | None:
-    """Why a build under Flux or Argo CD has no output. Some faults are known from its inputs, before it has run."""
+    """Returns why a build under Flux or Argo CD has no output. The inputs show some faults before the build runs."""
     fault = node.result or next(iter(node.inputs.faults), None)
     return fault if node.controller.has_blind_spots and isinstance(fault, RenderFault | BlindSpot) else None
 
@@ -131,16 +132,17 @@ def _why_hidden(node: Node) -> BlindSpot | None:
 
 
 def _failure_of(node: Node) -> RenderFault | None:
-    """A fault that the controller would meet too."""
+    """Returns the build's fault, if the controller would also meet that fault."""
     fault = _fault_of(node)
     return fault if isinstance(fault, RenderFault) and not fault.is_blind_spot else None
 
 
 class _Walk:
-    """Goes from a build with no output down through the parents that its files hold. Nothing is rendered.
+    """Walks from a hidden build down through the parents in its files. Nothing is rendered.
 
-    A *wary* walk puts every file in reach where a patch or a chart may alter a parent. That suits a failed build, which
-    somebody can mend. A blind spot may stay for good, and would then make every change in the repository unseen.
+    A *wary* walk counts every file as an input if a patch or a chart may alter a parent. That suits a failed build,
+    which somebody can fix. A blind spot may be permanent, and a wary walk would then report every change in the
+    repository as unseen.
     """
 
     def __init__(self, graph: Graph, parse_cache: ParseCache, reach: _Reach, is_wary: bool) -> None:
@@ -194,7 +196,10 @@ class _Walk:
             self._add_folder_with_variable(node, node.named_by)
 
     def _add_folders_of_template(self, generator: Doc) -> None:
-        """Its Applications are not known. Their paths start with what the template or a generator spells out."""
+        """Adds the folders that an ApplicationSet's Applications may read.
+
+        The Applications are not known, but their paths start with the fixed text in the template or in a generator.
+        """
         layout, index = self._graph.layout, self._parse_cache.index(self._graph.tree)
         fields = leaves(map_at(generator.body, "spec"))
         texts = [text_of(value) for path, value in fields if path[-1:] == ("path",) or "values" in path[:-1]]
@@ -205,7 +210,7 @@ class _Walk:
         self._reach.inputs.append(BuildInputs(bases, folders=set(folders)))
 
     def _add_folder_with_variable(self, node: Node, parent: Doc) -> None:
-        """A path such as `./apps/${CLUSTER}` may lead to any folder below the part that is written out."""
+        """Adds the folder above a variable: a path such as `./apps/${CLUSTER}` may lead to any folder below `apps`."""
         start, variable, _ = text_of(map_at(parent.body, "spec").get("path")).partition("${")
         is_elsewhere = isinstance(node.plan.build, BlindSpot) and node.plan.build.unlisted
         if variable and not is_elsewhere:
@@ -214,7 +219,7 @@ class _Walk:
             self._reach.inputs.append(inputs.mapped(node.plan.in_repository, set()))
 
     def _docs_in(self, tree: Tree, path: str) -> list[Doc]:
-        """A chart's template with no action in it is a manifest too."""
+        """Returns the documents of a file. A chart template with no template action counts as a manifest."""
         if in_chart_templates(tree, path):
             return self._parse_cache.as_manifest(tree, path)
         return self._parse_cache.docs(tree, path)
@@ -230,7 +235,10 @@ class _Walk:
         return [doc for doc in objects if doc.kind == kind and (name in (doc.name, "") or name in doc.labels)]
 
     def _add_whole_folder(self, node: Node, folder: str) -> None:
-        """A build may read any file of such a folder. Only a link, a `..` or a parent leads out of it."""
+        """Adds a folder in which a build may read any file.
+
+        A link, a `..` or a parent may lead out of it, and so raises.
+        """
         layout = node.plan.layout
         for path in layout.below(folder):
             entry = layout.tree.entry(path)
@@ -243,13 +251,13 @@ class _Walk:
 
 
 def _given_by_resource_set(node: Node) -> list[Doc]:
-    """A ResourceSet has no files. Its parents stand in its expansion, or failing that in its templates."""
+    """Returns a ResourceSet's resources, from its expansion or else from its templates. A ResourceSet has no files."""
     if not node.named_by or node.named_by.kind != "ResourceSet":
         return []
     try:
         if isinstance(node.plan.build, Generated):
             return read_manifests(node.plan.build.text).docs or []
-        # Few clusters have a ResourceSet, and the others are spared the import.
+        # Few clusters have a ResourceSet, so the others do not pay for this import.
         from ..render.flux.set_sketch import sketched_resources
 
         docs = sketched_resources(node.named_by)
@@ -263,9 +271,9 @@ def _given_by_resource_set(node: Node) -> list[Doc]:
 
 
 def _files_of(node: Node) -> list[tuple[Tree, str]]:
-    """The files in which a build's parents may be written."""
+    """Returns the files in which a build's parents may be written."""
     layout = node.plan.layout
-    # A build that could not be planned, such as a plugin's, has no inputs but the files that its plan depends on.
+    # If a build could not be planned, as with a plugin, its only known inputs are the files that its plan depends on.
     others = set(node.plan.paths if isinstance(node.plan.build, RenderFault | BlindSpot) else ())
     if _failure_of(node):
         others.update(path for folder in _unread_folders(node) for path in layout.below(folder))
@@ -275,12 +283,12 @@ def _files_of(node: Node) -> list[tuple[Tree, str]]:
 
 
 def _deploys_as_written(node: Node) -> bool:
-    """Whether the parents in a build's output are those that its files spell out, with the same paths."""
+    """Returns whether the parents in a build's output are exactly those in its files, with the same paths."""
     return node.is_literal and not node.plan.in_repository and not _PATCHES.search(node.text)
 
 
 def _unread_folders(node: Node) -> set[str]:
-    """The folders in which the search for a build's inputs stopped short, as at a kustomization that does not parse."""
+    """Returns the folders in which the search for inputs stopped early, as at a kustomization that does not parse."""
     files = {fault.file for fault in node.inputs.faults if fault.file}
     folders = set[str]()
     if isinstance(node.plan.build, RenderFault | BlindSpot):

@@ -1,4 +1,4 @@
-"""Sorts the edits that alter no output, where a source is judged by its effects alone."""
+"""Classifies the edits that alter no output, for sources that are judged only by their effects."""
 
 from ..model.changes import Edit
 from ..repo.trees import Tree
@@ -8,7 +8,10 @@ from .render_diff import RenderDiff
 
 
 def sort_idle_edits(render: RenderDiff, tree: Tree) -> None:
-    """Each becomes one of the render's `idle` edits, or counts as judged by its effects, of which it has none."""
+    """Adds each such edit either to `render.idle` or to `render.effective`.
+
+    An idle edit is reported. An edit in `effective` is judged by its effects, and it has none.
+    """
     builds = [build for build in render.builds.values() if build.node.controller.judges_only_effects]
     evaluated = [(build, _evaluated_files(build)) for build in builds]
     for edit in [edit for edit in render.edits if edit not in render.effective] if builds else ():
@@ -27,7 +30,10 @@ def _evaluated_files(build: BuildDiff) -> set[str]:
 
 
 def _is_evaluated_whole(edit: Edit, readers: list[BuildDiff], tree: Tree) -> bool:
-    """An edit shows no effect if its build fails, or if the build has stopped reading the file."""
+    """Returns whether the builds really evaluated the edit.
+
+    An edit also shows no effect if its build fails, or if the build no longer reads the file.
+    """
     if not readers or any(build.status is not Status.COMPARED for build in readers):
         return False
     read_now = {path for build in readers if build.new for path in build.new.files.syntaxes}

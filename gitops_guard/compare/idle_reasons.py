@@ -1,4 +1,4 @@
-"""Words why a chart or a Kustomization makes no use of a value, and what to set in its place."""
+"""Explains why a chart or a Kustomization does not use a value, and what to set instead."""
 
 import re
 from collections.abc import Iterable
@@ -50,13 +50,13 @@ def of_variable(name: str, texts: Iterable[str]) -> Explanation:
 
 
 def _conditions_around(keys: Keys, chart: ChartKeys) -> list[str]:
-    """A template that names a map, as for `toYaml`, may read all that is in it."""
+    """Returns the conditions under which the chart reads a key or a map above it, as `toYaml` reads a whole map."""
     at_or_above = (keys[:length] for length in range(1, len(keys) + 1))
     return [condition for start in at_or_above for condition in chart.conditions.get(start, ())]
 
 
 def _beside(keys: Keys, others: list[Keys]) -> list[Keys]:
-    """A chart with several workloads has such keys for each, and those of one workload start alike."""
+    """Returns up to two of `others` that belong to the same workload as `keys`. Keys of one workload share a prefix."""
     own = [other for other in others if other[: len(keys) - 1] == keys[:-1]] or others
     fewest_steps = min(map(len, own), default=0)
     return list(dict.fromkeys(other for other in own if len(other) == fewest_steps))[:2]
@@ -72,7 +72,7 @@ def _of_unnamed_key(keys: Keys, chart: ChartKeys) -> Explanation:
 
 
 def _nearest_key(unnamed: Keys, known: set[Keys]) -> Keys | None:
-    """The same key at another depth, or else one that is spelled much like it at the same place."""
+    """Returns the same key at another depth, or else a key with a similar spelling at the same place."""
     *parents, last = unnamed
     if misplaced := [keys for keys in known if keys[-1] == last]:
         return min(misplaced, key=lambda keys: (len(set(keys) ^ set(unnamed)), keys))

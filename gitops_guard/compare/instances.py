@@ -1,4 +1,4 @@
-"""A FluxInstance says what its cluster syncs, and so does the policy. A change must not set the two apart."""
+"""Finds the changes after which a FluxInstance would sync something other than the policy's environment."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +20,7 @@ _CURE = "undo it, or have a person change the cluster and `environments` togethe
 
 
 def moved_instances(render: RenderDiff) -> list[Unseen]:
-    """The changes after which Flux would not sync what the guard judges."""
+    """Returns the changes after which Flux would not sync the files that the guard judges."""
     builds = (build for build in render.with_status(Status.COMPARED) if build.old and build.new)
     of_first = [unseen for build in builds for unseen in _of_first_build(build, render)]
     return of_first or list(_of_other_instances(render))
@@ -36,7 +36,7 @@ def _of_first_build(build: BuildDiff, render: RenderDiff) -> Iterator[Unseen]:
     if problem := _why_moved(old, new):
         yield Unseen(render.name, problem, _CURE, source, edit, is_blinding=True)
     elif was and now and not now.holder and now.patches != was.patches:
-        problem = "nothing in the environment deploys this FluxInstance, so nobody knows when its patches will apply"
+        problem = "nothing in the environment deploys this FluxInstance, so it is not known when its patches apply"
         yield Unseen(render.name, problem, "review the change by hand", source, edit)
 
 
@@ -45,8 +45,11 @@ def _why_moved(old: Node, new: Node) -> str | None:
     if not old.docs:
         return None  # The change adds the cluster.
     if not now or (was and was.holder and not now.holder):
-        return "the FluxInstance would no longer sync this environment's folder; to delete one uninstalls Flux"
-    # Any release may have values that look like an instance's. Its patches would then alter only what the guard sees.
+        return (
+            "the FluxInstance would no longer sync this environment's folder; deleting a FluxInstance uninstalls Flux"
+        )
+    # Any release may have values that look like a FluxInstance's. Patches in those values would alter the guard's
+    # render, but not the cluster.
     if not was or was.holder != now.holder:
         return "another FluxInstance would decide how this environment is built"
     moved = (name for name, value in _aim_of(new).items() if _aim_of(old)[name] != value)
@@ -60,7 +63,7 @@ def _instance_of(node: Node) -> MadeByInstance | None:
 
 
 def _aim_of(node: Node) -> dict[str, Any]:
-    """What the two objects of a FluxInstance point at, after its patches."""
+    """Returns what the source and the Kustomization of a FluxInstance point at, after its patches."""
     sources = [doc for doc in node.docs if doc.kind != "Kustomization"]
     syncing = [doc for doc in node.docs if doc.kind == "Kustomization"]
     return {
@@ -78,7 +81,10 @@ def _edit_to(build: BuildDiff, files: set[str], render: RenderDiff) -> Change | 
 
 
 def _of_other_instances(render: RenderDiff) -> Iterator[Unseen]:
-    """The environment does not start from such a one, which may stand in another cluster or sync another folder."""
+    """Yields the changes to the `sync` of each FluxInstance that the environment does not start from.
+
+    Such an instance may be in another cluster, or may sync another folder.
+    """
     followed = {doc.key for node in render.graphs.new.nodes if _instance_of(node) for doc in node.reads}
     found: dict[Doc, Change] = {}
     for change in render.changes:

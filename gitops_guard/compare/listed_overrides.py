@@ -1,4 +1,4 @@
-"""Finds the Flux and Argo CD objects that add something of their own to a source that the policy lists by hand."""
+"""Finds the Flux and Argo CD objects that override something in a source that the policy lists by hand."""
 
 import posixpath
 import re
@@ -22,7 +22,7 @@ _OF_APPLICATION = (
     *(("kustomize", key) for key in ("patches", "components", "images", "replicas")),
     *(("helm", key) for key in ("parameters", "fileParameters", "values", "valuesObject", "valueFiles")),
 )
-# These alter no value that an invariant reads, so they matter only when they change.
+# These keys alter no value that an invariant reads, so they matter only when they change.
 _NAMING = ("targetNamespace", "namePrefix", "nameSuffix", "releaseName", "namespace", "path", "generators")
 _KINDS = ("Kustomization", "HelmRelease", "Application", "ApplicationSet")
 _GROUPS = ((Word("fluxcd"), Word("argoproj")),)
@@ -41,29 +41,29 @@ def overrides(
     ]
     changes = [*comparison.changes, *(edit.change for edit in comparison.edits)] if listed else []
     index = ChangeIndex(change for change in changes if change.doc.kind in _KINDS)
-    feeding = [each for each in changes if _may_feed_an_override(each, membership)]
+    feeding = [change for change in changes if _may_feed_an_override(change, membership)]
     docs = list(index.by_doc)
     if feeding or (listed and membership.policy.invariants and any(render.changes for render in renders)):
         docs += FileState(parse_cache, membership.tree).candidates(None, _GROUPS)
         docs += [doc for render in renders for doc in render.proposed_docs()]
     by_folder: dict[str, list[Place]] = {}
-    for doc in dict.fromkeys(each for each in docs if each.kind in _KINDS):
+    for doc in dict.fromkeys(doc for doc in docs if doc.kind in _KINDS):
         for folder, path in _overriding(doc):
             pattern = posixpath.normpath(_TEMPLATE.sub("*", folder)).strip("/.")
             by_folder.setdefault(pattern, []).append(Place(doc, path))
-    # A path that is all template could be any folder.
-    patterns = {each: name_matcher(each) for each in by_folder if "*" in each and each.strip("*/")}
+    # A path that consists only of templates could be any folder, so it is not matched.
+    patterns = {glob: name_matcher(glob) for glob in by_folder if "*" in glob and glob.strip("*/")}
     by_name = {render.name: render for render in renders}
     for name, node, build in listed if by_folder else ():
         folder = build.chart if isinstance(build, Helm) else build.folder
         own = by_name[name].builds.get(node.key) if name in by_name else None
         rendered = frozenset((*own.before, *own.after) if own else ())
-        keys = [folder.strip("/."), *(each for each, matches in patterns.items() if matches(folder.strip("/.")))]
+        keys = [folder.strip("/."), *(glob for glob, matches in patterns.items() if matches(folder.strip("/.")))]
         unread = [
-            each for each in feeding if each.doc.identity or not membership.is_input_of(name, each.doc.file or "")
+            edit for edit in feeding if edit.doc.identity or not membership.is_input_of(name, edit.doc.file or "")
         ]
-        for place in (each for key in keys for each in by_folder.get(key, ())):
-            altering = (each for each in index.meeting(place) if _alters(each, place))
+        for place in (place for key in keys for place in by_folder.get(key, ())):
+            altering = (edit for edit in index.meeting(place) if _alters(edit, place))
             change = next(altering, None) or next(_feeding(place, folder, unread), None)
             is_idle = not change and (place.path[-1] in _NAMING or _repeats(place, build))
             if not is_idle and _is_about(place.doc, name, membership):
@@ -81,30 +81,30 @@ def _may_feed_an_override(change: Change, membership: Membership) -> bool:
 
 
 def _feeding(place: Place, folder: str, changes: list[Change]) -> Iterator[Change]:
-    """The changes to the objects and files that an override takes its content from."""
+    """Yields the changes to the objects and files that an override takes its content from."""
     key, value = place.path[-1], value_at(place.doc.body, place.path)
     if key in ("postBuild", "valuesFrom"):
         sources = list_at(value, "substituteFrom") if key == "postBuild" else list_at(value)
-        named = [(map_at(each).get("kind"), map_at(each).get("name")) for each in sources]
-        return (each for each in changes if (each.doc.kind, each.doc.name) in named)
+        named = [(map_at(source).get("kind"), map_at(source).get("name")) for source in sources]
+        return (change for change in changes if (change.doc.kind, change.doc.name) in named)
     starts: list[str] = []
     if key in ("components", "valueFiles", "valuesFiles"):
         paths = _paths(place, "" if key == "valuesFiles" else folder)
         starts = [f"{path}/" for path in paths]
     elif key == "path" and place.doc.kind.startswith("Application"):
         starts = [posixpath.normpath(posixpath.join(folder, ".argocd-source"))]
-    return (each for each in changes if each.doc.file and f"{each.doc.file}/".startswith(tuple(starts)))
+    return (change for change in changes if change.doc.file and f"{change.doc.file}/".startswith(tuple(starts)))
 
 
 def _paths(place: Place, folder: str) -> set[str]:
-    """A list of files, from the repository's root."""
+    """Returns the files that are listed at a place, as paths from the repository's root."""
     files = map(text_of, list_at(place.doc.body, *place.path))
-    paths = (each.partition("/")[2] if each[:1] in "$/" else posixpath.join(folder, each) for each in files)
+    paths = (file.partition("/")[2] if file[:1] in "$/" else posixpath.join(folder, file) for file in files)
     return {posixpath.normpath(path) for path in paths}
 
 
 def _overriding(doc: Doc) -> Iterator[tuple[str, Path]]:
-    """Each field that overrides, with the folder that it does so for."""
+    """Yields each overriding field of an object, with the folder that it applies to."""
     candidates: list[tuple[Any, Path]] = []
     naming = [(key,) for key in _NAMING]
     if doc.kind == "Kustomization":
@@ -126,13 +126,13 @@ def _overriding(doc: Doc) -> Iterator[tuple[str, Path]]:
 
 
 def _is_about(doc: Doc, name: str, membership: Membership) -> bool:
-    """An object that belongs to other environments only is theirs."""
-    readers = [each for each in membership.environments if doc.file and membership.reads(each, doc.file)]
+    """Returns whether an object concerns this environment. It does not if only other environments read its file."""
+    readers = [other for other in membership.environments if doc.file and membership.reads(other, doc.file)]
     return name in readers or not readers
 
 
 def _repeats(place: Place, build: Helm | Kustomize) -> bool:
-    """Whether it only names values files that the policy lists too."""
+    """Returns whether the override only names values files that the policy also lists."""
     if place.path[-1] not in ("valueFiles", "valuesFiles") or not isinstance(build, Helm):
         return False
     paths = _paths(place, build.chart if place.path[-1] == "valueFiles" else "")

@@ -1,4 +1,4 @@
-"""A source that is listed by hand has no children, so nobody renders the HelmReleases that it deploys."""
+"""Finds changes to HelmReleases that are not rendered, because the guard follows no parents of a hand-listed source."""
 
 from collections.abc import Iterator
 
@@ -17,16 +17,17 @@ _READ_BY_RELEASES = ("HelmRepository", "OCIRepository", "GitRepository", "Bucket
 
 
 def unfollowed_releases(comparison: Comparison, membership: Membership) -> Iterator[Unseen]:
-    """One for each such release that the change alters, or whose source or values it alters."""
-    told = {override.change for override in comparison.overrides}
+    """Yields one entry for each such release that the change alters, or whose source or values it alters."""
+    reported = {override.change for override in comparison.overrides}
     for diff in comparison.environments:
         changes = [change for change in diff.changes if _is_unfollowed(change, diff, membership)]
         found: dict[object, tuple[Doc, Change]] = {}
         for release, change in _releases_behind(changes, diff.after.limited_to(FOR_A_WARNING)):
             found.setdefault(release.key, (release, change))
         for release, change in found.values():
-            if change not in told:
-                problem = f"what this does to {release.label} is not seen: a source listed by hand renders no release"
+            if change not in reported:
+                reason = "the guard renders no HelmRelease of a source that is listed by hand"
+                problem = f"what this does to {release.label} is not seen: {reason}"
                 cure = "make the environment a `flux` source, which follows its HelmReleases"
                 yield Unseen(diff.environment, problem, cure, release, change)
 
@@ -35,7 +36,7 @@ def _is_unfollowed(change: Change, diff: EnvironmentDiff, membership: Membership
     doc = change.doc
     if change.operation == "move" or not is_kind(doc, "HelmRelease", *_READ_BY_RELEASES):
         return False
-    # A Flux source may read the same file, in this environment or another. That one renders the release.
+    # A Flux source may read the same file, in this environment or another. The release is then rendered there.
     following = [pair for pair in membership.graphs.values() if pair.has_children]
     file = change.written.doc.file
     if file:
@@ -60,7 +61,7 @@ def _releases_behind(changes: list[Change], state: State) -> Iterator[tuple[Doc,
 
 
 def _named_by(owner: Doc, state: State) -> Iterator[tuple[str, str, str]]:
-    """The kind, the namespace and the name of each object that a HelmRelease or a HelmChart reads."""
+    """Yields the kind, the namespace and the name of each object that a HelmRelease or a HelmChart reads."""
     spec = map_at(owner.body, "spec")
     chart = map_at(spec, "chart", "spec") or spec
     for reference in map(map_at, (spec.get("chartRef"), chart.get("sourceRef"), *list_at(spec, "valuesFrom"))):

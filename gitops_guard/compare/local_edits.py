@@ -1,4 +1,4 @@
-"""Tells, with no render, that a commit can alter only the resources that it edits."""
+"""Decides, without rendering, whether a commit can alter only the resources that it edits."""
 
 from ..kube.controllers import GROUPS
 from ..model.documents import Doc
@@ -8,17 +8,20 @@ from ..repo.trees import Blobs, Entry
 from ..values.data import map_at, same
 from .graph_pair import GraphPair
 
-# Other resources, or other builds, depend on what these hold.
+# Other resources or other builds depend on the content of these kinds.
 _READ_BY_OTHERS = (*GROUPS, "Namespace", "CustomResourceDefinition")
 
 
 def edited_in_place(files: dict[str, tuple[Entry | None, Entry | None]], blobs: Blobs) -> list[Doc]:
-    """The resources that differ. Nothing, unless all that differs lies in resources whose metadata stays."""
+    """Returns the edited resources, or an empty list if the commit may alter anything else.
+
+    Every difference must be inside a resource whose metadata stays the same, and that no other resource depends on.
+    """
     edited = []
     for path, entries in files.items():
-        contents = [blobs.get(each) for each in entries if each and each.is_file and syntax_of(path) == MANIFEST]
+        contents = [blobs.get(entry) for entry in entries if entry and entry.is_file and syntax_of(path) == MANIFEST]
         readings = [read_file(path, content) for content in contents]
-        sides = [each.docs for each in readings if each.docs and not each.ambiguities]
+        sides = [reading.docs for reading in readings if reading.docs and not reading.ambiguities]
         if len(sides) != 2 or len(sides[0]) != len(sides[1]):
             return []
         pairs = [(old, new) for old, new in zip(*sides, strict=True) if not same(old.body, new.body)]
@@ -35,7 +38,7 @@ def _stays_itself(old: Doc, new: Doc) -> bool:
 
 
 def plain_resources(graphs: GraphPair) -> set[str]:
-    """The files that every build which reads them takes as plain resources."""
+    """Returns the files that are read only as plain resources, by every build that reads them."""
     nodes = graphs.new.nodes
     others = {path for node in nodes for path in node.files.paths - node.plain_resources}
     return {path for node in nodes for path in node.plain_resources} - others

@@ -1,4 +1,7 @@
-"""For a parent that a change creates: which parent makes it, and what that one made on the base."""
+"""Finds the *maker* of a created parent: the existing parent above it.
+
+Also finds what the maker deployed on the base.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -19,7 +22,7 @@ class Makers:
         """Returns the change with its `maker` and `siblings`, if it creates a parent."""
         if change.operation != "create" or not is_parent(change.doc):
             return change
-        # A parent that is new itself has made nothing so far, so the search goes on to the one above it.
+        # A new parent has deployed nothing yet, so the search continues with the parent above it.
         for levels, maker in enumerate(reversed(change.parents), 1):
             if maker.key in self._on_base:
                 return replace(change, maker=maker, siblings=tuple(self._made[maker.key, levels]))
@@ -31,7 +34,10 @@ class Makers:
 
     @cached_property
     def _made(self) -> dict[tuple[Hashable, int], dict[Doc, None]]:
-        """The parents that stand so many levels below a maker. The maker None is the environment's own source."""
+        """The base's parents, by their maker and their depth below it.
+
+        The maker None is the environment's own source.
+        """
         made: dict[tuple[Hashable, int], dict[Doc, None]] = defaultdict(dict)
         for node in self._base.nodes:
             if node.named_by:

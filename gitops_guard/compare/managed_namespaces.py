@@ -1,6 +1,7 @@
-"""A Namespace that an Application only labels, through `managedNamespaceMetadata`.
+"""Handles a Namespace that an Application only labels, through `managedNamespaceMetadata`.
 
-Argo CD does not track such a Namespace. It never deletes it, and it adds the labels to those that a manifest gives it.
+Argo CD does not track such a Namespace, and never deletes it. Argo CD adds the labels to those in the Namespace's
+manifest.
 """
 
 from collections import defaultdict
@@ -18,11 +19,11 @@ from ..values.words import Word
 
 if TYPE_CHECKING:
     from .build_diff import BuildDiff
-    from .rendered_state import Builds
+    from .rendered_state import EnvironmentBuilds
 
 
 def forget_unlabelled(builds: list["BuildDiff"]) -> None:
-    """Takes a Namespace out of the base's side where its labelling ends, since that alters nothing in the cluster."""
+    """Removes a Namespace from the base's side if an Application stops labelling it. The cluster does not change."""
     old_parents: dict[Hashable, set[Hashable]] = defaultdict(set)
     new_parents: dict[Hashable, set[Hashable]] = defaultdict(set)
     of_manifest: dict[Hashable, set[Hashable]] = defaultdict(set)
@@ -35,7 +36,7 @@ def forget_unlabelled(builds: list["BuildDiff"]) -> None:
     def is_compared(doc: Doc, parent: Hashable) -> bool:
         afterwards, owners = new_parents[doc.key], of_manifest[doc.key]
         if owners and owners.isdisjoint(afterwards):
-            return False  # whoever lets the manifest go prunes the Namespace, and these labels do not keep it
+            return False  # the parent that drops the manifest prunes the Namespace, and these labels do not keep it
         has_successor = bool(afterwards - old_parents[doc.key] - owners)
         return parent in afterwards or has_successor
 
@@ -53,7 +54,7 @@ def _namespaces(docs: list[Doc]) -> list[Doc]:
 
 
 def with_labels_merged(docs: list[Doc]) -> list[Doc]:
-    """The cluster has one Namespace, with the labels of its manifest and those of the Application."""
+    """Merges each Namespace's manifest with the Application's labels, because the cluster has only one Namespace."""
     labelled = {doc.key for doc in docs if doc.is_untracked}
     if not labelled:
         return docs
@@ -66,12 +67,12 @@ def with_labels_merged(docs: list[Doc]) -> list[Doc]:
 
 @lru_cache(maxsize=4096)
 def _merged(manifest: Doc, managed: Doc) -> Doc:
-    """Rules know a document by its identity, so every question must get the same one."""
+    """Returns the merged Namespace. It is cached, because the rules compare documents by object identity."""
     return replace(manifest, body=merged(manifest.body, managed.body))
 
 
-def merged_behind(changes: Iterable[Change], nodes: list[Node], builds: "Builds") -> list[Doc]:
-    """A change names only one part of a merged Namespace. This returns the whole on both sides, for the invariants."""
+def merged_behind(changes: Iterable[Change], nodes: list[Node], builds: "EnvironmentBuilds") -> list[Doc]:
+    """Returns both sides of each changed, merged Namespace. A change names one part, but invariants need the whole."""
     specs = (map_at(node.named_by.body, "spec") for node in nodes if node.named_by)
     labelling = (spec for spec in specs if "managedNamespaceMetadata" in map_at(spec, "syncPolicy"))
     labelled = {text_at(spec, "destination", "namespace") for spec in labelling}

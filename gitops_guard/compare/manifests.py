@@ -1,8 +1,8 @@
-"""Which manifest a rendered resource is written in.
+"""Finds the manifest that a rendered resource is written in.
 
-A name does not tell: kustomize adds prefixes, suffixes and namespaces, and a patch has the name of its target. So the
-build runs once more, with kustomize's own origin annotations. That happens only where a rule asks about a file which
-the build reads, and which holds a resource of the same kind.
+The name is not enough: kustomize adds prefixes, suffixes and namespaces, and a patch has the name of its target. So the
+build runs again, with kustomize's own origin annotations. That happens only if a rule asks about a file that the build
+reads, and the file has a resource of the same kind.
 """
 
 from collections.abc import Callable, Hashable
@@ -97,7 +97,7 @@ class _BuildManifests:
 
     @cached_property
     def _origins(self) -> dict[Hashable, str | None]:
-        """For each resource, the path that kustomize read it from. None stands for a generator or a chart."""
+        """The path that kustomize read each resource from. None means that a generator or a chart made the resource."""
         node = self._node
         assert isinstance(node.plan.build, Kustomize)
         finder = InputFinder(node.plan.layout)
@@ -127,7 +127,7 @@ class _BuildManifests:
 
 
 def _origin_of(doc: Doc) -> dict[str, Any]:
-    """The annotation is YAML. It has `path` for a resource that stands in a file, and else names what made it."""
+    """Parses the origin annotation. It has `path` for a resource from a file, and otherwise names the generator."""
     annotation = text_of(map_at(doc.body, "metadata", "annotations").get(_ORIGIN, ""))
     try:
         docs = read_manifests(annotation.encode(errors="replace")).docs

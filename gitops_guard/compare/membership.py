@@ -1,4 +1,4 @@
-"""Which environment each file belongs to."""
+"""Works out which environment each file belongs to."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class Membership:
-    """A file is an environment's input if one of its builds names it on either side."""
+    """Maps files to environments.
+
+    A file is an environment's input if one of its builds names the file on either side.
+    """
 
     def __init__(
         self,
@@ -27,11 +30,14 @@ class Membership:
         graphs: dict[str, "GraphPair"],
         spared: "Spared | None" = None,
     ) -> None:
-        """The clusters that are `spared` read no edited file, and have no graphs until another file is asked about."""
+        """The `spared` clusters read no edited file.
+
+        Their graphs are made only when a caller asks about another file.
+        """
         self.policy, self.tree, self.graphs, self._spared = policy, tree, graphs, spared
         self.environments = policy.environments
         self.base_environments = {
-            name: base_policy.environments.get(name, each) for name, each in self.environments.items()
+            name: base_policy.environments.get(name, environment) for name, environment in self.environments.items()
         }
         # The clusters of fleets that only one side has.
         self.added = _only_in(self.environments, self.base_environments)
@@ -48,8 +54,8 @@ class Membership:
         self._indexes = {side: parse_cache.index(side) for side in (tree.base, tree)}
         self._holders: dict[str, list[str]] = {}
         self._by_folder: dict[str, set[str]] = defaultdict(set)
-        for name, each in (*self.environments.items(), *self.base_environments.items()):
-            for folder in each.folders:
+        for name, environment in (*self.environments.items(), *self.base_environments.items()):
+            for folder in environment.folders:
                 self._by_folder[folder].add(name)
 
     def is_redefined(self, name: str) -> bool:
@@ -69,7 +75,10 @@ class Membership:
         return self._spared.graphs(path) if self._spared and path not in self.tree.edits else ()
 
     def every_pair(self) -> Iterator["GraphPair"]:
-        """Those of the spared clusters come last. The leading builds of each run when its turn comes."""
+        """Yields the graphs of all environments.
+
+        Spared clusters come last, and their first builds run only on demand.
+        """
         yield from self.graphs.values()
         yield from self._spared.graphs() if self._spared else ()
 
@@ -78,7 +87,11 @@ class Membership:
         return not is_values and (path in self._charts or path.startswith(self._chart_folders))
 
     def is_visible(self, path: str, side: Tree | None = None) -> bool:
-        """`ignore` does not hide a manifest that a link leads to, or one that the change lists in a kustomization."""
+        """Returns whether the guard looks at a file.
+
+        `ignore` does not hide a build's input, a manifest that a link leads to, or a manifest that the change lists in
+        a kustomization.
+        """
         if not self.policy.ignores(path) or self.is_input(path):
             return True
         if any(self.base_environments[name].holds_as_written(path) for name in self.removed):
@@ -87,14 +100,14 @@ class Membership:
         return is_linked or (side is not self.tree.base and path in self._newly_listed)
 
     def holds(self, name: str, path: str, side: Tree | None = None) -> bool:
-        """Whether the environment deploys the file as written, on this side or else on either."""
+        """Returns whether the environment deploys the file as written, on the given side or else on either side."""
         return name in self.holders(path) and (side is None or self._holds(name, path, side))
 
     def holders(self, path: str) -> list[str]:
-        """The environments that deploy the file as written, on either side."""
+        """Returns the environments that deploy the file as written, on either side."""
         if self._by_folder and path not in self._holders:
             names = (path, *self._aliases(path, None))
-            folders = {"", *(each[: at + 1] for each in names for at, sign in enumerate(each) if sign == "/")}
+            folders = {"", *(alias[: at + 1] for alias in names for at, sign in enumerate(alias) if sign == "/")}
             near = {name for folder in folders for name in self._by_folder.get(folder, ())}
             self._holders[path] = [name for name in sorted(near) if self._holds(name, path, None)]
         return self._holders.get(path, [])
@@ -102,7 +115,9 @@ class Membership:
     def _holds(self, name: str, path: str, side: Tree | None) -> bool:
         if side and name in (self.removed if side is self.tree else self.added):
             return False
-        is_listed = any(self._lists(each[name], path, side) for each in (self.environments, self.base_environments))
+        is_listed = any(
+            self._lists(environments[name], path, side) for environments in (self.environments, self.base_environments)
+        )
         return is_listed and not self.policy.is_policy_file(path) and not self.is_input_of(name, path)
 
     def _lists(self, environment: Environment, path: str, side: Tree | None) -> bool:
@@ -127,13 +142,13 @@ class Membership:
         if not edited:
             return set()
         old, new = (
-            index.reached((each for each in index.kustomizations if not self.policy.ignores(each)), with_patches=True)
+            index.reached((path for path in index.kustomizations if not self.policy.ignores(path)), with_patches=True)
             for index in self._indexes.values()
         )
         return new - old
 
     def files_with_a_new_role(self) -> list[str]:
-        """The unedited files that an edited link or kustomization may bring in, or leave out."""
+        """Returns the unedited files whose environment or role an edited link or kustomization may alter."""
         tree, (old, new) = self.tree, self._indexes.values()
         entries = (side.entry(path) for path in tree.edits for side in (tree.base, tree))
         if not any(map(is_kustomization, tree.edits)) and not any(entry and entry.mode == LINK for entry in entries):
@@ -144,7 +159,10 @@ class Membership:
         return sorted(path for path in paths if path not in tree.edits and not self.is_input(path))
 
     def state(self, name: str | None, side: Tree) -> FileState:
-        """The files of an environment, without what it renders. With no name, the files outside every environment."""
+        """Returns an environment's files, without its rendered output.
+
+        With no name, returns the files outside them all.
+        """
 
         def is_visible(path: str) -> bool:
             return self.is_visible(path, side)

@@ -1,4 +1,4 @@
-"""The lists whose order counts because a row names one of their items by position."""
+"""Finds the lists whose order matters, because a rule names one of their items by position."""
 
 from dataclasses import replace
 
@@ -10,18 +10,21 @@ from ..values.fields import Field
 
 
 def ordered_lists(policy: Policy) -> OrderedLists | None:
-    rows = [(row.selector, row.fields) for row in (*policy.permits, *policy.forbids)]
-    references = (each for invariant in policy.invariants for each in invariant.condition.references())
-    rows += [(each.selector or Selector(), each.fields) for each in references]
-    # An input is compared once for all environments, and the name that it is written with may not be the rendered one.
+    selections = [(rule.selector, rule.fields) for rule in (*policy.permits, *policy.forbids)]
+    references = (reference for invariant in policy.invariants for reference in invariant.condition.references())
+    selections += [(reference.selector or Selector(), reference.fields) for reference in references]
+    # An input is compared once for all environments, and its written name may differ from its rendered name. So the
+    # selectors are widened.
     named = [
-        (replace(selector, environment=None, namespace=None, file=None), each)
-        for selector, fields in rows
+        (replace(selector, environment=None, namespace=None, file=None), pattern)
+        for selector, fields in selections
         for field in fields
-        for each in field.lists_by_position()
+        for pattern in field.lists_by_position()
     ]
 
     def lists_in(before: Doc, after: Doc) -> list[Field]:
-        return [each for selector, each in named if selector.matches(before, None) or selector.matches(after, None)]
+        return [
+            pattern for selector, pattern in named if selector.matches(before, None) or selector.matches(after, None)
+        ]
 
     return lists_in if named else None

@@ -1,4 +1,4 @@
-"""The changes that Flux applies to a cluster which no environment takes in."""
+"""Finds the changes that Flux applies to a cluster that is in no environment."""
 
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -10,6 +10,8 @@ from ..render.output import Output
 from ..render.plans import BlindSpot
 from .graph_pair import GraphPair
 from .render_diff import RenderDiff
+
+ADD_THE_DESTINATION = "add an environment for that destination, or add it to the `destination` of an existing one"
 
 
 def bound_for_other_clusters(renders: Iterable[RenderDiff], pairs: Iterable[GraphPair]) -> Iterator[Unseen]:
@@ -24,22 +26,28 @@ def bound_for_other_clusters(renders: Iterable[RenderDiff], pairs: Iterable[Grap
             if left_out and _alters_its_cluster(*sides, render):
                 parent = left_out[-1].named_by
                 name, cluster = (parent.label, cluster_of(parent)) if parent else ("the first build", "")
-                problem = f"{name} deploys to {cluster or IN_CLUSTER}, which no environment takes in"
-                cure = "add an environment for it, or add it to one's `destination`"
+                problem = f"{name} deploys to {cluster or IN_CLUSTER}, which is in no environment"
                 edit = next((edit for edit in render.written_changes if node.files.reads(edit.doc.file or "")), None)
-                yield Unseen(render.name, problem, cure, parent, edit)
+                yield Unseen(render.name, problem, ADD_THE_DESTINATION, parent, edit)
 
 
 def _name_of(node: Node) -> Hashable:
-    """Two folders may each have a parent of one name, and a change may send a parent to another cluster."""
+    """Returns a key for a build's parent that includes its folder and its cluster.
+
+    Two folders may each have a parent with the same name, and a change may send a parent to another cluster.
+    """
     folder = node.source.path if isinstance(node.source, Flux) else None
     return folder, node.named_by and (node.named_by.key, cluster_of(node.named_by))
 
 
 def _alters_its_cluster(old: Node | None, new: Node | None, render: RenderDiff) -> bool:
-    """A change to an object that only decides other builds is judged, or reported, with those builds."""
+    """Returns whether the change alters what a build deploys.
+
+    An object that only decides other builds does not count, because a change to it is judged or reported with those
+    builds.
+    """
     if old and new and old.signature == new.signature:
-        # A blind spot has only its reason for a signature.
+        # A blind spot's signature is only its reason, so the objects that it reads are compared directly.
         return isinstance(new.result, BlindSpot) and [doc.body for doc in old.reads] != [doc.body for doc in new.reads]
     if any(node and not isinstance(node.result, Output) for node in (old, new)):
         return True

@@ -1,4 +1,4 @@
-"""The edits to an environment's inputs that do not reach its output."""
+"""Finds the edits to an environment's inputs that are overridden before they reach the output."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -22,14 +22,13 @@ from .rendered_changes import change_key
 def overridden(
     render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, unread: Mapping[Change, list[Node]]
 ) -> Iterator[IdleEdit]:
-    """Yields each overridden edit with the place that sets the value last, or with None where that is not known.
+    """Yields each overridden edit, with the place that sets the value last if that is known.
 
-    `unread` has the changes to settings that have no effect, with the builds that are given each.
+    `unread` maps each change that has no effect to the builds that receive its value.
     """
     builds = _ProposedBuilds(render, tree, parse_cache)
-    without_effect = (change for edit in render.edits if edit not in render.effective for change in edit)
     yield from render.idle
-    for edit in filter(_sets_a_value, without_effect):
+    for edit in filter(_sets_a_value, render.changes_without_effect):
         if edit.doc.file in parse_cache.syntaxes:
             continue
         if winners := builds.winning_values_files(edit):
@@ -41,7 +40,7 @@ def overridden(
             if builds.keep_another_value(edit):
                 yield IdleEdit(edit, builds.winning_patch(edit))
         elif edit.old is not ABSENT and not chart_value_at(edit.doc, edit.path):
-            # This is a setting that was already there, such as a line of a generator's file, and it alters nothing.
+            # The edit changes an existing setting, such as a line of a generator's file, and the output stays the same.
             yield IdleEdit(edit)
     for change, nodes in unread.items():
         winners = [builds.winning_inline_value(change, node) for node in nodes]
@@ -90,7 +89,7 @@ class _ProposedBuilds:
         return any(inputs.reads(file) and not inputs.is_chart_code(file) for inputs in self._inputs)
 
     def keep_another_value(self, edit: Change) -> bool:
-        """Tells whether the edited manifest is in the output, and no resource that is made from it shows the edit."""
+        """Returns whether the edited manifest is in the output, but none of its rendered resources shows the edit."""
         resources = self._output.made_from(edit.doc)
         return bool(resources) and not any(self._shows(resource, edit) for resource in resources)
 

@@ -1,4 +1,4 @@
-"""Compares a chart's output for a placeholder with its output for a value, apart from where it prints that."""
+"""Compares a chart's output for a placeholder with its output for a real value, except where it prints the value."""
 
 import re
 from base64 import b64decode
@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.documents import identity_of
 
-# A checksum of a text that holds the value.
+# Matches a checksum, which changes whenever the value in the hashed text changes.
 _DIGEST = re.compile(r"[0-9a-f]{32,128}")
 _QUOTES = str.maketrans("", "", "\"'")
 
@@ -15,13 +15,16 @@ _QUOTES = str.maketrans("", "", "\"'")
 def differs_only_where_printed(
     bodies: list[Any], repeated: list[Any], with_value: list[Any], placeholders: Sequence[str]
 ) -> bool:
-    """`repeated` is a second render of `bodies`. What differs between those two is random, and does not count."""
+    """Returns whether `bodies` and `with_value` differ only where a placeholder is printed.
+
+    `repeated` is a second render of `bodies`. A value that differs between those two is random, and is ignored.
+    """
     comparison = _Comparison(re.compile("|".join(map(re.escape, placeholders))))
     return comparison.is_alike(bodies, _in_order_of(bodies, repeated), _in_order_of(bodies, with_value))
 
 
 def _in_order_of(bodies: list[Any], others: list[Any]) -> list[Any]:
-    """A name may hold the value, so resources that have no namesake are paired by their order."""
+    """Sorts `others` into the order of `bodies`. A name may contain the value, so unmatched resources pair by order."""
     if len(bodies) != len(others):
         return others
     positions = {identity_of(body): index for index, body in enumerate(others)}
@@ -49,7 +52,7 @@ class _Comparison:
         return isinstance(value, str) and self._is_printed(value, other)
 
     def _are_alike_maps(self, value: dict[str, Any], repeated: Any, other: dict[str, Any]) -> bool:
-        """A key may hold the value too."""
+        """Compares two maps. Their keys may also contain the placeholder."""
         own_keys, other_keys = [key for key in value if key not in other], [key for key in other if key not in value]
         if len(own_keys) != len(other_keys) or not all(map(self._is_printed, own_keys, other_keys)):
             return False
@@ -67,7 +70,10 @@ class _Comparison:
         return bool(is_digest) or self._fits(text, other) or self._fits(_decoded(text), _decoded(other))
 
     def _fits(self, text: str, other: str) -> bool:
-        """A variable has no line break. A text is quoted where a number is not, so quotes do not count."""
+        """Compares two texts line by line, because a variable's value has no line break.
+
+        Quotes are ignored, because a chart quotes a text but not a number.
+        """
         lines, other_lines = (whole.translate(_QUOTES).split("\n") for whole in (text, other))
         return len(lines) == len(other_lines) and all(map(self._fits_line, lines, other_lines))
 
@@ -84,7 +90,7 @@ class _Comparison:
 
 
 def _decoded(text: str) -> str:
-    """As a Secret holds a value."""
+    """Decodes base64, as in a Secret's data. Any other text is returned unchanged."""
     try:
         return b64decode(text, validate=True).decode()
     except ValueError:

@@ -1,4 +1,4 @@
-"""Tells what a chart draws at random from what a change alters, by rendering each side twice."""
+"""Separates a chart's random values from the effects of a change, by rendering each side twice."""
 
 import re
 from collections import defaultdict
@@ -18,19 +18,19 @@ _WORD = re.compile(r"""[^\s"',;:=@]+""")
 
 
 def noise(old: Renders, new: Renders) -> set[tuple[Any, ...]]:
-    """The keys of the differences between two first renders that the second renders show to mean nothing."""
+    """Returns the keys of the changes that are only random. Each argument has two renders of one side."""
     if old[0] == old[1] and new[0] == new[1]:
         return set()
     across = [_by_key(before, after) for before in old for after in new]
-    # Values can ask for the time too, through `tpl`. It differs between some renders and not between others.
-    passing = {key for key, change in across[0].items() if is_clock(change) and not all(key in each for each in across)}
+    # Values can also read the clock, through `tpl`. The time then differs between some renders, but not all.
+    passing = {key for key, change in across[0].items() if is_clock(change) and not all(key in pair for pair in across)}
     in_old, in_new = _by_key(*old), _by_key(*new)
     random = {key for key in in_old.keys() & in_new.keys() if not _steady_part_differs(in_old[key], in_new[key])}
     return random | passing
 
 
 def is_clock(change: Change) -> bool:
-    """Whether the two values could be readings of a clock, a few moments apart."""
+    """Returns whether the two values could be readings of a clock, a few moments apart."""
     old, new = text_of(change.old), text_of(change.new)
     return len(_DIGIT.findall(new)) >= _DIGITS_OF_A_TIME and _DIGIT.sub("0", old) == _DIGIT.sub("0", new)
 
@@ -40,8 +40,11 @@ def _by_key(before: list[Doc], after: list[Doc]) -> dict[tuple[Any, ...], Change
 
 
 def _steady_part_differs(old: Change, new: Change) -> bool:
-    """A random password in a URL must not hide another host. Each change compares two renders of one side."""
-    first, second = ([_words(each, value) for value in (each.old, each.new)] for each in (old, new))
+    """Returns whether the part of a value that is not random differs between the sides.
+
+    A random password in a URL must not hide a new host. Each argument compares two renders of one side.
+    """
+    first, second = ([_words(change, value) for value in (change.old, change.new)] for change in (old, new))
     return any((own[0] & own[1]) - (other[0] | other[1]) for own, other in ((first, second), (second, first)))
 
 
@@ -60,7 +63,7 @@ def _words(change: Change, value: Any) -> set[str]:
 
 
 def steady_names(first: list[Doc], second: list[Doc]) -> Renders:
-    """Two renders of one side, in which a resource with a random name goes by the part that stays, and a `*`."""
+    """Returns two renders of one side, in which each random resource name is replaced by its fixed prefix and `*`."""
     groups: dict[Any, Renders] = defaultdict(lambda: ([], []))
     for index, (own, other) in enumerate(((first, second), (second, first))):
         known = {doc.identity for doc in other}
@@ -77,7 +80,10 @@ def steady_names(first: list[Doc], second: list[Doc]) -> Renders:
 
 
 def like_steady_names(docs: list[Doc], steady: list[Doc], is_timed: bool = False) -> list[Doc]:
-    """One more render, with the names that `steady_names` gave to another. With `is_timed`, only for times."""
+    """Gives another render the names that `steady_names` chose.
+
+    With `is_timed`, only names with a time are replaced.
+    """
     stems = {(doc.kind, doc.name[:-2]) for doc in steady if doc.name.endswith("-*")}
     known = {doc.identity for doc in steady}
 

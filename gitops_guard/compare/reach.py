@@ -1,4 +1,4 @@
-"""Which builds a question must run, among those that the change leaves alone."""
+"""Decides which of the builds that the change leaves alone must run to answer a query."""
 
 from ..kube.controllers import target_namespace
 from ..model.reach import Reach
@@ -7,14 +7,14 @@ from ..render.nodes import Node
 from ..values.globs import Globs
 from ..values.words import Clause
 
-# Public charts put resources into this namespace, wherever they are released.
+# Public charts put resources into this namespace, regardless of the release's namespace.
 _OF_ANY_CHART = ("kube-system", "")
-# A release that is left in Flux's own namespace mostly has a chart that names another.
+# If a release targets Flux's own namespace, its chart usually names another namespace.
 _NO_REAL_TARGET = ("flux-system", "")
 
 
 def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...], reach: Reach) -> bool:
-    """Whether the output of a build, or that of its children, may meet the clauses."""
+    """Returns whether the output of a build, or of its children, may meet the clauses."""
     if not node.plan.is_bound or is_out_of_reach(graph, node, reach):
         return False
     if reach.needs_words:
@@ -25,12 +25,15 @@ def may_hold(graph: Graph, node: Node, clauses: tuple[Clause, ...], reach: Reach
 
 
 def is_out_of_reach(graph: Graph, node: Node, reach: Reach) -> bool:
-    """Only a build that needs a download ever is."""
+    """Returns whether a query with this reach skips the build. Only a build that needs a download is ever skipped."""
     return bool(graph.environment.remote and node.inputs.remotes) and not may_deploy_into(node, reach)
 
 
 def may_deploy_into(node: Node, reach: Reach) -> bool:
-    """A chart that is not at hand is taken to deploy to its release's namespace, or to one that its inputs name."""
+    """Returns whether a build may deploy to a namespace within reach.
+
+    A chart that has not been fetched is assumed to deploy to its release's namespace, or to one that its inputs name.
+    """
     if not reach.namespaces:
         return reach.namespaces is None
     parent = node.named_by

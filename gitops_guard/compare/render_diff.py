@@ -1,4 +1,4 @@
-"""What the edits to an environment's inputs do to its output."""
+"""Works out how the edits to an environment's inputs change its output."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -35,24 +35,29 @@ _Owners = dict[Doc, list[BuildDiff]]
 
 
 class RenderDiff:
-    """One environment's part in a comparison."""
+    """The builds, edits and rendered changes of one environment, while a comparison is being made."""
 
     def __init__(self, graphs: GraphPair, edited: list[str], edits: list[Edit], ordered: OrderedLists | None) -> None:
         self.graphs, self.name = graphs, graphs.name
-        self.edited, self.edits = edited, edits  # its inputs that the proposal edits, and those edits as written
+        self.edited, self.edits = edited, edits  # the edited input files, and the edits in them
         self.compare = partial(compare_renders, environment=self.name, ordered=ordered)
         self.ordered = ordered
         self.builds: dict[Hashable, BuildDiff] = {}
         self.changes: list[Change] = []
-        self.fault: RenderFault | None = None  # then nothing of the environment is judged
+        self.fault: RenderFault | None = None  # if set, nothing of the environment is judged
         self.effective: set[Edit] = set()  # the edits that alter the output, or break a build
         self.causes: list[Cause] = []
         self.other_clusters: Callable[[], Iterable[Graph]] = tuple  # the base's graphs of the other environments
-        self.idle: list[IdleEdit] = []  # as `idle_edits.py` finds them
+        self.idle: list[IdleEdit] = []  # filled by `idle_edits.py`
 
     @property
     def written_changes(self) -> list[Change]:
         return [change for edit in self.edits for change in edit]
+
+    @property
+    def changes_without_effect(self) -> list[Change]:
+        """The written changes whose edits alter no output and break no build."""
+        return [change for edit in self.edits if edit not in self.effective for change in edit]
 
     def with_status(self, *statuses: Status) -> list[BuildDiff]:
         return [build for build in self.builds.values() if build.status in statuses]
@@ -81,7 +86,7 @@ class RenderDiff:
                 build.changes.append(change)
 
     def _with_copies_merged(self, changes: list[Change], owners: _Owners) -> list[Change]:
-        """Several builds may deploy one resource, as many do a Namespace. The cluster has that resource once."""
+        """Merges the changes to copies of one resource. Many builds may deploy a Namespace, but the cluster has one."""
         builds = self.with_status(Status.COMPARED, Status.BLIND, Status.BROKEN)
         old_copies = _by_key(doc for build in builds for doc in build.before)
         new_copies = _by_key(doc for build in builds for doc in build.after)
@@ -104,7 +109,7 @@ def _builds_of(change: Change, owners: _Owners) -> list[BuildDiff]:
 
 
 def _with_parents(change: Change, builds: list[BuildDiff]) -> Change:
-    """Where a resource moves from one build to another, the parents are those on the proposed side."""
+    """Adds the parents to a change. A resource that moves to another build gets the parents that the proposal has."""
     parents = next((build.node.parents for build in reversed(builds) if build.node.parents), ())
     return replace(change, parents=parents) if parents else change
 
@@ -145,7 +150,10 @@ def _pair(render: RenderDiff, is_needed: Wanted) -> None:
 
 
 def _is_broken_aside(build: BuildDiff, graphs: GraphPair, is_needed: Wanted) -> bool:
-    """A build may have failed for an earlier question. If the change leaves it alone, only a question meets that."""
+    """Returns whether a build is broken, but the change leaves it alone.
+
+    Such a build ran for an earlier query. Its fault is reported only to a query that needs the build.
+    """
     is_own_fault = build.status is Status.BROKEN and isinstance(build.fault, RenderFault) and not build.fault.is_fetch
     if not is_own_fault or not build.new or build.node.controller.has_blind_spots:
         return False
@@ -153,7 +161,10 @@ def _is_broken_aside(build: BuildDiff, graphs: GraphPair, is_needed: Wanted) -> 
 
 
 def _run_builds_that_name_changes(render: RenderDiff, renderer: Renderer, is_needed: Wanted) -> bool:
-    """Such a build may hold another copy of a changed resource, or a parent that reads it. True if any was run."""
+    """Runs the builds whose inputs name a changed resource, and returns whether there were any.
+
+    Such a build may have another copy of the resource, or a parent that reads it.
+    """
     graphs = render.graphs
     docs = [change.doc for change in render.changes if _may_matter_to_other_builds(change)]
     if not docs:
@@ -174,7 +185,7 @@ def _may_matter_to_other_builds(change: Change) -> bool:
 
 
 def _drop_random_changes(renders: Sequence[RenderDiff], renderer: Renderer) -> None:
-    """Renders both sides of each changed chart again. What differs between two renders of one side is no change."""
+    """Renders both sides of each changed chart again, and drops the changes that differ between renders of one side."""
     charts = [(render, build) for render in renders for build in render.builds.values() if _is_changed_chart(build)]
     sides: list[tuple[Graph, Node]] = []
     for render, build in charts:
@@ -196,7 +207,7 @@ def _is_changed_chart(build: BuildDiff) -> bool:
 def _note_noise(build: BuildDiff, old_again: Output, new_again: Output) -> None:
     old_node, new_node = build.nodes
     old, new = steady_names(old_node.docs, old_again.docs), steady_names(new_node.docs, new_again.docs)
-    # Two renders of one side may fall in the same second, and those of the other side not.
+    # A name with a time may look fixed on one side, if both renders of that side ran in the same second.
     old, new = _with_timed_names_of(new, old), _with_timed_names_of(old, new)
     renamed = dict(zip((*old_node.docs, *new_node.docs), (*old[0], *new[0]), strict=True))
     build.before = [renamed[doc] for doc in build.before]

@@ -1,4 +1,4 @@
-"""Builds that fail, as faults of the files that most likely break them."""
+"""Reports each failed build as a fault of the file that most likely breaks it."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ..repo.trees import EditedTree
 from .build_diff import BuildDiff, Status
 from .render_diff import RenderDiff
 
-# A shorter value may stand in a message by chance.
+# A shorter value may appear in a message by chance.
 _SHORTEST_QUOTE = 4
 _FileAndLine = tuple[str | None, int | None]
 
@@ -36,32 +36,32 @@ def render_faults(
 
 
 def _repairs_to_report(render: RenderDiff) -> list[BuildDiff]:
-    """Of the builds that fail as a whole, the first stands for all."""
+    """Returns the builds that fail only on the base. Of the builds that fail as a whole, only the first is listed."""
     repaired = [build for build in render.with_status(Status.REPAIRED) if build.fault]
     together = [build for build in repaired if build.node.controller.fails_as_a_whole]
     return [build for build in repaired if build not in together[1:]]
 
 
 def refuse_failed_fetch(environment: str, fault: RenderFault, warns_of_fetch: bool) -> None:
-    """Only the hook and --warn-only go on without what could not be fetched."""
+    """Raises GuardError for a failed fetch. Only the hook and --warn-only continue without the fetched files."""
     if fault.is_fetch and not warns_of_fetch:
         cure = f"{fault.cure}; if it has a mirror, check that too" if fault.is_missing_version else fault.cure
         raise GuardError(f"{environment} cannot be rendered: {fault.problem}", cure)
 
 
 def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault, tree: EditedTree) -> Unreadable:
-    """Without a build, the fault is that of the whole environment."""
+    """Describes a fault and finds its file. If `build` is None, the fault belongs to the whole environment."""
     name = render.name
     file, line = _place_of_fault(render, build, fault)
     entry = tree.entry(file) if file else None
-    # Only an evaluation that succeeds tells which lines of such a file hold a sensitive value.
+    # Only a successful evaluation shows which lines of such a file are sensitive, so no line is quoted.
     is_evaluated = bool(build and any(file in inputs.syntaxes for inputs in build.inputs))
     content = tree.blobs.get(entry) if entry and entry.is_file and not is_evaluated else b""
     chain = " → ".join(build.node.chain) if build else ""
     subject = f"{chain} in {name}" if chain else name
     problem = f"{subject} cannot be rendered: {fault.problem}"
     if build and build.status is Status.REPAIRED:
-        cure = "nothing: the edits to its inputs are judged as written"
+        cure = "no action is needed: the edits to this build's inputs are judged as they are written"
         return Unreadable(file, None, f"on the base, {problem}", cure, name, content, fault.needs_ci, in_base=True)
     if fault.word:
         line_of_word = _line_with(fault.word, content, line) or _line_with(fault.word, content)
@@ -72,14 +72,17 @@ def _unrendered(render: RenderDiff, build: BuildDiff | None, fault: RenderFault,
 
 
 def _line_with(word: str, content: bytes, first: int | None = None) -> int | None:
-    """The first line from `first` on that has the word. With another `$` before it, `${NAME}` is no variable."""
+    """Returns the first line from `first` on that has the word. `$${NAME}` is an escape, and does not count."""
     pattern = re.compile(rb"(?<!\$)" + re.escape(word.encode(errors="replace")))
     lines = (content.count(b"\n", 0, match.start()) + 1 for match in pattern.finditer(content))
     return next((line for line in lines if line >= (first or 1)), None)
 
 
 def _place_in_inputs(word: str, build: BuildDiff, tree: EditedTree) -> str:
-    """An edit may make a fault of a line in another file, as when it removes a variable that is still used."""
+    """Returns " (see FILE:LINE)" for the first input that has the word, or an empty string.
+
+    An edit may break a line in another file, for example by removing a variable that is still used there.
+    """
     for path in sorted(build.node.files.paths) if build.stops else ():
         entry = tree.entry(path)
         if entry and entry.is_file and (line := _line_with(word, tree.read(path))):
@@ -101,7 +104,7 @@ def _place_of_fault(render: RenderDiff, build: BuildDiff | None, fault: RenderFa
 
 
 def _edits_about(word: str, edits: list[Change]) -> list[Change]:
-    """Those that write the word, or else those to a key that is the name in it."""
+    """Returns the edits whose new text has the word, or else the edits to a key with the name in that word."""
     if not word:
         return []
     writing = [edit for edit in edits if edit.after and _line_with(word, edit.written_text.encode(errors="replace"))]
@@ -109,7 +112,7 @@ def _edits_about(word: str, edits: list[Change]) -> list[Change]:
 
 
 def edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
-    """The edits to a build's own files, and then those that alter an object which decides the build."""
+    """Returns the edits to a build's own files, followed by the edits that alter an object which the build reads."""
     deciding = set(build.reads)
     direct = [edit for edit in render.written_changes if build.reads_file_of(edit)]
     indirect = [change.source for change in render.changes if change.source and change.doc.identity in deciding]
@@ -117,7 +120,7 @@ def edits_that_reach(build: BuildDiff, render: RenderDiff) -> list[Change]:
 
 
 def _culprit(edits: list[Change], edited: list[str], message: str, may_guess: bool) -> _FileAndLine:
-    """The edited file, and its line, that the message most likely speaks of."""
+    """Returns the edited file and the line that a renderer's message most likely refers to."""
     if template := _template_named_in(message, edited):
         return template
     suspect = next((edit for edit in edits if _is_quoted_in(message, edit)), None)

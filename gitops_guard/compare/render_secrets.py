@@ -1,4 +1,4 @@
-"""The secrets in an environment, which a renderer's message, a line of an input or another resource might show."""
+"""Finds an environment's secrets. A renderer's message, a quoted line or another resource could reveal them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -22,10 +22,10 @@ _MAKES_SECRET = re.compile(r"""kind["']?\s*:\s*["']?Secret\b|\b(?:htpasswd|bcryp
 
 
 def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, secret_files: Set[str]) -> Secrets:
-    """Also marks, in the changed documents, the values that go into a Secret or come out of one."""
+    """Returns the secrets. Also marks the values in changed documents that go into a Secret or come from one."""
     builds = list(render.builds.values())
     rendered = rendered_secrets(builds)
-    written = [change for edit in render.edits for change in edit]
+    written = render.written_changes
     new_values = [
         Change("change", None, change.doc, path, ABSENT, value)
         for change in written
@@ -35,7 +35,7 @@ def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, se
     _mark_causes_and_effects(render)
     unevaluated = _unevaluated_variable_files(render)
     _mark(change for change in (*written, *new_values) if change.doc.file in unevaluated)
-    # The new value of a secret is one too, although nothing may read it now.
+    # The new value of a secret is also secret, even if no build reads it now.
     evaluated = (change for change in written if change.doc.file in rendered.syntaxes)
     _mark(change for change in evaluated if isinstance(change.old, str) and change.old in rendered.carried)
     _mark(_meant_for_secrets([*_without_known_effect(render, written), *new_values], rendered.holders, render))
@@ -51,13 +51,13 @@ def secrets_of(render: RenderDiff, tree: EditedTree, parse_cache: ParseCache, se
 
 
 def _unevaluated_variable_files(render: RenderDiff) -> set[str]:
-    """Only an evaluation that succeeds tells which variables are sensitive."""
+    """Returns the variable files of failed evaluations. Only a successful one shows which variables are sensitive."""
     nodes = (node for node in render.graphs.nodes if node.inputs.syntaxes and not isinstance(node.result, Output))
     return {path for node in nodes for path in node.files.values}
 
 
 def secrets_in_inputs(node: Node, tree: Tree, parse_cache: ParseCache, secret_files: Set[str]) -> Secrets:
-    """Of a build that fails: a renderer's message may quote any of them."""
+    """Returns the secrets in the inputs of a failed build. The renderer's message may quote any of them."""
     paths = sorted(path for path in node.files.paths if (entry := tree.entry(path)) and entry.is_file)
     tree.load(paths)
     return Secrets(
@@ -88,7 +88,7 @@ def _without_known_effect(render: RenderDiff, written: list[Change]) -> list[Cha
 
 
 def _mark_causes_and_effects(render: RenderDiff) -> None:
-    """A value that comes from a Secret is secret, and so is one that goes nowhere but into Secrets."""
+    """Marks as secret each value that comes from a Secret, and each value that goes only into Secrets."""
     causes = [cause for cause in render.causes if cause.effects]
     for cause in causes:
         if not cause.is_written and any(in_secret(change.doc, change.path) for change in cause.changes):
@@ -96,7 +96,9 @@ def _mark_causes_and_effects(render: RenderDiff) -> None:
     marked = True
     while marked:
         open_causes = (cause for cause in causes if not all(map(_is_hidden, cause.changes)))
-        marked = _mark([each for cause in open_causes if all(map(_is_hidden, cause.effects)) for each in cause.changes])
+        marked = _mark(
+            [change for cause in open_causes if all(map(_is_hidden, cause.effects)) for change in cause.changes]
+        )
 
 
 def _is_hidden(change: Change) -> bool:
@@ -104,7 +106,7 @@ def _is_hidden(change: Change) -> bool:
 
 
 def _mark(changes: Iterable[Change]) -> bool:
-    """True if any was not marked yet."""
+    """Marks the changed values as secret, and returns whether any of them was not marked yet."""
     fresh = [change for change in changes if change.path and not _is_hidden(change)]
     for change in fresh:
         for doc in change.docs:
@@ -117,7 +119,10 @@ def _texts(edit: Change) -> list[str]:
 
 
 def _meant_for_secrets(edits: list[Change], secrets: Sequence[Doc], render: RenderDiff) -> Iterator[Change]:
-    """Of the edits with no known effect, those whose value is in a Secret, or whose key is in a Secret's template."""
+    """Yields the edits whose value is in a Secret, or whose key is in a Secret's template.
+
+    The caller passes the edits that have no known effect.
+    """
     if not edits:
         return
     known = {text for doc in secrets for text in secret_texts(doc)}
@@ -125,7 +130,7 @@ def _meant_for_secrets(edits: list[Change], secrets: Sequence[Doc], render: Rend
     charts = {
         node for build in render.builds.values() if build.differs for node in build.nodes if node.inputs.needs_helm
     }
-    templates = "\n".join(each for node in charts for each in node.texts if "{{" in each and _MAKES_SECRET.search(each))
+    templates = "\n".join(text for node in charts for text in node.texts if "{{" in text and _MAKES_SECRET.search(text))
     for edit in edits:
         key = next((step for step in reversed(edit.path) if isinstance(step, str)), None)
         is_named = key and key not in _ORDINARY and re.search(rf"[.\"]{re.escape(key)}\b", templates)

@@ -1,4 +1,4 @@
-"""The changes between two renders, without checksums."""
+"""Finds the changes between two renders. Changes to checksums are left out."""
 
 from collections import Counter
 from typing import Any
@@ -16,12 +16,13 @@ def compare_renders(
     if len(clusters := dict.fromkeys(doc.cluster for doc in (*old, *new))) > 1:
         sides = ([[doc for doc in side if doc.cluster == name] for side in (old, new)] for name in clusters)
         return [change for before, after in sides for change in compare_renders(before, after, environment, ordered)]
-    # An Application's labels add to a Namespace's manifest, so neither of the two is a later version of the other.
+    # An Application's labels add to a Namespace's manifest. The two are compared separately, because neither is a later
+    # version of the other.
     if layered := _with_manifest_and_labels(old) | _with_manifest_and_labels(new):
         labels = {doc for doc in (*old, *new) if doc.is_untracked and doc.identity in layered}
         parts = ([[doc for doc in side if (doc in labels) is part] for side in (old, new)] for part in (False, True))
         return [change for before, after in parts for change in compare_renders(before, after, environment, ordered)]
-    # Of several copies of a resource the last one wins, so their order counts even if their texts stay.
+    # If a resource has several copies, the last one wins. So their order matters even if their contents stay the same.
     duplicates = {
         key for side in (old, new) for key, count in Counter(doc.identity for doc in side).items() if count > 1
     }

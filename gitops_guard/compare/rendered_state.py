@@ -1,7 +1,7 @@
-"""The state of an environment that renders. A build that the change does not reach runs only if a rule needs it.
+"""The state of a rendered environment. A build that the change does not affect runs only if a rule needs it.
 
-An answer depends on its question alone, and never on what was asked before. It comes with the faults of the builds
-that it needed, so that asking writes to nothing that is being judged.
+An answer depends only on its query, and never on earlier queries. Each answer includes the faults of the builds that it
+needed, so a query never alters the comparison that is being judged.
 """
 
 from collections.abc import Callable, Hashable, Iterable
@@ -37,25 +37,25 @@ class RenderedDocs(NamedTuple):
 
 
 class _Needed(NamedTuple):
-    """The builds that one question needs, besides those of the change."""
+    """The builds that one query needs, besides the builds that the change affects."""
 
     builds: tuple[BuildDiff, ...]
     faults: tuple[Unreadable, ...]
 
 
-class Builds:
-    """All of one environment's builds, for both of its states."""
+class EnvironmentBuilds:
+    """All builds of one environment. The base's state and the proposal's state share them."""
 
     def __init__(self, render: RenderDiff, renderer: Renderer, is_hook: bool) -> None:
         self._name, self._graphs, self._of_change = render.name, render.graphs, dict(render.builds)
         self._renderer, self._is_hook = renderer, is_hook
         self.manifests = Manifests(render.graphs, renderer)
-        self._others: dict[Hashable, BuildDiff] = {}  # those that some question has needed, parents first
+        self._others: dict[Hashable, BuildDiff] = {}  # the builds that queries have needed so far, parents first
         self._needed: dict[tuple[tuple[Clause, ...], Reach], _Needed] = {}
         self._docs: dict[tuple[tuple[BuildDiff, ...], bool], list[Doc]] = {}
 
     def answer(self, clauses: tuple[Clause, ...], is_base: bool, reach: Reach = EVERYWHERE) -> RenderedDocs:
-        """At least the rendered documents within reach that meet the clauses."""
+        """Returns the rendered documents within reach that meet the clauses. It may return other documents too."""
         if (clauses, reach) not in self._needed:
             self._needed[clauses, reach] = self._run_for(lambda graph, node: may_hold(graph, node, clauses, reach))
         builds, faults = self._needed[clauses, reach]
@@ -73,7 +73,7 @@ class Builds:
 
     def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
         if may_render:
-            # A release is known only once the build that holds it has run. That takes no download.
+            # A release is known only after the build that contains it has run. That build needs no download.
             self._run_for(lambda graph, node: not node.inputs.remotes and node.controller.may_name_chart(node.text))
         finished = (node for node in self._graphs.new.nodes if node.result is not None and node.plan.is_bound)
         blind = [
@@ -85,12 +85,12 @@ class Builds:
         return rendered_secrets(self._others.values())
 
     def matching(self, is_match: Callable[[Node], bool]) -> tuple[list[BuildDiff], tuple[Unreadable, ...]]:
-        """The builds with such a node on either side, and their faults."""
+        """Returns the builds whose node matches on either side, and their faults."""
         others, faults = self._run_for(lambda graph, node: is_match(node))
         return [*(build for build in self._of_change.values() if any(map(is_match, build.nodes))), *others], faults
 
     def node_of(self, doc: Doc) -> Node | None:
-        """For a document of some answer."""
+        """Returns the node that rendered a document from an earlier answer."""
         for build in (*self._of_change.values(), *self._others.values()):
             for node, docs in ((build.old, build.before), (build.new, build.after)):
                 if node and doc in docs:
@@ -128,20 +128,20 @@ class Builds:
 
 
 class RenderedState(State):
-    """What an environment's builds render, and `files`: what it deploys as written, and its inputs."""
+    """The output of an environment's builds, together with `files`: its inputs and the files it deploys as written."""
 
-    # To read all of a kind, every build with one must run.
+    # To read all resources of a kind, every build that has one must run. So searching stays cheaper for longer.
     most_names_in_a_search = 256
 
     def __init__(
         self,
         files: State,
-        builds: Builds,
+        builds: EnvironmentBuilds,
         is_base: bool,
         faults: set[Unreadable] | None = None,
         reach: Reach = EVERYWHERE,
     ) -> None:
-        """With `faults`, it belongs to one reader, who asks for those once it has read all that it needs."""
+        """With `faults`, the state records build faults in that set, and its caller must check them when it is done."""
         super().__init__(files.environment)
         self._files, self._builds, self._is_base, self._faults, self._reach = files, builds, is_base, faults, reach
         self._limited: dict[Reach, State] = {}
@@ -154,7 +154,7 @@ class RenderedState(State):
         if self._faults is not None:
             self._faults.update(faults)
         elif faults:
-            # Nobody would hear of a fault that was kept here, and a part of the answer is missing.
+            # A part of the answer is missing, and no caller would look for a recorded fault.
             raise GuardError(faults[0].problem, faults[0].cure)
         return [*rendered, *written]
 

@@ -1,4 +1,4 @@
-"""The part of a comparison that renders: each environment's share, and the edits that no output accounts for."""
+"""The rendering part of a comparison. It makes each environment's diff, and finds the edits that no output explains."""
 
 import posixpath
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
@@ -19,7 +19,7 @@ from ..values.data import ABSENT
 from .blind_spots import blind_spots, other_destinations, unseen_changes
 from .build_diff import Status
 from .causes import trace
-from .edits import edits_of, files_of
+from .edits import edits_by_file, edits_of, files_of
 from .empty_sources import empty_clusters, empty_sources
 from .file_state import ParseCache, in_chart_templates
 from .hidden_builds import below_hidden_builds
@@ -31,7 +31,7 @@ from .overridden import overridden
 from .render_diff import RenderDiff, work_out
 from .render_faults import render_faults
 from .render_secrets import secrets_of
-from .rendered_state import Builds, RenderedState
+from .rendered_state import EnvironmentBuilds, RenderedState
 from .repairs import changes_behind_repairs
 from .sync.dormant_hooks import without_dormant_hooks
 from .sync.followed_parents import FollowedParents
@@ -40,7 +40,10 @@ from .unread_values import UnreadValues
 
 
 class Rendering:
-    """Renders the named environments as it is made. `changes` are the edits to the inputs of any environment."""
+    """Renders the named environments when it is constructed.
+
+    `changes` are the edits to the inputs of all environments.
+    """
 
     def __init__(
         self,
@@ -58,15 +61,15 @@ class Rendering:
         self._membership, self._tree, self._files, self._parse_cache = membership, membership.tree, files, parse_cache
         self._renderer, self._is_hook = renderer, is_hook
         self._warns_of_fetch = is_hook or renderer.fetcher.settings.warns_of_failures
-        # No output shows a Flux marker, so that is always judged as written.
+        # No output shows a Flux image marker, so an edit to one is always judged as written.
         self._markers = [change for change in changes if _is_marker(change, files)]
         edits = edits_of([change for change in changes if not _is_marker(change, files)], files)
         self._of_layout = self._layout_edits(edits)
-        by_file = _by_file([*edits, *self._of_layout])
+        by_file = edits_by_file([*edits, *self._of_layout])
         self._renders = {name: self._planned(name, by_file, ordered) for name in names}
         self._behind_defaults: list[Unseen] = []
         self._run(everything)
-        self._builds = {render.name: Builds(render, renderer, is_hook) for render in self._rendered()}
+        self._builds = {render.name: EnvironmentBuilds(render, renderer, is_hook) for render in self._rendered()}
         self._unread = {render.name: UnreadValues(render, renderer) for render in self._rendered()}
         self.parents = {
             render.name: FollowedParents(render, self._builds[render.name], self._tree, renderer)
@@ -74,7 +77,10 @@ class Rendering:
         }
 
     def _layout_edits(self, edits: list[Edit]) -> dict[Edit, None]:
-        """Even a comment can have an effect: Argo CD skips a file that holds a certain one."""
+        """Returns an edit for each input in which only comments or layout change.
+
+        Even a comment can have an effect: Argo CD skips a file that has `+argocd:skip-file-rendering`.
+        """
         with_edits = {path for edit in edits for path in files_of(edit)}
         inputs = (path for path in self._files if self._membership.is_input(path) and path not in with_edits)
         return dict.fromkeys((self._files[path].whole,) for path in inputs)
@@ -85,7 +91,7 @@ class Rendering:
         render = RenderDiff(self._membership.graphs[name], edited, list(edits), ordered)
         render.other_clusters = lambda: (pair.old for pair in self._membership.every_pair())
         if any(self._files[path].unreadable for path in edited):
-            render.fault = RenderFault("", "")  # the unreadable input is its finding
+            render.fault = RenderFault("", "")  # the unreadable input is reported, so this fault needs no text
         elif missing := render.graphs.missing_program:
             render.fault = RenderFault(missing.cause, missing.cure, needs_ci=True)
         return render
@@ -116,14 +122,14 @@ class Rendering:
         return list(render_faults(self._renders[name], self._tree, is_redefined, self._warns_of_fetch))
 
     def diff_of(self, name: str) -> EnvironmentDiff | None:
-        """What the builds of an environment show. None if nothing of that environment can be judged."""
+        """Returns the diff that an environment's builds show, or None if nothing of that environment can be judged."""
         render, tree, membership = self._renders[name], self._tree, self._membership
         if render.fault:
             return None
         builds = self._builds[name]
         is_comparable = not membership.is_redefined(name)
         has_forbids = bool(membership.policy.forbids)
-        # An edit to a blind spot is judged as written in this environment, whatever it does to another.
+        # An edit to a blind spot is judged as written in this environment, even if another environment renders it.
         as_written = [replace(change, environment=name) for edit in self._only_unseen(render) for change in edit]
         changes, of_hooks, causes = without_dormant_hooks(render, self._causes(render))
         behind_repairs = changes_behind_repairs(render, tree, self._renderer) if is_comparable and has_forbids else []
@@ -143,15 +149,17 @@ class Rendering:
 
     def _idle_edits(self, render: RenderDiff) -> Iterator[IdleEdit]:
         unread = self._unread[render.name]
-        found = {idle.change: idle for idle in overridden(render, self._tree, self._parse_cache, unread.readers)}
-        for change, idle in found.items():
+        overridden_edits = {
+            idle.change: idle for idle in overridden(render, self._tree, self._parse_cache, unread.readers)
+        }
+        for change, idle in overridden_edits.items():
             if change.old is ABSENT and unread.is_a_default(change):
-                continue  # A chart's new key gets a default, and that is meant to be overridden.
+                continue  # A new key in a chart's values.yaml is a default, and is meant to be overridden.
             works_elsewhere = change.spot in self._spots_with_effects
             yield idle._replace(works_elsewhere=works_elsewhere, meant_for=unread.meant_for(change))
         for change in unread.readers:
             # A file that many builds share often holds a value that only some of them use.
-            is_unread_everywhere = change not in found and change.spot not in self._spots_with_effects
+            is_unread_everywhere = change not in overridden_edits and change.spot not in self._spots_with_effects
             if is_unread_everywhere and (explained := unread.explained(change)):
                 yield explained._replace(meant_for=unread.meant_for(change))
 
@@ -160,7 +168,10 @@ class Rendering:
         return {spot for unread in self._unread.values() for spot in unread.spots_with_effects()}
 
     def in_old_blind_spots(self, name: str) -> list[Change]:
-        """The edits to their files. What a build yielded before the change blinded it counts as it was."""
+        """Returns the edits to the files of blind spots that had no output on the base either.
+
+        If the change itself turns a build into a blind spot, the build's old output counts as unchanged.
+        """
         render = self._renders[name]
         blinded = [build for build in render.with_status(Status.BLIND) if build.old and build.old.docs]
         changes = (change for edit in self._only_unseen(render) for change in edit)
@@ -168,7 +179,10 @@ class Rendering:
         return [replace(change, environment=name) for change in unrendered]
 
     def _causes(self, render: RenderDiff) -> list[Cause]:
-        """Those of the changes under Flux and Argo CD. A chart's code excuses none of its effects."""
+        """Returns the causes of the changes under Flux and Argo CD.
+
+        An edit to a chart's code excuses none of its effects.
+        """
         if not render.graphs.permits_causes:
             return []
         builds = (build for build in render.builds.values() if build.node.controller.permits_causes)
@@ -188,7 +202,7 @@ class Rendering:
         return any(map(self._membership.is_chart_code, files_of(edit)))
 
     def _only_unseen(self, render: RenderDiff) -> list[Edit]:
-        """The edits to values and manifests whose only known use is in a blind spot."""
+        """Returns the edits to values and manifests whose only known use is in a blind spot."""
         causes = render.causes if render.graphs.permits_causes and not render.fault else ()
         edits = (cause.changes for cause in causes if cause.is_written and cause.has_unseen_effects)
         without_effect = (edit for edit in edits if edit not in render.effective and edit not in self._of_layout)
@@ -203,17 +217,21 @@ class Rendering:
 
     @cached_property
     def _unrefused_edits(self) -> list[Edit]:
-        """Without those of a render that fails, which gets one finding for them all."""
+        """All edits, except those of an environment that fails to render.
+
+        That environment gets one finding for them all.
+        """
         refused = set[Edit]()
         for render in self._renders.values():
-            # In the hook, what only CI can render is a warning, and must not excuse the chart's code.
+            # In the hook, a build that only CI can render gives a warning. Edits to the chart's code must still be
+            # judged.
             if render.fault and not (self._is_hook and render.fault.needs_ci) and not render.fault.is_fetch:
                 refused.update(render.edits)
         edits = (edit for render in self._renders.values() for edit in render.edits)
         return list(dict.fromkeys(edit for edit in edits if edit not in refused))
 
     def as_written(self) -> list[Change]:
-        """The Flux markers, a chart's code, and the edits that alter no output."""
+        """Returns the changes that are judged as written: Flux markers, chart code, and edits that alter no output."""
         edited = {path for render in self._renders.values() for path in render.edited}
         found = [marker for marker in self._markers if marker.doc.file in edited]
         for edit in self._unrefused_edits:
@@ -223,7 +241,7 @@ class Rendering:
         return found
 
     def ignored_files(self) -> set[str]:
-        """The inputs that `ignore` covers after all."""
+        """Returns the inputs that `ignore` still covers: prose files whose edits alter no output."""
         return {path for edit in filter(self._is_ignored, self._unrefused_edits) for path in files_of(edit)}
 
     def _is_ignored(self, edit: Edit) -> bool:
@@ -235,16 +253,22 @@ class Rendering:
         return is_prose and not is_template and self._membership.policy.ignores(path)
 
     def with_what_is_unseen(self, comparison: Comparison, names: Sequence[str]) -> Comparison:
-        """`names` has the environments that the change seems to leave alone too: a blind spot may hide its inputs."""
+        """Returns the comparison with its blind spots and unseen changes.
+
+        `names` includes the environments that the change seems to leave alone, because a blind spot may hide their
+        inputs.
+        """
         renders, pairs = self._rendered(), self._membership.graphs
-        unseen = [found for render in renders for found in unseen_changes(render)] + self._behind_defaults
-        told = {_parent_key(found) for found in unseen}
-        unseen += [found for found in self._below_hidden_builds(comparison, names) if _parent_key(found) not in told]
-        deleted_unseen = (found for parents in self.parents.values() for found in parents.unseen)
-        unseen += [found for found in deleted_unseen if _parent_key(found) not in told]
+        unseen = [entry for render in renders for entry in unseen_changes(render)] + self._behind_defaults
+        reported = {_parent_key(entry) for entry in unseen}
+        unseen += [
+            entry for entry in self._below_hidden_builds(comparison, names) if _parent_key(entry) not in reported
+        ]
+        deleted_unseen = (entry for parents in self.parents.values() for entry in parents.unseen)
+        unseen += [entry for entry in deleted_unseen if _parent_key(entry) not in reported]
         proposed_builds = (node for render in self._renders.values() for node in render.graphs.new.nodes)
-        unseen += [found for found in empty_clusters(self._membership) if found.environment in names]
-        # A spared cluster may take a destination in. Its builds run only if no other cluster does.
+        unseen += [entry for entry in empty_clusters(self._membership) if entry.environment in names]
+        # A destination may belong to a spared cluster. Spared builds run only if no other cluster has the destination.
         if other_destinations(renders, pairs.values()):
             unseen += other_destinations(renders, list(self._membership.every_pair()))
         return replace(
@@ -268,14 +292,6 @@ class Rendering:
 
 def _parent_key(unseen: Unseen) -> object:
     return unseen.environment, unseen.doc and unseen.doc.key
-
-
-def _by_file(edits: list[Edit]) -> dict[str, list[Edit]]:
-    by_file: dict[str, list[Edit]] = {}
-    for edit in edits:
-        for path in files_of(edit):
-            by_file.setdefault(path, []).append(edit)
-    return by_file
 
 
 def _is_marker(change: Change, files: Mapping[str, FileEdit]) -> bool:

@@ -1,4 +1,4 @@
-"""Where the base does not render, forbids compare the proposal with the newest commit that does."""
+"""Handles a build that fails on the base: forbids compare the proposal with the newest commit that renders."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ def changes_behind_repairs(render: RenderDiff, tree: EditedTree, renderer: Rende
         return []
     changes = _since_last_good_commit(render, repaired, tree, renderer)
     if changes is None:
-        # What a blind spot deployed is unknown, so all of its output counts as created.
+        # Nobody knows what a blind spot deployed, so all of the new output counts as created.
         created = [doc for build in repaired if _may_have_deployed_anything(build) for doc in build.after]
         changes = render.compare([], created)
     edits = render.written_changes
@@ -58,7 +58,7 @@ def _ancestors(base: Tree) -> list[Tree]:
 def _since(
     ancestor: Tree, render: RenderDiff, repaired: list[BuildDiff], tree: EditedTree, renderer: Renderer
 ) -> list[Change] | None:
-    """The changes of the repaired builds since an ancestor. None if one of those builds fails there too."""
+    """Returns the changes of the mended builds since an ancestor, or None if one of those builds fails there too."""
     whole = EditedTree(ancestor, {path: tree.entry(path) for path in ancestor.entries | tree.entries})
     graphs = GraphPair(render.graphs.old.environment, render.graphs.new.environment, whole, renderer)
     earlier = RenderDiff(graphs, [], [], render.ordered)

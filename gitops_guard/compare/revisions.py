@@ -1,6 +1,7 @@
-"""The guard reads this repository from the tree that it judges, and a controller from the revision that a source names.
+"""Finds the changes that point a source at another revision of this repository.
 
-So a change that names another revision would have something else deployed than what is judged.
+The guard reads this repository from the tree that it judges. A controller reads the revision that its source names. So
+after such a change, the controller would deploy other files than the guard has judged.
 """
 
 from collections import defaultdict
@@ -9,7 +10,7 @@ from functools import cached_property
 
 from ..model.changes import Change
 from ..model.comparisons import Unseen
-from ..model.documents import Identity
+from ..model.documents import Doc, Identity
 from ..render.graph import Graph
 from ..render.nodes import Node
 from .file_state import ParseCache
@@ -19,7 +20,7 @@ from .render_diff import RenderDiff
 
 _HEAD = "HEAD"
 _USUAL_BRANCHES = ("main", "master")
-_NOT_NAMED = ""  # by a source that git does not hold
+_NOT_NAMED = ""  # the revision of a source that is not in git
 
 
 def other_revisions(render: RenderDiff, changes: Mapping[Identity | None, list[Change]]) -> Iterable[Unseen]:
@@ -32,15 +33,27 @@ def other_revisions(render: RenderDiff, changes: Mapping[Identity | None, list[C
             doc, path = revision.place.doc, revision.place.path
             in_doc = changes.get(doc.identity, [])
             at_revision = [change for change in in_doc if change.path[: len(path)] == path]
-            problem = f"{doc.label} would read another revision of this repository than the one that is judged"
-            cure = "keep the revision, and merge what that one holds"
             change = next(iter(at_revision or in_doc), None)
+            problem, cure = _wording(doc, node, is_edited=bool(change))
             found.setdefault(doc.identity, Unseen(render.name, problem, cure, doc, change, is_blinding=True))
     return found.values()
 
 
+def _wording(source: Doc, node: Node, is_edited: bool) -> tuple[str, str]:
+    """Returns the problem and the cure. A revision includes the root folder, which an edit elsewhere can move."""
+    if is_edited:
+        problem = f"{source.label} would read another revision of this repository than the one that is judged"
+        return problem, "keep the revision as it was, and merge the other revision's commits instead"
+    reader = node.named_by.label if node.named_by else "the first build"
+    problem = (
+        f"{source.label} is not edited, but it would give {reader} another revision or another root folder of this "
+        "repository than the one that is judged"
+    )
+    return problem, "undo the edit that causes this, such as one to a `sourceRef` or to a FluxInstance's `sync.path`"
+
+
 def _is_usual_in_fleet(name: str, render: RenderDiff) -> bool:
-    """A new cluster may name any revision that another cluster names on the base."""
+    """Returns whether a new cluster may name this revision. It may name any that another cluster names on the base."""
     if not render.graphs.old.environment.is_absent:
         return False
     is_first = True
@@ -48,7 +61,7 @@ def _is_usual_in_fleet(name: str, render: RenderDiff) -> bool:
         if _BaseRevisions(graph).is_in_use(name):
             return True
         is_first = is_first and not any(map(_names_of, graph.nodes))
-    # Nothing tells the first cluster's address from another, unless the policy has `repository`.
+    # For the first cluster, the guard cannot check the address unless the policy has `repository`.
     return is_first and not render.graphs.new.environment.repository and name.partition(" ")[2] in _USUAL_BRANCHES
 
 
@@ -61,7 +74,10 @@ class _BaseRevisions:
         self._planned = set[str]().union(*self._by_key.values())
 
     def has(self, name: str, node: Node) -> bool:
-        """A build must keep its own revision. A new build may name any that is in use, or the default branch."""
+        """Returns whether a build may name this revision.
+
+        An existing build must keep its own revision. A new build may name any that is in use, or the default branch.
+        """
         if own := self._by_key.get(node.key) or self._as_written.get(_parent_of(node)):
             return self._is_among(name, own)
         return self.is_in_use(name)
@@ -78,7 +94,10 @@ class _BaseRevisions:
 
     @cached_property
     def _default_branch(self) -> str:
-        """Where git does not tell, as between two folders, it is the one usual branch that the sources name."""
+        """The default branch.
+
+        Without git, as between two folders, it is `main` or `master` if the sources name just one.
+        """
         repository = self._graph.tree.blobs.repository
         if repository and repository.default_branch_name:
             return repository.default_branch_name
@@ -87,7 +106,7 @@ class _BaseRevisions:
 
     @cached_property
     def _as_written(self) -> dict[str | None, set[str]]:
-        """By their parents, those of the builds below one that has no output. A change may mend that one."""
+        """The revisions of the builds below a build with no output, by parent. A change may fix that build."""
         found: dict[str | None, set[str]] = defaultdict(set)
         for node in written_builds(self._graph, ParseCache()):
             found[_parent_of(node)] |= _names_of(node)
@@ -99,5 +118,5 @@ def _names_of(node: Node) -> set[str]:
 
 
 def _parent_of(node: Node) -> str | None:
-    """Without the namespace, which a build may add to what is written."""
+    """Returns the parent's kind and name. The namespace is left out, because a build may add one."""
     return node.named_by.resource if node.named_by else None

@@ -1,4 +1,4 @@
-"""Which differences between two evaluations are no changes to Terraform, and why it deletes a renamed resource."""
+"""Drops the differences that Terraform would not count as changes, and explains why it deletes a renamed resource."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -37,5 +37,5 @@ def _with_hint(change: Change, created: list[Doc]) -> Change:
     has_state = change.doc.kind not in ("data", "output", "provider", "import", "removed", "check", "terraform")
     if change.operation != "delete" or not created or not has_state:
         return change
-    reason = "Terraform destroys what loses its address"
+    reason = "Terraform destroys a resource whose address is gone"
     return replace(change, loss=Loss(reason, f"if {created[0].full_label} is its new name, say so in a `moved` block"))

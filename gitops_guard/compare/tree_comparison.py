@@ -1,4 +1,4 @@
-"""One comparison of two trees: the files that are judged as written, and those that are judged by their output."""
+"""Compares two trees: both the files that are judged as written, and those that are judged by their output."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -114,7 +114,10 @@ class TreeComparison:
         )
 
     def _secret_files(self) -> set[str]:
-        """Every kustomization is read for these only if an edited file holds something other than resources."""
+        """Returns the files that become Secrets.
+
+        All kustomizations are searched for such files only if an edited file contains something other than resources.
+        """
         files = set(self.membership.secret_files)
         if any(edit.unreadable or not all(doc.identity for doc in edit.old + edit.new) for edit in self.files.values()):
             files.update(*(self.parse_cache.index(side).secret_files for side in (self.tree.base, self.tree)))
@@ -123,7 +126,7 @@ class TreeComparison:
     def _written(
         self, paths: Iterable[str], environment: str | None = None, is_on: Callable[[str, Tree], bool] | None = None
     ) -> list[Change]:
-        """`is_on` tells on which sides a file counts."""
+        """Returns the changes in these files as they are written. `is_on` tests whether a file counts on a side."""
         edits = {path: self.files[path] for path in paths if not self.files[path].unreadable}
         old = [doc for path, edit in edits.items() if not is_on or is_on(path, self.tree.base) for doc in edit.old]
         new = [doc for path, edit in edits.items() if not is_on or is_on(path, self.tree) for doc in edit.new]
@@ -132,17 +135,20 @@ class TreeComparison:
         return kept + moved_markers(changes, self.files)
 
     def _stays_behind_a_link(self, change: Change) -> bool:
-        """An ignored file is seen only through the link, so the new link is the change, and nothing has moved."""
+        """Returns whether a file moves to an ignored path and leaves a link behind.
+
+        Only the new link is then a change.
+        """
         is_ignored = change.operation == "move" and self.policy.ignores(change.new)
         return is_ignored and change.old in self.parse_cache.index(self.tree).aliases(change.new)
 
     def _made_into_templates(self) -> list[tuple[Doc, Doc]]:
-        """Both sides of each resource in a folder that a new Chart.yaml turns into a chart's templates."""
+        """Returns both sides of each resource in a folder that a new Chart.yaml turns into a chart's templates."""
         tree, base = self.tree, self.tree.base
         charts = [path for path in tree.edits if path.rpartition("/")[2] == "Chart.yaml" and not base.entry(path)]
         folders = tuple(path.removesuffix("Chart.yaml") + "templates/" for path in charts)
         pairs = []
-        for path in (each for each in base.entries if each.startswith(folders)) if folders else ():
+        for path in (path for path in base.entries if path.startswith(folders)) if folders else ():
             if syntax_of(path) == MANIFEST and in_chart_templates(tree, path) and self.membership.is_visible(path):
                 old = {doc.identity: doc for doc in self.parse_cache.docs(base, path) if doc.identity}
                 pairs += [
@@ -151,10 +157,10 @@ class TreeComparison:
         return pairs
 
     def _referred_to(self, name: str | None) -> list[str]:
-        """The edited files that an invariant of this environment names with `file`."""
-        rules = [each.condition for each in self.policy.invariants if each.applies_in(name)]
+        """Returns the edited files that an invariant of this environment names with `file`."""
+        rules = [invariant.condition for invariant in self.policy.invariants if invariant.applies_in(name)]
         globs = [selector.file for rule in rules for selector in rule.selectors() if selector.file]
-        return [path for path in self.files if any(each.matches(path) for each in globs)] if globs else []
+        return [path for path in self.files if any(glob.matches(path) for glob in globs)] if globs else []
 
     def _is_affected(self, name: str) -> bool:
         membership = self.membership
@@ -166,7 +172,7 @@ class TreeComparison:
         return is_edited or is_due or membership.is_redefined(name) or bool(self._referred_to(name))
 
     def _environment(self, name: str, rendering: "Rendering | None") -> tuple[EnvironmentDiff | None, list[Unreadable]]:
-        """The diff is None if the environment does not render."""
+        """Returns an environment's diff and its faults. The diff is None if the environment does not render."""
         membership, held = self.membership, self._held[name]
         inputs = [path for path in self.files if membership.is_input_of(name, path)] if rendering else []
         faults = self._unreadable([*inputs, *held], name)
@@ -177,7 +183,7 @@ class TreeComparison:
             rendered = self._unchanged(name)
         if not rendered:
             return None, faults
-        # What is asked of the states here may run more builds, whose faults belong to the comparison.
+        # The queries below may run more builds. The faults of those builds belong to the comparison.
         reader = rendered.for_one_reader()
         diff = self._with_written_files(reader, held, lambda path, side: membership.holds(name, path, side))
         if rendering and self.policy.forbids:
@@ -209,7 +215,10 @@ class TreeComparison:
         return self._with_sync(self._with_written_files(diff, paths, is_on), Parents()), self._unreadable(paths, None)
 
     def _as_if_deployed(self, outside: EnvironmentDiff) -> EnvironmentDiff:
-        """A blind spot may deploy these files, so forbids must see what a sync of them would delete."""
+        """Adds the deletions that a sync of these files would cause.
+
+        A blind spot may deploy them, so forbids must look.
+        """
         written = [change for change in outside.changes if change not in outside.as_written]
         implied = [*outside.implied, *implied_deletions(written, self.tree, self.parse_cache)]
         deployed = self._with_sync(replace(outside, implied=implied, is_outside_environments=False), Parents())
@@ -226,7 +235,7 @@ class TreeComparison:
     def _with_written_files(
         self, diff: EnvironmentDiff, paths: list[str], is_on: Callable[[str, Tree], bool]
     ) -> EnvironmentDiff:
-        """The diff, with the changes to the edited files that its environment deploys as written."""
+        """Returns the diff, with the changes to the edited files that its environment deploys as written."""
         name = diff.environment
         rendered = [change for change in diff.changes if change not in diff.as_written]
         as_written = [change for change in diff.changes if change in diff.as_written]
@@ -249,7 +258,7 @@ class TreeComparison:
         )
 
     def _with_the_cluster(self, name: str | None) -> list[Change]:
-        """The resources of unedited files come and go with a cluster that deploys those files as written."""
+        """Returns the resources of unedited files that an added or removed cluster creates or deletes."""
         if name not in (*self.membership.added, *self.membership.removed):
             return []
         states = (self.membership.state(name, side) for side in (self.tree.base, self.tree))
@@ -257,7 +266,7 @@ class TreeComparison:
         return compare_docs(old, new, name, self.ordered)
 
     def _in_broken_files(self, paths: list[str], environment: str | None) -> list[Change]:
-        """The changes to the documents that parse, in files that parse on neither side."""
+        """Returns the changes to the documents that parse, in files that have a syntax error on both sides."""
         sides = [self.files[path].good_docs for path in paths if not self.files[path].unreadable]
         old, new = [doc for docs, _ in sides for doc in docs], [doc for _, docs in sides for doc in docs]
         return compare_docs(old, new, environment, self.ordered)
@@ -265,7 +274,7 @@ class TreeComparison:
     def _unjudged_edits(
         self, input_changes: list[Change], judged: set[Change], files: list[str], ignored: set[str]
     ) -> list[FileChange]:
-        """The edits that no diff holds: those to inputs, and those that alter only a file's comments or layout."""
+        """Returns the edits that are in no diff: edits to inputs, and edits to only a file's comments or layout."""
         deployed = {doc.file for change in judged.difference(input_changes) for doc in change.docs}
         unjudged = (change for change in input_changes if change not in judged)
         to_inputs = [change for change in unjudged if not all(doc.file in deployed for doc in change.docs)]

@@ -1,4 +1,4 @@
-"""What a tree's kustomizations list, and where its links lead, without rendering anything."""
+"""Finds what a tree's kustomizations list and where its links lead, without rendering anything."""
 
 import posixpath
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -19,7 +19,7 @@ def is_kustomization(path: str) -> bool:
 
 
 def link_target(tree: Tree, path: str) -> str | None:
-    """Where a path leads through its links, if that is in the repository."""
+    """Returns the path with its links resolved, or None if it leads out of the repository."""
     from ..render.inputs import InputFinder, Layout
 
     return InputFinder(Layout(tree)).resolve("", path, None)
@@ -27,17 +27,17 @@ def link_target(tree: Tree, path: str) -> str | None:
 
 class TreeIndex:
     def __init__(self, tree: Tree, base: "TreeIndex | None", read: Callable[[Tree, str], list[Doc]]) -> None:
-        """`read` takes any file for a manifest. An edited tree starts from the index of its `base`."""
+        """`read` parses any file as a manifest. The index of an edited tree starts from the index of its `base`."""
         self.tree, self._read = tree, read
         own = tree.edits if base and isinstance(tree, EditedTree) else tree.entries
         found = [path for path, entry in own.items() if entry and (entry.mode == LINK or path.endswith(NAMES))]
         self._paths: list[str] = found + [path for path in (base._paths if base else ()) if path not in own]
-        self.searches: dict[Hashable, list[str]] = {}  # what the word search has found in this tree
+        self.searches: dict[Hashable, list[str]] = {}  # the cached results of the word search in this tree
         self.kustomizations = sorted(filter(is_kustomization, self._paths))
 
     @cached_property
     def links(self) -> dict[str, str]:
-        """Where each one leads, if that is in the repository."""
+        """The target of each link that stays inside the repository."""
         links = [path for path in self._paths if (entry := self.tree.entry(path)) and entry.mode == LINK]
         self.tree.load(links)
         return {link: target for link in links if (target := link_target(self.tree, link)) is not None}
@@ -54,7 +54,7 @@ class TreeIndex:
         return found
 
     def aliases(self, path: str) -> list[str]:
-        """The other names that links give to a manifest."""
+        """Returns the other paths that links give to a manifest."""
         if not self.links or not self.is_manifest(path):
             return []
         parts = path.split("/")
@@ -69,23 +69,23 @@ class TreeIndex:
 
     @cached_property
     def odd_manifests(self) -> frozenset[str]:
-        """The files that are manifests although their names do not say so."""
-        listed = [path for each in self.kustomizations for path in self.entries(each)]
+        """The files that are used as manifests although their names do not end like a manifest's."""
+        listed = [path for kustomization in self.kustomizations for path in self.entries(kustomization)]
         listed += [target for link, target in self.links.items() if syntax_of(link) == MANIFEST]
         odd = (path for path in listed if syntax_of(path) != MANIFEST)
         return frozenset(path for path in odd if (entry := self.tree.entry(path)) and entry.is_file)
 
     @cached_property
     def _bodies(self) -> dict[str, list[dict[str, Any]]]:
-        files = {each: self.links.get(each, each) for each in self.kustomizations}
+        files = {path: self.links.get(path, path) for path in self.kustomizations}
         self.tree.load(files.values())
-        return {each: [folded(doc.body) for doc in self._read(self.tree, file)] for each, file in files.items()}
+        return {path: [folded(doc.body) for doc in self._read(self.tree, file)] for path, file in files.items()}
 
     def entries(self, kustomization: str) -> list[str]:
-        """The files and folders that it takes resources from."""
+        """Returns the files and folders that a kustomization takes resources from."""
         bodies = self._bodies.get(kustomization, ())
         return [
-            self.resolve(kustomization, each) for body in bodies for key in _ENTRIES for each in texts(body.get(key))
+            self.resolve(kustomization, entry) for body in bodies for key in _ENTRIES for entry in texts(body.get(key))
         ]
 
     def _patches(self, kustomization: str) -> Iterator[str]:
@@ -95,7 +95,7 @@ class TreeIndex:
                 yield self.resolve(kustomization, written)
 
     def reached(self, paths: Iterable[str], with_patches: bool = False) -> set[str]:
-        """The files that these files and folders lead to, through any depth."""
+        """Returns the files that these files and folders lead to through kustomizations, at any depth."""
         found, pending = set[str](), list(paths)
         while pending:
             if (path := pending.pop()) in found:
@@ -114,8 +114,8 @@ class TreeIndex:
             self.resolve(kustomization, written)
             for kustomization, bodies in self._bodies.items()
             for body in bodies
-            for each in (body, {"secretgenerator": list(self._secret_plugins(kustomization, body))})
-            for written in secret_files(each)
+            for holder in (body, {"secretgenerator": list(self._secret_plugins(kustomization, body))})
+            for written in secret_files(holder)
         }
 
     def _secret_plugins(self, kustomization: str, body: dict[str, Any]) -> Iterator[Any]:

@@ -1,8 +1,9 @@
-"""A chart gets an unknown variable as the text `${NAME}`, and may branch on that text as it never would on a value.
+"""Finds the charts that branch on an unknown Flux variable.
 
-The variable's default is one value that it can really have. So where a change puts such a variable into a chart's
-values, the chart is rendered again with the default. If more differs than the places that print the variable, the
-output that is judged cannot be trusted, and the change blinds the guard.
+A chart receives an unknown variable as the text `${NAME}`, and may treat that text differently from any real value. The
+variable's default is one value that it can really have. So if a change puts such a variable into a chart's values, the
+chart is rendered again with the default. If more differs than the places that print the variable, the judged output
+cannot be trusted, and the change blinds the guard.
 """
 
 import re
@@ -26,7 +27,7 @@ from .printed_places import differs_only_where_printed
 from .render_diff import RenderDiff
 
 _Swaps = dict[Identity, Doc | None]
-_Branching = tuple[Node, frozenset[str]]  # a chart, and the variables that it does more with than print
+_Branching = tuple[Node, frozenset[str]]  # a chart, and the variables that it uses for more than printing
 _CURE = "write a plain value there, or give the variable's value under `variables` in the environment"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -35,12 +36,12 @@ class _Use(NamedTuple):
     """A field of a Kustomization's output that a default would alter."""
 
     doc: Doc
-    place: Hashable  # the same on both sides of a change
-    names: frozenset[str]  # of the variables in it
+    place: Hashable  # a key that is the same on both sides of a change
+    names: frozenset[str]  # the variables in the field
 
 
 def behind_defaults(render: RenderDiff, renderer: Renderer) -> Iterator[Unseen]:
-    """One for each chart that branches on an unknown variable with a default, which the change brings to it."""
+    """Yields one entry for each chart that branches on an unknown variable with a default, because of the change."""
     builds = [build for build in render.with_status(Status.COMPARED) if build.differs or _is_edited(build, render)]
     charts = dict(_behind_new_defaults(builds, render, renderer))
     charts |= dict(_behind_newly_read_defaults(builds, render.graphs.new, renderer, known=charts))
@@ -48,12 +49,12 @@ def behind_defaults(render: RenderDiff, renderer: Renderer) -> Iterator[Unseen]:
 
 
 def _behind_new_defaults(builds: list[BuildDiff], render: RenderDiff, renderer: Renderer) -> Iterator[_Branching]:
-    """Where the change writes such a variable, or edits its default."""
+    """Yields the branching charts for which the change writes such a variable, or edits its default."""
     graphs = render.graphs
     suspects = [build.new for build in builds if build.new and _may_gain_default(build, render)]
     if not suspects:
         return
-    # A place that moves to another build, as when a parent is renamed, is not new.
+    # A use that only moves to another build is not new. That happens when a parent is renamed.
     on_base = Counter(use.place for build in builds if build.old for use in _uses(graphs.old, build.old, renderer))
     uses = {node: list(_uses(graphs.new, node, renderer)) for node in suspects}
     gained = Counter(use.place for found in uses.values() for use in found) - on_base
@@ -71,7 +72,7 @@ def _behind_new_defaults(builds: list[BuildDiff], render: RenderDiff, renderer: 
 def _behind_newly_read_defaults(
     builds: list[BuildDiff], graph: Graph, renderer: Renderer, known: Collection[Node]
 ) -> Iterator[_Branching]:
-    """Where the variable was written before, and a release now reads it, or no longer overrides it."""
+    """Yields the branching charts that now read an existing variable, or that no longer override it."""
     values = {build.new: set(values_with_variables(build.new.plan)) for build in builds if build.new}
     if not any(values.values()):
         return
@@ -100,7 +101,7 @@ def _is_edited(build: BuildDiff, render: RenderDiff) -> bool:
 
 
 def _may_gain_default(build: BuildDiff, render: RenderDiff) -> bool:
-    """Spares most changes another run of the build."""
+    """Returns whether a build may gain a default. This quick test saves most changes a second run of the build."""
     assert build.new
     uses = unknown_defaults(build.new.plan.finish, build.new.texts)
     if not uses or not build.old:
@@ -121,12 +122,15 @@ def _uses(graph: Graph, node: Node, renderer: Renderer) -> Iterator[_Use]:
         for path, value in leaves(doc.body) if doc.body != defaulted.body else ():
             unknown, default = as_unknown(value), value_at(defaulted.body, path)
             if unknown is not None and default != value:
-                held = names.intersection(placeholder[2:-1] for placeholder in placeholders_of(unknown))
-                yield _Use(doc, (doc.kind, path, str(value), fingerprint(default)), held)
+                in_field = names.intersection(placeholder[2:-1] for placeholder in placeholders_of(unknown))
+                yield _Use(doc, (doc.kind, path, str(value), fingerprint(default)), in_field)
 
 
 def _with_defaults(graph: Graph, node: Node, names: frozenset[str], renderer: Renderer) -> list[Doc]:
-    """The documents of a Kustomization's build, in the same order. Empty if the defaults leave no valid YAML."""
+    """Returns a Kustomization's documents with the defaults applied, in the same order.
+
+    The list is empty if the defaults make the YAML invalid.
+    """
     if not names:
         return []
     plan = replace(node.plan, finish=with_defaults(node.plan.finish, names))
@@ -142,7 +146,7 @@ def _swaps(docs: list[Doc], others: list[Doc]) -> _Swaps:
 def _branching_charts(
     graph: Graph, nodes: Iterable[Node], swaps: _Swaps, names: frozenset[str], renderer: Renderer
 ) -> Iterator[Node]:
-    """Follows the swapped objects down through the builds that read them."""
+    """Follows the swapped objects down through the builds that read them, and yields the charts that branch."""
     for node in nodes:
         if not any(doc.identity in swaps for doc in node.reads) or not node.plan.is_bound:
             continue

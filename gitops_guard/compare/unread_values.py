@@ -1,4 +1,4 @@
-"""The edited values that their builds are given, and make no use of: a mistyped key, or one that is switched off."""
+"""Finds the edited values that builds receive but do not use, such as a mistyped key or one that is switched off."""
 
 import posixpath
 from collections.abc import Hashable, Iterator
@@ -18,12 +18,12 @@ from ..values.data import ABSENT, Path
 from .idle_reasons import Explanation, of_chart_value, of_variable
 from .render_diff import RenderDiff
 
-# A parent may deploy itself, so effects can form a circle.
+# A parent may deploy itself, so effects can form a cycle.
 _MOST_LEVELS = 6
 
 
 class UnreadValues:
-    """Those of one environment."""
+    """The unused values of one environment."""
 
     def __init__(self, render: RenderDiff, renderer: Renderer) -> None:
         self._render, self._renderer = render, renderer
@@ -31,7 +31,7 @@ class UnreadValues:
 
     @cached_property
     def readers(self) -> dict[Change, list[Node]]:
-        """For each change that has no effect, the builds that are given its value."""
+        """For each change that has no effect, the builds that receive its value."""
         render = self._render
         with_effects = {change for cause in render.causes for change in cause.changes}
         with_effects.update(change for edit in render.effective for change in edit)
@@ -40,7 +40,10 @@ class UnreadValues:
         return {change: nodes for change, nodes in found.items() if nodes and all(map(_is_seen_whole, nodes))}
 
     def explained(self, change: Change) -> IdleEdit | None:
-        """None for what may be a part of a reorganisation, whose edits are meant to have no effect together."""
+        """Returns the edit with the reason why it has no effect.
+
+        Returns None if the edit may be a part of a refactoring, whose edits are meant to have no effect together.
+        """
         nodes = self.readers[change]
         if any(_names_its_other_namespace(change, node) for node in nodes):
             return None
@@ -64,13 +67,13 @@ class UnreadValues:
         return [edit for edit in self._render.written_changes if edit.operation != "change" or edit.new is ABSENT]
 
     def is_a_default(self, change: Change) -> bool:
-        """Whether it edits a chart's own values.yaml."""
+        """Returns whether the change edits a chart's own values.yaml."""
         file = change.doc.file or ""
         is_named_so = posixpath.basename(file) == "values.yaml"
         return is_named_so and any(node.files.is_chart_code(file) for node in self._render.graphs.new.nodes)
 
     def meant_for(self, change: Change) -> frozenset[Hashable]:
-        """The keys of the resources that an edit with no effect could have altered."""
+        """Returns the keys of the resources that an edit with no effect could have altered."""
         is_in_a_manifest = change.doc.is_written and change.doc.identity
         nodes = self.readers.get(change) or self._builds_given(change)
         builds = filter(None, (self._render.builds.get(node.key) for node in nodes))
@@ -78,7 +81,7 @@ class UnreadValues:
         return frozenset(doc.key for doc in docs if not is_in_a_manifest or is_related(change.doc, doc))
 
     def keys_of_new_autoscalers(self) -> Iterator[tuple[Place, str]]:
-        """The chart's value for each limit of an autoscaler that the change turns on, where the chart has just one."""
+        """Yields the chart's key for each limit of an autoscaler that the change turns on, if it has just one."""
         for build in self._render.builds.values():
             created = (change.doc for change in build.changes if change.operation == "create")
             for doc in (doc for doc in created if doc.kind in AUTOSCALER_MAXIMUM and build.node.inputs.needs_helm):
@@ -87,13 +90,13 @@ class UnreadValues:
                         yield Place(doc, ("spec", field)), ".".join(keys[0])
 
     def spots_with_effects(self) -> Iterator[Hashable]:
-        """Where the edits are written that do something here, besides giving a build a value that it ignores."""
+        """Yields the location of each edit that does more here than pass a value that a build ignores."""
         passed_on = {change for cause in self._render.causes if self._ends_unread(cause) for change in cause.changes}
         for cause in self._render.causes:
             yield from (change.spot for change in cause.changes if change not in passed_on)
 
     def _ends_unread(self, cause: Cause, depth: int = _MOST_LEVELS) -> bool:
-        """Whether all that an edit does is to pass a value down, through any number of parents, to be ignored."""
+        """Returns whether an edit only passes a value down through parents to a build that ignores it."""
         if not cause.effects or cause.has_unseen_effects or not depth:
             return False
         below = (self._as_cause.get(effect) for effect in cause.effects if effect not in self.readers)
@@ -137,12 +140,15 @@ def _is_a_setting(change: Change) -> bool:
 
 
 def _names_its_other_namespace(change: Change, node: Node) -> bool:
-    """Such a value is meant for the guard, which then fetches the chart for totals over that namespace."""
+    """Returns whether the value names a namespace that the chart deploys to, other than the release's own.
+
+    Such a value is a hint for the guard, which then fetches the chart for totals over that namespace.
+    """
     is_the_target = not node.named_by or change.new == target_namespace(node.named_by)
     return not is_the_target and any(doc.namespace and doc.namespace == change.new for doc in node.docs)
 
 
 def _is_seen_whole(node: Node) -> bool:
-    """A build that has not run is one whose inputs the change cannot alter."""
+    """Returns whether the guard sees the build's whole output. If a build has not run, the change cannot alter it."""
     is_rendered = node.result is None or isinstance(node.result, Output)
     return is_rendered and node.plan.is_bound and not node.plan.unknowns

@@ -1,1 +1,1 @@
-"""The plain data that the layers hand to each other."""
+"""The data types that the layers pass to each other."""

@@ -1,4 +1,4 @@
-"""One change to one document, and the changes that cause others."""
+"""A change to one document, and the link between an edit and its effects."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
@@ -13,7 +13,7 @@ class Loss(NamedTuple):
     """Why the cluster deletes a resource that the repository still has."""
 
     reason: str
-    cure: str = ""  # how the resource could be kept
+    cure: str = ""  # tells the author how to keep the resource
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -26,19 +26,20 @@ class Change:
     path: Path = ()
     old: Any = ABSENT
     new: Any = ABSENT
-    kept: int | None = None  # for a removed value, how many steps of the path the proposal still has
-    is_reorder: bool = False  # then `old` and `new` list the items' names
-    item: int | None = None  # where a whole list item comes or goes, how many steps of the path lead to it
+    kept: int | None = None  # for a removed value: the number of path steps that the proposal still has
+    is_reorder: bool = False  # if True, `old` and `new` list the names of the items
+    item: int | None = None  # if a whole list item is added or removed: the number of path steps that lead to the item
     environment: str | None = None
     is_chart_code: bool = False
     source: "Change | None" = None  # for a rendered document, the edit to a file that caused this
-    # For a rendered document that edited values bring into being: the edit behind each of its values, where one is.
+    # For a rendered document that is created by edits to values: the edit that sets the value at each path, if any.
     value_sources: "Mapping[Path, Change] | None" = None
-    parents: tuple[Doc, ...] = ()  # the Flux or Argo CD objects that its document is made from, the outermost first
-    # For a created parent: the nearest of `parents` that the base has too, and the parents that this one made there.
+    parents: tuple[Doc, ...] = ()  # the Flux or Argo CD objects that deploy the document, outermost first
+    # For a created parent, `maker` is the nearest of `parents` that the base also has. `siblings` are the parents that
+    # the maker deployed on the base, at the same depth.
     maker: Doc | None = None
     siblings: tuple[Doc, ...] = ()
-    loss: Loss | None = None  # for a deletion that the controller or the API server adds
+    loss: Loss | None = None  # set if the controller or the API server, and not the author, deletes the resource
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -56,21 +57,24 @@ class Change:
 
     @property
     def written(self) -> "Change":
-        """The edit to a file that it comes from, where that is known."""
+        """The edit to a file that caused this change, or the change itself if no such edit is known."""
         return self.source or self
 
     @property
     def spot(self) -> Hashable:
-        """Where it is written. That is the same in a proposal and in a trial, whose documents are other objects."""
+        """The file, document and path at which the edit is written.
+
+        A trial build parses its own `Doc` objects, so objects cannot be compared. This key is the same in both.
+        """
         return self.written.doc.file, self.written.doc.key, self.written.path
 
     def source_at(self, path: Path) -> "Change | None":
-        """The edit to a file that accounts best for one value of the rendered document."""
+        """Returns the edit that best explains one value of the rendered document."""
         return (self.value_sources or {}).get(path, self.source)
 
     @property
     def written_text(self) -> str:
-        """The new value as text. For a created document, that is all of it."""
+        """The new value as text. For a created document, this is the whole document."""
         return text_of(self.doc.body if self.operation == "create" else self.new)
 
     @property
@@ -78,13 +82,16 @@ class Change:
         return Place(self.doc, self.path[: self.kept], gone=self.after is None)
 
 
-# One leaf, or the changes of a whole file, document or list item that comes or goes.
+# An edit is the change to one field, or all the changes that add or remove one whole file, document or list item.
 Edit = tuple[Change, ...]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Cause:
-    """An edit under Flux or Argo CD, as written or as it shows in a parent, and what it does to the next level."""
+    """An edit under Flux or Argo CD, and its effects on the next level of builds.
+
+    The edit is either written in a file (`is_written`), or is itself a rendered change to an object that a build reads.
+    """
 
     changes: Edit
     effects: tuple[Change, ...]
@@ -97,7 +104,7 @@ ByPath = dict[Path, list[Change]]
 
 
 def _by_path(changes: list[Change]) -> tuple[ByPath, ByPath]:
-    """The changes at each path, and those at or below it."""
+    """Returns two maps: the changes exactly at each path, and the changes at or below each path."""
     at: ByPath = defaultdict(list)
     under: ByPath = defaultdict(list)
     for change in changes:
@@ -108,7 +115,7 @@ def _by_path(changes: list[Change]) -> tuple[ByPath, ByPath]:
 
 
 class ChangeIndex:
-    """Changes by the document, of either side, that they are in."""
+    """Finds changes by their document. The base's version and the proposal's version of a document both work."""
 
     def __init__(self, changes: Iterable[Change]) -> None:
         self.by_doc: dict[Doc, list[Change]] = {}
@@ -121,7 +128,7 @@ class ChangeIndex:
         return self.by_doc.get(doc, [])
 
     def meeting(self, place: Place) -> list[Change]:
-        """The changes above a place, at it and below it."""
+        """Returns the changes above a place, at the place and below it."""
         if place.doc not in self.by_doc:
             return []
         if place.doc not in self._paths:

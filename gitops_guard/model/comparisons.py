@@ -1,4 +1,4 @@
-"""What a proposal changes, environment by environment. A comparison is complete when it is made, and stays so."""
+"""The changes of a proposal, for each environment. A comparison is immutable."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
@@ -22,34 +22,37 @@ class IdleEdit(NamedTuple):
     """An edit to a value that has no effect on what is rendered."""
 
     change: Change
-    winner: Place | None = None  # what overrides it
-    cure: str = ""  # where more can be said than that
-    reason: str = ""  # why nothing reads it, where that is known
-    is_overridden: bool = True  # False where its builds get the value, and make no use of it
+    winner: Place | None = None  # the place whose value overrides the edit
+    cure: str = ""  # set if there is more advice than to edit the winner
+    reason: str = ""  # why no build uses the value, if that is known
+    is_overridden: bool = True  # False if the builds receive the value but do not use it
     works_elsewhere: bool = False  # the same line has an effect on another build, or in another environment
-    meant_for: frozenset[Hashable] = frozenset()  # the keys of the resources that it could have altered
+    meant_for: frozenset[Hashable] = frozenset()  # the keys of the resources that the edit could have altered
 
 
 @dataclass(frozen=True, eq=False)
 class EnvironmentDiff:
-    """Both sides of one environment, and the changes between them. These three are enough to judge it."""
+    """Both sides of one environment, and the changes between them. All other fields are optional."""
 
     before: State
     after: State
     changes: Sequence[Change]
     _: KW_ONLY
-    # Those of the changes that edit a build's input. The list judges them as written, and neither state holds them.
+    # The subset of `changes` that edits the inputs of a build. The list judges these edits as they are written, and
+    # neither state contains their documents.
     as_written: Set[Change] = frozenset()
-    implied: Sequence[Change] = ()  # forbids and invariants see these too, and they need no permit
+    implied: Sequence[Change] = ()  # changes that forbids and invariants also see, but that need no permit
     inputs: Sequence[Change] = ()  # edits to other files, which a reference with `file` may read
     causes: Sequence[Cause] = ()
-    also_touched: Sequence[Doc] = ()  # no change names these, such as the output of a build that failed on the base
-    # Both sides of the documents that are still there, in files that are no longer taken for manifests.
+    # Documents that count as changed although no change names them, such as the output of a build that failed on the
+    # base.
+    also_touched: Sequence[Doc] = ()
+    # The old and new version of each document whose file still exists, but is no longer read as a manifest.
     hidden: Sequence[tuple[Doc, Doc]] = ()
     lost: Sequence[Doc] = ()  # the base's documents in files that became unreadable
     idle: Sequence[IdleEdit] = ()
-    chart_keys: Mapping[Place, str] = field(default_factory=dict)  # the values that set a new autoscaler's limits
-    sync: SyncAccount = field(default_factory=SyncAccount)  # its deletions are among `implied` too
+    chart_keys: Mapping[Place, str] = field(default_factory=dict)  # the chart's key for each limit of a new autoscaler
+    sync: SyncAccount = field(default_factory=SyncAccount)  # the deletions of the sync are also in `implied`
     is_outside_environments: bool = False  # the policy names environments, and these files are in none of them
 
     def __post_init__(self) -> None:
@@ -65,7 +68,7 @@ class EnvironmentDiff:
 
     @cached_property
     def touched(self) -> tuple[Doc, ...]:
-        """The changed documents of either side. Invariants that read them are judged."""
+        """The changed documents of both sides. An invariant is judged if it reads one of them."""
         changes = (change for change in (*self.changes, *self.inputs) if change not in self.as_written)
         changed = (doc for change in changes for doc in change.docs if doc.syntax != PLAIN)
         hidden = (doc for sides in self.hidden for doc in sides)
@@ -80,7 +83,7 @@ class EnvironmentDiff:
         return frozenset(doc.kind for doc in self.touched if doc.identity)
 
     def touched_namespaces(self, kinds: Iterable[str]) -> set[str]:
-        """Those of the changed resources of these kinds."""
+        """Returns the namespaces of the changed resources of these kinds."""
         return {namespace for kind in kinds for namespace in self._namespaces_by_kind.get(kind, ())}
 
     @cached_property
@@ -91,7 +94,7 @@ class EnvironmentDiff:
         return namespaces
 
     def touches(self, selector: Selector) -> bool:
-        # In a sweeping change the first document most often matches, which spares the index.
+        # In a very large change the first document usually matches, and then the index need not be built.
         is_first = any(selector.matches(doc, self.environment) for doc in self.touched[:1])
         return is_first or bool(self._touched_index.select(selector, self.environment))
 
@@ -101,7 +104,7 @@ class EnvironmentDiff:
 
     @cached_property
     def replaced(self) -> tuple[tuple[Doc, Doc], ...]:
-        """Both sides of each resource that loses its namespace, and of each workload that becomes another kind."""
+        """Both sides of each resource that loses its namespace, and of each workload that changes its kind."""
         created: dict[str, list[Doc]] = defaultdict(list)
         for change in self.changes:
             if change.operation == "create" and change.doc.identity:
@@ -110,11 +113,12 @@ class EnvironmentDiff:
         return tuple((old, new) for old in deleted for new in created.get(old.name, ()) if _replaces(new, old))
 
     def during(self, partial: PartialSync) -> "EnvironmentDiff":
-        """The change as far as it arrives."""
+        """Returns the diff as it is while only a part of the change has reached the cluster."""
         after = SwappedState(self.after, partial.removed, partial.added)
         return replace(self, after=after, changes=partial.changes, sync=SyncAccount())
 
     def for_one_reader(self) -> "EnvironmentDiff":
+        """Returns the same diff, with states that record the build faults that one caller's queries meet."""
         before, after = self.before.for_one_reader(), self.after.for_one_reader()
         return self if before is self.before and after is self.after else replace(self, before=before, after=after)
 
@@ -134,18 +138,18 @@ class Unseen(NamedTuple):
     cure: str
     doc: Doc | None = None
     change: Change | None = None
-    is_blinding: bool = False  # from now on, the guard would see less
-    unlisted: str = ""  # what `remote` would have to list, where that is the cure
+    is_blinding: bool = False  # after this change the guard would see less than before
+    unlisted: str = ""  # the address to add under `remote`, if that is the cure
 
 
 class Override(NamedTuple):
-    """What a Flux or Argo CD object does on top of a source that the policy lists by hand."""
+    """A setting that a Flux or Argo CD object applies on top of a source that the policy lists by hand."""
 
     environment: str
     source: str
     place: Place
-    change: Change | None  # if the proposal alters it
-    rendered: frozenset[Doc]  # of that source, on either side
+    change: Change | None  # set if the proposal alters the setting
+    rendered: frozenset[Doc]  # the output of that source, on both sides
 
 
 class OtherCommit(NamedTuple):
@@ -157,28 +161,31 @@ class OtherCommit(NamedTuple):
 
 
 class FileChange(NamedTuple):
-    """An edit that only guardrails and forbids with `file` see: a comment, or an input that its output stands for."""
+    """An edit that only guardrails and forbids with `file` see.
+
+    Such an edit alters only comments or layout, or it alters a build's input and is judged by the build's output.
+    """
 
     change: Change
-    environments: tuple[str, ...]  # those that read the file
+    environments: tuple[str, ...]  # the environments that read the file
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    outside: EnvironmentDiff  # the files outside every environment: all of them, where the policy names none
+    outside: EnvironmentDiff  # the files outside every environment; if the policy names no environment, all files
     environments: Sequence[EnvironmentDiff] = ()
     _: KW_ONLY
     files: Sequence[str] = ()  # every edited file that is not ignored
     edits: Sequence[FileChange] = ()
     unreadable: Sequence[Unreadable] = ()
     unseen: Sequence[Unseen] = ()
-    blind_spots: Sequence[Unseen] = ()  # of the proposed side, as far as it was rendered
+    blind_spots: Sequence[Unseen] = ()  # the blind spots of the proposal, as far as it was rendered
     overrides: Sequence[Override] = ()
-    empty_sources: Sequence[Unseen] = ()  # those that find nothing on either side
+    empty_sources: Sequence[Unseen] = ()  # the sources that find nothing to build on either side
     other_commits: Sequence[OtherCommit] = ()
-    added_environments: Sequence[str] = ()  # the clusters of fleets that only the proposed side has
+    added_environments: Sequence[str] = ()  # the clusters of fleets that only the proposal has
     removed_environments: Sequence[str] = ()
-    secrets: Secrets = field(default_factory=Secrets)  # those that were met in making it
+    secrets: Secrets = field(default_factory=Secrets)  # the secrets that were found while the comparison was made
 
     def __post_init__(self) -> None:
         freeze_fields(self)
@@ -196,17 +203,17 @@ class Comparison:
         return [state for diff in self.diffs for state in (diff.before, diff.after)]
 
     def for_one_reader(self) -> "Comparison":
-        """The same comparison, with states that keep the faults which this reader's questions meet."""
+        """Returns the same comparison, with states that record the build faults that one caller's queries meet."""
         environments = [diff.for_one_reader() for diff in self.environments]
         return replace(self, outside=self.outside.for_one_reader(), environments=environments)
 
     def faults_met(self) -> list[Unreadable]:
-        """What could not be read: in making the comparison, and in answering its reader since."""
+        """Returns the files and builds that could not be read, in the comparison or in the caller's later queries."""
         later = {fault for state in self.states for fault in state.faults_met()}.difference(self.unreadable)
         return [*self.unreadable, *sorted(later, key=lambda fault: (fault.environment or "", fault.problem))]
 
     def secrets_to_mask(self) -> Secrets:
-        """With those of the changed documents, and of the builds that the states have run since."""
+        """Returns the secrets of the comparison, of the changed documents, and of the builds that have run since."""
         changes = (*self.changes, *(edit.change for edit in self.edits))
         changed = Secrets(holders=[doc for change in changes for doc in change.docs])
         return all_secrets([self.secrets, changed, *(state.secrets() for state in self.states)])

@@ -1,4 +1,4 @@
-"""What is known of a proposal besides its content: who made it, who approved it, and when."""
+"""The facts about a proposal other than its content: who made it, who approved it, and when."""
 
 import re
 from collections.abc import Callable, Hashable, Sequence
@@ -14,20 +14,20 @@ from .documents import Doc, is_related
 class Approval(NamedTuple):
     name: str
     commit: str | None = None
-    is_outsider: bool = False  # not known to have write access, so no glob matches the name
+    is_outsider: bool = False  # not known to have write access, so a glob never matches this name
 
     @classmethod
     def parse(cls, text: str) -> "Approval":
-        """`NAME` or `NAME@SHA`. The name may be an address."""
+        """Parses `NAME` or `NAME@SHA`. The name may be an email address."""
         match = re.fullmatch(r"(.+)@([0-9a-fA-F]{4,64})", text)
         return cls(match[1], match[2].lower()) if match else cls(text)
 
 
 class Contributor(NamedTuple):
-    """One who had a hand in a pull request, by GitHub's word."""
+    """A user who contributed to a pull request, according to GitHub."""
 
     login: str
-    deed: str  # as in "pushed commit 1a2b3c"
+    deed: str  # what the user did, such as "pushed commit 1a2b3c"
 
 
 class Commit(NamedTuple):
@@ -47,15 +47,17 @@ class Commit(NamedTuple):
 class PastChange(NamedTuple):
     time: datetime
     changes: list[Change]
-    # To render a commit is slow. If it can alter only the resources that it edits, that waits until one is needed.
+    # Rendering a commit is slow. If a commit can alter only the resources that it edits, `edited` lists them, and
+    # `render` is called only when a rule asks about one of them.
     edited: Sequence[Doc] = ()
     render: Callable[[], list[Change]] = list
 
     def may_alter(self, doc: Doc) -> bool:
-        return any(is_related(each, doc) for each in self.edited)
+        return any(is_related(edited, doc) for edited in self.edited)
 
 
-# The changes of the base's commits in the last so many seconds, in one environment, newest first.
+# Takes a number of seconds and an environment. Returns the changes that the base's commits made to that environment in
+# that time, newest first.
 Past = Callable[[int, str | None], Sequence[PastChange]]
 
 
@@ -67,9 +69,10 @@ class Context:
     branch: str | None
     head: str | None
     commits: Sequence[Commit]
-    variables: frozenset[str]  # the names of those that are set
+    variables: frozenset[str]  # the names of the environment variables that are set
     approvals: Sequence[Approval]
-    past: Past  # asked only when a rule with `rate` or `revert` is in play
-    base_of: Callable[[str], Comparison]  # the base with itself, in one environment; asked only for `promoted_from`
+    past: Past  # called only when a rule with `rate` or `revert` applies
+    # Compares the base with itself in one environment; called only for `promoted_from`.
+    base_of: Callable[[str], Comparison]
     contributors: Sequence[Contributor] = ()
-    cache: dict[Hashable, Any] = field(default_factory=dict)  # for what is worked out from the past
+    cache: dict[Hashable, Any] = field(default_factory=dict)  # results that the rules compute from the history

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..values.data import ABSENT, Path, map_at, replaced, text_of
 
 PLAIN = "plain"
-TERRAFORM = "terraform"  # the syntax of its documents, written or evaluated, and their API group
+TERRAFORM = "terraform"  # both the syntax and the API group of Terraform documents, written or evaluated
 
 
 class Identity(NamedTuple):
@@ -25,31 +25,32 @@ class DocOrigin(Enum):
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Doc:
-    """Both sides of a change share the documents of a file that it leaves alone.
+    """One document. If a change leaves a file alone, both sides share the same `Doc` objects for that file.
 
-    Two facts about a document stand in other documents, so only a comparison can find them. The `mark_` methods add
-    those before the comparison is made. Nothing else alters a document.
+    Whether a resource is cluster-scoped, and which of its values are secret, can depend on other documents. The `mark_`
+    methods add these two facts while a comparison is being made. Nothing else alters a document.
     """
 
     body: Any
     file: str | None = None  # only a written document has one
-    identity: Identity | None = None  # None if it is no resource
+    identity: Identity | None = None  # None if the document is not a resource
     syntax: str = "yaml"
-    content: bytes = b""  # of its whole file, in which lines are looked up when a report needs them
-    address: tuple[int, ...] = ()  # its place among the file's documents, then in each List around it
+    content: bytes = b""  # the whole file, so that a report can look up line numbers
+    address: tuple[int, ...] = ()  # the document's index in its file, then its index in each List that contains it
     stamp: tuple[str, str] | None = None  # a plain file's mode and object id
-    deployed: Any = ABSENT  # the body as rendered, where hashes have been taken out of names
-    is_cluster_scoped: bool = False  # whatever its metadata says
-    cluster: str = ""  # where a controller deploys it, if that is not the controller's own cluster
-    is_chart_crd: bool = False  # it lies in a chart's `crds` folder, so Helm never deletes it
+    deployed: Any = ABSENT  # the body exactly as rendered, if hashes have been removed from the names in `body`
+    is_cluster_scoped: bool = False  # True even if the metadata names a namespace
+    cluster: str = ""  # the cluster that a controller deploys it to, if that is not the controller's own cluster
+    is_chart_crd: bool = False  # the document is in a chart's `crds` folder, so Helm never deletes it
     is_untracked: bool = False  # a Namespace that Argo CD only labels, and never deletes
-    secret_paths: frozenset[Path] = frozenset()  # values that a render takes into a Secret, or out of one
+    secret_paths: frozenset[Path] = frozenset()  # the values that a build copies into a Secret or out of a Secret
     origin: DocOrigin = DocOrigin.WRITTEN
-    former: tuple[Identity, ...] = ()  # the resources that it takes over if the base has one, the latest first
+    # The resource's earlier identities, latest first; it takes over one of them if the base has it.
+    former: tuple[Identity, ...] = ()
 
     @property
     def is_for_a_cluster(self) -> bool:
-        """Whether it is a Kubernetes resource."""
+        """Whether the document is a Kubernetes resource."""
         return self.identity is not None and self.syntax != TERRAFORM
 
     @property
@@ -82,7 +83,7 @@ class Doc:
 
     @property
     def has_generated_name(self) -> bool:
-        """It goes by its `generateName`, and each time that it is applied makes another object."""
+        """Whether the resource has only a `generateName`, so that each apply creates another object."""
         return self.is_for_a_cluster and map_at(self.body, "metadata").get("name") in (None, "")
 
     @property
@@ -91,12 +92,12 @@ class Doc:
 
     @property
     def full_label(self) -> str:
-        """All instances of a Terraform module share their files and their names, so only the namespace tells which."""
+        """The label, with the namespace for Terraform: the instances of a module share their files and their names."""
         return f"{self.label} in {self.namespace}" if self.syntax == TERRAFORM and self.namespace else self.label
 
     @property
     def key(self) -> tuple[Any, ...]:
-        """What it is known by on either side of a change."""
+        """The key that identifies the document on both sides of a change."""
         return (self.identity, self.cluster) if self.cluster else self.identity or (self.file, self.address)
 
     def with_value(self, path: Path, value: Any) -> "Doc":
@@ -112,7 +113,7 @@ class Doc:
 class Place(NamedTuple):
     doc: Doc
     path: Path = ()
-    gone: bool = False  # the document is the base's; the proposal no longer has it
+    gone: bool = False  # the document belongs to the base, and the proposal no longer has it
 
 
 class Source(NamedTuple):
@@ -140,5 +141,5 @@ def identity_of(body: Any) -> Identity | None:
 
 
 def is_related(written: Doc, rendered: Doc) -> bool:
-    """An overlay may have put a prefix and a suffix on the name."""
+    """Returns whether a rendered resource may come from a written one. An overlay may add a name prefix and suffix."""
     return bool(written.identity) and written.kind == rendered.kind and written.name in rendered.name

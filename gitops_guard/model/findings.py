@@ -1,4 +1,4 @@
-"""Findings: the errors and warnings of the rules. Nothing alters a finding once it is made."""
+"""Findings: the errors and warnings that the rules give. A finding is immutable."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ WARNING = "warning"
 
 
 class FindingKind(StrEnum):
-    """The values are those of `kind` in the JSON report."""
+    """The kinds of findings. The values are used as `kind` in the JSON report."""
 
     # From the list.
     UNLISTED = "unlisted"
@@ -45,27 +45,27 @@ class FindingKind(StrEnum):
     ALERT = "alert"
 
 
-# One line of an explanation. A report writes each place as `file:line`, where it has one.
+# One line of an explanation. A report prints each place as `file:line`, if the place is in a file.
 Note = tuple[str | Place, ...]
 
 
 class Overrun(NamedTuple):
-    """How far a count or a sum is past its limit."""
+    """The amount by which a count or a sum exceeds its limit."""
 
     of: str
     by: Number
 
 
 class FirstStep(NamedTuple):
-    """What must be on the base before a change passes. It has an edit or a stage."""
+    """A step that must land on the base before a change can pass. Either `edit` or `stage` is set."""
 
     edit: Change | None = None  # a part of the same change
     stage: str = ""  # the environment or the folder that must get the same value
-    value_there: str = ""  # what that has on the base, where it has one value that may be shown
+    value_there: str = ""  # the stage's value on the base, if it has exactly one and that value may be shown
 
 
 class FindingKey(NamedTuple):
-    """Names one fault, whatever its figures, its wording and the edit that it is blamed on."""
+    """Identifies one fault, independently of its numbers, its wording and the edit that is blamed for it."""
 
     kind: FindingKind
     rule: str | None
@@ -80,42 +80,45 @@ class Finding:
     remedy: str = ""
     severity: str = ERROR
 
-    # The rule that gives it.
+    # The rule that gives the finding.
     rule: str | None = None
     why: str | None = None
     owner: str | None = None
     rule_source: Source | None = None
 
-    # Where the fault lies.
+    # The location of the fault.
     environment: str | None = None
     change: Change | None = None
-    place: Place | None = None  # the value at fault, where that is not the change's own
-    source: Source | None = None  # or a line of a file that has no documents
-    content: bytes = b""  # that file
-    subject: Hashable = None  # tells a rule's faults apart, where the change, the place or the file does not
+    place: Place | None = None  # the value at fault, if that is not the changed value itself
+    source: Source | None = None  # the line at fault, in a file that has no documents
+    content: bytes = b""  # the content of that file
+    subject: Hashable = None  # distinguishes the faults of one rule, if the change, the place and the file do not
     blind_spot: Doc | None = None  # the parent whose build is not seen
     suspects: tuple[Place, ...] = ()  # the changed values that might pass with another value
-    related: tuple[Change, ...] = ()  # more refused changes that it stands for
-    block: Path = ()  # the entry that they removed together
-    refused_effects: tuple[Change, ...] = ()  # under Flux or Argo CD, all that a permit for its changes must reach
+    related: tuple[Change, ...] = ()  # further refused changes that this finding also reports
+    block: Path = ()  # the path of the entry that these changes remove together
+    # Under Flux or Argo CD: all the effects that a permit for these changes must cover.
+    refused_effects: tuple[Change, ...] = ()
     written_edit: tuple[Change, ...] = ()  # under Flux or Argo CD, the edit that a rule with `file` could allow
 
-    # Facts for the advice, the repair and the hook, which never read the wording.
+    # Facts for the advice, the repair and the hook, so that they never have to parse the message.
     overrun: Overrun | None = None
-    needs_ci: bool = False  # an approval, a renderer or the network would settle it
-    matches_nothing: bool = False  # it is `unknown` because a reference finds nothing
-    is_about_a_release: bool = False  # no value between two versions need exist
+    needs_ci: bool = False  # an approval, a renderer or the network is needed to decide
+    matches_nothing: bool = False  # the kind is `unknown` because a reference finds nothing
+    is_about_a_release: bool = False  # the value is a version, and a version between two others may not exist
     first_step: FirstStep | None = None
-    has_no_effect: bool = False  # its edit alters nothing that is deployed, so no permit and no other value would help
-    meant_for: frozenset[Hashable] = frozenset()  # then, the keys of the resources that the edit could have altered
-    other_refusals: tuple[tuple[FindingKind, str], ...] = ()  # the kind and id of each other covering permit
+    has_no_effect: bool = False  # the edit alters nothing that is deployed, so no permit or other value would help
+    # With `has_no_effect`: the keys of the resources that the edit could have altered.
+    meant_for: frozenset[Hashable] = frozenset()
+    # The kind of refusal and the id of each other permit that covers the change.
+    other_refusals: tuple[tuple[FindingKind, str], ...] = ()
     detail: Mapping[str, Any] = field(default_factory=dict)
 
     # More wording.
     notes: tuple[Note, ...] = ()
-    excuse: str = ""  # why its rule gives only a warning this time
+    excuse: str = ""  # why the rule gives only a warning this time
     predicate: str = ""  # what the message says of the change, such as "is forbidden"
-    group_remedy: str = ""  # the remedy for several such findings, where it reads differently
+    group_remedy: str = ""  # the remedy for a group of such findings, if it differs from `remedy`
     alternatives: tuple[str, ...] = ()  # other ways to pass
     render_problem: str = ""  # why a build fails, without the environment's name
 
@@ -124,8 +127,8 @@ class Finding:
 
     @property
     def key(self) -> FindingKey:
-        """Equal for the same fault in two judgements, such as those of a change and of its repair."""
-        # Another value for the same field may miss the bound of another permit.
+        """A key that is equal for the same fault in two judgements, such as before and after a repair."""
+        # Another value for the same field may fail the bound of a different permit, so the key leaves out the rule.
         rule = None if self.kind is FindingKind.OUT_OF_BOUNDS else self.rule
         return FindingKey(self.kind, rule, self.environment, self._subject())
 
@@ -140,15 +143,15 @@ class Finding:
 
     @property
     def changes(self) -> list[Change]:
-        """All that it stands for."""
+        """All the changes that this finding reports."""
         return [change for change in (self.change, *self.related) if change]
 
     def exceeds(self, other: "Finding") -> bool:
-        """Whether this goes further past a limit than another finding with the same key."""
+        """Returns whether this finding exceeds its limit by more than another finding with the same key does."""
         if not self.overrun or not other.overrun:
             return False
         return self.overrun.of != other.overrun.of or self.overrun.by > other.overrun.by
 
     def excused(self, reason: str) -> "Finding":
-        """The same finding as a warning."""
+        """Returns the same finding as a warning, with the reason for that."""
         return replace(self, severity=WARNING, excuse=reason) if self.severity == ERROR else self

@@ -1,4 +1,4 @@
-"""A frozen dataclass keeps its fields from being replaced. This also keeps their contents from being altered."""
+"""Makes the contents of a frozen dataclass immutable. `frozen=True` only stops its fields from being replaced."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -13,7 +13,7 @@ _FROZEN_COPY: dict[type, Callable[[Any], Any]] = {
 
 
 def freeze_fields(instance: Any) -> None:
-    """For `__post_init__`: each list, set and dict that the caller gave is replaced by a copy that cannot change."""
+    """Replaces each list, set and dict field with an immutable copy. Call this from `__post_init__`."""
     for field in fields(instance):
         value = getattr(instance, field.name)
         if copy := _FROZEN_COPY.get(type(value)):

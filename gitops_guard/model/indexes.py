@@ -1,4 +1,4 @@
-"""Look-ups that keep a check linear: rules by what they select, and documents by what selects them."""
+"""Indexes that keep a check's time linear. One finds the rules for a document, and one the documents for a selector."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -13,13 +13,13 @@ _EVERYTHING = ()
 
 
 def _keys_of_selector(selector: Selector) -> set[Hashable]:
-    """Any match has one of these among its own keys."""
+    """Returns index keys for a selector. Every document that the selector matches has at least one of them."""
     names = [pattern.partition("/")[2] for pattern in selector.resource.wanted] if selector.resource else []
     namespaces = selector.namespace.wanted if selector.namespace else ()
     files = selector.file.wanted if selector.file else ()
     if files and all(is_literal(file) and not file.startswith(("/", "./")) and file[-1:] != "/" for file in files):
         return {("file", file) for file in files}
-    has_names, has_namespaces = (bool(each) and all(map(is_literal, each)) for each in (names, namespaces))
+    has_names, has_namespaces = (bool(patterns) and all(map(is_literal, patterns)) for patterns in (names, namespaces))
     if has_names and has_namespaces:
         return {("both", namespace, name) for namespace in namespaces for name in names}
     if has_names:
@@ -40,23 +40,23 @@ def _keys_of_doc(doc: Doc) -> list[Hashable]:
 
 class RuleIndex(Generic[T]):
     def __init__(self, rules: Iterable[tuple[Selector, T]]) -> None:
-        self._rows = list(rules)
+        self._rules = list(rules)
         self._positions: dict[Hashable, list[int]] = defaultdict(list)
-        for position, (selector, _) in enumerate(self._rows):
+        for position, (selector, _) in enumerate(self._rules):
             for key in _keys_of_selector(selector):
                 self._positions[key].append(position)
         self._has_keys = bool(self._positions.keys() - {_EVERYTHING})
 
     def selecting(self, docs: Iterable[Doc], environment: str | None) -> list[T]:
-        """The rules that select any of the documents, in the policy's order."""
+        """Returns the rules that select any of the documents, in the policy's order."""
         positions = {
             position
-            for doc in (docs if self._rows else ())
+            for doc in (docs if self._rules else ())
             for key in (_keys_of_doc(doc) if self._has_keys else [_EVERYTHING])
             for position in self._positions.get(key, ())
-            if self._rows[position][0].matches(doc, environment)
+            if self._rules[position][0].matches(doc, environment)
         }
-        return [self._rows[position][1] for position in sorted(positions)]
+        return [self._rules[position][1] for position in sorted(positions)]
 
 
 class DocIndex:

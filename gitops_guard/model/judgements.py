@@ -1,4 +1,4 @@
-"""The outcome of judging a change. Approvals, advice and the repair stand beside the findings, and alter none."""
+"""The result of judging a change. Approvals, advice and the repair are stored beside the findings, and alter none."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,8 @@ from .frozen import freeze_fields
 class Judgement:
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...]
-    allowed: Mapping[Change, str] = field(default_factory=dict)  # the id of the permit that allowed each
+    # For each allowed change, the id of the permit that allowed it.
+    allowed: Mapping[Change, str] = field(default_factory=dict)
     waivers: Mapping[Finding, str] = field(default_factory=dict)  # why an error does not count, such as an approval
 
     def __post_init__(self) -> None:
@@ -53,24 +54,28 @@ class ValueEdit(NamedTuple):
 
 
 class Repair(NamedTuple):
-    """Other values for some of a change's edits."""
+    """The edits that the guard proposes so that the check passes: other values for some of the edited fields."""
 
-    passes: bool  # with these edits alone
+    passes: bool  # True if these edits alone make the check pass
     edits: tuple[ValueEdit, ...] = ()
-    fixes: Mapping[Finding, tuple[ValueEdit, ...]] = MappingProxyType({})  # the errors that go, and by which edits
-    fixed_by_undo: frozenset[Finding] = frozenset()  # these go once the edits that other errors refuse are undone
-    waiting: frozenset[Finding] = frozenset()  # the values that fix these depend on whether those edits are undone
-    keeps_capacity: bool = False  # it moves more than the errors ask for, or less would be left than before
-    # The written edits that must be undone with an error's own, since they serve the same aim.
+    # Each error that is fixed, with the edits that fix it.
+    fixes: Mapping[Finding, tuple[ValueEdit, ...]] = MappingProxyType({})
+    # The errors that disappear once the edits that other errors refuse are undone.
+    fixed_by_undo: frozenset[Finding] = frozenset()
+    # The errors whose correct values depend on whether those refused edits are undone.
+    waiting: frozenset[Finding] = frozenset()
+    # The repair alters more than the errors require, because less capacity would otherwise be left than before.
+    keeps_capacity: bool = False
+    # For each error, the written edits that must be undone together with its own edit, because they serve the same aim.
     undone_with: Mapping[Finding, tuple[Change, ...]] = MappingProxyType({})
 
     def settles(self, error: Finding) -> bool:
-        """Whether the error's own edit need not be undone."""
+        """Returns whether the error can be resolved without undoing its own edit."""
         return error in self.fixes or error in self.fixed_by_undo or error in self.waiting
 
 
 class Action(StrEnum):
-    """What an error asks of its author. The values are those of `action` in the JSON report."""
+    """What the author must do about an error. The values are used as `action` in the JSON report."""
 
     REPAIR = "repair"
     UNDO = "undo"
@@ -78,12 +83,13 @@ class Action(StrEnum):
 
 
 class Advice(NamedTuple):
-    """The `help:` line of one finding, in place of the finding's own remedy."""
+    """The `help:` line of one finding. It replaces the finding's own remedy."""
 
     remedy: str
-    group_remedy: str = ""  # for several such findings, where it reads differently
+    group_remedy: str = ""  # the remedy for a group of such findings, if it differs from `remedy`
     notes: tuple[Note, ...] = ()
     action: Action | None = None
-    suggested_rule: str = ""  # follows the remedy
-    blamed: tuple[Change, Place] | None = None  # the edit that the repair alters, where the finding points at another
-    shared_row: str = ""  # one permit for this and the same edit to other resources
+    suggested_rule: str = ""  # printed after the remedy
+    # The edit that the repair alters, if the finding points at a different one.
+    blamed: tuple[Change, Place] | None = None
+    shared_row: str = ""  # one permit that covers this edit and the same edit to other resources

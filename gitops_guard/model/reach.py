@@ -1,13 +1,13 @@
-"""How much work a question to a rendered state is worth. The builds that the change reaches always run."""
+"""Limits which builds a query to a rendered state may run. The builds that the change affects always run."""
 
 from collections.abc import Collection
 from typing import NamedTuple
 
 
 class Reach(NamedTuple):
-    # Globs. Only a chart that deploys to such a namespace is fetched. With None, any chart is.
+    # Globs. A chart is fetched only if it deploys to a matching namespace. None means that any chart is fetched.
     namespaces: tuple[str, ...] | None = None
-    needs_words: bool = False  # a build runs only if its own inputs spell out what is looked for
+    needs_words: bool = False  # if True, a build runs only if its own inputs contain the words of the query
 
 
 EVERYWHERE = Reach()
@@ -16,5 +16,5 @@ FOR_A_WARNING = Reach(namespaces=(), needs_words=True)
 
 
 def reach_of(namespaces: Collection[str]) -> Reach:
-    """A namespace that is not written could be any."""
+    """Returns the reach for these namespaces. An empty namespace could be any namespace, so it sets no limit."""
     return EVERYWHERE if "" in namespaces else Reach(tuple(sorted(namespaces)))

@@ -1,4 +1,4 @@
-"""Where a run has met secrets. A report masks all of them."""
+"""The secrets that a run has found, and where they are. A report masks all of them."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -9,13 +9,13 @@ from .frozen import freeze_fields
 
 @dataclass(frozen=True, slots=True)
 class Secrets:
-    files: Set[str] = frozenset()  # what a secretGenerator reads
-    contents: Sequence[bytes] = ()  # of those, where a renderer might quote them
+    files: Set[str] = frozenset()  # the files that a secretGenerator reads
+    contents: Sequence[bytes] = ()  # the contents of those files, if a renderer's message might quote them
     carried: Set[str] = frozenset()  # the values that a controller puts into other resources
     holders: Sequence[Doc] = ()  # documents whose secrets must not be shown
-    names: Set[str] = frozenset()  # kinds, names and namespaces, which are shown even where a Secret holds the word
-    build_faults: Set[str] = frozenset()  # what renderers have said, in which any word may be a secret
-    # The syntax of each file that a build has evaluated, and whose sensitive values are therefore among `carried`.
+    names: Set[str] = frozenset()  # kinds, names and namespaces, which are shown even if a Secret has the same word
+    build_faults: Set[str] = frozenset()  # the error messages of renderers, in which any word may be a secret
+    # The syntax of each file that a build has evaluated. The sensitive values of these files are in `carried`.
     syntaxes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -29,7 +29,10 @@ def resource_globs(patterns: list[str]) -> Globs:
         if not (head and slash and name):
             raise InvalidValue(f"`{pattern}` names no resource", f"Kind/name, such as {head or 'Deployment'}/*")
         if "/" in name:
-            raise InvalidValue(f"`{pattern}` has too many parts", "Kind/name or Kind.group/name, and `namespace` apart")
+            raise InvalidValue(
+                f"`{pattern}` has too many parts",
+                "Kind/name or Kind.group/name, and put the namespace under `namespace`",
+            )
     return Globs(patterns, _resource_matcher)
 
 
@@ -43,7 +46,7 @@ def _left_out(globs: Globs | None) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Selector:
-    """All that is given must match."""
+    """Selects the documents that match all the keys that are set."""
 
     resource: Globs | None = None
     namespace: Globs | None = None
@@ -69,7 +72,8 @@ class Selector:
     def _takes_namespace(self, namespaces: Globs, doc: Doc) -> bool:
         if not doc.is_cluster_scoped:
             return namespaces.matches(doc.namespace)
-        # The server drops the namespace of such a resource, so writing one must not bring it into a permit.
+        # The API server drops the namespace of a cluster-scoped resource. So an author who writes a namespace on such a
+        # resource must not gain a permit for that namespace.
         return "" in namespaces.wanted or (not self.is_of_permit and namespaces.matches(doc.namespace))
 
     @property
@@ -85,7 +89,11 @@ class Selector:
         return any(map(_left_out, (self.resource, self.namespace, self.file)))
 
     def leaves_out(self, doc: Doc) -> bool:
-        """Whether a `!` names the document or its file, or names its namespace while all else selects it."""
+        """Returns whether a `!` pattern excludes the document.
+
+        A pattern for its name or its file is enough. A pattern for its namespace counts only if the rest of the
+        selector matches the document.
+        """
         if doc.file and self.leaves_out_file(doc.file):
             return True
         if not doc.identity:
@@ -105,7 +113,7 @@ class Selector:
 
     @property
     def named_files(self) -> list[str]:
-        """The patterns under `file` that have no wildcard. A last slash stands for one."""
+        """The patterns under `file` that have no wildcard. A trailing slash counts as a wildcard."""
         patterns = self.file.wanted if self.file else ()
         return [pattern for pattern in patterns if is_literal(pattern) and not pattern.endswith("/")]
 
@@ -116,7 +124,7 @@ class Selector:
         return not self.environment or (environment is not None and self.environment.matches(environment))
 
     def clauses(self) -> tuple[Clause, ...]:
-        """What the file of any match must spell out."""
+        """Returns the words that a file must contain if it holds a matching document."""
         parts = [pattern.partition("/") for pattern in self.resource.wanted] if self.resource else []
         clauses = either(word_at(NAME, name) for _, _, name in parts)
         for _, value in self.labels:

@@ -1,4 +1,4 @@
-"""A state: one side of one environment. Files, a render and a live cluster are each one."""
+"""A state is one side of one environment. It may consist of files, of rendered output or of a live cluster."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -17,26 +17,26 @@ from .selectors import Selector
 from .unreadable import Unreadable
 
 _NAME = ("metadata", "name")
-# After this many searches for one kind, reading all of that kind once is cheaper.
+# After this many searches for one kind, it is cheaper to read all resources of that kind once.
 _SEARCHES_BEFORE_INDEX = 32
-# Likewise for reading everything, where a policy has this many selectors in play.
+# After this many different selections, it is cheaper to read and index all documents.
 _SELECTIONS_BEFORE_INDEX = 256
 
 
 class Uncounted(NamedTuple):
-    """How many builds have no output, though they may deploy what a question is about."""
+    """The number of builds that have no output, but may deploy the resources that a query looks for."""
 
     blind_spots: int = 0
-    unfetched: int = 0  # those of them that are listed, and that this run could not get
+    unfetched: int = 0  # the blind spots that `remote` lists, but that this run could not fetch
 
 
 class State(ABC):
-    # For more names at once than this, reading all of their kind is cheaper than a search.
+    # For more names than this in one search, it is cheaper to read all resources of their kind.
     most_names_in_a_search = _SEARCHES_BEFORE_INDEX
 
     def __init__(self, environment: str | None = None) -> None:
         self.environment = environment
-        self.cache: dict[Hashable, Any] = {}  # for what is worked out from its documents
+        self.cache: dict[Hashable, Any] = {}  # results that callers compute from this state's documents
         self._searches: dict[tuple[str, Path], dict[str, list[Doc]]] = {}
         self._searches_made: Counter[tuple[str, Path]] = Counter()
         self._indexed: set[tuple[str, Path]] = set()
@@ -45,61 +45,67 @@ class State(ABC):
 
     @abstractmethod
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
-        """At least the documents in these files whose text meets the clauses; more does no harm."""
+        """Returns the documents in these files whose text meets the clauses. It may return other documents too."""
 
     def limited_to(self, reach: Reach, beside: Doc | None = None) -> "State":
-        """The same state, without the builds that are out of reach. The one that yields `beside` never is."""
+        """Returns this state without the builds that are out of reach.
+
+        The build that yields `beside` is always kept.
+        """
         return self
 
     def is_out_of_reach(self, doc: Doc, reach: Reach) -> bool:
-        """Whether a question with this reach would miss the document, in a change that leaves its build alone."""
+        """Returns whether a query with this reach would miss the document, if a change left its build alone."""
         return False
 
     def near(self, doc: Doc) -> "State":
-        """For questions about the document's own namespace."""
+        """Returns this state, limited to the builds that may deploy to the document's namespace."""
         return self.limited_to(reach_of([doc.namespace]), doc)
 
     def uncounted(self, reach: Reach, may_render: bool) -> Uncounted:
-        """Without `may_render`, only the builds that other questions have found are counted."""
+        """Counts the builds within reach that have no output. Without `may_render`, only those that have run count."""
         return Uncounted()
 
     def owns(self, doc: Doc) -> bool:
-        """False for a document that a reference with `file` reached outside this environment."""
+        """Returns False for a document outside this environment, which a reference with `file` may reach."""
         return True
 
     def unparsed(self, files: Globs | None, clauses: tuple[Clause, ...]) -> list[Source]:
-        """Where there is a document that does not parse, and whose text meets the clauses."""
+        """Returns the location of each document that does not parse and whose text meets the clauses."""
         return []
 
     def is_out_of_sight(self, doc: Doc, selector: Selector) -> bool:
-        """True for a match of `select` that only counts because it did on the base."""
+        """Returns True if `select` returns the document only because the selector matched it on the base."""
         return False
 
     def parents_of(self, doc: Doc) -> tuple[Doc, ...]:
-        """The Flux or Argo CD objects that one of its documents is made from, the outermost first."""
+        """Returns the Flux or Argo CD objects that deploy the document, outermost first."""
         return ()
 
     def why_stale(self, doc: Doc, path: Path) -> str | None:
-        """Why the release that renders a document of the base may run with another value for this field."""
+        """Returns why the running release may have another value for this field than the base renders, or None."""
         return None
 
     def manifest_of(self, resource: Doc, is_wanted: Callable[[str], bool]) -> str | None:
-        """The wanted file that a rendered resource is written in, on either side of the change."""
+        """Returns the file that a rendered resource is written in on either side, if `is_wanted` accepts that file."""
         return None
 
     def for_one_reader(self) -> "State":
-        """The same state, which keeps the faults that one reader's questions meet. Only a render has any."""
+        """Returns the same state, which records the build faults that one caller's queries meet.
+
+        `faults_met` returns these faults. Only a rendered state can have any.
+        """
         return self
 
     def faults_met(self) -> frozenset[Unreadable]:
         return frozenset()
 
     def secrets(self) -> Secrets:
-        """Those of the builds that it has run to answer questions."""
+        """Returns the secrets of the builds that this state has run to answer queries."""
         return Secrets()
 
     def select(self, selector: Selector, clauses: tuple[Clause, ...] = ()) -> list[Doc]:
-        """The matches. With `clauses`, those that do not meet them may be left out."""
+        """Returns the documents that the selector matches. Documents that do not meet `clauses` may be left out."""
         if (selector, clauses) not in self._selections:
             self._selections[selector, clauses] = self._select(selector, clauses)
         return list(self._selections[selector, clauses])
@@ -115,14 +121,14 @@ class State(ABC):
         return DocIndex(self.candidates(None, ()))
 
     def where(self, kind: str, path: Path, name: str) -> list[Doc]:
-        """The resources of a kind that hold a name at a path."""
+        """Returns the resources of a kind that have this name at this path."""
         known = self._searches.setdefault((kind, path), {})
         if name not in known and (kind, path) not in self._indexed:
             self._search(kind, path, {name})
         return known.get(name, [])
 
     def expect(self, docs: Iterable[Doc]) -> None:  # noqa: B027
-        """A hint that `same_as` is about to be asked for each of these."""
+        """Announces that `same_as` will be called for these documents, so that one search can serve them all."""
 
     def _search_names(self, docs: Iterable[Doc]) -> None:
         names: dict[str, set[str]] = {}
@@ -155,21 +161,24 @@ class State(ABC):
         return self.where(kind, _NAME, name)
 
     def around(self, doc: Doc, kind: str, name: str, path: Path = _NAME) -> list[Doc]:
-        """As `where`, in the document's namespace. A namespace that is not written could be any."""
+        """Works like `where`, in the document's namespace. A namespace that is not written could be any namespace."""
         if not doc.namespace:
             return _nearest(doc, self.where(kind, path, name))
         namespaces = self.near(doc)._by_namespace(kind, path, name)
         return _nearest(doc, namespaces.get(doc.namespace, []) + namespaces.get("", []))
 
     def same_as(self, doc: Doc) -> list[Doc]:
-        """This state's documents with the same key: none, one, or several copies."""
+        """Returns this state's documents that have the same key. There may be none, one or several."""
         if doc.identity:
             namesakes = self.near(doc)._by_namespace(doc.kind, _NAME, doc.name).get(doc.namespace, ())
             return _nearest(doc, [other for other in namesakes if other.identity == doc.identity])
         return self.same_in_file(doc)
 
     def copies_of(self, doc: Doc) -> list[Doc]:
-        """The resources that may overwrite each other and this one. A namespace that is not written could be any."""
+        """Returns the resources that may be the same object in the cluster as this one, and so may overwrite it.
+
+        A namespace that is not written could be any namespace.
+        """
         if not doc.identity or not doc.is_for_a_cluster or doc.has_generated_name:
             return []
         namesakes = self.named(doc.kind, doc.name) if doc.is_cluster_scoped else self.around(doc, doc.kind, doc.name)
@@ -177,13 +186,14 @@ class State(ABC):
         return [other for other in alike if other.cluster == doc.cluster]
 
     def same_in_file(self, doc: Doc) -> list[Doc]:
-        """As `same_as`, in the document's own file, which may be an input of a render."""
+        """Works like `same_as`, but only in the document's own file. That file may be the input of a build."""
         only = Globs([doc.file or ""], lambda file: file.__eq__)
         return [other for other in self.candidates(only, ()) if other.key == doc.key and other.file == doc.file]
 
     def _by_namespace(self, kind: str, path: Path, name: str) -> dict[str, list[Doc]]:
         docs = self.where(kind, path, name)
-        # Kept only while `where` gives the same list: a cluster's answer grows as more namespaces are read.
+        # The groups are valid only while `where` returns the same list. A live cluster's list grows as more namespaces
+        # are read.
         known, namespaces = self._grouped.get((kind, path, name), (None, {}))
         if known is not docs:
             namespaces = {}
@@ -194,12 +204,12 @@ class State(ABC):
 
 
 def _nearest(doc: Doc, others: list[Doc]) -> list[Doc]:
-    """Those on its own cluster. If that has none, all: one cluster may go by two names."""
+    """Returns the documents on the same cluster as `doc`, or all if there are none: a cluster may have two names."""
     return [other for other in others if other.cluster == doc.cluster] or others if len(others) > 1 else others
 
 
 class ListedState(State):
-    """Documents that are all at hand."""
+    """A state whose documents are all in one list."""
 
     def __init__(self, docs: Iterable[Doc], environment: str | None = None) -> None:
         super().__init__(environment)
@@ -210,7 +220,7 @@ class ListedState(State):
 
 
 class EditedState(State):
-    """Another state, as it would be with one document's value replaced. Names stay as they are."""
+    """A view of another state in which one document has an edited value. The edit must not alter any name."""
 
     def __init__(self, state: State, doc: Doc, edited: Doc) -> None:
         super().__init__(state.environment)
@@ -237,7 +247,7 @@ class EditedState(State):
 
 
 class SwappedState(State):
-    """Another state, without some of its documents and with others."""
+    """A view of another state, with some documents removed and others added."""
 
     def __init__(self, state: State, removed: frozenset[Doc], added: Iterable[Doc]) -> None:
         super().__init__(state.environment)

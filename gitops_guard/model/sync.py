@@ -1,4 +1,4 @@
-"""What a sync does to a change, where that is more or less than applying it."""
+"""The results of a sync that does more or less than apply the change."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -8,35 +8,35 @@ from .documents import Doc, Place
 
 
 class Fate(Enum):
-    SKIPPED = auto()  # the edit is written, and does not arrive
-    REPLACED = auto()  # the edited resource is deleted and made again
-    DELETED = auto()  # a parent lets go of resources that the repository still has, and deletes them
-    SPARED = auto()  # it would, but the base says to keep them
-    STOPPED = auto()  # the controller or the API server refuses it, or may
+    SKIPPED = auto()  # the edit is written, but does not reach the cluster
+    REPLACED = auto()  # the edited resource is deleted and created again
+    DELETED = auto()  # a parent stops managing resources that the repository still has, and deletes them
+    SPARED = auto()  # the parent would delete those resources, but a setting on the base keeps them
+    STOPPED = auto()  # the controller or the API server refuses the edit, or may refuse it
 
 
 class Outcome(NamedTuple):
-    """What becomes of one edit that is not simply applied."""
+    """The result of one edit that the sync does not simply apply."""
 
     fate: Fate
     change: Change
     problem: str
     cure: str
-    mark: Place | None = None  # the setting that decides it
+    mark: Place | None = None  # the setting that causes this result
     deletions: tuple[Change, ...] = ()
 
 
 class PartialSync(NamedTuple):
-    """The environment as it is while some edits have not arrived."""
+    """The environment as it is while some edits have not reached the cluster."""
 
-    without: str  # names those edits
-    removed: frozenset[Doc]  # of the proposed side
-    added: tuple[Doc, ...]  # what the cluster has in their place
+    without: str  # says why those edits are missing
+    removed: frozenset[Doc]  # the proposal's documents that the cluster does not have
+    added: tuple[Doc, ...]  # the documents that the cluster has instead
     changes: tuple[Change, ...]  # from the base to this state
 
 
 class SyncAccount(NamedTuple):
-    """Forbids read its deletions, invariants its partial syncs, and `fragile` its outcomes."""
+    """The results of one sync. Forbids read `deletions`, invariants `partial_syncs`, and `fragile` reads `outcomes`."""
 
     outcomes: tuple[Outcome, ...] = ()
     deletions: tuple[Change, ...] = ()

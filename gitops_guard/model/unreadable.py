@@ -10,7 +10,7 @@ class Unreadable(NamedTuple):
     cure: str
     environment: str | None = None
     content: bytes = b""
-    needs_ci: bool = False  # a renderer or the network would settle it
+    needs_ci: bool = False  # a renderer or the network is needed to decide
     in_base: bool = False
     render_problem: str = ""  # why a build fails, without the environment's name
     is_fetch: bool = False  # a fetch has failed, and the check goes on without it

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import InvalidValue
 from .data import Path, text_of
-from .fields import step_text, variable_at
+from .fields import setting_name
 from .unknown import Unknown
 
 Number = int | Fraction
@@ -15,7 +15,7 @@ Number = int | Fraction
 _BINARY = {f"{prefix}i": 1024**power for power, prefix in enumerate("KMGTPE", 1)}
 _DECIMAL = {prefix: 1000**power for power, prefix in enumerate("kMGTPE", 1)}
 _SMALL = {"m": Fraction(1, 10**3), "u": Fraction(1, 10**6), "n": Fraction(1, 10**9)}
-# As Redis and as Postgres write them. Either is read in any letter case.
+# The size suffixes of Redis and of Postgres. Both are read in any letter case.
 _REDIS = {f"{prefix}b": 1024**power for power, prefix in enumerate("kmgt", 1)}
 _POSTGRES = {f"{prefix}B": 1024**power for power, prefix in enumerate("kMGT", 1)}
 _SUFFIXES: dict[str, Number] = {"": 1, **_BINARY, **_DECIMAL, **_SMALL, **_REDIS, **_POSTGRES}
@@ -49,9 +49,8 @@ class Amount(NamedTuple):
 
 
 def reads_milli(path: Path, flag: str = "") -> bool:
-    """Whether `m` means milli at this path, or in this flag there. Elsewhere it means minutes."""
-    name = flag or variable_at(path) or (step_text(path[-1]) if path else "")
-    return "resources" in path or "cpu" in name.lower()
+    """Returns whether the suffix `m` means milli at this path, or in this flag. Otherwise `m` means minutes."""
+    return "resources" in path or "cpu" in setting_name(path, flag).lower()
 
 
 def _exact(number: Number) -> Number:
@@ -86,12 +85,12 @@ def parse_amount(value: Any, milli: bool = False) -> Amount | None:
 
 
 def parse_limit(written: Any, milli: bool) -> Amount | None:
-    """An amount in a policy, which may be `1gb` wherever it applies."""
+    """Parses an amount in a policy. Unlike a manifest, a policy may write `1gb` for any field."""
     return parse_amount(written, milli) or parse_amount(written)
 
 
 def parse_unit(unit: str, milli: bool = False) -> Amount | None:
-    """`ms`, `Mi`, or a multiple such as Postgres' `8kB`."""
+    """Parses a unit such as `ms` or `Mi`, or a multiple such as the `8kB` of Postgres."""
     amount = parse_limit(unit if unit[:1].isdigit() else f"1{unit}", milli)
     return amount if amount and amount.number > 0 and not is_bare(unit) else None
 
@@ -101,13 +100,13 @@ def is_bare(value: Any) -> bool:
 
 
 def in_unit(value: Any, unit: str | None, milli: bool) -> Amount | None:
-    """A bare number, in a unit. None for any other value, and with no unit."""
+    """Returns a bare number as an amount in this unit. Returns None for any other value, or if there is no unit."""
     one, count = (parse_unit(unit, milli), parse_amount(value)) if unit and is_bare(value) else (None, None)
     return Amount(_exact(count.number * one.number), one.is_duration) if one and count else None
 
 
 def is_among(value: Any, options: Iterable[Any], parse: Callable[[Any], Amount | None] = parse_amount) -> bool:
-    """Whether it is one of these amounts or words, however it is spelled: `0s` is 0, and `Off` is `off`."""
+    """Returns whether the value is one of these amounts or words in any spelling: `0s` is 0, and `Off` is `off`."""
     if isinstance(value, Unknown):
         return False
     for option in options:
@@ -126,7 +125,7 @@ def parse_percent(value: Any) -> Fraction | None:
 
 
 def parse_seconds(value: Any, bare: bool = False) -> int:
-    """A duration in whole seconds. With `bare`, a plain number counts as seconds."""
+    """Parses a duration into whole seconds. With `bare`, a plain number counts as seconds."""
     amount = parse_amount(value)
     if amount is None or amount.number < 0 or not (amount.is_duration or bare or amount.number == 0):
         raise InvalidValue(f"`{value}` is no duration", "one such as 90s, 45m, 2h or 8d")
@@ -136,12 +135,12 @@ def parse_seconds(value: Any, bare: bool = False) -> int:
 
 
 def plain_number(number: Number) -> int | float:
-    """For JSON."""
+    """Returns the number as an int or a float, which JSON can represent."""
     return int(number) if number.denominator == 1 or not -(2**53) < number < 2**53 else float(number)
 
 
 def number_text(number: Number) -> str:
-    """To nine decimals, which a float would not always keep."""
+    """Formats a number with up to nine decimals. A float would not always keep that many."""
     whole, decimals = divmod(round(abs(Fraction(number)) * 10**9), 10**9)
     return f"{'-' if number < 0 else ''}{whole}.{decimals:09}".rstrip("0").rstrip(".")
 
@@ -159,33 +158,36 @@ def duration_text(seconds: Number) -> str:
 
 
 class Notation(NamedTuple):
-    """How a value is written, so that numbers near it can be written alike. `unit` is the step between them."""
+    """The style in which a value is written, so that nearby numbers can be written in the same style.
+
+    `unit` is the smallest step between such numbers.
+    """
 
     unit: Number = 1
     suffix: str = ""
     is_duration: bool = False
     milli: bool = False
-    bare_unit: Number = 0  # if set, a number is written bare, as a count of this
+    bare_unit: Number = 0  # if set, a number is written with no suffix, as a multiple of this unit
 
     def text(self, number: Number) -> str:
         if self.bare_unit:
             return number_text(Fraction(number) / self.bare_unit)
         if self.is_duration and self.suffix:
             # Postgres takes one unit only, and has no `m`.
-            unit = next((each for each in (self.suffix, "s") if number % _SECONDS[each] == 0), "ms")
+            unit = next((suffix for suffix in (self.suffix, "s") if number % _SECONDS[suffix] == 0), "ms")
             return number_text(Fraction(number) / _SECONDS[unit]) + unit if number else "0"
         if self.is_duration:
             # Go's durations, which most programs take, have no days.
             hours, rest = divmod(number, 3600)
             text = f"{hours}h{duration_text(rest) if rest else ''}" if hours >= 24 else duration_text(number)
-            # Where `m` is milli, `2m` would not read back as two minutes.
+            # In a field where `m` means milli, `2m` would not be read as two minutes.
             return f"{text}0s" if self.milli and _QUANTITY.fullmatch(text) else text
         if not number:
             return "0"
         if self.suffix in _SMALL and number.denominator == 1:
             return str(number)
         suffix = self.suffix
-        family = next((each for each in (_BINARY, _DECIMAL, _REDIS, _POSTGRES) if suffix in each), {})
+        family = next((sizes for sizes in (_BINARY, _DECIMAL, _REDIS, _POSTGRES) if suffix in sizes), {})
         for larger, size in family.items():
             if number % size == 0 and size > _SUFFIXES[suffix]:
                 suffix = larger
@@ -193,7 +195,7 @@ class Notation(NamedTuple):
 
 
 def figure_text(number: Number, suffix: str, rounded: Callable[[Fraction], int]) -> str:
-    """An amount for a person to read: in one unit, and to four figures. The whole part is never rounded away."""
+    """Formats an amount for a report, in one unit and to four significant digits. Only decimals are rounded."""
     count = Fraction(number) / _SUFFIXES[suffix]
     scale = 1
     while count and abs(count) * scale < 1000 and scale < 10**9:
@@ -202,7 +204,7 @@ def figure_text(number: Number, suffix: str, rounded: Callable[[Fraction], int])
 
 
 def suffix_of(value: Any, milli: bool) -> str | None:
-    """The unit that a size or a count is written in, which is empty for a bare number. None for a duration."""
+    """Returns the suffix of a size or a count. The suffix is empty for a bare number, and None for other values."""
     amount, text = parse_limit(value, milli), str(value).strip()
     if not amount or amount.is_duration:
         return None

@@ -1,4 +1,4 @@
-"""Logins and addresses."""
+"""Matches authors by their login or their email address."""
 
 import re
 from collections.abc import Iterable
@@ -9,14 +9,14 @@ _NOREPLY = re.compile(r"(?:[0-9]+\+)?([^@]+)@users\.noreply\.github\.com")
 
 
 def login_of(author: str) -> str:
-    """One spelling for an author: lower case, and a GitHub noreply address as its login."""
+    """Returns the normal form of an author: lower case, with a GitHub noreply address replaced by its login."""
     author = author.strip().lower().removeprefix("@")
     match = _NOREPLY.fullmatch(author)
     return match[1] if match else author
 
 
 def _matcher(pattern: str) -> Matcher:
-    # A glob over noreply addresses must not turn into one over every login.
+    # A glob is not reduced to a login, or `*@users.noreply.github.com` would match every login.
     match = name_matcher(pattern.lower().removeprefix("@") if "*" in pattern else login_of(pattern))
     return lambda author: match(login_of(author))
 
@@ -26,5 +26,5 @@ def author_globs(patterns: Iterable[str]) -> Globs:
 
 
 def is_named_in(authors: Globs, author: str) -> bool:
-    """In full, and not only by a glob."""
+    """Returns whether the author is listed by full name, and not only matched by a glob."""
     return any(is_literal(pattern) and login_of(pattern) == login_of(author) for pattern in authors.wanted)

@@ -1,4 +1,8 @@
-"""Why a value is out of a bound. Each fault is worded to follow the new value, and quotes no value of a manifest."""
+"""Explains why a value is out of a bound.
+
+A report prints each fault after the new value, as in "12 is above the maximum of 10". A fault never quotes a value from
+a manifest.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,7 +28,7 @@ class NotKnown(Incomparable):
 
 
 class Promotion(NamedTuple):
-    """`promoted_from`, which names one of these."""
+    """The value of `promoted_from`: either an environment or a folder."""
 
     environment: str | None = None
     folder: str | None = None
@@ -33,7 +37,7 @@ class Promotion(NamedTuple):
         return self.environment or f"{self.folder}/"
 
 
-# The values that the source of a promotion has for the field, or why they cannot be read.
+# Returns the values that the source of a promotion has for the field, or the reason why they cannot be read.
 Promoted = Callable[[Promotion], list[Any] | Incomparable]
 
 
@@ -41,13 +45,13 @@ class ValuePair(NamedTuple):
     old: Any
     new: Any
     milli: bool
-    is_lone: bool  # there is no old value, so the keys that compare with one are passed over
+    is_lone: bool  # there is no old value, so the keys that compare with an old value are skipped
     is_image: bool = False  # the value is a whole image
     promoted: Promoted | None = None
-    images: tuple[Image | None, Image] | None = None  # then `old` and `new` are their tags
-    extracts: tuple[Expression, ...] = ()  # those that `old` and `new` have been through
+    images: tuple[Image | None, Image] | None = None  # if set, `old` and `new` are the tags of these images
+    extracts: tuple[Expression, ...] = ()  # the `extract` expressions that have been applied to `old` and `new`
     is_negated: bool = False
-    is_created: bool = False  # the value is lone because its resource is new
+    is_created: bool = False  # there is no old value because the resource is new
 
 
 def faults(bound: "Bound", pair: ValuePair) -> Iterator[str]:
@@ -61,11 +65,11 @@ def faults(bound: "Bound", pair: ValuePair) -> Iterator[str]:
 
 
 def is_unlimited(bound: "Bound", value: Any, milli: bool) -> bool:
-    return is_among(value, bound.unlimited, lambda each: bound.amount(each, milli))
+    return is_among(value, bound.unlimited, lambda option: bound.amount(option, milli))
 
 
 def is_below_zero(bound: "Bound", value: Any, milli: bool) -> bool:
-    """Under a `max` with nothing that sets a least value."""
+    """Returns whether the value is negative, under a bound that has `max` but neither `min` nor `one_of`."""
     if bound.max is None or bound.min is not None or bound.one_of is not None:
         return False
     amount, most = bound.amount(value, milli), bound.limit(bound.max, milli)
@@ -73,11 +77,11 @@ def is_below_zero(bound: "Bound", value: Any, milli: bool) -> bool:
 
 
 def _narrowed(bound: "Bound", pair: ValuePair) -> ValuePair | str:
-    """With `default` and `extract` applied."""
+    """Returns the pair with `default` and `extract` applied, or a fault if that is not possible."""
     old, new = (bound.default if side is ABSENT else side for side in (pair.old, pair.new))
     extract = bound.extract
     if new is ABSENT:
-        return Incomparable("leaves no value to hold to the bound")
+        return Incomparable("leaves no value to check against the bound")
     if old is ABSENT and not pair.is_lone and (bound.compares_with_old or extract):
         return Incomparable("has no old value to be compared with")
     if not extract:
@@ -97,7 +101,7 @@ def _narrowed(bound: "Bound", pair: ValuePair) -> ValuePair | str:
 
 
 def _of_unknown(bound: "Bound", pair: ValuePair) -> Iterator[str]:
-    """The other checks read an unknown value as text. This one refuses it, whatever they make of that text."""
+    """Refuses an unknown value. The other checks read such a value as text, and that text might pass."""
     compares_with_old = bound.compares_with_old and not pair.is_lone
     has_not = (bound.lone_negated if pair.is_lone else bound.negated) is not None
     new, old = _unknown_in_new(bound, pair), as_unknown(pair.old)
@@ -108,7 +112,10 @@ def _of_unknown(bound: "Bound", pair: ValuePair) -> Iterator[str]:
 
 
 def _unknown_in_new(bound: "Bound", pair: ValuePair) -> Unknown | None:
-    """A bound on an image is on its tag, so an unknown repository counts only where it could alter the answer."""
+    """Returns the unknown part of the new value, if there is one.
+
+    A bound on an image applies to its tag. So an unknown repository counts only if it could alter the result.
+    """
     if not pair.images:
         return as_unknown(pair.new)
     image = pair.images[1]
@@ -146,7 +153,7 @@ def _of_text(bound: "Bound", pair: ValuePair) -> Iterator[str]:
         _is_option(bound, pair, option) or option in whole for option in bound.one_of
     ):
         yield kind(f"is not one of {', '.join(text_of(option) for option in bound.one_of)}")
-    # What `not` keeps out stays out, whether its expression is written for the tag or for the whole image.
+    # An expression under `not` excludes an image if it matches either the tag or the whole image.
     texts = [text_of(value), *(whole if pair.is_negated and not pair.extracts else [])]
     if bound.matches and not (is_scalar and any(map(bound.matches.matches_whole, texts))):
         yield kind(f"does not match `{bound.matches}`")
@@ -159,30 +166,31 @@ def _is_option(bound: "Bound", pair: ValuePair, option: Any) -> bool:
     amount, listed = bound.amount(value, milli), bound.limit(option, milli)
     if amount and listed and (bound.unit or pair.is_negated) and not _is_dotted(value, option):
         return amount.number == listed.number and amount.comparable(listed)
-    # A number has no spelling: by the time it is read, 1.0 is 1.
+    # A parsed number has lost its spelling (1.0 is read as 1), so it is compared as an amount.
     if (milli or type(value) in (int, float)) and amount:
         return amount == listed
     return text_of(value) == text_of(option)
 
 
 def _is_dotted(*values: Any) -> bool:
-    """Whether all are text such as `1.10`, which may be another version than `1.1`."""
-    return all(isinstance(each, str) and "." in each and each[-1:].isdigit() for each in values)
+    """Returns whether all values are texts such as `1.10`, which may be a different version than `1.1`."""
+    return all(isinstance(value, str) and "." in value and value[-1:].isdigit() for value in values)
 
 
 def _of_sign(bound: "Bound", pair: ValuePair) -> Iterator[str]:
-    was, now = (is_below_zero(bound, each, pair.milli) for each in (pair.old, pair.new))
+    was, now = (is_below_zero(bound, value, pair.milli) for value in (pair.old, pair.new))
     if now and not was and not pair.is_lone:
         yield NEGATIVE
 
 
 def _of_step(bound: "Bound", pair: ValuePair) -> Iterator[str]:
-    # `semver` already implies `direction: up`: 1.2.3 is no amount, and as amounts 1.10 is below 1.9.
+    # `semver` already implies `direction: up`. Versions cannot be compared as amounts: 1.2.3 is not an amount, and 1.10
+    # would be below 1.9.
     direction = None if bound.semver and bound.direction == "up" else bound.direction
     if pair.is_lone or (bound.step is None and not direction):
         return
     before, after = bound.amount(pair.old, pair.milli), bound.amount(pair.new, pair.milli)
-    was_endless, is_endless = (is_unlimited(bound, each, pair.milli) for each in (pair.old, pair.new))
+    was_endless, is_endless = (is_unlimited(bound, value, pair.milli) for value in (pair.old, pair.new))
     moved: Number | None
     reach: Number | None
     if (was_endless or is_endless) and (before or was_endless) and (after or is_endless):
@@ -241,7 +249,7 @@ def _of_promotion(bound: "Bound", pair: ValuePair) -> Iterator[str]:
 
 
 def _compared(bound: "Bound", pair: ValuePair, value: Any) -> object:
-    """The part of a promoted value that the bound is on. None if it has no such part."""
+    """Returns the part of a promoted value that the bound applies to, or None if the value has no such part."""
     if value is ABSENT:
         return None
     if pair.images:
@@ -262,20 +270,20 @@ def _spelling(bound: "Bound", pair: ValuePair, value: Any) -> object:
 
 def _of_any_of(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     choices = [choice for choice in bound.any_of if not pair.is_lone or choice.limits_a_lone_value]
-    found = [list(faults(choice, pair)) for choice in choices]
-    if not found or not all(found):
+    faults_by_choice = [list(faults(choice, pair)) for choice in choices]
+    if not faults_by_choice or not all(faults_by_choice):
         return
     has_choice_that_needs_old = len(choices) < len(bound.any_of)
     is_known = _unknown_in_new(bound, pair) is None
     if has_choice_that_needs_old and pair.is_created and is_known and not pair.is_negated:
         return
-    # The text of an unknown value may look as if it met a choice, so "is not" would puzzle the reader.
-    yield from (first for first, *_ in found if isinstance(first, NotKnown))
-    is_incomparable = any(isinstance(fault, Incomparable) for of_choice in found for fault in of_choice)
+    # The text of an unknown value may seem to meet a choice. "is not" would confuse the reader, so this fault is first.
+    yield from (first for first, *_ in faults_by_choice if isinstance(first, NotKnown))
+    is_incomparable = any(isinstance(fault, Incomparable) for of_choice in faults_by_choice for fault in of_choice)
     kind = Incomparable if is_incomparable else str
     listed = " or ".join(map(bound.nested_text, choices))
     is_short = len(listed) <= _LONGEST_CHOICES
-    yield kind(f"is not {listed}" if is_short else f"{found[0][0]}, and meets no other bound under `any_of`")
+    yield kind(f"is not {listed}" if is_short else f"{faults_by_choice[0][0]}, and meets no other bound under `any_of`")
 
 
 def _of_not(bound: "Bound", pair: ValuePair) -> Iterator[str]:

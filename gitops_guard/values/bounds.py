@@ -20,7 +20,7 @@ _RELEASES = {
 
 @dataclass(frozen=True, slots=True)
 class Bound:
-    """Amounts stay as written, since what `m` means depends on the field."""
+    """The values that a rule allows. Amounts are kept as written, because the meaning of `m` depends on the field."""
 
     min: Any = None
     max: Any = None
@@ -33,7 +33,7 @@ class Bound:
     default: Any = ABSENT
     negated: "Bound | None" = None  # `not`
     any_of: tuple["Bound", ...] = ()
-    unit: str | None = None  # a nested bound is given this and `unlimited` when the policy is read
+    unit: str | None = None  # the policy loader copies `unit` and `unlimited` into nested bounds
     unlimited: tuple[Any, ...] = ()
     promoted_from: Promotion | None = None
 
@@ -53,57 +53,60 @@ class Bound:
     @property
     def limits_a_lone_value(self) -> bool:
         own = (self.min, self.max, self.one_of, self.matches, self.promoted_from, self.lone_negated)
-        return any(limit is not None for limit in own) or any(each.limits_a_lone_value for each in self.any_of)
+        return any(limit is not None for limit in own) or any(choice.limits_a_lone_value for choice in self.any_of)
 
     @property
     def looks_at_the_new_value(self) -> bool:
-        """Whether one of its own keys does, not counting those of its nested bounds."""
+        """Whether one of this bound's own keys reads the new value. Nested bounds do not count."""
         own = (self.min, self.max, self.one_of, self.matches, self.promoted_from, self.extract)
         return any(limit is not None for limit in own)
 
     @property
     def lone_negated(self) -> "Bound | None":
-        """Its `not`, if that can be worked out with no old value."""
-        needs_old = not self.negated or any(each.compares_with_old for each in self.negated.with_nested())
+        """The bound under `not`, if it can be checked without an old value."""
+        needs_old = not self.negated or any(nested.compares_with_old for nested in self.negated.with_nested())
         return None if needs_old else self.negated
 
     def amount(self, value: Any, milli: bool) -> Amount | None:
-        """Of a value in a manifest."""
+        """Parses a value from a manifest as an amount."""
         return in_unit(value, self.unit, milli) or parse_amount(value, milli)
 
     def limit(self, written: Any, milli: bool) -> Amount | None:
-        """Of a value in the policy."""
+        """Parses a value from the policy as an amount."""
         return in_unit(written, self.unit, milli) or parse_limit(written, milli)
 
     def fault(
         self, old: Any, new: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
-        """Why the step is out of bounds, worded to follow the new value. It quotes neither value."""
+        """Returns why the step from `old` to `new` is out of bounds, or None.
+
+        A report prints the text after the new value. The text quotes neither value.
+        """
         return next(bound_faults.faults(self, ValuePair(old, new, milli, False, is_image, promoted)), None)
 
     def lone_fault(
         self, value: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
-        """Why a value with no old one is out of bounds."""
+        """Returns why a value is out of bounds when there is no old value, or None."""
         return next(bound_faults.faults(self, ValuePair(ABSENT, value, milli, True, is_image, promoted)), None)
 
     def created_fault(
         self, value: Any, milli: bool = False, is_image: bool = False, promoted: Promoted | None = None
     ) -> str | None:
-        """Why a value of a created resource is out of bounds. What needs an old value counts as met."""
+        """Returns why a value of a created resource is out of bounds. Keys that need an old value count as met."""
         pair = ValuePair(ABSENT, value, milli, True, is_image, promoted, is_created=True)
         fault = next(bound_faults.faults(self, pair), None)
         return fault or (bound_faults.NEGATIVE if self.slips_under(value, milli) else None)
 
     def image_fault(self, old: Image | None, new: Image, promoted: Promoted | None = None) -> str | None:
-        """As `fault`, where the bound is on the tag. A created image has no `old`."""
+        """Works like `fault`, and applies the bound to the image's tag. For a created image, `old` is None."""
         tag = new.tag or ("" if new.repository else new.digest)
         old_tag = old.tag if old else ABSENT
         pair = ValuePair(old_tag, tag, False, not old, promoted=promoted, images=(old, new), is_created=not old)
         return next(bound_faults.faults(self, pair), None)
 
     def slips_under(self, value: Any, milli: bool) -> bool:
-        """Whether it is negative, under a bound that only thought of a maximum."""
+        """Returns whether the value is negative, and passes only because the bound has a maximum and no minimum."""
         found = self.extract and self.extract.extract(text_of(value))
         value = found.group if found else value
         if self.min is not None or self.one_of is not None:
@@ -113,18 +116,18 @@ class Bound:
         return is_nested or bound_faults.is_below_zero(self, value, milli)
 
     def reach(self, old: Amount, milli: bool) -> Number | None:
-        """How far `step` lets a value move."""
+        """Returns how far `step` lets the value move from `old`."""
         if (share := parse_percent(self.step)) is not None:
             return max(old.number, -old.number) * share
         step = self.limit(self.step, milli)
         return step.number if step and step.comparable(old) else None
 
     def interval(self, old: Any, milli: bool = False) -> tuple[Number | None, Number | None]:
-        """The least and the most that `min`, `max`, `step` and `direction` leave; None where there is no end."""
+        """Returns the lowest and highest value that `min`, `max`, `step` and `direction` allow. None means no limit."""
         lows = [amount.number for amount in [self.limit(self.min, milli)] if amount]
         highs = [amount.number for amount in [self.limit(self.max, milli)] if amount]
         old = self.default if old is ABSENT else old
-        was_negative, may_be = (bound_faults.is_below_zero(self, each, milli) for each in (old, -1))
+        was_negative, may_be = (bound_faults.is_below_zero(self, value, milli) for value in (old, -1))
         lows += [0] if may_be and not was_negative else []
         if (before := self.amount(old, milli)) and not bound_faults.is_unlimited(self, old, milli):
             if (reach := self.reach(before, milli)) is not None:

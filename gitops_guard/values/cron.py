@@ -1,6 +1,6 @@
-"""Cron expressions as the Kubernetes CronJob controller reads them, which no Python library does.
+"""Parses cron expressions as the Kubernetes CronJob controller does. No Python library reads them the same way.
 
-Other programs also take a zone in front, and a field of seconds.
+Other programs also accept a time zone prefix and a field for seconds, so both are optional here.
 """
 
 import re
@@ -41,13 +41,13 @@ class Cron(NamedTuple):
 
 
 def split_zone(text: str) -> tuple[str, str]:
-    """A `CRON_TZ=` or `TZ=` prefix with the space behind it, and the rest."""
+    """Returns a `CRON_TZ=` or `TZ=` prefix with the space that follows it, and the rest of the text."""
     match = re.match(r"(?:CRON_)?TZ=\S+\s+", text)
     return (match[0], text[match.end() :]) if match else ("", text)
 
 
 def cron_fields(text: str, seconds_first: bool = False) -> list[str]:
-    """With `seconds_first`, five fields lack the weekday, and come back as six."""
+    """Splits an expression into fields. With `seconds_first`, five fields lack the weekday, so `*` is added."""
     fields = text.split()
     return [*fields, "*"] if seconds_first and len(fields) == 5 else _SHORTHANDS.get(text, text).split()
 
@@ -74,7 +74,7 @@ def parse_cron(text: str, of_cronjob: bool = True, seconds_first: bool = False) 
 
 
 def _field(text: str, what: str, least: int, most: int, names: tuple[str, ...] = ()) -> tuple[frozenset[int], bool]:
-    """The values of one field, and whether it counts as a star."""
+    """Returns the values of one cron field, and whether the field counts as `*`."""
 
     def number(word: str) -> int:
         if word.lower() in names:

@@ -10,7 +10,7 @@ from .unknown import Unknown, gaps_in, placeholders_of
 
 
 class Absent(Enum):
-    """No value at all, which is not null."""
+    """The marker for a missing value. A missing value is different from null."""
 
     ABSENT = "absent"
 
@@ -19,7 +19,7 @@ ABSENT: Final = Absent.ABSENT
 
 
 class Item(NamedTuple):
-    """A list item that goes by its name; `nth` tells repeated names apart."""
+    """A list item that is identified by its `name`. `nth` distinguishes items with the same name."""
 
     name: str
     nth: int = 1
@@ -31,15 +31,16 @@ Path = tuple[Step, ...]
 
 
 class Embedded(str):
-    """Text that is a configuration file of its own, opened into fields on demand."""
+    """A string that contains a whole configuration file. It is parsed into fields on demand."""
 
     syntax: str
     reader: Callable[[str, str], Any]
-    unknown: Unknown | None = None  # the same text, if it has gaps; the fields that hold those are unknown too
+    # The same text as an unknown value, if it has gaps; the fields with a gap are also unknown.
+    unknown: Unknown | None = None
 
     @cached_property
     def fields(self) -> Any:
-        """A map or a list; ABSENT if the reader cannot account for every line."""
+        """The parsed map or list, or ABSENT if the reader does not understand every line."""
         return self.reader(str(self), self.syntax)
 
 
@@ -50,7 +51,7 @@ def opened(value: Any) -> Any:
 
 
 def as_unknown(value: Any) -> Unknown | None:
-    """None for a value that is known. A map or a list is known, whatever it holds."""
+    """Returns the value as an `Unknown`, or None if it is known. A map or a list always counts as known."""
     if type(value) is Embedded:
         return value.unknown
     return value if isinstance(value, Unknown) else None
@@ -82,19 +83,23 @@ def children(value: Any) -> Iterable[tuple[Step, Any]]:
 
 
 def slot_of(container: Any, step: Step) -> Any:
-    """The key or index at which a map or list holds a step, or ABSENT."""
+    """Returns the key or the index that a step has in a map or a list, or ABSENT."""
     if type(container) is dict:
         return step if step in container else ABSENT
     return _slots_in(container).get(step, ABSENT) if type(container) is list else ABSENT
 
 
 _SHORT_LIST, _MOST_LISTS = 32, 64
-# By id(). Each entry holds on to its list, so that the id stays that list's own.
+# The keys are id() values. Each entry keeps a reference to its list, so that Python cannot reuse the id.
 _long_lists: dict[int, tuple[list[Any], dict[Step, int]]] = {}
 
 
 def _slots_in(items: list[Any]) -> dict[Step, int]:
-    """Remembered for long lists, or a change to every item would take quadratic time. No parsed list is altered."""
+    """Returns the index of each step in a list.
+
+    The result is cached for long lists, because a change to every item would otherwise take quadratic time. That is
+    safe because nothing alters a parsed list.
+    """
     if known := _long_lists.get(id(items)):
         return known[1]
     slots = {step: index for index, step in enumerate(steps_of(items))}
@@ -129,7 +134,7 @@ def list_at(value: Any, *path: Step) -> list[Any]:
 
 
 def replaced(value: Any, path: Path, new: Any) -> Any:
-    """A copy with another value at a path that exists. Embedded text on the way becomes its fields."""
+    """Returns a copy with a new value at an existing path. Embedded text on that path is replaced by its fields."""
     if not path:
         return _with_gaps_kept(value, new)
     slot, copy = slot_of(opened(value), path[0]), opened(value).copy()
@@ -138,14 +143,17 @@ def replaced(value: Any, path: Path, new: Any) -> Any:
 
 
 def _with_gaps_kept(old: Any, new: Any) -> Any:
-    """An edit that leaves a placeholder in the text leaves the value unknown."""
+    """Returns the new value, marked as unknown if it still contains a placeholder of the old value."""
     if isinstance(old, Unknown) and type(new) is str and (gaps := gaps_in(new, placeholders_of(old))):
         return old.with_text(new, gaps)
     return new
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """Every leaf at or below a path. An item's name is one only where the item holds nothing else."""
+    """Yields each single value at or below a path.
+
+    A list item's `name` is yielded only if the item has no other key.
+    """
     below = list(children(value))
     if not below:
         yield path, value
@@ -156,27 +164,27 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 
 def shared_length(one: Sequence[Any], other: Sequence[Any]) -> int:
-    """How many steps two paths have in common from their start."""
+    """Returns the number of leading steps that two paths have in common."""
     shortest = min(len(one), len(other))
     return next((index for index in range(shortest) if one[index] != other[index]), shortest)
 
 
 def same(old: Any, new: Any) -> bool:
-    """Equality that tells `true` from `1`, as Python's does not."""
+    """Returns whether two values are equal. Unlike Python's `==`, this distinguishes `true` from `1`."""
     return bool(old == new) and (old is new or repr(old) == repr(new) or fingerprint(old) == fingerprint(new))
 
 
 def fingerprint(value: Any) -> str:
-    """Text that is equal for equal values, whatever the order of their keys."""
+    """Returns a text that is equal for equal values, in any order of their keys."""
     return json.dumps(value, sort_keys=True, default=repr)
 
 
 def text_or_unknown(value: Any) -> str:
-    """As `text_of`, but an unknown value stays unknown."""
+    """Works like `text_of`, but an unknown value stays unknown."""
     unknown = as_unknown(value)
     return text_of(value) if unknown is None else unknown
 
 
 def text_of(value: Any) -> str:
-    """A scalar as a program would get it."""
+    """Returns a scalar as the text that a program would receive."""
     return str(value) if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)

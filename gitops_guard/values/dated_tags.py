@@ -13,7 +13,10 @@ _COMMIT_BEFORE = re.compile(r"(?<![^-._])[0-9a-f]{7,40}(?=[-._]$)")
 
 
 def dated_order(old: str, new: str) -> int | None:
-    """1 if the new tag has the later date, -1 if the earlier, else 0. None unless both are dated tags of one form."""
+    """Returns 1 if the new tag has the later date, -1 if it has the earlier date, and 0 if the tags are equal.
+
+    Returns None if the tags are not dated tags of the same form, or if they differ but have the same date.
+    """
     before, after = (_DATED.fullmatch(text) if len(text) <= _LONGEST else None for text in (old, new))
     if not before or not after or _date_form(before) != _date_form(after):
         return None
@@ -22,7 +25,7 @@ def dated_order(old: str, new: str) -> int | None:
 
 
 def _date_form(match: re.Match[str]) -> tuple[str, ...]:
-    """All but the date, the time and a commit's id."""
+    """Returns the parts of a tag other than the date, the time and a commit id."""
     before, after = _COMMIT_BEFORE.sub("", match["before"]), _COMMIT_AFTER.sub("", match["after"])
     return before, match["dash"] or "", re.sub("[0-9]+", "0", match["rest"]), after
 

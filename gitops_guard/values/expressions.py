@@ -1,4 +1,4 @@
-"""Regular expressions from a policy. RE2 runs them in linear time, whatever a change puts in."""
+"""Regular expressions from a policy. RE2 runs them in linear time, so no value in a change can make them slow."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,12 +14,12 @@ class Extracted(NamedTuple):
     after: str
 
     def group_in(self, value: Any) -> str:
-        """The group, as a part of the value whose text was searched: unknown if that part of the value is."""
+        """Returns the group as a part of the searched value. The result is unknown if that part of the value is."""
         return part_of(text_or_unknown(value), len(self.before), len(self.before) + len(self.group))
 
 
 def compiled_quietly(pattern: str, dot_matches_newline: bool = False) -> Any:
-    """RE2 would also print each fault on stderr. Raises re2.error and UnicodeError."""
+    """Compiles a pattern, and stops RE2 from printing errors on stderr. Raises re2.error and UnicodeError."""
     import re2
 
     options = re2.Options()
@@ -52,17 +52,17 @@ class Expression:
         return self._compiled.search(_encodable(text)) is not None
 
     def find_all(self, text: str) -> Iterator[str]:
-        """Whole matches. As in Go, an empty one right behind another does not count."""
+        """Yields all whole matches. As in Go, an empty match directly after another match does not count."""
         end = -1
         for match in self._compiled.finditer(_encodable(text)):
             yield from [match.group(0)] if match.end() > end else []
             end = match.end()
 
     def extract(self, text: str) -> Extracted | None:
-        """The group and the text around it, provided that there is exactly one match."""
+        """Returns the group and the text around it, or None unless there is exactly one match."""
         matches = self._compiled.finditer(_encodable(text))
         first = next(matches, None)
-        # As in Go, an empty match right behind another does not count.
+        # As in Go, an empty match directly after another match does not count.
         if first is None or first.group(1) is None or any(other.end() > first.end() for other in matches):
             return None
         start, end = first.span(1)
@@ -70,5 +70,5 @@ class Expression:
 
 
 def _encodable(text: str) -> str:
-    # JSON can spell half a surrogate pair, which has no UTF-8.
+    # JSON can encode half of a surrogate pair, and UTF-8 cannot.
     return text.encode(errors="replace").decode()

@@ -19,7 +19,7 @@ _STEP = re.compile(
 )
 _PICK = re.compile(r"""\.?\[ *([^\[\]"'= ]+) *= *(?:"([^"]*)"|'([^']*)'|([^\[\]"']*?)) *\]""")
 _ANY_STEPS = "**"
-# Other tools' syntax. Each would parse, and then match nothing: a forbid written so would never apply.
+# The path syntax of other tools. Each of these would parse and then match nothing, so a forbid would never apply.
 _LOOKALIKES = (
     (r"^!", "`!` does not leave out here", "a `forbid` rule for what is to be left out"),
     (r",\s", "it holds a comma", "several as a list, in [ ]"),
@@ -51,13 +51,13 @@ def path_text(path: Path) -> str:
 
 
 def any_item_text(path: Path) -> str:
-    """As a policy's `field`, with a star for each position in a list."""
+    """Formats a path as a policy's `field`, with `*` for each position in a list."""
     text = path_text(tuple("*" if type(step) is int else step for step in path))
     return text.replace('["*"]', "[*]").replace('["**"]', ".**").removeprefix(".")
 
 
 def variable_at(path: Path) -> str | None:
-    """The environment variable whose plain value lies at a path."""
+    """Returns the name of the environment variable whose plain value is at this path, or None."""
     if len(path) > 2 and path[-1] == "value" and isinstance(path[-2], Item) and path[-3] == "env":
         return path[-2].name
     if len(path) > 1 and path[-2] in ENV_KEYS and isinstance(path[-1], str):
@@ -65,14 +65,18 @@ def variable_at(path: Path) -> str | None:
     return None
 
 
+def setting_name(path: Path, flag: str = "") -> str:
+    """Returns the name of the flag, or else of the environment variable or the key at this path."""
+    return flag or variable_at(path) or (step_text(path[-1]) if path else "")
+
+
 def names_an_image(path: Path, flag: str = "") -> bool:
-    """Whether the key, variable or flag there is one that holds a whole image, such as `image` or `sidecarImage`."""
-    name = flag or variable_at(path) or (step_text(path[-1]) if path else "")
-    return name.lower().endswith(("image", "imagename"))
+    """Returns whether the key, variable or flag is named like a whole image, such as `image` or `sidecarImage`."""
+    return setting_name(path, flag).lower().endswith(("image", "imagename"))
 
 
 def short_text(path: Path) -> str:
-    """A path as a sentence names it: a variable by its name, a container's field without the way there."""
+    """Formats a path for a message. A variable is shown by its name, and a container's field from the container on."""
     if name := variable_at(path):
         return name
     for index in range(len(path) - 2):
@@ -82,7 +86,7 @@ def short_text(path: Path) -> str:
 
 
 class Pick(str):
-    """The step `[KEY=VALUE]`. As text, it also matches a map's key that is spelled so."""
+    """The step `[KEY=VALUE]`, which picks list items. It also matches a map key with exactly that text."""
 
     key: str
     value: str
@@ -106,10 +110,10 @@ def _steps_text(steps: tuple[str, ...]) -> str:
 
 
 class Field:
-    """A pattern over paths. It covers what it matches and all that lies below.
+    """A pattern over paths. It covers the paths that it matches, and everything below them.
 
-    With `looks_inside`, `[KEY=VALUE]` also finds the value in a list, and `[--flag]` the flag in a shell line.
-    A permit's fields must not, since the permit would then cover the rest of that list or line too.
+    With `looks_inside`, `[KEY=VALUE]` also finds the value inside a list, and `[--flag]` finds the flag inside a shell
+    line. A permit's fields must not look inside, because the permit would then cover the rest of that list or line too.
     """
 
     def __init__(self, text: str, steps: tuple[str, ...] | None = None, looks_inside: bool = False) -> None:
@@ -117,12 +121,13 @@ class Field:
         self.looks_inside = looks_inside
         self.steps = _parse(text) if steps is None else steps
         self.names_a_flag = bool(self.steps) and is_flag_name(self.steps[-1])
-        # The steps that choose list items by what they hold, which a path alone does not tell.
+        # The steps that choose list items by their content. A path alone does not show whether these match.
         self._by_content = [at for at, step in enumerate(self.steps) if isinstance(step, Pick)]
         self._by_content += [len(self.steps) - 1] if self.names_a_flag else []
         self._matchers = [name_matcher(step, False) for step in self.steps]
         self._end = len(self.steps)
-        # A text outside a list is a shell line only where the pattern leads to it. `**` leads to any description too.
+        # A text outside a list is read as a shell line only if the pattern names its key. `**` does not count, because
+        # it also reaches prose, such as a description.
         self._reads_lone_lines = looks_inside and self.names_a_flag and self.steps[-2:-1] != (_ANY_STEPS,)
         self._start = self._skipping(0)
         self._moves: dict[tuple[frozenset[int], Step], frozenset[int]] = {}
@@ -136,34 +141,34 @@ class Field:
 
     @property
     def picked_items(self) -> "Field | None":
-        """The pattern up to its last `[KEY=VALUE]`."""
+        """The pattern up to and including its last `[KEY=VALUE]`, or None if it has no such step."""
         picks = [at for at, step in enumerate(self.steps) if isinstance(step, Pick)]
         return self.split(picks[-1] + 1)[0] if picks else None
 
     @property
     def word(self) -> Word | None:
-        """A word that a file must hold for this to match; the last step is most often the rarest."""
+        """A word that a file must contain for this pattern to match. The last step is usually the rarest word."""
         for step in reversed(self.steps):
             if word := word_in(step.partition("#")[0]):
                 return word._replace(whole=False)
         return None
 
     def split(self, steps: int) -> tuple["Field", "Field"]:
-        """The pattern's first steps, and the rest."""
+        """Returns two patterns: the first `steps` steps, and the rest."""
         start, rest = self.steps[:steps], self.steps[steps:]
         return Field(_steps_text(start), start, self.looks_inside), Field(_steps_text(rest), rest, self.looks_inside)
 
     def lists_by_position(self) -> list["Field"]:
-        """The lists of which it names an item by position."""
+        """Returns a pattern for each list in which this pattern names an item by position."""
         return [self.split(at)[0] for at, step in enumerate(self.steps) if at and step.isdigit()]
 
     def covers(self, path: Path, body: Any = ABSENT) -> bool:
         return self.depth_in(path, body) is not None
 
     def depth_in(self, path: Path, body: Any = ABSENT) -> int | None:
-        """How many of the path's steps the shortest match takes.
+        """Returns the number of path steps in the shortest match, or None if the pattern does not cover the path.
 
-        Without the `body` that the path lies in, `[KEY=VALUE]` and `[--flag]` are taken to match any list item.
+        `body` is the document that the path leads into. Without it, `[KEY=VALUE]` and `[--flag]` match any list item.
         """
         states = self._start
         for depth, step in enumerate(path):
@@ -182,7 +187,7 @@ class Field:
         return len(path) if self._end in states or is_line else None
 
     def flags_at(self, body: Any, path: Path) -> list[Flag]:
-        """The flags that it finds at a path. A shell line may hold several."""
+        """Returns the flags that this pattern matches at a path. A shell line may contain several."""
         if not self.names_a_flag or not path or self.depth_in(path, body) != len(path):
             return []
         items = opened(value_at(body, path[:-1]))
@@ -192,11 +197,11 @@ class Field:
         return [] if index is ABSENT else self._flags_of_item(items, index) or self._flags_of_text(items[index])
 
     def find(self, value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-        """The outermost matches in a value that itself lies at `path`. A flag gives its value alone."""
+        """Yields the outermost matches in a value, which itself is at `path`. For a flag, only its value is yielded."""
         return ((match.path, match.value) for match in self.matches(value, path))
 
     def matches(self, value: Any, path: Path = ()) -> Iterator[Match]:
-        """As `find`, with the name of each flag."""
+        """Works like `find`, and also yields the name of each flag."""
         return self._find(value, path, self._start)
 
     def _find(self, value: Any, path: Path, states: frozenset[int]) -> Iterator[Match]:
@@ -270,7 +275,8 @@ def _refuse_lookalike(text: str, what: str) -> None:
 def _pick(match: re.Match[str], text: str) -> Pick:
     if match[1].startswith("--"):
         raise InvalidValue(
-            f"`{text}` is no field: a flag goes by its name alone", f"[{match[1]}], and its value in `bound`"
+            f"`{text}` is no field: a flag is written by its name only, with no value",
+            f"[{match[1]}], and its value in `bound`",
         )
     pick = Pick(match[0].removeprefix(".")[1:-1])
     pick.key, pick.value = match[1], match[2] or match[3] or match[4] or ""
@@ -306,7 +312,7 @@ def _parse(text: str) -> tuple[str, ...]:
 
 
 class Variable:
-    """`env: NAME`, in a list of variables or in a map of them."""
+    """The pattern `env: NAME`. It matches an environment variable in a list or in a map of variables."""
 
     def __init__(self, name: str) -> None:
         _refuse_lookalike(name, "variable")
@@ -317,14 +323,14 @@ class Variable:
         return self.name
 
     def covers(self, path: Path) -> bool:
-        """Whether the path is the variable's plain value."""
+        """Returns whether the path leads to the variable's plain value."""
         if path[-1:] == ("value",) and len(path) > 2 and isinstance(path[-2], str) and path[-3] in ENV_KEYS:
             path = path[:-1]
         name = variable_at(path)
         return name is not None and bool(self.matches(name))
 
     def covers_entry(self, path: Path) -> bool:
-        """Whether the path lies anywhere in the variable's entry, `valueFrom` included."""
+        """Returns whether the path leads anywhere into the variable's entry, including `valueFrom`."""
         return any(
             key in ENV_KEYS and self.matches(step.name if isinstance(step, Item) else str(step))
             for key, step in zip(path, path[1:], strict=False)  # noqa: RUF007

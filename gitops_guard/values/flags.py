@@ -1,4 +1,7 @@
-"""Flags in a list of arguments: `--flag=value`, or `--flag` and then `value`. `shell_flags.py` has those of a line."""
+"""Finds flags in a list of arguments: `--flag=value`, or `--flag` followed by `value`.
+
+`shell_flags.py` finds the flags inside a shell line.
+"""
 
 import re
 from typing import Any, NamedTuple
@@ -12,22 +15,22 @@ _FLAG = re.compile(r"(--?[A-Za-z*][^=\s]*)(?:=(.*))?", re.DOTALL)
 
 class Flag(NamedTuple):
     name: str
-    value: Any  # True for a flag that is given none
+    value: Any  # True for a flag that has no value
     first: int  # the index of its name in the list
-    last: int  # that of its value, which may be the same item
-    line: str = ""  # the shell line that it stands in, if it does
-    span: tuple[int, int] = (0, 0)  # of its value in that line
+    last: int  # the index of its value, which may be the same item
+    line: str = ""  # the shell line that contains the flag, if any
+    span: tuple[int, int] = (0, 0)  # the position of the value in that line
 
     @property
     def prefix(self) -> str:
-        """What stands before the value in its item."""
+        """The text before the value in its list item."""
         if self.line:
             return self.line[: self.span[0]]
         return f"{self.name}=" if self.first == self.last else ""
 
     @property
     def suffix(self) -> str:
-        """What follows the value in its item."""
+        """The text after the value in its list item."""
         return self.line[self.span[1] :]
 
 
@@ -36,7 +39,7 @@ def is_flag_name(text: str) -> bool:
 
 
 def flag_at(items: list[Any], index: int) -> Flag | None:
-    """The flag of which this item is the name or the value."""
+    """Returns the flag whose name or value is the item at this index, or None."""
     own = _match(items, index)
     if own and own[2] is not None:
         return Flag(own[1], part_of(items[index], *own.span(2)), index, index)
@@ -51,19 +54,19 @@ def flag_at(items: list[Any], index: int) -> Flag | None:
 
 
 def flag_in(body: Any, path: Path) -> Flag | None:
-    """As `flag_at`, for the item at a path."""
+    """Works like `flag_at`, for the item at a path."""
     items = opened(value_at(body, path[:-1]))
     index = slot_of(items, path[-1]) if path and type(items) is list else None
     return flag_at(items, index) if type(index) is int else None
 
 
 def is_another_argument(extract: Expression, body: Any, path: Path, value: Any) -> bool:
-    """Whether the value is an item of a list, and not the one that `extract` is about."""
+    """Returns whether the value is a list item other than the one that `extract` is written for."""
     if type(path[-1]) is not int or extract.occurs_in(text_of(value)):
         return False
     if as_unknown(value) is None:
         return True
-    # `--pool=(\d+)` does not occur in `--pool=${N}`. So an unknown item may be the one, unless another item is.
+    # `--pool=(\d+)` does not match `--pool=${N}`. So an unknown item may be the right one, unless another item matches.
     return any(extract.occurs_in(text_of(item)) for _, item in children(value_at(body, path[:-1])))
 
 

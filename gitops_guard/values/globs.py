@@ -7,12 +7,13 @@ from functools import cache
 
 Matcher = Callable[[str], object]
 _ROOT = re.compile(r"^(\./|/)+")
-# Users cannot escape a sign. Where we put a name into a glob, a NUL and a letter stand for one: no path holds a NUL.
+# Users cannot escape a wildcard. When the guard puts a name into a glob, it writes each special character as a NUL and
+# a letter. No path contains a NUL.
 _ESCAPES = {"*": "\0s", "?": "\0q", "!": "\0n"}
 
 
 def escaped(text: str) -> str:
-    """A glob that matches only this text."""
+    """Returns a glob that matches only this text."""
     return text.translate(str.maketrans(_ESCAPES))
 
 
@@ -27,7 +28,7 @@ def _runs(pattern: str, anything: str, single: str | None) -> str:
         return unescaped("".join(single if single and char == "?" else re.escape(char) for char in part), re.escape)
 
     first, *rest = re.split(r"\*+", pattern)
-    # Taking the first fit of each middle part, for good, keeps matching linear.
+    # An atomic group takes the first match of each middle part and never backtracks, so matching takes linear time.
     middle = "".join(f"(?>{anything}*?{fixed(part)})" for part in rest[:-1])
     return fixed(first) + middle + (f"{anything}*{fixed(rest[-1])}" if rest else "")
 
@@ -67,7 +68,10 @@ def is_literal(pattern: str) -> bool:
 
 
 class Globs:
-    """A list of globs. Those with `!` leave out; alone they mean all but these. An empty list matches nothing."""
+    """A list of globs, in which `!` excludes.
+
+    A list with only `!` patterns matches everything else. An empty list matches nothing.
+    """
 
     def __init__(self, patterns: Iterable[str] = (), matcher: Callable[[str], Matcher] = name_matcher) -> None:
         self.patterns = tuple(patterns)
@@ -99,17 +103,17 @@ def path_globs(patterns: Iterable[str]) -> Globs:
 
 
 def folders_of(globs: Globs) -> list[str]:
-    """Each path that they match starts with one of these. All but the root end in a slash."""
+    """Returns folders such that every matching path starts with one of them. All except the root end in a slash."""
     starts = (re.split(r"[*?]", _ROOT.sub("", pattern))[0] for pattern in globs.wanted)
     return [unescaped(start[: start.rfind("/") + 1]) for start in starts] or [""]
 
 
 def tidy_path(path: str) -> str:
-    """From the root, which is the empty text. No `..` leads above it."""
+    """Normalises a path relative to the root, which is the empty string. A `..` never leads above the root."""
     return posixpath.normpath(f"/{path}").strip("/")
 
 
 def with_parents(path: str) -> list[str]:
-    """A path and each folder above it, nearest first."""
+    """Returns a path and each folder above it, nearest first."""
     steps = path.split("/")
     return ["/".join(steps[:length]) for length in range(len(steps), 0, -1)]

@@ -1,4 +1,4 @@
-"""A number with its noun, as findings and pages write it."""
+"""Formats a number with a singular or plural noun."""
 
 
 def count(number: int, noun: str) -> str:

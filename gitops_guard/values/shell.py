@@ -25,7 +25,7 @@ _ESCAPE_IN_QUOTES = re.compile(r"""\\\n|\\(?=["\\$`])""")
 
 
 class ShellText(NamedTuple):
-    """A line or a word, with the place of each of its characters in the text as it is written."""
+    """A line or a word, with the offset of each character in the original text."""
 
     text: str
     offsets: Sequence[int]
@@ -36,11 +36,11 @@ class ShellText(NamedTuple):
 
 class Command(NamedTuple):
     words: list[ShellText]  # without their quotes
-    is_piped: bool  # its output goes to another command, or to a file
+    is_piped: bool  # the command's output goes to another command or to a file
 
 
 def commands_in(line: ShellText) -> Iterator[Command]:
-    """A quote that is never closed counts as a plain character, so that it hides nothing behind it."""
+    """Yields the commands of a line. An unclosed quote counts as a plain character, so it cannot hide what follows."""
     words: list[list[ShellText]] = [[]]
     for piece in _PIECE.finditer(line.text + "\n"):
         kind = piece.lastgroup or "plain"
@@ -57,7 +57,7 @@ def commands_in(line: ShellText) -> Iterator[Command]:
 
 
 def substitutions_in(word: ShellText) -> Iterator[ShellText]:
-    """The text inside each `$(...)`, pair of backticks and `${NAME:-...}`."""
+    """Yields the text inside each `$(...)`, pair of backticks and `${NAME:-...}`."""
     for match in _SUBSTITUTION.finditer(word.text):
         yield word.part(*match.span(match.lastgroup or 0))
 

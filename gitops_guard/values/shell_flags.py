@@ -20,7 +20,7 @@ _KEYWORDS = ("then", "else", "do", "{")
 
 
 class _Written(NamedTuple):
-    """A flag, and where its value stands in the line."""
+    """A flag, and the position of its value in the line."""
 
     name: str
     value: str | bool
@@ -29,14 +29,14 @@ class _Written(NamedTuple):
 
 
 def flags_inside(items: list[Any], index: int) -> list[Flag]:
-    """The flags inside one item of a list of arguments, if that item is a shell line."""
+    """Returns the flags inside one item of a list of arguments, if that item is a shell line."""
     if not isinstance(items[index], str) or items[0] in _PRINTS:
         return []
     return _flags(items[index], index, _start_of_line(items, index))
 
 
 def flags_in_line(line: str) -> list[Flag]:
-    """Of a text that stands in no list."""
+    """Returns the flags of a shell line that is not an item of a list."""
     return _flags(line, 0, 0)
 
 
@@ -64,7 +64,7 @@ def _written_flags(text: str, start: int | None) -> list[_Written]:
 
 
 def _flags_in_word(word: ShellText, start: int | None, depth: int) -> Iterator[_Written]:
-    """`start` is where a line starts in the word, if one does."""
+    """Yields the flags nested in a word. `start` is where a shell line starts in the word, or None."""
     if "-" not in word.text or depth > _MOST_NESTED_LINES:
         return
     if start is not None:
@@ -75,7 +75,7 @@ def _flags_in_word(word: ShellText, start: int | None, depth: int) -> Iterator[_
 
 
 def _flags_of_line(line: ShellText, depth: int, is_captured: bool) -> Iterator[_Written]:
-    """`is_captured`: what the line prints becomes a part of another line."""
+    """Yields the flags of a line. `is_captured` means that the line's output becomes a part of another line."""
     for command in commands_in(line):
         is_message = _prints(command) and not command.is_piped and not is_captured
         texts = [word.text for word in command.words]
@@ -98,7 +98,7 @@ def _prints(command: Command) -> bool:
 
 
 def _start_of_line(words: list[Any], index: int) -> int | None:
-    """Where a shell line starts in an argument. None if it holds none, as the sentence in `--motd "..."` does not."""
+    """Returns where a shell line starts in an argument, or None for other text, such as the value of `--motd "..."`."""
     word, flag = words[index], flag_at(words, index)
     assignment = _ASSIGNMENT.match(word)
     start = assignment.end() if assignment else len(flag.prefix) if flag else 0

@@ -1,4 +1,4 @@
-"""A reference's `table`, which turns the value that it finds into another."""
+"""The `table` of a reference, which maps the value that the reference finds to another value."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
@@ -7,7 +7,7 @@ from .data import ABSENT, text_of
 
 
 def _key(value: Any) -> str:
-    """People write a day's number as 3, "3" and "03"."""
+    """Returns the key for a value without leading zeros, because people write a day's number as 3, "3" or "03"."""
     text = text_of(value)
     return (text.lstrip("0") or "0") if text.isdecimal() else text
 
@@ -20,7 +20,7 @@ class Table(NamedTuple):
         return cls(tuple((_key(key), value) for key, value in rows))
 
     def look_up(self, value: Any) -> Any:
-        """ABSENT if it has no such row. A list, such as one of days, is looked up item by item."""
+        """Returns the result for a value, or ABSENT if the table has no such row. A list is looked up item by item."""
         if isinstance(value, list):
             items = [self.look_up(item) for item in value]
             return ABSENT if ABSENT in items else items

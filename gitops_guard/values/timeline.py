@@ -1,4 +1,4 @@
-"""Windows laid out over time as sets of bits, so that four years of them are compared in a few operations."""
+"""Represents time windows as bit sets, so that four years of them can be compared in a few operations."""
 
 from collections.abc import Container, Iterable
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -12,12 +12,12 @@ FOUR_YEARS = 1461 * DAY
 MOST_INTERVALS = 5_000_000
 _EPOCH = date(1970, 1, 1)
 _FIRST_MONDAY = 4 * DAY
-# Local time is laid out this far past both ends, which is more than any zone's offset.
+# Local time is computed this far beyond both ends of a timeline. No time zone has a larger offset.
 _MARGIN = 2 * DAY
 
 
 class Laid(NamedTuple):
-    """Bit N stands for the Nth tick of a timeline."""
+    """A window as two bit sets: when it opens, and when it is open. Bit N is the Nth tick of a timeline."""
 
     openings: int
     open: int
@@ -28,13 +28,13 @@ def too_many_intervals(window: Window) -> bool:
 
 
 def length_that_tells(windows: Iterable[Window], every: int = 0) -> int:
-    """How far ahead to look. Windows that all repeat show everything once they have done so together."""
+    """Returns how many seconds to look ahead. If all windows repeat, two of their common cycles show every case."""
     cycles = [_cycle(window) for window in windows]
     return min(FOUR_YEARS, 2 * lcm(*cycles) + every + _MARGIN) if all(cycles) else FOUR_YEARS
 
 
 def _cycle(window: Window) -> int:
-    """After how long it repeats, or 0 if the calendar or a time zone has a say."""
+    """Returns the seconds after which a window repeats, or 0 if that depends on the calendar or on a time zone."""
     shape = window.shape
     if isinstance(shape, Periodic):
         return shape.period
@@ -44,7 +44,7 @@ def _cycle(window: Window) -> int:
 
 
 class Timeline:
-    """From `now` on, in ticks as long as these windows allow: a minute, or a whole fraction of one."""
+    """The time from `now` on, in the longest ticks that these windows allow: a minute, or a divisor of a minute."""
 
     def __init__(self, now: datetime, windows: Iterable[Window], length: int = FOUR_YEARS, unit: int = 60) -> None:
         self.now = int(now.timestamp())
@@ -57,7 +57,7 @@ class Timeline:
                 lead = max(lead, min(shape.duration, 2 * FOUR_YEARS))
             elif not isinstance(shape, Weekly):
                 self.tick = gcd(self.tick, *shape)
-        # What opened before now may still be open.
+        # The timeline starts in the past, because a window that opened before now may still be open.
         self._origin = (self.now - lead) // DAY * DAY - DAY
         self._size = -((self._origin - self.now - length) // self.tick)
         self._first = (self.now - self._origin) // self.tick
@@ -66,11 +66,11 @@ class Timeline:
 
     @property
     def frame(self) -> tuple[int, int, int]:
-        """Sets from two timelines with the same frame can be mixed."""
+        """The origin, tick and size. Bit sets from two timelines can be combined if their frames are equal."""
         return self._origin, self.tick, self._size
 
     def first(self, bits: int) -> int | None:
-        """The first instant of a set, from now on, in seconds since the epoch."""
+        """Returns the first instant of a bit set from now on, in seconds since the epoch."""
         bits &= self.ahead
         return max(self.now, self._time(_lowest(bits))) if bits else None
 
@@ -78,17 +78,17 @@ class Timeline:
         return instant >= self._origin and bool(bits >> self._index(instant) & 1)
 
     def span_at(self, bits: int, instant: int) -> tuple[int, int]:
-        """The start and end of the unbroken run that holds an instant."""
+        """Returns the start and the end of the unbroken run of set bits that contains an instant."""
         index = self._index(instant)
         start = (~bits & _ones(0, index)).bit_length()
         return self._time(start), self._time(index + _lowest(~(bits >> index)))
 
     def between(self, bits: int, start: int, end: int) -> bool:
-        """Whether the set holds any instant of a half-open interval."""
+        """Returns whether the bit set contains any instant of a half-open interval."""
         return bool(bits & _ones(max(0, self._index(start)), max(0, self._index(end - 1) + 1)))
 
     def overdue(self, openings: int, every: int) -> int:
-        """The instants by which `every` has gone by, since now or since the last opening."""
+        """Returns the instants at which `every` seconds have passed since now and since the last opening."""
         return self.ahead & ~self._stretch(openings & self.ahead | 1 << self._first, every)
 
     def lay(self, window: Window) -> Laid:
@@ -97,7 +97,7 @@ class Timeline:
         return self._laid[window]
 
     def keep_only(self, windows: Container[Window]) -> None:
-        """Frees the others' sets, each of which may take megabytes."""
+        """Frees the bit sets of all other windows. Each set may take megabytes."""
         self._laid = {window: laid for window, laid in self._laid.items() if window in windows}
 
     def _index(self, instant: int) -> int:
@@ -130,18 +130,18 @@ class Timeline:
         day = sum(hour << number * 60 * per_minute for number in shape.cron.hours)
         busy, idle = (bits.to_bytes(180 * per_minute, "little") for bits in (day, 0))
         days = _dates(self._origin - _MARGIN, self._time(self._size) + _MARGIN)
-        return int.from_bytes(b"".join(busy if shape.cron.runs_on(each) else idle for each in days), "little")
+        return int.from_bytes(b"".join(busy if shape.cron.runs_on(on_date) else idle for on_date in days), "little")
 
     def _weeks(self, spans: Iterable[tuple[int, int]]) -> int:
         week = 0
         for start, length in spans:
             week |= _ones(start // self.tick, (start + length) // self.tick)
-        # One week more in front, for a span that runs past Sunday.
+        # Start one week earlier, for a span that continues past Sunday.
         skipped = (self._origin - _MARGIN - _FIRST_MONDAY) % WEEK + WEEK
         return self._repeat(week, WEEK, self._size + 3 * WEEK // self.tick) >> skipped // self.tick
 
     def _from_local(self, local: int, zone: tzinfo) -> int:
-        """An instant is set if its wall clock is: so a skipped time never comes, and a repeated one comes twice."""
+        """Converts bits from local time to UTC. A skipped local time never occurs, and a repeated one occurs twice."""
         stretches: dict[int, int] = {}
         for start, end, offset in _offsets(zone, self._origin, self._time(self._size)):
             stretches[offset] = stretches.get(offset, 0) | _ones(self._index(start), self._index(end))
@@ -181,7 +181,7 @@ def _dates(start: int, end: int) -> list[date]:
 
 @lru_cache(maxsize=64)
 def _offsets(zone: tzinfo, start: int, end: int) -> list[tuple[int, int, int]]:
-    """The stretches of time in which a zone keeps one offset from UTC."""
+    """Returns the start, end and offset of each period in which a zone keeps one offset from UTC."""
 
     def offset(instant: int) -> int:
         return int((datetime.fromtimestamp(instant, zone).utcoffset() or timedelta()).total_seconds())

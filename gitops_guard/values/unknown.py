@@ -1,4 +1,4 @@
-"""A value that the repository does not tell, such as a Flux variable that lives outside git."""
+"""Values that cannot be read from the repository, such as a Flux variable that is set outside git."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
@@ -7,7 +7,7 @@ WRITE_A_PLAIN_VALUE = "write a plain value there, or point the reference at the 
 
 
 class Gap(NamedTuple):
-    """Where a placeholder, such as `${NAME}`, stands in a text."""
+    """The position of a placeholder, such as `${NAME}`, in a text."""
 
     start: int
     end: int
@@ -21,10 +21,10 @@ class Unknown(str):
     `part_of`, and put values together with `joined`.
     """
 
-    cause: str  # worded to follow the value's name: "comes from Secret/db"
+    cause: str  # a message prints this after the value's name: "comes from Secret/db"
     cure: str
-    gaps: tuple[Gap, ...]  # the text outside these is known; with no gaps, none of it is
-    inputs: tuple[str, ...]  # whatever else decides the value, and does not show in the text
+    gaps: tuple[Gap, ...]  # the text outside the gaps is known; with no gaps, the whole text is unknown
+    inputs: tuple[str, ...]  # other things that decide the value, and do not appear in the text
 
     def __new__(
         cls,
@@ -55,7 +55,7 @@ class Unknown(str):
 
     @property
     def is_opaque(self) -> bool:
-        """Whether no part of the text may be read. The text may then be a secret."""
+        """Whether the whole text is unknown. Such a text may be a secret, so it must not be read."""
         return not self.gaps
 
     def with_text(self, text: str, gaps: Iterable[Gap]) -> "Unknown":
@@ -63,7 +63,7 @@ class Unknown(str):
 
 
 def sliced(text: str, start: int, end: int) -> str:
-    """`text[start:end]`, which is unknown if a gap reaches into it."""
+    """Returns `text[start:end]`. The result is unknown if it overlaps a gap."""
     if not isinstance(text, Unknown):
         return text[start:end]
     overlapping = [gap for gap in text.gaps if gap.start < end and start < gap.end]
@@ -74,7 +74,7 @@ def sliced(text: str, start: int, end: int) -> str:
 
 
 def part_of(text: str, start: int, end: int) -> str:
-    """A value that stands inside a text. A gap that touches it belongs to it, since `5${ZEROS}` may be 500."""
+    """Returns a value that is inside a text. An adjacent gap is included, because `5${ZEROS}` may be 500."""
     gaps = text.gaps if isinstance(text, Unknown) else ()
     touching = [gap for gap in gaps if gap.start <= end and start <= gap.end]
     if touching:
@@ -83,7 +83,7 @@ def part_of(text: str, start: int, end: int) -> str:
 
 
 def joined(parts: Sequence[str]) -> str:
-    """The parts as one text. If some are unknown, then so is the whole, for the cause of the first."""
+    """Joins the parts. If any part is unknown, the result is unknown too, with the cause of the first such part."""
     text = "".join(parts)
     unknowns = [part for part in parts if isinstance(part, Unknown)]
     if not unknowns:
@@ -107,7 +107,7 @@ def placeholders_of(unknown: Unknown) -> set[str]:
 
 
 def gaps_in(text: str, placeholders: Iterable[str]) -> list[Gap]:
-    """Every place where one of the placeholders stands."""
+    """Returns the position of every occurrence of the placeholders in the text."""
     gaps = []
     for placeholder in placeholders:
         start = text.find(placeholder)

@@ -11,12 +11,12 @@ _TAG = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,127}")
 _DIGEST = re.compile(r"sha(?:256|384|512):[A-Za-z0-9]+")
 _BARE_DIGEST = re.compile(r"[0-9a-f]{64}")
 _VERSION = re.compile(r"[vV]?([0-9]+(?:\.[0-9]+){0,3})([-+_].*)?")
-# These labels count the builds of one version. Behind any other, such as `pg`, `alpine` or `rc`, a number may mean
-# another variant or a pre-release.
+# These labels are followed by the build number of one version. After any other label, such as `pg`, `alpine` or `rc`, a
+# number may mean another variant or a pre-release.
 _BUILD_LABELS = r"r|ls|k3s|rke2r|(?:k0s|build|eksbuild|gke|rancher|rev|ce|ee)\.?"
 _BUILD_NUMBER = re.compile(
     rf"(?P<label>[-+_](?:{_BUILD_LABELS})(?=[0-9]+(?:[-+_]|$))"
-    # A number with no label counts builds only right behind the version: `-3-bookworm`, but not `-debian-12`.
+    # A number with no label is a build number only directly after the version: `-3-bookworm`, but not `-debian-12`.
     r"|^[-+_](?=[0-9]+(?:[-+_](?:[A-Za-z]|[0-9a-f]{7})|$)))(?P<number>[0-9]+)"
 )
 _SUFFIX_PART = re.compile(r"[-+_.][^-+_.]*")
@@ -26,7 +26,7 @@ _LONGEST_RANGE = 128
 
 
 class Image(NamedTuple):
-    """A part that is not written is empty; a bare tag has no repository."""
+    """An image reference. A part that is not written is empty, so a bare tag has an empty repository."""
 
     repository: str
     tag: str
@@ -49,12 +49,12 @@ def parse_image(text: str, may_be_tag: bool) -> Image | None:
 
 
 def parse_release(text: str) -> Image | None:
-    """An image, a bare tag or digest, or a range of versions, which then stands as the tag."""
+    """Parses an image, a bare tag, a bare digest or a version range. A range is stored as the tag."""
     return Image("", text, "") if parse_range(text) else parse_image(text, may_be_tag=True)
 
 
 def pulls_latest(text: str) -> bool:
-    """Whether it is an image with no tag and no digest."""
+    """Returns whether the text is an image with no tag and no digest."""
     image = parse_image(text, may_be_tag=False)
     return bool(image and not image.tag and not image.digest and not parse_version(text))
 
@@ -70,7 +70,7 @@ class Version(NamedTuple):
 
     @property
     def order(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """What versions of one form are sorted by: their numbers, and then their build numbers."""
+        """The sort key for versions of the same form: their numbers, and then their build numbers."""
         return self.numbers, tuple(int(match["number"]) for match in _BUILD_NUMBER.finditer(self.suffix))
 
 
@@ -84,7 +84,7 @@ def parse_version(tag: str) -> Version | None:
 
 
 class RangeEnd(NamedTuple):
-    """`^4.2.0` and `2.6.x` have one end, and `>=1.2.0 <2.0.0` has two."""
+    """One end of a version range. `^4.2.0` and `2.6.x` have one end, and `>=1.2.0 <2.0.0` has two."""
 
     operator: str
     number: str
@@ -105,13 +105,13 @@ def parse_range(text: str) -> list[RangeEnd] | None:
 
 
 def level_between(old: Version, new: Version) -> str:
-    """The level of the first number that differs. A fourth number counts as patch."""
+    """Returns the level of the first number that differs. A fourth number counts as patch."""
     first = next((index for index in range(2) if old.numbers[index] != new.numbers[index]), 2)
     return LEVELS[first]
 
 
 def largest_level(levels: Collection[str], old: Version) -> str | None:
-    """The largest release from this version that `semver` allows. None if it allows only another digest."""
+    """Returns the largest release level that `semver` allows from this version, or None if it allows only a digest."""
     compatible = "minor" if old.numbers[0] else "patch"
     allowed = {compatible if level == "compatible" else level for level in levels}
     return next((level for level in LEVELS if level in allowed), None)
@@ -122,7 +122,7 @@ class Incomparable(str):
 
 
 def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None:
-    """Why going from one image to the other is no release of these levels."""
+    """Returns why the step from the old image to the new one is not a release of these levels, or None."""
     if old.repository != new.repository:
         return Incomparable("is from another repository")
     if old.digest and not new.digest:
@@ -139,7 +139,8 @@ def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None
     if not before:
         return Incomparable("cannot be compared with the old one, which is no version")
     if after.numbers != before.numbers:
-        # Another version comes from another commit. Within one version, nothing tells which commit is the newer.
+        # A new version always has a new commit hash, so the hash is ignored. Within one version it is not ignored,
+        # because a hash does not show which commit is newer.
         after = after._replace(suffix=_with_old_commits(before.suffix, after.suffix))
     if before.suffix_form != after.suffix_form or len(before.order[1]) != len(after.order[1]):
         return Incomparable("has another suffix")
@@ -151,7 +152,7 @@ def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None
 
 
 def _with_old_commits(old_suffix: str, new_suffix: str) -> str:
-    """The new suffix, with the old one's commit hash wherever both have a hash."""
+    """Returns the new suffix, with the old suffix's commit hash wherever both have a hash."""
     parts = _SUFFIX_PART.findall(new_suffix)
     for index, old_part in enumerate(_SUFFIX_PART.findall(old_suffix)[: len(parts)]):
         old_commit, new_commit = _COMMIT.fullmatch(old_part), _COMMIT.fullmatch(parts[index])
@@ -161,7 +162,7 @@ def _with_old_commits(old_suffix: str, new_suffix: str) -> str:
 
 
 def _is_new_digest(old: Image, new: Image) -> bool:
-    if not old.repository and all(_BARE_DIGEST.fullmatch(each.tag) for each in (old, new)):
+    if not old.repository and all(_BARE_DIGEST.fullmatch(image.tag) for image in (old, new)):
         return old.tag != new.tag
     return old.tag == new.tag and old.digest != new.digest
 
@@ -170,7 +171,7 @@ def _level_fault(level: str, old: Version, levels: Collection[str]) -> str | Non
     if LEVELS.index(level) >= LEVELS.index(largest_level(levels, old) or "patch"):
         return None
     is_early = level == "minor" and "compatible" in levels
-    return f"is a {level} release" + (", and under 1.0 that may break" if is_early else "")
+    return f"is a {level} release" + (", which may be a breaking change before 1.0" if is_early else "")
 
 
 def _range_fault(old: list[RangeEnd], new: list[RangeEnd], levels: Collection[str]) -> str | None:
@@ -184,7 +185,7 @@ def _range_fault(old: list[RangeEnd], new: list[RangeEnd], levels: Collection[st
             return "is an older version"
         level = level_between(before, after)
         if one.operator.strip(" ,vV") == "<":
-            # Any rise of `<2.0.0` lets 2.0.0 in.
+            # Raising the limit `<2.0.0` by any amount allows 2.0.0, which is a major release.
             last = max((index for index in range(3) if before.numbers[index]), default=0)
             level = min(level, LEVELS[last], key=LEVELS.index)
         if fault := _level_fault(level, before, levels):

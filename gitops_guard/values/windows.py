@@ -1,4 +1,4 @@
-"""The forms of a window in time, parsed from plain values."""
+"""Parses the forms of a time window from plain values."""
 
 import re
 from collections.abc import Mapping
@@ -19,14 +19,14 @@ _CLOCK = re.compile(r"([0-9]{1,2})(?::([0-9]{2}))?(?: ?([ap])m)?", re.IGNORECASE
 
 
 class Scheduled(NamedTuple):
-    """Opens by cron and stays open for an elapsed time."""
+    """A window that opens on a cron schedule, and stays open for `duration` seconds of elapsed time."""
 
     cron: Cron
     duration: int
 
 
 class Weekly(NamedTuple):
-    """Open by the wall clock: each span is a start, in seconds from Monday 00:00, and a length."""
+    """A window in wall-clock time. Each span has a start, in seconds from Monday 00:00, and a length."""
 
     spans: tuple[tuple[int, int], ...]
 
@@ -49,7 +49,7 @@ class Window(NamedTuple):
     text: str
 
 
-# The keys that each form needs, and those that it may have besides `timezone` and `suspend`.
+# The required and the optional keys of each form. Every form may also have `timezone` and `suspend`.
 FORMS = {
     "cron": ({"cron", "duration"}, {"seconds"}),
     "range": ({"range"}, set()),
@@ -74,7 +74,7 @@ def form_of(keys: set[str]) -> str:
 
 
 def parse_window(values: Mapping[str, Any], of_cronjob: bool = False) -> Window:
-    """`of_cronjob`: its `cron` is a CronJob's schedule, which takes no seconds and no zone in front."""
+    """Parses a window. With `of_cronjob`, `cron` is a CronJob's schedule, which has no seconds and no zone prefix."""
     unknowns = {key: unknown for key, value in values.items() if (unknown := as_unknown(value)) is not None}
     # The parser's errors quote the text. That helps with a placeholder, but an opaque text may be a secret.
     if not any(unknown.is_opaque for unknown in unknowns.values()):
@@ -172,7 +172,7 @@ def _is_by_hour(values: Mapping[str, Any]) -> bool:
 
 
 def opening_time(values: Mapping[str, Any]) -> int:
-    """In seconds from midnight. `from: {hour, minute}` comes here as the keys `from` and `minute`."""
+    """Returns the opening time in seconds from midnight. `from: {hour, minute}` arrives as `from` and `minute`."""
     if not _is_by_hour(values):
         return parse_clock(values.get("from", "00:00"))
     hour, minute = values["from"], values.get("minute", 0)

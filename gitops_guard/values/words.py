@@ -1,4 +1,4 @@
-"""Words that a file must spell out if it holds a value. They let a search skip files without parsing them."""
+"""Words that a file must contain if it has a certain value. With them, a search can skip files without parsing."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ class Word(NamedTuple):
     text: str
     any_case: bool = False
     whole: bool = False
-    key: str = ""  # NAME or KIND, if it stands in that field of a resource
+    key: str = ""  # NAME or KIND, if the word must be in that field of a resource
 
 
 # A file is a candidate if it holds some word of every clause.
@@ -22,13 +22,13 @@ Finder = Callable[[str], object]
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 _ONE_TOKEN = re.compile(r"[A-Za-z0-9_.:-]+")
 _MORE = re.compile(r"[A-Za-z0-9_-]")
-# YAML can spell these in other ways (`yes`, `~`), and a number's text may hold the last two.
+# YAML has other spellings for the first three (`yes`, `~`), and the last two may be the text of a number.
 _RESPELLED = ("true", "false", "null", "inf", "nan")
 
 
 @lru_cache(maxsize=4096)
 def word_in(glob: str, any_case: bool = False) -> Word | None:
-    """The longest word that any text which matches the glob must hold."""
+    """Returns the longest word that every text which matches the glob must contain."""
     found = [word for word in _WORD.findall(glob) if not any(word.lower() in other for other in _RESPELLED)]
     found = [word for word in found if not re.fullmatch(r"e-?\d*", word)]
     if not found:
@@ -39,8 +39,11 @@ def word_in(glob: str, any_case: bool = False) -> Word | None:
 
 @lru_cache(maxsize=4096)
 def word_at(key: str, glob: str) -> Word | None:
-    """As `word_in`, for a resource's NAME or KIND. A text with a space may be folded over lines, and gets no `key`."""
-    # A kind is no whole word: the items of a DeploymentList need not say theirs.
+    """Works like `word_in`, for a resource's NAME or KIND.
+
+    YAML may fold a text with a space over several lines, so the word for such a text gets no `key`.
+    """
+    # A kind is not matched as a whole word, because the items of a DeploymentList need not have their own `kind`.
     word = word_in(glob + "*", any_case=True) if key == KIND else word_in(glob)
     return word._replace(key=key) if word and _ONE_TOKEN.fullmatch(glob) else word
 
@@ -50,14 +53,17 @@ def meets(text: str, clauses: Iterable[Clause]) -> bool:
 
 
 def _holds(text: str, word: Word) -> bool:
-    """Only the end of a whole word is told: in a quoted text, an escape such as `\\n` may stand before it."""
+    """Returns whether the text contains the word.
+
+    For a whole word only the end is checked, because in quoted text an escape such as `\\n` may come before it.
+    """
     if word.text not in text:
         return False
     return not word.whole or any(not _MORE.match(part) for part in text.split(word.text)[1:])
 
 
 def finder_of(clause: Clause) -> Finder:
-    """As `meets` for one clause, where it will be asked of thousands of texts."""
+    """Returns a compiled form of `meets` for one clause. Use it to search thousands of texts."""
     spellings = (
         f"(?{'i' * word.any_case}:{re.escape(word.text)})" + f"(?!{_MORE.pattern})" * word.whole for word in clause
     )
@@ -65,7 +71,7 @@ def finder_of(clause: Clause) -> Finder:
 
 
 def either(words: Iterable[Word | None]) -> tuple[Clause, ...]:
-    """One clause for these alternatives, or none if some alternative needs no word."""
+    """Returns one clause for these alternatives, or no clause if some alternative needs no word."""
     found = list(words)
     known = tuple(word for word in found if word)
     return (known,) if known and len(known) == len(found) else ()

@@ -1,1 +1,1 @@
-"""Spares the clusters of a fleet that cannot read any edited file, so that none of their builds runs."""
+"""Finds the clusters of a fleet that cannot read any edited file. These are *spared*: none of their builds runs."""

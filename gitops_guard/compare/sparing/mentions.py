@@ -1,6 +1,6 @@
-"""The paths that a file may give to a parent, be it in the parent itself or through a patch. Nothing is rendered.
+"""Finds the paths that a file may give to a parent, in the parent itself or through a patch. Nothing is rendered.
 
-This may find too many paths, and never too few. Where the text does not tell, it raises `Doubt`.
+The result may have too many paths, but never too few. If the text is not enough to decide, `Doubt` is raised.
 """
 
 import re
@@ -23,22 +23,22 @@ from ...values.data import list_at, map_at, text_of
 
 
 class Doubt(Exception):
-    """Only a build can tell which files are read."""
+    """Only running a build can show which files are read."""
 
 
 class Role(Enum):
-    FOLDER = auto()  # to build, from the root
+    FOLDER = auto()  # a folder to build, relative to the root
     CHART = auto()
-    FILE = auto()  # from the root
-    COPIED = auto()  # a file or a folder that goes into an artifact, where any of its files may have any use
-    COMPONENT = auto()  # from a parent's folder
-    VALUES = auto()  # a file from an Application's folder, or from the root of one of its `$ref`s
-    SOURCE = auto()  # the name or the address of the repository that a folder lies in
-    ADDRESS = auto()  # any other field that says which repository that is
+    FILE = auto()  # a file, relative to the root
+    COPIED = auto()  # a file or a folder that is copied into an artifact, where any of its files may have any use
+    COMPONENT = auto()  # a component, relative to a parent's folder
+    VALUES = auto()  # a file, relative to an Application's folder or to the root of one of its `$ref`s
+    SOURCE = auto()  # the name or the address of the repository that contains a folder
+    ADDRESS = auto()  # any other field that identifies that repository
     CHART_SOURCE = auto()  # the kind of a `chartRef`
     REMOTE_CHART = auto()
-    GUARDED = auto()  # it names no path, and an edit to it may alter what the other fields mean
-    UNTOLD = auto()  # it brings in files in a way that is not followed here
+    GUARDED = auto()  # the field names no path, but an edit to it may alter the meaning of the other fields
+    UNTOLD = auto()  # the field brings in files in a way that this module does not follow
 
 
 class Mention(NamedTuple):
@@ -47,7 +47,7 @@ class Mention(NamedTuple):
     parent: Doc | None  # None in a patch, which may be applied to any parent
 
 
-_Position = tuple[str, ...]  # without the indexes of lists
+_Position = tuple[str, ...]  # a path into a document, without list indexes
 _OF_APPLICATION = {
     "path": Role.FOLDER,
     "repoURL": Role.SOURCE,
@@ -97,8 +97,9 @@ class Mentions:
     paths: list[Mention] = field(default_factory=list)
     data: list[Doc] = field(default_factory=list)  # the ConfigMaps and Secrets
     sources: list[Doc] = field(default_factory=list)
-    patches: list[str] = field(default_factory=list)  # the text of whatever may alter or make other resources
-    lacks_path: bool = False  # as a resource, one of its patches would be a Kustomization for the whole repository
+    patches: list[str] = field(default_factory=list)  # the text of everything that may alter or create other resources
+    # A patch has no `path`, so as a resource it would be a Kustomization of the whole repository.
+    lacks_path: bool = False
 
 
 def may_spell_parent(text: str) -> bool:
@@ -110,7 +111,7 @@ def of_resources(content: bytes) -> Mentions:
     found = Mentions()
     if not any(word in content for word in _WORDS_OF_RESOURCES) and not may_hide_words(content):
         return found
-    # Definitions are most of an operator's manifests, and their texts are no patches.
+    # CustomResourceDefinitions are most of an operator's manifests and contain no patches, so they are skipped.
     for text in (text for text in SEPARATOR.split(content) if not _DEFINITION.search(text)):
         for doc in _docs(text):
             _add_resource(doc, found)
@@ -118,7 +119,7 @@ def of_resources(content: bytes) -> Mentions:
 
 
 def of_other_input(content: bytes, is_yaml: bool) -> Mentions:
-    """For a kustomization, a patch, a plugin's settings, a chart's values or the source of a generator."""
+    """Returns the mentions in a kustomization, a patch, a plugin's settings, a chart's values or a generator's file."""
     found = Mentions(patches=[content.decode(errors="replace")])
     try:
         docs = _docs(content)
@@ -185,15 +186,15 @@ def _copied_by(generator: Doc) -> Iterator[Mention]:
 
 def _add_patch(body: Any, found: Mentions) -> None:
     if type(body) is list and any(isinstance(item, str) and "$" in item for item in body):
-        raise Doubt  # A variable may stand for a whole operation.
+        raise Doubt  # A variable may expand to a whole operation.
     if type(body) is not dict:
         _add_nested(body, "", found)
         return
-    # To delete a whole resource gives no path.
+    # A patch that deletes a whole resource adds no path.
     own = {key: value for key, value in body.items() if key != "apiVersion" and (key, value) != ("$patch", "delete")}
     found.paths += _mentions(own, (), None)
     _add_nested(own, "", found)
-    # What looks like a patch may be a resource that a chart prints.
+    # A document that looks like a patch may be a resource that a chart prints.
     kind, spec = text_at(body, "kind"), map_at(body, "spec")
     if kind in GROUPS and kind not in (*_FOLLOWED_KINDS, *_KINDS_WITHOUT_PATHS, *_KINDS_WITH_DATA):
         raise Doubt
@@ -219,16 +220,19 @@ def _mentions(value: Any, position: _Position, parent: Doc | None) -> Iterator[M
     elif role and value is not None:
         yield Mention(role, text_of(value), parent)
     elif "$" in text_of(value):
-        raise Doubt  # A variable may stand for a whole map.
+        raise Doubt  # A variable may expand to a whole map.
 
 
 def _builds_root(source: dict[str, Any], is_whole: bool) -> bool:
-    """A patch merges a map, and replaces a list."""
+    """Returns whether an Application's source names no folder, and so builds the repository's root.
+
+    The source must be complete (`is_whole`): a patch merges into a map, but replaces a list.
+    """
     return is_whole and not any(source.get(key) for key in ("path", "chart", "ref"))
 
 
 def _add_nested(value: Any, key: str, found: Mentions) -> None:
-    """Finds the patches at any depth, whoever applies them, and what else could write into a parent's paths."""
+    """Finds the patches at any depth, and everything else that could write into a parent's paths."""
     if type(value) is list:
         for item in value:
             _add_nested(item, key, found)
@@ -261,7 +265,7 @@ def _add_text(text: str, key: str, found: Mentions) -> None:
 
 
 def _add_operation(operation: dict[str, Any], found: Mentions) -> None:
-    """Of a JSON patch."""
+    """Adds the mentions in one operation of a JSON patch."""
     pointer, value = text_at(operation, "path"), operation.get("value")
     position = _position_of(pointer.split("/"))
     is_written = operation["op"] in ("add", "replace", "test")
@@ -282,5 +286,5 @@ def _position_of(steps: list[str]) -> _Position:
 
 
 def _may_reach_a_path(position: _Position) -> bool:
-    """A replacement can also write into the YAML that a text holds, such as that of a patch."""
+    """Returns whether a write at this position may alter a path. A replacement can also write into a patch's text."""
     return position in _ROLES or position in _ON_THE_WAY or (position[:1] == ("spec",) and "patch" in position)

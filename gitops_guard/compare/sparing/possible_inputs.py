@@ -1,4 +1,4 @@
-"""All the files that an environment may read on the base, told from the files as they are written."""
+"""Finds all the files that an environment may read on the base, from the files as they are written."""
 
 import posixpath
 from collections.abc import Callable, Hashable, Iterator
@@ -24,11 +24,11 @@ from .variables import Variables
 
 
 @dataclass
-class Reading:
-    """Files that may be read, and what those say."""
+class PossibleFiles:
+    """The files that one visit may read, and the paths that those files mention."""
 
-    paths: set[str] = field(default_factory=set)  # each stands for all that may lie below it too
-    files: set[str] = field(default_factory=set)  # these stand only for themselves
+    paths: set[str] = field(default_factory=set)  # each path includes everything below it
+    files: set[str] = field(default_factory=set)  # single files, without anything below them
     mentions: list[Mentions] = field(default_factory=list)
     has_remote_base: bool = False
 
@@ -37,14 +37,14 @@ class Reading:
 
 
 class Reader:
-    """Reads each folder and each content once, for all the clusters. Its methods raise Doubt."""
+    """Reads each folder and each file content once, for all clusters. Its methods raise Doubt."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self._tree = layout, layout.tree
-        self._readings: dict[Hashable, Reading | None] = {}
+        self._readings: dict[Hashable, PossibleFiles | None] = {}
         self._mentions: dict[Hashable, Mentions] = {}
 
-    def read(self, role: Role, path: str) -> Reading:
+    def read(self, role: Role, path: str) -> PossibleFiles:
         if (role, path) not in self._readings:
             self._readings[role, path] = None
             self._readings[role, path] = self._read(role, path)
@@ -52,11 +52,11 @@ class Reader:
             return reading
         raise Doubt
 
-    def _read(self, role: Role, path: str) -> Reading:
+    def _read(self, role: Role, path: str) -> PossibleFiles:
         if not path:
             raise Doubt
-        reading, finder = Reading({path}), InputFinder(self.layout)
-        # Where a link is on the way, one controller follows it and another leaves it out.
+        reading, finder = PossibleFiles({path}), InputFinder(self.layout)
+        # If the path goes through a link, one controller follows the link and another skips it.
         if finder.resolve("", path, None) != path:
             raise Doubt
         below = self.layout.below(path)
@@ -72,8 +72,8 @@ class Reader:
             self._add_files(BuildInputs(files := {path, *below}, resources=files, patches=files), reading)
         return reading
 
-    def _add_folder(self, files: list[str], reading: Reading) -> None:
-        """Whether a kustomization there is used depends on the controller, so every file counts."""
+    def _add_folder(self, files: list[str], reading: PossibleFiles) -> None:
+        """Adds every file of a folder, because it depends on the controller whether a kustomization there is used."""
         listed = set[str]()
         for folder in sorted({posixpath.dirname(file) for file in files if posixpath.basename(file) in NAMES}):
             inputs = KustomizeBuilder().inputs(Kustomize(folder), self.layout)
@@ -96,7 +96,7 @@ class Reader:
     def _spells_parent(self, file: str) -> bool:
         return any(map(mentions.may_spell_parent, texts_in(self._tree.read(file))))
 
-    def _add_files(self, inputs: BuildInputs, reading: Reading) -> None:
+    def _add_files(self, inputs: BuildInputs, reading: PossibleFiles) -> None:
         if inputs.faults or "" in inputs.folders:
             raise Doubt
         reading.files |= inputs.paths
@@ -120,7 +120,7 @@ class Reader:
             yield self._once((is_yaml, content), lambda: mentions.of_other_input(content, is_yaml))
 
     def _of_chart_file(self, path: str) -> Mentions:
-        """A template may compute any path, so a chart that may yield a parent must be rendered."""
+        """Returns the mentions in a chart's file. A template can compute any path, so a parent there raises Doubt."""
         if self._spells_parent(path):
             raise Doubt
         return Mentions(patches=list(texts_in(self._tree.read(path))))
@@ -139,11 +139,11 @@ class _Visit(NamedTuple):
 
 
 class PossibleInputs:
-    """Follows every path that a parent may have, until none is new. Raises Doubt."""
+    """Follows every path that a parent may have, until no new path is found. Raises Doubt."""
 
     def __init__(self, environment: Environment, reader: Reader) -> None:
         self._environment, self._reader = environment, reader
-        self._readings: dict[_Visit, Reading] = {}
+        self._readings: dict[_Visit, PossibleFiles] = {}
         self._roots = {""}  # the paths of an artifact start at the folder that it is pushed from
         self._flux: Flux | None = None
         self._start: Start | None = None
@@ -180,8 +180,8 @@ class PossibleInputs:
         self._flux, self._start = source, start
         self._roots.add(start.root)
         if instance := start.instance:
-            # Its patches reach the Kustomization that syncs the cluster, wherever its file lies.
-            reading = Reading(files={instance.file}, mentions=[mentions.of_written_spec(instance.spec)])
+            # The instance's patches apply to the Kustomization that syncs the cluster, wherever the instance's file is.
+            reading = PossibleFiles(files={instance.file}, mentions=[mentions.of_written_spec(instance.spec)])
             self._readings[_Visit(Role.GUARDED, instance.file)] = reading
 
     def _visits(self) -> Iterator[_Visit]:
@@ -189,7 +189,7 @@ class PossibleInputs:
         folders = {
             _joined(root, mention.text) for mention in found if mention.role is Role.FOLDER for root in self._roots
         }
-        # A patch may give a parent another folder, so what starts at one folder may start at any.
+        # A patch may give a parent another folder, so a path that is relative to one folder may be relative to any.
         folders |= {visit.path for visit in self._readings if visit.is_first}
         for role, text, parent in found:
             if role in (Role.FOLDER, Role.CHART, Role.FILE, Role.COPIED):
@@ -202,7 +202,10 @@ class PossibleInputs:
                 raise Doubt
 
     def _leads_elsewhere(self, role: Role, text: str) -> bool:
-        """What is fetched may hold a parent that reads this repository."""
+        """Returns whether a mention may lead to files that are not searched here.
+
+        Fetched files may contain a parent that reads this repository.
+        """
         if role is Role.CHART_SOURCE:
             return text not in ("OCIRepository", "HelmChart")
         own_name = self._start.name if self._start else BOOTSTRAPPED
@@ -234,26 +237,30 @@ class PossibleInputs:
         return bool(self._environment.remote) and not is_generated
 
     def _variables(self, every: list[Mentions]) -> Variables:
-        # The policy's values stand in for a source outside git, unless a remote chart turns out to yield that source.
+        # The policy's values replace a source outside git. With `remote` they are not used, because a remote chart may
+        # yield that source.
         of_policy = dict(self._flux.variables) if self._flux and not self._environment.remote else {}
         data = (doc for found in every for doc in found.data)
         return Variables(data, (text for found in every for text in found.patches), of_policy)
 
     def _refuse_unresolved(self) -> None:
-        """The first folder gets its variables from the Kustomization that syncs it, if that is written anywhere."""
+        """Raises Doubt if the first folder has a path with a variable, and no Kustomization for that folder is found.
+
+        The first folder gets its variables from the Kustomization that syncs it.
+        """
         built = {visit.path for visit in self._readings if visit.builder}
         for visit, reading in self._readings.items():
             if visit.is_first and visit.path not in built and any(map(_has_variable, _paths_in(reading))):
                 raise Doubt
 
 
-def _paths_in(reading: Reading) -> Iterator[Mention]:
+def _paths_in(reading: PossibleFiles) -> Iterator[Mention]:
     every = (mention for found in reading.mentions for mention in found.paths)
     return (mention for mention in every if mention.role not in (Role.GUARDED, Role.ADDRESS))
 
 
 def _has_variable(mention: Mention) -> bool:
-    """`$NAME/` at the start of a values file names another source of the Application."""
+    """Returns whether a path has a variable. A leading `$NAME/` in a values file names a source, and is not one."""
     return "$" in (_without_ref(mention.text) if mention.role is Role.VALUES else mention.text)
 
 

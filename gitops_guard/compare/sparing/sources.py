@@ -1,4 +1,4 @@
-"""Whether the paths of a Flux Kustomization are paths of this repository."""
+"""Decides whether the paths of a Flux Kustomization are paths in this repository."""
 
 from collections.abc import Iterable
 
@@ -12,7 +12,7 @@ from .mentions import Mentions, Role
 
 class Sources:
     def __init__(self, mentions: Iterable[Mentions], start: Start | None, addresses: tuple[str, ...]) -> None:
-        """`mentions` are those of all the files that a cluster may read."""
+        """`mentions` come from all the files that a cluster may read."""
         mentions = list(mentions)
         self._sources = [source for found in mentions for source in found.sources]
         self._own_names = {BOOTSTRAPPED, start.name if start else BOOTSTRAPPED}
@@ -23,13 +23,17 @@ class Sources:
         self._are_as_written = {Role.SOURCE, Role.ADDRESS}.isdisjoint(in_patches) and "$" not in "".join(first)
 
     def builds_elsewhere(self, parent: Doc | None) -> bool:
-        """What a generator copies into an artifact is followed from that generator."""
+        """Returns whether a Kustomization certainly builds the files of another source.
+
+        An ExternalArtifact counts as another source, because its files are followed from the generator that copies
+        them.
+        """
         if not parent or parent.kind != "Kustomization" or not self._are_as_written:
             return False
         kind, name = (text_at(parent.body, "spec", "sourceRef", key) for key in ("kind", "name"))
         if kind == "ExternalArtifact":
             return True
-        # A build may put a prefix or a suffix to a source's name.
+        # A build may add a prefix or a suffix to a source's name.
         named = [source for source in self._sources if source.name in name or "$" in source.name]
         is_own = any(own in name for own in self._own_names) or any(map(self._may_hold_own_files, named))
         return any(source.name == name for source in named) and not is_own

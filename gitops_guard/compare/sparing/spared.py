@@ -1,4 +1,4 @@
-"""Which clusters a comparison leaves alone.
+"""Chooses the clusters that a comparison can skip.
 
 A cluster that reads no edited file on the base has the same builds on both sides. So only the base is searched.
 """
@@ -29,7 +29,7 @@ class Spared:
         tree: EditedTree,
         settle: Callable[[list[str]], dict[str, "GraphPair"]],
     ) -> None:
-        """`settle` runs the leading builds of some environments."""
+        """`settle` takes the names of environments, and runs the builds that are needed to find their inputs."""
         self._policy, self._base_policy, self._tree, self._settle = policy, base_policy, tree, settle
         self._reader, self._graphs = Reader(Layout(tree.base)), dict[str, "GraphPair"]()
         self._inputs_of = cache(self._possible_inputs)
@@ -49,7 +49,7 @@ class Spared:
         if path.endswith(".sourceignore") or (posixpath.basename(path) == "Chart.yaml" and len(sides) == 1):
             return True
         contents = [side.read(path) for side in sides if _is_manifest(path)]
-        # Flux's version, and the instance that syncs a cluster, are looked for in the whole repository.
+        # The guard searches the whole repository for Flux's version and for the FluxInstance that syncs a cluster.
         return any(may_tell_the_version(content) or may_hold_an_instance(content) for content in contents)
 
     def _may_read(self, name: str, path: str) -> bool:
@@ -67,7 +67,10 @@ class Spared:
             return None
 
     def graphs(self, path: str | None = None) -> Iterator["GraphPair"]:
-        """Runs the leading builds after all: of every spared cluster, or of those that may read this file."""
+        """Yields the graphs of the spared clusters, which runs their first builds.
+
+        With `path`, only the clusters that may read that file are yielded.
+        """
         for name in (name for name in self.names if path is None or self._may_read(name, path)):
             if name not in self._graphs:
                 self._graphs |= self._settle([name])

@@ -1,1 +1,1 @@
-"""What a sync does with a change: a controller deletes, skips and refuses, besides applying a render."""
+"""Works out what a sync does with a change. A controller does not only apply: it also deletes, skips and refuses."""

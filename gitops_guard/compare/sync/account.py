@@ -1,4 +1,4 @@
-"""Puts together the one account of a sync that forbids, invariants and `fragile` read."""
+"""Builds the `SyncAccount` that forbids, invariants and `fragile` read."""
 
 from collections import defaultdict
 
@@ -21,12 +21,12 @@ def account_of(diff: EnvironmentDiff, parents: Parents, policy: Policy, ordered:
         if change.doc.identity and change.operation != "move":
             by_resource[change.doc].append(change)
     holds = holds_of(by_resource, parents, ordered)
-    # Permits and forbids judge a skipped edit as if it arrived, so it may replace its resource too.
+    # Permits and forbids judge a skipped edit as if it were applied, so a skipped edit may also replace its resource.
     outcomes = [outcome for edits in by_resource.values() for outcome in replacement_of(edits, diff.before)]
     outcomes += [*of_unfollowed_parents(diff.changes, parents), *parents.possible_stops()]
     outcomes += [Outcome(Fate.SKIPPED, hold.changes[0], *hold.skip) for hold in holds if hold.changes]
 
-    # To follow a deletion, or to take edits back, may run more builds. Only a rule is a reason for that.
+    # Following a deletion or taking edits back may run more builds, so both happen only if a rule needs them.
     is_judged = not diff.is_outside_environments
     deletions = Deletions(diff, parents, follows=is_judged and bool(policy.forbids or policy.invariants))
     outcomes = deletions.complete(outcomes)

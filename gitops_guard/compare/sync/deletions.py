@@ -1,7 +1,7 @@
-"""All that the cluster deletes, besides what the change takes out of the repository.
+"""Finds everything that the cluster deletes, besides the resources that the change removes from the repository.
 
-One deletion leads to the next: a parent takes its resources along, a Namespace all that it holds, and a
-CustomResourceDefinition every object of its kind.
+One deletion leads to the next. Deleting a parent deletes its resources, deleting a Namespace deletes its contents, and
+deleting a CustomResourceDefinition deletes every object of its kind.
 """
 
 from collections import deque
@@ -19,12 +19,12 @@ from ...values.words import KIND, either, word_at, word_in
 from .parents import Handover, Parents
 
 _NAMESPACE, _DEFINITION = ("", "Namespace"), ("apiextensions.k8s.io", "CustomResourceDefinition")
-# To make these again is how they are run.
+# Deleting and creating these kinds again is the normal way to run them.
 _RUN_ONCE = ("Job", "Pod")
 
 
 class Deletions:
-    """With `follows` off, it finds only the first deletion of each chain."""
+    """Follows chains of deletions. If `follows` is False, only the first deletion of each chain is found."""
 
     def __init__(self, diff: EnvironmentDiff, parents: Parents, follows: bool) -> None:
         self._diff, self._parents, self._follows = diff, parents, follows
@@ -35,7 +35,7 @@ class Deletions:
         self.found: list[Change] = []
 
     def complete(self, outcomes: list[Outcome]) -> list[Outcome]:
-        """The outcomes with their deletions, and those of the handovers. Fills `found`."""
+        """Returns the outcomes with their deletions, followed by the outcomes of handovers. Also fills `found`."""
         for deletion in self._written_out:
             if self._follows and self._takes_others_along(deletion.doc):
                 self._follow(deletion, is_made_again=False)
@@ -43,7 +43,10 @@ class Deletions:
         return completed + [found for handover in self._parents.handovers() for found in self._of_handover(handover)]
 
     def _takes_others_along(self, doc: Doc) -> bool:
-        """For a resource that the change takes out. A parent does not: its resources go too, or are handed over."""
+        """Returns whether removing this resource from the repository deletes other resources.
+
+        A parent does not count here. Its resources already appear as deleted, or another parent takes them over.
+        """
         if not doc.identity or doc.identity[:2] not in (_NAMESPACE, _DEFINITION) or doc.is_chart_crd:
             return False
         copies = (copy for copy in self._diff.after.named(doc.kind, doc.name) if copy.cluster == doc.cluster)
@@ -68,7 +71,7 @@ class Deletions:
             yield Outcome(Fate.DELETED, handover.edit_behind(lost[0]), problem, _cure(lost[0]), deletions=deletions)
         elif departures:
             setting = departures[0].kept_by()
-            keeper = "a setting of the base" if setting and setting.path else "its having no finalizer"
+            keeper = "a setting on the base" if setting and setting.path else "the lack of a finalizer"
             problem = f"{reason}; only {keeper} keeps {_named(departures)} from being deleted"
             cure = "leave that as it is until the change has been synced, then check that the new owner has taken over"
             yield Outcome(Fate.SPARED, handover.edit_behind(departures[0]), problem, cure, setting)
@@ -79,7 +82,7 @@ class Deletions:
         return self._delete(departure.resource, handover.edit_behind(departure), loss, parents)
 
     def _delete(self, doc: Doc, edit: Change, loss: Loss, parents: tuple[Doc, ...]) -> list[Change]:
-        """The deletion of a resource that the proposal still has, and all that it leads to."""
+        """Records and returns the deletion of a resource that the proposal still has, and all deletions that follow."""
         start = len(self.found)
         deletion = self._add(doc, edit, loss, parents)
         if deletion and self._follows:
@@ -107,19 +110,23 @@ class Deletions:
                     pending.append(next_deletion)
 
     def _taken_along(self, deletion: Change) -> Iterator[tuple[Doc, str, tuple[Doc, ...]]]:
-        """Each resource, with the reason and its parents."""
+        """Yields each resource that this deletion also deletes, with the reason and the resource's parents."""
         doc = deletion.doc
         if doc.identity and doc.identity[:2] == _NAMESPACE:
-            held = self._in_namespace(doc)
+            contents = self._in_namespace(doc)
             self._parents.note_deleted_namespace(doc, deletion)
-            yield from ((other, f"{doc.label} takes along all that it holds", ()) for other in held)
+            yield from ((other, f"deleting {doc.label} deletes every resource in it", ()) for other in contents)
         elif doc.identity and doc.identity[:2] == _DEFINITION:
-            reason = f"{doc.label} takes along every object of its kind"
+            reason = f"deleting {doc.label} deletes every object of its kind"
             yield from ((other, reason, ()) for other in self._of_defined_kind(doc))
         elif is_parent(doc):
             for departure in self._parents.lost_with(doc, deletion):
                 if not departure.kept_by() and not is_never_pruned(departure.resource):
-                    yield departure.resource, f"{doc.label} takes along all that it deploys", (*deletion.parents, doc)
+                    yield (
+                        departure.resource,
+                        f"deleting {doc.label} deletes all that it deploys",
+                        (*deletion.parents, doc),
+                    )
 
     def _in_namespace(self, namespace: Doc) -> list[Doc]:
         candidates = self._diff.after.candidates(None, either([word_in(namespace.name)]))
@@ -134,7 +141,7 @@ class Deletions:
 
 
 def _cure(departure: Departure) -> str:
-    return f"to keep what its parent lets go of, first {departure.how_to_keep()}, in a change of its own"
+    return f"to keep a resource that leaves its parent, first {departure.how_to_keep()}, in a change of its own"
 
 
 def _named(departures: list[Departure]) -> str:

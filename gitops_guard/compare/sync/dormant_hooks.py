@@ -1,4 +1,7 @@
-"""A test, delete or rollback hook never runs beside the release. Its changes need no permit, and forbids see them."""
+"""Separates the changes to test, delete and rollback hooks, which never run beside the release.
+
+Such changes need no permit, but forbids see them.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,7 +32,7 @@ def without_dormant_hooks(render: RenderDiff, causes: list[Cause]) -> WithoutHoo
                 of_hooks.append(change)
                 replaced[change] = None
             elif change.before and build.is_dormant(change.before):
-                # Nothing has judged a hook's fields, so one that becomes an ordinary resource is created.
+                # No permit has judged a hook's fields. So a hook that becomes an ordinary resource counts as created.
                 replaced[change] = woken.setdefault(change.after, _as_creation(change))
     if not replaced:
         return WithoutHooks(render.changes, of_hooks, causes)
@@ -42,7 +45,10 @@ def without_dormant_hooks(render: RenderDiff, causes: list[Cause]) -> WithoutHoo
 
 
 def _newly_run_tests(build: BuildDiff, render: RenderDiff) -> list[Change]:
-    """Turning a release's tests on alters no output. For forbids, it creates the test hooks that the chart has."""
+    """Returns a creation for each test hook of a release whose tests the change turns on.
+
+    Turning tests on alters no output, but forbids must see the hooks that will now run.
+    """
     if not build.old or _runs_tests(build.old) or not _runs_tests(build.node):
         return []
     on_base, parents = {doc.key for doc in build.before}, build.node.parents

@@ -1,4 +1,4 @@
-"""Who deploys each resource, as an environment's builds show it on both sides of a change."""
+"""Finds the parent that deploys each resource, from an environment's builds on both sides of a change."""
 
 import re
 from collections import defaultdict
@@ -24,16 +24,16 @@ from ...values.words import KIND, Word
 from ..build_diff import BuildDiff, Status
 from ..render_diff import RenderDiff
 from ..render_faults import edits_that_reach
-from ..rendered_state import Builds
+from ..rendered_state import EnvironmentBuilds
 from .held_builds import HeldBuilds
 from .parents import Handover, Hold, Parents, Swap
 from .releases import why_reinstalled
 
 
 class FollowedParents(Parents):
-    """It runs the builds that it needs, and keeps their `faults` and what is `unseen` for the comparison."""
+    """Runs the builds that it needs, and collects their `faults` and the `unseen` changes for the comparison."""
 
-    def __init__(self, render: RenderDiff, builds: Builds, tree: EditedTree, renderer: Renderer) -> None:
+    def __init__(self, render: RenderDiff, builds: EnvironmentBuilds, tree: EditedTree, renderer: Renderer) -> None:
         self._render, self._builds = render, builds
         self._held = HeldBuilds(render, tree, renderer)
         self._differing = [build for build in render.with_status(Status.COMPARED) if build.differs]
@@ -68,7 +68,7 @@ class FollowedParents(Parents):
             yield from self._moved_to_crds_folder(build)
 
     def _also_deployed_on_base(self, docs: list[Doc], differing: list[BuildDiff]) -> set[Hashable]:
-        """The keys of those that some build deploys on both sides. Nothing is handed over where an owner stays."""
+        """Returns the keys of the resources that some build deploys on both sides. These are not handed over."""
         if not docs:
             return set()
         words = tuple({Word(doc.name) for doc in docs}), tuple({Word(doc.kind, key=KIND) for doc in docs})
@@ -80,7 +80,7 @@ class FollowedParents(Parents):
         remaining = (node.named_by for node in self._render.graphs.new.nodes if parent and _is_build_of(node, parent))
         parent_after = next(remaining, None)
         is_deleted = bool(parent) and not parent_after
-        # One release writes over the annotations of another, and Helm reads its mark from the cluster.
+        # The new release overwrites the annotations of the old one, and Helm reads `resource-policy` from the cluster.
         rewritten = {doc.key: doc for doc in taker.after} if isinstance(taker.node.plan.build, Release) else {}
         departures = [Departure(doc, parent, parent_after, is_deleted, rewritten.get(doc.key)) for doc in docs]
         old, new = _name_of(parent, taker.node.named_by), _name_of(taker.node.named_by, parent)
@@ -88,7 +88,10 @@ class FollowedParents(Parents):
         return Handover(reason, self._edits_behind(taker, build), departures)
 
     def _reinstalls(self) -> Iterator[Handover]:
-        """Another storage namespace alters no output, so such a build may not have run yet."""
+        """Yields the releases that Flux uninstalls and installs again.
+
+        A new storage namespace alters no output, so the release's build may not have run yet.
+        """
         graphs = self._render.graphs
         olds = {node.key: node for node in graphs.old.nodes}
         reasons = {new.key: why_reinstalled(olds[new.key], new) for new in graphs.new.nodes if new.key in olds}
@@ -100,14 +103,20 @@ class FollowedParents(Parents):
                 yield Handover(reasons[build.old.key] or "", self._edits_behind(build), departures)
 
     def _moved_to_crds_folder(self, build: BuildDiff) -> Iterator[Handover]:
-        """The render stays the same, but the definitions leave the release."""
+        """Yields the definitions that move to a chart's `crds` folder.
+
+        The output is the same, but they leave the release.
+        """
         moved = {doc.key for doc in build.after if doc.is_chart_crd}
         if build.old and (docs := [doc for doc in build.before if doc.key in moved and not doc.is_chart_crd]):
             reason = f"a template of {_name_of(build.old.named_by, None)} moves to the chart's crds folder"
             yield Handover(reason, self._edits_behind(build), [Departure(doc, build.old.named_by) for doc in docs])
 
     def _edits_behind(self, *builds: BuildDiff) -> list[Change]:
-        """An edit to a resource or to a chart's name says more than one to a list of files."""
+        """Returns the edits that may cause a handover.
+
+        Edits to a resource or to a Chart.yaml say most, and come first.
+        """
         render = self._render
         edits = [edit for build in builds for edit in edits_that_reach(build, render)] or render.written_changes
         edits = sorted(edits, key=lambda edit: not (edit.doc.identity or (edit.doc.file or "").endswith("Chart.yaml")))
@@ -133,7 +142,7 @@ class FollowedParents(Parents):
                 self._note_unseen(parent, edit, f"deleting {namespace.label} deletes what {parent.label} deploys there")
 
     def _deploys_into(self, node: Node, parent: Doc, namespace: str) -> bool:
-        """Where the parent of a blind spot names no namespace, its templates or its files may."""
+        """Returns whether a blind spot deploys into a namespace. If the parent names none, its files are searched."""
         if target := target_namespace(parent):
             return target == namespace
         naming = re.compile(rf"""\bnamespace["']?\s*:\s*["']?{re.escape(namespace)}(?![\w.-])""")
@@ -145,8 +154,12 @@ class FollowedParents(Parents):
 
     def _note_unseen(self, parent: Doc, edit: Change, what: str) -> None:
         if all(found.doc and found.doc.key != parent.key for found in self.unseen):
-            cure = f"undo it, or have a person check what {parent.label} holds; `lint` says how to render it"
-            self.unseen.append(Unseen(self._render.name, f"{what}, and that is not seen", cure, parent, edit))
+            cure = f"undo it, or have a person check what {parent.label} deploys; `lint` says how to render it"
+            self.unseen.append(
+                Unseen(
+                    self._render.name, f"{what}, and the guard cannot see which resources those are", cure, parent, edit
+                )
+            )
 
     def holds(self) -> Iterable[Hold]:
         return self._held.holds()
@@ -165,7 +178,7 @@ class FollowedParents(Parents):
 
 
 def _let_go_by(build: BuildDiff, owners: Mapping[Hashable, list[BuildDiff]]) -> list[Doc]:
-    """The resources that the build's parent deploys on the base, and only other parents afterwards."""
+    """Returns the resources that the build's parent deploys on the base, and only other parents deploy afterwards."""
     old = build.old
     if not old or not (old.named_by or _syncs_first_folder(old)):
         return []  # a person applies such a build, and nothing prunes it
@@ -176,7 +189,7 @@ def _let_go_by(build: BuildDiff, owners: Mapping[Hashable, list[BuildDiff]]) -> 
 def _have_one_parent(old: Node, new: Node) -> bool:
     if old.named_by and new.named_by:
         return old.named_by.key == new.named_by.key
-    # Git need not hold the Kustomization that syncs the first folder.
+    # The Kustomization that syncs the first folder may not be in git.
     return _syncs_first_folder(old) and _syncs_first_folder(new)
 
 

@@ -1,4 +1,4 @@
-"""The builds that a controller does not run on all of the proposal, and what they deploy then."""
+"""Finds the builds that a controller runs without a part of the proposal, and works out what they deploy."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,12 +28,13 @@ _Objects = dict[Identity, Doc | None]
 
 @dataclass(frozen=True, slots=True)
 class _Lag:
-    """What one build does not get of the proposal."""
+    """The part of the proposal that one build does not receive."""
 
-    is_total: bool = False  # it is not run at all
-    old_files: frozenset[str] = frozenset()  # it reads these as the base has them
-    old_values: Mapping[str, object] = field(default_factory=dict)  # a release keeps these
-    old_objects: Mapping[Identity, Doc] = field(default_factory=dict)  # it reads these as the base has them
+    is_total: bool = False  # the build does not run at all
+    old_files: frozenset[str] = frozenset()  # the build reads the base's version of these files
+    old_values: Mapping[str, object] = field(default_factory=dict)  # the release keeps these values
+    # The build reads the base's version of these objects.
+    old_objects: Mapping[Identity, Doc] = field(default_factory=dict)
 
 
 class HeldBuilds:
@@ -60,11 +61,14 @@ class HeldBuilds:
         return lags
 
     def _written_edits(self, build: BuildDiff) -> list[Change]:
-        """Where two edits undo each other's effect, no rendered change shows the one that is held."""
+        """Returns the edits to a build.
+
+        If two edits cancel each other, no rendered change shows the one that is delayed.
+        """
         return [replace(edit, environment=self._render.name) for edit in edits_that_reach(build, self._render)]
 
     def _causes_of_lag(self, build: BuildDiff) -> Iterator[tuple[Hashable, Skip, _Lag]]:
-        """Each with a key that is equal for the builds which one setting holds back."""
+        """Yields each reason why a build lags behind. Builds that one setting delays get the same key."""
         old, new = build.old, build.new
         yield from _by_suspended_objects(old, new) if old and new else ()
         if not new or not (parent := new.named_by):
@@ -85,7 +89,7 @@ class HeldBuilds:
         pins = [pin_at(revision.place) for revision in new.plan.revisions]
         on_base = {pin.name for revision in old.plan.revisions if (pin := pin_at(revision.place))} if old else None
         for index, pin in enumerate(pins):
-            # A change that moves the pin is `unseen`.
+            # A change that moves the pin is reported as `unseen` instead.
             if not pin or (on_base is not None and pin.name not in on_base):
                 continue
             edited = set(self._tree.edits)
@@ -123,14 +127,17 @@ class HeldBuilds:
         ]
 
     def _as_on_base(self, build: BuildDiff) -> list[Doc]:
-        """A new parent may stand for one that has been renamed."""
+        """Returns the build's output on the base.
+
+        A new parent may be a renamed one, so removed builds are searched too.
+        """
         if build.old:
             return build.before
         wanted = {doc.key for doc in build.after}
         return [doc for other in self._builds if not other.new for doc in other.before if doc.key in wanted]
 
     def _planned(self, build: BuildDiff, lags: list[_Lag], objects: _Objects) -> list[Doc] | TrialBuild:
-        """What the build deploys, or the trial that tells."""
+        """Returns the documents that the build deploys, or the trial that must run to find them."""
         swaps = {identity: objects[identity] for identity in build.reads if identity in objects}
         parent = build.node.named_by
         if any(lag.is_total for lag in lags):
@@ -151,7 +158,10 @@ class HeldBuilds:
 
 
 def _by_suspended_objects(old: Node, new: Node) -> Iterator[tuple[Hashable, Skip, _Lag]]:
-    """A suspended provider keeps exporting the inputs that it had, and a suspended FluxInstance keeps its objects."""
+    """Yields a lag for each suspended object that a build reads.
+
+    A suspended input provider keeps exporting its old inputs, and a suspended FluxInstance keeps its old objects.
+    """
     on_base = {doc.identity: doc for doc in old.reads}
     for doc in new.reads:
         if is_kind(doc, INPUT_PROVIDER, INSTANCE) and doc.identity in on_base and (skip := suspension(doc)):
@@ -159,7 +169,10 @@ def _by_suspended_objects(old: Node, new: Node) -> Iterator[tuple[Hashable, Skip
 
 
 def _chart_is_not_packed_again(old: Node, new: Node) -> Skip | None:
-    """source-controller packs a folder again only for another name or version, or when the HelmChart itself changes."""
+    """Returns why Flux keeps the old chart, or None.
+
+    source-controller packs a folder again only for a new chart name or version, or when the HelmChart itself changes.
+    """
     was, now = chart_request(old), chart_request(new)
     if not was or not now:
         return None
@@ -173,7 +186,7 @@ def _chart_is_not_packed_again(old: Node, new: Node) -> Skip | None:
 
 
 def _deployed(build: BuildDiff, result: object) -> list[Doc]:
-    """A build that fails leaves the cluster as it was."""
+    """Returns the documents that a trial deploys. A build that fails leaves the cluster as it was."""
     if not isinstance(result, Output):
         return build.before
     elsewhere = {doc.key for doc in build.node.docs} - {doc.key for doc in build.after}
@@ -188,7 +201,7 @@ def _with_held_resources(output: list[Doc], build: BuildDiff, held: Mapping[Hash
 
 
 def _objects_in(swap: Swap) -> _Objects:
-    """The swapped resources that a build may read."""
+    """Returns the swapped resources that a build may read."""
     removed: _Objects = {doc.identity: None for doc in swap.removed if doc.identity and doc.kind in GROUPS}
     return removed | {doc.identity: doc for doc in swap.added if doc.identity and doc.kind in GROUPS}
 

@@ -1,4 +1,4 @@
-"""What the account of a sync needs to know about who deploys each resource."""
+"""The interface through which a `SyncAccount` learns which parent deploys each resource."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,10 +12,10 @@ from ...model.sync import Outcome
 
 
 class Handover(NamedTuple):
-    """Resources that one parent lets go of, although the proposal still deploys them."""
+    """Resources that one parent stops managing, although the proposal still deploys them."""
 
     reason: str
-    edits: list[Change]  # the written ones that may cause it, the likeliest first
+    edits: list[Change]  # the written edits that may cause the handover, most likely first
     departures: list[Departure]
 
     def edit_behind(self, departure: Departure) -> Change:
@@ -24,11 +24,11 @@ class Handover(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Hold:
-    """One setting that keeps some changes from arriving."""
+    """One setting that keeps some changes from reaching the cluster, such as `suspend: true`."""
 
     skip: Skip
     changes: list[Change] = field(default_factory=list)
-    # By key, what the cluster has in place of a proposed resource. None where it has nothing.
+    # By key, the document that the cluster has instead of a proposed resource. None if the cluster has nothing.
     docs: dict[Hashable, Doc | None] = field(default_factory=dict)
 
 
@@ -38,28 +38,34 @@ class Swap(NamedTuple):
 
 
 class Parents:
-    """Nobody knows who deploys files as they are written. `FollowedParents` answers for builds."""
+    """The answers for files that are deployed as written, whose parents are unknown.
+
+    `FollowedParents` overrides them.
+    """
 
     def handovers(self) -> Iterable[Handover]:
         return ()
 
     def is_followed(self, parent: Doc) -> bool:
-        """Whether the guard sees what this object of the base deploys."""
+        """Returns whether the guard sees what this object of the base deploys."""
         return False
 
     def lost_with(self, parent: Doc, edit: Change) -> Iterable[Departure]:
-        """What leaves a parent when the cluster deletes that parent."""
+        """Returns the resources that lose their parent when the cluster deletes that parent."""
         return ()
 
     def note_deleted_namespace(self, namespace: Doc, edit: Change) -> None:
-        """A blind spot may have resources in it."""
+        """Records the blind spots that may have resources in a deleted namespace."""
 
     def holds(self) -> Iterable[Hold]:
-        """Those that keep back a whole build, or some of its inputs."""
+        """Returns the holds that delay a whole build, or some of its inputs."""
         return ()
 
     def rendered_under(self, holds: Sequence[Hold], docs: Mapping[Hashable, Doc | None]) -> Swap:
-        """How the rendered resources differ from the proposal's while these holds last. `docs` has those of all."""
+        """Returns how the rendered resources differ from the proposal's while these holds last.
+
+        `docs` is the union of the holds' own `docs`.
+        """
         return Swap([], [])
 
     def possible_stops(self) -> Iterable[Outcome]:

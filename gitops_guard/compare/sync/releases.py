@@ -1,4 +1,4 @@
-"""What Flux knows a Helm release and its chart by."""
+"""Reads the fields by which Flux identifies a Helm release and its chart."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Chart(NamedTuple):
 
 
 def why_reinstalled(old: Node, new: Node) -> str | None:
-    """Why helm-controller uninstalls a release and installs another, if it does."""
+    """Returns why helm-controller uninstalls a release and installs another, or None if it does not."""
     was, now = old.plan.release, new.plan.release
     if not was or not now or not new.named_by:
         return None
@@ -42,7 +42,7 @@ def why_reinstalled(old: Node, new: Node) -> str | None:
 
 
 def chart_of(node: Node) -> Chart | None:
-    """Of a release whose chart is in git."""
+    """Returns the name and version of a release's chart, which must be in git."""
     release = node.plan.build
     assert isinstance(release, Release)
     return chart_at(node.plan.layout, release.chart)
@@ -54,7 +54,7 @@ def chart_at(layout: Layout, path: str) -> Chart | None:
 
 
 def chart_request(node: Node) -> tuple[Doc, tuple[str, ...]] | None:
-    """The object and the path of the HelmChart's spec by which a HelmRelease takes a chart from a folder."""
+    """Returns the object and the path of the HelmChart spec through which a HelmRelease takes a chart from a folder."""
     release, parent = node.plan.build, node.named_by
     if not parent or parent.kind != "HelmRelease" or not isinstance(release, Release) or release.remote:
         return None
@@ -64,12 +64,12 @@ def chart_request(node: Node) -> tuple[Doc, tuple[str, ...]] | None:
 
 
 def follows_commits(doc: Doc, path: tuple[str, ...]) -> bool:
-    """Whether such a request has its chart packed again for each commit."""
+    """Returns whether Flux packs the chart of this HelmChart spec again for each commit."""
     return map_at(doc.body, *path).get("reconcileStrategy") == "Revision"
 
 
 def values_of(node: Node) -> dict[str, Any]:
-    """All that a release is given, but the chart's own values."""
+    """Returns all the values that a release is given. The chart's own defaults are left out."""
     release, values = node.plan.build, dict[str, Any]()
     with suppress(Failed):
         for text in release.inline_values if isinstance(release, Release) else ():
@@ -78,7 +78,7 @@ def values_of(node: Node) -> dict[str, Any]:
 
 
 def only_in(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-    """The values that the new ones say nothing of. Maps merge, as in Helm."""
+    """Returns the old values whose keys the new values lack. Maps are compared key by key, as Helm merges them."""
     found = {}
     for key, value in old.items():
         if key not in new:

@@ -1,4 +1,4 @@
-"""The edits that cannot be applied in place: the controller makes the resource again, or the sync stops."""
+"""Finds the edits that cannot be applied in place, so that the controller recreates the resource or the sync stops."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -26,12 +26,12 @@ from ...values.data import Path, as_unknown, value_at
 from ...values.fields import path_text
 
 _FORCE: Path = ("spec", "force")
-# Argo CD updates these in place whatever it is told, since deleting one deletes much else.
+# Argo CD always updates these kinds in place, because deleting one would delete many other resources.
 _NEVER_REPLACED = ("Namespace", "CustomResourceDefinition")
 
 
 def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
-    """For the changes to one resource. A created one has edits too, where it overwrites another copy."""
+    """Yields the outcomes for the changes to one resource. A created resource has edits if it overwrites a copy."""
     edits = [change for change in changes if change.operation == "change"]
     if not edits or edits[0].doc.has_generated_name:
         return
@@ -41,7 +41,7 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
         on_base = partial(base.near(before).candidates, None, ())
         yield from (_replaced_by_terraform(edit) for edit in edits if forces_replacement(edit, on_base))
     elif hooks_of(after, parent):
-        # A hook is made anew each time that it runs, so only becoming one deletes something that was there to stay.
+        # A hook is recreated each time that it runs. So only a resource that becomes a hook loses a lasting object.
         yield from [] if hooks_of(before, parent) else [_made_a_hook(edits)]
     elif _is_replaced_by_argocd(before, after, parent):
         problem = f"Argo CD deletes {after.label} and makes it again, under the options Force=true,Replace=true"
@@ -50,7 +50,8 @@ def replacement_of(changes: list[Change], base: State) -> Iterator[Outcome]:
         # The old parent's settings may still be in force when its controller sees the new files.
         parents = (parent, *base.parents_of(before)[-1:])
         force = next(filter(None, (_forced_by(before, after, side) for side in parents)), None)
-        # Force counts for an uncertain edit too: a value written for the first time may differ from the default.
+        # With force, an uncertain edit also counts: a value that is written for the first time may differ from the
+        # default.
         yield from [_forced(immutable, force)] if force else _refused(edits)
 
 
@@ -60,7 +61,9 @@ def _replaced_by_terraform(edit: Change) -> Outcome:
     if any(as_unknown(side) is not None for side in (edit.old, edit.new)):
         problem = f"{field} is unknown and cannot change in place, so Terraform may destroy {edit.doc.label}"
     if edit.path[0] == "lifecycle":
-        problem = f"what {field} names has changed, so Terraform destroys {edit.doc.label} and makes it again"
+        problem = (
+            f"a value that {field} refers to has changed, so Terraform destroys {edit.doc.label} and makes it again"
+        )
     return Outcome(Fate.REPLACED, edit, problem, f"leave {field} as it was")
 
 
@@ -77,7 +80,7 @@ def _is_replaced_by_argocd(before: Doc, after: Doc, parent: Doc | None) -> bool:
 
 
 def _argocd_force(before: Doc, after: Doc, parent: Doc | None) -> Place | None:
-    """Argo CD reads this option from the object in the cluster too, and never from the Application."""
+    """Returns where `Force=true` is set. Argo CD also reads it from the live object, but never from the Application."""
     marked = (doc for doc in (after, before) if "force=true" in annotation_items(doc, SYNC_OPTIONS))
     return next((Place(doc, annotation_path(SYNC_OPTIONS)) for doc in marked if may_be(parent, "Application")), None)
 
@@ -108,7 +111,7 @@ def _refused(edits: list[Change]) -> Iterator[Outcome]:
 
 
 def _immutable_edits(edits: list[Change], is_certain: bool) -> dict[str, Change]:
-    """The first edit to each immutable field."""
+    """Returns the first edit to each immutable field."""
     found: dict[str, Change] = {}
     for edit in edits:
         if edit.before and (field := immutable_field(edit.before, edit.path, edit.old, edit.new, is_certain)):

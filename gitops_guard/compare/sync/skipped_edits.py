@@ -1,4 +1,4 @@
-"""The edits that are written and not applied, and the environment as it is without them."""
+"""Finds the edits that are written but not applied, and works out the environment without them."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,38 +13,38 @@ from ...model.sync import PartialSync
 from ..rendered_changes import change_key, compare_renders
 from .parents import Hold, Parents, Swap
 
-# Each hold may end by itself, so each is also tried alone. That takes its own renders, which bounds their number.
+# Each hold may end separately, so each hold is also tried alone. That needs more renders, so the number is limited.
 _MOST_TRIED_ALONE = 8
 
 
 def holds_of(by_resource: Mapping[Doc, list[Change]], parents: Parents, ordered: OrderedLists | None) -> list[Hold]:
     holds = list(parents.holds())
-    told = {hold.skip.mark.doc.key for hold in holds if hold.changes}
+    reported = {hold.skip.mark.doc.key for hold in holds if hold.changes}
     for doc, changes in by_resource.items():
         holds += _by_marks(changes, ordered)
-        if doc.key not in told and (hold := _of_suspended_parent(changes)):
+        if doc.key not in reported and (hold := _of_suspended_parent(changes)):
             holds.append(hold)
     return holds
 
 
 def _by_marks(changes: list[Change], ordered: OrderedLists | None) -> Iterator[Hold]:
-    """For the changes to one resource."""
+    """Yields a hold for the changes to one resource that a skip setting, such as an annotation, keeps back."""
     first = changes[0]
     parent, is_whole = first.parents[-1] if first.parents else None, first.operation != "change"
     skips = {change: skip for change in changes if (skip := skip_of(first.doc, change.path, parent, is_whole))}
     if skips:
-        # Most checks skip nothing, and need not load the editor that this module brings.
+        # Most checks skip nothing, and need not load the YAML editor that `edits` imports.
         from ..edits import doc_without
 
         skip = next(iter(skips.values()))
         applied = doc_without(list(skips), ordered)
-        # Whoever writes the mark, or a resource that has it from the start, means it.
+        # An author who adds the mark, or creates a resource with the mark, intends the skip.
         surprising = [change for change in skips if change.before and (change.doc, change.path) != skip.mark[:2]]
         yield Hold(skip, surprising, {first.doc.key: applied})
 
 
 def _of_suspended_parent(changes: list[Change]) -> Hold | None:
-    """The object itself is updated, and its controller then does nothing with it."""
+    """Returns a hold for the edits to a suspended parent. The object is updated, but its controller does not act."""
     doc = changes[0].doc
     skip = suspension(doc)
     # The edit that suspends a parent does take effect.
@@ -57,7 +57,7 @@ def _of_suspended_parent(changes: list[Change]) -> Hold | None:
 def partial_syncs(
     diff: EnvironmentDiff, holds: Sequence[Hold], parents: Parents, ordered: OrderedLists | None
 ) -> list[PartialSync]:
-    """The environment without all the edits that are held, and without those of each hold."""
+    """Returns the environment without the edits of each single hold, and without the edits of all holds together."""
     groups = [[hold] for hold in holds[:_MOST_TRIED_ALONE]]
     groups += [list(holds)] if len(holds) > 1 else []
     deployed = {change.doc.key for change in diff.changes if change not in diff.as_written} if holds else set()
@@ -81,7 +81,10 @@ def _written_under(diff: EnvironmentDiff, docs: Mapping[Hashable, Doc | None]) -
 
 
 def _changes_to(swap: Swap, diff: EnvironmentDiff, ordered: OrderedLists | None) -> tuple[Change, ...]:
-    """From the base to the swapped state. One that the proposal makes too keeps its way back to a file."""
+    """Returns the changes from the base to the swapped state.
+
+    A change that the proposal also makes keeps its source.
+    """
     swapped = {doc.key for doc in (*swap.removed, *swap.added)}
     replaced = [change for change in diff.changes if change.doc.key in swapped and change not in diff.as_written]
     on_base = {doc.key: doc for doc in swap.removed}

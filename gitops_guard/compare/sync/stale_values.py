@@ -1,4 +1,4 @@
-"""The values of the base that a Flux release may never have been given. `promoted_from` must not count those."""
+"""Finds values on the base that a Flux release may never have received. `promoted_from` must not count them."""
 
 import posixpath
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from ...repo.trees import EditedTree, Tree, commit_tree
 from ...values.data import Path, map_at, same, value_at
 from .releases import PRESERVE_VALUES, chart_at, chart_of, chart_request, follows_commits
 
-# Of the commits that edit a chart, so many are searched for the one that gave it its version.
+# At most this many commits that edit a chart are searched for the commit that set its version.
 _MOST_COMMITS = 50
 
 
 def why_stale(doc: Doc, path: Path, node: Node, graph: Graph, renderer: Renderer) -> str | None:
-    """For a field of a resource that this build of the base renders."""
+    """Returns why the cluster may have another value for a field that this build of the base renders, or None."""
     release = node.named_by
     if not release or not release.identity or release.kind != "HelmRelease":
         return None
@@ -34,7 +34,7 @@ def why_stale(doc: Doc, path: Path, node: Node, graph: Graph, renderer: Renderer
         return any(same(value, value_at(doc.body, path)) for value in values)
 
     if (packed := _with_chart_as_packed(node, graph.tree)) and not stays_in(TrialBuild(graph, node, packed, {})):
-        return f"the chart of {release.label} has had no new version since that was edited"
+        return f"the chart of {release.label} has had no new version since that value was edited"
     if is_set(release.body, *PRESERVE_VALUES):
         spec: dict[str, object] = map_at(release.body, "spec") | {"values": {}, "valuesFrom": []}
         without_values = {release.identity: replace(release, body=release.body | {"spec": spec})}
@@ -44,7 +44,7 @@ def why_stale(doc: Doc, path: Path, node: Node, graph: Graph, renderer: Renderer
 
 
 def _with_chart_as_packed(node: Node, base: Tree) -> Tree | None:
-    """The base, with the chart as it was when it got its version. None if that makes no difference."""
+    """Returns the base, with the chart as it was when it got its version. Returns None if that makes no difference."""
     request, build = chart_request(node), node.plan.build
     if not request or follows_commits(*request) or not isinstance(build, Release):
         return None
@@ -64,7 +64,7 @@ def _with_chart_as_packed(node: Node, base: Tree) -> Tree | None:
 
 
 def _edits_of(folder: str, base: Tree) -> Iterator[Tree]:
-    """The trees of the commits that edit a folder, newest first."""
+    """Yields the trees of the commits that edit a folder, newest first."""
     if not (repository := base.blobs.repository) or not base.commit:
         return
     limit = f"--max-count={_MOST_COMMITS}"

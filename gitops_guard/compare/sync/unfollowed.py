@@ -1,4 +1,7 @@
-"""Edits to a parent whose resources the guard does not see. It can say only that they are at risk."""
+"""Finds risky edits to a parent whose resources the guard does not see.
+
+The guard can only say that they are at risk.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +24,7 @@ def of_unfollowed_parents(changes: Sequence[Change], parents: Parents) -> Iterat
             successor = created.get(content_of(doc) or ("", ""))
             if successor and cascades(doc) and not parents.is_followed(doc):
                 problem = f"deleting {doc.label} can delete its resources before {successor.label} takes them over"
-                cure = "first, in a change of its own, suspend the old one or take off its finalizer"
+                cure = "first, in a change of its own, suspend the old parent or remove its finalizer"
                 yield Outcome(Fate.DELETED, change, problem, cure)
         elif change.before and _reinstalls(change) and not parents.is_followed(change.before):
             edit = f"another {path_text(change.path)} for {doc.label}"
