@@ -1,4 +1,4 @@
-"""Of a large file that a change leaves alone, only the documents that a rule may read are parsed."""
+"""If a change leaves a large file alone, only the documents that a rule may read are parsed."""
 
 import pytest
 import yaml
@@ -23,7 +23,7 @@ def check_beside(repo, bundle):
 
 
 @pytest.mark.parametrize("start", ["", "---\n", "# Vendored.\n--- # here\n---\n"])
-def test_definitions_are_passed_over_and_the_operator_is_read(repo, monkeypatch, start):
+def test_a_bundles_definitions_are_not_parsed_but_its_deployment_is(repo, monkeypatch, start):
     parsed = []
     for module, name, at in ((bundles, "read_manifests", 0), (file_state, "read_file", 1)):
         read = getattr(module, name)
@@ -34,7 +34,7 @@ def test_definitions_are_passed_over_and_the_operator_is_read(repo, monkeypatch,
     assert not [content for content in parsed if b"CustomResourceDefinition" in content]
 
 
-def test_a_document_that_does_not_parse_is_still_told(repo):
+def test_a_document_that_does_not_parse_is_still_reported(repo):
     result = check_beside(repo, "---\n".join([DEFINITION, DEFINITION, OPERATOR + "  : [\n"]))
     assert "bundle.yaml has a document that does not parse" in result.warnings[0].message
 

@@ -1,4 +1,4 @@
-"""The search for causes, against a build that is a plain function of the edits that it is given."""
+"""Tests the search for causes against a fake build, which is a plain function of its edits."""
 
 import random
 from types import SimpleNamespace
@@ -15,7 +15,7 @@ RENDERED = Doc({}, None, Identity("", "ConfigMap", "", "a"))
 
 
 class Chart:
-    """Each rendered field differs if a trial takes back any edit that feeds it. Edits go by their numbers."""
+    """A fake build. A rendered field differs if a trial takes back any edit that feeds it. Edits have numbers."""
 
     def __init__(self, edit_count, feeds, fails_without=()):
         self.edits = [(Change("change", VALUES, VALUES, (f"key-{number}",), 1, 2),) for number in range(edit_count)]
@@ -44,7 +44,7 @@ class Chart:
         return {self.edits.index(edit): {change.path[0] for change in changes} for edit, changes in by_edit.items()}
 
 
-def test_the_example_of_the_docstring():
+def test_the_example_in_the_module_docstring_is_correct():
     chart = Chart(6, {"replicas": [3], "image": [0, 1]})
     assert chart.rounds[0] == [{0, 1, 2}, {0, 3, 4}, {1, 3, 5}, {2, 4, 5}]
     assert set().union(*chart.rounds[1]) == {0, 1, 2, 4, 5}
@@ -64,7 +64,7 @@ def test_one_trial_clears_the_edits_that_are_left_once_every_change_is_explained
     assert chart.fields(chart.search.effects) == {7: {"replicas"}}
 
 
-def test_an_edit_that_the_build_needs_is_found_by_halving_and_answers_for_every_change():
+def test_an_edit_that_the_build_needs_is_found_by_halving_and_credited_with_every_change():
     chart = Chart(12, {"replicas": [1], "image": [9]}, fails_without=[4])
     assert chart.fields(chart.search.effects) == {1: {"replicas"}, 9: {"image"}, 4: {"replicas", "image"}}
 

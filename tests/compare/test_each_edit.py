@@ -1,4 +1,4 @@
-"""Each edit is judged by its own effect, whatever else its file holds."""
+"""Each edit is judged by its own effect, regardless of the other edits in its file."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def unlisted(repo):
     return sorted(each.field or each.file for each in repo.check().errors if each.kind == "unlisted")
 
 
-def test_a_value_with_no_effect_beside_one_that_has(chart):
+def test_a_value_with_no_effect_is_refused_beside_a_value_with_an_allowed_effect(chart):
     chart.replace(VALUES, "replicas: 3", "replicas: 4").append(VALUES, "serviceType: LoadBalancer\nalso: 4\n")
     assert unlisted(chart) == ["also", "serviceType"]
 
@@ -37,7 +37,7 @@ def test_a_trial_that_runs_out_of_time_excuses_no_edit(chart, monkeypatch):
     assert "serviceType" in unlisted(chart)
 
 
-def test_a_leaf_that_a_patch_overrides_beside_one_that_it_does_not(repo):
+def test_a_field_that_a_patch_overrides_is_refused_beside_a_field_that_it_does_not(repo):
     repo.policy(
         environments={"prod": {"kustomize": "."}}, permit=[{"id": "a", "environment": "prod", "operation": "any"}]
     )
@@ -55,7 +55,7 @@ def test_a_list_item_is_one_edit(overlays):
     assert unlisted(overlays) == ["images[none].newName", "images[none].newTag"]
 
 
-def test_a_line_of_an_env_file_that_an_overlay_overrides(repo):
+def test_an_edit_to_an_env_file_line_that_an_overlay_overrides_is_refused(repo):
     repo.policy(environments={"prod": {"kustomize": "prod"}}, permit=ON_RESOURCES)
     repo.write("base/kustomization.yaml", "configMapGenerator: [{name: a, envs: [a.env]}]").write(
         "base/a.env", "A=1\nB=1\n"
@@ -67,14 +67,14 @@ def test_a_line_of_an_env_file_that_an_overlay_overrides(repo):
     assert unlisted(repo.land().write("base/a.env", "A=2\nB=2\n")) == ["B"]
 
 
-def test_an_edit_that_undoes_anothers_effect_has_one(chart):
+def test_an_edit_that_undoes_another_edits_effect_counts_as_effective(chart):
     chart.policy(permit=ON_RESOURCES, invariants=None).replace(VALUES, "replicas: 3\n", "").land()
     [line] = [each for each in chart.read("charts/search/values.yaml").splitlines() if each.startswith("replicas")]
     chart.replace("charts/search/values.yaml", line, "replicas: 9").append(VALUES, f"{line}\n")
     assert VALUES not in [each.file for each in chart.check().errors]
 
 
-def test_a_value_that_only_alters_a_random_one(chart):
+def test_a_value_that_only_alters_a_random_value_is_refused_and_masked(chart):
     secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n"
     secret += '  auth: {{ htpasswd "a" .Values.adminKey | quote }}'
     chart.write("charts/search/templates/a.yaml", secret).append("charts/search/values.yaml", "adminKey: a\n")
@@ -85,7 +85,7 @@ def test_a_value_that_only_alters_a_random_one(chart):
 
 
 class TestCost:
-    def test_like_edits_to_manifests_take_no_more_renders(self, repo, builds):
+    def test_many_similar_edits_to_manifests_need_only_two_builds(self, repo, builds):
         def lay(replicas):
             for number in range(40):
                 repo.write(
@@ -108,7 +108,7 @@ class TestCost:
     @pytest.mark.parametrize(
         "data", ["{{ .Values.used | toJson }}", '{all: "{{ range .Values.used }}{{ . }} {{ end }}"}']
     )
-    def test_a_hundred_values_take_few(self, repo, builds, data):
+    def test_a_hundred_edited_values_need_at_most_twenty_builds(self, repo, builds, data):
         def values(word):
             return {"used": {f"k{n}": word for n in range(100)}, "idle": {"a": word, "b": word}}
 
@@ -128,10 +128,10 @@ class TestABaseThatDoesNotRender:
             overlays.replace("base/kustomization.yaml", "orders.yaml", "ordrs.yaml").land().write("a.txt", "a").land()
         )
 
-    def test_its_repair_passes(self, broken):
+    def test_a_change_that_fixes_the_build_passes(self, broken):
         assert broken.replace("base/kustomization.yaml", "ordrs", "orders").check().kinds == []
 
-    def test_forbids_compare_with_the_last_commit_that_does(self, broken):
+    def test_forbids_compare_with_the_last_commit_that_renders(self, broken):
         broken.replace("base/kustomization.yaml", "ordrs", "orders").replace(
             "base/kustomization.yaml", "  - receipts.yaml\n", ""
         )
@@ -161,8 +161,8 @@ class TestTheClock:
     """
 
     @pytest.mark.parametrize("slow", ["", "1", "3", "1 2 3 4"])
-    def test_does_not_alter_a_verdict(self, chart, tmp_path, slow):
-        """Renders take turns, and those that are `slow` start a second later."""
+    def test_the_time_of_a_render_does_not_alter_the_verdict(self, chart, tmp_path, slow):
+        """The renders run one at a time, and those listed in `slow` start a second later."""
         wrapper = tmp_path / "bin/helm"
         wrapper.parent.mkdir()
         wrapper.write_text(
@@ -177,7 +177,7 @@ class TestTheClock:
         assert [(each.resource, each.field) for each in result.errors] == [("Job/migrate-*", "spec.parallelism")]
         assert len(result.changes) == 2
 
-    def test_nor_does_it_hide_a_value_that_depends_on_it(self, chart):
+    def test_a_change_to_a_value_that_depends_on_the_clock_is_still_seen(self, chart):
         template = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
         template += "data: {open: '{{ and .Values.open (lt now.Year NEXT) }}'}"
         chart.write("charts/search/templates/a.yaml", template.replace("NEXT", str(time.gmtime().tm_year + 1)))
@@ -194,17 +194,17 @@ class TestOverridesOfAListedSource:
     def unseen(self, repo):
         return [each.message for each in repo.check("--environment", "prod").findings if each.kind == "unseen"]
 
-    def test_a_change_to_a_value_that_an_invariant_reads(self, chart):
+    def test_a_change_to_a_value_that_an_invariant_reads_is_unseen(self, chart):
         chart.write("app.yaml", self.application(parameters=[{"name": "replicas", "value": "9"}])).land()
         assert self.unseen(chart.replace(VALUES, "2Gi", "1Gi")) == [
             "Application/a overrides charts/search with spec.source.helm.parameters, which the guard does not apply"
         ]
 
-    def test_not_where_it_only_names_the_listed_values(self, chart):
+    def test_an_override_that_only_names_the_listed_values_files_is_not_reported(self, chart):
         chart.write("app.yaml", self.application(valueFiles=[f"../../{VALUES}"])).land()
         assert self.unseen(chart.replace(VALUES, "2Gi", "1Gi")) == []
 
-    def test_a_change_to_the_override(self, overlays):
+    def test_a_change_to_the_override_is_unseen(self, overlays):
         sync = resource("Kustomization", "a", "kustomize.toolkit.fluxcd.io/v1") | {"spec": {"path": "./overlays/prod"}}
         overlays.write("sync.yaml", sync).land()
         assert self.unseen(overlays.replace("sync.yaml", "  path:", "  interval: 1m\n  path:")) == []

@@ -1,4 +1,4 @@
-"""What a controller's object adds to a source that the policy lists by hand is `unseen`."""
+"""If a Flux or Argo CD object overrides a source that the policy lists by hand, the override is `unseen`."""
 
 import pytest
 
@@ -33,42 +33,42 @@ def overlays(overlays):
         ("path: overlays/prod, interval: 5m", False),
     ],
 )
-def test_another_name_or_folder(overlays, spec, is_unseen):
+def test_a_new_namespace_prefix_or_path_is_unseen(overlays, spec, is_unseen):
     overlays.write("sync.yaml", FLUX % "path: overlays/prod").land().write("sync.yaml", FLUX % spec)
     assert unseen(overlays) == [("prod", "sync.yaml")] * is_unseen
 
 
-def test_a_namespace_that_stays_hides_no_value(overlays):
+def test_an_unchanged_target_namespace_is_not_reported(overlays):
     overlays.write("sync.yaml", FLUX % "path: overlays/prod, targetNamespace: orders").land()
     assert unseen(overlays.replace("overlays/prod/size.yaml", "4", "5")) == []
 
 
 @pytest.mark.parametrize("name", ["variables", "other"])
-def test_a_config_map_that_is_substituted(overlays, name):
+def test_a_change_to_a_config_map_is_unseen_only_if_it_is_substituted(overlays, name):
     spec = "path: overlays/prod, postBuild: {substituteFrom: [{kind: ConfigMap, name: variables}]}"
     overlays.write("sync.yaml", FLUX % spec).write("map.yaml", VARIABLES % (name, 2)).land()
     assert unseen(overlays.write("map.yaml", VARIABLES % (name, 50))) == [("prod", "map.yaml")] * (name == "variables")
 
 
-def test_a_file_of_a_component(overlays):
+def test_a_change_to_a_components_file_is_unseen(overlays):
     overlays.write("sync.yaml", FLUX % "path: overlays/prod, components: [../../big]")
     overlays.write("big/kustomization.yaml", "kind: Component\n").land()
     overlays.append("big/kustomization.yaml", "replicas: [{name: orders, count: 50}]\n")
     assert unseen(overlays) == [("prod", "big/kustomization.yaml")]
 
 
-def test_the_generator_of_a_set_whose_path_is_a_template(overlays):
+def test_a_change_to_the_generator_of_a_set_with_a_templated_path_is_unseen(overlays):
     overlays.write("set.yaml", SET).land().replace("set.yaml", "env: prod", "env: prod, replicas: 50")
     assert unseen(overlays) == [("prod", "set.yaml"), ("staging", "set.yaml")]
 
 
-def test_an_argocd_source_file(overlays):
+def test_a_new_argocd_source_file_is_unseen(overlays):
     file = "overlays/prod/.argocd-source.yaml"
     overlays.write("app.yaml", APP % "path: overlays/prod").land().write(file, "kustomize: {images: [other]}\n")
     assert unseen(overlays) == [("prod", file)]
 
 
-def test_a_values_file_that_the_policy_does_not_list(chart):
+def test_a_change_to_a_values_file_that_the_policy_does_not_list_is_unseen(chart):
     chart.policy(permit=PERMIT_ALL).write("values/more.yaml", "replicas: 2\n")
     chart.write("app.yaml", APP % "path: charts/search, helm: {valueFiles: [../../values/more.yaml]}").land()
     assert ("prod", "values/more.yaml") in unseen(chart.write("values/more.yaml", "replicas: 50\n"))

@@ -1,4 +1,4 @@
-"""Links and kustomizations make manifests of files, and bring them into environments."""
+"""Links and kustomizations can turn files into manifests, and bring them into environments."""
 
 import pytest
 
@@ -27,11 +27,11 @@ class TestLinks:
         )
         assert [each.file for each in shop.check().errors] == ["data/pg.yaml"]
 
-    def test_one_in_a_linked_folder_counts_too(self, shop):
+    def test_a_manifest_in_a_linked_folder_counts_in_the_links_environment(self, shop):
         shop.policy(environments=PROD).move("apps/api.yaml", "common/api.yaml").link("apps/common", "../common").land()
         assert total(shop.replace("apps/worker.yaml", '"10"', '"85"')) == 230
 
-    def test_a_new_link_creates_what_it_leads_to_and_a_removed_one_deletes_it(self, shop):
+    def test_a_new_link_creates_its_targets_resources_and_a_removed_link_deletes_them(self, shop):
         shop.policy(environments=PROD, permit=PERMIT_ALL, forbid=KEEP, invariants=None, ignore="attic/**")
         shop.move("data/pg.yaml", "attic/pg.yaml").land().link("data/pg.yaml", "../attic/pg.yaml")
         assert ("create", "Cluster/pg", "prod") in [
@@ -42,12 +42,12 @@ class TestLinks:
 
 class TestListedFiles:
     @pytest.mark.parametrize("name", ["api.yaml.new", "api.conf", "api"])
-    def test_are_manifests_whatever_their_ending(self, shop, name):
+    def test_a_listed_file_is_a_manifest_regardless_of_its_extension(self, shop, name):
         shop.move("apps/api.yaml", f"apps/{name}").write("apps/kustomization.yaml", {"resources": [name]}).land()
         assert total(shop.replace("apps/worker.yaml", '"10"', '"85"')) == 230
 
     @pytest.mark.parametrize("file", ["apps/notes.txt", "docs/more.yaml"])
-    def test_listing_one_creates_what_it_holds(self, shop, file):
+    def test_listing_a_file_creates_its_resources(self, shop, file):
         shop.policy(permit=[{"id": "k", "file": "**/kustomization.yaml", "operation": "change"}], ignore="docs/**")
         shop.write(file, resource("ClusterRole", "admin")).write(
             "apps/kustomization.yaml", "resources: [api.yaml]"
@@ -64,33 +64,33 @@ class TestDroppedEntries:
         shop.write("spare/kustomization.yaml", "resources: []")
         return shop.write("kustomization.yaml", "resources:\n- apps/api.yaml\ncomponents:\n- data\n").land()
 
-    def test_a_file(self, shop):
+    def test_dropping_a_file_deletes_its_resources(self, shop):
         [finding] = shop.replace("data/kustomization.yaml", "pg.yaml, ", "").check().errors
         assert (finding.rule, finding.resource, finding.file) == ("keep", "Cluster/pg", "data/kustomization.yaml")
 
-    def test_a_folder(self, shop):
+    def test_dropping_a_folder_deletes_its_resources(self, shop):
         assert shop.replace("kustomization.yaml", "- data", "- spare").check().kinds == ["forbidden"]
 
-    def test_also_where_the_kustomization_takes_another_of_its_names(self, shop):
+    def test_a_dropped_entry_is_found_when_the_kustomization_is_also_renamed(self, shop):
         shop.move("data/kustomization.yaml", "data/kustomization.yml")
         assert shop.check().kinds == []
         assert shop.replace("data/kustomization.yml", "pg.yaml, ", "").check().kinds == ["forbidden"]
 
-    def test_a_first_kustomization_drops_what_it_leaves_out_of_its_folder(self, shop):
+    def test_a_new_kustomization_deletes_the_manifests_that_it_does_not_list(self, shop):
         shop.delete("data/kustomization.yaml").delete("kustomization.yaml").land()
         assert shop.write("data/kustomization.yaml", "resources: [invoices.yaml]").check().kinds == ["forbidden"]
         assert shop.write("data/kustomization.yaml", "resources: [pg.yaml]").check().kinds == []
 
-    def test_not_if_it_is_still_reached_or_is_listed_elsewhere(self, shop):
+    def test_a_dropped_entry_that_is_still_listed_somewhere_deletes_nothing(self, shop):
         assert shop.replace("kustomization.yaml", "- data", "- data/pg.yaml").check().kinds == []
         shop.replace("kustomization.yaml", "- data/pg.yaml", "")
         assert shop.write("spare/kustomization.yaml", "resources: [../data]").check().kinds == []
 
-    def test_nor_if_flux_comes_to_sync_it(self, shop):
+    def test_a_dropped_folder_that_flux_starts_to_sync_deletes_nothing(self, shop):
         sync = resource("Kustomization", "data", "kustomize.toolkit.fluxcd.io/v1") | {"spec": {"path": "./data"}}
         assert shop.replace("kustomization.yaml", "- data", "").write("sync.yaml", sync).check().kinds == []
 
-    def test_a_resource_that_moves_to_a_file_that_is_not_listed(self, shop):
+    def test_a_resource_that_moves_to_an_unlisted_file_is_deleted(self, shop):
         shop.move("data/pg.yaml", "data/old.yaml").write("data/pg.yaml", "# Moved.\n")
         assert shop.check().kinds == ["forbidden"]
         assert shop.replace("data/kustomization.yaml", "pg.yaml", "old.yaml").check().kinds == []
@@ -103,7 +103,7 @@ def test_json_with_comments_is_a_plain_file_unless_it_may_be_a_resource(shop):
     assert shop.write("a.json", '{\n// x\n"apiVersion": "v1", "kind": "Pod" "b"\n}').check().kinds == ["unreadable"]
 
 
-def test_of_a_repeated_key_in_inline_helm_values_the_last_counts(shop):
+def test_the_last_copy_of_a_repeated_key_in_inline_helm_values_counts(shop):
     def application(values):
         return resource("Application", "a") | {"spec": {"source": {"helm": {"values": values}}}}
 
@@ -117,7 +117,7 @@ def test_a_comment_for_which_argo_cd_skips_a_written_file_is_a_deletion_for_forb
     assert (finding.kind, finding.resource) == ("forbidden", "Cluster/pg")
 
 
-def test_deleting_a_namespace_deletes_what_it_holds_for_forbids(shop):
+def test_deleting_a_namespace_deletes_its_resources_for_forbids(shop):
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
     shop.write("namespace.yaml", namespace).policy(permit=PERMIT_ALL).land()
     assert shop.move("namespace.yaml", "apps/namespace.yaml").check().kinds == []

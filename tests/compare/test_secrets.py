@@ -46,14 +46,14 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("case", BROKEN)
-def test_in_a_message_of_kustomize(overlays, case):
+def test_a_message_of_kustomize_shows_no_secret(overlays, case):
     text, content = BROKEN[case]
     if content:
         overlays.write("overlays/prod/input", content).land()
     assert assert_hidden(overlays.append(PROD, text)).kinds == ["unreadable"]
 
 
-def test_in_the_message_of_a_base_that_does_not_render(overlays):
+def test_the_message_for_a_base_that_does_not_render_shows_no_secret(overlays):
     whole = overlays.read(PROD)
     overlays.append(PROD, BROKEN["a repeated literal"][0]).land()
     assert "on the base" in assert_hidden(overlays.write(PROD, whole)).out
@@ -73,7 +73,7 @@ def test_in_the_message_of_a_base_that_does_not_render(overlays):
     ],
 )
 @pytest.mark.parametrize("is_rendered", [True, False])
-def test_in_an_edit_to_a_file_that_feeds_a_secret(overlays, text, content, is_rendered):
+def test_an_edit_to_a_file_that_feeds_a_secret_is_masked(overlays, text, content, is_rendered):
     if not is_rendered:
         overlays.policy(environments={"prod": {"files": "overlays/**"}}, permit=None)
     overlays.append(PROD, text).write("overlays/prod/input", content).land()
@@ -87,15 +87,15 @@ def with_token(chart):
     return chart.write("charts/search/templates/secret.yaml", template).append(VALUES, "token: old-token\n").land()
 
 
-def test_in_a_message_of_helm(with_token):
+def test_a_message_of_helm_shows_no_secret(with_token):
     assert "too long" in assert_hidden(with_token.replace(VALUES, "old-token", VALUE)).out
 
 
-def test_in_the_line_of_a_values_file(with_token):
+def test_a_secret_in_the_line_of_a_values_file_is_masked(with_token):
     assert assert_hidden(with_token.replace(VALUES, "old-token", "qzxwvu")).kinds == ["unlisted"]
 
 
-def test_in_a_value_that_is_only_part_of_a_secret(chart):
+def test_a_value_that_is_only_part_of_a_secret_is_masked(chart):
     chart.write("charts/search/templates/secret.yaml", SECRET.replace(VALUE, "Bearer {{ .Values.token }}"))
     chart.policy(forbid=[{"id": "token", "file": VALUES, "field": "token", "why": "Rotated by a job."}])
     chart.append(VALUES, "token: old-token\n").land()

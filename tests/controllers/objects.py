@@ -1,4 +1,4 @@
-"""Objects to add to the Flux and Argo CD examples, and ways to read the outcome."""
+"""Objects to add to the Flux and Argo CD examples, and helpers to read the result."""
 
 import yaml
 
@@ -44,8 +44,12 @@ def patch(kind, path, value, **target):
     return {"target": {"kind": kind, **target}, "patch": yaml.safe_dump([{"op": "add", "path": path, "value": value}])}
 
 
+def line_of(repo, file, text):
+    return next(number for number, line in enumerate(repo.read(file).splitlines(), 1) if text in line)
+
+
 def rendered(repo, *args):
-    """By `Kind/name`."""
+    """Returns the rendered objects by `Kind/name`."""
     objects = [each["object"] for each in repo.run("render", "--format", "json", *args).json["resources"]]
     return {f"{each['kind']}/{each['metadata']['name']}": each for each in objects}
 

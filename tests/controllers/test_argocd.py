@@ -42,7 +42,7 @@ def on_two_clusters(argocd, **keys):
 
 
 @pytest.mark.parametrize("destination", ["eu", "https://eu.*"])
-def test_only_what_is_bound_for_the_destination_belongs(argocd, destination):
+def test_only_resources_for_the_destination_belong_to_the_environment(argocd, destination):
     on_two_clusters(argocd, destination=destination)
     assert {name for name in rendered(argocd) if "Application" not in name} == {
         "Deployment/booking",
@@ -52,7 +52,7 @@ def test_only_what_is_bound_for_the_destination_belongs(argocd, destination):
     assert totals(argocd.replace(APP, '"3"', '"9"').check()) == [108]
 
 
-def test_a_change_for_another_destination_is_held_to_the_list_and_unseen(argocd):
+def test_a_change_for_another_destination_is_judged_by_the_list_and_is_unseen(argocd):
     on_two_clusters(argocd, destination="eu")
     result = argocd.replace("applications/us.yaml", "pods: 2", "pods: 90").check()
     assert (result.kinds, [(each.kind, each.resource) for each in result.warnings]) == (
@@ -74,18 +74,18 @@ def test_namesakes_on_two_clusters_are_two_resources(argocd):
 
 
 @pytest.mark.parametrize("keys", [{}, {"destination": "eu"}])
-def test_another_cluster_is_a_deletion_on_the_old_one(argocd, keys):
+def test_a_move_to_another_cluster_is_a_deletion_on_the_old_cluster(argocd, keys):
     on_two_clusters(argocd, **keys).policy(permit=PERMIT_ALL, invariants=None).land()
     found = errors(argocd.replace("applications/data.yaml", "name: eu", "name: us").check())
     assert found == [("keep-data", "Cluster/tickets"), ("keep-data", "PersistentVolumeClaim/receipts")]
 
 
-def test_another_spelling_of_the_same_cluster_is_not(argocd):
+def test_another_spelling_of_the_same_cluster_deletes_nothing(argocd):
     on_two_clusters(argocd).policy(permit=PERMIT_ALL).land()
     assert argocd.replace("applications/data.yaml", "name: eu", "server: https://eu.example.com").check().findings == []
 
 
-def test_a_label_on_a_cluster_secret_brings_applications(argocd):
+def test_a_label_on_a_cluster_secret_creates_applications(argocd):
     secret = resource("v1", "Secret", "eu", "argocd", stringData=CLUSTERS[0])
     secret["metadata"]["labels"] = {"argocd.argoproj.io/secret-type": "cluster", "gates": "few"}
     generator = {"clusters": {"selector": {"matchLabels": {"gates": "many"}}, "values": {"x": "y"}}}
@@ -137,8 +137,8 @@ def test_any_other_source_gives_the_first_applications(argocd, start):
 
 
 def test_more_than_five_thousand_builds_are_refused_before_any_runs(argocd, builds):
-    rows = [{"list": {"elements": [{key: str(number)} for number in range(80)]}} for key in ("venue", "other")]
-    result = set_spec(argocd, VENUES, generators=[{"matrix": {"generators": rows}}]).check(*PERSON)
+    lists = [{"list": {"elements": [{key: str(number)} for number in range(80)]}} for key in ("venue", "other")]
+    result = set_spec(argocd, VENUES, generators=[{"matrix": {"generators": lists}}]).check(*PERSON)
     assert (result.status, "5,000 builds" in result.err, len(builds) < 10) == (2, True, True)
 
 

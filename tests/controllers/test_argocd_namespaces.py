@@ -41,13 +41,13 @@ def with_manifest_elsewhere(repo):
     return repo.write("applications/spaces.yaml", application("spaces", "spaces")).write(MANIFEST, namespace())
 
 
-def test_a_forbid_sees_the_label(argocd):
+def test_a_forbid_sees_a_new_label(argocd):
     [finding] = labelling(argocd, {ENFORCE: "privileged"}).check().errors
     assert (finding.rule, finding.resource, finding.file) == (*REFUSED[0], APP)
 
 
 @pytest.mark.parametrize("labels", [{ENFORCE: "privileged"}, {}])
-def test_a_forbid_sees_another_value_and_none(argocd, labels):
+def test_a_forbid_sees_a_changed_or_removed_label(argocd, labels):
     labelling(argocd, {ENFORCE: "restricted"}).land()
     assert errors(labelling(argocd, labels).check()) == REFUSED
 
@@ -74,14 +74,14 @@ def test_the_label_of_a_blind_spot_is_seen(argocd, is_dependency):
     ],
     ids=["the option goes", "the Application goes", "the Application is renamed"],
 )
-def test_the_namespace_stays(argocd, edit):
+def test_the_namespace_is_not_deleted_when_its_labelling_ends(argocd, edit):
     labelling(argocd, {ENFORCE: "restricted"}).land()
     result = edit(argocd).check()
     assert result.errors == []
     assert [change for change in result.changes if change.resource == "Namespace/tickets"] == []
 
 
-def test_a_tracked_namespace_goes_with_all_that_it_holds(argocd):
+def test_a_tracked_namespace_is_deleted_with_its_resources(argocd):
     tracking = {"argocd.argoproj.io/tracking-id": "booking:/Namespace:/tickets"}
     labelling(argocd, {}, annotations=tracking).land()
     assert errors(argocd.delete(APP).check()) == [
@@ -107,19 +107,19 @@ def test_the_labels_add_to_those_of_another_applications_manifest(argocd):
     assert errors(labelling(argocd, {ENFORCE: "privileged"}).check()) == [*REFUSED, ("restricted", "Namespace/tickets")]
 
 
-def test_an_edit_to_that_manifest_is_one_change(argocd):
+def test_an_edit_to_the_manifest_of_a_labelled_namespace_is_one_change(argocd):
     labelling(with_manifest_elsewhere(argocd), {"team": "sales"}).policy(invariants=[RESTRICTED]).land()
     result = argocd.write(MANIFEST, namespace(zone="a")).check()
     assert (result.findings, [change.new for change in result.changes]) == ([], ["a"])
 
 
-def test_the_labels_do_not_keep_a_namespace_whose_manifest_goes(argocd):
+def test_the_labels_do_not_keep_a_namespace_whose_manifest_is_deleted(argocd):
     labelling(with_manifest_elsewhere(argocd), {ENFORCE: "restricted"}).land()
     assert ("keep", "PersistentVolumeClaim/receipts") in errors(argocd.delete(MANIFEST).check())
 
 
 @pytest.mark.parametrize("is_in_manifest", [False, True])
-def test_an_expression_reads_the_labels_of_both(argocd, is_in_manifest):
+def test_a_cel_expression_reads_the_labels_of_the_manifest_and_the_application(argocd, is_in_manifest):
     expression = "object.metadata.labels.team == 'sales' && object.metadata.labels.zone == 'a'"
     rule = {"id": "owned", "why": "It is paged.", "cel": {"resource": "Namespace/*", "expression": expression}}
     labelling(with_manifest_elsewhere(argocd), {"team": "sales"}).write(MANIFEST, namespace(zone="a"))

@@ -35,7 +35,7 @@ def test_the_hydrator_wins_over_the_other_sources(argocd, decoy):
     assert totals(argocd.check(*PERSON)) == [128]
 
 
-def test_a_hydrator_that_is_null_is_none(argocd):
+def test_a_null_hydrator_is_ignored(argocd):
     assert pods_of(argocd.append(APP, "  sourceHydrator: null\n")) == 3
 
 
@@ -43,7 +43,9 @@ def test_a_hydrator_that_is_null_is_none(argocd):
     ("of_argocd", "of_application", "pods"),
     [("argocd", "argocd", 5), ("argocd", "sales", 7), ("gitops", "gitops", 5), ("gitops", "sales", 7)],
 )
-def test_an_application_outside_argocds_namespace_has_a_longer_name(argocd, of_argocd, of_application, pods):
+def test_an_application_outside_argocds_namespace_has_its_namespace_in_its_name(
+    argocd, of_argocd, of_application, pods
+):
     for file in ("root.yaml", VENUES, "applications/data.yaml"):
         argocd.write(file, argocd.read(file).replace("namespace: argocd", f"namespace: {of_argocd}"))
     argocd.replace(APP, "namespace: argocd", f"namespace: {of_application}")
@@ -53,7 +55,7 @@ def test_an_application_outside_argocds_namespace_has_a_longer_name(argocd, of_a
     assert pods_of(argocd) == pods
 
 
-def test_the_longer_name_is_in_the_variable_and_not_in_the_release(argocd):
+def test_the_namespaced_name_is_in_argocd_app_name_and_not_in_the_release_name(argocd):
     argocd.write("values/sales_booking.yaml", "pods: 2\n").replace(APP, "namespace: argocd", "namespace: sales")
     assert (
         pods_of(set_spec(argocd, APP, source=CHART | {"helm": {"valueFiles": ["/values/$ARGOCD_APP_NAME.yaml"]}})) == 2
@@ -115,7 +117,7 @@ def test_a_selector_that_matches_no_known_cluster_is_a_blind_spot(argocd, select
     assert (sorted(names), list(blind_spots(argocd))) == (gates, [] if gates else ["ApplicationSet/venues"])
 
 
-def test_in_a_matrix_the_rows_for_known_clusters_are_still_judged(argocd):
+def test_in_a_matrix_the_combinations_for_known_clusters_are_still_judged(argocd):
     with_source(argocd, clusters=[{"name": "eu", "server": "https://eu.example.com", "labels": {"venue": "arena"}}])
     venues = {"list": {"elements": [{"venue": "arena"}, {"venue": "opera"}]}}
     clusters = {"clusters": {"selector": {"matchLabels": {"venue": "{{ .venue }}"}}}}

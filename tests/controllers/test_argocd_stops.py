@@ -1,4 +1,4 @@
-"""What Argo CD refuses, though the guard can render it. Only a change that causes it is held to that."""
+"""Builds that Argo CD refuses although the guard can render them. Only a change that causes such a stop fails."""
 
 import json
 import subprocess
@@ -30,7 +30,7 @@ def test_a_new_stop_is_unreadable(argocd, stop):
 
 
 @pytest.mark.parametrize("stop", STOPS)
-def test_with_a_stop_on_the_base_the_build_is_judged_as_ever(argocd, stop):
+def test_with_a_stop_on_the_base_the_build_is_judged_as_usual(argocd, stop):
     STOPS[stop](argocd).land()
     argocd.replace(APP, '"3"', '"9"').replace(VENUES, "opera", "club").write("data/more.yaml", SETTINGS)
     result = argocd.check(*PERSON)
@@ -61,13 +61,13 @@ def test_the_destination_of_a_blind_spot_is_checked(argocd):
         lambda repo: repo.write("data/list.yaml", "[1, 2]").write("data/below/list.json", "[1, 2]"),
     ],
 )
-def test_what_only_looks_like_a_stop_passes(argocd, edit):
+def test_an_edit_that_only_looks_like_a_stop_passes(argocd, edit):
     assert edit(argocd).check(*PERSON).errors == []
 
 
 LABELLER = resource("builtin", "LabelTransformer", "label", labels={"a": "b"})
 CHART = {"name": "service", "releaseName": "shop"}
-# Each is a kustomization in the folder `shop`, and the options that it needs.
+# Each entry has a kustomization for the folder `shop`, and the options that it needs.
 KUSTOMIZATIONS = {
     "a base": ({"resources": ["../shared/base"]}, []),
     "a file below": ({"resources": ["below/own.yaml"]}, []),
@@ -145,7 +145,7 @@ def test_kustomize_brings_in_no_dependency_of_a_chart(shop):
     assert (kustomize_builds(shop, [HELM]), shop.check().kinds) == (True, [])
 
 
-def test_the_options_for_plugins_run_none(shop):
+def test_the_options_for_plugins_do_not_make_the_guard_run_a_plugin(shop):
     plugin = resource("example.com/v1", "Maker", "maker")
     plugin["metadata"]["annotations"] = {"config.kubernetes.io/function": "exec: {path: ./maker.sh}"}
     with_options(shop, "--enable-alpha-plugins --enable-exec").write("shop/maker.yaml", plugin)
@@ -153,19 +153,19 @@ def test_the_options_for_plugins_run_none(shop):
 
 
 @pytest.mark.parametrize(("name", "option"), [("a resource", UNRESTRICTED), ("a chart", HELM)])
-def test_with_no_options_given_the_first_need_is_fragile(shop, name, option):
+def test_without_kustomize_options_the_first_build_that_needs_an_option_is_fragile(shop, name, option):
     result = needing(shop, name).check()
     assert [(found.kind, found.severity, option in found.message) for found in result.findings] == [
         ("fragile", "warning", True)
     ]
 
 
-def test_a_chart_that_is_a_blind_spot_needs_helm_all_the_same(shop):
+def test_a_chart_that_is_a_blind_spot_still_needs_enable_helm(shop):
     remote = {"helmCharts": [{"name": "mail", "repo": "https://charts.example.com", "version": "1.0.0"}]}
     shop.write("mail/kustomization.yaml", remote).write("applications/mail.yaml", application("mail", "mail"))
     assert [HELM in found.message for found in shop.check().warnings if found.kind == "fragile"] == [True]
 
 
-def test_a_need_that_another_build_of_the_base_has_is_no_news(shop):
+def test_an_option_that_another_build_of_the_base_needs_gives_no_warning(shop):
     needing(shop, "a generator", "other").write("applications/other.yaml", application("other", "other")).land()
     assert needing(shop, "a folder with a longer name").check().findings == []

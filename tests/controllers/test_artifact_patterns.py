@@ -8,7 +8,7 @@ pytestmark = pytest.mark.needs("kustomize", "helm")
 
 
 def generated(flux, *copy):
-    """The ConfigMaps that the artifact deploys, with their data."""
+    """Returns the ConfigMaps that the artifact deploys, with their data."""
     spec = {"sources": [THIS | {"alias": "repo"}], "artifacts": [{"name": "store", "copy": list(copy)}]}
     generator = resource("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "all", "flux-system", spec=spec)
     source = {"kind": "ExternalArtifact", "name": "store"}

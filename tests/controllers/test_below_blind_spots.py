@@ -31,11 +31,11 @@ def test_an_edit_two_levels_down_is_unseen(teams):
     assert (finding.file, "Kustomization/teams" in finding.message) == (DEEP, True)
 
 
-def test_so_is_a_file_that_is_deleted_there(teams):
+def test_a_file_that_is_deleted_two_levels_down_is_unseen(teams):
     assert len(unseen(teams.delete(DEEP))) == 1
 
 
-def test_a_file_that_no_written_parent_names_is_not(teams):
+def test_a_file_that_no_written_parent_names_is_not_reported(teams):
     assert unseen(teams.write("elsewhere/a.yaml", {"kind": "Other"})) == []
 
 
@@ -97,7 +97,7 @@ def test_the_folders_of_a_generator_with_unknown_clusters_are_in_reach_with_thei
     assert [error.rule for error in repo.check().errors] == ["keep-data"]
 
 
-def test_an_entry_that_is_dropped_in_a_blind_spot_deletes_what_it_held(with_a_claim):
+def test_an_entry_that_is_dropped_in_a_blind_spot_deletes_its_resources(with_a_claim):
     remote = "https://example.com/a.yaml"
     repo = with_a_claim.write("deep/base/kustomization.yaml", {"resources": [remote, "claim.yaml"]})
     repo.write("applications/big.yaml", application("big", "deep/base")).land()
@@ -106,7 +106,7 @@ def test_an_entry_that_is_dropped_in_a_blind_spot_deletes_what_it_held(with_a_cl
     ] == ["keep-data"]
 
 
-def test_lint_does_not_call_a_forbid_dead_that_selects_only_in_a_blind_spot(with_a_claim):
+def test_lint_accepts_a_forbid_that_matches_only_inside_a_blind_spot(with_a_claim):
     repo = with_a_claim.write(
         "deep/base/kustomization.yaml", {"resources": ["https://example.com/a.yaml", "claim.yaml"]}
     )

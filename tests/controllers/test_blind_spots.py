@@ -38,7 +38,7 @@ def test_a_change_to_a_blind_spot_is_unseen(flux, setting, expected):
     assert unseen(flux.policy(unseen=setting).land().replace(MAILER, "5.2.0", "5.3.0").check()) == expected
 
 
-def test_not_where_no_forbid_and_no_invariant_could_have_seen_more(flux):
+def test_a_change_to_a_blind_spot_is_not_reported_without_forbids_or_invariants(flux):
     assert flux.policy(forbid=None, invariants=None).land().replace(MAILER, "5.2.0", "5.3.0").check().findings == []
 
 
@@ -69,12 +69,12 @@ BLINDING = {
 
 
 @pytest.mark.parametrize("edit", BLINDING.values(), ids=BLINDING)
-def test_a_held_author_may_not_blind_the_guard_and_nothing_counts_as_deleted(flux, edit):
+def test_a_restricted_author_may_not_blind_the_guard_and_nothing_counts_as_deleted(flux, edit):
     edit(flux.policy(permit=PERMIT_ALL, unseen="ignore").land())
     assert set(flux.check().kinds) == {"unseen"}
 
 
-def test_what_a_blinded_build_held_counts_as_it_was(flux):
+def test_the_old_output_of_a_blinded_build_still_counts(flux):
     BLINDING["values outside git"](flux).write("apps/mailer/big.yaml", deployment("big", 20))
     result = flux.check(*PERSON)
     assert (totals(result), unseen(result)) == ([36 + 80], ["warning"])
@@ -95,7 +95,7 @@ def test_a_build_that_the_change_breaks_is_unreadable_and_deletes_nothing(flux):
     assert (finding.kind, finding.file, finding.line) == ("unreadable", BOOKING, 11)
 
 
-def test_a_build_that_fails_on_both_sides_blocks_nothing_else_and_can_be_repaired(flux):
+def test_a_build_that_fails_on_both_sides_blocks_nothing_else_and_can_be_fixed(flux):
     flux.replace("clusters/prod/mailer.yaml", "./apps/mailer", "./apps/gone").policy(permit=PERMIT_ALL).land()
     assert flux.replace(SIZES, '"3"', '"4"').check().findings == []
     assert flux.replace("clusters/prod/mailer.yaml", "./apps/gone", "./apps/mailer").check().kinds == []
@@ -116,7 +116,7 @@ def test_a_variable_from_outside_git_stays_as_text_until_the_policy_gives_it(flu
     assert totals(flux.replace(RELEASE, "12", "13").check()) == [104]
 
 
-def test_a_new_default_for_such_a_variable_is_unseen(flux):
+def test_a_new_default_for_a_variable_from_outside_git_is_unseen(flux):
     set_spec(flux, BOOKING, postBuild=OUTSIDE).replace(RELEASE, "${BOOKING_PODS}", "${BOOKING_PODS:=2}").land()
     assert unseen(flux.replace(RELEASE, ":=2", ":=50").check(*PERSON)) == ["warning"]
 
@@ -144,7 +144,7 @@ def test_lint_lists_blind_spots_and_objects_that_nothing_follows(flux):
     assert sorted(found) == [("blind-spot", "HelmRelease/mailer"), ("not-followed", "Kustomization/shop")]
 
 
-def test_without_the_renderers_the_hook_warns_and_check_cannot_check(flux, tmp_path):
+def test_without_the_renderers_the_hook_warns_and_check_is_exit_2(flux, tmp_path):
     (only_git := tmp_path / "bin").mkdir()
     (only_git / "git").symlink_to(shutil.which("git"))
     flux.replace(SIZES, '"3"', '"4"').git("add", "--all")
@@ -192,7 +192,7 @@ def test_a_new_source_of_values_outside_git_is_unseen(flux, file, keys):
     assert unseen(set_spec(flux, file, **keys).check(*PERSON)) == ["warning"]
 
 
-def test_a_new_application_may_not_name_another_revision_either(argocd):
+def test_a_new_application_may_not_name_another_revision(argocd):
     argocd.policy(permit=PERMIT_ALL).land()
     assert argocd.write(
         "applications/x.yaml", application("x", "charts/service", targetRevision="mine")
@@ -207,9 +207,11 @@ def test_a_rule_for_staging_does_not_let_a_file_into_a_blind_spot_of_prod(flux):
     flux.write(
         "components/receipts/kustomization.yaml", {"kind": "Component", "resources": ["https://example.com/a.yaml"]}
     )
-    rows = [{"id": "staging", "environment": "staging", "operation": "any"}]
+    permits = [{"id": "staging", "environment": "staging", "operation": "any"}]
     flux.policy(
-        environments={name: {"flux": f"clusters/{name}"} for name in ("prod", "staging")}, permit=rows, invariants=None
+        environments={name: {"flux": f"clusters/{name}"} for name in ("prod", "staging")},
+        permit=permits,
+        invariants=None,
     ).land()
     [finding] = flux.replace("apps/booking/database.yaml", "100Gi", "1Gi").check().errors
     assert (finding.kind, finding.environment) == ("unlisted", "prod")

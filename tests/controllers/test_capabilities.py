@@ -61,19 +61,19 @@ def test_a_removed_api_is_gone_however_a_template_asks(flux):
     assert answers(flux) == [True] * len(ways) + [False] * len(ways)
 
 
-def test_a_written_definition_is_told_while_it_is_served(flux):
+def test_a_chart_sees_the_api_of_a_written_definition_while_it_is_served(flux):
     with_definition(flux).write(PROBE, printing(has(MONITORS), has("monitoring.example.com/v1")))
     assert answers(flux) == [True, True]
     assert answers(flux.write("crds/monitors.yaml", definition(is_served=False))) == [False, False]
 
 
-def test_a_definition_in_another_cluster_or_in_a_chart_is_not_told(flux):
+def test_a_chart_does_not_see_a_definition_in_another_cluster_or_in_a_chart(flux):
     with_definition(flux, kubeConfig={"secretRef": {"name": "other"}})
     flux.write("charts/service/crds/monitors.yaml", definition()).write(PROBE, printing(has(MONITORS)))
     assert answers(flux) == [False]
 
 
-def test_a_new_definition_has_the_effects_that_it_turns_on(flux):
+def test_a_new_definition_causes_the_chart_changes_that_it_turns_on(flux):
     flux.replace("charts/service/templates/deployment.yaml", ".Values.hostNetwork", has(MONITORS)).land()
     assert ("no-host-network", "Deployment/booking") in errors(with_definition(flux).check())
 
@@ -88,14 +88,14 @@ def test_an_edit_to_a_definition_renders_no_chart_that_it_cannot_alter(flux, bui
     assert {type(build).__name__ for build in builds} == {"Kustomize"}
 
 
-def test_charts_listed_by_hand_are_told_the_definitions_of_the_other_builds(flux):
+def test_charts_listed_by_hand_see_the_definitions_of_the_other_builds(flux):
     flux.write("crds/monitors.yaml", definition()).write("crds/kustomization.yaml", {"resources": ["monitors.yaml"]})
     flux.write(PROBE, printing(has(MONITORS), has("apps/v1/Deployment")))
     flux.policy(environments={"prod": {"helm": {"chart": "charts/service"}, "kustomize": "crds"}})
     assert answers(flux) == [True, True]
 
 
-def test_a_chart_may_be_told_a_definition_that_its_own_child_deploys(argocd):
+def test_a_chart_sees_a_definition_that_its_own_child_deploys(argocd):
     argocd.write("crds/monitors.yaml", definition()).write("charts/root/templates/crds.yaml", application("c", "crds"))
     argocd.write("charts/root/Chart.yaml", {"apiVersion": "v2", "name": "root", "version": "1.0.0"})
     argocd.write("charts/root/templates/probe.yaml", printing(has(MONITORS)))
@@ -103,7 +103,7 @@ def test_a_chart_may_be_told_a_definition_that_its_own_child_deploys(argocd):
     assert answers(argocd) == [True]
 
 
-def test_helm_charts_listed_by_hand_are_told_the_same_and_may_read_their_own_build(flux):
+def test_helm_charts_in_a_listed_kustomization_see_the_definitions_of_their_own_build(flux):
     flux.write("monitors.yaml", definition()).write(PROBE, printing(has(MONITORS), has("apps/v1/Deployment")))
     flux.write("kustomization.yaml", {"resources": ["monitors.yaml"], "helmCharts": [{"name": "service"}]})
     assert answers(flux.policy(environments={"prod": {"kustomize": "."}})) == [True, True]

@@ -40,7 +40,7 @@ def test_a_refused_variable_gets_the_one_finding_of_its_effect_with_the_chain(fl
     assert finding.chain.endswith("Kustomization/booking → HelmRelease/booking → Deployment/booking")
 
 
-def test_where_no_rule_speaks_of_the_effects_the_finding_names_them(flux):
+def test_if_no_rule_covers_the_effects_the_finding_names_them(flux):
     [finding] = flux.append(RELEASE, "    image: other:1\n").check().errors
     assert (finding.kind, finding.resource, finding.field) == ("unlisted", "HelmRelease/booking", "spec.values.image")
     assert [each.rpartition(" ")[2] for each in finding.detail["effects"]] == ["Deployment/booking"]
@@ -53,14 +53,14 @@ def test_an_allowed_cause_excuses_its_effects_from_the_list_and_not_from_forbids
     ]
 
 
-def test_an_effect_with_one_allowed_cause_and_another_needs_a_rule(flux):
+def test_an_effect_with_an_allowed_and_an_unlisted_cause_needs_a_rule(flux):
     flux.replace("charts/service/templates/deployment.yaml", ".Values.image }}", ".Values.image }}{{ .Values.suffix }}")
     flux.policy(permit=[VALUES | {"field": "spec.values.image"}]).land()
     [finding] = flux.append(RELEASE, "    image: other:1\n    suffix: -debug\n").check().errors
     assert finding.field == "spec.values.suffix"
 
 
-def test_an_effect_outside_the_namespace_of_the_rule_needs_its_own(flux):
+def test_an_effect_outside_the_permits_namespace_needs_its_own_permit(flux):
     template = (
         "{{ if .Values.admin }}\n"
         + yaml.safe_dump(resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "admin"))
@@ -170,27 +170,29 @@ def test_markdown_groups_effects_by_parent_and_folds_version_labels(flux):
 
 def test_a_value_is_promoted_from_what_another_cluster_renders(flux):
     staging = kustomization("booking", "./apps/booking", postBuild={"substitute": {"BOOKING_PODS": "5"}})
-    row = {
+    permit = {
         "id": "tried",
         "resource": "Deployment/*",
         "operation": "scale",
         "bound": {"promoted_from": {"environment": "staging"}},
     }
     flux.write("clusters/staging/booking.yaml", staging)
-    flux.policy(environments={name: {"flux": f"clusters/{name}"} for name in ("prod", "staging")}, permit=[row]).land()
+    flux.policy(
+        environments={name: {"flux": f"clusters/{name}"} for name in ("prod", "staging")}, permit=[permit]
+    ).land()
     assert flux.replace(SIZES, '"3"', '"5"').check().kinds == []
     assert flux.replace(SIZES, '"5"', '"6"').check().kinds == ["out-of-bounds"]
 
 
 def test_a_rule_by_file_gives_its_own_refusal(flux):
-    row = {"id": "sizes", "file": SIZES, "operation": "change", "bound": {"max": 5}}
-    [finding] = flux.policy(permit=[row]).land().replace(SIZES, '"3"', '"6"').check().errors
+    permit = {"id": "sizes", "file": SIZES, "operation": "change", "bound": {"max": 5}}
+    [finding] = flux.policy(permit=[permit]).land().replace(SIZES, '"3"', '"6"').check().errors
     assert (finding.kind, finding.rule, finding.line) == ("out-of-bounds", "sizes", 7)
 
 
 def test_a_repair_keeps_to_a_rule_that_selects_the_edit_by_its_file(flux):
     policy = yaml.safe_load(flux.read(POLICY))
-    row = {"id": "pool", "file": "apps/**", "operation": "change", "field": "spec.values.connections"}
-    flux.write(POLICY, policy | {"permit": [row | {"bound": {"max": 20}}]}).land()
+    permit = {"id": "pool", "file": "apps/**", "operation": "change", "field": "spec.values.connections"}
+    flux.write(POLICY, policy | {"permit": [permit | {"bound": {"max": 20}}]}).land()
     repair = flux.replace("apps/booking/release.yaml", "connections: 12", "connections: 40").check().json["repair"]
     assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [20])

@@ -1,4 +1,4 @@
-"""What a controller deletes although the repository still has it. Forbids see each such deletion."""
+"""Resources that a controller deletes although the repository still has them. Forbids see each such deletion."""
 
 import pytest
 import yaml
@@ -58,7 +58,7 @@ def test_under_force_an_immutable_edit_deletes_the_claim(flux, old, new, lost):
     assert deleted(set_spec(flux, BOOKING, force=True).land().replace(FLUX_CLAIM, old, new).check()) == lost
 
 
-def test_the_resource_may_ask_for_force_itself_and_no_mark_keeps_it_then(flux):
+def test_a_resource_with_its_own_force_label_is_deleted_despite_a_prune_mark(flux):
     set_metadata(flux, FLUX_CLAIM, labels={f"{FLUX}force": "Enabled"}, annotations={f"{FLUX}prune": "disabled"}).land()
     result = flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()
     assert (deleted(result), fragile(result)) == ([CLAIM], [])
@@ -70,7 +70,7 @@ def test_without_force_the_sync_stalls_and_nothing_is_deleted(flux):
     assert (deleted(result), ["the sync will stall" in text for text in fragile(result)]) == ([], [True])
 
 
-def test_files_that_are_judged_as_written_have_their_marks_too(flux):
+def test_the_force_annotation_also_counts_in_files_that_are_judged_as_written(flux):
     set_metadata(flux.policy(environments=None), FLUX_CLAIM, annotations={f"{FLUX}force": "enabled"}).land()
     assert deleted(flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()) == [CLAIM]
 
@@ -86,11 +86,11 @@ def test_files_that_are_judged_as_written_have_their_marks_too(flux):
         ({f"{FLUX}force": "enabled"}, []),
     ],
 )
-def test_an_annotation_that_makes_argocd_delete_the_claim(argocd, annotations, lost):
+def test_some_annotations_make_argocd_delete_the_claim(argocd, annotations, lost):
     assert deleted(set_metadata(argocd, ARGOCD_CLAIM, annotations=annotations).check()) == lost
 
 
-def test_a_kustomization_knows_no_hooks(flux):
+def test_a_kustomization_ignores_helm_hook_annotations(flux):
     assert deleted(set_metadata(flux, FLUX_CLAIM, annotations={"helm.sh/hook": "pre-install"}).check()) == []
 
 
@@ -100,23 +100,23 @@ def test_a_claim_that_becomes_a_helm_hook_is_deleted(flux, hook):
     assert deleted(set_metadata(flux, TEMPLATE, annotations={"helm.sh/hook": hook}).check()) == [STATE]
 
 
-def test_a_renamed_kustomization_takes_along_what_its_releases_hold(flux):
+def test_renaming_a_kustomization_deletes_the_resources_of_its_releases_too(flux):
     flux.write(TEMPLATE, claim("state")).land()
     result = set_metadata(flux, BOOKING, name="sales").check()
     assert deleted(result) == [DATABASE, CLAIM, STATE]
     assert {error.file for error in result.errors} == {BOOKING}
     text = flux.check(format="text").out
-    assert f"{FLUX}prune: disabled" in text and "HelmRelease/booking takes along" in text
+    assert f"{FLUX}prune: disabled" in text and "deleting HelmRelease/booking deletes" in text
 
 
 @pytest.mark.parametrize("setting", [{"prune": False}, {"deletionPolicy": "Orphan"}, {"suspend": True}])
 def test_a_parent_that_deletes_nothing_may_be_renamed(flux, setting):
     result = set_metadata(set_spec(flux, BOOKING, **setting).land(), BOOKING, name="sales").check()
     assert deleted(result) == []
-    assert any("only a setting of the base keeps" in text for text in fragile(result))
+    assert any("only a setting on the base keeps" in text for text in fragile(result))
 
 
-def test_a_setting_that_comes_with_the_same_change_is_too_late(flux):
+def test_turning_prune_off_in_the_same_change_as_a_rename_is_too_late(flux):
     set_metadata(set_spec(flux, BOOKING, prune=False), BOOKING, name="sales")
     assert deleted(flux.check()) == [DATABASE, CLAIM]
 
@@ -127,13 +127,13 @@ def move_database(flux):
 
 
 @pytest.mark.parametrize(("is_marked_on_base", "lost"), [(True, []), (False, [DATABASE])])
-def test_only_a_mark_of_the_base_keeps_what_is_handed_over(flux, is_marked_on_base, lost):
+def test_only_a_prune_mark_on_the_base_keeps_a_resource_that_is_handed_over(flux, is_marked_on_base, lost):
     set_metadata(flux, FLUX_DATABASE, annotations={f"{FLUX}prune": "disabled"})
     result = move_database(flux.land() if is_marked_on_base else flux).check()
     assert (deleted(result), len(fragile(result))) == (lost, 1 - len(lost))
 
 
-def test_orphan_says_nothing_of_a_parent_that_stays(flux):
+def test_the_orphan_policy_does_not_apply_to_a_parent_that_is_not_deleted(flux):
     assert deleted(move_database(set_spec(flux, BOOKING, deletionPolicy="Orphan").land()).check()) == [DATABASE]
 
 
@@ -154,7 +154,7 @@ def test_writing_down_the_first_kustomization_hands_nothing_over(flux):
     assert deleted(flux.write(SYNC, both).check()) == []
 
 
-def test_a_blind_spot_that_changes_hands_is_unseen(flux):
+def test_a_blind_spot_that_moves_to_another_parent_is_unseen(flux):
     flux.write("clusters/prod/post.yaml", kustomization("post", "./post", targetNamespace="mailer", prune=True))
     flux.write("post/settings.yaml", resource("v1", "ConfigMap", "post")).land()
     flux.move("apps/mailer/release.yaml", "post/release.yaml").write(
@@ -172,7 +172,7 @@ def test_a_blind_spot_that_changes_hands_is_unseen(flux):
         ({"releaseName": "booking", "storageNamespace": "tickets"}, []),
     ],
 )
-def test_another_identity_uninstalls_the_release(flux, spec, lost):
+def test_a_new_release_name_or_storage_namespace_uninstalls_the_release(flux, spec, lost):
     assert deleted(set_spec(flux.write(TEMPLATE, claim("state")).land(), RELEASE, **spec).check()) == lost
 
 
@@ -180,24 +180,24 @@ def test_another_identity_uninstalls_the_release(flux, spec, lost):
     ("annotations", "upgrade", "lost", "warnings"),
     [({}, {}, [STATE], 0), (KEEP, {}, [], 1), ({}, {"chartNameChangeStrategy": "InPlaceUpdate"}, [], 0)],
 )
-def test_another_chart_name_does_too(flux, annotations, upgrade, lost, warnings):
+def test_a_new_chart_name_uninstalls_the_release(flux, annotations, upgrade, lost, warnings):
     set_spec(flux.write(TEMPLATE, claim("state", annotations=annotations)), RELEASE, upgrade=upgrade).land()
     result = flux.replace("charts/service/Chart.yaml", "name: service", "name: app").check()
     assert (deleted(result), len(fragile(result))) == (lost, warnings)
 
 
 @pytest.mark.parametrize(("folder", "lost"), [("templates", [DATABASE]), ("crds", [])])
-def test_a_definition_takes_its_objects_along_unless_helm_leaves_it(flux, folder, lost):
+def test_deleting_a_definition_deletes_its_objects_unless_it_is_in_the_crds_folder(flux, folder, lost):
     file = f"charts/service/{folder}/definition.yaml"
     assert deleted(flux.write(file, DEFINITION).land().delete(file).check()) == lost
 
 
-def test_so_does_a_definition_that_only_changes_hands(flux):
+def test_a_definition_that_moves_to_another_parent_deletes_its_objects(flux):
     flux.write("clusters/prod/definition.yaml", DEFINITION).land()
     assert deleted(flux.move("clusters/prod/definition.yaml", "apps/booking/definition.yaml").check()) == [DATABASE]
 
 
-def test_a_namespace_takes_along_what_a_release_in_it_deploys_elsewhere(flux):
+def test_deleting_a_namespace_deletes_what_its_releases_deploy_to_other_namespaces(flux):
     flux.write(TEMPLATE, claim("state", namespace="archive"))
     flux.write("clusters/prod/namespace.yaml", resource("v1", "Namespace", "tickets")).land()
     assert deleted(flux.delete("clusters/prod/namespace.yaml").check()) == [DATABASE, CLAIM, STATE]
@@ -242,13 +242,13 @@ def test_a_renamed_applicationset_deletes_its_applications(argocd, preserves, co
     assert len(deleted(set_metadata(argocd, venues, name="places").check())) == count
 
 
-def test_with_no_forbid_a_held_author_is_warned_and_a_person_is_not(flux):
+def test_with_no_forbid_a_restricted_author_is_warned_and_an_unrestricted_author_is_not(flux):
     set_metadata(flux.policy(forbid=None).land(), BOOKING, name="sales")
     assert ["that deletes" in text for text in fragile(flux.check())] == [True]
     assert flux.check("--author", "dana").findings == []
 
 
-def test_argocd_reads_force_from_the_resource_alone_and_from_the_cluster_too(argocd):
+def test_argocd_reads_force_from_the_old_or_new_resource_and_not_from_the_application(argocd):
     set_spec(argocd, DATA, syncPolicy={"syncOptions": ["Force=true", "Replace=true"]}).land()
     assert deleted(argocd.replace(ARGOCD_CLAIM, "10Gi", "20Gi").check()) == []
     set_metadata(argocd, ARGOCD_CLAIM, annotations={SYNC_OPTIONS: "Force=true"}).land()
@@ -274,12 +274,12 @@ def test_keep_does_not_save_a_hook_that_the_next_install_runs(flux, policy, lost
     assert deleted(set_spec(flux, RELEASE, releaseName="other").check()) == lost
 
 
-def test_force_that_goes_in_the_same_change_may_still_act(flux):
+def test_force_that_is_removed_in_the_same_change_may_still_apply(flux):
     set_spec(set_spec(flux, BOOKING, force=True).land(), BOOKING, force=None)
     assert deleted(flux.replace(FLUX_CLAIM, "10Gi", "5Gi").check()) == [CLAIM]
 
 
-def test_the_name_of_a_packed_chart_counts_too(flux):
+def test_a_new_name_in_a_packed_chart_uninstalls_the_release(flux):
     def pack(name):
         files = {
             "Chart.yaml": {"apiVersion": "v2", "name": name, "version": "1.0.0"},
@@ -288,7 +288,7 @@ def test_the_name_of_a_packed_chart_counts_too(flux):
         archive = packed({f"{name}/{path}": yaml.safe_dump(body).encode() for path, body in files.items()})
         return flux.write("packed/chart.tgz", archive)
 
-    # Any pattern switches off the default exclusions, of which archives are one.
+    # Any pattern turns off the default exclusions, which include archives.
     pack("service").write(".sourceignore", "*.md").replace(RELEASE, "charts/service", "packed/chart.tgz")
     flux.policy(invariants=None).land()
     assert deleted(pack("app").check()) == [STATE]
@@ -328,7 +328,7 @@ def test_a_blind_spot_may_get_its_namespace_from_its_own_files(flux, name, count
 
 def test_a_renamed_application_without_a_finalizer_is_told_what_keeps_its_resources(argocd):
     [warning] = fragile(set_metadata(argocd, DATA, name="storage").check())
-    assert "only its having no finalizer keeps" in warning
+    assert "only the lack of a finalizer keeps" in warning
 
 
 def test_the_cure_for_a_chain_of_deletions_names_its_first_resource(flux):

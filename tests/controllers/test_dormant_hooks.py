@@ -26,23 +26,23 @@ def hook(when, key="helm.sh/hook", **container):
         ("test,post-upgrade", [216]),
     ],
 )
-def test_they_count_in_no_invariant(flux, when, total):
+def test_dormant_hooks_count_in_no_invariant(flux, when, total):
     assert totals(flux.write(TEMPLATE, hook(when)).check(*PERSON)) == total
 
 
 @pytest.mark.parametrize("body", [hook("test"), hook("PostDelete", "argocd.argoproj.io/hook")])
-def test_they_need_no_permit_under_argocd(argocd, body):
+def test_dormant_hooks_need_no_permit_under_argocd(argocd, body):
     assert argocd.policy(permit=[CHART_CODE]).land().write(TEMPLATE, body).check().findings == []
 
 
-def test_forbids_still_see_them(flux):
+def test_forbids_still_see_dormant_hooks(flux):
     result = (
         flux.policy(permit=[CHART_CODE]).land().write(TEMPLATE, hook("pre-delete", spec={"hostNetwork": True})).check()
     )
     assert errors(result) == [("no-host-network", "Deployment/drain")]
 
 
-def test_a_kustomization_deploys_them_like_anything_else(flux):
+def test_a_kustomization_deploys_a_hook_like_any_other_resource(flux):
     assert totals(flux.write("apps/booking/drain.yaml", hook("pre-delete")).check(*PERSON)) == [216]
 
 

@@ -1,4 +1,4 @@
-"""A build that fails on both sides hides the builds below it, and a change to those must not pass in silence."""
+"""A build that fails on both sides hides the builds below it. A change to those builds must not pass silently."""
 
 import pytest
 
@@ -39,7 +39,7 @@ def test_a_change_below_a_failed_first_build_is_unseen(flux, file, old, new):
     assert "also on the base" in finding.message
 
 
-def test_it_is_a_warning_by_default(flux):
+def test_a_change_below_a_failed_build_is_a_warning_by_default(flux):
     result = broken(flux, "clusters/prod/notes.yaml").policy(unseen=None).land().replace(RELEASE, "12", "400").check()
     assert (result.status, [finding.severity for finding in unseen(result)]) == (0, ["warning"])
 
@@ -85,7 +85,7 @@ def test_a_config_map_that_a_release_in_a_failed_build_reads_is_in_reach(flux):
     assert ["Kustomization/mailer" in finding.message for finding in unseen(flux.check())] == [True]
 
 
-def test_one_failed_build_is_told_once(flux):
+def test_one_failed_build_is_reported_once(flux):
     broken(flux, "clusters/prod/notes.yaml").replace(RELEASE, "12", "400")
     assert len(unseen(set_spec(flux, BOOKING, interval="1h").check())) == 1
 

@@ -45,7 +45,7 @@ def test_with_no_kustomization_for_it_the_first_folder_is_built_as_it_is(flux):
     assert totals(flux.delete(SYNC).land().replace(SIZES, '"3"', '"9"').check()) == [108]
 
 
-def test_a_cycle_ends(flux):
+def test_a_cycle_of_kustomizations_is_rendered_without_looping(flux):
     flux.write("apps/booking/back.yaml", kustomization("again", "./apps/booking", targetNamespace="tickets"))
     assert "Kustomization/again" in rendered(flux)
 
@@ -207,7 +207,7 @@ class TestValues:
         ({"releaseName": "a" * 54}, "a" * 40 + "-a3f01b693925", "tickets"),
     ],
 )
-def test_the_name_and_namespace_of_a_release(flux, keys, name, namespace):
+def test_a_release_gets_its_name_and_namespace_as_in_flux(flux, keys, name, namespace):
     assert rendered(set_spec(flux, RELEASE, **keys))[f"Deployment/{name}"]["metadata"]["namespace"] == namespace
 
 
@@ -255,7 +255,7 @@ def test_a_change_builds_only_what_it_can_reach_and_nothing_twice(flux, builds):
     assert not {"apps/a", "apps/b", "apps/c"} & {getattr(build, "folder", "") for build in builds}
 
 
-def test_another_cluster_is_a_deletion_on_the_old_one(flux):
+def test_a_move_to_another_cluster_is_a_deletion_on_the_old_cluster(flux):
     set_spec(flux.policy(permit=PERMIT_ALL).land(), BOOKING, kubeConfig={"secretRef": {"name": "other"}})
     assert ("keep-data", "Cluster/tickets") in errors(flux.check())
 

@@ -55,7 +55,7 @@ def test_each_cluster_has_its_own_total(hub):
         (lambda repo: set_spec(repo, "hub/us-1.yaml", kubeConfig={"secretRef": {"name": "lab"}}), "lab"),
     ],
 )
-def test_a_change_for_a_cluster_that_no_environment_takes_in_is_unseen(hub, edit, cluster):
+def test_a_change_for_a_cluster_in_no_environment_is_unseen(hub, edit, cluster):
     [(_, message)] = unseen(edit(taking_in(hub, eu="eu-*")).check())
     assert f"deploys to {cluster}," in message
 
@@ -83,7 +83,7 @@ def test_a_destination_that_matches_nothing_is_an_error(hub):
     assert "matches asia-*" in result.err
 
 
-def test_a_blind_spot_in_a_cluster_that_no_environment_takes_in_is_unseen_too(hub):
+def test_a_blind_spot_for_a_cluster_in_no_environment_is_unseen(hub):
     spec = {"chartRef": {"kind": "OCIRepository", "name": "mail"}, "kubeConfig": {"secretRef": {"name": "us-1"}}}
     hub.write("hub/mail.yaml", resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "mail", "flux-system", spec=spec))
     [(_, message)] = unseen(set_spec(taking_in(hub, eu="eu-*"), "hub/mail.yaml", values={"pods": 9}).check())

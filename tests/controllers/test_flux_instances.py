@@ -24,7 +24,7 @@ VARIABLES = patch("Kustomization", "/spec/postBuild", {"substitute": {"PODS": "2
 
 
 def edge(repo, root="", source=SOURCE, **policy):
-    """Without the FluxInstance. The till takes 20 of 100 connections."""
+    """Writes the cluster `edge` without its FluxInstance. The till takes 20 of 100 connections."""
     invariants = [{"id": "pools", "why": "The database takes a hundred.", "ceiling": POOLS}]
     repo.policy(
         environments={"edge": {"flux": f"{root}clusters/edge"}}, permit=ANYTHING, invariants=invariants, **policy
@@ -44,13 +44,13 @@ def release(**spec):
 
 @pytest.mark.parametrize("root", ["", "deploy/"])
 @pytest.mark.parametrize("kind", ["GitRepository", "OCIRepository", "Bucket"])
-def test_the_source_that_it_makes_is_this_repository(repo, kind, root):
+def test_the_source_that_an_instance_makes_is_this_repository(repo, kind, root):
     edge(repo, root, {"kind": kind, "name": "fleet"}).write(root + INSTANCE, instance(kind=kind, name="fleet"))
     assert with_more_pods(repo, root) == [110]
 
 
 @pytest.mark.parametrize("kind", ["GitRepository", "OCIRepository", "Bucket"])
-def test_without_patches_its_objects_are_those_that_kustomize_would_print(repo, kind):
+def test_without_patches_an_instance_makes_the_objects_that_kustomize_would_print(repo, kind):
     edge(repo, source={"kind": kind, "name": "flux-system"})
     unbuilt = rendered(repo.write(INSTANCE, instance(kind=kind)))
     no_change = patch("Kustomization", "/spec/prune", True)
@@ -59,7 +59,7 @@ def test_without_patches_its_objects_are_those_that_kustomize_would_print(repo, 
         assert unbuilt[name] == built[name]
 
 
-def test_an_overlay_may_give_it_its_path_and_its_patches(repo):
+def test_an_overlay_may_set_an_instances_path_and_patches(repo):
     edge(repo).write("flux/flux.yaml", instance(path="somewhere")).write(
         "flux/kustomization.yaml", {"resources": ["flux.yaml"]}
     )
@@ -103,7 +103,7 @@ FORMS = [as_object, as_inline_values, as_generated_values, as_file_that_nothing_
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_its_patches_alter_the_first_build(repo, form):
+def test_an_instances_patches_alter_the_first_build(repo, form):
     for_a_controller = {"patch": stream(resource("apps/v1", "Deployment", "helm-controller"))}
     file = form(edge(repo), instance([for_a_controller, VARIABLES])["spec"])
     repo.write("clusters/edge/app.yaml", placed(deployment("app", "${PODS}", 10))).land()
@@ -114,7 +114,7 @@ def test_its_patches_alter_the_first_build(repo, form):
 @pytest.mark.parametrize(
     ("old", "new"), [("tickets/fleet", "other/fleet"), ("latest", "mine"), ("clusters/edge", "clusters/mine")]
 )
-def test_to_sync_something_else_blinds_the_guard(repo, form, old, new):
+def test_a_new_url_ref_or_path_for_the_sync_blinds_the_guard(repo, form, old, new):
     file = form(edge(repo), instance()["spec"])
     result = repo.land().replace(file, old, new).check()
     assert set(result.kinds) == {"unseen"}
@@ -124,25 +124,25 @@ def test_to_sync_something_else_blinds_the_guard(repo, form, old, new):
 @pytest.mark.parametrize(
     "moving", [patch("Kustomization", "/spec/path", "./tills"), patch("OCIRepository", "/spec/ref/digest", "sha256:0")]
 )
-def test_so_does_a_patch_to_the_same_end(repo, moving):
+def test_a_patch_that_moves_the_sync_blinds_the_guard(repo, moving):
     edge(repo).write(INSTANCE, instance()).land()
     assert repo.write(INSTANCE, instance([moving])).check().kinds == ["unseen"]
 
 
-def test_so_does_its_deletion_even_if_its_file_stays(repo):
+def test_deleting_the_instance_blinds_the_guard_even_if_its_file_stays(repo):
     edge(repo).write(INSTANCE, instance()).land()
     result = repo.write("clusters/edge/kustomization.yaml", {"resources": ["tills.yaml"]}).check()
     assert ["uninstalls" in error.message for error in result.errors] == [True]
     assert any("uninstalls" in error.message for error in repo.delete(INSTANCE).check().errors)
 
 
-def test_its_other_settings_pass_with_a_permit_for_their_field(repo):
+def test_an_instances_other_settings_pass_with_a_permit_for_their_field(repo):
     permit = {"id": "pace", "resource": "FluxInstance/flux", "operation": "change", "field": "spec.sync.interval"}
     edge(repo).policy(permit=[permit]).write(INSTANCE, instance(interval="1m")).land()
     assert repo.write(INSTANCE, instance(interval="5m")).check().findings == []
 
 
-def test_a_file_that_nothing_deploys_cannot_make_room_in_silence(repo):
+def test_an_instance_that_nothing_deploys_cannot_hide_a_resource_silently(repo):
     edge(repo, source={"kind": "GitRepository", "name": "flux-system"}).land()
     hiding = patch("GitRepository", "/spec/ignore", "till.yaml")
     repo.write("notes/flux.yaml", instance([hiding], kind="GitRepository", ref="refs/heads/main"))
@@ -155,7 +155,7 @@ def test_a_second_instance_that_the_environment_does_not_start_from_is_unseen(re
     assert "does not start from" in unseen(repo.write("tills/flux.yaml", other).check())[0][1]
 
 
-def test_flux_applies_no_copy_of_the_objects_that_it_makes(repo):
+def test_a_written_copy_of_the_instances_objects_is_not_applied(repo):
     copy = kustomization("flux-system", "./clusters/edge", sourceRef=SOURCE, namePrefix="old-")
     found = rendered(edge(repo).write(INSTANCE, instance()).write("clusters/edge/old.yaml", copy))
     assert [name for name in found if "old-" in name] == []
@@ -186,11 +186,21 @@ def test_another_clusters_instance_gives_a_git_source_no_root(repo):
     assert with_more_pods(repo.policy(environments={"lab": {"flux": "lab/clusters/edge"}})) == [110]
 
 
-def test_a_new_folder_cannot_move_the_root_in_silence(repo):
+def test_a_new_folder_cannot_move_the_root_silently(repo):
     git = {"kind": "GitRepository", "name": "flux-system"}
     edge(repo, "deploy/", git).write(f"deploy/{INSTANCE}", instance(kind="GitRepository")).land()
     repo.write("clusters/edge/note.txt", "A decoy.").write(TILL, deployment("till", 2, 10))
     assert "unseen" in set_spec(repo, f"deploy/{TILL}", replicas=11).check().kinds
+
+
+def test_a_new_sync_path_is_named_as_a_cause_when_it_moves_the_root_of_another_source(repo):
+    spec = {"url": ARTIFACT, "ref": {"branch": "main"}}
+    source = resource("source.toolkit.fluxcd.io/v1", "GitRepository", "fleet", "flux-system", spec=spec)
+    edge(repo, source={"kind": "GitRepository", "name": "fleet"}).write("clusters/edge/source.yaml", source)
+    repo.write(INSTANCE, instance(kind="GitRepository", ref="refs/heads/main")).land()
+    errors = repo.replace(INSTANCE, "clusters/edge", "edge").check().errors
+    [error] = [error for error in errors if error.resource == "GitRepository/fleet"]
+    assert "another root folder" in error.message and "`sync.path`" in error.remedy
 
 
 def test_a_release_cannot_pose_as_the_instance(repo):
@@ -201,5 +211,5 @@ def test_a_release_cannot_pose_as_the_instance(repo):
 
 
 @pytest.mark.parametrize(("root", "path"), [("", "${FOLDER}"), ("deploy/", "./clusters/${CLUSTER}")])
-def test_its_path_may_hold_a_variable(repo, root, path):
+def test_an_instances_path_may_have_a_variable(repo, root, path):
     assert with_more_pods(edge(repo, root).write(root + INSTANCE, instance(path=path)), root) == [110]

@@ -1,4 +1,4 @@
-"""A build that kustomize renders and Flux refuses is `unreadable`, where the change causes that."""
+"""A build that kustomize renders but Flux refuses is `unreadable`, if the change causes the refusal."""
 
 import pytest
 
@@ -11,6 +11,7 @@ from tests.controllers.objects import (
     SYNC,
     deployment,
     kustomization,
+    line_of,
     resource,
     set_spec,
 )
@@ -30,10 +31,6 @@ def problems(flux):
     return [(finding.kind, finding.message) for finding in flux.check(*PERSON).errors]
 
 
-def line_of(flux, file, text):
-    return next(number for number, line in enumerate(flux.read(file).splitlines(), 1) if text in line)
-
-
 def controller(tag, *args):
     found = deployment("kustomize-controller", pool=0, image=f"ghcr.io/fluxcd/kustomize-controller:{tag}", args=[*args])
     return found | {"metadata": {"name": "kustomize-controller", "namespace": "flux-system"}}
@@ -50,7 +47,7 @@ def instance(version):
 
 
 @pytest.mark.parametrize("use", ["${HOME}", "${HOME^^}", "${#HOME}", "${BOOKING_PODS:=${HOME}}"])
-def test_a_variable_with_no_value_is_told_at_its_line(flux, use):
+def test_a_variable_with_no_value_is_reported_at_its_line(flux, use):
     flux.write(WEB, deployment("web", args=["$${HOME}"], command=["a"])).land()
     flux.replace(RELEASE, "12", "11").write(WEB, deployment("web", args=["$${HOME}"], command=[f"cd {use}"]))
     [finding] = flux.check(*PERSON).errors
@@ -59,18 +56,18 @@ def test_a_variable_with_no_value_is_told_at_its_line(flux, use):
 
 
 @pytest.mark.parametrize("use", ["$${HOME}", "$HOME", "${HOME:=/}", "${HOME:-}", "${BOOKING_PODS}", "${EMPTY}"])
-def test_what_flux_can_fill_in_or_leaves_alone_is_no_stop(flux, use):
+def test_a_variable_that_flux_can_fill_in_or_leaves_alone_does_not_stop_the_build(flux, use):
     assert problems(script(flux.append(SIZES, '  EMPTY: ""\n'), f"cd {use}")) == []
 
 
-def test_nor_is_a_variable_where_nothing_is_substituted(flux):
+def test_a_variable_does_not_stop_the_build_where_nothing_is_substituted(flux):
     opted_out = deployment("web", args=["${HOME}"])
     opted_out["metadata"]["annotations"] = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
     flux.write(WEB, opted_out).write("apps/mailer/web.yaml", deployment("other", args=["${HOME}"]))
     assert problems(flux.append(RELEASE, "# ${HOME}\n")) == []
 
 
-def test_nor_is_one_that_a_source_outside_git_may_set(flux):
+def test_a_variable_that_a_source_outside_git_may_set_does_not_stop_the_build(flux):
     sources = [{"kind": "ConfigMap", "name": "sizes"}, {"kind": "Secret", "name": "vault"}]
     assert problems(script(set_spec(flux, BOOKING, postBuild={"substituteFrom": sources}).land(), "${HOME}")) == []
 
@@ -82,7 +79,7 @@ def test_removing_a_variable_that_is_still_used_names_both_places(flux):
     assert f"{WEB}:{line_of(flux, WEB, 'EMPTY')}" in finding.message
 
 
-def test_a_stop_that_the_base_has_blocks_nothing_but_another_variable(flux):
+def test_an_unset_variable_on_the_base_blocks_nothing_but_a_new_one_does(flux):
     script(flux, "cd ${HOME}/a").land()
     assert problems(script(flux, "cd ${HOME}/b")) == []
     assert "${USER}" in problems(script(flux, "cd ${HOME}/${USER}"))[0][1]
@@ -156,7 +153,7 @@ def test_flux_gives_no_default_namespace(flux, objects, stops):
     assert problems(set_spec(flux, "clusters/prod/till.yaml", targetNamespace="till")) == []
 
 
-def test_a_chart_that_is_not_fetched_is_refused_all_the_same(flux):
+def test_helm_charts_are_refused_even_if_the_chart_is_not_fetched(flux):
     chart = {"name": "more", "repo": "https://charts.example.com", "version": "1.0.0"}
     flux.write("apps/booking/kustomization.yaml", {"resources": ["release.yaml"], "helmCharts": [chart]})
     assert [kind for kind, _ in problems(flux)] == ["unreadable"]

@@ -1,4 +1,4 @@
-"""Many blind spots are told once, accepted ones stay warnings, and a total says what it left out."""
+"""Many blind spots are reported once, accepted ones stay warnings, and a total says what it left out."""
 
 import pytest
 
@@ -30,7 +30,7 @@ def many(flux):
     return flux.policy(permit=PERMIT_ALL).land()
 
 
-def test_a_bump_of_a_shared_chart_is_one_finding_but_in_json(many):
+def test_a_bump_of_a_shared_chart_is_one_finding_except_in_json(many):
     many.replace(SHARED, "4.1.0", "4.1.1")
     assert [each.kind for each in many.check().findings] == ["unseen"] * 37
     for name in ("text", "markdown", "github"):
@@ -40,7 +40,7 @@ def test_a_bump_of_a_shared_chart_is_one_finding_but_in_json(many):
         assert len(out.splitlines()) <= 25
 
 
-def test_so_it_is_in_an_agents_hook(many):
+def test_a_bump_of_a_shared_chart_is_one_finding_in_an_agents_hook(many):
     many.policy(unseen="error").land().replace(SHARED, "4.1.0", "4.1.1")
     out = guard(many.path, "agent-hook", "claude", stdin=b'{"hook_event_name": "Stop"}').out
     assert (out.count("is not seen"), "37 blind spots" in out) == (1, True)
@@ -52,7 +52,7 @@ def test_another_edit_or_another_severity_is_another_finding(many):
     assert ("26 blind spots" in out, "11 blind spots" in out, "2 errors and 1 warning" in out) == (True, True, True)
 
 
-def test_lint_groups_them_by_their_cure(many):
+def test_lint_groups_blind_spots_by_their_cure(many):
     set_spec(many, RELEASE, valuesFrom=[{"kind": "Secret", "name": "login"}])
     assert (
         sum(
@@ -68,14 +68,14 @@ def test_lint_groups_them_by_their_cure(many):
         assert len(out.splitlines()) <= 40
 
 
-def test_a_total_says_how_many_it_could_not_count(many):
+def test_a_total_says_how_many_blind_spots_it_could_not_count(many):
     many.replace(SIZES, '"3"', '"10"')
     assert [each.detail["blind_spots"] for each in many.check().errors] == [58]
     assert "it could not count what is in 58 blind spots" in many.check(format="text").out
     assert "it could not count what is in 58 blind spots" in many.run("scope").out
 
 
-def test_it_leaves_out_those_of_other_namespaces(many):
+def test_a_total_ignores_the_blind_spots_of_other_namespaces(many):
     total = {"resource": "Deployment/*", "namespace": "tickets", "field": "spec.replicas"}
     many.policy(invariants=[{"id": "pods", "why": "Room.", "ceiling": {"limit": 3, "sum": total}}]).land()
     assert [each.detail.get("blind_spots", 0) for each in many.replace(SIZES, '"3"', '"4"').check().errors] == [0]
@@ -96,6 +96,6 @@ def test_except_names_the_parents_whose_blind_spots_stay_warnings(flux, accepted
     assert [(each.kind, each.severity) for each in findings] == [("unseen", severity)]
 
 
-def test_it_lets_no_change_make_a_blind_spot(flux):
+def test_except_does_not_let_a_change_make_a_blind_spot(flux):
     flux.policy(unseen={"level": "error", "except": {"resource": "HelmRelease/*"}}, permit=PERMIT_ALL).land()
     assert set_spec(flux, RELEASE, valuesFrom=[{"kind": "Secret", "name": "login"}]).check().kinds == ["unseen"]

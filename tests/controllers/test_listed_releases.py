@@ -20,31 +20,31 @@ def unseen(repo):
     return [(each.resource, "HelmRelease/mailer" in each.message) for each in repo.check(*PERSON).findings]
 
 
-def test_a_change_to_the_release(listed):
+def test_a_change_to_the_release_is_unseen(listed):
     assert unseen(listed.replace(MAILER, "5.2.0", "5.3.0")) == [("HelmRelease/mailer", True)]
 
 
-def test_a_change_to_its_source(listed):
+def test_a_change_to_the_releases_source_is_unseen(listed):
     assert unseen(listed.replace(MAILER, "charts.example", "other.example")) == [("HelmRepository/vendor", True)]
 
 
-def test_a_change_to_the_source_of_its_helm_chart(listed):
+def test_a_change_to_the_source_of_the_releases_helm_chart_is_unseen(listed):
     spec = {"chart": "mailer", "sourceRef": {"kind": "HelmRepository", "name": "vendor"}}
     listed.write(OTHER, resource(SOURCES, "HelmChart", "mailer", spec=spec))
     set_spec(listed, MAILER, 1, chart=None, chartRef={"kind": "HelmChart", "name": "mailer"}).land()
     assert unseen(listed.replace(MAILER, "charts.example", "other.example")) == [("HelmRepository/vendor", True)]
 
 
-def test_a_change_to_a_config_map_only_if_it_takes_values_from_that(listed):
+def test_a_change_to_a_config_map_is_unseen_only_if_the_release_takes_values_from_it(listed):
     assert unseen(listed.replace(OTHER, "a: 1", "a: 2")) == []
     set_spec(listed, MAILER, 1, valuesFrom=[{"kind": "ConfigMap", "name": "settings"}]).land()
     assert unseen(listed.replace(OTHER, "a: 2", "a: 3")) == [("ConfigMap/settings", True)]
 
 
-def test_not_where_no_rule_could_have_seen_more(listed):
+def test_a_change_to_the_release_is_not_reported_without_forbids_or_invariants(listed):
     assert unseen(listed.policy(forbid=None).land().replace(MAILER, "5.2.0", "5.3.0")) == []
 
 
-def test_a_flux_source_that_reads_the_same_file_speaks_for_it(flux):
+def test_only_the_flux_environment_reports_a_release_that_a_listed_source_also_has(flux):
     flux.policy(environments={"prod": {"flux": "clusters/prod"}, "mail": {"files": "apps/mailer/**"}}).land()
     assert [each.environment for each in flux.replace(MAILER, "5.2.0", "5.3.0").check(*PERSON).findings] == ["prod"]

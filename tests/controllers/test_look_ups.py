@@ -25,7 +25,7 @@ REWRITES_REFERENCES = {
 
 
 def takes_values(flux, kind="ConfigMap", name="booking-values"):
-    """With them, a fourth pod needs 120 connections."""
+    """Makes the release take values from an object. With those values, a fourth pod needs 120 connections."""
     return set_spec(flux, RELEASE, values={"pods": 3}, valuesFrom=[{"kind": kind, "name": name, "optional": True}])
 
 
@@ -74,7 +74,7 @@ def test_a_source_with_a_prefix_is_found(flux):
     )
 
 
-def test_a_build_that_cannot_put_the_name_together_is_not_run(flux, builds):
+def test_a_build_that_cannot_produce_the_name_is_not_run(flux, builds):
     flux.write("extra/values.yaml", resource("v1", "ConfigMap", "values", data=VALUES))
     deploy_folder(takes_values(flux), namePrefix="mailer-").policy(invariants=[]).land()
     flux.replace(RELEASE, "pods: 3", "pods: 4").check(*PERSON)

@@ -48,14 +48,14 @@ def test_a_component_that_is_dropped_deletes_the_resource_of_its_manifest(flux):
     assert errors(set_spec(flux, BOOKING, components=None).check()) == [("keep", "PersistentVolumeClaim/receipts")]
 
 
-def test_a_charts_template_is_no_manifest(flux):
+def test_a_charts_template_is_not_a_manifest(flux):
     assert (
         forbidding(flux, file="charts/service/templates/deployment.yaml").replace(SIZES, '"3"', '"4"').check().kinds
         == []
     )
 
 
-def test_under_argo_cd_a_folder_of_manifests_has_them_too(argocd):
+def test_under_argo_cd_a_resource_belongs_to_its_file_in_a_plain_folder(argocd):
     forbidding(argocd, file="data/receipts.yaml").delete("applications/data.yaml")
     assert errors(argocd.check()) == [("keep", "PersistentVolumeClaim/receipts")]
 
@@ -66,7 +66,7 @@ def settings(name, size="1"):
 
 @pytest.fixture
 def teams(repo):
-    """Four ConfigMaps whose written names do not tell which is which, a generated one, and a patch."""
+    """Writes four ConfigMaps that their written names do not distinguish, a generated one, and a patch."""
     for team in ("red", "blue"):
         repo.write(f"{team}/db.yaml", settings("db")).write(f"{team}/long.yaml", settings("prod-db"))
         repo.write(f"{team}/kustomization.yaml", {"resources": ["db.yaml", "long.yaml"], "namespace": team})
@@ -101,7 +101,7 @@ def test_a_patch_that_removes_all_annotations_does_not_hide_the_manifest(flux):
     assert errors(result) == [("keep", "Cluster/eu-tickets")]
 
 
-def test_a_name_that_comes_from_a_variable_does_not_either(flux):
+def test_a_name_from_a_variable_does_not_hide_the_manifest(flux):
     flux.replace(DATABASE, "name: tickets", "name: ${NAME}").append(SIZES, "  NAME: sold\n")
     result = set_spec(forbidding(flux, file=DATABASE), BOOKING, patches=[FEWER_INSTANCES]).check()
     assert errors(result) == [("keep", "Cluster/sold")]

@@ -39,16 +39,16 @@ def test_an_autoscaler_for_another_workload_does_not_count(web, scaler):
     assert errors(drop_replicas(web.land()).write("prod/scaler.yaml", scaler).check()) == [STAYS]
 
 
-def test_nor_does_one_beside_another_copy_of_the_workload(web):
+def test_an_autoscaler_beside_another_copy_of_the_workload_does_not_count(web):
     web.write("staging/web.yaml", deployment("web")).land()
     assert errors(drop_replicas(web).write("staging/scaler.yaml", autoscaler()).check()) == [STAYS]
 
 
-def test_nor_does_one_that_is_there_already(web):
+def test_an_autoscaler_that_the_base_already_has_does_not_count(web):
     assert errors(drop_replicas(web.write("prod/scaler.yaml", autoscaler()).land()).check()) == [STAYS]
 
 
-def test_nor_does_one_that_is_refused_and_the_repair_mends_both(web):
+def test_a_refused_autoscaler_does_not_count_and_the_repair_fixes_both_errors(web):
     result = drop_replicas(web.land()).write("prod/scaler.yaml", autoscaler(most=50)).check()
     assert errors(result) == [STAYS, ("scale", "HorizontalPodAutoscaler/web")]
     assert "the field may go once creating HorizontalPodAutoscaler/web is allowed" in web.check(format="text").out
@@ -56,7 +56,7 @@ def test_nor_does_one_that_is_refused_and_the_repair_mends_both(web):
     assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [12])
 
 
-def test_a_new_autoscaler_allows_no_other_number(web):
+def test_a_new_autoscaler_does_not_allow_another_replica_count(web):
     set_spec(web.land(), "prod/web.yaml", replicas=50).write("prod/scaler.yaml", autoscaler())
     assert errors(web.check()) == [STAYS]
 
@@ -66,13 +66,13 @@ def test_a_forbid_still_sees_the_removal(web):
     assert errors(drop_replicas(web).write("prod/scaler.yaml", autoscaler()).check()) == [("fixed", "Deployment/web")]
 
 
-def test_a_permit_that_leaves_the_workload_out_does_not_allow_it(web):
+def test_a_permit_that_excludes_the_workload_does_not_allow_the_removal(web):
     web.policy(permit=[SCALE, NEW_SCALERS | {"resource": "!Deployment/web"}]).land()
     assert errors(drop_replicas(web).write("prod/scaler.yaml", autoscaler()).check()) == [STAYS]
 
 
 @pytest.mark.needs("kustomize", "helm")
-def test_one_value_of_a_chart_may_do_both(flux):
+def test_one_chart_value_may_add_the_autoscaler_and_drop_the_replicas(flux):
     replicas = "  replicas: {{ .Values.pods }}\n"
     flux.replace(
         "charts/service/templates/deployment.yaml",

@@ -1,4 +1,4 @@
-"""An edit with no effect is called that, with its reason, and no permit is offered for it."""
+"""An edit with no effect is reported as such, with the reason, and no permit is offered for it."""
 
 import re
 
@@ -56,7 +56,7 @@ def test_a_refusal_gives_the_reason_and_the_nearest_key(repo, layout, values, sa
     assert refusal(repo) == said
 
 
-def test_replicas_under_an_autoscaler_lead_to_its_limits(repo):
+def test_for_replicas_under_an_autoscaler_the_help_names_the_autoscalers_limits(repo):
     scaling = API._replace(autoscaler=(2, 5))
     Estate(repo, "flux").land(scaling).write(scaling._replace(replicas=9))
     reason, cure = refusal(repo).split("; ")
@@ -101,7 +101,7 @@ def test_values_that_move_to_another_place_get_no_warning(with_config):
     assert warnings(set_spec(with_config, RELEASE, values={"pods": "${BOOKING_PODS}"})) == []
 
 
-def test_a_mistyped_variable_is_told(flux):
+def test_a_mistyped_variable_is_reported(flux):
     said = (": no manifest uses the variable BOOKING_POD", "did you mean `BOOKING_PODS`?")
     assert warnings(permitted(flux).append(SIZES, '  BOOKING_POD: "5"\n')) == [said]
     flux.git("checkout", ".")
@@ -137,7 +137,7 @@ def test_a_shared_value_that_one_environment_uses_gets_no_warning_in_the_other(r
     assert len(warnings(repo.append("shared.yaml", "poool: 3\n"))) == 2
 
 
-def test_the_key_of_a_subchart_stands_below_its_name(repo):
+def test_the_suggested_key_of_a_subchart_starts_with_the_subcharts_name(repo):
     estate = Estate(repo, "argocd")
     repo.write("chart/charts/cache/Chart.yaml", {"apiVersion": "v2", "name": "cache", "version": "1.0.0"})
     repo.write("chart/charts/cache/values.yaml", {"entries": 100})
@@ -151,7 +151,7 @@ def test_an_image_that_no_manifest_has_is_not_offered_a_permit(repo):
     assert refusal(repo.append("app/kustomization.yaml", "images: [{name: ap, newTag: '2'}]\n")) == ""
 
 
-def test_a_key_that_sets_the_replicas_need_not_be_called_so(repo):
+def test_a_key_that_sets_the_replicas_is_recognised_under_any_name(repo):
     scaling, estate = API._replace(autoscaler=(2, 5)), Estate(repo, "argocd")
     estate.land(scaling, permit=[])
     repo.replace("chart/templates/deployment.yaml", ".Values.replicas", ".Values.size").land()
@@ -172,7 +172,7 @@ def test_undoing_a_wrong_key_brings_back_the_one_that_it_replaced(repo, old, new
     assert (estate.fix("--undo").status, estate.levels()) == (0, base)
 
 
-def test_a_smaller_pool_goes_back_with_the_pods_that_never_came(argocd):
+def test_a_smaller_pool_is_undone_together_with_a_pod_count_that_had_no_effect(argocd):
     argocd.write(VALUES, "connections: 6\npods: 8\n")
     assert "undo it together with the edit to connections (values/booking.yaml:1)" in argocd.check().errors[0].remedy
     assert (argocd.run("fix", "--undo", "--now", NOW).status, argocd.read(VALUES)) == (0, "connections: 12\n")

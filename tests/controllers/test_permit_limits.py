@@ -1,4 +1,4 @@
-"""A permit's limits hold for the effects of what it allows."""
+"""A permit's limits also apply to the effects of the changes that it allows."""
 
 import pytest
 
@@ -28,7 +28,7 @@ def permitting(repo, *permits):
     return repo.policy(permit=list(permits), forbid=None, invariants=None).land()
 
 
-def but(**selector):
+def permit_to_change(**selector):
     return {"id": "most", "operation": "change", **selector}
 
 
@@ -42,8 +42,8 @@ def but(**selector):
         ({"file": "!apps/booking/"}, f"leaves out {DATABASE}"),
     ],
 )
-def test_what_a_permit_leaves_out_is_not_allowed_as_an_effect(flux, selector, reason):
-    result = set_spec(permitting(flux, but(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check()
+def test_a_resource_that_a_permit_excludes_is_not_allowed_as_an_effect(flux, selector, reason):
+    result = set_spec(permitting(flux, permit_to_change(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check()
     assert errors(result) == [("unlisted", "Cluster/tickets")]
     assert reason in result.errors[0].detail["reason"]
     assert with_suggested_rules(flux, result).kinds == []
@@ -56,28 +56,32 @@ def test_what_a_permit_leaves_out_is_not_allowed_as_an_effect(flux, selector, re
         {"file": ["**", f"!{RELEASE}", "!components/**"]},
     ],
 )
-def test_an_effect_beside_what_is_left_out_is_allowed(flux, selector):
-    assert set_spec(permitting(flux, but(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check().kinds == []
+def test_an_effect_on_a_resource_that_is_not_excluded_is_allowed(flux, selector):
+    assert (
+        set_spec(permitting(flux, permit_to_change(**selector)), BOOKING, patches=[FEWER_INSTANCES]).check().kinds == []
+    )
 
 
-def test_what_is_left_out_is_found_two_levels_down(flux):
-    permitting(flux, but(resource="!Deployment/*")).replace(SIZES, '"3"', '"4"')
+def test_an_excluded_resource_is_found_two_levels_down(flux):
+    permitting(flux, permit_to_change(resource="!Deployment/*")).replace(SIZES, '"3"', '"4"')
     assert errors(flux.check()) == [("unlisted", "Deployment/booking")]
 
 
 def test_a_resource_does_not_belong_to_a_charts_template(flux):
-    assert permitting(flux, but(file=["**", "!charts/**"])).replace(SIZES, '"3"', '"4"').check().kinds == []
+    assert (
+        permitting(flux, permit_to_change(file=["**", "!charts/**"])).replace(SIZES, '"3"', '"4"').check().kinds == []
+    )
 
 
-def test_what_a_permit_leaves_out_is_not_allowed_as_a_cause_either(flux):
-    result = permitting(flux, but(resource="!ConfigMap/sizes")).replace(SIZES, '"3"', '"4"').check()
+def test_a_resource_that_a_permit_excludes_is_not_allowed_as_a_cause(flux):
+    result = permitting(flux, permit_to_change(resource="!ConfigMap/sizes")).replace(SIZES, '"3"', '"4"').check()
     assert errors(result) == [("unlisted", "ConfigMap/sizes")]
     assert "as by most, but only by rules that leave out ConfigMap/sizes" in result.errors[0].detail["reason"]
     assert with_suggested_rules(flux, result).kinds == []
 
 
 @pytest.mark.parametrize(
-    "permits", [[but(resource="!ConfigMap/sizes"), SCALE], [SCALE | {"namespace": "!flux-system"}]]
+    "permits", [[permit_to_change(resource="!ConfigMap/sizes"), SCALE], [SCALE | {"namespace": "!flux-system"}]]
 )
 def test_a_cause_is_still_allowed_by_a_permit_that_does_not_leave_it_out(flux, permits):
     assert permitting(flux, *permits).replace(SIZES, '"3"', '"4"').check().kinds == []
@@ -90,7 +94,7 @@ def test_a_permit_to_create_allows_no_deletion(flux, operation, kinds):
     assert flux.check().kinds == kinds
 
 
-def test_the_rule_for_a_new_file_that_also_alters_a_resource_is_not_one_to_create_alone(flux):
+def test_the_suggested_rule_covers_a_new_file_that_also_alters_a_resource(flux):
     permitting(flux, SCALE)
     listing = {"resources": ["release.yaml", "database.yaml", "extra.yaml"], "patches": [FEWER_INSTANCES]}
     flux.write("apps/booking/kustomization.yaml", listing)
@@ -108,27 +112,27 @@ def second_release(repo, pods):
 
 
 @pytest.mark.parametrize("permit", [NEW_FILES, {"id": "new", "resource": "HelmRelease/*", "operation": "create"}])
-def test_what_a_new_parent_creates_must_meet_the_bounds(flux, permit):
+def test_the_resources_of_a_new_parent_must_meet_the_bounds(flux, permit):
     result = permitting(flux, permit, SCALE).write("apps/booking/second.yaml", second_release(flux, pods=50)).check()
     assert (result.kinds, errors(result)) == (["out-of-bounds"], [("scale", "Deployment/second")])
     repair = result.json["repair"]
     assert (repair["passes"], [edit["value"] for edit in repair["edits"]]) == (True, [12])
 
 
-def test_the_rule_for_a_new_parent_speaks_of_a_value_that_is_out_of_bounds(flux):
+def test_the_suggested_rule_for_a_new_parent_covers_a_value_that_is_out_of_bounds(flux):
     result = permitting(flux, SCALE).write("apps/booking/second.yaml", second_release(flux, pods=50)).check()
     assert result.kinds == ["unlisted"]
     assert with_suggested_rules(flux, result).kinds == []
 
 
-def test_the_rule_for_a_parent_allows_its_effects_in_another_namespace(flux):
+def test_the_suggested_rule_for_a_parent_covers_its_effects_in_another_namespace(flux):
     permitting(flux, SCALE).write("apps/extra/web.yaml", deployment("web"))
     flux.land().write("clusters/prod/extra.yaml", kustomization("extra", "./apps/extra", targetNamespace="extra"))
     assert with_suggested_rules(flux, flux.check()).kinds == []
 
 
 @pytest.mark.parametrize("cause", [SETTINGS, {"id": "values", "resource": "HelmRelease/*", "operation": "change"}])
-def test_a_permit_with_no_bound_gives_way_to_the_bound_of_its_effect(flux, cause):
+def test_a_permit_with_no_bound_does_not_overrule_the_bound_of_its_effect(flux, cause):
     result = permitting(flux, cause, SCALE).replace(SIZES, '"3"', '"50"').check()
     assert (result.kinds, errors(result)) == (["out-of-bounds"], [("scale", "Deployment/booking")])
     assert "1 to 12 passes" in result.errors[0].remedy
@@ -136,7 +140,7 @@ def test_a_permit_with_no_bound_gives_way_to_the_bound_of_its_effect(flux, cause
     assert "does not overrule the bound" in result.errors[0].detail["reason"]
 
 
-def test_it_gives_way_to_approvers_too(flux):
+def test_a_permit_with_no_bound_does_not_overrule_the_approvers_of_its_effect(flux):
     permitting(flux, SETTINGS, SCALE | {"approvers": "kim"}).replace(SIZES, '"3"', '"4"')
     assert flux.check().kinds == ["needs-approval"]
     assert flux.check("--approved-by", "kim").kinds == []
@@ -152,11 +156,11 @@ def test_it_gives_way_to_approvers_too(flux):
     ],
     ids=["with a bound", "by file", "the bound is another author's", "another rule allows the effect"],
 )
-def test_other_permits_for_a_cause_do_not_give_way(flux, permits):
+def test_other_permits_for_a_cause_allow_its_effect_despite_a_bound(flux, permits):
     assert permitting(flux, *permits).replace(SIZES, '"3"', '"50"').check().kinds == []
 
 
-def test_the_rule_for_a_parent_speaks_of_an_effect_that_needs_an_approval(flux):
+def test_the_suggested_rule_for_a_parent_covers_an_effect_that_needs_an_approval(flux):
     permitting(flux, {"id": "removals", "resource": "Cluster/*", "operation": "delete", "approvers": "kim"})
     result = flux.delete(BOOKING).check()
     assert result.kinds == ["unlisted"]

@@ -27,7 +27,7 @@ def with_cache(repo, wanted):
 
 
 def lock(repo):
-    """With the digest that Helm itself gives."""
+    """Writes the lock file, with the digest that Helm itself computes."""
     helm(repo.path, "dependency", "update", "charts/service")
     shutil.rmtree(repo.path / "charts/service/charts")
     return repo
@@ -40,18 +40,18 @@ def test_a_local_dependency_that_leaves_its_range_stops_the_build(either):
     assert error.kind == "unreadable" and "charts/cache" in error.message
 
 
-def test_a_range_that_the_base_misses_too_is_left_alone(either):
+def test_a_range_that_the_base_also_violates_is_not_an_error(either):
     with_cache(either, "^3.0.0").land()
     assert either.write("charts/cache/Chart.yaml", chart("cache", "2.0.0")).check(*PERSON).errors == []
 
 
-def test_a_lock_file_holds_a_local_dependency_to_one_version(either):
+def test_a_lock_file_pins_a_local_dependency_to_one_version(either):
     lock(with_cache(either, "^1.0.0")).land()
     assert either.write("charts/cache/Chart.yaml", chart("cache", "1.4.0")).check(*PERSON).kinds[:1] == ["unreadable"]
     assert lock(either).check(*PERSON).errors == []
 
 
-def test_a_lock_file_that_is_behind_stops_argo_cd_and_not_flux(either, request):
+def test_an_outdated_lock_file_stops_argo_cd_but_not_flux(either, request):
     lock(with_cache(either, "^1.0.0")).land()
     body = chart("service", cache=">=1.0.0 <3.0.0")
     body["dependencies"][0] |= {"tags": ["a"], "alias": "store", "import-values": [{"parent": "b", "child": "c"}]}

@@ -44,13 +44,13 @@ def test_a_revision_is_rendered_in_place_of_the_work_tree(flux):
     ]
 
 
-def test_one_environment_of_a_listed_source(overlays):
+def test_the_environment_option_renders_one_environment_of_a_listed_source(overlays):
     data = overlays.run("render", "--format", "json", "--environment", "staging").json
     assert {each["environment"] for each in data["resources"]} == {"staging"}
     assert overlays.run("render", "--environment", "stage").status == 2
 
 
-def test_with_no_environments_it_prints_the_manifests_as_written(shop):
+def test_with_no_environments_render_prints_the_manifests_as_written(shop):
     assert rendered(shop)["Deployment/api"]["spec"]["replicas"] == 4
 
 

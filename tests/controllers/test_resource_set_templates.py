@@ -79,7 +79,7 @@ def test_an_entry_is_written_as_yaml_before_its_actions_run(fleet, written, expe
         ("[<< inputs.team >>", "`resourcesTemplate` gives"),
     ],
 )
-def test_what_the_operator_refuses_is_unreadable(fleet, action, reason):
+def test_a_template_that_the_operator_refuses_is_unreadable(fleet, action, reason):
     fleet.write(SET, resource_set(resourcesTemplate=as_text("1"), inputs=[INPUTS])).land()
     result = fleet.write(SET, resource_set(resourcesTemplate=as_text(action), inputs=[INPUTS])).check()
     assert [(error.kind, error.file) for error in result.errors] == [("unreadable", SET)]
@@ -87,11 +87,11 @@ def test_what_the_operator_refuses_is_unreadable(fleet, action, reason):
 
 
 @pytest.mark.parametrize("action", ["<< randInt 1 9 >>", '<< define "a" >><< end >>', '<< slugify "café" >>'])
-def test_what_the_guard_cannot_evaluate_is_a_blind_spot(fleet, action):
+def test_a_template_that_the_guard_cannot_evaluate_is_a_blind_spot(fleet, action):
     assert list(blind_spots(fleet.write(SET, resource_set(resourcesTemplate=as_text(action))))) == ["ResourceSet/teams"]
 
 
-def test_the_first_of_one_name_counts_and_a_disabled_resource_is_left_out(fleet):
+def test_the_first_resource_with_a_name_wins_and_a_disabled_resource_is_left_out(fleet):
     marked = annotated(NAMESPACE, reconcile="<< inputs.state >>")
     inputs = [{"team": "red", "state": "enabled"}, {"team": "blue", "state": "disabled"}]
     common = {"labels": {"owner": "platform"}}
@@ -106,7 +106,7 @@ def test_steps_are_all_deployed_and_may_not_share_a_resource(fleet):
     fleet.write(SET, resource_set(steps=steps, inputs=[{"team": "red"}]))
     assert {"Namespace/red", "Note/note"} <= set(rendered(fleet))
     fleet.write(SET, resource_set(steps=[*steps, steps[0] | {"name": "again"}], inputs=[{"team": "red"}]))
-    assert "two of its steps give Namespace/red" in blind_spots(fleet)["ResourceSet/teams"]
+    assert "two of its steps produce Namespace/red" in blind_spots(fleet)["ResourceSet/teams"]
 
 
 def test_static_providers_are_found_by_name_and_by_selector(fleet):
@@ -120,7 +120,7 @@ def test_static_providers_are_found_by_name_and_by_selector(fleet):
     assert names(fleet.write(PROVIDER, stream(*providers))) == ["blue", "own", "red"]
 
 
-def test_permute_gives_each_combination_under_the_names_of_its_givers(fleet):
+def test_permute_gives_each_combination_under_the_names_of_its_providers(fleet):
     namespace = resource("v1", "Namespace", "<< inputs.teams.team >>-<< inputs.main_zone.zone >>")
     spec = {"inputs": [{"team": "red"}, {"team": "blue"}], "inputsFrom": [{"name": "main-zone"}]}
     fleet.write(SET, resource_set(namespace, inputStrategy={"name": "Permute"}, **spec))
@@ -164,7 +164,7 @@ def below_unknown_variables(fleet, action):
         '<< if eq "${STAGE}" "prod" >>1<< end >>',
     ],
 )
-def test_to_compute_with_an_unknown_value_is_a_blind_spot(fleet, action):
+def test_computing_with_an_unknown_value_is_a_blind_spot(fleet, action):
     assert "computes with" in blind_spots(below_unknown_variables(fleet, action))["ResourceSet/teams"]
 
 
@@ -184,7 +184,7 @@ def test_an_unknown_value_may_be_printed(fleet, action, expected):
 @pytest.mark.parametrize("spec", [{"inputs": "${ALL}"}, {"resources": "${ALL}"}, {"resourcesTemplate": "${ALL}"}])
 def test_an_unknown_list_or_template_is_not_empty(fleet, spec):
     below_unknown_variables(fleet, "").write("sets/set.yaml", resource_set() | {"spec": spec})
-    assert "a whole part" in blind_spots(fleet)["ResourceSet/teams"]
+    assert "a whole list or map" in blind_spots(fleet)["ResourceSet/teams"]
 
 
 def test_a_static_providers_id_is_unknown(fleet):

@@ -9,6 +9,7 @@ from tests.controllers.objects import (
     deployment,
     errors,
     kustomization,
+    line_of,
     rendered,
     resource,
     set_spec,
@@ -37,13 +38,9 @@ INPUTS_PERMIT = [{"id": "inputs", "resource": "ResourceSet/*", "operation": "cha
 LEDGER = placed(claim("ledger"))
 
 
-def line_of(repo, file, text):
-    return next(number for number, line in enumerate(repo.read(file).splitlines(), 1) if text in line)
-
-
 @pytest.fixture(params=["inputs", "a provider", "the entry itself"])
 def red_team(flux, request):
-    """Its two pods are written in one of three places. Gives the repository, the file and the key."""
+    """Writes the red team's two pods in one of three places. Returns the repository, the file and the key."""
     if request.param == "inputs":
         return flux.write(SET, resource_set(worker(), inputs=[RED])).land(), SET, "pods"
     if request.param == "a provider":
@@ -71,7 +68,7 @@ def test_an_action_needs_a_permit_of_its_own(flux):
     assert flux.write(SET, resource_set(worker("<< add inputs.pods 1 >>"), inputs=[RED])).check().kinds == ["unlisted"]
 
 
-def test_the_tree_and_scope_show_what_it_deploys(flux):
+def test_the_tree_and_scope_show_what_a_resource_set_deploys(flux):
     flux.write(SET, resource_set(worker(), inputs=[RED])).land()
     tree = flux.run("render", "--format", "tree").out
     assert tree.index("ResourceSet/teams") < tree.index("Deployment/red")
@@ -96,7 +93,7 @@ def test_files_below_a_blind_set_are_unseen(flux, path):
     assert "ResourceSet/teams" in message
 
 
-def test_to_add_a_service_blinds_the_guard(flux):
+def test_adding_a_provider_that_asks_a_service_blinds_the_guard(flux):
     flux.write(SET, resource_set(worker(), inputs=[RED])).policy(permit=ANYTHING).land()
     set_spec(flux, SET, inputsFrom=[{"name": "reviews"}]).write(PROVIDER, provider("reviews", "GitHubPullRequest"))
     assert flux.check().kinds == ["unseen"]
@@ -118,7 +115,7 @@ def test_an_input_may_not_choose_a_path(flux):
 
 
 @pytest.mark.parametrize("is_text", [False, True])
-def test_nor_may_a_variable_in_a_template(flux, is_text):
+def test_a_variable_in_a_template_may_not_choose_a_path(flux, is_text):
     folder = team_folder("./teams/${AT}")
     templates = {"resourcesTemplate": stream(folder)} if is_text else {"resources": [folder]}
     flux.policy(permit=[{"id": "sizes", "resource": "ConfigMap/at", "operation": "change"}])
@@ -185,13 +182,13 @@ def test_a_dependency_on_no_parent_is_fragile(flux):
     assert "Kustomization/gone" in warning
 
 
-def test_a_field_that_the_tables_lack_is_unseen(flux):
+def test_a_field_that_the_guard_does_not_model_is_unseen(flux):
     flux.policy(permit=ANYTHING).write(SET, resource_set(LEDGER)).land()
     assert set_spec(flux, SET, wait=True).check().findings == []
     assert "spec.overlays" in unseen(set_spec(flux, SET, overlays=["a"]).check())[0][1]
 
 
-def test_an_unknown_variable_stays_unknown_below_it(flux):
+def test_an_unknown_variable_stays_unknown_below_a_resource_set(flux):
     outside = {"substituteFrom": [{"kind": "Secret", "name": "vault"}]}
     flux.write("clusters/prod/sets.yaml", kustomization("sets", "./sets", postBuild=outside))
     flux.write("sets/set.yaml", resource_set(placed(deployment(TEAM, 1, "<< inputs.pods >>")), inputs=[RED]))
@@ -247,7 +244,7 @@ def test_an_input_that_goes_into_a_secret_is_masked(flux, data):
     assert [result.out for result in results if "hidden-text" in result.out] == []
 
 
-def test_to_delete_a_namespace_that_a_blind_set_deploys_into_is_unseen(flux):
+def test_deleting_a_namespace_that_a_blind_set_deploys_into_is_unseen(flux):
     flux.write(SET, resource_set(placed(claim(TEAM), "reviews"), inputsFrom=[{"name": "outside"}]))
     flux.write("clusters/prod/reviews.yaml", resource("v1", "Namespace", "reviews")).policy(permit=ANYTHING).land()
     assert "ResourceSet/teams" in unseen(flux.delete("clusters/prod/reviews.yaml").check())[0][1]

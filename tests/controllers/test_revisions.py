@@ -1,4 +1,4 @@
-"""A source of this repository must go on naming the revision that is judged, in whatever words."""
+"""A source of this repository must keep naming the revision that is judged. Any spelling of it will do."""
 
 import json
 
@@ -32,7 +32,7 @@ def test_head_is_the_default_branch_and_no_other(argocd, old, new, kinds):
     assert renamed(argocd, old, new).check().kinds == kinds
 
 
-def test_the_remotes_head_tells_the_default_branch(argocd):
+def test_the_remotes_head_gives_the_default_branch(argocd):
     renamed(argocd, "HEAD", "trunk")
     argocd.git("update-ref", "refs/remotes/origin/trunk", "HEAD")
     argocd.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
@@ -40,7 +40,7 @@ def test_the_remotes_head_tells_the_default_branch(argocd):
     assert argocd.replace(DATA, "trunk", "main").check().kinds == ["unseen"]
 
 
-def test_in_a_clone_without_that_the_job_tells_it(argocd, tmp_path):
+def test_without_a_remote_head_the_ci_job_gives_the_default_branch(argocd, tmp_path):
     event = tmp_path / "event.json"
     event.write_text(json.dumps({"repository": {"default_branch": "trunk"}}))
     assert renamed(argocd, "HEAD", "trunk").check().kinds == ["unseen"]

@@ -1,4 +1,4 @@
-"""Edits that are written and do not arrive: each gets a warning, and makes no room in an invariant."""
+"""Edits that are written but do not reach the cluster. Such an edit gets a warning, and frees no capacity."""
 
 import pytest
 
@@ -41,7 +41,7 @@ def test_a_limit_that_flux_skips_makes_no_room(flux, mark, total):
         ({"paths": ["/spec/instances"]}, []),
     ],
 )
-def test_nor_does_one_that_the_kustomization_ignores(flux, rule, total):
+def test_a_limit_that_the_kustomization_ignores_makes_no_room(flux, rule, total):
     assert totals(raise_limit_and_use_it(set_spec(flux, BOOKING, ignore=[rule]))) == total
 
 
@@ -52,26 +52,26 @@ def test_the_finding_says_why_and_points_at_the_edit_that_arrives(flux):
     assert "without the edits that will not reach the cluster" in flux.check(*PERSON, format="text").out
 
 
-def test_an_edit_must_also_hold_when_it_does_arrive_and_is_told_once(flux):
+def test_a_skipped_edit_must_also_meet_the_invariants_and_is_reported_once(flux):
     set_spec(flux, BOOKING, suspend=True).land()
     assert totals(flux.replace(SIZES, '"3"', '"10"').check(*PERSON)) == [120]
 
 
-def test_files_that_are_judged_as_written_have_their_marks_too(flux):
+def test_a_skip_annotation_also_counts_in_files_that_are_judged_as_written(flux):
     flux.policy(environments=None, ignore=["charts/**"]).write("apps/web.yaml", deployment("web", 3, 10))
     set_metadata(flux, FLUX_DATABASE, annotations={f"{FLUX}ssa": "IfNotPresent"}).land()
     flux.replace(FLUX_DATABASE, "120", "400").write("apps/web.yaml", deployment("web", 11, 10))
     assert totals(flux.check(*PERSON)) == [110]
 
 
-def test_writing_the_mark_is_no_surprise(flux):
+def test_adding_the_skip_annotation_gets_no_warning(flux):
     set_metadata(flux.policy(permit=ANYTHING).land(), FLUX_DATABASE, annotations={f"{FLUX}ssa": "IfNotPresent"})
     assert flux.check().findings == []
 
 
 @pytest.fixture
 def workers(flux):
-    """Another Kustomization, whose 5 pods hold 50 connections."""
+    """Adds another Kustomization, whose 5 pods use 50 connections."""
     flux.write("clusters/prod/workers.yaml", kustomization("workers", "./workers", targetNamespace="tickets"))
     return flux.write("workers/worker.yaml", deployment("worker", 5, 10)).write("workers/idle.yaml", deployment("i", 0))
 
@@ -81,7 +81,7 @@ def test_a_deletion_below_a_suspended_parent_makes_no_room(workers):
     assert totals(workers.delete("workers/worker.yaml").replace(SIZES, '"3"', '"6"').check(*PERSON)) == [122]
 
 
-def test_nor_does_that_of_a_resource_which_flux_leaves_alone(workers):
+def test_deleting_a_resource_that_flux_does_not_reconcile_makes_no_room(workers):
     set_metadata(workers, "workers/worker.yaml", annotations={f"{FLUX}reconcile": "disabled"}).land()
     assert totals(workers.delete("workers/worker.yaml").replace(SIZES, '"3"', '"6"').check(*PERSON)) == [122]
 
@@ -91,7 +91,7 @@ def test_one_of_two_suspended_parents_may_be_resumed_first(workers):
     assert totals(workers.delete("workers/worker.yaml").replace(SIZES, '"3"', '"6"').check(*PERSON)) == [122]
 
 
-def test_a_skipped_edit_to_a_parent_does_not_reach_what_that_deploys(workers):
+def test_a_skipped_edit_to_a_parent_does_not_reach_its_resources(workers):
     set_metadata(workers, RELEASE, annotations={f"{FLUX}ssa": "IfNotPresent"}).land()
     workers.replace(RELEASE, "connections: 12", "connections: 2").write(
         "workers/worker.yaml", deployment("worker", 9, 10)
@@ -101,7 +101,7 @@ def test_a_skipped_edit_to_a_parent_does_not_reach_what_that_deploys(workers):
 
 @pytest.fixture
 def by_version(flux):
-    """The chart is packed for each version, and holds the size of the pool."""
+    """Flux packs this chart only for a new version. The chart's values.yaml sets the size of the pool."""
     flux.replace(RELEASE, "      reconcileStrategy: Revision\n", "").replace(RELEASE, "    connections: 12\n", "")
     return flux.replace(CHART_VALUES, "connections: 4", "connections: 12").policy(permit=ANYTHING).land()
 
@@ -159,7 +159,7 @@ def test_the_parameters_of_a_pinned_application_do_arrive(argocd):
         ({"jsonPointers": ["/spec/template/spec/containers/0/env"]}, RESPECT, 1),
     ],
 )
-def test_differences_that_argocd_respects(argocd, rule, policy, count):
+def test_an_edit_to_a_difference_that_argocd_ignores_is_fragile(argocd, rule, policy, count):
     rules = [{"group": "apps", "kind": "Deployment"} | rule]
     set_spec(argocd, APPLICATION, ignoreDifferences=rules, syncPolicy=policy).land()
     result = argocd.replace(APPLICATION, "'3'", "'4'").replace("values/booking.yaml", "12", "13").check()
@@ -173,7 +173,7 @@ def test_differences_that_argocd_respects(argocd, rule, policy, count):
         {"syncPolicy": {"applicationsSync": "create-only"}},
     ],
 )
-def test_an_application_that_its_set_does_not_update(argocd, setting):
+def test_an_edit_to_an_application_that_its_set_does_not_update_makes_no_room(argocd, setting):
     argocd.append(VENUES, "        helm: {valuesObject: {connections: 30}}\n")
     set_spec(argocd.policy(permit=ANYTHING), VENUES, **setting).land()
     result = argocd.replace(VENUES, "connections: 30", "connections: 2").replace(APPLICATION, '"3"', '"5"').check()
@@ -219,7 +219,7 @@ def test_a_suspended_source_holds_back_all_that_lies_below_it(flux):
     assert warning.startswith("GitRepository/flux-system is suspended")
 
 
-def test_nor_is_a_value_promoted_from_below_a_parent_that_flux_does_not_update(workers):
+def test_a_value_is_not_promoted_from_below_a_parent_that_flux_does_not_update(workers):
     workers.write("clusters/staging/workers.yaml", kustomization("workers", "./staged", targetNamespace="a"))
     set_metadata(workers, "clusters/staging/workers.yaml", annotations={f"{FLUX}ssa": "IfNotPresent"})
     assert not is_promoted(workers.write("staged/worker.yaml", deployment("worker", image="app:2")))
@@ -263,7 +263,7 @@ def test_a_value_of_a_chart_is_promoted_once_the_chart_has_a_new_version(staged,
     assert is_promoted(staged) == expected
 
 
-def test_a_value_of_the_release_is_promoted_whatever_waits_in_its_chart(staged):
+def test_a_value_of_the_release_is_promoted_even_if_its_chart_has_unreleased_edits(staged):
     staged.write(STAGED_VALUES, {"image": "app:3"})
     assert is_promoted(set_spec(staged, STAGED_RELEASE, values={"image": "app:2"}))
 

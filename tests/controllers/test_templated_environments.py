@@ -1,4 +1,4 @@
-"""One entry of `environments` for many clusters, through each command."""
+"""Tests each command with one entry of `environments` that describes many clusters."""
 
 import shutil
 
@@ -68,7 +68,7 @@ def test_a_shared_file_is_judged_in_every_cluster(fleet):
 
 
 @pytest.mark.parametrize("way", ["work tree", "staged", "commits"])
-def test_a_cluster_that_the_change_adds_is_created_and_held_to_the_invariants(fleet, way):
+def test_a_cluster_that_the_change_adds_is_created_and_must_meet_the_invariants(fleet, way):
     add_cluster(fleet, "new", pods=11)
     fleet.git("add", "--all")
     args = {"work tree": (), "staged": ("--staged",)}.get(way)
@@ -78,12 +78,12 @@ def test_a_cluster_that_the_change_adds_is_created_and_held_to_the_invariants(fl
 
 
 @pytest.mark.parametrize("spec", [{"url": "https://git.example.com/other/fleet"}, {"ref": {"branch": "mine"}}])
-def test_a_new_cluster_that_syncs_what_no_other_does_blinds_the_guard(fleet, spec):
+def test_a_new_cluster_with_an_address_or_branch_that_no_other_has_blinds_the_guard(fleet, spec):
     set_spec(add_cluster(fleet, "new"), "clusters/new/flux-system/gotk-sync.yaml", **spec)
     assert found(fleet.check().errors) == [("unseen", "new")]
 
 
-def test_the_first_cluster_can_come(repo):
+def test_the_first_cluster_can_be_added(repo):
     assert add_cluster(lay_fleet(repo).land(), "edge").check().findings == []
 
 
@@ -103,22 +103,22 @@ def test_a_cluster_that_the_change_removes_is_deleted(fleet):
     assert {(change.environment, change.operation) for change in result.changes} == {("edge", "delete")}
 
 
-def test_a_site_whose_values_file_goes_is_deleted(sites):
+def test_a_site_is_deleted_with_its_values_file(sites):
     result = sites.delete("sites/values-east.yaml").check()
     assert found(result.errors) == [("keep", "site-east")]
 
 
-def test_a_site_whose_values_file_comes_is_created(sites):
+def test_a_site_is_created_with_its_values_file(sites):
     result = sites.write("sites/values-north.yaml", {"site": "north"}).check()
     assert result.findings == []
     assert {(change.environment, change.operation) for change in result.changes} == {("site-north", "create")}
 
 
-def test_the_last_cluster_can_go(repo):
+def test_the_last_cluster_can_be_removed(repo):
     assert remove(lay_fleet(repo, "edge").land(), "clusters/edge").check(*PERSON).findings == []
 
 
-def test_an_invariant_that_names_a_removed_cluster_stops_only_a_held_author(fleet):
+def test_an_invariant_that_names_a_removed_cluster_stops_only_a_restricted_author(fleet):
     fleet.policy(forbid=None, invariants=[FLOOR | {"environment": "edge"}]).land()
     remove(fleet, "clusters/edge")
     assert found(fleet.check().errors) == [("up", "edge")]
@@ -132,7 +132,7 @@ def test_an_invariant_that_names_a_removed_cluster_stops_only_a_held_author(flee
         {"forbid": [KEEP | {"id": "own", "operation": "change", "environment": "prod"}]},
     ],
 )
-def test_renaming_a_cluster_does_not_shed_the_rules_for_its_name(fleet, rules):
+def test_renaming_a_cluster_does_not_escape_the_rules_for_its_name(fleet, rules):
     rename(fleet.policy(**rules).land(), "prod", "main")
     assert set(found(fleet.check().errors)) == {("own", "prod")}
     assert found(fleet.check(*PERSON).warnings) == [("own", "prod")]
@@ -204,7 +204,7 @@ def test_a_new_cluster_that_lacks_one_source_is_judged_and_lint_then_names_it(wi
     [
         ({"{cluster}": {"flux": "clustres/{cluster}"}}, "fix its path"),
         ({"{cluster}": {"flux": "clusters/{region}/{cluster}"}}, "put {region} into the environment's name"),
-        ({"prod": {"flux": "clusters/{cluster}"}}, "a placeholder must stand in the environment's name"),
+        ({"prod": {"flux": "clusters/{cluster}"}}, "a placeholder must appear in the environment's name"),
     ],
 )
 def test_an_entry_that_matches_nothing_is_exit_2(fleet, entry, cure, command):
@@ -213,7 +213,7 @@ def test_an_entry_that_matches_nothing_is_exit_2(fleet, entry, cure, command):
     assert ".gitops-guard.yaml:5" in result.err and cure in result.err
 
 
-def test_a_match_that_deploys_nothing_is_a_warning_unless_all_are_so(sites):
+def test_a_match_that_deploys_nothing_is_a_warning_unless_every_match_is_empty(sites):
     sites.write("sites/values-common.yaml", {"site": "none"}).land()
     assert '"site-common": []' in lints(sites)["empty-cluster"].remedy
     assert environments(sites) == ["site-east", "site-west"]
@@ -282,7 +282,7 @@ def test_a_rate_counts_in_a_history_from_before_the_cluster_was_there(repo):
     assert found(set_pods(repo, "edge", 4).check().errors) == [("scale", "edge")]
 
 
-def test_a_value_is_promoted_from_a_cluster_only_while_that_is_there(fleet):
+def test_a_value_is_promoted_from_a_cluster_only_while_the_cluster_exists(fleet):
     bound = {"promoted_from": {"environment": "edge"}}
     fleet.policy(permit=[{"id": "scale", "resource": "Deployment/*", "operation": "scale", "bound": bound}])
     set_pods(fleet, "edge", 3).land()
@@ -314,11 +314,11 @@ def test_scope_render_and_test_know_the_clusters(fleet):
     assert result.status == 0, result.out + result.err
 
 
-def test_a_job_for_one_environment_also_judges_a_cluster_that_no_job_can_name_yet(fleet):
+def test_a_job_for_one_environment_also_judges_a_newly_added_cluster(fleet):
     assert found(add_cluster(fleet, "new", pods=11).check("--environment", "prod").errors) == [("pools", "new")]
 
 
-def test_a_held_author_does_not_get_past_a_floor_by_removing_the_whole_cluster(fleet):
+def test_a_restricted_author_does_not_get_past_a_floor_by_removing_the_whole_cluster(fleet):
     remove(fleet.policy(forbid=None, invariants=[POOLS, FLOOR]).land(), "clusters/edge")
     assert found(fleet.check().errors) == [("up", "edge")]
     assert fleet.check(*PERSON).findings == []
@@ -332,7 +332,7 @@ def test_ignore_does_not_hide_the_files_of_a_removed_cluster(repo):
     assert found(remove(repo.land(), "clusters/edge").check().errors) == [("keep", "edge")]
 
 
-def test_the_files_that_all_clusters_share_come_and_go_with_a_cluster(repo):
+def test_shared_files_are_created_and_deleted_with_a_cluster(repo):
     environments = {"{cluster}": [{"files": "clusters/{cluster}/**"}, {"files": "shared/**"}]}
     repo.policy(environments=environments, permit=PERMIT_ALL, forbid=[KEEP | {"operation": ["create", "delete"]}])
     repo.write("shared/claim.yaml", resource("v1", "PersistentVolumeClaim", "orders"))

@@ -1,4 +1,4 @@
-"""A `valuesFrom` that is encrypted or outside git: one value is unknown, or the policy stands in for all."""
+"""A `valuesFrom` that is encrypted or outside git. One value is unknown, or the policy supplies the values."""
 
 import base64
 
@@ -58,7 +58,7 @@ def test_one_password_hides_nothing_else(hidden):
     ["quote", "int | quote", "mul 2 | quote", "upper | quote", "toString | b64enc", "empty | ternary 90 1"],
 )
 @pytest.mark.parametrize("optional", [False, True])
-def test_an_invariant_that_reads_it_is_unknown_whatever_the_chart_does_with_it(hidden, expression, optional):
+def test_an_invariant_that_reads_the_value_is_unknown_however_the_chart_transforms_it(hidden, expression, optional):
     hidden.replace(TEMPLATE, "connections | quote", f"connections | {expression}")
     take(hidden, "connections", optional=optional).land()
     [error] = hidden.replace(SIZES, '"3"', '"4"').check().errors
@@ -72,7 +72,7 @@ def test_a_change_cannot_move_a_value_out_of_git_to_pass_a_bound(flux):
     assert (result.kinds, [each.kind for each in result.warnings]) == (["unknown"], ["unseen"])
 
 
-def test_a_template_that_prints_it_inside_brackets(flux):
+def test_a_template_may_print_the_unknown_value_inside_brackets(flux):
     flux.replace(TEMPLATE, "          env:", "          args: [--word={{ .Values.word }}]\n          env:")
     [container] = rendered(take(flux, "word").land())["Deployment/booking"]["spec"]["template"]["spec"]["containers"]
     assert container["args"] == ["--word=${valuesfrom_Secret_login_word}"]
@@ -94,7 +94,7 @@ def test_a_known_secret_beside_the_unknown_one_stays_masked(flux):
     assert [word for word in ("hunter", base64.b64encode(b"hunter").decode()) if word in shown] == []
 
 
-def test_the_policy_stands_in_for_a_whole_source(hidden):
+def test_the_policy_can_supply_a_whole_source(hidden):
     set_spec(hidden, RELEASE, valuesFrom=[{"kind": "Secret", "name": "login"}], values={"pods": "${BOOKING_PODS}"})
     assert "HelmRelease/booking" in blind_spots(hidden.land())
     stand_in(hidden, {"connections": 30, "pods": 99}).land()
@@ -102,12 +102,12 @@ def test_the_policy_stands_in_for_a_whole_source(hidden):
 
 
 @pytest.mark.parametrize("values", [{"word": 30}, {"connections": 30}])
-def test_and_for_one_value_by_its_key_or_its_path(hidden, values):
+def test_the_policy_can_supply_one_value_by_its_key_or_its_path(hidden, values):
     set_spec(stand_in(take(hidden, "connections"), values), RELEASE, values={"pods": "${BOOKING_PODS}"}).land()
     assert totals(hidden.replace(SIZES, '"3"', '"4"').check()) == [120]
 
 
-def test_what_git_holds_wins_over_the_policy(flux):
+def test_a_value_in_git_wins_over_the_policy(flux):
     flux.write(LOGIN, resource("v1", "Secret", "login", stringData={"values.yaml": "hostNetwork: false"}))
     set_spec(stand_in(flux, {"hostNetwork": False}), RELEASE, valuesFrom=[{"kind": "Secret", "name": "login"}]).land()
     assert ("no-host-network", "Deployment/booking") in errors(flux.replace(LOGIN, "false", "true").check())
@@ -119,6 +119,6 @@ def test_a_name_without_its_kind_is_refused(flux):
     assert (result.status, "Secret/NAME" in result.err) == (2, True)
 
 
-def test_another_path_for_it_is_unseen_even_where_the_output_stays(hidden):
+def test_a_new_target_path_is_unseen_even_if_the_output_stays_the_same(hidden):
     take(hidden, "auth.password").land()
     assert [each.kind for each in take(hidden, "backups.enabled").check(*PERSON).findings] == ["unseen"]

@@ -17,14 +17,16 @@ NOT_LATEST = {"not": {"matches": "(.*:)?latest"}}
 
 @pytest.fixture
 def flux(flux):
-    """Any variable but BOOKING_PODS may come from a Secret that git does not hold."""
+    """Any variable except BOOKING_PODS may come from a Secret that is not in git."""
     set_spec(flux, BOOKING, postBuild=OUTSIDE).write(WEB, deployment("web", args=["--log=info"]))
     return flux.policy(permit=[], invariants=[]).land()
 
 
-def permit(flux, *rows, resource="Deployment/*"):
-    rows = [{"id": f"p{number}", "resource": resource, "operation": "change"} | row for number, row in enumerate(rows)]
-    return flux.policy(permit=rows).land()
+def permit(flux, *rules, resource="Deployment/*"):
+    rules = [
+        {"id": f"p{number}", "resource": resource, "operation": "change"} | rule for number, rule in enumerate(rules)
+    ]
+    return flux.policy(permit=rules).land()
 
 
 def invariant(flux, **rule):
@@ -37,14 +39,14 @@ def web(flux, **container):
 
 
 @pytest.mark.parametrize("bound", [{"not": {"one_of": ["0"]}}, {"matches": ".+"}, {"any_of": [{"matches": ".+"}]}])
-def test_a_permits_bound_refuses_it(flux, bound):
+def test_a_permits_bound_refuses_an_unknown_variable(flux, bound):
     [finding] = web(permit(flux, {"env": "DB_POOL_SIZE", "bound": bound}), pool="${POOL}").check().errors
     assert finding.kind == "out-of-bounds"
     assert finding.message.endswith(f'would be "${{POOL}}", which {CAUSE}, and so meets no bound')
     assert web(flux, pool="$${POOL}").check().kinds == []
 
 
-def test_a_permit_with_no_bound_allows_it(flux):
+def test_a_permit_with_no_bound_allows_an_unknown_variable(flux):
     assert web(permit(flux, {"env": "DB_POOL_SIZE"}), pool="${POOL}").check().kinds == []
 
 
@@ -59,7 +61,7 @@ def test_a_flags_value_is_unknown_too(flux):
     assert web(flux, args=["--log=${LEVEL}"]).check().kinds == ["out-of-bounds"]
 
 
-def test_a_bound_on_what_may_be_removed_refuses_it(flux):
+def test_a_bound_on_removals_refuses_an_unknown_variable(flux):
     web(permit(flux, {"operation": "remove", "field": "**.args", "bound": {"matches": "-.*"}}), args=["a", "-${X}"])
     assert web(flux.land(), args=["a"]).check().kinds == ["out-of-bounds"]
 
@@ -78,13 +80,13 @@ def test_an_old_value_that_is_unknown_has_no_direction(flux):
         (NOT_LATEST, "1.3.0", ["out-of-bounds"]),
     ],
 )
-def test_a_tag_behind_an_unknown_registry_is_known_but_not_reads_the_whole_image(flux, bound, tag, kinds):
+def test_a_tag_behind_an_unknown_registry_is_known_except_to_a_not_bound(flux, bound, tag, kinds):
     web(permit(flux, {"operation": "image", "bound": bound}), image="${REGISTRY}/web:1.2.0").land()
     assert web(flux, image=f"${{REGISTRY}}/web:{tag}").check().kinds == kinds
 
 
 @pytest.mark.parametrize(
-    ("row", "container", "kinds"),
+    ("rule", "container", "kinds"),
     [
         ({"env": "DB_POOL_SIZE", "bound": {"not": {"one_of": [0]}}}, {"pool": "${POOL}"}, ["out-of-bounds"]),
         ({"operation": "image", "bound": {"not": {"one_of": ["edge"]}}}, {"image": "${IMAGE}"}, ["out-of-bounds"]),
@@ -92,12 +94,12 @@ def test_a_tag_behind_an_unknown_registry_is_known_but_not_reads_the_whole_image
         ({"field": "**.args", "bound": {"extract": r"n=(\d+)", "max": 5}}, {"args": ["${HOST}", "n=5"]}, []),
     ],
 )
-def test_a_created_resource_may_not_hold_it_under_a_bound(flux, row, container, kinds):
-    permit(flux, {"operation": "create"}, row)
+def test_a_created_resource_may_not_have_an_unknown_variable_under_a_bound(flux, rule, container, kinds):
+    permit(flux, {"operation": "create"}, rule)
     assert flux.write("apps/booking/new.yaml", deployment("new", **container)).check().kinds == kinds
 
 
-def test_it_stays_unknown_through_a_chart_whose_own_scripts_are_known(flux):
+def test_a_variable_stays_unknown_through_a_chart_whose_own_scripts_are_known(flux):
     flux.append(TEMPLATE, '          args: ["echo ${HOME}"]\n')
     permit(flux, {"field": ["**.env", "**.args"], "bound": {"matches": ".+"}})
     assert flux.replace(RELEASE, "12", "${POOL}").check().kinds == ["out-of-bounds"]
@@ -110,7 +112,7 @@ def test_a_charts_script_meets_a_bound_beside_an_unknown_value(flux):
     assert flux.replace(RELEASE, "${BOOKING_PODS}", "2").check().findings == []
 
 
-def test_it_stays_unknown_through_values_from_a_config_map(flux):
+def test_a_variable_stays_unknown_through_values_from_a_config_map(flux):
     flux.write("apps/booking/values.yaml", resource("v1", "ConfigMap", "values", data={"values.yaml": "image: a:1\n"}))
     set_spec(flux, RELEASE, valuesFrom=[{"kind": "ConfigMap", "name": "values"}])
     permit(flux, {"field": "**.image", "bound": NOT_LATEST})
@@ -126,7 +128,7 @@ def test_it_stays_unknown_through_values_from_a_config_map(flux):
         ({"commonMetadata": {"labels": {"team": "${OUTER}"}}}, "metadata.labels.team"),
     ],
 )
-def test_it_stays_unknown_in_what_a_child_kustomization_deploys(flux, spec, field):
+def test_a_variable_stays_unknown_in_what_a_child_kustomization_deploys(flux, spec, field):
     invariant(flux, require={"resource": "Deployment/inner", "field": field, "bound": {"matches": ".+"}})
     flux.write("apps/inner/inner.yaml", deployment("inner", pool="${SIZE}"))
     child = kustomization("inner", "./apps/inner", targetNamespace="tickets", **spec)
@@ -135,7 +137,7 @@ def test_it_stays_unknown_in_what_a_child_kustomization_deploys(flux, spec, fiel
     assert (finding.kind, finding.message.endswith(CAUSE)) == ("unknown", True)
 
 
-def test_only_the_settings_that_hold_it_are_unknown_in_embedded_configuration(flux):
+def test_in_embedded_configuration_only_the_settings_with_the_variable_are_unknown(flux):
     settings = resource("v1", "ConfigMap", "app", data={"app.yaml": "host: ${HOST}\nlog: info\n"})
     flux.write("apps/booking/app.yaml", settings)
     permit(flux, {"field": 'data["app.yaml"].log', "bound": {"not": {"one_of": ["debug"]}}}, resource="ConfigMap/app")
@@ -183,7 +185,7 @@ def test_a_ceiling_reads_the_known_part_of_a_value_and_takes_no_default_for_an_u
     assert web(invariant(flux, ceiling={"limit": 10, "sum": term}), pool=url).check().kinds == kinds
 
 
-def test_a_rule_that_does_not_ask_is_told(flux):
+def test_an_unknown_strategy_makes_a_ceiling_with_surge_unknown(flux):
     invariant(
         flux,
         ceiling={
@@ -213,7 +215,7 @@ def test_an_amount_and_a_window_give_one_reason_each(flux):
     assert CAUSE not in text
 
 
-def test_a_cel_rule_is_unknown_only_if_it_reads_it(flux):
+def test_a_cel_rule_is_unknown_only_if_it_reads_the_variable(flux):
     expression = "object.spec.template.spec.containers.all(c, !c.image.endsWith(':latest'))"
     invariant(flux, cel={"resource": "Deployment/web", "expression": expression})
     assert web(flux, pool="${POOL}").check().findings == []
@@ -222,7 +224,7 @@ def test_a_cel_rule_is_unknown_only_if_it_reads_it(flux):
     assert web(flux.land(), pool="${POOL}", image="app:${TAG:=latest}", args=["more"]).check().errors == []
 
 
-def test_its_default_counts_in_no_permit_and_no_invariant(flux):
+def test_an_unknown_variables_default_counts_in_no_permit_and_no_invariant(flux):
     permit(flux, {"field": "**.image", "bound": {"not": {"one_of": ["app:0"]}}}, {"env": "DB_POOL_SIZE"})
     term = {"resource": "Deployment/web", "env": "DB_POOL_SIZE"}
     rules = {
@@ -246,7 +248,7 @@ def test_a_child_does_not_substitute_its_parents_variable_again(flux, variables)
     assert (container["image"], container["env"][0]["value"]) == ("${OUTER}:1", variables.get("OUTER", "own"))
 
 
-def test_it_is_printed_named_and_ordered_as_its_text(flux):
+def test_an_unknown_variable_is_printed_named_and_ordered_as_its_text(flux):
     rules = [{"verbs": ["get"], "resourceNames": ["${A}", "b"]}]
     role = resource("rbac.authorization.k8s.io/v1", "Role", "${APP}", rules=rules)
     flux.write("apps/booking/role.yaml", role)
@@ -276,14 +278,14 @@ def test_help_offers_a_value_beside_a_placeholder_only_where_the_bound_accepts_i
     [("[--log={{ .Values.log }}]", ["unreadable"]), ("[{{ .Values.log | lower | quote }}]", [])],
     ids=["with no quotes", "in lower case"],
 )
-def test_it_stays_unknown_however_a_chart_prints_it(flux, printed, escaped_kinds):
+def test_a_variable_stays_unknown_however_a_chart_prints_it(flux, printed, escaped_kinds):
     flux.append(TEMPLATE, f"          args: {printed}\n").append(RELEASE, "    log: info\n")
     permit(flux, {"field": "**.args", "bound": {"matches": ".+"}})
     assert flux.replace(RELEASE, "log: info", "log: ${LEVEL}").check().kinds == ["out-of-bounds"]
     assert flux.replace(RELEASE, "${LEVEL}", "$${LEVEL}").check().kinds == escaped_kinds
 
 
-def test_the_rule_to_ask_for_has_no_bound_that_it_could_never_meet(flux):
+def test_the_suggested_rule_has_no_bound_that_an_unknown_variable_could_never_meet(flux):
     [finding] = web(flux, pool="${POOL}").check().errors
     web(flux).policy(permit=[yaml.safe_load(finding.detail["row"])]).land()
     assert web(flux, pool="${POOL}").check().kinds == []

@@ -21,7 +21,7 @@ APPLICATION, VENUES = "applications/booking.yaml", "applications/venues.yaml"
 
 
 def unseen(repo):
-    """The resource and the message of each such finding."""
+    """Returns the resource and the message of each `unseen` finding."""
     return [(found.resource, found.message) for found in repo.check(*PERSON).findings if found.kind == "unseen"]
 
 
@@ -40,29 +40,29 @@ def assert_unseen(repo, resource, field):
         (BOOKING, {"patchesStrategicMerge": [{"kind": "Job"}]}, "Kustomization/booking", "patchesStrategicMerge"),
     ],
 )
-def test_such_a_field_is_unseen_when_it_comes_and_when_it_goes(flux, file, keys, parent, field):
+def test_an_unknown_field_is_unseen_when_it_is_added_and_when_it_is_removed(flux, file, keys, parent, field):
     assert_unseen(set_spec(flux, file, **keys), parent, field)
     assert_unseen(set_spec(flux.land(), file, **dict.fromkeys(keys)), parent, field)
 
 
-def test_not_where_the_change_leaves_it_alone(flux):
+def test_an_unknown_field_that_the_change_leaves_alone_is_not_reported(flux):
     set_spec(flux, BOOKING, overlayFrom="later").land()
     assert unseen(set_spec(flux, BOOKING, interval="1m")) == []
 
 
-def test_in_a_created_parent_and_in_a_deleted_one(flux):
+def test_an_unknown_field_is_unseen_in_a_created_parent_and_in_a_deleted_one(flux):
     flux.write("apps/notes/notes.yaml", resource("v1", "ConfigMap", "notes", "tickets"))
     flux.write("clusters/prod/notes.yaml", kustomization("notes", "apps/notes", overlayFrom="later"))
     assert_unseen(flux, "Kustomization/notes", "spec.overlayFrom")
     assert_unseen(flux.land().delete("clusters/prod/notes.yaml"), "Kustomization/notes", "spec.overlayFrom")
 
 
-def test_where_a_patch_sets_it(flux):
+def test_an_unknown_field_that_a_patch_sets_is_unseen(flux):
     set_spec(flux, BOOKING, patches=[patch("HelmRelease", "/spec/overlayFrom", "later")])
     assert_unseen(flux, "HelmRelease/booking", "spec.overlayFrom")
 
 
-def test_the_policy_can_make_it_an_error(flux):
+def test_the_policy_can_make_an_unknown_field_an_error(flux):
     set_spec(flux.policy(unseen="error").land(), BOOKING, overlayFrom="later")
     assert flux.check(*PERSON).kinds == ["unseen"]
 
@@ -100,18 +100,18 @@ def test_a_source_listed_by_hand_follows_no_parent(flux):
     assert unseen(set_spec(flux, "apps/notes/parent.yaml", overlayFrom="later")) == []
 
 
-def test_in_an_application(argocd):
+def test_an_unknown_field_in_an_application_is_unseen(argocd):
     argocd.replace(APPLICATION, "    helm:\n", "    helm:\n      postRenderer: ./mutate\n")
     assert_unseen(argocd, "Application/booking", "spec.source.helm.postRenderer")
 
 
-def test_another_kustomize_is_not_modelled(argocd):
+def test_another_kustomize_version_is_unseen(argocd):
     argocd.write("notes/kustomization.yaml", {"configMapGenerator": [{"name": "notes"}]})
     argocd.write("applications/notes.yaml", application("notes", "notes", kustomize={"version": "v3.5.4"}))
     assert_unseen(argocd, "Application/notes", "spec.source.kustomize.version")
 
 
-def test_which_fields_a_manager_owns_is_not_modelled(argocd):
+def test_managed_fields_managers_is_unseen(argocd):
     set_spec(argocd, APPLICATION, ignoreDifferences=[{"kind": "Deployment", "managedFieldsManagers": ["keda"]}])
     assert_unseen(argocd, "Application/booking", "managedFieldsManagers")
 
@@ -126,7 +126,7 @@ def test_a_field_in_a_template_patch_shows_in_each_application(argocd):
     assert sorted(named for named, _ in unseen(argocd)) == ["Application/gate-arena", "Application/gate-opera"]
 
 
-def test_in_a_nested_generator(argocd):
+def test_an_unknown_field_in_a_nested_generator_is_unseen(argocd):
     venues = {"list": {"elements": [{"venue": "arena"}, {"venue": "opera"}]}}
     zones = {"list": {"elements": [{"zone": "a"}], "limit": 1}}
     set_spec(argocd, VENUES, generators=[{"matrix": {"generators": [venues, zones]}}])

@@ -44,7 +44,7 @@ def deploy(repo, kind, pattern="values-{}.yaml"):
 
 @pytest.mark.parametrize("kind", ["helm", "kustomize", "flux", "argocd"])
 @pytest.mark.parametrize("pattern", ["values-{}.yaml", "env/{}.yaml"])
-def test_an_edit_to_one_builds_only_its_own_environment(flux, builds, kind, pattern):
+def test_an_edit_to_a_values_file_builds_only_its_own_environment(flux, builds, kind, pattern):
     deploy(flux, kind, pattern).land().write(f"{CHART}/{pattern.format('dev')}", "pods: 2\n")
     result = flux.check()
     assert (result.findings, [each.environment for each in result.changes]) == ([], ["dev"])
@@ -52,7 +52,7 @@ def test_an_edit_to_one_builds_only_its_own_environment(flux, builds, kind, patt
 
 
 @pytest.mark.parametrize("kind", ["flux", "argocd"])
-def test_nor_is_it_unseen_in_another_where_the_chart_is_a_blind_spot(flux, kind):
+def test_an_edit_to_a_values_file_of_a_blind_spot_is_unseen_only_in_its_own_environment(flux, kind):
     dependency = "dependencies: [{name: queue, version: 1.0.0, repository: 'https://charts.example.com'}]\n"
     deploy(flux, kind).append(f"{CHART}/Chart.yaml", dependency).land().write(f"{CHART}/values-dev.yaml", "pods: 2\n")
     assert [(each.kind, each.severity, each.environment) for each in flux.check().findings] == [
@@ -69,18 +69,18 @@ def test_nor_is_it_unseen_in_another_where_the_chart_is_a_blind_spot(flux, kind)
         '(index . "Files").Get "values-dev.yaml"',
     ],
 )
-def test_one_that_a_template_reads_is_judged_wherever_it_has_an_effect(flux, kind, read):
+def test_a_values_file_that_a_template_reads_is_judged_wherever_it_has_an_effect(flux, kind, read):
     deploy(flux, kind).replace(TEMPLATE, ".Values.pods", f"({read} | fromYaml).pods").land()
     result = flux.write(f"{CHART}/values-dev.yaml", "pods: 2\n").check()
     assert [(each.kind, each.environment) for each in result.errors] == [("unlisted", "prod")]
 
 
-def test_so_is_one_that_a_template_links_to(flux):
+def test_a_values_file_that_a_template_links_to_is_judged_by_its_effect(flux):
     deploy(flux, "helm").write(f"{CHART}/values-dev.yaml", resource("v1", "ConfigMap", "a", data={"b": "1"}))
     flux.link(f"{CHART}/templates/linked.yaml", "../values-dev.yaml").land()
     assert ("unlisted", "ConfigMap/a") in errors(flux.replace(f"{CHART}/values-dev.yaml", "'1'", "'2'").check())
 
 
-def test_a_new_template_is_still_the_charts(flux):
+def test_a_new_template_named_values_yaml_is_still_chart_code(flux):
     deploy(flux, "argocd").land().write(f"{CHART}/templates/values.yaml", resource("v1", "ConfigMap", "a"))
     assert {each.environment for each in flux.check().changes if each.operation == "create"} >= {"dev", "prod"}

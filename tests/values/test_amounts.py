@@ -37,7 +37,7 @@ def test_durations_count_seconds():
     assert {text: parse_amount(text) for text in seconds} == {text: (n, True) for text, n in seconds.items()}
 
 
-def test_all_else_is_no_amount():
+def test_other_values_are_not_amounts():
     others = [True, None, [1], {}, "", "-", "${POOL}", "1K", "512PB", "1 h", "1h30", "x1h", "50%", "1.2.3", "٣", "²"]
     others += ["0x10", "1e9999", "1" * 65, float("nan"), float("inf"), "--1h"]
     assert [other for other in others if parse_amount(other) is not None] == []
@@ -60,7 +60,7 @@ def test_a_duration_compares_with_a_number_only_at_zero():
     assert not Amount(5).comparable(Amount(5, True))
 
 
-def test_percentages():
+def test_a_percentage_is_parsed_as_a_fraction():
     assert [parse_percent(text) for text in ("25%", "12.5 %", "0%")] == [Fraction(1, 4), Fraction(1, 8), 0]
     assert parse_percent("0" * 62 + "1%") == Fraction(1, 100)
     assert [parse_percent(other) for other in (25, "25", "-5%", "%", "5%x", "1" * 64 + "%")] == [None] * 6
@@ -73,12 +73,12 @@ def test_seconds_need_a_unit_unless_bare_numbers_are_allowed():
 @pytest.mark.parametrize(
     ("value", "problem"), [(45, "no duration"), ("-1s", "no duration"), ("soon", "no duration"), ("1500ms", "whole")]
 )
-def test_what_is_no_whole_duration_is_refused(value, problem):
+def test_a_value_that_is_not_a_duration_in_whole_seconds_is_refused(value, problem):
     with pytest.raises(ValueError, match=problem):
         parse_seconds(value)
 
 
-def test_numbers_and_durations_as_text():
+def test_numbers_and_durations_are_formatted_as_text():
     numbers = [Fraction(5, 2), Fraction(200), Fraction(1, 3), Fraction(-1, 4), Fraction(21, 2)]
     assert list(map(number_text, numbers)) == ["2.5", "200", "0.333333333", "-0.25", "10.5"]
     seconds = [0, 1, 90061, -5400, Fraction(1, 4), Fraction(-1, 4)]

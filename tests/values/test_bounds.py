@@ -37,7 +37,7 @@ def test_a_value_that_cannot_be_compared_is_out_of_bounds():
     assert passing(Bound(step=5), "10s", "11s") == []
 
 
-def test_one_of():
+def test_one_of_allows_only_the_listed_values():
     assert passing(Bound(one_of=("info", 15)), "x", "info", "Info", 15, "15", "15.0", None) == ["info", 15, "15"]
     assert passing(Bound(one_of=("512Mi", 0.5)), 1, "0.5Gi", "500m", "1Gi", milli=True) == ["0.5Gi", "500m"]
     assert passing(Bound(one_of=(1,)), 0, True) == passing(Bound(one_of=(True,)), 0, 1, False) == []
@@ -51,7 +51,7 @@ def test_a_listed_number_matches_however_it_is_spelled():
     assert passing(Bound(one_of=(1.0, "0.50")), 0, 1, 0.5, 2) == [1, 0.5]
 
 
-def test_matches_is_on_the_whole_value():
+def test_matches_must_match_the_whole_value():
     assert passing(Bound(matches=Expression("a|[0-9]+")), "", "a", 15, "ab", "xa", "a\n", "\ud800") == ["a", 15]
     assert passing(Bound(matches=Expression(".*")), "", "", None, [], {}) == [""]
 
@@ -64,14 +64,14 @@ def test_step_is_an_amount_or_a_share_of_the_old_value():
     assert passing(Bound(step="250m"), "500m", "750m", 1, milli=True) == ["750m"]
 
 
-def test_direction():
+def test_direction_allows_only_steps_that_way():
     assert passing(Bound(direction="up"), 5, 4, "5", 5.5, 6) == ["5", 5.5, 6]
     assert passing(Bound(direction="down"), 5, 4, "5", 5.5, 6) == [4, "5"]
     assert Bound(direction="up").fault(5, 4) == "goes down, and it may only go up"
     assert Bound(direction="down").fault(5, 6) == "goes up, and it may only go down"
 
 
-def test_all_that_is_given_must_hold():
+def test_a_value_must_meet_every_key_of_a_bound():
     assert passing(Bound(max=11, step=3, direction="up", one_of=(9, 11, 12)), 10, *range(20)) == [11]
 
 
@@ -82,14 +82,14 @@ def test_extract_bounds_the_group_and_keeps_the_text_around_it():
     assert passing(Bound(step=1, extract=LIMIT), "limit=5", "limit=6", "limit=7") == ["limit=6"]
 
 
-def test_without_default_a_bounded_value_cannot_be_removed_nor_added_where_the_old_one_counts():
+def test_without_default_a_removal_fails_and_an_addition_fails_if_the_bound_needs_an_old_value():
     assert passing(Bound(max=8), 4, ABSENT) == passing(Bound(), 4, ABSENT) == []
     assert passing(Bound(max=8), ABSENT, 8, 9) == [8]
     for bound in (Bound(step=9), Bound(direction="up"), Bound(semver="major"), Bound(extract=LIMIT)):
         assert bound.fault(ABSENT, 1) == "has no old value to be compared with"
 
 
-def test_default_stands_for_the_side_that_lacks_the_value():
+def test_default_replaces_a_missing_value_on_either_side():
     assert passing(Bound(step=1, default=1), ABSENT, 2, 3) == [2]
     assert passing(Bound(min=1, default=1), 4, ABSENT) == [ABSENT]
     assert passing(Bound(min=2, default=1), 4, ABSENT) == []
@@ -104,7 +104,7 @@ def test_a_written_value_that_equals_the_default_is_not_taken_for_a_missing_one(
     assert passing(bound, "db?limit=10", 5) == passing(bound, 5, "db?limit=10") == []
 
 
-def test_a_value_with_no_past_meets_only_the_bounds_that_need_none():
+def test_without_an_old_value_only_the_keys_that_need_none_are_checked():
     bound = Bound(max=20, step=1, extract=LIMIT)
     assert [bound.lone_fault(value) is None for value in ("x limit=20", "limit=21", 5)] == [True, False, False]
     assert Bound(max=1).lone_fault("500m", milli=True) is None
@@ -129,12 +129,12 @@ def test_the_interval_holds_exactly_the_values_that_pass(bound, old):
     assert passing(bound, old, *range(-20, 20)) == inside
 
 
-def test_the_interval_knows_milli_and_the_default():
+def test_the_interval_uses_milli_and_the_default():
     assert Bound(min="250m", step="500m", default="500m").interval(ABSENT, milli=True) == (Fraction(1, 4), 1)
     assert Bound(max="2m", step=1).interval(ABSENT) == (0, 120)
 
 
-def test_a_bound_in_words():
+def test_a_bound_is_described_in_words():
     assert str(Bound()) == "any value"
     assert str(Bound(min=2, max=8, step="25%", direction="up")) == "2 to 8, in steps of at most 25%, only up"
     assert str(Bound(min=0, one_of=(True,))) == "at least 0, true"
@@ -153,7 +153,7 @@ def test_extract_needs_exactly_one_match():
 @pytest.mark.parametrize(
     ("text", "problem"), [("(?=a)(b)", "no RE2"), (r"(a)\1", "no RE2"), ("(", "missing \\)"), ("a", "one group")]
 )
-def test_expressions_are_re2s_and_extract_takes_one_group(text, problem, capfd):
+def test_an_expression_must_be_re2_and_extract_needs_one_group(text, problem, capfd):
     with pytest.raises(ValueError, match=problem):
         Expression(text, groups=1)
     assert capfd.readouterr().err == ""

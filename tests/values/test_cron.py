@@ -10,7 +10,7 @@ def days_of_march(text):
     return [day + 1 for day in range(31) if parse_cron(text).runs_on(date(2027, 3, 1) + timedelta(day))]
 
 
-def test_lists_ranges_steps_and_names():
+def test_lists_ranges_steps_and_names_are_parsed():
     cron = parse_cron("0,10-12,50-59/4  */8\t1-31/15 JAN,mar-May,12 sun,Fri-sat")
     assert cron[:5] == ({0, 10, 11, 12, 50, 54, 58}, {0, 8, 16}, {1, 16, 31}, {1, 3, 4, 5, 12}, {0, 5, 6})
     assert parse_cron("0 0 * jan,feb,mar,apr,may,jun,jul,aug,sep,oct,nov,dec *") == parse_cron("0 0 * * *")
@@ -39,7 +39,7 @@ def test_day_of_month_and_day_of_week_are_or_ed_unless_either_is_a_star():
     assert days_of_march("0 0 * * 0") == [7, 14, 21, 28]
 
 
-def test_shorthands():
+def test_each_shorthand_equals_its_expression():
     meanings = {"@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *", "@monthly": "0 0 1 * *", "@weekly": "0 0 * * 0"}
     meanings |= {"@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@hourly": "0 * * * *"}
     assert list(map(parse_cron, meanings)) == list(map(parse_cron, meanings.values()))
@@ -64,7 +64,7 @@ def test_the_thirtieth_of_february_is_accepted_and_never_runs():
         ("cannot be known", ["@every 1h"]),
     ],
 )
-def test_what_the_controller_refuses_or_gives_no_fixed_times_is_refused(problem, texts):
+def test_a_schedule_is_refused_if_kubernetes_refuses_it_or_it_has_no_fixed_times(problem, texts):
     for text in texts:
         with pytest.raises(ValueError, match=problem):
             parse_cron(text)

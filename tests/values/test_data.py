@@ -25,7 +25,7 @@ def embedded(text):
     return value
 
 
-def test_an_item_goes_by_its_name_and_the_others_by_their_position_among_the_nameless():
+def test_a_list_item_is_identified_by_its_name_or_else_by_its_position_among_nameless_items():
     items = ["x", {"name": "a"}, {"name": None}, {"name": "a"}, {"name": 80}, {"name": True}, {"name": "a"}]
     assert steps_of(items) == [0, Item("a", 1), 1, Item("a", 2), Item("80", 1), 2, Item("a", 3)]
 
@@ -51,7 +51,7 @@ def test_replacing_a_value_leaves_the_original_alone():
     assert body["a"][1]["b"] == 2
 
 
-def test_null_and_empties_are_leaves_and_an_items_name_only_when_alone():
+def test_leaves_yields_null_and_empty_values_and_an_items_name_only_if_it_is_alone():
     body = {"name": "top", "a": {"name": None, "b": {}}, "c": [{"name": "x"}, {"name": "y", "d": []}]}
     assert dict(leaves(body)) == {
         ("name",): "top",
@@ -68,15 +68,15 @@ def test_another_type_is_another_value_and_another_key_order_is_not():
     assert fingerprint(ABSENT) != fingerprint(None)
 
 
-def test_a_scalar_as_a_program_gets_it():
+def test_text_of_gives_a_scalar_as_a_program_receives_it():
     assert [text_of(value) for value in ("a", 15, True, None, ["é"])] == ["a", "15", "true", "null", '["é"]']
 
 
-def test_the_steps_that_two_paths_share():
+def test_shared_length_counts_the_common_leading_steps():
     assert [shared_length("abc", other) for other in ("abd", "ab", "xbc", "abcd")] == [2, 2, 0, 3]
 
 
-def test_a_long_list_is_gone_through_once_and_a_copy_of_it_afresh(monkeypatch):
+def test_a_long_list_is_indexed_once_and_a_copy_is_indexed_again(monkeypatch):
     walked = []
     monkeypatch.setattr(data, "steps_of", lambda items: walked.append(items) or steps_of(items))
     items = [{"name": f"n{index}", "at": index} for index in range(100)]

@@ -110,13 +110,13 @@ def test_env_is_the_value_of_a_list_entry_or_the_key_of_a_map():
     assert not Variable("POO?").covers(POOL)
 
 
-def test_a_whole_entry_includes_value_from():
+def test_covers_entry_includes_value_from():
     pool = Variable("POOL")
     assert pool.covers_entry((*API, "env", Item("POOL", 2), "valueFrom", "secretKeyRef", "key"))
     assert pool.covers_entry(("extraEnv", "POOL"))
     assert not any(map(pool.covers_entry, [("env",), ("env", Item("A"), "POOL"), ("data", "POOL")]))
 
 
-def test_a_variable_cannot_be_left_out():
+def test_a_variable_with_an_exclamation_mark_is_refused():
     with pytest.raises(ValueError, match="is no variable"):
         Variable("!SECRET")

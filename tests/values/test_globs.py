@@ -23,7 +23,7 @@ def matching(globs, *texts):
         ("a.*", ["a.b"], ["axb"]),
     ],
 )
-def test_a_glob_over_names(pattern, matched, others):
+def test_a_name_glob_matches_whole_names(pattern, matched, others):
     assert matching(Globs([pattern]), *matched, *others) == matched
 
 
@@ -43,11 +43,11 @@ def test_a_glob_over_names(pattern, matched, others):
         ("[id]/*", ["[id]/a"], ["i/a"]),
     ],
 )
-def test_a_glob_over_paths(pattern, matched, others):
+def test_a_path_glob_matches_by_path_segments(pattern, matched, others):
     assert matching(path_globs([pattern]), *matched, *others) == matched
 
 
-def test_a_leading_exclamation_mark_leaves_out_and_alone_means_all_but_these():
+def test_an_exclamation_mark_excludes_and_alone_matches_everything_else():
     names = ("api", "api-test", "worker")
     assert matching(Globs(["!*-test", "api*"]), *names) == ["api"]
     assert matching(Globs(["!*-test", "!worker"]), *names) == ["api"]
@@ -72,7 +72,7 @@ def test_authors_match_in_any_letter_case_and_a_noreply_address_is_its_login():
     assert matching(author_globs(["@ops-*"]), "ops-kim", "kim") == ["ops-kim"]
 
 
-def test_a_glob_over_noreply_addresses_is_not_one_over_every_login():
+def test_a_glob_over_noreply_addresses_does_not_match_every_login():
     assert not author_globs(["*@users.noreply.github.com"]).matches("dana")
 
 

@@ -47,11 +47,11 @@ def bound(text):
         ("min: 32Mi, max: 1gb", ["64mb", "64MB", "32768kB", "1Gb"], ["2mb", "1025mb", "1tb"]),
     ],
 )
-def test_from_1(text, passing, failing):
+def test_nested_bounds_and_units_judge_a_step_from_the_value_1(text, passing, failing):
     assert [value for value in (*passing, *failing) if not bound(text).fault(1, value)] == passing
 
 
-def test_kubernetes_takes_no_mb_under_resources_and_a_limit_written_so_still_holds():
+def test_a_manifest_may_not_use_mb_under_resources_but_a_policy_may():
     limit = bound("max: 1gb")
     assert [bool(limit.fault("1Mi", new, milli=True)) for new in ("1Gi", "2Gi", "512mb")] == [False, True, True]
 
@@ -75,7 +75,7 @@ def test_an_amount_is_offered_as_its_program_reads_it(sample, other, written):
         ("any_of: [{max: 2}, {one_of: [20]}]", [2, 20], [3]),
     ],
 )
-def test_for_a_created_value_what_needs_an_old_one_counts_as_met(text, passing, failing):
+def test_for_a_created_value_a_key_that_needs_an_old_value_counts_as_met(text, passing, failing):
     assert [value for value in (*passing, *failing) if not bound(text).created_fault(value)] == passing
 
 
@@ -85,7 +85,7 @@ def test_a_created_image_meets_a_choice_of_semver():
     assert [bool(fault) for fault in faults] == [False, True]
 
 
-def test_a_value_that_goes_is_held_to_the_choices_that_need_no_old_one():
+def test_a_value_with_no_old_value_must_meet_a_choice_that_needs_none():
     either = bound("any_of: [{step: 1}, {max: 5}], not: {direction: down}")
     assert [bool(either.lone_fault(value)) for value in (5, 6)] == [False, True]
     assert not bound("any_of: [{step: 1}], not: {direction: down}").limits_a_lone_value
@@ -130,7 +130,7 @@ def test_a_plain_matches_still_refuses_an_image_with_no_tag():
         ("minor", ">=1.2.0 <2.0.0", [">=1.3.0 <2.0.0"], [">=1.3.0", ">=1.2.0 <2.0.1", ">=1.3.0 <3.0.0"]),
     ],
 )
-def test_semver(levels, old, passing, failing):
+def test_semver_allows_only_releases_of_its_levels(levels, old, passing, failing):
     assert [new for new in (*passing, *failing) if not bound(f"semver: {levels}").fault(old, new)] == passing
 
 

@@ -1,4 +1,4 @@
-"""The timeline against a walk that looks at the clock every minute."""
+"""Compares the timeline with a simple walk that looks at the clock every minute."""
 
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -145,23 +145,23 @@ def test_four_years_reach_summer_time_and_a_leap_day_and_no_further():
     assert clash({"days": "mon-sun"}, {"start": "2030-12-25T12:00", "end": "2031-01-01"}) is None
 
 
-def test_what_opened_years_ago_may_still_be_open():
+def test_a_window_that_opened_years_ago_may_still_be_open():
     assert clash({"cron": "0 0 29 2 *", "duration": "1100d"}, {"days": "fri"}) == "2026-12-25 12:00"
 
 
-def test_every_may_be_a_matter_of_seconds():
+def test_every_may_be_shorter_than_a_minute():
     window = parse_window({"cron": "* * * * *", "duration": "1m"})
     timeline = Timeline(NOW, [window], DAY, unit=59)
     assert timeline.first(timeline.overdue(timeline.lay(window).openings, 59)) == NOW.timestamp() + 59
 
 
-def test_a_stretch_of_time_holds_an_open_instant_or_not():
+def test_between_finds_an_open_instant_in_an_interval():
     window, noon = parse_window({"range": "13:00-14:00"}), int(NOW.timestamp())
     timeline = Timeline(NOW, [window], DAY)
     bits = timeline.lay(window).open
     stretches = [(0, 3600), (0, 3601), (7199, 9000), (7200, 9000), (-9 * DAY, -8 * DAY), (-9 * DAY, DAY)]
-    held = [timeline.between(bits, noon + start, noon + end) for start, end in stretches]
-    assert held == [False, True, True, False, False, True]
+    overlaps = [timeline.between(bits, noon + start, noon + end) for start, end in stretches]
+    assert overlaps == [False, True, True, False, False, True]
     assert not timeline.has(bits, noon - 9 * DAY)
 
 

@@ -1,4 +1,4 @@
-"""A value that cannot be known is text to a report, and to no bound, amount or window."""
+"""A report prints an unknown value as text. Bounds, amounts and windows never read it as text."""
 
 import copy
 import json
@@ -27,7 +27,7 @@ def secret(text):
     return Unknown(text, "comes from a Secret")
 
 
-def test_it_is_compared_and_serialised_as_its_text():
+def test_an_unknown_value_is_compared_and_serialised_as_its_text():
     body, as_text = ({"env": [{"name": text}]} for text in (with_gaps("x-${A}"), "x-${A}"))
     assert same(body, as_text) and differences(as_text, body) == []
     assert (fingerprint(body), json.dumps(body), repr(body)) == (
@@ -39,7 +39,7 @@ def test_it_is_compared_and_serialised_as_its_text():
     assert placeholders_of(copy.deepcopy(body)["env"][0]["name"]) == {"${A}"}
 
 
-def test_it_changes_when_an_input_does_that_its_text_does_not_show():
+def test_an_unknown_value_changes_when_a_hidden_input_changes():
     old, new = (
         {"size": Unknown("local.size", "is computed", inputs=[expression])} for expression in ("a + 1", "a + 2")
     )
@@ -75,7 +75,7 @@ def test_gaps_survive_joining_editing_and_a_flag():
     assert placeholders_of(flag_at([with_gaps("--pool=${A}")], 0).value) == {"${A}"}
 
 
-def test_amounts_and_windows_cannot_parse_it():
+def test_amounts_and_windows_cannot_parse_an_unknown_value():
     assert (parse_amount(secret("5")), parse_percent(secret("5%")), is_among(secret("0"), [0])) == (None, None, False)
     for cron in ("0 3 * * *", "hunter2"):
         with pytest.raises(InvalidValue, match=r"^its `cron` comes from a Secret$"):
@@ -94,12 +94,12 @@ def test_amounts_and_windows_cannot_parse_it():
         "extract: 'n=(.*)'",
     ],
 )
-def test_a_bound_that_its_text_meets_refuses_it_and_says_why(text):
+def test_a_bound_refuses_an_unknown_value_even_if_its_text_would_pass(text):
     assert bound(text).fault("n=1", "n=${A}") is None
     assert bound(text).fault("n=1", with_gaps("n=${A}")) == "is filled in later, and so meets no bound"
 
 
-def test_a_bound_that_limits_nothing_allows_it():
+def test_a_bound_that_limits_nothing_allows_an_unknown_value():
     for empty in (Bound(), Bound(default=1, unit="s")):
         assert (empty.fault(1, with_gaps("${A}")), empty.created_fault(secret("5"))) == (None, None)
 
@@ -146,7 +146,7 @@ LIMITS = {
 
 
 def some_bound(chance, depth):
-    """Every bound in it has at least one key that limits."""
+    """Returns a random bound. The bound and each nested bound have at least one key that limits the value."""
     keys = {}
     for key in chance.sample([*LIMITS, *["negated", "any_of"] * 3 * depth], chance.choice([1, 1, 2])):
         if key == "negated":

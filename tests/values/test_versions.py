@@ -11,7 +11,7 @@ def image(text):
     return parse_image(text, may_be_tag=True)
 
 
-def test_the_parts_of_an_image():
+def test_an_image_is_split_into_repository_tag_and_digest():
     assert image(f"example.com:5000/shop/api:1.2@{ONE}") == ("example.com:5000/shop/api", "1.2", ONE)
     assert image("example.com:5000/api") == ("example.com:5000/api", "", "")
     assert image(f"shop/api@{ONE}") == ("shop/api", "", ONE)
@@ -96,7 +96,7 @@ def test_semver_goes_up_by_at_most_its_level(old, new, least_level):
     assert allowed == list(LEVELS[: LEVELS.index(least_level) + 1] if least_level else ())
 
 
-def test_semver_with_direction_up_is_semver():
+def test_direction_up_adds_nothing_to_semver():
     bound = Bound(semver="minor", direction="up")
     assert bound.fault("1.9", "1.10") is bound.image_fault(image("a:1.2.3"), image("a:1.3.0")) is None
     assert bound.fault("1.10", "1.9") == "is an older version"

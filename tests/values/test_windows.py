@@ -16,7 +16,7 @@ def times(*args):
 
 
 def spans(window, start="2027-01-04", days=7):
-    """When a window is open, in UTC. The default week starts on Monday the 4th."""
+    """Returns the times at which a window is open, in UTC. The default week starts on Monday the 4th."""
     window = parse_window(window)
     timeline = Timeline(parse_time(start), [window], int(timedelta(days).total_seconds()))
     bits, found = timeline.lay(window).open, []
@@ -28,7 +28,7 @@ def spans(window, start="2027-01-04", days=7):
     return found
 
 
-def test_cron_and_a_duration():
+def test_a_cron_window_stays_open_for_its_duration():
     assert spans({"cron": "30 23 * * tue", "duration": "45m"}) == ["Tue 23:30 to Wed 00:15"]
     assert spans({"cron": "0 2 * * tue", "duration": "90s", "timezone": AMSTERDAM}) == ["Tue 01:00 to Tue 01:01:30"]
     assert spans({"cron": "0 0 1 1 *", "duration": "4d"}) == ["Fri 00:00 to Tue 00:00"]
@@ -47,7 +47,7 @@ def test_a_duration_is_elapsed_time_and_from_and_to_are_wall_clock():
     assert spans(by_clock, "2027-03-28", 0.5) == ["Sun 00:00 to Sun 02:00"]
 
 
-def test_days_from_and_to():
+def test_days_from_and_to_give_a_span_on_each_day():
     assert spans({"days": "thu-fri", "from": "9:00", "to": "17:59"}) == [
         "Thu 09:00 to Thu 17:59",
         "Fri 09:00 to Fri 17:59",
@@ -72,7 +72,7 @@ def test_start_and_end_happen_once_and_an_end_date_includes_that_day():
     assert spans({"start": "1970-01-01", "end": "1970-01-02"}) == spans({"start": "9000-01-01", "end": "9000-01-02"})
 
 
-def test_a_range_as_rds_and_zalando_write_it():
+def test_a_range_is_read_as_rds_and_zalando_write_it():
     assert spans({"range": "sun:03:00-sun:04:00"}) == ["Sun 03:00 to Sun 04:00"]
     assert spans({"range": "sun:23:00-mon:01:00"}, days=2) == ["Sun 23:00 to Mon 01:00"]
     assert spans({"range": " tue:04:00 - Thu:03:00 "}) == ["Tue 04:00 to Thu 03:00"]
@@ -92,7 +92,7 @@ def test_a_suspended_window_never_opens():
     assert spans({"days": "tue", "suspend": "false"}) == ["Tue 00:00 to Wed 00:00"]
 
 
-def test_a_window_in_words():
+def test_a_window_is_described_in_words():
     windows = {
         "0 2 * * * for 1h30m": {"cron": "0 2 * * *", "duration": "90m"},
         "sat,sun all day": {"days": ["sat", "sun"]},
@@ -154,14 +154,14 @@ def test_other_times_are_offered_nearest_first_and_written_alike(key, value, dir
     assert (offers[:2], len(offers), len(set(offers))) == (nearest, count, count)
 
 
-def test_days_wrap_around_the_week_without_taking_in_others():
+def test_a_range_of_days_wraps_around_the_week():
     def opening_days(days):
         return [start // DAY for start, _ in parse_window({"days": days}).shape.spans]
 
     assert (opening_days("sat-tue"), opening_days("sun-mon")) == ([0, 1, 5, 6], [0, 6])
 
 
-def test_offers_go_through_the_week_and_grow_coarser():
+def test_offered_times_cover_the_week_in_growing_steps():
     days = [offer[:3] for offer in times("range", {"range": "mon:00:00-01:00"}, 1)[47::48]]
     assert days + [offer[:3] for offer in times("range", {"range": "mon:00:00-01:00"}, -1)[:144:48]] == [
         *("tue", "wed", "thu", "sun", "sat", "fri")
