@@ -138,7 +138,7 @@ def _address(url: str) -> SplitResult:
     parts = _without_login(urlsplit(url))
     # urllib3 ends the host at a backslash, so it would connect to another host than the one that the caller checked.
     if parts.scheme not in ("http", "https") or "\\" in parts.netloc:
-        raise ValueError("it is no http or https URL")
+        raise ValueError("it is not an http or https URL")
     return parts
 
 

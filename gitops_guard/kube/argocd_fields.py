@@ -4,7 +4,7 @@ A field is inert if it only says when the controller syncs, in which order or ho
 UI shows it. The guard assumes that every change is synced and pruned in the end, if need be by hand.
 """
 
-from .spec_fields import TARGET, Fields, NotModelled, blind_spot, inert, modelled
+from .spec_fields import LABEL_SELECTOR, TARGET, Fields, NotModelled, blind_spot, inert, modelled
 
 _HELM: Fields = {
     **modelled("releaseName namespace values valuesObject valueFiles ignoreMissingValueFiles"),
@@ -59,12 +59,11 @@ _TEMPLATE: Fields = {
     "metadata": modelled("name labels annotations finalizers") | inert("namespace"),
     "spec": _APPLICATION,
 }
-_SELECTOR: Fields = {**modelled("matchLabels"), "matchExpressions": modelled("key operator values")}
 _GENERATOR: Fields = {
     **blind_spot("clusterDecisionResource plugin pullRequest scmProvider"),
-    "selector": _SELECTOR,
+    "selector": LABEL_SELECTOR,
     "list": {**modelled("elements elementsYaml"), "template": _TEMPLATE},
-    "clusters": {**modelled("values flatList"), "selector": _SELECTOR, "template": _TEMPLATE},
+    "clusters": {**modelled("values flatList"), "selector": LABEL_SELECTOR, "template": _TEMPLATE},
     "git": {
         **modelled("repoURL revision pathParamPrefix values"),
         **inert("requeueAfterSeconds"),

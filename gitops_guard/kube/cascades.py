@@ -50,7 +50,8 @@ class Departure(NamedTuple):
         if self._kind == "ApplicationSet":
             return "set spec.syncPolicy.preserveResourcesOnDeletion"
         if self._kind == "HelmRelease" and _is_replaced_at_install(self.resource):
-            return f"make {self.resource.label} no hook, and give it the annotation {_RESOURCE_POLICY}: keep"
+            keep = f"give it the annotation {_RESOURCE_POLICY}: keep"
+            return f"turn {self.resource.label} from a hook into an ordinary resource, and {keep}"
         marks = {
             "HelmRelease": f"{_RESOURCE_POLICY}: keep",
             "ResourceSet": f"{OPERATOR}prune: disabled",

@@ -33,7 +33,7 @@ TRUE_IN_GO = ("1", "t", "T", "true", "True", "TRUE")  # as Go's strconv.ParseBoo
 
 def _in_each_source(fields: str) -> str:
     return " ".join(
-        f"{key}.{each}" for key in ("source", "sources", "sourceHydrator.drySource") for each in fields.split()
+        f"{key}.{field}" for key in ("source", "sources", "sourceHydrator.drySource") for field in fields.split()
     )
 
 

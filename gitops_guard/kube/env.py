@@ -51,7 +51,7 @@ def any_of(variables: tuple[Variable, ...]) -> Callable[[str], object]:
 
     Equal variables get the same function object, because it is part of a cache key in `_import_source`.
     """
-    return lambda name: any(each.matches(name) for each in variables)
+    return lambda name: any(variable.matches(name) for variable in variables)
 
 
 def _any_name(name: str) -> bool:
@@ -147,8 +147,10 @@ def _import_source(env: ContainerEnv, state: State, place: Place, entry: Any, wa
         prefix = text_of(entry.get("prefix") or "")
         # The answer is cached, because thousands of containers may read one ConfigMap with thousands of keys.
         if (question := (*sources, prefix, wanted)) not in state.cache:
-            holders = {prefix + each: (source, path) for source in sources for each, path in _keys(source).items()}
-            state.cache[question] = [(each, *holder) for each, holder in holders.items() if wanted(each)]
+            holders = {
+                prefix + data_key: (source, path) for source in sources for data_key, path in _keys(source).items()
+            }
+            state.cache[question] = [(variable, *holder) for variable, holder in holders.items() if wanted(variable)]
         for variable, source, path in state.cache[question]:
             env.settings[variable] = _from_source(sources, source, path, place)
 

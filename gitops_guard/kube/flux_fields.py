@@ -4,7 +4,7 @@ A field is inert if it only says when the controller acts, how long it waits, ho
 what it does after a failure. Whatever its value, the controller deploys the same resources or fails to deploy any.
 """
 
-from .spec_fields import TARGET, Fields, NotModelled, blind_spot, inert, modelled
+from .spec_fields import LABEL_SELECTOR, TARGET, Fields, NotModelled, blind_spot, inert, modelled
 
 _SECRET = inert("name")
 _REFERENCE = modelled("kind name namespace") | inert("apiVersion")
@@ -137,7 +137,6 @@ FLUX_SPECS: dict[str, Fields] = {
 
 # The Flux Operator's objects.
 _TEMPLATES = modelled("resources resourcesTemplate")
-_LABEL_SELECTOR: Fields = {**modelled("matchLabels"), "matchExpressions": modelled("key operator values")}
 _RESOURCE_SET: Fields = {
     **_TEMPLATES,
     **modelled("inputs"),
@@ -145,7 +144,7 @@ _RESOURCE_SET: Fields = {
     "commonMetadata": modelled("labels annotations"),
     "dependsOn": modelled("kind name namespace") | inert("apiVersion ready readyExpr"),
     "inputStrategy": modelled("name includeEmptyProviders"),
-    "inputsFrom": {**modelled("name"), **inert("apiVersion kind"), "selector": _LABEL_SELECTOR},
+    "inputsFrom": {**modelled("name"), **inert("apiVersion kind"), "selector": LABEL_SELECTOR},
     "steps": _TEMPLATES | inert("name timeout"),
 }
 _INPUT_PROVIDER: Fields = {

@@ -53,4 +53,4 @@ def immutable_field(before: Doc, path: Path, old: Any, new: Any, is_certain: boo
     if not is_replaced and _FILLED_IN.intersection(path):
         return None
     fields = (*IMMUTABLE.get(kind, ()), *(IMMUTABLE_ONCE_SET.get(kind, ()) if is_replaced or not is_certain else ()))
-    return next((each for each in fields if path[: each.count(".") + 1] == tuple(each.split("."))), None)
+    return next((field for field in fields if path[: field.count(".") + 1] == tuple(field.split("."))), None)

@@ -50,7 +50,7 @@ def skip_of(doc: Doc, path: Path, parent: Doc | None, is_whole: bool = False) ->
         "create-only",
         "create-delete",
     ):
-        reason = f"{parent.label} is set to update no Application"
+        reason = f"{parent.label} is set not to update its Applications"
         return Skip(reason, "ask its owner to make the edit by hand", Place(parent, _APPLICATIONS_SYNC))
     return None
 

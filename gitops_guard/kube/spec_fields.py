@@ -66,3 +66,4 @@ def unseen_fields(table: Fields, path: Path, value: Any) -> Iterator[UnseenField
 
 # The fields of a kustomize `target`, which Flux and Argo CD both use.
 TARGET = "group version kind name namespace labelSelector annotationSelector"
+LABEL_SELECTOR: Fields = {**modelled("matchLabels"), "matchExpressions": modelled("key operator values")}

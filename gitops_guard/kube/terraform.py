@@ -115,8 +115,12 @@ def _locations(edit: Change, argument: str, on_base: Iterable[Doc]) -> list[Any]
 
     def location(doc: Doc) -> Any:
         name = doc.body.get("provider", usual_provider(doc.kind))
-        above = [each for each in providers if each.name == name and _is_within(doc.namespace, each.namespace)]
-        nearest = max(above, key=lambda each: len(each.namespace), default=None)
+        above = [
+            provider
+            for provider in providers
+            if provider.name == name and _is_within(doc.namespace, provider.namespace)
+        ]
+        nearest = max(above, key=lambda provider: len(provider.namespace), default=None)
         return doc.body.get(argument, nearest.body.get(argument, ABSENT) if nearest else ABSENT)
 
     return [location(doc) for doc in edit.docs]

@@ -118,7 +118,7 @@ def preferring(files: Globs | None, docs: list[Doc]) -> list[Doc]:
 def rollouts(state: State, workload: Doc) -> list[Doc]:
     """Returns the Argo Rollouts that run this workload's pod template."""
     found = state.around(workload, "Rollout", workload.name, (*WORKLOAD_REF, "name"))
-    return [each for each in found if value_at(each.body, (*WORKLOAD_REF, "kind")) in (workload.kind, ABSENT)]
+    return [rollout for rollout in found if value_at(rollout.body, (*WORKLOAD_REF, "kind")) in (workload.kind, ABSENT)]
 
 
 def autoscalers(state: State, workload: Doc, kinds: Iterable[str] = AUTOSCALER_MAXIMUM) -> list[Doc]:

@@ -33,7 +33,7 @@ def unpacked(archive: bytes) -> dict[str, bytes]:
     except (OSError, EOFError, tarfile.TarError, zlib.error):
         raise Failed("a chart's archive cannot be unpacked", "pack it again with `helm package`") from None
     # Helm takes a backslash for a separator too.
-    files = {posixpath.normpath(name.replace("\\", "/")): each for name, each in members}
+    files = {posixpath.normpath(name.replace("\\", "/")): data for name, data in members}
     if any(path.startswith(("/", "../")) for path in files):
         raise Failed("a chart's archive holds a path that leads out of it", "pack it again with `helm package`")
     return files
@@ -45,7 +45,7 @@ def files_in_tar(content: bytes) -> list[tuple[str, bytes]]:
 
     with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as tar:
         members = [member for member in tar if member.isreg() and not member.issparse()]
-    return [(each.name, content[each.offset_data : each.offset_data + each.size]) for each in members]
+    return [(member.name, content[member.offset_data : member.offset_data + member.size]) for member in members]
 
 
 def packed(files: dict[str, bytes]) -> bytes:
@@ -76,7 +76,7 @@ def texts_in(content: bytes, path: str = "", depth: int = 0) -> list[str]:
     """Returns the text of a file. For an archive, returns the texts of the files inside it."""
     try:
         if is_archive(path, content, depth):
-            return [text for name, each in unpacked(content).items() for text in texts_in(each, name, depth + 1)]
+            return [text for name, inner in unpacked(content).items() for text in texts_in(inner, name, depth + 1)]
     except Failed:
         return []
     return [decode(content)]

@@ -39,7 +39,7 @@ def as_helm_gets_them(files: FileContents, inputs: BuildInputs, now: datetime, m
             is_template, is_schema = True, path not in inputs.values and content.lstrip()[:1] == b"{"
         if is_archive(path, content, depth) and (path.endswith(".tgz") or path in inputs.charts):
             old = unpacked(content)
-            new = {name: prepared(name, each, depth + 1) for name, each in old.items()}
+            new = {name: prepared(name, inner, depth + 1) for name, inner in old.items()}
             return content if new == old else packed(new)
         if inputs.skips_schemas and path.endswith("values.schema.json"):
             return b"{}"

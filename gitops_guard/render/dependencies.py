@@ -79,7 +79,7 @@ def _check_local_version(finder: InputFinder, chart: str, dependency: _Dependenc
     version = _text(metadata, "version")
     # The message leaves both versions out. If the base misses the range too, a version bump is then no new stop.
     problem = f"the version of the chart in {folder} is not one that {chart or 'the chart'} accepts for `{name}`"
-    cure = _UPDATE_LOCK if lock_name else f"give the dependency `{name}` a `version` that takes in {version}"
+    cure = _UPDATE_LOCK if lock_name else f"give the dependency `{name}` a `version` range that includes {version}"
     finder.inputs.version_checks.append(VersionCheck(version, wanted, Stop(problem, cure, "version")))
 
 

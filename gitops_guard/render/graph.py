@@ -126,11 +126,9 @@ class Graph:
         name = self.environment.name
         if level > MOST_LEVELS:
             chain = " → ".join(node.chain[:4])
-            cure = "flatten it; or one of these objects makes another like itself"
+            cure = "nest the parents less deeply, and check that none of these objects deploys a copy of itself"
             raise GuardError(f"{name} is nested past the limit of {MOST_LEVELS} levels: {chain} → …", cure)
-        if len(self.nodes) > MOST_BUILDS:
-            cure = "split it into several environments, such as one for each cluster"
-            raise GuardError(f"{name} is past the limit of {MOST_BUILDS:,} builds", cure)
+        refuse_too_many_builds(len(self.nodes), name)
 
     def _nodes_of(self, index: int, doc: Doc | None, results: Results) -> list[Node]:
         planned = self._planned.get((index, doc))
@@ -142,7 +140,9 @@ class Graph:
                 view = View(self.environment, self.layout, self._look_up, results, doc, history)
                 planned = self._plan(self.environment.builds[index], doc, view)
             elif not planned or planned.asked:
-                fault = RenderFault("what it reads changes each time that it is built", "do not let it feed itself")
+                fault = RenderFault(
+                    "its inputs change each time that it is built", "do not let the build read its own output"
+                )
                 planned = _Planned({}, [Node(Plan(fault, self.layout), self.environment.builds[index], doc)])
             self._planned[index, doc] = planned
         self.waits_for += planned.waits_for
@@ -185,7 +185,14 @@ class Graph:
         planned = self._plan(node.source, doc, view)
         if planned.waits_for:
             raise Pending(*planned.waits_for)
-        return next((each for each in planned.nodes if each.plan.part == node.plan.part), None)
+        return next((other for other in planned.nodes if other.plan.part == node.plan.part), None)
+
+
+def refuse_too_many_builds(count: int, name: str) -> None:
+    """Raises GuardError if the environment or the parent with this name has too many builds."""
+    if count > MOST_BUILDS:
+        cure = "split it into several environments, such as one for each cluster"
+        raise GuardError(f"{name} is past the limit of {MOST_BUILDS:,} builds", cure)
 
 
 def _answers(doc: Doc, query: Query) -> bool:

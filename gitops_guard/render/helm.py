@@ -32,7 +32,9 @@ class HelmBuilder(Builder[Helm]):
         finder.inputs.needs_helm, finder.inputs.namespace = True, build.namespace
         if (chart := finder.file("", build.chart, None)) is not None:
             add_chart(finder, chart, build.values)
-        finder.inputs.values += [path for each in build.values if (path := finder.file("", each, None)) is not None]
+        finder.inputs.values += [
+            path for written in build.values if (path := finder.file("", written, None)) is not None
+        ]
         return finder.inputs
 
     def run(self, build: Helm, inputs: BuildInputs, sandbox: Sandbox) -> bytes:
@@ -125,7 +127,7 @@ def _add_dependency(finder: InputFinder, chart: str, named_in: str, dependency: 
         for path in finder.layout.below(home)
     )
     if "/" in name or name in ("", ".", ".."):
-        finder.refuse(f"`{name}` is no name for a chart", "give the dependency a plain name", named_in, name)
+        finder.refuse(f"`{name}` is not a valid name for a chart", "give the dependency a plain name", named_in, name)
     elif repository.startswith("file://"):
         if (local := finder.file(chart, repository.removeprefix("file://"), named_in)) is not None:
             add_chart(finder, local, None, levels - 1)

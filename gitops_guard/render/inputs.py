@@ -73,7 +73,7 @@ class Remote(NamedTuple):
 
     @property
     def adds_digest(self) -> bool:
-        """Flux adds an OCIRepository's digest to the chart's version."""
+        """Whether Flux adds the digest to the chart's version, as it does for an OCIRepository."""
         return self.is_by_flux and self.is_range is not None
 
     def __str__(self) -> str:
@@ -111,26 +111,32 @@ class BuildInputs:
     syntaxes: dict[str, str] = field(default_factory=dict)
     # If true, the files spell out the kinds of the resources, but names and other values may be computed.
     computes_names: bool = False
-    served_apis: int = 0  # If not 0, the charts see only this many APIs, and not those that Helm adds by itself.
+    served_apis: int = 0  # if not 0, the charts see only this many APIs, and not those that Helm adds
 
     def mapped(self, to: Callable[[str], str | None] | None, more: set[str]) -> "BuildInputs":
         """Returns these inputs with each path renamed by `to`, and with the paths in `more` added."""
         if to is None:
             return replace(self, paths=self.paths | more) if more else self
 
-        def each(paths: Iterable[str]) -> list[str]:
+        def renamed(paths: Iterable[str]) -> list[str]:
             return [new for path in paths if (new := to(path)) is not None]
 
-        paths, folders, charts, secrets = map(each, (self.paths, self.folders, self.charts, self.secret_files))
-        mapped = BuildInputs({*paths, *more}, set(folders), set(charts), each(self.values), secret_files=set(secrets))
-        mapped.syntaxes = {new: syntax for path, syntax in self.syntaxes.items() for new in each([path])}
+        paths, folders, charts, secrets = map(renamed, (self.paths, self.folders, self.charts, self.secret_files))
+        mapped = BuildInputs(
+            {*paths, *more}, set(folders), set(charts), renamed(self.values), secret_files=set(secrets)
+        )
+        mapped.syntaxes = {new: syntax for path, syntax in self.syntaxes.items() for new in renamed([path])}
         return mapped
 
     def reads(self, path: str) -> bool:
         return path in self.paths or any(map(path.startswith, self.folders))
 
+    def is_resource_or_patch(self, path: str) -> bool:
+        """Returns whether kustomize parses a file as manifests. A generator's file, for example, is only data."""
+        return path in self.resources or path in self.patch_files
+
     def is_chart_code(self, path: str) -> bool:
-        return path in self.charts or any(path.startswith(each) for each in self.charts if each[-1:] in ("", "/"))
+        return path in self.charts or any(path.startswith(chart) for chart in self.charts if chart[-1:] in ("", "/"))
 
 
 class Layout:

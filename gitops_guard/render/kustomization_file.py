@@ -42,8 +42,11 @@ class KustomizationFile:
         for ambiguity in reading.ambiguities:
             if not ambiguity.is_repeated_key:
                 raise Failed(f"in {self._path}, {ambiguity.problem}", ambiguity.cure)
-        if type(body) is not dict or has_keys_differing_in_case(body):
-            raise Failed(f"{self._path} is no map with keys that differ in more than case", "write each key once")
+        if type(body) is not dict:
+            raise Failed(f"{self._path} is not a map", "write the kustomization as key: value")
+        if has_keys_differing_in_case(body):
+            problem = f"{self._path} has two keys that differ only in letter case, and kustomize reads them as one"
+            raise Failed(problem, "keep one")
         return body
 
     def items(self, key: str) -> list[Any]:
@@ -55,8 +58,8 @@ class KustomizationFile:
 
     def add_components(self, components: list[str], skips_missing: bool) -> None:
         layout, folder = self._plan.layout, posixpath.dirname(self._path)
-        found = (each for each in components if layout.is_folder(posixpath.normpath(posixpath.join(folder, each))))
-        self.append("components", list(found) if skips_missing else components)
+        present = (path for path in components if layout.is_folder(posixpath.normpath(posixpath.join(folder, path))))
+        self.append("components", list(present) if skips_missing else components)
 
     def save(self) -> None:
         self._plan.layout = self._plan.layout.with_files({self._path: as_json({"resources": []} | self.body)})

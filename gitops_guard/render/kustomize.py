@@ -59,8 +59,8 @@ class KustomizeBuilder(Builder[Kustomize]):
             sandbox.env.setdefault("GOGC", "400")
         link_dependencies(inputs, sandbox)
         # A generator's files are left out. Kustomize reads them as data, so a `$ref` comment in them has no effect.
-        merged = sandbox.files.keys() & (inputs.resources | inputs.patch_files)
-        contents = [sandbox.files[path][1] for path in merged] if _may_swap_schema(build, inputs) else None
+        manifests = filter(inputs.is_resource_or_patch, sandbox.files)
+        contents = [sandbox.files[path][1] for path in manifests] if _may_swap_schema(build, inputs) else None
         try:
             return program.build(sandbox.path(build.folder), flags, contents)
         except Failed as error:
@@ -206,7 +206,7 @@ class _Walk(InputFinder):
                 if depth > _MOST_FOLDERS_DEEP:
                     self.refuse("kustomizations are nested more than 100 deep", "flatten them", path)
                 elif plugins_of is not None and (extra := sorted(set(body) - _PLAIN_KEYS)):
-                    problem = f"`{extra[0]}` would alter plugin configurations, so what they read cannot be told"
+                    problem = f"`{extra[0]}` would alter plugin configurations, so the files that they read are unknown"
                     self.refuse(
                         problem, "list them under `resources` and nothing more", path, extra[0], is_blind_spot=True
                     )
@@ -326,7 +326,7 @@ def _unsafe(chart: dict[str, Any], location: str) -> str | None:
     if "confighome" in chart:
         return "`configHome`"
     if any(word.startswith("-") for value in chart.values() for word in texts(value)):
-        return "a value that Helm would take for a flag"
+        return "a value that Helm would read as a flag"
     if re.search(r"\b(env|expandenv|getHostByName)\b", text_of(chart.get("nametemplate", ""))):
         return "a `nameTemplate` that reads the machine's environment"
     return "`..` in a chart's name" if ".." in location.split("/") else None

@@ -40,7 +40,7 @@ class KustomizeProgram:
         # An unknown flag would fail the base and the proposal, which would look like a fault of the repository.
         if flags and b"--helm-api-versions" not in self._sandbox.ask([*self._command, "--help"]):
             cause = f"`{self.name}` on PATH cannot tell `helmCharts` about the cluster, which needs kustomize 5.3"
-            cure = "install a newer kustomize, at best the one that your controller runs"
+            cure = "install a newer kustomize, ideally the one that your controller runs"
             raise MissingProgram("kustomize", cause, cure)
         return flags
 

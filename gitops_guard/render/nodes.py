@@ -85,7 +85,7 @@ class Node:
         """
         inputs = self.inputs
         is_of_config_map = inputs.keeps_names and path in inputs.patches and path not in inputs.secret_files
-        if not is_of_config_map or path in inputs.patch_files or path in inputs.resources or is_utf16(content):
+        if not is_of_config_map or inputs.is_resource_or_patch(path) or is_utf16(content):
             return False
         return content.decode(errors="ignore").encode() != content
 
@@ -192,4 +192,4 @@ class Node:
 
     @property
     def chain(self) -> tuple[str, ...]:
-        return tuple(each.label for each in self.parents)
+        return tuple(parent.label for parent in self.parents)

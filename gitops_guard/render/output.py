@@ -43,9 +43,9 @@ class Output:
     manifests: dict[Hashable, str] | None = None  # if the build knows it, the file of each resource, by its key
 
     def new_ambiguity(self, base: "Output") -> Ambiguity | None:
-        existing = Counter(each.problem for each in base.ambiguities)
-        extra = Counter(each.problem for each in self.ambiguities) - existing
-        return next((each for each in self.ambiguities if each.problem in extra), None)
+        existing = Counter(ambiguity.problem for ambiguity in base.ambiguities)
+        extra = Counter(ambiguity.problem for ambiguity in self.ambiguities) - existing
+        return next((ambiguity for ambiguity in self.ambiguities if ambiguity.problem in extra), None)
 
 
 class OutputReader:

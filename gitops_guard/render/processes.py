@@ -77,7 +77,7 @@ def _check_size(program: str, output: bytes, errors: bytes) -> None:
 
 
 def _past_limit(program: str, limit: str) -> Failed:
-    return Failed(f"{program} went past the limit of {limit} a render", "render less at once", is_past_limit=True)
+    return Failed(f"{program} went past the limit of {limit} for one render", "render less at once", is_past_limit=True)
 
 
 def _failure(program: str, status: int, message: str) -> Failed | MachineFault:

@@ -67,7 +67,7 @@ class ReleaseBuilder(Builder[Release]):
             inputs.remotes = [remote._replace(is_by_flux=True) for remote in inputs.remotes]
             # Helm splits each name at its commas.
             inputs.served_apis = sum(name.count(",") + 1 for name in build.capabilities.api_versions if name)
-        inputs.values += [path for each in named if (path := finder.file("", each, None)) is not None]
+        inputs.values += [path for written in named if (path := finder.file("", written, None)) is not None]
         return inputs
 
     def run(self, build: Release, inputs: BuildInputs, sandbox: Sandbox) -> Printed:
@@ -151,7 +151,7 @@ def _file_flags(build: Release, sandbox: Sandbox) -> list[str]:
     for index, (name, path) in enumerate(build.file_parameters):
         # With one of these characters, the name could give Helm another path to read.
         if "=" in name or "," in name or name.endswith("\\"):
-            raise Failed(f"`{name}` is no name for a file parameter", "give it the path of one value")
+            raise Failed(f"`{name}` is not a valid name for a file parameter", "give it the path of one value")
         copy = sandbox.write(f"parameter-{index}", Path(sandbox.path(path)).read_bytes())
         flags.append(f"--set-file={name}={copy}")
     return flags

@@ -118,7 +118,7 @@ class Renderer:
                         results[index] = Output()
                 except Pending as pending:
                     jobs += pending.jobs
-            self._run([each for each in nodes.values() if each[1].result is None], jobs)
+            self._run([(graph, node) for graph, node in nodes.values() if node.result is None], jobs)
             results |= {at: found for at, (_, node) in nodes.items() if (found := node.result or self._result(node))}
         return [results[index] for index in range(len(trials))]
 
@@ -278,10 +278,10 @@ def _deepest_first(due: list[tuple[Graph, Node]]) -> list[tuple[Graph, Node]]:
     """
 
     def repeats(node: Node) -> int:
-        return sum(each.inputs.paths == node.inputs.paths for each in node.lineage()) if node.inputs.paths else 0
+        return sum(above.inputs.paths == node.inputs.paths for above in node.lineage()) if node.inputs.paths else 0
 
-    recursive = [each for each in due if each[1].may_name_parent and repeats(each[1]) > _MOST_REPEATS]
-    return sorted(recursive, key=lambda each: -len(each[1].chain))[: usable_cores()] if recursive else due
+    recursive = [(graph, node) for graph, node in due if node.may_name_parent and repeats(node) > _MOST_REPEATS]
+    return sorted(recursive, key=lambda pair: -len(pair[1].chain))[: usable_cores()] if recursive else due
 
 
 def _may_lead_further(graph: Graph, node: Node) -> bool:

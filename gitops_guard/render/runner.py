@@ -144,7 +144,7 @@ def contents_of(inputs: BuildInputs, tree: Tree) -> FileContents | RenderFault:
         return RenderFault(too_large().problem, too_large().cure, large, is_past_limit=True)
     if sum(len(content) for _, content in files.values()) > MOST_OUTPUT:
         return RenderFault(
-            "its inputs are past the limit of 200 MB a render", "render less at once", is_past_limit=True
+            "its inputs are past the limit of 200 MB for one render", "render less at once", is_past_limit=True
         )
     return files
 

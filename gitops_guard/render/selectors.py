@@ -14,7 +14,7 @@ def selects(selector: dict[str, Any], labels: dict[str, str]) -> bool:
         is_in = labels.get(key) in values
         holds = {"In": is_in, "NotIn": not is_in, "Exists": key in labels, "DoesNotExist": key not in labels}
         if (operator := text_at(expression, "operator")) not in holds:
-            raise Failed(f"`{operator}` is no operator of a selector", f"use one of {', '.join(holds)}")
+            raise Failed(f"`{operator}` is not an operator of a label selector", f"use one of {', '.join(holds)}")
         if not holds[operator]:
             return False
     return pairs_at(selector, "matchLabels").items() <= labels.items()

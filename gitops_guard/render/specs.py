@@ -25,7 +25,7 @@ def text_at(value: Any, *path: str) -> str:
 
 
 def texts_at(value: Any, *path: str) -> list[str]:
-    return [text_of(each) for each in list_at(value, *path) if each is not None]
+    return [text_of(item) for item in list_at(value, *path) if item is not None]
 
 
 def pairs_at(value: Any, *path: str) -> dict[str, str]:

@@ -8,7 +8,7 @@ from .inputs import Stop
 
 _UPGRADE_FAILS = Stop(
     "its chart fails to render as an upgrade, so it was judged as an install",
-    "unless the chart looks up something that the cluster has, such as a password, mend its upgrade",
+    "fix the chart's upgrade, unless it fails only because it looks up something in the cluster, such as a password",
     is_certain=False,
 )
 

@@ -82,7 +82,7 @@ class Versions:
                 cause = (
                     f"`{program}` on PATH has {name} {found[1]}.{found[2]}, and the guard needs {least[0]}.{least[1]}"
                 )
-                cure = f"install a newer {name}, at best the one that your controller runs"
+                cure = f"install a newer {name}, ideally the one that your controller runs"
                 raise MissingProgram(name.lower(), cause, cure)
 
 

@@ -27,8 +27,8 @@ def _hidden_by_place(value: Any, path: Path, doc: Doc, mask: Mask, texts: list[s
         return HIDDEN
     if type(value) is Embedded:
         inner = leaves(opened(value), path)
-        secrets = [text_of(each) for place, each in inner if each and mask.hides(doc, place, each)]
-        value = str(value) if all(each in value for each in secrets) else HIDDEN
+        secrets = [text_of(field) for place, field in inner if field and mask.hides(doc, place, field)]
+        value = str(value) if all(secret in value for secret in secrets) else HIDDEN
         for secret in sorted(secrets, key=len, reverse=True):
             value = value.replace(secret, HIDDEN)
     texts.append(str(value))

@@ -49,36 +49,39 @@ class RenderPage:
 
     def as_json(self) -> str:
         resources = [
-            {"environment": each.name, "parent": parent, **_names(doc), "object": masked_body(doc, self.mask)}
-            for each in self.environments
-            for parent, doc in _resources(each)
+            {"environment": environment.name, "parent": parent, **_names(doc), "object": masked_body(doc, self.mask)}
+            for environment in self.environments
+            for parent, doc in _resources(environment)
         ]
         unseen = [
             {
-                "environment": each.name,
+                "environment": environment.name,
                 "resource": _parent(node),
                 "namespace": _namespace(node),
-                "reason": self._reason(each, node),
+                "reason": self._reason(environment, node),
             }
-            for each in self.environments
-            for node in each.blind_spots
+            for environment in self.environments
+            for node in environment.blind_spots
         ]
         return dumps({"version": 1, "resources": resources, "unseen": unseen})
 
     def as_yaml(self) -> str:
         parts = []
-        for each in self.environments:
-            for parent, doc in _resources(each):
-                origin = ", from ".join(filter(None, (each.name, parent or doc.file)))
+        for environment in self.environments:
+            for parent, doc in _resources(environment):
+                origin = ", from ".join(filter(None, (environment.name, parent or doc.file)))
                 origin += f": {_name(doc)}" if _names(doc) else ""
                 body = yaml.dump(masked_body(doc, self.mask), Dumper=_Dumper, sort_keys=False, width=1 << 30)
                 parts.append(f"---\n# {printable(origin)}\n{body}")
-            for node in each.blind_spots:
-                parts.append(f"# {printable(f'{each.name}, not seen: {_label(node)}: {self._reason(each, node)}')}\n")
+            for node in environment.blind_spots:
+                note = f"{environment.name}, not seen: {_label(node)}: {self._reason(environment, node)}"
+                parts.append(f"# {printable(note)}\n")
         return "".join(parts)
 
     def as_tree(self) -> str:
-        return "\n".join("".join(printable(line) + "\n" for line in self._tree(each)) for each in self.environments)
+        return "\n".join(
+            "".join(printable(line) + "\n" for line in self._tree(environment)) for environment in self.environments
+        )
 
     def _tree(self, environment: Rendered) -> Iterator[str]:
         builds: dict[Doc | None, list[Node]] = defaultdict(list)

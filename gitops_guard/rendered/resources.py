@@ -38,14 +38,14 @@ def render_environments(workspace: Workspace, only: tuple[str, ...]) -> tuple[li
     for name in only:
         if name not in policy.environments:
             raise GuardError(f"the policy has no environment `{name}`", did_you_mean(name, policy.environments))
-    environments = [each for name, each in policy.environments.items() if not only or name in only]
-    graphs = [comparer.renderer.graph(each, workspace.tree) for each in environments]
+    environments = [environment for name, environment in policy.environments.items() if not only or name in only]
+    graphs = [comparer.renderer.graph(environment, workspace.tree) for environment in environments]
     comparer.renderer.settle(graphs, lambda graph, node: node.plan.is_bound)
     found = [_rendered(graph) for graph in graphs] or [Rendered(None)]
-    for each in found:
-        if each.name is None or policy.environments[each.name].files:
-            state = workspace.membership.state(each.name, workspace.tree)
-            each.written = [doc for doc in state.candidates(None, ()) if doc.identity]
+    for rendered in found:
+        if rendered.name is None or policy.environments[rendered.name].files:
+            state = workspace.membership.state(rendered.name, workspace.tree)
+            rendered.written = [doc for doc in state.candidates(None, ()) if doc.identity]
     mask = _mask(workspace, graphs, found)
     for graph in graphs:
         _refuse_failures(graph, mask)

@@ -191,7 +191,9 @@ class Repository:
             raise MissingHistory(
                 "this clone is shallow, and holds no merge base of the base and the change", _FETCH_ALL
             )
-        raise GuardError("the base and the change share no history", "name the branch that it left with --base")
+        raise GuardError(
+            "the base and the change share no history", "name the branch that the change started from with --base"
+        )
 
     def merge(self, base: str, head: str) -> tuple[str, list[str]]:
         """Returns the id of the tree that merging would give, and the files in conflict."""

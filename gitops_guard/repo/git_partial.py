@@ -31,7 +31,7 @@ class BlobFetcher:
         if not os.path.isdir(self._packs) or not any(name.endswith(".promisor") for name in os.listdir(self._packs)):
             return None
         settings = split_nul(self._git("config", "-z", "--type=bool", "--get-regexp", r"^remote\..*\.promisor$")[1])
-        keys = [key for key, _, value in (each.partition("\n") for each in settings) if value == "true"]
+        keys = [key for key, _, value in (setting.partition("\n") for setting in settings) if value == "true"]
         return keys[0].removeprefix("remote.").removesuffix(".promisor") if keys else None
 
     def expect(self, commits: Iterable[str]) -> None:

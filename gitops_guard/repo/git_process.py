@@ -19,7 +19,7 @@ GitResult = tuple[int, bytes, str]
 
 
 def git_failed(command: str, error: str) -> GuardError:
-    return GuardError(f"git {command} failed: {error}", "check that the repository is whole, and git 2.38 or later")
+    return GuardError(f"git {command} failed: {error}", "check that the repository is intact, and git is 2.38 or later")
 
 
 def in_english(env: Mapping[str, str]) -> dict[str, str]:

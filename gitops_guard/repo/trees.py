@@ -159,8 +159,8 @@ def files_changed_by(blobs: Blobs, commits: list[Commit]) -> list[dict[str, tupl
         words = head[1:].split()
         old, new = (None if words[side] == _NO_FILE else Entry(words[side], words[side + 2]) for side in (0, 1))
         found[-1][next(fields)] = old, new
-    entries = (each for files in found for path, pair in files.items() if syntax_of(path) for each in pair)
-    blobs.load(each.id for each in entries if each and each.is_file)
+    entries = (entry for files in found for path, pair in files.items() if syntax_of(path) for entry in pair)
+    blobs.load(entry.id for entry in entries if entry and entry.is_file)
     return found
 
 

@@ -1,14 +1,11 @@
 import pytest
 
+from tests.support.documents import config_map_text
 from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("helm")
 
 VALUES, DEFAULTS, TEMPLATES = "values/prod.yaml", "charts/search/values.yaml", "charts/search/templates/"
-
-
-def config_map(data, name="more"):
-    return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  key: {data}\n"
 
 
 @pytest.fixture
@@ -68,47 +65,51 @@ def test_a_template_behind_a_link_needs_a_file_permit_too(prod):
 
 
 def test_random_values_and_names_are_no_change(prod):
-    prod.write(TEMPLATES + "key.yaml", config_map("{{ randAlpha 20 }}"))
-    prod.write(TEMPLATES + "clock.yaml", config_map("{{ now | quote }}", "clock"))
-    prod.write(TEMPLATES + "hook.yaml", config_map("a", "hook-{{ randAlpha 8 | lower }}"))
-    prod.write(TEMPLATES + "cert.yaml", config_map('{{ genPrivateKey "ecdsa" | quote }}', "cert")).land()
+    prod.write(TEMPLATES + "key.yaml", config_map_text("{{ randAlpha 20 }}"))
+    prod.write(TEMPLATES + "clock.yaml", config_map_text("{{ now | quote }}", "clock"))
+    prod.write(TEMPLATES + "hook.yaml", config_map_text("a", "hook-{{ randAlpha 8 | lower }}"))
+    prod.write(TEMPLATES + "cert.yaml", config_map_text('{{ genPrivateKey "ecdsa" | quote }}', "cert")).land()
     assert [each.field for each in prod.replace(VALUES, "replicas: 3", "replicas: 4").check().changes] == [
         "spec.replicas"
     ]
 
 
 def test_a_value_that_turns_random_is_a_change(prod):
-    prod.write(TEMPLATES + "key.yaml", config_map("{{ .Values.key | default (randAlpha 20) }}"))
+    prod.write(TEMPLATES + "key.yaml", config_map_text("{{ .Values.key | default (randAlpha 20) }}"))
     [finding] = prod.append(VALUES, "key: fixed\n").land().replace(VALUES, "key: fixed\n", "").check().errors
-    assert (finding.resource, finding.field) == ("ConfigMap/more", "data.key")
+    assert (finding.resource, finding.field) == ("ConfigMap/settings", "data.key")
 
 
 def test_a_random_word_does_not_hide_an_edit_beside_it(prod):
-    prod.write(TEMPLATES + "key.yaml", config_map("host={{ .Values.host }} nonce={{ randAlpha 20 }}"))
+    prod.write(TEMPLATES + "key.yaml", config_map_text("host={{ .Values.host }} nonce={{ randAlpha 20 }}"))
     prod.append(VALUES, "host: db\n").land().replace(VALUES, "host: db", "host: elsewhere")
     [finding] = prod.replace(VALUES, "replicas: 3", "replicas: 4").check().errors
-    assert (finding.resource, finding.line) == ("ConfigMap/more", 4)
+    assert (finding.resource, finding.line) == ("ConfigMap/settings", 4)
 
 
 def test_crds_and_capabilities_are_rendered(prod):
     data = '{{ .Capabilities.KubeVersion.Minor }}-{{ .Capabilities.APIVersions.Has "example.com/v1" }}'
     build = BUILD | {"kube_version": "1.29.0", "api_versions": ["example.com/v1"]}
-    prod.write(TEMPLATES + "more.yaml", config_map("a")).write("charts/search/crds/a.yaml", config_map("a", "crd"))
+    prod.write(TEMPLATES + "more.yaml", config_map_text("a")).write(
+        "charts/search/crds/a.yaml", config_map_text("a", "crd")
+    )
     prod.policy(environments={"prod": {"helm": build}}, permit=PERMIT_ALL).land()
-    prod.write(TEMPLATES + "more.yaml", config_map(data)).write("charts/search/crds/a.yaml", config_map("b", "crd"))
+    prod.write(TEMPLATES + "more.yaml", config_map_text(data)).write(
+        "charts/search/crds/a.yaml", config_map_text("b", "crd")
+    )
     assert {each.new for each in prod.check().changes if each.environment} == {"29-true", "b"}
 
 
 def test_a_local_dependency_is_an_input(prod):
     prod.write("charts/cache/Chart.yaml", {"apiVersion": "v2", "name": "cache", "version": "1.0.0"})
     prod.write("charts/cache/values.yaml", "size: a\n").write(
-        "charts/cache/templates/a.yaml", config_map("{{ .Values.size }}")
+        "charts/cache/templates/a.yaml", config_map_text("{{ .Values.size }}")
     )
     prod.append(
         "charts/search/Chart.yaml", "dependencies: [{name: cache, version: 1.0.0, repository: file://../cache}]\n"
     )
     [change] = prod.land().write("charts/cache/values.yaml", "size: b\n").check().changes
-    assert (change.resource, change.new, change.file) == ("ConfigMap/more", "b", "charts/cache/values.yaml")
+    assert (change.resource, change.new, change.file) == ("ConfigMap/settings", "b", "charts/cache/values.yaml")
 
 
 def test_a_repeated_key_that_a_value_injects_is_unreadable(prod):

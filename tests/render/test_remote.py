@@ -1,53 +1,20 @@
 """Tests of `--allow-remote`, with a chart repository and a git base that are served on loopback."""
 
 import subprocess
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.support.documents import resource
-from tests.support.repos import EXAMPLES, PERMIT_ALL, Repo, clean_env
+from tests.support.remotes import web_server
+from tests.support.repos import EXAMPLES, PERMIT_ALL, Repo
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
 
-class Handler(SimpleHTTPRequestHandler):
-    """Serves files, and passes the paths in `base.git` to git's own server."""
-
-    def __init__(self, request, address, server):
-        super().__init__(request, address, server, directory=server.folder)
-
-    def log_message(self, *args):
-        self.server.requests.append(self.path)
-
-    def do_GET(self):
-        self.do_POST() if "base.git/info/" in self.path else super().do_GET()
-
-    def do_POST(self):
-        path, _, query = self.path.partition("?")
-        env = clean_env(GIT_PROJECT_ROOT=str(self.server.folder), GIT_HTTP_EXPORT_ALL="1", PATH_INFO=path)
-        env |= {
-            "QUERY_STRING": query,
-            "REQUEST_METHOD": self.command,
-            "CONTENT_TYPE": self.headers["Content-Type"] or "",
-        }
-        request = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        answer = subprocess.run(["git", "http-backend"], input=request, env=env, capture_output=True).stdout
-        self.send_response(200)
-        self.flush_headers()
-        self.wfile.write(answer)
-
-
 @pytest.fixture
 def server(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.folder, server.requests = tmp_path / "served", []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.folder.mkdir()
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with web_server(tmp_path / "served") as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -147,7 +147,7 @@ class Application:
         With several sources, a leading `$` always names a source, and never a variable.
         """
         refs = {f"${text_at(source, 'ref')}" for source in self._sources.values()}
-        parameters = (text_at(each, "path") for each in list_at(options, "fileParameters"))
+        parameters = (text_at(entry, "path") for entry in list_at(options, "fileParameters"))
         for written in (*texts_at(options, "valueFiles"), *parameters):
             if written.startswith("$") and (name := written.partition("/")[0]) not in refs:
                 raise Failed(f"{written} starts with {name}, and no source has that `ref`", "give a source that `ref`")
@@ -221,7 +221,7 @@ def _folder(written: str, plan: Plan) -> str:
     for fault in finder.inputs.faults:
         raise Blind(fault.problem, fault.cure) if fault.is_blind_spot else Failed(fault.problem, fault.cure)
     if folder is None or not plan.layout.is_folder(folder):
-        raise Failed(f"its path, {written}, is no folder of its repository", "fix the path")
+        raise Failed(f"its path, {written}, is not a folder of its repository", "fix the path")
     return folder
 
 

@@ -22,7 +22,8 @@ class Known(NamedTuple):
 def known_clusters(source: ArgoCD, view: View) -> list[Known]:
     """Returns the known clusters. A Secret wins over a policy entry of the same name, since a change may alter it."""
     found = {
-        each.name: Known(each._replace(labels=((SECRET_TYPE, "cluster"), *each.labels))) for each in source.clusters
+        listed.name: Known(listed._replace(labels=((SECRET_TYPE, "cluster"), *listed.labels)))
+        for listed in source.clusters
     }
     for doc in view.every("Secret", SECRET_TYPE):
         data = data_of(doc)
@@ -49,9 +50,9 @@ def destination_stops(destination: Any) -> list[Stop]:
 def destination_of(destination: Any, source: ArgoCD, view: View) -> tuple[str, bool]:
     """Returns the destination's cluster ("" for Argo CD's own), and whether it belongs to the environment."""
     name, server = text_at(destination, "name"), text_at(destination, "server").rstrip("/")
-    for cluster in (*(each.cluster for each in known_clusters(source, view)), IN_CLUSTER):
+    for cluster in (*(known.cluster for known in known_clusters(source, view)), IN_CLUSTER):
         if cluster.server.rstrip("/") == server if server else cluster.name == name:
             name, server = cluster.name, cluster.server.rstrip("/")
             break
-    names = [each for each in (name, server) if each] or [""]
+    names = [text for text in (name, server) if text] or [""]
     return "" if server == IN_CLUSTER.server else server or name, takes_in(source.destinations, names)

@@ -25,7 +25,7 @@ class ArgoCDController(Controller[ArgoCD]):
         return plans
 
     def is_parent(self, source: ArgoCD, doc: Doc) -> bool:
-        return is_kind(doc, *ARGOCD_PARENTS) or any(controller_of(each).is_parent(each, doc) for each in _flux(source))
+        return is_kind(doc, *ARGOCD_PARENTS) or any(controller_of(flux).is_parent(flux, doc) for flux in _flux(source))
 
     def children(self, source: ArgoCD, doc: Doc, view: View) -> list[Plan]:
         if doc.kind == "Application":
@@ -54,7 +54,7 @@ class ArgoCDController(Controller[ArgoCD]):
     def may_name_parent(self, source: ArgoCD, text: str, layout: Layout) -> bool:
         if ("argoproj.io/v1alpha1" in text and "Application" in text) or may_hide_words(text.encode(errors="replace")):
             return True
-        return any(controller_of(each).may_name_parent(each, text, layout) for each in _flux(source))
+        return any(controller_of(flux).may_name_parent(flux, text, layout) for flux in _flux(source))
 
     def may_name_chart(self, text: str) -> bool:
         return "helm.toolkit.fluxcd.io/" in text

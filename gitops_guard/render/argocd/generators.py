@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from ...errors import GuardError
 from ...model.documents import Doc, Place
 from ...policy.rules import ArgoCD
 from ...values.data import Path, fingerprint, list_at, map_at
 from ..controller import View
-from ..graph import MOST_BUILDS
+from ..graph import refuse_too_many_builds
 from ..plans import Blind, Plan, all_of
 from ..processes import Failed
 from ..selectors import selects
@@ -57,30 +56,25 @@ class Generators:
             rows = [{"clusters": rows}] if rows and spec.get("flatList") is True else rows
         else:
             raise Blind(f"its {kind} generator asks a service", "review changes to it by hand")
-        _refuse_too_many(len(rows), self._doc)
+        refuse_too_many_builds(len(rows), self._doc.label)
         selector = map_at(generator, "selector")
         return [row for row in rows if not selector or selects(selector, flattened(row))]
 
     def _list(self, spec: dict[str, Any]) -> list[Parameters]:
         elements = list_at(spec, "elements")
         more = parsed(text_at(spec, "elementsYaml").encode(errors="replace"), "elementsYaml") or []
-        if type(more) is not list or any(type(each) is not dict for each in (*elements, *more)):
-            raise Failed("an element of a list generator is no map", "write each as key: value")
+        if type(more) is not list or any(type(element) is not dict for element in (*elements, *more)):
+            raise Failed("an element of a list generator is not a map", "write each element as key: value")
         if not self._templates.is_go:
-            nested = [{f"values.{key}": value for key, value in map_at(each, "values").items()} for each in elements]
-            elements = [
-                {key: each[key] for key in each if key != "values"} | own
-                for each, own in zip(elements, nested, strict=True)
-            ]
-            if key := next(
-                (key for each in elements for key, value in each.items() if not isinstance(value, str)), None
-            ):
+            elements = list(map(_as_flat_row, elements))
+            not_text = (key for element in elements for key, value in element.items() if not isinstance(value, str))
+            if key := next(not_text, None):
                 raise Failed(f"without `goTemplate`, {key} in a list generator must be text", "put it in quotes")
         return [*elements, *more]
 
     def _clusters(self, selector: dict[str, Any]) -> list[Parameters]:
         known = known_clusters(self._source, self._view)
-        self._view.reads += [each.secret for each in known if each.secret]
+        self._view.reads += [entry.secret for entry in known if entry.secret]
         found = [candidate for candidate in known if selects(selector, dict(candidate.cluster.labels))]
         # Argo CD's own cluster needs no Secret. Without one it has no labels, and only an empty selector matches it.
         if not any(selector.values()) and all(other.cluster.server != IN_CLUSTER.server for other in known):
@@ -101,8 +95,8 @@ class Generators:
             texts = all_of(lambda text: self._templates.rendered_if_complete(text, outer), values.values())
             values = dict(zip(values, texts, strict=True))
         rendered = self._templates.rendered(values, rows)
-        added = ({"values": each} if self._templates.is_go else flattened(each, "values") for each in rendered)
-        return [row | each for row, each in zip(rows, added, strict=True)]
+        added = ({"values": own} if self._templates.is_go else flattened(own, "values") for own in rendered)
+        return [row | more for row, more in zip(rows, added, strict=True)]
 
     def _matrix(self, spec: dict[str, Any], path: Path, depth: int) -> list[Parameters]:
         if len(generators := list_at(spec, "generators")) != 2:
@@ -111,9 +105,9 @@ class Generators:
         # The second generator's `values` may use its own parameters too, so they are rendered later.
         values = {"values": own} if (own := map_at(generators[1], kind, "values")) else {}
         bare = generators[1] | {kind: map_at(generators[1], kind) | {key: {} for key in values}}
-        seconds = [each | {kind: each[kind] | values} for each in self._templates.rendered(bare, outers)]
+        seconds = [second | {kind: second[kind] | values} for second in self._templates.rendered(bare, outers)]
         inners = all_of(lambda index: self.rows(seconds[index], (*path, 1), outers[index], depth), range(len(outers)))
-        _refuse_too_many(sum(map(len, inners)), self._doc)
+        refuse_too_many_builds(sum(map(len, inners)), self._doc.label)
         return [self._combined(outer, inner) for outer, own in zip(outers, inners, strict=True) for inner in own]
 
     def _combined(self, first: Parameters, second: Parameters) -> Parameters:
@@ -128,7 +122,10 @@ class Generators:
     def _merge(self, spec: dict[str, Any], path: Path, depth: int) -> list[Parameters]:
         keys, generators = texts_at(spec, "mergeKeys"), list_at(spec, "generators")
         if not keys or len(generators) < 2:
-            raise Failed("a merge generator needs `mergeKeys` and at least two generators", "give it those")
+            raise Failed(
+                "a merge generator needs `mergeKeys` and at least two generators",
+                "add `mergeKeys`, and list two or more generators",
+            )
         tables = all_of(lambda index: self.rows(generators[index], (*path, index), {}, depth), range(len(generators)))
         first, *others = (_by_keys(rows, keys) for rows in tables)
         for other in others:
@@ -136,14 +133,16 @@ class Generators:
         return list(first.values())
 
 
-def _refuse_too_many(count: int, doc: Doc) -> None:
-    if count > MOST_BUILDS:
-        cure = "split it into several environments, such as one for each cluster"
-        raise GuardError(f"{doc.label} is past the limit of {MOST_BUILDS:,} builds", cure)
+def _as_flat_row(element: dict[str, Any]) -> Parameters:
+    """Returns a list generator's element as it is read without `goTemplate`."""
+    values = {f"values.{key}": value for key, value in map_at(element, "values").items()}
+    return {key: value for key, value in element.items() if key != "values"} | values
 
 
 def _by_keys(rows: list[Parameters], keys: list[str]) -> dict[str, Parameters]:
     found = {fingerprint([row.get(key) for key in keys]): row for row in rows}
     if len(found) < len(rows):
-        raise Failed(f"two rows of a merge generator have the same {', '.join(keys)}", "make its `mergeKeys` unique")
+        raise Failed(
+            f"two parameter sets of a merge generator have the same {', '.join(keys)}", "make its `mergeKeys` unique"
+        )
     return found

@@ -20,8 +20,8 @@ def git_rows(spec: Any, artifact: Artifact, is_go: bool, plan: Plan) -> list[Par
     if patterns := list_at(spec, "directories"):
         paths = [path.split("/") for path in artifact.layout.below("")]
         every = {"/".join(steps[:length]) for steps in paths for length in range(1, len(steps))}
-        folders = _chosen([each for each in sorted(every) if "/." not in f"/{each}"], patterns, _matches_folder)
-        plan.folders |= {f"{own}/" for each in folders if (own := artifact.own_path(each))}
+        folders = _chosen([folder for folder in sorted(every) if "/." not in f"/{folder}"], patterns, _matches_folder)
+        plan.folders |= {f"{own}/" for folder in folders if (own := artifact.own_path(folder))}
         return [_path_parameters(folder, None, prefix, is_go) for folder in folders]
     if not (patterns := list_at(spec, "files")):
         raise Failed("a git generator has neither `directories` nor `files`", "give it one of them")
@@ -34,23 +34,23 @@ def git_rows(spec: Any, artifact: Artifact, is_go: bool, plan: Plan) -> list[Par
         if not target or not (entry := artifact.layout.tree.entry(target)) or not entry.is_file:
             raise Failed(f"{path} leads to no file in the repository", "keep what a generator reads inside it")
         content = parsed(artifact.layout.tree.read(target), path)
-        for each in content if type(content) is list else [{} if content is None else content]:
-            if type(each) is not dict:
+        for item in content if type(content) is list else [{} if content is None else content]:
+            if type(item) is not dict:
                 raise Failed(f"{path} holds neither an object nor a list of objects", "fix it, or exclude it")
             of_path = _path_parameters(posixpath.dirname(path) or ".", posixpath.basename(path), prefix, is_go)
-            rows.append((each if is_go else flattened(each)) | of_path)
+            rows.append((item if is_go else flattened(item)) | of_path)
     return rows
 
 
 def _chosen(paths: list[str], patterns: list[Any], matches: Callable[[str, str], object]) -> list[str]:
     """Returns the paths that match a pattern. An `exclude` pattern wins, wherever it is in the list."""
     wanted, excluded = (
-        [text_at(each, "path") for each in patterns if is_set(each, "exclude") is side] for side in (False, True)
+        [text_at(entry, "path") for entry in patterns if is_set(entry, "exclude") is side] for side in (False, True)
     )
     return [
         path
         for path in paths
-        if any(matches(each, path) for each in wanted) and not any(matches(each, path) for each in excluded)
+        if any(matches(pattern, path) for pattern in wanted) and not any(matches(pattern, path) for pattern in excluded)
     ]
 
 

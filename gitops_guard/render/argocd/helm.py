@@ -25,8 +25,8 @@ def release_build(release: Release, options: dict[str, Any], expand: Expand, fil
     flags += ["--skip-tests"] if is_set(options, "skipTests") else []
     # If two parameters have the same name and the same `forceString`, Argo CD keeps the last.
     parameters = {
-        (is_set(each, "forceString"), text_at(each, "name")): text_at(each, "value")
-        for each in list_at(options, "parameters")
+        (is_set(parameter, "forceString"), text_at(parameter, "name")): text_at(parameter, "value")
+        for parameter in list_at(options, "parameters")
     }
     flags += [
         f"--set{'-string' * is_text}={name}={_escaped(expand(value))}" for (is_text, name), value in parameters.items()
@@ -41,7 +41,7 @@ def release_build(release: Release, options: dict[str, Any], expand: Expand, fil
         skips_missing_files=is_set(options, "ignoreMissingValueFiles"),
         inline_values=(inline,) if inline else (),
         file_parameters=tuple(
-            (text_at(each, "name"), files.one(text_at(each, "path"))) for each in list_at(options, "fileParameters")
+            (text_at(entry, "name"), files.one(text_at(entry, "path"))) for entry in list_at(options, "fileParameters")
         ),
         flags=tuple(flags),
         skips_schemas=is_set(options, "skipSchemaValidation"),
@@ -78,11 +78,11 @@ class ValueFiles:
             if source is self._own and self._chart.remote:
                 raise Blind(f"the glob {path} is for the files of a remote chart", "name its values files")
             matches = sorted(
-                filter(go_glob(path, "doublestar", True), source.layout.below("")), key=lambda each: each.split("/")
+                filter(go_glob(path, "doublestar", True), source.layout.below("")), key=lambda file: file.split("/")
             )
             if not matches and not skips_missing:
                 raise Failed(f"no values file matches {path}", "fix the glob, or set `ignoreMissingValueFiles`")
-            found += [each for match in matches if (each := self._bring(source, match)) not in named]
+            found += [file for match in matches if (file := self._bring(source, match)) not in named]
         return tuple(dict.fromkeys(found))
 
     def one(self, written: str) -> str:
@@ -97,7 +97,7 @@ class ValueFiles:
         if not re.match(r"[a-z][a-z0-9+.-]*://", written):
             return self._own, inside(self._chart.chart, written)
         if not written.startswith(("https://", "http://")):
-            raise Blind(f"its values file {written} needs a plugin of Helm", "review changes to it by hand")
+            raise Blind(f"its values file {written} needs a Helm plugin", "review changes to it by hand")
         require_allowed(self._view.environment.remote, written, "its values file")
         from ..remote.downloads import File
 

@@ -24,10 +24,12 @@ def edit_kustomization(options: dict[str, Any], folder: str, expand: Expand, pla
     }
     for image in [_image(expand(written), file) for written in texts_at(options, "images")]:
         _set(file, "images", image)
-    for each in list_at(options, "replicas"):
-        if not re.fullmatch(r"[-+]?[0-9]{1,18}", count := text_at(each, "count")):
-            raise Failed(f"the count of {text_at(each, 'name')} under `replicas` is no whole number", "give it one")
-        _set(file, "replicas", {"name": text_at(each, "name"), "count": int(count)})
+    for entry in list_at(options, "replicas"):
+        if not re.fullmatch(r"[-+]?[0-9]{1,18}", count := text_at(entry, "count")):
+            raise Failed(
+                f"the count of {text_at(entry, 'name')} under `replicas` is not a whole number", "write a whole number"
+            )
+        _set(file, "replicas", {"name": text_at(entry, "name"), "count": int(count)})
     _add_labels(file, options, {key: expand(value) for key, value in pairs_at(options, "commonLabels").items()})
     annotations = pairs_at(options, "commonAnnotations")
     if is_set(options, "commonAnnotationsEnvsubst"):
@@ -35,16 +37,18 @@ def edit_kustomization(options: dict[str, Any], folder: str, expand: Expand, pla
     _add(file.body, "commonannotations", annotations, is_set(options, "forceCommonAnnotations"))
     file.append("patches", list_at(options, "patches"))
     components = [
-        each for each in dict.fromkeys(texts_at(options, "components")) if each not in file.items("components")
+        component
+        for component in dict.fromkeys(texts_at(options, "components"))
+        if component not in file.items("components")
     ]
     file.add_components(components, is_set(options, "ignoreMissingComponents"))
     file.save()
 
 
 def _set(file: KustomizationFile, key: str, item: dict[str, Any]) -> None:
-    others = (each for each in map(folded, file.items(key)) if each.get("name") != item["name"])
+    others = (entry for entry in map(folded, file.items(key)) if entry.get("name") != item["name"])
     items = [*others, item]
-    file.body[key] = sorted(items, key=lambda each: text_at(each, "name")) if key == "images" else items
+    file.body[key] = sorted(items, key=lambda entry: text_at(entry, "name")) if key == "images" else items
 
 
 def _image(written: str, file: KustomizationFile) -> dict[str, str]:
@@ -58,7 +62,7 @@ def _image(written: str, file: KustomizationFile) -> dict[str, str]:
     if not is_renamed and not (match[2] or match[3]):
         raise Failed(f"the image `{written}` has no new name, tag or digest", "write NAME:TAG, or NAME=NEW")
     name = name if is_renamed else match[1]
-    old = next((each for each in map(folded, file.items("images")) if each.get("name") == name), {})
+    old = next((entry for entry in map(folded, file.items("images")) if entry.get("name") == name), {})
     parts = {"newname": match[1] if is_renamed else "", "newtag": match[2], "digest": match[3]}
     parts = {key: text_at(old, key) if value == "*" else value for key, value in parts.items()}
     return {"name": name} | {key: value for key, value in parts.items() if value}
@@ -76,7 +80,10 @@ def _add_labels(file: KustomizationFile, options: dict[str, Any], labels: dict[s
 
 def _add(body: dict[str, Any], key: str, pairs: dict[str, str], is_forced: bool) -> None:
     if not is_forced and (twice := sorted(pairs.keys() & map_at(body, key).keys())):
-        raise Failed(f"the kustomization sets {twice[0]} already", "remove it in one place, or force it")
+        raise Failed(
+            f"the kustomization sets {twice[0]} already",
+            "remove it in one place, or set `forceCommonLabels` or `forceCommonAnnotations`",
+        )
     body |= {key: map_at(body, key) | _unquoted(pairs)} if pairs else {}
 
 

@@ -49,7 +49,7 @@ def download(url: str, routes: Routes, home: Home, sandbox: Sandbox, version: st
         if not answer.redirect:
             return Fetched(answer.checked(), via=tuple(via))
         url = answer.redirect
-    raise FetchFailed(f"{first} redirects without end")
+    raise FetchFailed(f"{first} redirects too many times")
 
 
 def _request(url: str, routes: Routes, home: Home, sandbox: Sandbox) -> Request:

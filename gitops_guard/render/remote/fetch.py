@@ -59,5 +59,5 @@ def verify(content: bytes, digest: str, address: str) -> None:
     """
     algorithm, _, expected = digest.lower().rpartition(":")
     if algorithm not in ("", "sha256", "sha512") or hashlib.new(algorithm or "sha256", content).hexdigest() != expected:
-        cure = "try again; if it stays so, the server or its mirror holds other content than was published"
+        cure = "try again; if it fails again, the content on the server or its mirror is not what was published"
         raise FetchFailed(f"{address} does not match its digest, {digest[:80]}, so it is not used", cure)

@@ -119,7 +119,9 @@ class Fetcher:
         except NoSuchVersion as failure:
             if not self.settings.is_of_past:
                 raise
-            raise Blind(str(failure), "nothing: old versions are often removed", is_unfetched=True) from None
+            raise Blind(
+                str(failure), "no action is needed, because old versions are often removed", is_unfetched=True
+            ) from None
         self._remember(fetch, _Copy(fetched, resolved.version, resolved.is_exact, time.time()))
         self.on_fetched(fetch, not copy or fetched is not copy.fetched)
         return fetched

@@ -72,7 +72,7 @@ class Checkout(Fetch):
     def resolve(self, sandbox: Sandbox) -> Resolved:
         revision = self.revision
         if revision.startswith(("-", "+")) or ":" in revision:
-            raise Failed(f"`{revision}` is no revision", "name a branch, a tag or a commit")
+            raise Failed(f"`{revision}` is not a valid revision", "name a branch, a tag or a commit")
         if _WHOLE_COMMIT.fullmatch(revision):
             return Resolved(revision, revision, partial(self._by_commit, sandbox), is_exact=True)
         refs = self._refs(sandbox)

@@ -118,7 +118,7 @@ def _require_archive(content: bytes, address: str) -> None:
     except Failed as error:
         if error.is_past_limit:
             raise Failed(f"{address} is not used: {error}", error.cure, is_past_limit=True) from None
-        raise FetchFailed(f"{address} is no whole archive of a chart") from None
+        raise FetchFailed(f"{address} is not a complete chart archive") from None
 
 
 def _below(repository: str, link: str) -> str:
@@ -160,5 +160,5 @@ def _loaded(text: bytes) -> Any:
 
 def _listed_in(index: Any, name: str, address: str) -> list[Any]:
     if "entries" not in map_at(index):
-        raise FetchFailed(f"{address} is no index of charts")
+        raise FetchFailed(f"{address} is not an index of charts")
     return list_at(index, "entries", name)

@@ -130,7 +130,9 @@ def followed(url: str, link: str) -> str:
     try:
         return urljoin(url, link.replace(" ", "%20"))
     except ValueError:
-        raise FetchFailed(f"{bare_address(url)} leads to {link.partition('?')[0]}, which is no address") from None
+        raise FetchFailed(
+            f"{bare_address(url)} leads to {link.partition('?')[0]}, which is not a valid address"
+        ) from None
 
 
 def server_of(url: str) -> str:

@@ -62,7 +62,7 @@ class Repository:
                 url = answer.redirect
             else:
                 return answer
-        raise FetchFailed(f"{bare_address(self._url)} redirects without end")
+        raise FetchFailed(f"{bare_address(self._url)} redirects too many times")
 
     def tags(self) -> list[str]:
         """Returns all tags, or [] if the registry has no such repository."""
@@ -74,7 +74,7 @@ class Repository:
             if not (link := _NEXT_PAGE.search(answer.headers.get("Link", ""))):
                 return tags
             page = followed(answer.url, link[1])
-        raise FetchFailed(f"{bare_address(self._url)} lists its tags without end")
+        raise FetchFailed(f"{bare_address(self._url)} has too many pages of tags")
 
     def _log_in(self, challenge: str) -> dict[str, str]:
         """Returns the headers for the next requests."""

@@ -62,8 +62,8 @@ def _not_listed(remote: Remote, node: Node) -> RenderFault:
 
 def _without_unlocked(remotes: list[Remote]) -> list[Remote]:
     """Drops the dependencies from Chart.yaml that a lock file also lists, because the lock file pins their versions."""
-    locked = {each.target for each in remotes if _is_lock(each)}
-    return list(dict.fromkeys(each for each in remotes if _is_lock(each) or each.target not in locked))
+    locked = {remote.target for remote in remotes if _is_lock(remote)}
+    return list(dict.fromkeys(remote for remote in remotes if _is_lock(remote) or remote.target not in locked))
 
 
 def _is_lock(remote: Remote) -> bool:
@@ -124,7 +124,7 @@ def _local_path(remote: Remote) -> str:
 def _relinked(layout: Layout, file: str, remotes: list[Remote]) -> bytes:
     """Returns a kustomization with the paths of the local copies in place of their addresses."""
     up = "../" * file.count("/")
-    paths = {each.address: up + _local_path(each) for each in remotes if each.role == "source"}
+    paths = {remote.address: up + _local_path(remote) for remote in remotes if remote.role == "source"}
 
     def relinked(value: Any) -> Any:
         if type(value) is dict:

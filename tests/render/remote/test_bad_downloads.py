@@ -82,7 +82,8 @@ def test_with_no_digest_in_the_index_a_cut_archive_is_still_refused(repo, index,
     archive = web.folder / f"charts/api-{FIRST}.tgz"
     archive.write_bytes(archive.read_bytes()[:-50])
     result = Flux(repo).allow(index.url).chart(index, FIRST).land().run("render")
-    assert (result.status, "no whole archive" in result.err, list(cache.glob("downloads/*"))) == (2, True, [])
+    assert (result.status, "not a complete chart archive" in result.err) == (2, True)
+    assert list(cache.glob("downloads/*")) == []
 
 
 @pytest.mark.needs("docker-registry")

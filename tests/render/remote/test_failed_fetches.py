@@ -162,7 +162,7 @@ def test_a_change_that_replaces_a_missing_version_is_still_judged(deployer, inde
     ("file", "content", "problem"),
     [
         ("index.yaml", None, "404"),
-        ("index.yaml", "<html>\n\t: [", "no index"),
+        ("index.yaml", "<html>\n\t: [", "not an index"),
         ("index.yaml", "entries: {api: [{version: 1.1.0, urls: ['http://[']}]}", "http://["),
         (f"api-{HARMLESS}.tgz", None, "404"),
         (f"api-{HARMLESS}.tgz", "<html>Sign in</html>", "digest"),
