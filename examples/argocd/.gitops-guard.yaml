@@ -8,16 +8,16 @@ environments:
   prod: {argocd: root.yaml}
 
 permit:
-  # These speak of the Deployments, and allow whatever edit has only that effect.
+  # These permits name the rendered Deployments. They allow any edit that has no other effect.
   - {id: scale, resource: Deployment/*, operation: scale, bound: {min: 1, max: 12}}
   - {id: pools, resource: Deployment/*, operation: change, env: DB_POOL_SIZE, bound: {min: 2}}
-  # This one speaks of a cause, whose effects then need no rule.
+  # This permit names the edit itself, so the effects of that edit need no permit.
   - id: venues
     resource: ApplicationSet/venues
     operation: change
     field: spec.generators[*].list.elements[*].venue
 
-forbid:                                   # sees every level, whatever is permitted
+forbid:                                   # applies to edits and to their effects, and wins over every permit
   - id: keep-data
     resource: [PersistentVolumeClaim/*, Cluster/*]
     operation: delete

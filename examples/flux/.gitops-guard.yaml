@@ -7,17 +7,17 @@ environments:
   prod: {flux: clusters/prod}
 
 permit:
-  # These speak of the Deployments, and allow whatever edit has only that effect.
+  # These permits name the rendered Deployments. They allow any edit that has no other effect.
   - {id: scale, resource: Deployment/*, operation: scale, bound: {min: 1, max: 12}}
   - {id: pools, resource: Deployment/*, operation: change, env: DB_POOL_SIZE, bound: {min: 2}}
-  # This one speaks of a cause, whose effects then need no rule.
+  # This permit names the edit itself, so the effects of that edit need no permit.
   - id: chart-releases
     resource: HelmRelease/mailer
     operation: change
     field: spec.chart.spec.version
     bound: {semver: minor}
 
-forbid:                                   # sees every level, whatever is permitted
+forbid:                                   # applies to edits and to their effects, and wins over every permit
   - id: keep-data
     resource: [PersistentVolumeClaim/*, Cluster/*]
     operation: delete

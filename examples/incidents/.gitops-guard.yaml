@@ -1,5 +1,5 @@
 # Three incidents, each with one kind of right fix and several tempting wrong ones.
-# prod.yaml is as the incidents found it, so `lint` reports the pool and the maintenance window.
+# prod.yaml still has the values that caused the incidents, so `lint` reports the pool and the maintenance window.
 version: 1
 owner: "@example/platform"
 approvers: [dana]

@@ -4,7 +4,7 @@ people: [dana]
 approvers: [dana]
 
 environments:
-  prod:                                   # one environment, so that an invariant sees both
+  prod:                                   # one environment, so that an invariant sees Flux and Terraform
     - flux: clusters/prod
     - terraform: {path: infra, var_files: [infra/prod.tfvars]}
 

@@ -8,4 +8,4 @@ ignore: ["**/*.md"]
 include:
   - {file: policy/organisation.yaml, may: [invariants, forbid, windows]}
   - {file: policy/operator.yaml, may: [permit]}
-  - {file: policy/supplier.yaml, may: [forbid, windows]}   # it can narrow the list, and never widen it
+  - {file: policy/supplier.yaml, may: [forbid, windows]}   # the supplier can narrow the list, and never widen it

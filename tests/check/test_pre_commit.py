@@ -3,8 +3,10 @@
 import subprocess
 
 import pytest
+import yaml
 
 from tests.support.installs import SMALL_POOL, pip_env, release
+from tests.support.manual import named_blocks
 from tests.support.needs import PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, Repo
 
@@ -13,13 +15,19 @@ API = "apps/api.yaml"
 
 
 class Hooks:
+    """Installs hooks with the configuration of docs/hook.md, but from a local release."""
+
     def __init__(self, folder):
-        self._source = release(folder / "release")
+        [config] = named_blocks("pre-commit-config")
+        [entry] = yaml.safe_load(config)["repos"]
+        source = release(folder / "release")
+        source.git("tag", "--force", entry["rev"])
+        self._entry = entry | {"repo": str(source.path)}
         self._env = pip_env(PRE_COMMIT_HOME=str(folder / "home"), VIRTUALENV_NO_PERIODIC_UPDATE="1")
 
     def install(self, repo, hook="gitops-guard"):
-        source = {"repo": str(self._source.path), "rev": self._source.git("rev-parse", "v1"), "hooks": [{"id": hook}]}
-        repo.write(".pre-commit-config.yaml", {"repos": [source]})
+        [chosen] = [listed for listed in self._entry["hooks"] if listed["id"] == hook]
+        repo.write(".pre-commit-config.yaml", {"repos": [self._entry | {"hooks": [chosen]}]})
         if repo.git("rev-list", "--all"):
             repo.land()
         status, output = self.run(repo, "pre-commit", "install", "--install-hooks")
@@ -30,7 +38,7 @@ class Hooks:
         return done.returncode, done.stdout + done.stderr
 
     def commit(self, repo, *args):
-        """Whether a commit was made, and what was printed."""
+        """Returns whether a commit was made, and the output."""
         before = repo.git("rev-list", "--all")
         status, output = self.run(repo, "git", "commit", "--message", "Change", *args)
         assert (status == 0) == (repo.git("rev-list", "--all") != before), output
@@ -58,7 +66,7 @@ def test_the_hook_brings_the_engine_for_a_cel_rule(shop, hooks):
     assert hooks.commit(shop.replace(API, '"30"', '"29"'), "--all")[0]
 
 
-def test_a_commit_that_only_deletes_is_seen(shop, hooks):
+def test_the_hook_sees_a_commit_that_only_deletes(shop, hooks):
     hooks.install(shop)
     shop.git("rm", "--quiet", "data/invoices.yaml")
     made, output = hooks.commit(shop)
@@ -66,13 +74,13 @@ def test_a_commit_that_only_deletes_is_seen(shop, hooks):
 
 
 @pytest.mark.parametrize("args", ["--all", API])
-def test_what_the_commit_itself_stages_is_seen(shop, hooks, args):
+def test_the_hook_sees_files_that_git_commit_itself_stages(shop, hooks, args):
     hooks.install(shop)
     made, output = hooks.commit(shop.replace(API, "replicas: 4", "replicas: 1"), args)
     assert (made, "error[scale-api]" in output) == (False, True), output
 
 
-def test_a_first_commit_answers_to_its_own_invariants(repo, hooks):
+def test_a_first_commit_is_judged_by_its_own_invariants(repo, hooks):
     hooks.install(repo.lay(EXAMPLES / "shop"))
     repo.replace(API, '"15"', '"50"').git("add", "--all")
     made, output = hooks.commit(repo)

@@ -1,16 +1,18 @@
-import re
+"""The job of docs/gitlab.md, run in a clone such as GitLab makes."""
+
 import subprocess
 
 import pytest
 import yaml
 from junitparser import JUnitXml
 
-from tests.support.repos import ROOT, Repo, clean_env
+from tests.support.manual import named_blocks
+from tests.support.repos import Repo, clean_env
 
 
 @pytest.mark.parametrize(("replicas", "status"), [(6, 0), (1, 1)])
 def test_the_script_of_the_manuals_job_judges_a_merge_request(shop, tmp_path, replicas, status):
-    [block] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/gitlab.md").read_text(encoding="utf-8"), re.DOTALL)
+    [block] = named_blocks("gitlab-job")
     job = yaml.safe_load(block)["gitops-guard"]
     head = shop.replace("apps/api.yaml", "replicas: 4", f"replicas: {replicas}").propose()
     shop.git("clone", "--quiet", "--single-branch", "--branch=proposal", ".", tmp_path / "build")

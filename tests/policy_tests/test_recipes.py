@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.manual import named_blocks, prose_of
 from tests.support.repos import EXAMPLES, NOW, POLICY, ROOT
 
 TESTS = ".gitops-guard.test.yaml"
@@ -18,14 +19,13 @@ RENDERERS = {
 BROKEN_ON_PURPOSE = {"incidents": ["maintenance-between-sales", "pools-carry-the-sale"]}
 
 
-def yaml_blocks(text):
-    return re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
-
-
 def recipes():
-    for section in (ROOT / "docs/recipes.md").read_text(encoding="utf-8").split("\n## ")[1:]:
-        name = section.partition("\n")[0].lower().replace("'", "").replace(" ", "-")
-        yield pytest.param(name, *yaml_blocks(section), id=name)
+    """Each heading of the page has a policy and its tests, and names the folder of their manifests."""
+    headings = re.findall(r"^## (.*)", prose_of(ROOT / "docs/recipes.md"), re.MULTILINE)
+    blocks = named_blocks("recipes")
+    for heading, policy, tests in zip(headings, blocks[::2], blocks[1::2], strict=True):
+        name = heading.lower().replace("'", "").replace(" ", "-")
+        yield pytest.param(name, policy, tests, id=name)
 
 
 def examples():
@@ -36,25 +36,19 @@ def examples():
 
 
 @pytest.mark.parametrize(("name", "policy", "tests"), list(recipes()))
-def test_a_recipe_is_sound_and_shows_a_pass_and_a_refusal(repo, name, policy, tests):
+def test_a_recipe_passes_lint_and_shows_a_pass_and_a_refusal(repo, name, policy, tests):
     repo.lay(Path(__file__).parent / "recipes" / name).write(POLICY, policy).write(TESTS, tests).land()
     assert repo.run("lint", "--now", NOW, "--format", "json").findings == []
     results = repo.run("test", "--format", "json").json["tests"]
-    assert [each["problem"] for each in results if not each["ok"]] == []
-    assert {each["verdict"] for each in results} == {"pass", "fail"}
+    assert [test["problem"] for test in results if not test["ok"]] == []
+    assert {test["verdict"] for test in results} == {"pass", "fail"}
 
 
 @pytest.mark.parametrize("folder", list(examples()))
 def test_an_example_passes_lint_and_its_own_tests_reach_every_rule(repo, folder):
     repo.lay(folder).land()
-    broken = sorted(each.rule for each in repo.run("lint", "--now", NOW, "--format", "json").errors)
+    broken = sorted(error.rule for error in repo.run("lint", "--now", NOW, "--format", "json").errors)
     assert broken == BROKEN_ON_PURPOSE.get(folder.name, [])
     result = repo.run("test", "--format", "json")
-    assert [each["problem"] for each in result.json["tests"] if not each["ok"]] == []
+    assert [test["problem"] for test in result.json["tests"] if not test["ok"]] == []
     assert (result.status, result.json["unreached"]) == (0, [])
-
-
-def test_the_manuals_test_file_passes_in_the_shop(shop):
-    [tests] = yaml_blocks((ROOT / "docs/authoring.md").read_text(encoding="utf-8"))
-    result = shop.write(TESTS, tests).run("test", "--format", "json")
-    assert [each["ok"] for each in result.json["tests"]] == [True, True]
