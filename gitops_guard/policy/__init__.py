@@ -1,1 +1,1 @@
-"""From a policy's text to typed rules."""
+"""Loads a policy: reads its YAML, validates it, and compiles it into typed rules."""

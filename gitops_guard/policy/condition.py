@@ -1,4 +1,4 @@
-"""What every kind of invariant provides. The kinds are in `rules/invariants/`."""
+"""The interface that every kind of invariant implements. The kinds are in `rules/invariants/`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -11,50 +11,63 @@ from .parts import Names, Reference, WindowSpec
 
 
 class Condition(ABC):
-    """Each kind is a frozen dataclass: two rules mean the same if their `repr` is equal."""
+    """The part of an invariant that says what must be true, such as a ceiling or a schedule.
 
-    assessment: ClassVar[Any]  # the kind's subclass of Assessment[Any], which works the rule out on a change
-    is_per_resource: ClassVar[bool] = False  # whether a fault belongs to one resource, whatever the others hold
-    needs_resources: ClassVar[bool] = False  # whether an environment with nothing in it breaks the rule
-    keeps_hidden: ClassVar[bool] = True  # whether a resource that a change takes out of its sight still counts
+    Each kind is a frozen dataclass, so two conditions mean the same if their `repr` is equal.
+    """
+
+    assessment: ClassVar[Any]  # The subclass of Assessment that evaluates this kind on a change.
+    # True if each resource passes or fails alone, whatever the other resources contain.
+    is_per_resource: ClassVar[bool] = False
+    needs_resources: ClassVar[bool] = False  # True if an environment with no resources breaks the condition.
+    # True if a resource still counts when a change hides it from the selector without deleting it.
+    keeps_hidden: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
     def compile(cls, at: Located, names: Names) -> Self:
-        """From the kind's key in a policy, which the schema has accepted."""
+        """Builds the condition from its key in a policy. The schema has already accepted the value."""
 
     @abstractmethod
     def describe(self) -> str:
-        """What must hold, as `scope` prints it."""
+        """Returns the condition in words, as `scope` prints it."""
 
     @abstractmethod
     def subjects(self) -> Sequence[Selector | None]:
-        """The selectors of what it is about, without its limits and factors. None stands for any environment."""
+        """Returns the selectors of the resources that the condition is about, without its limits and factors.
+
+        None in the list means a subject that applies in any environment.
+        """
 
     def references(self) -> list[Reference]:
-        """Every reference that it reads, defaults included."""
+        """Returns every reference that the condition reads, including those that are used as defaults."""
         return []
 
     def selectors(self) -> list[Selector]:
-        """A change to a document that one of these selects has the rule worked out."""
-        return list(dict.fromkeys(filter(None, (*self.subjects(), *(each.selector for each in self.references())))))
+        """Returns all the condition's selectors. The guard evaluates it when a selected document changes."""
+        return list(
+            dict.fromkeys(filter(None, (*self.subjects(), *(reference.selector for reference in self.references()))))
+        )
 
     def indirect_kinds(self) -> set[str]:
-        """The kinds of resource that it may read although no selector names them."""
-        return {"ConfigMap", "Secret"} if any(each.variables for each in self.references()) else set()
+        """Returns the kinds of resource that the condition may read although no selector names them."""
+        return {"ConfigMap", "Secret"} if any(reference.variables for reference in self.references()) else set()
 
     def bounds(self) -> Sequence[Bound]:
-        """For `lint` to check, and for `help:` to search in."""
+        """Returns the condition's bounds. `lint` checks them, and `help:` searches them for a value that passes."""
         return ()
 
     def unlimited(self) -> Sequence[Any]:
-        """The values that mean no limit, which `help:` must try by themselves."""
+        """Returns the values that mean no limit. The search for `help:` must try each of them separately."""
         return ()
 
     def shown_windows(self, only_expiring: bool = False) -> Sequence[WindowSpec]:
-        """For `scope` to draw. With `only_expiring`, those that `lint` warns of once they have passed."""
+        """Returns the windows that `scope` draws.
+
+        With `only_expiring`, returns only the windows that `lint` warns about once they are in the past.
+        """
         return ()
 
 
-# Each kind by its key in a policy. A kind is loaded only when a policy uses it.
+# Maps a kind's key in a policy to a function that imports the kind, so only the kinds in use are imported.
 Kinds = Mapping[str, Callable[[], type[Condition]]]

@@ -1,4 +1,4 @@
-"""Compiles `environments`, with `repository`, `remote` and `mirrors`."""
+"""Compiles the policy keys `environments`, `repository`, `remote` and `mirrors`."""
 
 import json
 import posixpath
@@ -32,9 +32,9 @@ _RESTRICTED, _UNRESTRICTED = "LoadRestrictionsRootOnly", "LoadRestrictionsNone"
 
 
 def compile_remote(at: Located) -> Globs:
-    for each in at.each():
-        if "://" not in each.value and not each.value.lstrip("!").startswith(("git@", "**")):
-            raise each.error(f"`{each.value}` has no scheme", "start it with https://, oci:// or ssh://")
+    for address in at.each():
+        if "://" not in address.value and not address.value.lstrip("!").startswith(("git@", "**")):
+            raise address.error(f"`{address.value}` has no scheme", "start it with https://, oci:// or ssh://")
     return address_globs(at.texts())
 
 
@@ -46,13 +46,13 @@ def compile_mirrors(at: Located) -> tuple[tuple[str, str], ...]:
                     f"`{plain_address(address)}` is no address", "start it with https://, oci:// or ssh://"
                 )
             if "*" in address or "?" in address:
-                cure = "write only the start of the addresses; all that lies below it is mirrored too"
+                cure = "write only the start of the addresses; every address below it is mirrored too"
                 raise mirror.error("`mirrors` takes no globs and no queries", cure)
     return tuple((plain_address(prefix), mirror.value.rstrip("/")) for prefix, mirror in at.items())
 
 
 def compile_environment(name: str, at: Located, root: Located, policy: Policy, sources: list[Located]) -> Environment:
-    """From these of the entry's sources."""
+    """Compiles one entry of `environments`. Only the given `sources` of that entry are used."""
     places = _places(root, policy)
     repository = places.repository
     builds: list[Hashable] = []
@@ -92,11 +92,16 @@ class _Places(NamedTuple):
     repository: tuple[str, ...]
 
     def of(self, source: Located, outer: OtherRepository | None = None) -> OtherRepository | None:
-        """None for this repository, also where `git` names it. So two repositories can share one environment."""
+        """Returns the other repository that a source is in, or None if the source is in this repository.
+
+        The result is None also if `git` names this repository, so two repositories can share one environment.
+        """
         if "git" not in source:
             return outer
         if not source.value.keys() - {"git", "namespace"}:
-            raise source.error("`git` says where a source lies, and there is no source", "add one, such as `terraform`")
+            raise source.error(
+                "`git` names the repository of a source, but this entry has no source", "add one, such as `terraform`"
+            )
         at = source["git"] if isinstance(source["git"].value, str) else source["git"]["url"]
         if repository_key(at.value) in self.repository:
             return None
@@ -145,7 +150,10 @@ def _flux(at: Located) -> Flux:
         return Flux(_path(at))
     for name, stand_in in at["values"].items():
         if not re.fullmatch(r"(Secret|ConfigMap)/[^/*]+", name):
-            raise stand_in.error(f"`{name}` is no source of values", "write Secret/NAME or ConfigMap/NAME")
+            raise stand_in.error(
+                f"`{name}` does not name a Secret or a ConfigMap as a source of values",
+                "write Secret/NAME or ConfigMap/NAME",
+            )
     values = tuple(sorted((name, json.dumps(stand_in.value)) for name, stand_in in at["values"].items()))
     destinations = tuple(at["destination"].texts())
     return Flux(_path(at["path"]), _pairs(at["variables"]), _capabilities(at), values, destinations)
@@ -164,18 +172,26 @@ def _argocd(at: Located, outer: OtherRepository | None, places: _Places) -> Argo
         starts += _builds(source, git)
         starts += [Files(tuple(source["files"].texts()), git=git)] if "files" in source else []
     clusters = tuple(
-        Cluster(each["name"].value, each["server"].value or "", _pairs(each["labels"]), _pairs(each["annotations"]))
-        for each in at["clusters"].each()
+        Cluster(
+            cluster["name"].value,
+            cluster["server"].value or "",
+            _pairs(cluster["labels"]),
+            _pairs(cluster["annotations"]),
+        )
+        for cluster in at["clusters"].each()
     )
     options = _kustomize_options(at["kustomize_options"]) if "kustomize_options" in at else KustomizeOptions()
     return ArgoCD(tuple(starts), tuple(at["destination"].texts()), clusters, _capabilities(at), options)
 
 
 def _kustomize_options(at: Located) -> KustomizeOptions:
-    """Only two options are read, and none is passed on. So those for plugins cannot make the guard run one."""
+    """Reads `--enable-helm` and `--load-restrictor` from Argo CD's build options.
+
+    The text is never passed on to kustomize, so an option that enables plugins cannot make the guard run one.
+    """
     words = " ".join(at.texts()).split()
     if words and not words[0].startswith("-"):
-        raise at.error(f"`{words[0]}` is no option of kustomize", "write it as Argo CD does, such as --enable-helm")
+        raise at.error(f"`{words[0]}` is not an option of kustomize", "write it as Argo CD does, such as --enable-helm")
     enables_helm, restrictor = False, _RESTRICTED
     for word, next_word in zip(words, [*words[1:], ""], strict=False):
         option, has_value, value = word.partition("=")
@@ -184,10 +200,12 @@ def _kustomize_options(at: Located) -> KustomizeOptions:
         elif option == "--load-restrictor":
             restrictor = value if has_value else next_word
         elif option in ("--enable_helm", "--load_restrictor"):
-            raise at.error(f"`{option}` is no option of kustomize 5", f"write {option.replace('_', '-')}")
+            raise at.error(f"`{option}` is not an option of kustomize 5", f"write {option.replace('_', '-')}")
     if restrictor not in (_RESTRICTED, _UNRESTRICTED):
         problem = (
-            f"`{restrictor}` is no value for --load-restrictor" if restrictor else "--load-restrictor has no value"
+            f"`{restrictor}` is not a valid value for --load-restrictor"
+            if restrictor
+            else "--load-restrictor has no value"
         )
         raise at.error(problem, f"write {_UNRESTRICTED} or {_RESTRICTED}")
     return KustomizeOptions(enables_helm, restrictor == _UNRESTRICTED, is_known=True)
@@ -198,4 +216,4 @@ def _capabilities(at: Located) -> Capabilities:
 
 
 def _pairs(at: Located) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted((key, text_of(each.value)) for key, each in at.items()))
+    return tuple(sorted((key, text_of(item.value)) for key, item in at.items()))

@@ -1,4 +1,4 @@
-"""The environments that a policy has in one tree, or on both sides of a change."""
+"""Expands a policy's fleets into environments, for one tree or for both sides of a change."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -19,7 +19,10 @@ class _Member(NamedTuple):
 
 
 def environments_in(policy: Policy, sides: Sequence[Listing]) -> list[dict[str, Environment]]:
-    """For each side, with the same names. A cluster that one side lacks has no sources there. Raises PolicyError."""
+    """Returns the environments of each side, by name. Raises PolicyError.
+
+    All sides get the same names. If a side lacks a cluster, that environment has no sources on that side.
+    """
     fixed = {name: environment for name, environment in policy.environments.items() if not environment.fleet}
     members: dict[str, _Member] = {}
     for fleet in policy.fleets:
@@ -30,12 +33,12 @@ def environments_in(policy: Policy, sides: Sequence[Listing]) -> list[dict[str, 
             name, member = filled(fleet.name, values), _Member(fleet, values)
             if name not in fixed and not policy.leaves_out(name):
                 members[name] = _one_of(name, members.get(name, member), member)
-    found = []
+    by_side = []
     for side in sides:
         expanded = [fleet.environment(values, side) for _, (fleet, values) in sorted(members.items())]
         in_order = sorted([*fixed.values(), *expanded], key=lambda environment: environment.source.line or 0)
-        found.append({environment.name: environment for environment in in_order})
-    return found
+        by_side.append({environment.name: environment for environment in in_order})
+    return by_side
 
 
 def _is_at_hand(fleet: Fleet, sides: Sequence[Listing]) -> bool:
@@ -46,13 +49,17 @@ def _matches(fleet: Fleet, sides: Sequence[Listing]) -> Iterator[Values]:
     for side in sides:
         yield from fleet.whole_matches(side)
     if len(sides) > 1:
-        # Else a change could keep a new cluster from every rule, by leaving out one of its sources.
+        # A new cluster counts even if it has only one of its sources. Otherwise a change could hide the cluster from
+        # every rule by leaving one source out.
         on_base = fleet.matches_of_one_source(sides[0])
         yield from (values for values in fleet.matches_of_one_source(sides[-1]) if values not in on_base)
 
 
 def _one_of(name: str, first: _Member, second: _Member) -> _Member:
-    """Where two entries are about the same paths, the one that spells out more of the name wins."""
+    """Chooses between two matches that give the same name, and raises PolicyError if their paths differ.
+
+    If the paths are the same, the entry with more literal text in its name wins.
+    """
     if first == second:
         return first
     if first.paths == second.paths:

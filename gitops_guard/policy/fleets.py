@@ -1,4 +1,7 @@
-"""An entry of `environments` whose name has placeholders. It stands for each cluster whose paths exist."""
+"""A fleet is an entry of `environments` with placeholders in its name.
+
+The entry gives one environment for each cluster whose paths exist.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +17,14 @@ from .located import Located
 from .placeholders import PathPattern, Values, filled, placeholders_in
 from .rules import Environment, OtherRepository, Policy
 
-# The sorted paths of this repository, or of another. None if that one is not at hand.
+# Returns the sorted paths of another repository, or of this one if given None. Returns None if the repository is not
+# available.
 Listing = Callable[[OtherRepository | None], Sequence[str] | None]
 _KEYS_WITH_GLOBS = ("files", "argocd", "destination")
 
 
 class _Need(NamedTuple):
-    """A path that a source must have. Of a list of globs, one that matches is enough."""
+    """A path that a source must have. If there are several globs, one match is enough."""
 
     patterns: tuple[PathPattern, ...]
     git: OtherRepository | None
@@ -32,7 +36,10 @@ class _Need(NamedTuple):
 
 class Fleet:
     def __init__(self, name: str, entry: Located, root: Located, policy: Policy) -> None:
-        """It has no `placeholders` unless a path has one of its name's. Other braces are text, as they always were."""
+        """Finds the placeholders of the name that also occur in a path. Any other braces are plain text.
+
+        If `placeholders` is empty afterwards, the entry is an ordinary environment and not a fleet.
+        """
         self.name, self.source = name, Source(entry.file, entry.line)
         self._entry, self._root, self._policy = entry, root, policy
         self._compiled: dict[tuple[tuple[str, ...], tuple[bool, ...]], Environment] = {}
@@ -40,7 +47,7 @@ class Fleet:
         needs = [list(self._needs_of(source, None, wanted)) for source in entry.each()] if wanted else []
         in_paths = {placeholder for own in needs for need in own for placeholder in need.placeholders}
         self.placeholders = [placeholder for placeholder in wanted if placeholder in in_paths]
-        # Another repository is asked only for the values that this one does not give.
+        # Other repositories are listed only if this repository's paths do not give every placeholder a value.
         local = [[need for need in own if not need.git] for own in needs]
         self._needs = local if self._are_bound_by([need for own in local for need in own]) else needs
 
@@ -59,24 +66,24 @@ class Fleet:
 
     @property
     def repositories(self) -> set[OtherRepository]:
-        """The others that its values come from."""
+        """The other repositories whose paths give values to the placeholders."""
         return {need.git for needs in self._needs for need in needs if need.git}
 
     def fits(self, name: str) -> bool:
-        """Whether some values would give this name."""
+        """Whether some values of the placeholders would give an environment this name."""
         parts = filled(self.name, dict.fromkeys(self.placeholders, "\0")).split("\0")
         has_placeholder = set(placeholders_in(name)) & set(self.placeholders)
         return not has_placeholder and bool(re.fullmatch("[^/]+".join(map(re.escape, parts)), name))
 
     def paths(self, values: Values) -> list[str]:
-        """Those with placeholders. A placeholder with no value stays as it is."""
+        """Returns the paths that have placeholders, with the values filled in. A placeholder with no value stays."""
         patterns = (pattern for needs in self._needs for need in needs for pattern in need.patterns)
         return sorted({filled(pattern.text, values) for pattern in patterns})
 
     def why_unmatched(self) -> tuple[str, str]:
-        """The problem and its cure."""
+        """Returns the problem and its cure for a fleet that matches no cluster."""
         paths = self.paths({})
-        problem = f"no value gives it something at {' and '.join(paths)}"
+        problem = f"no value of its placeholders finds anything to build at {' and '.join(paths)}"
         if others := [name for name in placeholders_in(" ".join(paths)) if name not in self.placeholders]:
             return problem, f"put {{{others[0]}}} into the environment's name too"
         return problem, "fix its path under `environments`"
@@ -85,13 +92,14 @@ class Fleet:
         return self._matches([need for needs in self._needs for need in needs], listing, {})
 
     def matches_of_one_source(self, listing: Listing) -> list[Values]:
-        """The values for which a source has its paths, whether or not the entry's other sources have theirs."""
+        """Returns the values for which at least one source has its paths, even if the other sources lack theirs."""
         sources = filter(self._are_bound_by, self._needs if len(self._needs) > 1 else ())
         return [values for needs in sources for values in self._matches(needs, listing, {})]
 
     def _matches(self, needs: list[_Need], listing: Listing, known: Values) -> list[Values]:
         choices = [known]
-        # A step such as `{region}-{stage}` can be split in several ways, so the paths with one placeholder go first.
+        # A path segment such as `{region}-{stage}` can be split in several ways, so the paths with fewer placeholders
+        # are matched first.
         for need in sorted(needs, key=lambda need: len(need.placeholders)):
             paths = listing(need.git) or ()
             choices = [
@@ -103,13 +111,16 @@ class Fleet:
         return choices
 
     def environment(self, values: Values, listing: Listing) -> Environment:
-        """With the sources whose paths exist. If none with a placeholder does, the cluster is not there at all."""
+        """Returns one cluster's environment, with only the sources whose paths exist.
+
+        If no source with a placeholder exists, the cluster is absent and gets no sources at all.
+        """
         exists = [bool(self._matches(needs, listing, values)) for needs in self._needs]
         is_there = any(has_paths and needs for has_paths, needs in zip(exists, self._needs, strict=True))
         return self._compile(values, tuple(has_paths and is_there for has_paths in exists))
 
     def unexpanded(self, is_there: bool) -> Environment:
-        """Stands for the whole entry, if it matches nothing or if its repository is not at hand."""
+        """Returns one environment for the whole entry, for when it matches nothing or its repository is unavailable."""
         return self._compile({}, (is_there,) * len(self._needs))
 
     def _compile(self, values: Values, kept: tuple[bool, ...]) -> Environment:
@@ -130,14 +141,14 @@ def _filled(value: Any, values: Values, key: str = "") -> Any:
     if isinstance(value, list):
         return [_filled(item, values, key) for item in value]
     if isinstance(value, dict):
-        # Below these keys the user chooses the names, so a name there says nothing of its value.
+        # The user chooses the names below these keys, so a name such as `files` has no special meaning there.
         is_data = key in ("variables", "values", "labels", "annotations")
         return {_filled(name, values): _filled(item, values, key if is_data else name) for name, item in value.items()}
     return value
 
 
 def _paths_of(source: Located) -> Iterator[tuple[PathPattern, ...]]:
-    """Without those under Argo CD's `from`."""
+    """Yields the paths that a source needs, except those under Argo CD's `from`."""
     paths = [
         (_path_at(source["flux"]), _is_for_flux),
         (source["helm"]["chart"], _is_chart),

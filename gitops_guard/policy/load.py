@@ -1,4 +1,4 @@
-"""From a policy file and those that it includes to a Policy."""
+"""Compiles a policy file and the files that it includes into a Policy."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -32,7 +32,10 @@ def load_policy(
     paths: Callable[[], Iterable[str]] = tuple,
     read: Callable[[str], bytes] = lambda path: b"",
 ) -> Policy:
-    """`paths` and `read` give the repository's files, for `include` and for placeholders. Raises PolicyError."""
+    """Returns the compiled policy, or raises PolicyError.
+
+    `paths` lists the repository's files and `read` reads one. They are needed for `include` and for placeholders.
+    """
     root = _load_valid_file(file, content)
     unseen = root["unseen"]
     policy = Policy(
@@ -80,7 +83,7 @@ def _add_environments(root: Located, policy: Policy, paths: Callable[[], Iterabl
     for name, at in entries.items():
         if at.value == []:
             continue
-        # A fleet is compiled too, so that its faults are found while it matches nothing.
+        # A fleet's entry is compiled too, so that its errors are reported even while it matches no cluster.
         environment = compile_environment(name, at, root, policy, at.each())
         if (fleet := Fleet(name, at, root, policy)).placeholders:
             policy.fleets.append(fleet)
@@ -108,7 +111,7 @@ def _included(
 ) -> list[Located]:
     allowed: dict[str, set[str]] = {}
     entries = root["include"].each()
-    # Bare globs form one list, so that a `!` among them leaves out.
+    # The plain globs form one list, so a `!` glob among them excludes files from all the others.
     left_out = [entry.value for entry in entries if isinstance(entry.value, str) and entry.value.startswith("!")]
     for entry in entries:
         if entry.value in left_out:
@@ -147,7 +150,7 @@ class _Rules:
     def _common(self, at: Located, document: Located) -> dict[str, Any]:
         name, source = at["id"].value, Source(at.file, at.line)
         if name in self._ids:
-            raise at["id"].error(f"the id `{name}` is already used at {self._ids[name]}", "give this rule another")
+            raise at["id"].error(f"the id `{name}` is already used at {self._ids[name]}", "give this rule another id")
         self._ids[name] = source
         return {
             "id": name,
@@ -158,7 +161,7 @@ class _Rules:
             "severity": at["severity"].value or ERROR,
         }
 
-    def _list_row(self, at: Located, document: Located, names: parts.Names, selector: Selector) -> ListRule:
+    def _list_rule(self, at: Located, document: Located, names: parts.Names, selector: Selector) -> ListRule:
         rule = ListRule(
             **self._common(at, document),
             selector=selector,
@@ -170,12 +173,15 @@ class _Rules:
         )
         for operation in ("scale", "restart"):
             if rule.has_target and operation in rule.operations:
-                raise at["operation"].error(f"`{operation}` knows its own fields", "use `change` with `field` or `env`")
+                raise at["operation"].error(
+                    f"`{operation}` covers a fixed set of fields, so it takes no `field` or `env`",
+                    "use `change` with `field` or `env`",
+                )
         return rule
 
     def forbid(self, at: Located, document: Located) -> ListRule:
         is_everywhere = "field" in at and not self._names.optional_selector(at)
-        rule = self._list_row(at, document, self._names, Selector() if is_everywhere else self._names.selector(at))
+        rule = self._list_rule(at, document, self._names, Selector() if is_everywhere else self._names.selector(at))
         if "value" in at:
             if "field" not in at or "env" in at:
                 cure = "name the field with `field` alone, such as **.env[NAME].value for a variable"
@@ -186,7 +192,7 @@ class _Rules:
         return rule
 
     def permit(self, at: Located, document: Located) -> ListRule:
-        rule = self._list_row(at, document, self._permit_names, self._permit_names.selector(at))
+        rule = self._list_rule(at, document, self._permit_names, self._permit_names.selector(at))
         rule.selector = replace(rule.selector, is_of_permit=True)
         for key in ("field", "env", "bound", "revert"):
             if key in at and set(rule.operations) <= {"create", "delete", "move"}:
@@ -202,9 +208,9 @@ class _Rules:
         if len(keys) != 1:
             *most, last = (f"`{key}`" for key in kinds)
             raise at.error(f"an invariant is one of {', '.join(most)} and {last}", "give exactly one of them")
-        rule = kinds[keys[0]]().compile(at[keys[0]], self._names)
+        condition = kinds[keys[0]]().compile(at[keys[0]], self._names)
         environments = self._names.environments(at["environment"])
-        return Invariant(**self._common(at, document), condition=rule, environments=environments)
+        return Invariant(**self._common(at, document), condition=condition, environments=environments)
 
     def verify(self, at: Located, document: Located) -> Verify:
         indicators = tuple(

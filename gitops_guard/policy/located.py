@@ -1,4 +1,4 @@
-"""A YAML file that people write, with the line of each value at hand for errors."""
+"""Reads a policy or a test file as YAML, and keeps the line of each value for error messages."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -16,19 +16,19 @@ from ..read.scalars import read_scalar
 
 _Parsed = TypeVar("_Parsed")
 _MOST_VALUES = 500_000
-# What pasting and merging leave behind. The parser trips over these later, and names something else.
+# Text that pasting or merging leaves behind. The parser would fail further down, with a misleading message.
 _LEFTOVERS = (
     (r"(?m)^<{7} ", "the markers of a merge conflict", "resolve it"),
     (r"(?m)^```", "a Markdown code fence", "remove the lines of backticks"),
-    (r"(?m)^[ -]*(?:[\w-]+:)?\xa0", "a no-break space, which YAML takes for a letter", "use a plain space"),
+    (r"(?m)^[ -]*(?:[\w-]+:)?\xa0", "a no-break space, which YAML reads as a letter", "use a plain space"),
 )
 
 
 class _Constructor(SafeConstructor):
-    """Dates stay text, since a window reads them in its own time zone."""
+    """Keeps dates as text, because a window reads them in its own time zone."""
 
     def whole_number(self, node: ScalarNode) -> Any:
-        """As in a manifest, so that the mode 0644 is the same number in both."""
+        """Reads an integer as a manifest's reader does, so the mode 0644 is the same number in both files."""
         return read_scalar(self.construct_scalar(node), None, is_plain=True)
 
 
@@ -48,7 +48,7 @@ class Located:
         return isinstance(self.value, dict) and self.value.get(key) is not None
 
     def __getitem__(self, key: Any) -> "Located":
-        """A child; one that is missing has the value None, on its parent's line."""
+        """Returns a child. A missing child has the value None and the line of its parent."""
         if isinstance(self.value, list) and isinstance(self.node, SequenceNode):
             node = self.node.value[key]
             return Located(self.value[key], self.file, node.start_mark.line + 1, node)
@@ -60,17 +60,17 @@ class Located:
 
     @property
     def spelled(self) -> Any:
-        """The value; but a number that loses a digit when read, such as the version 1.10, stays text."""
+        """The value, except that a number which would lose a digit, such as the version 1.10, stays text."""
         is_altered = type(self.value) is float and self.node and self.node.value != repr(self.value)
         return self.node.value.replace("_", "") if is_altered else self.value
 
     def spelled_key(self, key: Any) -> Any:
-        """As `spelled`, for one of this map's keys."""
+        """Returns one of this map's keys as it is written, for the same reason as `spelled`."""
         written = (node.value for node, _ in self.node.value if type(key) is float and node.tag.endswith("float"))
         return next((text for text in written if text.replace(".", "").isdecimal() and float(text) == key), key)
 
     def each(self) -> list["Located"]:
-        """A list's items. Wherever a list is allowed, so is a single value."""
+        """Returns the items of a list. A single value counts as a list of one item, and a missing value as none."""
         if isinstance(self.value, list):
             return [self[index] for index in range(len(self.value))]
         return [] if self.value is None else [self]
@@ -85,7 +85,7 @@ class Located:
         return PolicyError(self.file, self.line, problem, cure)
 
     def parsed(self, parse: Callable[[Any], _Parsed]) -> _Parsed:
-        """The value through a parser whose InvalidValue says what is wrong."""
+        """Returns `parse(value)`. An InvalidValue from the parser becomes a PolicyError on this line."""
         try:
             return parse(self.value)
         except InvalidValue as error:

@@ -1,4 +1,4 @@
-"""The parts that rules share: selectors, references, bounds, windows and lists of authors."""
+"""Compiles the parts that rules share: selectors, references, bounds, windows and lists of authors."""
 
 import posixpath
 from collections.abc import Callable, Collection, Iterable
@@ -38,7 +38,7 @@ _SAMPLES = {
 
 
 class Reference(NamedTuple):
-    selector: Selector | None  # None: in the same resource
+    selector: Selector | None  # None means the same resource
     fields: tuple[Field, ...] = ()
     variables: tuple[Variable, ...] = ()
     extract: Expression | None = None
@@ -54,9 +54,9 @@ class Reference(NamedTuple):
 
 
 def references_in(values: Iterable[Any]) -> list[Reference]:
-    """The references among these values, and those that they use as defaults."""
+    """Returns the references among these values, and the references that they use as defaults."""
     found = [value for value in values if isinstance(value, Reference)]
-    return found + references_in(each.default for each in found) if found else []
+    return found + references_in(reference.default for reference in found) if found else []
 
 
 def value_text(value: Any) -> str:
@@ -65,7 +65,7 @@ def value_text(value: Any) -> str:
 
 class WindowSpec(NamedTuple):
     name: str | None
-    values: dict[str, Any]  # each as written, or a Reference
+    values: dict[str, Any]  # each value as it is written, or a Reference
     cronjobs: Selector | None = None
 
 
@@ -77,7 +77,7 @@ def authors(at: Located) -> Globs:
 
 
 def amount(at: Located, percent: bool = False, signed: bool = False) -> Any:
-    """An amount as written, once it is known to be one."""
+    """Checks that the value is an amount, and returns it as it is written."""
     if at.value is None or (percent and parse_percent(at.value) is not None):
         return at.value
     parsed = parse_amount(at.value)
@@ -102,7 +102,10 @@ def unlimited(at: Located) -> tuple[Any, ...]:
 
 
 def bound(at: Located, on_lone_value: bool = False, names: "Names | None" = None, outer: Bound | None = None) -> Bound:
-    """`names` is needed for `promoted_from`. A nested bound has the `unit` and `unlimited` of its `outer` one."""
+    """Compiles a bound. With `on_lone_value`, the keys that compare with an old value are refused.
+
+    `names` is needed for `promoted_from`. A nested bound inherits `unit` and `unlimited` from its `outer` bound.
+    """
     for key in ("step", "direction", "semver", "promoted_from") if on_lone_value else ():
         if key in at:
             raise at[key].error(f"`{key}` compares with an old value, and there is none here", "use min or max")
@@ -127,7 +130,7 @@ def bound(at: Located, on_lone_value: bool = False, names: "Names | None" = None
     return replace(
         own,
         negated=bound(at["not"], on_lone_value, names, own) if "not" in at else None,
-        any_of=tuple(bound(each, on_lone_value, names, own) for each in at["any_of"].each()),
+        any_of=tuple(bound(choice, on_lone_value, names, own) for choice in at["any_of"].each()),
     )
 
 
@@ -141,7 +144,7 @@ class Names:
     def __init__(
         self, environments: Collection[str], is_for_permits: bool = False, may_name: Callable[[str], bool] | None = None
     ) -> None:
-        """`may_name` is given for a policy with fleets, whose clusters come and go."""
+        """Pass `may_name` if the policy has fleets, because a rule may name a cluster that does not exist yet."""
         self._environments, self._may_name = environments, may_name
         self._is_for_permits = is_for_permits
         self.windows: dict[str, WindowSpec] = {}
@@ -232,7 +235,7 @@ def _window_parts(at: Located) -> dict[str, Located]:
 
 
 def _check_window(at: Located, written: dict[str, Located], values: dict[str, Any], implied: list[str]) -> None:
-    """Tries the written values one at a time, so that a fault is reported on its own line."""
+    """Checks a window's written values one at a time, so that an error is reported on the line of its value."""
     window = {key: _SAMPLES.get(key, "1h") for key in (*implied, *values)}
     if "seconds" in values and "cron" not in window:
         raise at["seconds"].error("`seconds` says how a cron schedule is read, and this window has none", "remove it")

@@ -1,4 +1,4 @@
-"""Texts with a `{placeholder}`, and the values for which such a path exists."""
+"""Fills in `{placeholder}` texts, and finds the values for which a path with placeholders exists."""
 
 import posixpath
 import re
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ..values.globs import escaped, path_expression, unescaped
 
 Values = Mapping[str, str]
-# `${NAME}` is a variable of Flux or Terraform.
+# `${NAME}` is not a placeholder. It is a variable of Flux or Terraform.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_][A-Za-z0-9_-]*)\}")
-# It stands for a placeholder while a path becomes an expression. No path of git holds a NUL.
+# This mark replaces a placeholder while a path is turned into a regular expression. No path in git has a NUL.
 _MARK = re.compile("\0<([0-9]+)>")
 
 
@@ -24,7 +24,10 @@ def as_glob(text: str) -> str:
 
 
 def filled(text: str, values: Values, is_glob: bool = False) -> str:
-    """Braces around any other word stay text. In a glob, a value matches only itself."""
+    """Returns the text with the values filled in. A placeholder that has no value stays as it is.
+
+    With `is_glob`, each value is escaped so that it matches only itself.
+    """
 
     def value_of(found: re.Match[str]) -> str:
         value = values.get(found[1], found[0])
@@ -34,15 +37,19 @@ def filled(text: str, values: Values, is_glob: bool = False) -> str:
 
 
 class PathPattern(NamedTuple):
-    """A path of a source. It exists if it leads to a file that the source can build from."""
+    """A path of a source. The path counts as existing if it leads to a file that the source can build from."""
 
     text: str
     is_glob: bool
-    # Given a file's whole path, and the part of it that lies below this path, which is empty for the file itself.
+    # Says whether the source can build from a file. The arguments are the file's whole path and the part of it below
+    # this path. That part is empty if this path is the file itself.
     is_usable: Callable[[str, str], bool]
 
     def matches(self, paths: Sequence[str], known: Values, unknown: Sequence[str]) -> Iterator[dict[str, str]]:
-        """`known`, with each choice of the other values for which it exists among the sorted paths."""
+        """Yields `known` plus each choice of the `unknown` values for which this path exists.
+
+        `paths` must be sorted.
+        """
         own = [name for name in unknown if name in placeholders_in(self.text)]
         marks = {name: f"\0<{index}>" for index, name in enumerate(own)}
         text = posixpath.normpath(self.text).lstrip("/")
@@ -66,6 +73,6 @@ def _with_groups(expression: str, at_root: bool) -> re.Pattern[str]:
         named.add(mark[1])
         return f"(?P=value{mark[1]})" if is_repeated else f"(?P<value{mark[1]}>[^/]+)"
 
-    # The hidden folders at the root, such as .github, hold the settings of tools.
+    # Hidden folders at the root, such as .github, contain the settings of tools, so no placeholder matches them.
     start = r"(?!\.)" if at_root else ""
     return re.compile(f"{start}{_MARK.sub(group, expression)}(?:/(?P<below>.+))?", re.DOTALL)

@@ -1,4 +1,4 @@
-"""A policy, as typed rules."""
+"""The types of a compiled policy: its rules, its environments and their sources."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -71,11 +71,11 @@ class ListRule(Rule):
 class Invariant(Rule):
     condition: Condition
     environments: Globs | None = None
-    moved_windows: frozenset[str] = frozenset()  # named ones that a person's proposal defines anew
+    moved_windows: frozenset[str] = frozenset()  # the named windows that a person's proposal redefines
 
     @property
     def meaning(self) -> str:
-        """Equal for two invariants that judge alike, whatever their `why` and their place in the file."""
+        """A text that is equal for two invariants that judge alike. Their `why` and their lines do not count."""
         return repr((self.id, self.condition, self.environments, self.severity))
 
     def applies_in(self, environment: str | None) -> bool:
@@ -97,7 +97,7 @@ class Verify(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Capabilities:
-    """What a chart is told about the cluster."""
+    """The Kubernetes version and the API versions that Helm reports to a chart."""
 
     kube_version: str | None = None
     api_versions: tuple[str, ...] = ()
@@ -105,11 +105,11 @@ class Capabilities:
 
 @dataclass(frozen=True, slots=True)
 class KustomizeOptions:
-    """What Argo CD's `kustomize.buildOptions` let a build do. By default, they allow neither of the two."""
+    """The settings from Argo CD's `kustomize.buildOptions`. Both options are off by default."""
 
     enables_helm: bool = False
     reads_outside: bool = False  # a kustomization may read files outside its own folder
-    is_known: bool = False  # False if the policy does not give them
+    is_known: bool = False  # False if the policy does not give the options
 
 
 class OtherRepository(NamedTuple):
@@ -118,20 +118,20 @@ class OtherRepository(NamedTuple):
 
     @property
     def address(self) -> str:
-        """Without any login."""
+        """The URL without any user name or password."""
         return bare_address(self.url)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class InRepository:
-    git: OtherRepository | None = None  # None for this one
+    git: OtherRepository | None = None  # None means this repository
 
 
 @dataclass(frozen=True, slots=True)
 class Kustomize(InRepository):
     folder: str
-    options: KustomizeOptions | None = None  # None where Argo CD does not run the build
-    capabilities: Capabilities | None = None  # for its `helmCharts`
+    options: KustomizeOptions | None = None  # None if Argo CD does not run the build
+    capabilities: Capabilities | None = None  # for the kustomization's `helmCharts`
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +149,8 @@ class Flux(InRepository):
     path: str
     variables: tuple[tuple[str, str], ...] = ()
     capabilities: Capabilities = Capabilities()
-    values: tuple[tuple[str, str], ...] = ()  # a `Kind/name` outside git, and its values as JSON
+    # Each pair is the `Kind/name` of a Secret or ConfigMap that is not in git, and its values as JSON.
+    values: tuple[tuple[str, str], ...] = ()
     destinations: tuple[str, ...] = ()
 
 
@@ -175,7 +176,7 @@ class Cluster(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ArgoCD:
-    starts: tuple[Kustomize | Helm | Flux | Files, ...]  # these give the first Applications
+    starts: tuple[Kustomize | Helm | Flux | Files, ...]  # these sources give the first Applications
     destinations: tuple[str, ...] = ()
     clusters: tuple[Cluster, ...] = ()
     capabilities: Capabilities = Capabilities()
@@ -184,14 +185,14 @@ class ArgoCD:
 
 class Environment(NamedTuple):
     name: str
-    builds: tuple[Hashable, ...]  # the first ones; their output may name more
-    files: tuple[Globs, ...]  # deployed as written
+    builds: tuple[Hashable, ...]  # the first builds; their output may lead to more builds
+    files: tuple[Globs, ...]  # the files that are deployed as they are written
     source: Source
     repository: tuple[str, ...] = ()  # this repository's addresses
-    remote: Globs = Globs()  # what may be fetched
-    mirrors: tuple[tuple[str, str], ...] = ()  # the start of an address, and what to fetch from in its place
-    fleet: str = ""  # the name with placeholders that it comes from
-    whole_meaning: str = ""  # with the sources that this side of a change lacks
+    remote: Globs = Globs()  # the addresses that may be fetched
+    mirrors: tuple[tuple[str, str], ...] = ()  # pairs of an address prefix and the mirror that replaces it
+    fleet: str = ""  # the name of the fleet that gives this environment, with its placeholders
+    whole_meaning: str = ""  # `meaning` with all the entry's sources, even those that this side of a change lacks
 
     @property
     def meaning(self) -> str:
@@ -199,12 +200,12 @@ class Environment(NamedTuple):
 
     @property
     def is_absent(self) -> bool:
-        """Whether it is a cluster of a fleet that this side of a change lacks."""
+        """Whether this environment is a fleet's cluster that does not exist on this side of a change."""
         return bool(self.fleet) and not self.builds and not self.files
 
     @property
     def folders(self) -> list[str]:
-        """Those in which its `files` lie."""
+        """The folders that contain the environment's `files`."""
         return [folder for globs in self.files for folder in folders_of(globs)]
 
     def holds_as_written(self, path: str) -> bool:
@@ -227,16 +228,17 @@ class Policy:
     includes: list[Globs] = field(default_factory=list)
     ignore: Globs = field(default_factory=Globs)
     guardrails: Globs = field(default_factory=Globs)
-    agent_files: list[str] = field(default_factory=list)  # guardrails too
+    agent_files: list[str] = field(default_factory=list)  # these files are guardrails too
     unseen: str = WARNING  # the severity of an `unseen` finding, or `ignore`
-    accepted_blind_spots: list[Selector] = field(default_factory=list)  # their parents; these are never errors
+    # Selectors of parents. A blind spot that such a parent already has is never an error.
+    accepted_blind_spots: list[Selector] = field(default_factory=list)
     budget: dict[str, int] = field(default_factory=dict)
     budget_source: Source | None = None
     remote: Globs = field(default_factory=Globs)
     mirrors: tuple[tuple[str, str], ...] = ()
-    environments: dict[str, Environment] = field(default_factory=dict)  # with those of `fleets`, in one tree
+    environments: dict[str, Environment] = field(default_factory=dict)  # includes the fleets' clusters in one tree
     fleets: list["Fleet"] = field(default_factory=list)
-    left_out: tuple[str, ...] = ()  # globs over the names that no fleet gives
+    left_out: tuple[str, ...] = ()  # globs for the names that the fleets must skip
     permits: list[ListRule] = field(default_factory=list)
     forbids: list[ListRule] = field(default_factory=list)
     windows: dict[str, WindowSpec] = field(default_factory=dict)
@@ -248,7 +250,7 @@ class Policy:
         return [*self.permits, *self.forbids, *self.invariants]
 
     def may_name(self, name: str) -> bool:
-        """Whether a fleet would have an environment of this name, if its paths were there."""
+        """Whether a fleet would have an environment of this name if its paths existed."""
         return not self.leaves_out(name) and any(fleet.fits(name) for fleet in self.fleets)
 
     def leaves_out(self, name: str) -> bool:
@@ -261,7 +263,10 @@ class Policy:
         return self.is_policy_file(path) or self.guardrails.matches(path) or path in self.agent_files
 
     def ignores(self, path: str) -> bool:
-        """An environment's inputs are never ignored either; whoever knows them checks that."""
+        """Whether `ignore` applies to the file.
+
+        The inputs of a build are never ignored either. The policy does not know them, so the caller must check that.
+        """
         return (
             self.ignore.matches(path)
             and not self.is_guardrail(path)

@@ -1,4 +1,4 @@
-"""Validates a policy or a test file against its JSON Schema, and puts the first fault into words."""
+"""Validates a policy or a test file against its JSON Schema, and explains the first error."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ _FILL_IT = "give it a value, or remove it"
 
 
 def validate(document: Located, schema_name: str) -> None:
-    """Raises a PolicyError for the fault that is best mended first."""
+    """Raises a PolicyError if the document is not valid. Of several errors, it reports the one to fix first."""
     if VALIDATING_PROCESS.finds_valid(document.value, schema_name):
         return
     validator = validator_of(schema_name)
@@ -27,7 +27,10 @@ def validate(document: Located, schema_name: str) -> None:
 
 
 def _rank(error: "ValidationError") -> int:
-    """Causes come before their effects: another version has unknown keys, and a mistyped key is also a missing one."""
+    """Ranks causes before their effects.
+
+    A file of another version also has unknown keys, and a mistyped key is also a missing key.
+    """
     if _is_other_version(error):
         return 0
     return 1 if error.validator == "additionalProperties" else 2
@@ -88,7 +91,7 @@ def _wrong_type(at: Located, name: str, wanted: str | list[str], meaning: str) -
 
 
 def _meaning(name: str, error: "ValidationError", schema: Schema) -> str:
-    """What the schema says of the innermost key on the way to an error."""
+    """Returns the schema's description of the innermost key on the path to an error."""
     part: Any = schema
     meaning = ""
     for step in list(error.absolute_schema_path)[:-1]:

@@ -1,4 +1,4 @@
-"""The JSON Schemas in `schemas/`, and jsonschema's validators for them."""
+"""Loads the JSON Schemas in `schemas/`, and makes validators for them."""
 
 import json
 import os
@@ -14,7 +14,7 @@ Schema = dict[str, Any]
 @cache
 def load_schema(name: str) -> Schema:
     package = os.path.dirname(os.path.dirname(__file__))
-    # A wheel holds the schemas inside the package; a checkout, beside it.
+    # A wheel has the schemas inside the package. A clone has them beside it.
     folder = package if os.path.isdir(os.path.join(package, "schemas")) else os.path.dirname(package)
     with open(os.path.join(folder, "schemas", f"{name}.schema.json"), encoding="utf-8") as file:
         return dict(json.load(file))
@@ -27,7 +27,7 @@ def validator_of(name: str) -> "Draft202012Validator":
 
 
 def _with_references_resolved(schema: Schema) -> Schema:
-    """A copy in which the definition stands in place of each `$ref`. A recursive definition becomes a cycle.
+    """Returns a copy in which each `$ref` is replaced by its definition. A recursive definition becomes a cycle.
 
     jsonschema looks a reference up again for every value, which doubles its time on a long policy.
     """

@@ -1,7 +1,7 @@
-"""A second process that imports jsonschema while the command imports its own code, and then validates files for it.
+"""Validates files in a second process, which imports jsonschema while the command imports its own code.
 
-That import would take an eighth of a small check. The process is a plain fork, since importing `multiprocessing`
-would cost a part of what it saves.
+Importing jsonschema would take an eighth of the time of a small check. The process is a plain fork, because importing
+`multiprocessing` would use up part of the saving.
 """
 
 import marshal
@@ -26,7 +26,10 @@ class ValidatingProcess:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Enter this before any thread starts. Without a free core, or where a fork is unsafe, it starts nothing."""
+        """Runs the process for the length of the `with` block. Enter the block before any thread starts.
+
+        No process starts if there is no free core, or on a system where a fork is unsafe.
+        """
         pid = None
         if sys.platform == "linux" and usable_cores() > 1:
             with suppress(OSError):
@@ -44,7 +47,10 @@ class ValidatingProcess:
                     pipe.close()
 
     def finds_valid(self, value: Any, schema_name: str) -> bool:
-        """False also if the process cannot tell. The caller then validates the value itself."""
+        """Whether the process confirms that the value is valid.
+
+        The result is also False if the process cannot answer. The caller then validates the value itself.
+        """
         # marshal raises ValueError for a value that is not plain data.
         with self._one_at_a_time, suppress(OSError, ValueError):
             if self._pipes:
@@ -57,7 +63,7 @@ class ValidatingProcess:
     def _start(self) -> int:
         (read_question, write_question), (read_answer, write_answer) = os.pipe(), os.pipe()
         if not (pid := os.fork()):
-            # The questions must end when the command does, even if it is killed.
+            # The child closes this end, so it reads end-of-file when the command exits or is killed.
             os.close(write_question)
             _answer(read_question, write_answer)
         os.close(read_question)
@@ -71,14 +77,14 @@ def _answer(read_question: int, write_answer: int) -> NoReturn:
         from .schema_files import validator_of
 
         validator = cache(validator_of)
-        # This imports jsonschema, which must happen before the first question comes.
+        # This call imports jsonschema, so the import is done before the first question arrives.
         validator("policy")
         with open(read_question, "rb") as questions:
             while True:
                 value, schema_name = marshal.load(questions)
                 os.write(write_answer, _VALID if validator(schema_name).is_valid(value) else _NOT_VALID)
     finally:
-        # Whatever ends this process, it must print nothing, and must not go on as a second copy of the command.
+        # However this process ends, it must print nothing and must not go on as a second copy of the command.
         os._exit(0)
 
 

@@ -1,4 +1,4 @@
-"""Writes parts of a policy as YAML. Text from commits and manifests stays text."""
+"""Writes parts of a policy as YAML. Text from commits and manifests is quoted so that it reads back as text."""
 
 import io
 import json
@@ -22,7 +22,10 @@ _INDENT = 2
 
 
 def flow(value: Any) -> str:
-    """On one line. A report may suggest thousands of rules, and ruamel.yaml would take a millisecond for each."""
+    """Returns the value as one line of YAML.
+
+    A report may suggest thousands of rules, and ruamel.yaml would take a millisecond for each one.
+    """
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{flow(key)}: {flow(child)}" for key, child in value.items()) + "}"
     if isinstance(value, list):
@@ -36,9 +39,9 @@ def _scalar(value: Any) -> str:
 
 
 def block(entries: Mapping[str, Any], columns: int) -> list[str]:
-    """A line for each key. A value that is too wide is opened in the same way, and a list of texts is wrapped.
+    """Returns YAML lines, one for each key. A value that is too wide gets block style, and a list of texts is wrapped.
 
-    The items of a list under one of these keys, such as the rules under `permit`, are always opened.
+    A list of maps directly under one of these keys, such as the rules under `permit`, always gets block style.
     """
     styled = CommentedMap()
     for key, value in entries.items():
@@ -51,7 +54,7 @@ def block(entries: Mapping[str, Any], columns: int) -> list[str]:
 
 
 def wrapped(key: str, rules: list[dict[str, Any]], columns: int) -> list[str]:
-    """Each rule on as few lines as hold it."""
+    """Returns YAML lines with the rules under `key`, each rule in flow style and on as few lines as possible."""
     return _dumped({key: list(map(_in_flow_style, rules))}, columns)
 
 
@@ -85,7 +88,10 @@ def _in_flow_style(value: Any) -> Any:
 
 
 def _may_stand_bare(text: str) -> bool:
-    """ruamel.yaml would leave `no` and `09:00` bare, which a reader of YAML 1.1 takes for other types."""
+    """Whether the text needs no quotes.
+
+    ruamel.yaml would not quote `no` and `09:00`, which a YAML 1.1 parser reads as other types.
+    """
     return bool(_BARE.fullmatch(text)) and isinstance(read_scalar(text.lower(), None, is_plain=True), str)
 
 
@@ -98,12 +104,12 @@ def _quoted(text: str) -> str:
 
 
 class _Emitter(RoundTripEmitter):
-    """ruamel.yaml starts a new line once an item has passed the width. This starts it before that item."""
+    """Breaks a line before the item that would pass the width. ruamel.yaml itself breaks it after that item."""
 
     columns = _ENDLESS
 
     def need_more_events(self) -> bool:
-        # All that follows must be at hand, to tell how wide it is.
+        # Collect all the events first, because an item's width depends on the events that follow.
         return not self.events or not isinstance(self.events[-1], StreamEndEvent)
 
     def expect_flow_sequence_item(self) -> None:
@@ -119,7 +125,10 @@ class _Emitter(RoundTripEmitter):
             super().expect_flow_mapping_key()
 
     def _starts_a_line(self, nodes: int) -> bool:
-        """It does if the next nodes do not fit on this one: an item, or a key and its value."""
+        """Starts a new line if the next nodes do not fit on this one, and returns whether it did.
+
+        `nodes` is 1 for a list item, and 2 for a key with its value.
+        """
         if self.columns == _ENDLESS or isinstance(self.event, CollectionEndEvent):
             return False
         width, depth = self.column + len(","), 0

@@ -1,1 +1,1 @@
-"""From changes and states to findings. Nothing here does I/O."""
+"""Applies the rules to changes and states, and returns findings. Nothing in this package does I/O."""

@@ -1,4 +1,4 @@
-"""All the rules, applied to one comparison. Judging alters nothing, so the order of the rules does not matter."""
+"""Applies all the rules to one comparison. Judging alters nothing, so the order of the rules does not matter."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from .unseen import unseen
 
 
 class Judged(NamedTuple):
-    """A judgement, with what it takes to try other values and to report."""
+    """A judgement, with the inputs that are needed to report it and to try other values."""
 
     judgement: Judgement
     comparison: Comparison
@@ -41,7 +41,7 @@ def judge(rule_set: RuleSet, comparison: Comparison, context: Context, trust: Au
     policy = rule_set.policy
     comparison = comparison.for_one_reader()
     hearing = _Hearing(rule_set, comparison, context, trust)
-    found = [finding for rules in RULES for finding in rules(hearing)]
+    found = [finding for step in RULES for finding in step(hearing)]
     findings = (*unreadable_findings(comparison.faults_met()), *found)
     edits_only_guardrails = all(map(policy.is_guardrail, comparison.files))
     judgement = Judgement(
@@ -74,12 +74,12 @@ class _Assessed(NamedTuple):
     assessment: Assessment[Any]
     is_new: bool
     is_retired: bool
-    partial_sync: PartialSync | None = None  # if it is about the environment without some edits
+    partial_sync: PartialSync | None = None  # set if the state leaves out edits that will not reach the cluster
 
 
 @dataclass
 class _Hearing:
-    """What several rules need of one comparison. Each part is worked out for whichever rule asks first."""
+    """The inputs and intermediate results that the steps in `RULES` share. Each result is computed on first use."""
 
     rule_set: RuleSet
     comparison: Comparison
@@ -92,7 +92,7 @@ class _Hearing:
 
     @cached_property
     def permit_lists(self) -> dict[EnvironmentDiff, PermitList]:
-        """Empty where the list does not bind the author."""
+        """The permit list of each environment. Empty if the list does not apply to the author."""
         diffs = self.comparison.diffs if self.applies_list else ()
         return {diff: PermitList(self.rule_set.policy, self.context, self.trust, diff.before) for diff in diffs}
 
@@ -127,7 +127,10 @@ class _Hearing:
                     yield _Assessed(assessment, invariant in new, False, partial)
 
     def _outlasts_cluster(self, invariant: Invariant) -> bool:
-        """Most invariants say nothing of a cluster that is gone. A floor, or one that names it, stops a held author."""
+        """Whether the invariant is still judged in a cluster that the change removes.
+
+        Most invariants are not. For a restricted author, a floor is, and so is an invariant that names the cluster.
+        """
         is_for_any_name = applies(invariant, "")
         return self.trust.held and (invariant.condition.needs_resources or not is_for_any_name)
 
@@ -138,19 +141,19 @@ class _Hearing:
         ]
 
 
-def _the_list(hearing: _Hearing) -> list[Finding]:
+def _list_findings(hearing: _Hearing) -> list[Finding]:
     judgements = (*hearing.of_changes, hearing.of_edits)
     findings = one_for_each_block(finding for judgement in judgements for finding in judgement.findings)
     return with_idle_edits_told(findings, hearing.comparison.diffs) if hearing.applies_list else findings
 
 
-def _the_budget(hearing: _Hearing) -> Iterable[Finding]:
+def _budget_findings(hearing: _Hearing) -> Iterable[Finding]:
     return over_budget(hearing.rule_set.policy, hearing.comparison) if hearing.applies_list else ()
 
 
-def _the_invariants(hearing: _Hearing) -> Iterator[Finding]:
+def _invariant_findings(hearing: _Hearing) -> Iterator[Finding]:
     for assessed in hearing.assessed.values():
-        told: set[FindingKey] = set()
+        reported: set[FindingKey] = set()
         for assessment, is_new, is_retired, partial in assessed:
             for finding in findings_of(assessment, is_new):
                 if is_retired:
@@ -159,13 +162,13 @@ def _the_invariants(hearing: _Hearing) -> Iterator[Finding]:
                 is_fault = not finding.excuse
                 if not partial:
                     yield finding
-                elif is_fault and finding.key not in told:
+                elif is_fault and finding.key not in reported:
                     note = f"this is without the edits that will not reach the cluster: {partial.without}"
                     yield replace(finding, notes=(*finding.notes, (note,)))
-                told |= {finding.key} if is_fault else set()
+                reported |= {finding.key} if is_fault else set()
 
 
-def _what_is_fragile(hearing: _Hearing) -> Iterable[Finding]:
+def _fragile_findings(hearing: _Hearing) -> Iterable[Finding]:
     if not hearing.applies_list:
         return ()
     findings = (finding for judgement in hearing.of_changes for finding in judgement.findings)
@@ -173,7 +176,7 @@ def _what_is_fragile(hearing: _Hearing) -> Iterable[Finding]:
     return fragile(hearing.comparison.diffs, forbidden)
 
 
-def _what_is_unseen(hearing: _Hearing) -> Iterable[Finding]:
+def _unseen_findings(hearing: _Hearing) -> Iterable[Finding]:
     entries = (entry for assessed in hearing.assessed.values() for entry in assessed)
     assessments = [entry.assessment for entry in entries if not entry.partial_sync]
     policy, invariants, comparison = hearing.rule_set.policy, hearing.rule_set.invariants, hearing.comparison
@@ -181,11 +184,11 @@ def _what_is_unseen(hearing: _Hearing) -> Iterable[Finding]:
     return [*unseen(policy, invariants, comparison, assessments, hearing.applies_list), *left_behind]
 
 
-# The order is only that of the findings which share a line in a report.
+# This order only decides the order of findings that are on the same line in a report.
 RULES: tuple[Callable[[_Hearing], Iterable[Finding]], ...] = (
-    _the_list,
-    _the_budget,
-    _the_invariants,
-    _what_is_fragile,
-    _what_is_unseen,
+    _list_findings,
+    _budget_findings,
+    _invariant_findings,
+    _fragile_findings,
+    _unseen_findings,
 )

@@ -1,4 +1,4 @@
-"""Reads the values that references name, and keeps track of what was read and what could not be."""
+"""Reads the values that references name, and records which values were read and which could not be read."""
 
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ _FIX_OR_RESTORE = "put back what the change took away, or have the rule's owner 
 
 
 class Obstacle(NamedTuple):
-    """Why a rule cannot be worked out."""
+    """A reason why a rule cannot be worked out, with its cure."""
 
     cause: str
     cure: str
@@ -40,15 +40,17 @@ class Found(NamedTuple):
     value: Any
     name: str
     place: Place | None  # None for a default that the policy gives
-    holder: Path = ()  # the part of the document that has it; if that goes, the value is not lost
+    # The part of the document that contains the value, such as a container. If a change removes that whole part, the
+    # value does not count as lost.
+    holder: Path = ()
     milli: bool = False
     is_default: bool = False
-    stands_for: str = ""  # for a default that the policy gives, the name of the value that is not written
-    looked_up: str = ""  # the value as it is written, where a `table` has turned it into this one
+    stands_for: str = ""  # for a default that the policy gives, the name of the missing value
+    looked_up: str = ""  # the value as it is written, if a `table` has translated it to `value`
 
     @property
     def setting(self) -> str:
-        """The name that a manifest would give it."""
+        """The name that the value would have in a manifest."""
         return self.stands_for or self.name
 
     @property
@@ -62,31 +64,40 @@ class Found(NamedTuple):
 
     @property
     def is_argument(self) -> bool:
-        """Whether it is one item of a list, and not the value of a flag that the reference names."""
+        """Whether the value is an item of a list, and not the value of a flag that the reference names."""
         return bool(self.place and type(self.place.path[-1]) is int and not is_flag_name(self.name))
 
 
 def clauses_for(reference: Reference, each: Field | None = None) -> tuple[Clause, ...]:
-    """What a file must spell out for its documents to have the value. A default gives it to all."""
+    """Returns the words that a file must contain for its documents to have the value.
+
+    With a default, every document has the value, so no words are needed.
+    """
     if reference.default is not ABSENT:
         return ()
-    words = [field.word for field in reference.fields] + [word_in(each.name) for each in reference.variables]
+    words = [field.word for field in reference.fields] + [word_in(variable.name) for variable in reference.variables]
     if reference.variables:
         words.append(Word("envFrom"))
     return either(words) or either([each.word] if each else [])
 
 
 class Reader:
-    """Reading an unknown value leaves an obstacle in `unknowns`, so a rule cannot pass by forgetting to ask."""
+    """Reads values from one state, and records each read in `reads`.
+
+    Reading an unknown value adds an obstacle to `unknowns`, so a rule cannot pass because it forgot to check.
+    """
 
     def __init__(self, state: State, files: Globs | None = None) -> None:
         self.state = state
-        self.files = files  # which copy counts, of an autoscaler or a ConfigMap that is written in several places
+        # These globs choose the copy that counts, if an autoscaler or a ConfigMap is written in several files.
+        self.files = files
         self._singles: dict[Any, bool] = {}
         self.reads: list[Place] = []
         self.unknowns: list[Obstacle] = []
         self._for_placeholders: dict[Place, Obstacle] = {}  # the obstacles that a rule may withdraw
-        self.passed_over: list[tuple[Place, str, bool]] = []  # the entry, its source, and whether `env` overrides it
+        # Each `envFrom` entry whose source is not in the repository: its place, its source, and whether the container's
+        # `env` sets the variable itself.
+        self.passed_over: list[tuple[Place, str, bool]] = []
 
     def absorb(self, other: "Reader") -> None:
         self.reads += other.reads
@@ -97,7 +108,10 @@ class Reader:
         self.unknowns.append(Obstacle(cause, cure, place))
 
     def withdraw(self, found: Found) -> None:
-        """Takes back the obstacle for a value's placeholders, where a rule does not need them or words its own."""
+        """Removes the obstacle that a value's placeholders caused.
+
+        A rule calls this if the placeholders do not matter to it, or if it reports them in its own words.
+        """
         if found.place and (obstacle := self._for_placeholders.pop(found.place, None)):
             self.unknowns.remove(obstacle)
 
@@ -123,7 +137,10 @@ class Reader:
         return value
 
     def is_single(self, doc: Doc, selector: Selector | None = None, reach: Reach = EVERYWHERE) -> bool:
-        """A resource that is written twice, as a base and its patch are, has no one value."""
+        """Whether the resource is written only once. If it is not, records an obstacle.
+
+        A resource that is written twice, such as a Kustomize base and its patch, has no single value.
+        """
         files = selector.file if selector else None
         if (doc.key, files) not in self._singles:
             duplicates = self.state.limited_to(reach).copies_of(doc)
@@ -134,7 +151,7 @@ class Reader:
         return self._singles[doc.key, files]
 
     def is_single_here(self, doc: Doc) -> bool:
-        """As `is_single`, for a document that the selected resource refers to."""
+        """Like `is_single`, for a document that the selected resource refers to."""
         if (key := (doc.key, self.files, "here")) not in self._singles:
             self._singles[key] = self._is_alone(doc, preferring(self.files, self.state.copies_of(doc)))
         return self._singles[key]
@@ -145,14 +162,17 @@ class Reader:
             more = f"; {len(files)} files" if files[_MOST_FILES_NAMED:] else ""
             where = ", ".join(files[:_MOST_FILES_NAMED]) + more
             self.give_up(f"{doc.label} is written twice ({where})", Place(duplicates[-1]), _WRITTEN_TWICE)
-            # Any edit to either may decide the value.
+            # An edit to any of the copies may decide the value, so all the copies count as read.
             self.reads += [
                 Place(duplicate, path) for duplicate in duplicates for path in (REPLICAS, ("spec", "maxReplicas"))
             ]
         return len(duplicates) <= 1
 
     def values(self, reference: Reference, doc: Doc, base: Path = (), whole: bool = False) -> list[Found]:
-        """The reference's values in one document, below `base`. A match is taken leaf by leaf, unless `whole`."""
+        """Returns the reference's values in one document, below the path `base`.
+
+        If a match is a map or a list, each scalar in it is a separate value, unless `whole` is set.
+        """
         found = []
         for single in _one_by_one(reference):
             if single.variables:
@@ -165,7 +185,7 @@ class Reader:
         return found
 
     def _looked_up(self, found: Found, table: Table) -> Found:
-        """A default may be written as a key of the table, or as a result."""
+        """Translates a value through the `table`. A default may be written as a key of the table or as a result."""
         if not found.is_known:
             return found
         if (result := table.look_up(found.value)) is not ABSENT:
@@ -183,7 +203,7 @@ class Reader:
     def by_document(
         self, reference: Reference, doc: Doc | None = None, base: Path = (), whole: bool = False
     ) -> dict[Doc, list[Found]]:
-        """The values in each document that the reference selects, if it has any; with no selector, in `doc`."""
+        """Returns the values in each selected document that has any. A reference with no selector reads `doc`."""
         if not reference.selector:
             return {doc: values} if doc and (values := self.values(reference, doc, base, whole)) else {}
         found = {}
@@ -197,10 +217,14 @@ class Reader:
         unknowns = len(self.unknowns)
         by_document = self.by_document(reference, doc, base)
         if selector := reference.selector:
-            # A label that moves to another resource takes the reference along.
-            in_sight = {each: f for each, f in by_document.items() if not self.state.is_out_of_sight(each, selector)}
+            # If the change moves a label to another resource, the reference follows the label.
+            in_sight = {
+                holder: values
+                for holder, values in by_document.items()
+                if not self.state.is_out_of_sight(holder, selector)
+            }
             by_document = in_sight or by_document
-        found = [each for values in by_document.values() for each in values]
+        found = [value for values in by_document.values() for value in values]
         where = reference.selector or (doc.label if doc else "its resource")
         if not found:
             self.finds_nothing(f"{reference.target} in {where}")
@@ -256,7 +280,7 @@ class Reader:
             for name, setting in env.settings.items():
                 self.reads += (setting.place, *setting.through)
                 variable = Found(setting.value, name, setting.place, path, "cpu" in name.lower())
-                # A value from a Secret is cured at the entry that takes it from there.
+                # For a value from a Secret, the finding points at the entry that refers to the Secret.
                 place = setting.through[0] if variable.is_opaque and setting.through else setting.place
                 self._note_unknown(setting.value, f"{name} of {doc.label}", place)
                 found.append(variable._replace(place=place))
@@ -265,7 +289,7 @@ class Reader:
     def _extracted(self, reference: Reference, group: list[Found]) -> list[Found]:
         assert reference.extract
         expression = reference.extract
-        # Of a list of arguments, one holds the value and the others are skipped.
+        # In a list of arguments, one item has the value. The other items of that list are skipped.
         lists = {found.place.path[:-1] for found in group if found.place and expression.occurs_in(text_of(found.value))}
         parts = []
         for found in group:
@@ -274,7 +298,8 @@ class Reader:
                 continue
             text = text_of(found.value)
             is_other_argument = found.is_argument and found.place.path[:-1] in lists
-            # A placeholder at the end may add the very setting that is looked for. One for a password does not.
+            # A placeholder at the end may add the very setting that the expression looks for, so the default does not
+            # apply. A placeholder in the middle, such as one for a password, does not add a setting.
             takes_default = reference.default is not ABSENT and not ends_in_a_gap(found.value)
             self.withdraw(found)
             if extracted := expression.extract(text):
@@ -291,7 +316,7 @@ class Reader:
         if reference.default is ABSENT:
             return []
         if isinstance(reference.default, Reference):
-            # A default with no selector is looked for beside the value, then from the top of the resource.
+            # A default with no selector is looked up beside the value first, and then from the top of the resource.
             nearby = reference.default._replace(default=ABSENT)
             beside = not nearby.selector and base and self.values(nearby, doc, base)
             found = self.one(reference.default, doc, base if beside else ())
@@ -304,7 +329,10 @@ class Reader:
 
 
 def _one_by_one(reference: Reference) -> list[Reference]:
-    """One reference for each field, and for each variable that a default may have to stand in for."""
+    """Splits a reference into one for each field, or into one for each variable if there is a default.
+
+    The default can then replace each missing value separately.
+    """
     if len(reference.fields) > 1:
         return [reference._replace(fields=(field,)) for field in reference.fields]
     if reference.variables and reference.default is not ABSENT:

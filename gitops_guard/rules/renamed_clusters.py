@@ -1,4 +1,7 @@
-"""A fleet's cluster takes its name from a path. A change that renames the path would shed the rules for that name."""
+"""Detects a renamed cluster.
+
+A fleet's cluster takes its name from a path, so a change that renames the path would escape the rules for that name.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,12 +14,12 @@ from .invariants.judge_invariants import applies
 def rules_left_behind(
     policy: Policy, invariants: Sequence[Invariant], comparison: Comparison, held: bool
 ) -> Iterator[Finding]:
-    """One for each forbid and invariant that holds in a removed cluster, and not in one that the change adds."""
+    """Yields a finding for each forbid or invariant that applies in a removed cluster but not in an added one."""
     rules: list[ListRule | Invariant] = [*policy.forbids, *invariants]
     for rule in rules if comparison.removed_environments else ():
         removed = [name for name in comparison.removed_environments if _holds_in(rule, name)]
         added = [name for name in comparison.added_environments if not _holds_in(rule, name)]
-        # Where as many clusters come under the rule as leave it, the others are new ones.
+        # If as many clusters come under the rule as leave it, the other added clusters are new and not renamed.
         if added and len(removed) > len(comparison.added_environments) - len(added):
             yield rule.finding(
                 FindingKind.UNSEEN,

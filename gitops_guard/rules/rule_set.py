@@ -9,6 +9,6 @@ from ..policy.rules import Invariant, Policy
 class RuleSet(NamedTuple):
     policy: Policy
     invariants: Sequence[Invariant]
-    new: Sequence[Invariant] = ()  # of those, the ones that the proposal adds or alters
-    retired: Sequence[Invariant] = ()  # the base's that it removes or alters
+    new: Sequence[Invariant] = ()  # the invariants that the proposal adds or alters; a subset of `invariants`
+    retired: Sequence[Invariant] = ()  # the base's invariants that the proposal removes or alters
     has_list: bool = True

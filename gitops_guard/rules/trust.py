@@ -1,4 +1,4 @@
-"""Who is restricted to the list, and which approval waives what."""
+"""Decides whether an author is restricted to the list, and which errors an approval waives."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from ..policy.rules import Policy, Signs
 from ..values.authors import author_globs, is_named_in, login_of
 from ..values.globs import Globs, path_globs
 
-# What one of the policy's own `approvers` may wave through.
+# The policy's top-level `approvers` may waive these findings.
 WAIVABLE = (
     FindingKind.UNLISTED,
     FindingKind.OUT_OF_BOUNDS,
@@ -20,10 +20,10 @@ WAIVABLE = (
     FindingKind.BUDGET,
     FindingKind.UNSEEN,
 )
-# What only the approvers of its own rule may.
+# Only the `approvers` of the rule that gives one of these findings may waive it.
 _WAIVABLE_BY_RULE = (FindingKind.FORBIDDEN, FindingKind.INVARIANT, FindingKind.UNKNOWN)
 
-# By address where an agent's name is also a person's.
+# An agent whose name is also a person's name is recognised by its address.
 _AGENT_ADDRESSES = author_globs(
     [
         "*[bot]",
@@ -70,9 +70,9 @@ _REF_PREFIX = re.compile(r"^(refs/heads/|(refs/)?remotes/[^/]+/|origin/)")
 class AuthorTrust(NamedTuple):
     author: str | None
     held: bool
-    reason: str  # why the author is held, or is not
-    is_author_reason: bool = False  # `reason` has no subject of its own, as in "is a bot"
-    approvals: tuple[Approval, ...] = ()  # those that count
+    reason: str  # why the author is restricted, or why not
+    is_author_reason: bool = False  # True if `reason` must follow the author's name, as "is a bot" does
+    approvals: tuple[Approval, ...] = ()  # only the approvals that count
 
     def approver_among(self, approvers: Globs) -> str | None:
         for name, _, is_outsider in self.approvals:
@@ -99,15 +99,17 @@ def trust_of(policy: Policy, context: Context) -> AuthorTrust:
     if why := _why_no_person(policy, author):
         return AuthorTrust(author, True, why, True, approvals)
     sign = "--agent was given" if context.is_agent else agent_sign(policy.signs, context)
-    sign = sign or _other_hand(policy, context)
+    sign = sign or _restricted_contributor(policy, context)
     return AuthorTrust(author, bool(sign), sign or "is one of `people`", not sign, approvals)
 
 
 def _why_no_person(policy: Policy, name: str) -> str | None:
-    return "is a bot" if is_bot(name) else None if policy.people.matches(name) else "is not one of `people`"
+    if is_bot(name):
+        return "is a bot"
+    return None if policy.people.matches(name) else "is not one of `people`"
 
 
-def _other_hand(policy: Policy, context: Context) -> str | None:
+def _restricted_contributor(policy: Policy, context: Context) -> str | None:
     for login, deed in context.contributors:
         if why := _why_no_person(policy, login):
             return f"{login} {deed}, and {why}"
@@ -117,11 +119,11 @@ def _other_hand(policy: Policy, context: Context) -> str | None:
 def agent_sign(signs: Signs, context: Context) -> str | None:
     branch = (context.branch or "").lower()
     branches = [branch, _REF_PREFIX.sub("", branch)] if branch else []
-    # The defaults are matched apart, so that no `!` in a policy can take one away.
-    for each in (DEFAULT_SIGNS, signs):
-        if any(map(path_globs(map(str.lower, each.branches)).matches, branches)):
+    # The default signs are matched separately, so a `!` in a policy cannot turn one of them off.
+    for listed in (DEFAULT_SIGNS, signs):
+        if any(map(path_globs(map(str.lower, listed.branches)).matches, branches)):
             return f"the branch {context.branch} is an agent's"
-        if name := next(filter(Globs(each.variables).matches, sorted(context.variables)), None):
+        if name := next(filter(Globs(listed.variables).matches, sorted(context.variables)), None):
             return f"the variable {name} is set"
     for commit in context.commits:
         if sign := commit_sign(signs, commit):
@@ -146,7 +148,7 @@ def commit_sign(signs: Signs, commit: Commit) -> str | None:
 def approvals_of(
     findings: Iterable[Finding], policy: Policy, trust: AuthorTrust, edits_only_guardrails: bool
 ) -> dict[Finding, str]:
-    """The errors that an approval waives, each with the reason that a report gives."""
+    """Returns the errors that an approval waives, each with the reason that a report shows."""
     rules = {rule.id: rule for rule in (*policy.forbids, *policy.invariants)}
     waivers = {}
     for finding in findings:

@@ -1,4 +1,4 @@
-"""`unseen`: the change has an effect that the guard cannot work out."""
+"""Makes the `unseen` findings, which say that a change has an effect that the guard cannot work out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -46,13 +46,13 @@ def unseen(
 
 
 def _has_rules(policy: Policy, invariants: Sequence[Invariant], environment: str | None) -> bool:
-    """Whether a forbid or an invariant could have seen more there."""
+    """Whether a forbid or an invariant applies in the environment, so that an unseen effect could break it."""
     has_forbid = any(forbid.selector.applies_in(environment) for forbid in policy.forbids)
     return has_forbid or any(invariant.applies_in(environment) for invariant in invariants)
 
 
 def _severity_of(spot: Unseen, policy: Policy, held: bool) -> str:
-    """`except` accepts a blind spot that is there. It does not let a change make one."""
+    """Returns a blind spot's severity. `except` accepts an existing blind spot, but not one that the change makes."""
     if spot.is_blinding:
         return ERROR if held else policy.unseen
     if policy.unseen != ERROR or not spot.doc:
@@ -82,7 +82,7 @@ def _outside(
 ) -> Iterator[Finding]:
     if not diff.is_outside_environments:
         return
-    # A reference with `file` may read a file outside its environment.
+    # A reference with `file` may read a file outside its environment, and then the invariant does count that file.
     of_environments = (assessment for assessment in assessments if assessment.diff is not diff)
     seen = {place.doc for assessment in of_environments for place in assessment.after.reads}
     selectors = [
@@ -123,23 +123,26 @@ def _hides(change: Change) -> bool:
 
 
 def _overridden(overrides: Sequence[Override], assessments: list[Assessment[Any]]) -> Iterator[Finding]:
-    """One finding for each object that the change alters. A source with none of those gets one for its overrides."""
-    told_objects, told_sources = set[object](), set[object]()
+    """Yields one finding for each changed object that has an override which the guard does not apply.
+
+    A source with no such changed object gets at most one finding for all its overrides.
+    """
+    reported_objects, reported_sources = set[object](), set[object]()
     for override in sorted(overrides, key=lambda override: not override.change):
         source = (override.environment, override.source)
-        if override.change and (source, override.place.doc.key) not in told_objects:
-            told_objects.add((source, override.place.doc.key))
-            told_sources.add(source)
+        if override.change and (source, override.place.doc.key) not in reported_objects:
+            reported_objects.add((source, override.place.doc.key))
+            reported_sources.add(source)
             yield Finding(
                 FindingKind.UNSEEN, *_words_for(override), environment=override.environment, change=override.change
             )
-        elif not override.change and source not in told_sources and (finding := _read_below(override, assessments)):
-            told_sources.add(source)
+        elif not override.change and source not in reported_sources and (finding := _read_below(override, assessments)):
+            reported_sources.add(source)
             yield finding
 
 
 def _read_below(override: Override, assessments: list[Assessment[Any]]) -> Finding | None:
-    """An override that the change leaves alone matters only where an invariant reads an altered value below it."""
+    """Returns a finding for an unchanged override if an invariant reads a changed value that it may affect."""
     for assessment in assessments:
         if assessment.diff.environment != override.environment:
             continue

@@ -1,4 +1,4 @@
-"""The changes to fields of Flux's and Argo CD's objects whose effect the guard does not work out."""
+"""Reports changes to those fields of Flux and Argo CD objects whose effect the guard does not work out."""
 
 from collections.abc import Hashable, Iterator
 
@@ -16,7 +16,7 @@ _SPECS = FLUX_SPECS | OPERATOR_SPECS | ARGOCD_SPECS
 
 
 def changes_to_unseen_fields(policy: Policy, comparison: Comparison) -> Iterator[Finding]:
-    """One finding for each field. A change that is unseen for another reason already gets no second one."""
+    """Yields one finding for each field. A change that is already unseen for another reason gets no second finding."""
     reported = {spot.change for spot in comparison.unseen}
     for diff in comparison.environments:
         environment = policy.environments.get(diff.environment or "")
@@ -30,7 +30,7 @@ def _findings(diff: EnvironmentDiff) -> Iterator[Finding]:
         if change.doc.is_rendered and is_kind(change.doc, *_SPECS):
             for field in _fields_of(change):
                 found.setdefault((change.doc.key, field.path), (change, field))
-    # A field in an ApplicationSet's template shows again in each Application that it makes.
+    # A field in an ApplicationSet's template appears again in each Application, so only the set is reported.
     sets = {change.doc.key for change, _ in found.values() if change.doc.kind == "ApplicationSet"}
     for subject, (change, field) in found.items():
         if not (change.parents and change.parents[-1].key in sets):

@@ -1,4 +1,4 @@
-"""From a window in a policy to the windows that it stands for in a state."""
+"""Resolves a window in a policy to real time windows, by reading its references in a state."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -18,13 +18,13 @@ _TIMES = ("cron", "range", "offset", "from", "start")
 
 
 class WindowMatch(NamedTuple):
-    """One match of a window."""
+    """One real time window. A window in a policy has several matches if it selects several resources."""
 
     label: str
     window: Window
-    places: dict[str, Place]  # where each of its values is written, by the window's key
-    key: Any  # the same on both sides of a change, and for the same match in `window` and in `avoid`
-    values: dict[str, Any]  # as they were read, after any `extract`
+    places: dict[str, Place]  # where each value is written, by its key in the window
+    key: Any  # The key is the same on both sides of a change, and for the same match in `window` and in `avoid`.
+    values: dict[str, Any]  # the values as they were read, after any `extract`
 
     @property
     def meaning(self) -> tuple[Any, ...]:
@@ -32,7 +32,7 @@ class WindowMatch(NamedTuple):
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """Tells it from a namesake in another file."""
+        """Distinguishes this match from a match with the same key in another file."""
         return self.key, self.place and self.place.doc.file
 
     @property
@@ -45,12 +45,12 @@ def window_matches(spec: WindowSpec, reader: Reader) -> list[WindowMatch]:
     if spec.cronjobs and not spec.cronjobs.applies_in(reader.state.environment):
         return matches
     for found in _cronjobs(spec, reader) if spec.cronjobs else _matches(spec.values, reader, None):
-        places = {key: each.place for key, each in found.items() if each.place}
+        places = {key: part.place for key, part in found.items() if part.place}
         place = next((places[key] for key in _TIMES if key in places), None)
         label = place.doc.label if place and (spec.cronjobs or not spec.name) else spec.name
         if any(part.is_opaque for part in found.values()):
             continue
-        values = {key: each.value for key, each in found.items() if each.value is not ABSENT}
+        values = {key: part.value for key, part in found.items() if part.value is not ABSENT}
         kind = _scheduled_kind(places.get("cron"))
         if kind == "ScheduledBackup" and not (isinstance(cron := spec.values.get("cron"), Reference) and cron.extract):
             values["seconds"] = True
@@ -69,7 +69,7 @@ def window_matches(spec: WindowSpec, reader: Reader) -> list[WindowMatch]:
 
 
 def _scheduled_kind(place: Place | None) -> str | None:
-    """The kind of resource whose own schedule lies there. It decides how the fields are read."""
+    """Returns the resource's kind if the place is its `spec.schedule`. The kind decides how the cron text is read."""
     return place.doc.kind if place and place.path == _CRONJOB["cron"] else None
 
 
@@ -86,16 +86,19 @@ def _cronjobs(spec: WindowSpec, reader: Reader) -> Iterator[dict[str, Found]]:
         if own["cron"].value is ABSENT:
             reader.give_up(f"{doc.label} has no spec.schedule", Place(doc), "give it one")
             continue
-        own = {key: each._replace(value=ABSENT) if each.value is None else each for key, each in own.items()}
+        own = {key: part._replace(value=ABSENT) if part.value is None else part for key, part in own.items()}
         for given in _matches(spec.values, reader, doc):
-            yield own | given | {key: each for key, each in own.items() if each.value is not ABSENT}
+            yield own | given | {key: part for key, part in own.items() if part.value is not ABSENT}
 
 
 def _matches(values: dict[str, Any], reader: Reader, doc: Doc | None) -> Iterator[dict[str, Found]]:
-    """One set of values for each match of the reference that has the most."""
+    """Yields one set of the window's values for each match of the leading reference.
+
+    The leading reference is the one with the most matches.
+    """
     plain = {key: Found(value, key, None) for key, value in values.items() if not isinstance(value, Reference)}
     references = {key: values[key] for key in sorted(values, key=lambda key: key not in _TIMES) if key not in plain}
-    found = {key: reader.by_document(each, doc, whole=key == "days") for key, each in references.items()}
+    found = {key: reader.by_document(reference, doc, whole=key == "days") for key, reference in references.items()}
     for key in (key for key in found if not found[key]):
         reader.finds_nothing(f"{values[key].target} in {values[key].selector or (doc and doc.label)}")
     if not found:
@@ -116,15 +119,20 @@ def _matches(values: dict[str, Any], reader: Reader, doc: Doc | None) -> Iterato
 def _partner(
     reference: Reference, found: dict[Doc, list[Found]], owner: Doc, leader: Found, reader: Reader
 ) -> Found | None:
-    """The reference's match that belongs to the same window as the leader. One resource lends none to another."""
+    """Returns the reference's match that belongs to the same window as `leader`.
+
+    If the reference selects `owner`, the match must be in `owner`. Another resource's value does not fill the gap.
+    """
     if not reference.selector or reference.selector.matches(owner, reader.state.environment):
         matches = found.get(owner, [])
     else:
-        matches = [match for each in islice(found.values(), 2) for match in each]
+        matches = [match for in_doc in islice(found.values(), 2) for match in in_doc]
     if len(matches) > 1 and leader.place and owner in found:
-        closeness = [shared_length(each.place.path, leader.place.path) if each.place else 0 for each in matches]
+        closeness = [
+            shared_length(candidate.place.path, leader.place.path) if candidate.place else 0 for candidate in matches
+        ]
         closest = max(closeness)
-        matches = [each for each, close in zip(matches, closeness, strict=True) if close == closest]
+        matches = [candidate for candidate, close in zip(matches, closeness, strict=True) if close == closest]
     if not matches:
         reader.give_up(
             f"{owner.label} has no {reference.target}", Place(owner), "set it, or ask the rule's owner for a `default`"
@@ -142,12 +150,12 @@ def has_passed(window: Window, now: datetime) -> bool:
 
 class OpenNow(NamedTuple):
     is_open: bool | None  # None if that cannot be worked out
-    until: int | None  # when that next changes, if within a year
+    until: int | None  # when the window next opens or closes, if that is within a year
     names: str
 
 
 def open_now(specs: Sequence[WindowSpec], state: State, now: datetime) -> OpenNow:
-    """Whether any of these windows is open."""
+    """Returns whether any of these windows is open now, and until when."""
     reader = Reader(state)
     windows = [match.window for spec in specs for match in window_matches(spec, reader)]
     timeline = Timeline(now, windows, length=366 * DAY)

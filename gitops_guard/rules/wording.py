@@ -1,4 +1,4 @@
-"""How findings name values, changes and people."""
+"""Helpers that name values, changes and people in the text of findings."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def shown(place: Place, value: Any) -> str:
         return HIDDEN
     text = text_of(value)
     if len(text) > _LONGEST or "\n" in text.strip():
-        # Not cut short: half a URL could show a password that the whole one would have had masked.
+        # The text is not truncated, because half a URL could show a password that is masked in the whole URL.
         lines = text.count("\n") + 1
         return f"({lines} lines)" if lines > 1 else f"({len(text)} characters)"
     return json.dumps(text, ensure_ascii=False) if isinstance(value, str) else text
@@ -38,7 +38,7 @@ def name_of(place: Place) -> str:
 
 
 def written_name(place: Place) -> str:
-    """What the author of a file calls the value: a variable or a parameter goes by its own name."""
+    """Returns the name that a file's author uses for the value. A variable or a parameter has its own name."""
     doc, path, _ = place
     is_variable = (doc.kind == "ConfigMap" and len(path) == 2 and path[0] == "data") or path[-2:-1] == ("substitute",)
     if is_variable:
@@ -50,13 +50,13 @@ def written_name(place: Place) -> str:
 
 
 def located(place: Place) -> str:
-    """A written value, by its name and its line."""
+    """Returns the name of a written value, with its file and line."""
     span = locate(place.doc, place.path)
     return f"{written_name(place)} ({Source(place.doc.file or '', span.line if span else None)})"
 
 
 def action(change: Change, field: str = "") -> str:
-    """The change as the subject of a sentence. `field` is another name for the field that it edits."""
+    """Returns the change as the subject of a sentence. `field` replaces the name of the field that it edits."""
     label = change.doc.label
     if change.operation == "move":
         return f"moving {change.doc.resource or 'a document'} from {change.old} to {change.new}"
@@ -76,7 +76,7 @@ def action(change: Change, field: str = "") -> str:
 
 
 def edits_text(changes: Sequence[Change]) -> str:
-    """The edits as their author wrote them, each with its place."""
+    """Names the edits as their author wrote them, each with its place."""
     names = " and ".join(_edit_text(change.written) for change in changes[:_MOST_EDITS_NAMED])
     rest = len(changes) - _MOST_EDITS_NAMED
     return f"{names} and {rest} more (see `gitops-guard fix --undo --diff`)" if rest > 0 else names

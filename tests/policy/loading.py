@@ -12,7 +12,7 @@ V1 = Path(__file__).parent / "released/v1"
 
 
 def load(text, **files):
-    """The text follows `version: 1`, so its first line is line 2. Other files go by their names, less `.yaml`."""
+    """Loads a policy. The text follows `version: 1`, so its first line is line 2. `a=TEXT` adds the file a.yaml."""
     files = {f"{name}.yaml": f"version: 1\n{content}".encode() for name, content in files.items()}
     content = "version: 1\n" + textwrap.dedent(text).lstrip("\n")
     return load_policy("policy.yaml", content.encode(), KINDS, lambda: files, files.get)
@@ -30,7 +30,7 @@ def load_beside_v1(content):
 
 
 def v1_data():
-    """With dates and clock times as text, as the loader reads them."""
+    """Returns the released version 1 policy as data, with dates and times as text, as the loader reads them."""
     text = (V1 / "policy.yaml").read_text(encoding="utf-8")
     data = yaml.safe_load(text)
     data["windows"]["once"] = {"start": "2026-11-27", "end": "2026-11-30T06:00:00Z"}

@@ -25,7 +25,7 @@ FAULTS = [
     ("permit:\n- {id: a, operation: any}", "selects nothing", "resource, namespace, labels, file, environment"),
     ("permit:\n- {id: a, operation: any, resource: api}", "names no resource", "Kind/name"),
     ("permit:\n- {id: a, operation: any, resource: apps/Deployment/api}", "too many parts", "Kind.group/name"),
-    ("permit:\n- {id: a, operation: scale, file: a, field: b}", "knows its own fields", "`change`"),
+    ("permit:\n- {id: a, operation: scale, file: a, field: b}", "takes no `field` or `env`", "`change`"),
     ("permit:\n- {id: a, operation: create, file: a, bound: {max: 1}}", "no meaning for `create`", "`change` rule"),
     ("permit:\n- {id: 7, operation: any, file: a}", "must be text", "quotes"),
     ("permit:\n- id: a\n  operation: any\n  file: b\n- {id: a, operation: any, file: a}", "policy.yaml:3", "another"),
@@ -88,7 +88,7 @@ FAULTS = [
 
 
 @pytest.mark.parametrize(("text", "problem", "cure"), FAULTS)
-def test_a_fault_in_a_policy(text, problem, cure):
+def test_an_error_in_a_policy_names_its_line_its_problem_and_a_cure(text, problem, cure):
     error = refusal(text)
     assert error.cause.startswith(f"policy.yaml:{text.count(chr(10)) + 2}: ")
     assert problem in error.cause
@@ -114,7 +114,7 @@ def test_a_fault_in_a_policy(text, problem, cure):
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_a_file_that_is_no_policy(content, line, problem):
+def test_a_file_that_is_not_a_policy_is_refused_with_a_line_and_a_cure(content, line, problem):
     with pytest.raises(PolicyError) as raised:
         load_policy("policy.yaml", content, KINDS)
     assert (raised.value.line, problem in raised.value.cause, bool(raised.value.cure)) == (line, True, True)

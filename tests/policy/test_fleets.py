@@ -1,4 +1,4 @@
-"""Which environments a name with placeholders stands for."""
+"""How a name with placeholders expands into environments."""
 
 import pytest
 import yaml
@@ -46,11 +46,11 @@ def names(environments, paths):
         ([{"flux": "c/{x}"}, {"terraform": "t/{x}"}], "c/a/k.yaml c/b/k.yaml t/a/a.tf t/b/b.tf t/shared/a.tf"),
     ],
 )
-def test_a_value_must_make_each_path_something_to_build(source, paths):
+def test_a_placeholder_takes_only_values_for_which_every_path_can_be_built(source, paths):
     assert names({"{x}": source}, paths) == ["a", "b"]
 
 
-def test_the_released_form():
+def test_the_released_policy_with_fleets_gives_the_same_environments():
     content = (V1.parent / "v1-fleets/policy.yaml").read_bytes()
     paths = [f"clusters/{folder}/sync.yaml" for folder in ("dev/00", "dev/base", "prod/00")]
     environments = load_policy("policy.yaml", content, KINDS, lambda: paths).environments
@@ -65,7 +65,7 @@ def test_several_placeholders_take_the_split_that_all_paths_agree_on():
     assert names({"{stage}@{region}": source}, "eu-pre-prod.yaml regions/eu.yaml") == ["pre-prod@eu"]
 
 
-def test_every_text_of_the_entry_is_filled():
+def test_placeholders_are_filled_in_every_text_of_the_entry():
     flux = {"path": "c/{x}", "variables": {"NAME": "{x}", "KEPT": "${x} {y}"}, "values": {"Secret/{x}": {"of": "{x}"}}}
     sources = [
         {"flux": flux | {"destination": "{x}-*"}},
@@ -81,7 +81,7 @@ def test_every_text_of_the_entry_is_filled():
     )
 
 
-def test_of_two_entries_for_the_same_paths_the_more_exact_wins():
+def test_the_more_exact_of_two_entries_for_the_same_paths_wins():
     exact = {"prod-{x}": {"flux": {"path": "clusters/prod-{x}", "variables": {"TIER": "prod"}}}}
     for environments in (FLEET | exact, exact | FLEET):
         loaded = load(environments, "clusters/dev/k.yaml clusters/prod-eu/k.yaml").environments
@@ -97,7 +97,7 @@ def test_an_empty_list_leaves_out_each_name_that_it_matches(left_out):
     assert names(environments, "c/dev/00/k.yaml c/dev/base/k.yaml c/prod/base/k.yaml") == ["dev-00"]
 
 
-def test_braces_that_loaded_before_mean_what_they_meant():
+def test_braces_that_are_not_placeholders_keep_their_literal_meaning():
     environments = {"{prod}": {"kustomize": "prod"}, "dev": {"kustomize": "{dev}"}, "{x}": {"kustomize": "c/{x}"}}
     loaded = load(environments, "c/{x}/kustomization.yaml", forbid={"id": "a", "environment": "{x}", "why": "So."})
     assert {name: environment.builds for name, environment in loaded.environments.items()} == {

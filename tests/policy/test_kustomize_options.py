@@ -14,7 +14,7 @@ def loaded(options):
     return load_beside_v1(text.encode()).environments["prod"].builds[0].kustomize_options
 
 
-def test_the_released_forms():
+def test_the_released_forms_of_kustomize_options_keep_their_meaning():
     environments = released("v1-kustomize-options").environments.values()
     assert [environment.builds[0].kustomize_options for environment in environments] == [
         KustomizeOptions(enables_helm=True, reads_outside=True, is_known=True),
@@ -39,7 +39,7 @@ def test_the_options_are_read_as_kustomize_reads_them(options, enables_helm, rea
 @pytest.mark.parametrize(
     "options", ["enable-helm", "--load-restrictor", "--load-restrictor none", "--load_restrictor LoadRestrictionsNone"]
 )
-def test_what_kustomize_would_refuse_is_an_error_at_its_line(options):
+def test_an_option_that_kustomize_would_refuse_is_an_error_at_its_line(options):
     with pytest.raises(PolicyError) as raised:
         loaded(options)
     assert (raised.value.line, bool(raised.value.cure)) == (4, True)

@@ -7,7 +7,7 @@ PERMIT = "permit: {id: %s, file: a, operation: any}\n"
 FORBID = "forbid: {id: %s, file: a, why: Because.}\n"
 
 
-def test_the_least_policy_permits_nothing():
+def test_an_empty_policy_permits_nothing():
     for policy in (load(""), load("permit:\nforbid: []\nwindows:\ninvariants:\nenvironments:")):
         assert (policy.permits, policy.forbids, policy.invariants, bool(policy.people)) == ([], [], [], False)
 
@@ -17,13 +17,13 @@ def test_a_policy_may_have_a_bom_crlf_a_separator_or_utf_16():
     assert {load_policy("p", text.encode(code), KINDS).owner for code in ("utf-8", "utf-8-sig", "utf-16")} == {"Zoë"}
 
 
-def test_a_rules_owner_is_its_own_else_its_files():
-    rows = "permit: [{id: a, file: a, operation: any}, {id: b, file: a, operation: any, owner: shop}]"
-    policy = load(f"owner: platform\ninclude: data.yaml\n{rows}", data="owner: data\n" + PERMIT % "c")
-    assert [row.owner for row in policy.permits] == ["platform", "shop", "data"]
+def test_a_rule_without_an_owner_gets_the_owner_of_its_file():
+    permits = "permit: [{id: a, file: a, operation: any}, {id: b, file: a, operation: any, owner: shop}]"
+    policy = load(f"owner: platform\ninclude: data.yaml\n{permits}", data="owner: data\n" + PERMIT % "c")
+    assert [rule.owner for rule in policy.permits] == ["platform", "shop", "data"]
 
 
-def test_a_single_value_stands_for_a_list_of_one():
+def test_a_single_value_means_the_same_as_a_list_of_one():
     text = """
         windows: {w: {days: <mon>}}
         invariants: <{id: a, why: b, schedule: {window: <{resource: <CronJob/a>, duration: 1h}>, avoid: <w>}}>
@@ -38,15 +38,15 @@ def test_a_single_value_stands_for_a_list_of_one():
 
 def test_rules_may_share_keys_through_anchors():
     policy = load("permit:\n- &a {id: a, file: x, operation: move}\n- {<<: *a, id: b}")
-    assert [(row.id, row.operations, row.source.line) for row in policy.permits] == [
+    assert [(rule.id, rule.operations, rule.source.line) for rule in policy.permits] == [
         ("a", ("move",), 3),
         ("b", ("move",), 4),
     ]
 
 
 def test_a_version_keeps_its_last_zero_and_a_mode_is_octal_as_in_a_manifest():
-    row = "{id: a, labels: {version: 1.10}, operation: change, bound: {one_of: [1.10, 0644], default: 1.20}}"
-    [permit] = load(f"permit: {row}").permits
+    rule = "{id: a, labels: {version: 1.10}, operation: change, bound: {one_of: [1.10, 0644], default: 1.20}}"
+    [permit] = load(f"permit: {rule}").permits
     assert permit.selector.labels == (("version", "1.10"),)
     assert [value for value in ("1.10", "1.1", 420, 644) if not permit.bound.lone_fault(value)] == ["1.10", 420]
     assert permit.bound.default == "1.20"
@@ -55,7 +55,7 @@ def test_a_version_keeps_its_last_zero_and_a_mode_is_octal_as_in_a_manifest():
 def test_included_rules_add_up_and_may_use_each_others_windows():
     uses_window = "forbid: {id: c, file: a, why: b, during: w}"
     policy = load("include: '*.yaml'\n" + PERMIT % "a", b=PERMIT % "b" + uses_window, z="windows: {w: {days: mon}}")
-    assert [row.id for row in policy.permits + policy.forbids] == ["a", "b", "c"]
+    assert [rule.id for rule in policy.permits + policy.forbids] == ["a", "b", "c"]
     assert load("include: ['*.yaml', '!old.yaml', 'none/*']", old=PERMIT % "a").permits == []
 
 
@@ -74,7 +74,7 @@ def test_ids_and_window_names_are_unique_across_files():
     assert refusal(f"include: a.yaml\n{window}", a=window).cause.startswith("a.yaml:2: the window `w`")
 
 
-def test_the_default_guardrails_and_their_replacement():
+def test_the_guardrails_key_replaces_the_defaults_but_policy_files_stay_guardrails():
     defaults = [".github/workflows/a.yml", ".github/actions/a/action.yml", "CODEOWNERS", "docs/CODEOWNERS"]
     defaults += [".pre-commit-config.yaml", ".gitlab-ci.yml", ".gitattributes", "a/.gitattributes", ".gitmodules"]
     files = [*defaults, "policy.yaml", "teams/new.yaml", "Makefile", ".github/dependabot.yml"]
@@ -101,8 +101,8 @@ def selected(selector, environment="prod"):
         "values": doc("apps/x/values.yaml", "v1", "Nameless"),
         "listing": doc("apps/kustomization.yaml", "kustomize.config.k8s.io/v1beta1", "Kustomization", name="api"),
     }
-    [row] = load(f"environments: {{prod: {{files: a}}}}\npermit: {{id: a, operation: any, {selector}}}").permits
-    return [name for name, each in docs.items() if row.selector.matches(each, environment)]
+    [rule] = load(f"environments: {{prod: {{files: a}}}}\npermit: {{id: a, operation: any, {selector}}}").permits
+    return [name for name, document in docs.items() if rule.selector.matches(document, environment)]
 
 
 def test_resource_is_kind_and_name_with_the_kind_in_any_letter_case():

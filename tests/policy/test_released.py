@@ -1,4 +1,4 @@
-"""A policy that one release accepted opens in every later one, and means the same."""
+"""A policy that one release accepted must load in every later release, with the same meaning."""
 
 import re
 
@@ -19,7 +19,7 @@ def released(name):
     return load_beside_v1((V1.parent / name / "policy.yaml").read_bytes())
 
 
-def test_the_top_of_a_version_1_policy():
+def test_the_top_level_keys_of_a_version_1_policy_keep_their_meaning():
     policy = v1()
     assert (str(policy.people), str(policy.approvers)) == ("dana, *@example.com, !ci@example.com", "sam")
     assert policy.signs == (("bots/**",), ("Generated-by",), ("EXAMPLE_AGENT",))
@@ -35,9 +35,9 @@ def test_the_top_of_a_version_1_policy():
     assert (policy.verify.soak, policy.verify.alerts, indicator.bound.max) == (600, ("CheckoutErrorsHigh",), 0.01)
 
 
-def test_the_list_of_a_version_1_policy():
+def test_the_permits_and_forbids_of_a_version_1_policy_keep_their_meaning():
     policy = v1()
-    assert [(row.id, *row.operations, str(row.bound or "")) for row in policy.permits] == [
+    assert [(permit.id, *permit.operations, str(permit.bound or "")) for permit in policy.permits] == [
         ("scale", "scale", "2 to 8, in steps of at most 50%, only up"),
         ("release", "image", r"matching `v\d.*`, up to a minor release"),
         ("log-level", "change", "one of info, debug"),
@@ -49,14 +49,18 @@ def test_the_list_of_a_version_1_policy():
     ]
     scale, (freeze, volumes) = policy.permits[0], policy.forbids
     assert (scale.why, scale.owner, scale.bound.default) == ("The node pool fits eight.", "@example/shop", 1)
-    assert (scale.rate, scale.revert, [each.name for each in scale.during]) == ((3, 86400), 172800, ["office", "once"])
+    assert (scale.rate, scale.revert, [window.name for window in scale.during]) == (
+        (3, 86400),
+        172800,
+        ["office", "once"],
+    )
     assert (str(scale.authors), str(scale.approvers)) == ("*[bot]", "sam")
     assert scale.selector.labels == (("public", "true"), ("tier", "web"))
     assert (freeze.severity, repr(freeze.fields + freeze.variables)) == ("warning", "(spec.template, DB_*)")
     assert (volumes.owner, str(volumes.source)) == ("@example/data", "teams/data.yaml:6")
 
 
-def test_the_invariants_and_windows_of_a_version_1_policy():
+def test_the_invariants_and_windows_of_a_version_1_policy_keep_their_meaning():
     policy = v1()
     connections, memory, quiet, timeouts, limits, standby = (invariant.condition for invariant in policy.invariants)
     five, pools, workers = connections.terms
@@ -64,9 +68,13 @@ def test_the_invariants_and_windows_of_a_version_1_policy():
     assert (connections.limit.times[0].target, five.value, pools.times[:2]) == ("spec.replicas", 5, (2, Pods()))
     assert (str(pools.times[2].of), repr(workers.each)) == ("Deployment/gateway in namespace edge", "workers[*]")
     assert (memory.headroom, memory.surge, len(memory.terms)) == (0, False, 1)
-    assert ([each.name for each in quiet.avoid], quiet.every) == (["batch", "patching", "backup"], 8 * 86400)
+    assert ([window.name for window in quiet.avoid], quiet.every) == (["batch", "patching", "backup"], 8 * 86400)
     assert (quiet.within[0].values, quiet.windows[0].values) == ({"days": ["sat", "sun"]}, {"duration": "45m"})
-    assert [str(each.bound) for each in (timeouts, limits, standby)] == ["at most 1m", "any value", "at least 2"]
+    assert [str(condition.bound) for condition in (timeouts, limits, standby)] == [
+        "at most 1m",
+        "any value",
+        "at least 2",
+    ]
     assert policy.windows["office"].values == {"days": "mon-fri", "from": "09:00", "to": "17:30"}
     assert policy.windows["once"].values == {"start": "2026-11-27", "end": "2026-11-30T06:00:00Z"}
     assert policy.windows["patching"].values["range"].default.default == "sun:03:00-sun:04:00"
@@ -80,12 +88,12 @@ def test_the_policies_of_the_first_manual_load_with_all_their_rules(file):
     assert list(map(len, loaded)) == [len(data.get(key, ())) for key in keys]
 
 
-def test_unseen():
+def test_the_released_unseen_key_keeps_its_meaning_and_its_default():
     assert (v1().unseen, released("v1-unseen").unseen) == ("warning", "error")
 
 
 def test_every_key_of_the_schema_is_in_a_released_policy():
-    """A new key comes with a new file under released/."""
+    """If you add a key to the schema, add a new file that uses it under released/."""
 
     def keys(schema):
         if isinstance(schema, dict):
@@ -97,7 +105,7 @@ def test_every_key_of_the_schema_is_in_a_released_policy():
     assert set(keys(load_schema("policy"))) - set(re.findall(r"(\w+):", text)) == set()
 
 
-def test_terraform_other_repositories_and_tables():
+def test_released_terraform_sources_other_repositories_and_tables_keep_their_meaning():
     policy = released("v1-terraform")
     assert policy.environments["prod"].builds == (
         Terraform("infra", ("infra/prod.tfvars",), (("zones", '["a", "b"]'),), "own"),
@@ -107,7 +115,7 @@ def test_terraform_other_repositories_and_tables():
     assert (window["days"].table.look_up(1), window["from"].target, window["minute"]) == ("mon", "hour", 30)
 
 
-def test_forbidden_values():
+def test_released_forbids_with_a_value_keep_their_meaning():
     latest, persistence = released("v1-forbidden-values").forbids
     assert (latest.selector.is_empty, str(latest.values), str(persistence.values)) == (
         True,

@@ -2,7 +2,7 @@ from gitops_guard.policy.rules import ArgoCD, Capabilities, Cluster, Files, Flux
 from tests.policy.test_released import released
 
 
-def test_flux_and_argocd_sources():
+def test_released_flux_and_argocd_sources_keep_their_meaning():
     policy = released("v1-controllers")
     cluster = Cluster("eu-1", "https://eu-1.example.com", (("tier", "prod"),), (("zone", "a"),))
     assert [environment.builds[0] for environment in policy.environments.values()] == [
@@ -15,7 +15,7 @@ def test_flux_and_argocd_sources():
     assert policy.remote.matches("oci://charts.example.com/acme/mail")
 
 
-def test_mirrors_accepted_blind_spots_and_values_outside_git():
+def test_released_mirrors_accepted_blind_spots_and_values_outside_git_keep_their_meaning():
     policy = released("v1-remote")
     prod = policy.environments["prod"]
     assert prod.mirrors == (("oci://charts.example.com/acme", "oci://cache.example.com/upstream"),)

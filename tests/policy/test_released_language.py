@@ -2,8 +2,8 @@ from gitops_guard.values.windows import parse_window
 from tests.policy.test_released import released
 
 
-def test_the_bounds_and_operations():
-    assert [(*row.operations, str(row.bound or "")) for row in released("v1-language").permits] == [
+def test_released_bounds_and_operations_keep_their_meaning():
+    assert [(*permit.operations, str(permit.bound or "")) for permit in released("v1-language").permits] == [
         ("change", "0 or 5s to 1min, not 7s (a bare number is in ms; -1 means no limit)"),
         ("add", "remove", ""),
         ("image", "a compatible release or another digest of the same tag, what staging has on the base"),
@@ -11,14 +11,14 @@ def test_the_bounds_and_operations():
     ]
 
 
-def test_the_windows():
-    backup, evening = (parse_window(each.values) for each in released("v1-language").windows.values())
+def test_released_windows_keep_their_meaning():
+    backup, evening = (parse_window(window.values) for window in released("v1-language").windows.values())
     assert (str(backup.zone), backup.shape.cron.hours, backup.shape.cron.minutes) == ("Europe/Amsterdam", {2}, {30})
     assert evening.shape == parse_window({"days": "mon,thu", "from": "21:00", "to": "23:30"}).shape
 
 
-def test_the_invariants():
-    assert [each.condition.describe() for each in released("v1-language").invariants] == [
+def test_released_invariants_keep_their_meaning():
+    assert [invariant.condition.describe() for invariant in released("v1-language").invariants] == [
         "**.image of */*, where it is set: not matching `(.*:)?latest`",
         "the sum of **.max_db_connections of Pooler/* (0 means no limit) is at most 100",
         "the sum of POOL of Deployment/* × pods is at least 60, plus 10%",

@@ -19,7 +19,7 @@ ODD += [{"x": 1}, {"field": "x"}, {"resource": "A/b", "env": "X"}, {"pods": "x"}
 
 
 def damaged_policies(count):
-    """One top-level part of the policy that has every key, with one value of it swapped for an odd one."""
+    """Yields parts of the policy that uses every key, each with one value replaced by an odd one."""
     whole, chance = v1_data(), random.Random(count)
     paths = [path for path, _ in places(whole) if path]
     for _ in range(count):
@@ -44,7 +44,7 @@ def test_no_map_with_known_keys_takes_unknown_ones():
 
 @pytest.mark.parametrize("name", ["policy", "test"])
 def test_a_reference_has_only_a_description_beside_it_and_leads_to_no_other_reference(name):
-    """`validate` merges a definition into the place that names it, which keeps the meaning only of such references."""
+    """`validate` inlines each `$ref`. That keeps the schema's meaning only if every `$ref` has this form."""
     schema = load_schema(name)
     references = [value for _, value in places(schema) if isinstance(value, dict) and "$ref" in value]
     assert {key for reference in references for key in reference} == {"$ref", "description"}

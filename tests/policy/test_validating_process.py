@@ -1,4 +1,4 @@
-"""The second process that validates policies. Each test runs in a new interpreter, since pytest's has threads."""
+"""Tests of the process that validates policies. Each runs in a new interpreter, because pytest's has threads."""
 
 import json
 import re
@@ -29,7 +29,7 @@ def printed_by(script, given=None):
     return json.loads(done.stdout)
 
 
-def test_it_finds_the_same_policies_valid_as_jsonschema_in_this_process():
+def test_the_process_accepts_the_same_policies_as_jsonschema_does_directly():
     policies, validator = list(damaged_policies(300)), validator_of("policy")
     script = """
 with process.running():
@@ -48,7 +48,7 @@ with process.running():
     assert printed_by(script) == [False, True]
 
 
-def test_once_it_has_died_it_finds_nothing_valid():
+def test_a_process_that_has_died_finds_nothing_valid():
     script = """
 with process.running():
     before = process.finds_valid({"version": 1}, "policy")
@@ -59,7 +59,7 @@ with process.running():
     assert printed_by(script) == [True, False]
 
 
-def test_it_ends_with_the_block():
+def test_the_process_ends_with_the_with_block():
     script = """
 with process.running():
     during = os.path.exists(f"/proc/{children[0]}")
@@ -68,8 +68,8 @@ print(json.dumps([during, os.path.exists(f"/proc/{children[0]}")]))
     assert printed_by(script) == [True, False]
 
 
-def test_it_ends_when_the_command_is_killed():
-    # It shares the command's output, so one that lived on would keep this call waiting.
+def test_the_process_ends_when_the_command_is_killed():
+    # The process shares the command's output, so this call would hang if the process lived on.
     script = """
 with process.running():
     print(len(children), flush=True)
@@ -84,7 +84,7 @@ def check_with_imports(repo):
     return done, len(re.findall(r"(?m)\| +jsonschema$", done.stderr))
 
 
-def test_the_command_leaves_a_valid_policy_to_it_and_explains_an_invalid_one_itself(shop):
+def test_the_command_imports_jsonschema_itself_only_to_explain_an_invalid_policy(shop):
     done, imports = check_with_imports(shop)
     assert (done.returncode, imports) == (0, 1)
     shop.write(POLICY, "version: 1\npermitt: []\n").land()

@@ -15,7 +15,7 @@ def no_signs_of_an_agent():
 
 @pytest.fixture
 def shop():
-    """A shop in memory, with an empty list. Its pools open 4 × 15 + 2 × 10 = 80 connections of 200."""
+    """A repository in memory, with no permits. Its pools open 4 × 15 + 2 × 10 = 80 connections of 200."""
     shop = Memory().add(
         workload("Deployment/api", 4, labels={"tier": "web"}, POOL="15", LOG="info"),
         workload("Deployment/worker", 2, POOL="10"),
@@ -28,5 +28,5 @@ def shop():
 
 @pytest.fixture
 def open_shop(shop):
-    """The same, where the list permits everything."""
+    """The `shop` repository with a permit for every change."""
     return shop.permit_all()

@@ -10,7 +10,7 @@ from tests.support.memory import Memory, autoscaler, cronjob, key_of, resource, 
 POOLS = "ceiling: {limit: 1, sum: {resource: Deployment/*, env: POOL, times: pods}}"
 
 
-def a_row_for_each_workload(shop, names):
+def rules_for_each_workload(shop, names):
     shop.add(*(workload(f"Deployment/{name}") for name in names)).land()
     shop.add(*(workload(f"Deployment/{name}", 2) for name in names))
     shop.permit(*(f"resource: Deployment/{name}, operation: scale" for name in names))
@@ -61,7 +61,7 @@ def calls(story, size):
 @pytest.mark.parametrize(
     "story",
     [
-        a_row_for_each_workload,
+        rules_for_each_workload,
         a_configmap_for_each_workload,
         one_name_in_many_namespaces,
         many_jobs_that_avoid_each_other,
@@ -74,5 +74,5 @@ def test_the_rules_grow_in_step_with_their_input(story):
 
 def test_the_last_of_hundreds_of_invariants_is_judged_like_the_first():
     shop = Memory()
-    a_row_for_each_workload(shop, [f"app{number}" for number in range(300)])
+    rules_for_each_workload(shop, [f"app{number}" for number in range(300)])
     assert [finding.rule for finding in shop.scale("app0", 0).scale("app299", 0).check().errors] == ["i1", "i300"]

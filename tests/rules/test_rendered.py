@@ -1,4 +1,4 @@
-"""The rules that tell a rendered document from the file that it came from."""
+"""Rules that distinguish a rendered document from the file that it came from."""
 
 import pytest
 
@@ -31,7 +31,7 @@ class TestKustomize:
         )
         assert (finding.kind, finding.file, finding.field) == ("forbidden", "base/web.yaml", "spec.replicas")
 
-    def test_and_sees_a_resource_with_the_field_go(self, shop):
+    def test_a_forbid_with_file_stops_the_removal_of_a_resource_that_has_the_field(self, shop):
         shop.forbid("file: 'base/**', field: spec.replicas").write("base/web.yaml", resource("ConfigMap/x"))
         assert shop.check().kinds == ["forbidden"]
 
@@ -59,7 +59,7 @@ class TestKustomize:
         )
         assert [finding.remedy for finding in shop.env("web", POOL="30").check().errors] == ["POOL up to 10 passes"] * 2
 
-    def test_a_resource_as_written_is_no_twin_of_its_own_render(self, shop):
+    def test_a_resource_as_written_is_not_a_second_copy_of_its_own_render(self, shop):
         shop.set("prod/kustomization.yaml", "namespace", "shop").land().env("web", POOL="20")
         assert shop.invariant("ceiling: {limit: 20, sum: {file: 'base/**', env: POOL}}").check().findings == []
 

@@ -1,4 +1,4 @@
-"""The core by itself: two objects, one constructor and `judge`, with no git and no files."""
+"""Tests of `judge` alone, on a comparison of two objects in memory, with no git and no files."""
 
 from dataclasses import FrozenInstanceError
 from datetime import datetime
@@ -72,7 +72,7 @@ def test_a_diff_cannot_be_made_without_its_changes():
         EnvironmentDiff(ListedState([]), ListedState([]))
 
 
-def test_an_approval_stands_beside_the_finding_and_does_not_alter_it():
+def test_an_approval_is_recorded_beside_the_finding_and_does_not_alter_it():
     judgement = judgement_of(scaled(4, 11), "kim")
     [finding] = judgement.findings
     assert (finding.severity, judgement.errors, judgement.waivers[finding]) == (ERROR, [], "approved by kim")
@@ -103,7 +103,7 @@ def test_no_part_of_a_comparison_or_a_judgement_can_be_replaced():
             setattr(part, field, None)
 
 
-def test_nothing_can_be_added_to_them():
+def test_nothing_can_be_added_to_a_diff_or_a_judgement():
     changes = list(scaled(4, 11).changes)
     diff = EnvironmentDiff(ListedState([]), ListedState([]), changes)
     changes.clear()

@@ -37,7 +37,7 @@ def test_only_a_person_with_no_sign_of_an_agent_is_free_of_the_list(shop, contex
     assert result.json["reason"] == (reason or "is one of `people`")
 
 
-def test_with_no_people_everyone_is_held(shop):
+def test_with_no_people_every_author_is_restricted(shop):
     del shop.policy["people"]
     assert shop.land().scale("api", 3).check(author="dana").kinds == ["unlisted"]
 
@@ -48,11 +48,12 @@ def test_a_bot_is_never_a_person(shop, author):
 
 
 @pytest.mark.parametrize(
-    ("variable", "value", "held"), [("CLAUDECODE", "1", True), ("CLAUDECODE", "", False), ("OUR_BOT", "1", True)]
+    ("variable", "value", "is_restricted"),
+    [("CLAUDECODE", "1", True), ("CLAUDECODE", "", False), ("OUR_BOT", "1", True)],
 )
-def test_a_variable_is_a_sign(shop, monkeypatch, variable, value, held):
+def test_an_environment_variable_is_a_sign_of_an_agent(shop, monkeypatch, variable, value, is_restricted):
     monkeypatch.setenv(variable, value)
-    assert shop.rules(agent_signs={"variables": "OUR_*"}).check(author="dana").json["held"] == held
+    assert shop.rules(agent_signs={"variables": "OUR_*"}).check(author="dana").json["held"] == is_restricted
 
 
 @pytest.mark.parametrize("branch", ["auto/x", "claude/x"])
@@ -63,7 +64,7 @@ def test_own_signs_add_to_the_defaults_and_take_none_away(shop, branch):
 
 
 @pytest.mark.parametrize(
-    ("trailer", "env", "held"),
+    ("trailer", "env", "is_restricted"),
     [
         ("Co-Authored-By: Claude <noreply@anthropic.com>", {}, True),
         ("Co-authored-by: Helper <1+Copilot@users.noreply.github.com>  ", {}, True),
@@ -76,15 +77,15 @@ def test_own_signs_add_to_the_defaults_and_take_none_away(shop, branch):
         ("", {"GIT_AUTHOR_EMAIL": "cursoragent@cursor.com"}, True),
     ],
 )
-def test_any_commit_of_the_change_may_show_an_agent(repo: Repo, trailer, env, held):
+def test_any_commit_of_the_change_may_show_an_agent(repo: Repo, trailer, env, is_restricted):
     repo.policy(people="dana", agent_signs={"trailers": ["Agent-Run", "*@bots.example.com"]}).land()
     repo.git("switch", "--quiet", "--create", "fix")
     repo.write("run.sh", "true\n").commit(f"Fix\n\n{trailer}", env=env)
     repo.commit("Tidy")
-    assert repo.check("--base", "main", "--author", "dana").kinds == (["unlisted"] if held else [])
+    assert repo.check("--base", "main", "--author", "dana").kinds == (["unlisted"] if is_restricted else [])
 
 
-def test_a_person_answers_to_the_invariants_and_to_nothing_of_the_list(shop):
+def test_the_invariants_apply_to_a_person_and_the_list_does_not(shop):
     shop.rules(budget={"changes": 1}).forbid(SCALE).write("CODEOWNERS", "*\n")
     assert shop.check(author="dana").findings == []
     assert shop.invariant(TOO_FEW).write("bad.yaml", "a: [\n").check(author="dana").kinds == ["invariant", "unreadable"]
@@ -132,7 +133,7 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("kind", REFUSALS)
-def test_the_policys_approvers_waive_the_list_and_a_rules_own_waive_that_rule(shop, kind):
+def test_the_policys_approvers_waive_the_list_and_a_rules_approvers_waive_that_rule(shop, kind):
     assert REFUSALS[kind](shop).check(author="bot").kinds == [kind]
     by_sam = kind in ("unlisted", "out-of-bounds", "outside-window", "needs-approval", "budget")
     by_kim = kind in ("needs-approval", "forbidden", "invariant", "unknown")
@@ -155,26 +156,28 @@ def test_a_guardrail_is_waived_only_in_a_change_that_touches_nothing_else(shop):
     assert shop.check(approved_by=["lee"]).kinds == ["guardrail"]
 
 
-def test_the_rule_that_only_waits_for_an_approval_is_told_and_the_help_names_the_other_ways(shop):
+def test_the_permit_that_only_needs_an_approval_is_reported_and_the_help_names_the_others(shop):
     shop.rules(windows={"sunday": {"days": "sun"}})
-    rows = [f"{SCALE}, approvers: kim", f"{SCALE}, during: sunday", f"{SCALE}, bound: {{min: 2}}"]
-    [finding] = shop.permit(*rows).check().errors
+    permits = [f"{SCALE}, approvers: kim", f"{SCALE}, during: sunday", f"{SCALE}, bound: {{min: 2}}"]
+    [finding] = shop.permit(*permits).check().errors
     assert (finding.kind, finding.rule) == ("needs-approval", "p1")
     assert "keep to p3, which needs none: at least 2" in finding.remedy
     assert "p2 would allow it: check again from 2026-12-27T00:00:00Z" in finding.remedy
-    assert shop.permit(*rows[1:]).check().kinds == ["out-of-bounds"]
+    assert shop.permit(*permits[1:]).check().kinds == ["out-of-bounds"]
 
 
 @pytest.mark.parametrize(
-    ("rows", "kinds"),
+    ("permits", "kinds"),
     [
         ([{"approvers": "kim"}], []),
         ([{"bound": {"max": 1}}, {"approvers": "kim"}], []),
         ([{"bound": {"max": 1}}], ["out-of-bounds"]),
     ],
 )
-def test_the_hook_leaves_an_approval_to_ci(repo, rows, kinds):
-    repo.policy(permit=[{"id": f"p{n}", "file": "v.yaml", "operation": "change", **row} for n, row in enumerate(rows)])
+def test_the_hook_leaves_an_approval_to_ci(repo, permits, kinds):
+    repo.policy(
+        permit=[{"id": f"p{n}", "file": "v.yaml", "operation": "change", **permit} for n, permit in enumerate(permits)]
+    )
     repo.write("v.yaml", "a: 1\n").land().write("v.yaml", "a: 2\n").git("add", "--all")
     assert repo.check("--staged").kinds == kinds
 
@@ -191,5 +194,5 @@ def test_the_approval_of_a_guardrail_does_not_lift_a_forbid_on_it(shop):
     assert shop.check(approved_by=["sam"]).kinds == ["forbidden"]
 
 
-def test_what_no_approval_waives_does_not_keep_it_from_the_rest(shop):
+def test_an_error_that_no_approval_waives_does_not_stop_the_approval_of_the_others(shop):
     assert shop.write("bad.yaml", "a: [\n").check(approved_by=["sam"]).kinds == ["unreadable"]

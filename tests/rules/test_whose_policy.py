@@ -1,4 +1,4 @@
-"""The policy is the base's, with the exceptions that let one land and be fixed."""
+"""The base's policy judges a change. The exceptions let a first policy be merged, and a broken one be fixed."""
 
 import pytest
 
@@ -20,21 +20,21 @@ def findings(shop, **context):
 
 @pytest.fixture
 def shop(shop):
-    """80 connections of 100."""
+    """The pools open 80 connections, and the ceiling allows 100."""
     return shop.rules(people="dana", invariants=[pools(100)]).permit(f"{SCALE}, bound: {{max: 8}}")
 
 
-def test_a_held_author_is_judged_by_the_bases_list_and_invariants(shop):
+def test_a_restricted_author_is_judged_by_the_bases_list_and_invariants(shop):
     shop.scale("api", 9).policy.update(permit=[flow(f"id: p1, {SCALE}")], invariants=[pools(999)])
     assert shop.check(author="bot").kinds == ["guardrail", "invariant", "out-of-bounds"]
 
 
-def test_who_is_a_person_or_an_approver_is_the_bases_word(shop):
+def test_the_base_decides_who_is_a_person_or_an_approver(shop):
     shop.policy.update(people="bot", approvers="kim")
     assert shop.check(author="bot", approved_by=["kim"]).kinds == ["guardrail"]
 
 
-def test_nor_can_a_person_name_the_approver_of_an_invariant_and_use_that_at_once(shop):
+def test_a_person_cannot_add_an_approver_to_an_invariant_and_use_the_approval_at_once(shop):
     shop.scale("api", 6).policy["invariants"] = [pools(100, more="approvers: kim,")]
     assert shop.check(author="dana", approved_by=["kim"]).kinds == ["invariant"]
 
@@ -51,7 +51,7 @@ def test_a_removed_invariant_is_judged_once_more_though_nothing_that_it_reads_ch
     assert findings(shop, author="dana") == [("invariant", "warning")]
 
 
-def test_a_new_invariant_must_be_worked_out_but_may_find_a_standing_fault(shop):
+def test_a_new_invariant_must_be_worked_out_but_may_find_an_existing_fault(shop):
     shop.policy["invariants"] = [pools(100, "POOLS")]
     assert findings(shop, author="dana") == [("unknown", "error")]
     shop.policy["invariants"] = [pools(70)]
@@ -69,7 +69,7 @@ def test_a_proposed_policy_must_be_valid(shop, author, kinds):
     assert shop.check(author=author).kinds == kinds
 
 
-def test_nobody_removes_the_policy_unseen(shop):
+def test_removing_the_policy_is_an_error_for_every_author(shop):
     assert [shop.delete(POLICY).check(author="dana").kinds, shop.check().kinds] == [["policy"], ["guardrail"]]
 
 
@@ -101,14 +101,14 @@ class TestInclude:
         assert [(each.rule, each.owner) for each in result.errors] == [("still", "dba")]
         assert [change.rule for change in result.changes] == [None, "any"]
 
-    def test_an_included_file_and_a_new_one_that_would_be_are_guardrails(self, shop):
+    def test_an_included_file_and_a_new_file_that_include_would_match_are_guardrails(self, shop):
         shop.delete("policy/team-db.yaml").write("policy/team-x.yaml", {"version": 1}).write(
             "policy/notes.yaml", {"a": 1}
         )
         assert shop.scale("api", 5).check().kinds == ["forbidden", "guardrail", "guardrail"]
 
     @pytest.mark.parametrize("more", [{"invariants": [pools(1) | {"id": "mine"}]}, {"people": "bot"}])
-    def test_a_file_holds_only_what_it_may(self, shop, more):
+    def test_an_included_file_may_have_only_the_keys_that_may_lists(self, shop, more):
         assert shop.write("policy/vendor.yaml", {"version": 1, **more}).check(author="dana").kinds == ["policy"]
 
     def test_a_persons_new_file_is_judged_by_its_invariants(self, shop):

@@ -1,1 +1,1 @@
-"""Values and rules that would pass, for `help:`."""
+"""Searches for values and permits that would make a change pass, for `help:` and the repair."""

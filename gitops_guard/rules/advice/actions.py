@@ -1,4 +1,4 @@
-"""What an error asks of its author, where no other value fixes it."""
+"""Decides which `action` an error asks of its author if no other value fixes it."""
 
 from ...kube.workloads import REPLICA_KEYS
 from ...model.changes import Change
@@ -34,7 +34,7 @@ def action_without_repair(finding: Finding) -> Action:
 
 
 def is_a_stop(place: Place) -> bool:
-    """Whether the value scales a workload to 0. Fewer pods would neither stop it nor keep it whole."""
+    """Whether the value scales a workload to 0. No other number would stop the workload, so a repair offers none."""
     is_a_count = bool(place.path) and str(place.path[-1]).lower() in _COUNTS_OF_PODS
     return is_a_count and text_of(value_at(place.doc.body, place.path)) == "0"
 
@@ -46,7 +46,7 @@ def refuses_a_stop(finding: Finding) -> bool:
 def is_rollback(change: Change) -> bool:
     if ABSENT in (change.old, change.new):
         return False
-    old, new = (parse_release(text_of(each).rpartition("=")[2]) for each in (change.old, change.new))
+    old, new = (parse_release(text_of(value).rpartition("=")[2]) for value in (change.old, change.new))
     if not old or not new or old.repository != new.repository:
         return False
     was, now = parse_version(old.tag), parse_version(new.tag)

@@ -1,4 +1,4 @@
-"""The ranges of amounts that pass at one place, found by trying them."""
+"""Finds the ranges of amounts that pass at one place, by trying amounts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,17 +11,17 @@ from ...values.amounts import Amount, Notation, Number, in_unit, is_bare, notati
 from ...values.bounds import Bound
 from ...values.data import ABSENT
 
-# A value that passes at this many units has no upper end worth naming.
+# If a value passes at this many units, its range counts as having no upper end.
 _ENDLESS = 1 << 40
 
 
 class Range(NamedTuple):
-    """Both ends pass, and the next value past each does not. None: no end."""
+    """A range of values that pass. The next value past each end fails. An end of None means no limit."""
 
     low: str | None
     high: str | None
-    is_below: bool  # it lies wholly below the current value
-    after: str = ""  # the word that the amount follows, where it is only a part of the value
+    is_below: bool  # True if the whole range is below the current value
+    after: str = ""  # the word before the amount, if the amount is only a part of the value
 
     def __str__(self) -> str:
         if self.low is None or self.high is None:
@@ -34,13 +34,13 @@ class AmountSearch:
     current: Any
     old: Any
     milli: bool
-    permitted: list[Bound]  # one of these must hold
-    required: list[Bound]  # all of these must
-    unlimited: list[Any]  # what else means no limit
+    permitted: list[Bound]  # the amount must meet one of these bounds
+    required: list[Bound]  # the amount must meet all of these bounds
+    unlimited: list[Any]  # further values that mean no limit, besides those in the bounds
 
     def __post_init__(self) -> None:
-        self._every = [each for bound in (*self.permitted, *self.required) for each in bound.with_nested()]
-        self._unit = next((each.unit for each in self._every if each.unit), None)
+        self._every = [nested for bound in (*self.permitted, *self.required) for nested in bound.with_nested()]
+        self._unit = next((nested.unit for nested in self._every if nested.unit), None)
 
     def ranges(self, passes: Callable[[str], bool]) -> list[Range]:
         if not (notation := self.notation()):
@@ -49,7 +49,7 @@ class AmountSearch:
         def text(units: int) -> str:
             return notation.text(units * notation.unit)
 
-        ends = [amount.number for each in (self.old, self.current) if (amount := self.amount(each))]
+        ends = [amount.number for value in (self.old, self.current) if (amount := self.amount(value))]
         ends += [end for bound in self.required for end in bound.interval(ABSENT, self.milli) if end is not None]
         starts = [Fraction(end) / notation.unit for end in ends]
         cuts = sorted({round_(Fraction(cut) / notation.unit) for cut in self._cuts() for round_ in (floor, ceil)})
@@ -58,7 +58,7 @@ class AmountSearch:
             for bound in self.permitted
             if not bound.promoted_from
             for least, most in _pieces(bound.interval(self.old, self.milli), notation.unit, cuts)
-            # The old value passes as no change, which says nothing of the values around it.
+            # The old value passes because it is no change. That says nothing about the values around it.
             if not cuts or not replace(bound, extract=None).fault(self.old, text(least), self.milli)
         ]
         now = self.amount(self.current)
@@ -75,45 +75,47 @@ class AmountSearch:
         return in_unit(value, self._unit, self.milli) or parse_limit(value, self.milli)
 
     def notation(self) -> Notation | None:
-        """How amounts are written there. None if the bounds are not about amounts."""
+        """Returns the notation for amounts at this place, or None if the bounds are not about amounts."""
         outermost = (*self.permitted, *self.required)
-        limits = [limit for bound in self.permitted for each in bound.with_nested() for limit in (each.max, each.min)]
-        samples = [each for each in (self.current, self.old, *limits) if self.amount(each)]
+        limits = [
+            limit for bound in self.permitted for nested in bound.with_nested() for limit in (nested.max, nested.min)
+        ]
+        samples = [value for value in (self.current, self.old, *limits) if self.amount(value)]
         is_about_text = any(
-            each.matches or each.semver or (each.extract and each not in outermost) for each in self._every
+            bound.matches or bound.semver or (bound.extract and bound not in outermost) for bound in self._every
         )
         if not samples or is_about_text or any(bound.one_of for bound in outermost):
             return None
         if is_bare(samples[0]) and (one := in_unit(1, self._unit, self.milli)):
             return Notation(one.number, bare_unit=one.number)
         notations = [notation_of(sample, self.milli) for sample in samples]
-        with_unit = [each for each in notations if each.suffix or each.is_duration]
-        notation = with_unit[0] if with_unit else min(notations, key=lambda each: each.unit)
-        if notation.is_duration and not notation.suffix and (self._unit or any(each.suffix for each in with_unit)):
-            # Its program may be one that takes no `1m30s`.
+        with_unit = [form for form in notations if form.suffix or form.is_duration]
+        notation = with_unit[0] if with_unit else min(notations, key=lambda form: form.unit)
+        if notation.is_duration and not notation.suffix and (self._unit or any(form.suffix for form in with_unit)):
+            # The program that reads the value may not accept `1m30s`, so write plain seconds.
             return notation._replace(suffix="s")
         return notation
 
     def ends(self) -> Iterator[Number]:
-        """Every amount at which a bound may turn the verdict."""
+        """Yields every amount at which a bound may switch between pass and fail."""
         for bound in (*self.permitted, *self.required):
             yield from (end for end in bound.interval(self.old, self.milli) if end is not None)
         yield from self._cuts()
 
     def _cuts(self) -> Iterator[Number]:
-        """The amounts at which `any_of`, `not` or `unlimited` may turn the verdict."""
-        nested = [each for bound in (*self.permitted, *self.required) for each in list(bound.with_nested())[1:]]
-        for each in nested:
-            yield from (end for end in each.interval(self.old, self.milli) if end is not None)
+        """Yields the amounts at which `any_of`, `not` or `unlimited` may switch between pass and fail."""
+        nested = [inner for bound in (*self.permitted, *self.required) for inner in list(bound.with_nested())[1:]]
+        for inner in nested:
+            yield from (end for end in inner.interval(self.old, self.milli) if end is not None)
         listed = [
-            *(value for each in self._every for value in (*each.unlimited, *(each.one_of or ()))),
+            *(value for inner in self._every for value in (*inner.unlimited, *(inner.one_of or ()))),
             *self.unlimited,
         ]
         yield from (amount.number for value in listed if (amount := self.amount(value)))
 
 
 def _pieces(interval: tuple[Number | None, Number | None], unit: Number, cuts: list[int]) -> list[tuple[int, int]]:
-    """An interval in whole units, in pieces: each cut by itself, and what lies between two."""
+    """Splits an interval of whole units into pieces: each cut alone, and each stretch between two cuts."""
     least = 0 if interval[0] is None else -(-interval[0] // unit)
     most = _ENDLESS if interval[1] is None else interval[1] // unit
     inside = [cut for cut in cuts if least <= cut <= most]
@@ -122,15 +124,18 @@ def _pieces(interval: tuple[Number | None, Number | None], unit: Number, cuts: l
 
 
 def _span(passes: Callable[[int], bool], least: int, most: int, starts: list[Any]) -> tuple[int, int] | None:
-    """What passes between two cuts is one unbroken span: find a value inside it, then both ends."""
+    """Returns the span that passes between `least` and `most`, or None.
+
+    Between two cuts, the passing values form one unbroken span. The search finds one value in it, and then both ends.
+    """
     tried = [round_(start) for start in starts for round_ in (floor, ceil)]
     candidates = dict.fromkeys(min(max(start, least), most) for start in (*tried, least, most))
     inside = next(filter(passes, candidates), None) if least <= most else None
     if inside is None:
         return None
     low, high = _edge(passes, inside, least), _edge(passes, inside, most)
-    # An expression may leave holes, and then only the one value is known to pass.
-    probes = {each for each in (low + 1, high - 1, *tried) if low < each < high}
+    # A `cel` expression may leave holes in the span. If a probe finds one, only `inside` is known to pass.
+    probes = {probe for probe in (low + 1, high - 1, *tried) if low < probe < high}
     return (low, high) if all(map(passes, probes)) else (inside, inside)
 
 

@@ -1,4 +1,4 @@
-"""How much one environment has, before a change and after it: its totals, pods, resource amounts and resources."""
+"""Measures an environment's capacity before and after a change: its totals, pods, CPU and memory, and resources."""
 
 import math
 from collections import defaultdict
@@ -26,22 +26,22 @@ _NO_EDITS: Mapping[Doc, Doc] = MappingProxyType({})
 
 
 class Subject(NamedTuple):
-    """A document of the base. Files may hold one resource several times."""
+    """Identifies a document of the base. The file is needed because several files may contain one resource."""
 
     key: Hashable
     file: str | None
 
 
 class Measure(NamedTuple):
-    """Names one amount. The name is the same for a proposal and for its repair, whatever either renames."""
+    """The name of one amount. It is the same in a proposal and in its repair, even if either renames a resource."""
 
     subject: Subject | None  # None for a whole total
     what: Hashable
 
 
 class Level(NamedTuple):
-    amount: Number | float | None  # None where it cannot be worked out, and infinite where there is no limit
-    places: tuple[Place, ...] = ()  # what it is worked out from
+    amount: Number | float | None  # None if the amount cannot be worked out, and infinite if there is no limit
+    places: tuple[Place, ...] = ()  # the values that the amount is worked out from
 
 
 Levels = dict[Measure, Level]
@@ -49,7 +49,7 @@ _NOTHING = Level(0)
 
 
 class Capacity:
-    """Only the totals that a change touches are measured, and only the resources that it touches."""
+    """The capacity of one environment. Only the totals and the resources that the change touches are measured."""
 
     def __init__(self, rules: EnvironmentRules) -> None:
         self.diff = diff = rules.diff
@@ -63,7 +63,7 @@ class Capacity:
 
     @cached_property
     def may_fall(self) -> bool:
-        """False where the change only raises amounts, as most do. Nothing needs to be measured then."""
+        """False if the change only raises amounts, as most changes do. Nothing needs to be measured then."""
         return any(direction_of(change) <= 0 for change in (*self.diff.changes, *self.diff.inputs))
 
     @cached_property
@@ -80,7 +80,7 @@ class Capacity:
         return self.after_with(_NO_EDITS)
 
     def after_with(self, edits: Mapping[Doc, Doc]) -> Levels:
-        """The level of each measure of `before`, if edited documents took the place of some proposed ones."""
+        """Returns the level of each measure in `before`, with the edited documents in place of the proposed ones."""
         renamed = (rename.deletion.doc for rename in self._renames)
         levels = {Measure(_subject(doc), "exists"): Level(1) for doc in renamed}
         for total in self._totals:
@@ -95,7 +95,7 @@ class Capacity:
         return {measure: levels.get(measure, _NOTHING) for measure in self.before}
 
     def changes_behind(self, measure: Measure) -> list[Change]:
-        """The changes to what a measure is worked out from."""
+        """Returns the changes to the values that a measure is worked out from."""
         places = (*self.before.get(measure, _NOTHING).places, *self.after.get(measure, _NOTHING).places)
         return list(dict.fromkeys(change for place in places for change in self.diff.index.meeting(place)))
 
@@ -105,13 +105,13 @@ class Capacity:
 
     @cached_property
     def _former(self) -> dict[Doc, Doc]:
-        """For each changed or renamed document, the base's version."""
+        """Maps each changed or renamed document to its version on the base."""
         changed = {change.after: change.before for change in self._changes if change.after and change.before}
         return changed | {creation.doc: deletion.doc for deletion, creation in self._renames}
 
     @cached_property
     def _workloads(self) -> dict[Doc, Doc | None]:
-        """The base's workloads that are changed, or whose autoscalers are, with what each becomes."""
+        """Maps each base workload that is changed, or whose autoscaler is changed, to its proposed version."""
         olds = [change.before for change in self._changes if change.before and _is_a_workload(change.before)]
         scalers = dict.fromkeys(doc for change in self._changes for doc in change.docs if doc.kind in AUTOSCALERS)
         for scaler in scalers:
@@ -125,7 +125,7 @@ class Capacity:
         return next((doc for doc in self._proposed.same_as(old) if doc.file == old.file), None)
 
     def _of_total(self, total: TotalAssessment, parts: Iterable[Part]) -> Levels:
-        """The whole sum, and each resource's share: one workload must not pay for what another keeps."""
+        """Returns the whole sum and each resource's share, so a repair cannot shrink one workload to fit another."""
         groups: dict[Subject | None, list[Part]] = defaultdict(list)
         for part in parts:
             groups[_subject(self._former.get(part.doc, part.doc))].append(part)
@@ -134,7 +134,7 @@ class Capacity:
 
 
 def direction_of(change: Change) -> int:
-    """1 where an amount rises, -1 where it falls, and 0 for any other change."""
+    """Returns 1 if an amount rises, -1 if it falls, and 0 for any other change."""
     old, new = (parse_amount(value, reads_milli(change.path)) for value in (change.old, change.new))
     # An amount of 0 or less often means no limit.
     if not old or not new or not old.comparable(new) or old.number <= 0:
@@ -180,7 +180,10 @@ def _pods_of(workload: Doc, state: State) -> dict[str, Level]:
 
 
 def _resource_amounts(workload: Doc) -> Iterator[tuple[Hashable, Place, Number]]:
-    """A lone container needs no name, and a rename often gives it another."""
+    """Yields the requests and limits of each container.
+
+    The key leaves out the name of a workload's only container, because a rename often changes that name too.
+    """
     found = list(containers(workload))
     for start, container in found:
         name = start[-2:] if len(found) > 1 else ()

@@ -1,4 +1,4 @@
-"""The values that a change edits and a repair may move: where each is written, and where it shows."""
+"""Finds the edited values that a repair may move: where each is written, and where it appears when rendered."""
 
 import re
 from collections import defaultdict
@@ -21,7 +21,7 @@ _AMOUNT = re.compile(r"((?<![\w.])[0-9]+(?:\.[0-9]+)?[A-Za-z]{0,3}(?![\w.]))")
 
 @dataclass(eq=False, slots=True)
 class Showing:
-    """One place where the rules see a value: in its own file, or in something that is rendered from it."""
+    """One place where the rules see a value: in its own file, or in a document that is rendered from it."""
 
     rules: EnvironmentRules
     change: Change
@@ -38,9 +38,9 @@ class Showing:
 
 @dataclass(eq=False)
 class EditedValue:
-    """A value as it is written in a file, with every place where it shows."""
+    """A value as it is written in a file, with every place where the rules see it."""
 
-    place: Place  # in a file
+    place: Place  # where the value is written in a file
     old: Any
     new: Any
     showings: list[Showing] = field(default_factory=list)
@@ -54,16 +54,16 @@ class EditedValue:
 
 
 def like(sample: Any, text: str) -> Any:
-    """A number stays a number, and text stays text."""
+    """Returns the text with the type of `sample`, so a number stays a number and text stays text."""
     if isinstance(sample, str) or not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
         return text
     return float(text) if "." in text else int(text)
 
 
 def differing_amount(old: Any, new: Any, wanted: str = "") -> tuple[Extracted, str | None] | None:
-    """Returns the one amount in which two texts differ, and what that amount was.
+    """Returns the one amount in which two texts differ, and its old value.
 
-    Where there is no old text of the same form, the amount is the one that reads `wanted`.
+    If there is no old text of the same form, the amount is the one that is written as `wanted`.
     """
     # The split puts the amounts at the odd positions, and the text around them at the even ones.
     new_parts, old_parts = _AMOUNT.split(text_of(new)), _AMOUNT.split(text_of(old))
@@ -81,7 +81,7 @@ def differing_amount(old: Any, new: Any, wanted: str = "") -> tuple[Extracted, s
 
 
 def edited_values(environments: list[EnvironmentRules], secret_files: Collection[str]) -> dict[Place, EditedValue]:
-    """Returns the edited values by each place where one shows."""
+    """Maps each place where the rules see an edited value to that value."""
     values: dict[Hashable, EditedValue] = {}
     for rules in environments:
         for change in (*rules.changes, *rules.diff.inputs):
@@ -96,7 +96,7 @@ def edited_values(environments: list[EnvironmentRules], secret_files: Collection
 
 
 def with_aliases(values: list[EditedValue], others: Collection[EditedValue]) -> dict[EditedValue, EditedValue]:
-    """Maps each value to one that stands for all the values that YAML's aliases take from the same spot in the file."""
+    """Joins the values that YAML aliases take from the same spot in a file, and maps each one to the joined value."""
     files_with_anchors = {value.place.doc.file for value in values if b"&" in value.place.doc.content}
     by_spot: dict[Hashable, list[EditedValue]] = defaultdict(list)
     for value in dict.fromkeys([*values, *others]):

@@ -1,16 +1,16 @@
-"""One environment with its rules, as a search for other values needs them."""
+"""Groups an environment with its rules, for the searches for other values."""
 
 from typing import Any, NamedTuple
 
 from ...model.changes import Change
 from ...model.comparisons import EnvironmentDiff
-from ..changes.cause_and_effect import under_file_rows
+from ..changes.cause_and_effect import under_file_permits
 from ..changes.permits import PermitList
 from ..invariants.assessment import Assessment
 
 
 class EnvironmentRules(NamedTuple):
-    """One environment, with the rules that apply there. An author who is not held has no permit list."""
+    """One environment, with the rules that apply there. `permit_list` is None if the author is not restricted."""
 
     diff: EnvironmentDiff
     permit_list: PermitList | None
@@ -18,8 +18,11 @@ class EnvironmentRules(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        """All that the list sees: under Flux and Argo CD, also the edits that it judges as they are written."""
-        return [*self.diff.changes, *(under_file_rows(self.diff.causes, self.permit_list) if self.permit_list else ())]
+        """All the changes that the list judges. Under Flux and Argo CD, this includes edits under a `file` permit."""
+        return [
+            *self.diff.changes,
+            *(under_file_permits(self.diff.causes, self.permit_list) if self.permit_list else ()),
+        ]
 
     def assessment_of(self, invariant_id: str | None) -> Assessment[Any] | None:
         return next((assessment for assessment in self.assessments if assessment.invariant.id == invariant_id), None)

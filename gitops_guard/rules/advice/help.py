@@ -1,4 +1,4 @@
-"""The `help:` line of each finding: what would pass, or which permit to ask for and whom."""
+"""Writes the `help:` line of each finding: which values would pass, or which permit to ask for and whom to ask."""
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
@@ -22,7 +22,7 @@ from .rules_to_ask_for import suggest_rules
 from .steps import names_a_release
 from .two_steps import move_limit_first, ship_first
 
-# Each search runs the rules some dozens of times. Past this many, a finding states its bound instead.
+# Each search runs the rules dozens of times. After this many searches, a finding only states its bound.
 _MOST_SEARCHES = 40
 _MOST_NAMED = 4
 _MOST_NEAR_MISSES = 3
@@ -36,7 +36,7 @@ def advise(
     held: bool,
     secret_files: Collection[str],
 ) -> dict[Finding, Advice]:
-    """Where a repair was worked out, each line agrees with it."""
+    """Returns the advice for each finding. If a repair was worked out, the advice agrees with it."""
     adviser = _Adviser(judgement, repair, environments, policy, held, secret_files)
     return {finding: adviser.advice_for(finding) for finding in judgement.findings}
 
@@ -55,7 +55,7 @@ class _Adviser:
         self._has_repair, self._repair = repair is not None, repair or Repair(passes=False)
         self._search, self._searches_left = PassingValues(environments, secret_files), _MOST_SEARCHES
         self._rules = {rules.diff.environment: rules for rules in environments}
-        self._rows = suggest_rules(judgement.findings, environments, policy, secret_files)
+        self._suggested_rules = suggest_rules(judgement.findings, environments, policy, secret_files)
         self._approvers = {invariant.id: invariant.approvers.wanted for invariant in policy.invariants}
 
     def advice_for(self, finding: Finding) -> Advice:
@@ -73,14 +73,14 @@ class _Adviser:
         return advice._replace(remedy=remedy, action=asked if self._has_repair else None, blamed=self._blamed(finding))
 
     def _also_broken(self, finding: Finding) -> list[Note]:
-        """Nobody should be asked for a permit in the belief that the change then passes."""
+        """Returns a note if the refused change also breaks an invariant, so nobody asks for a permit in vain."""
         keys = ((change.doc.key, change.path) for change in (*finding.changes, *finding.refused_effects))
         rules = dict.fromkeys(self._broken_by[key] for key in keys if key in self._broken_by)
         return [(f"a permit is not enough, since this also breaks {' and '.join(rules)}",)] if rules else []
 
     @cached_property
     def _broken_by(self) -> dict[Hashable, str]:
-        """For each edit whose undo would mend an invariant, the id of that. A creation goes by its empty path."""
+        """Maps each edit whose undo would fix an invariant to that invariant's id. A creation has the empty path."""
         errors = (error for error in self._judgement.errors if error in self._repair.fixed_by_undo)
         return {
             (place.doc.key, path): error.rule
@@ -95,7 +95,10 @@ class _Adviser:
         return f" together with {edits_text(companions)}, which serves the same aim" if companions else ""
 
     def _blamed(self, finding: Finding) -> tuple[Change, Place] | None:
-        """Among several edits, the one that the repair alters. A trial's documents are copies, so keys are compared."""
+        """Returns the change and the place that the repair alters, if the finding points at another suspect.
+
+        A trial's documents are copies, so they are compared by their keys.
+        """
         edits = self._repair.fixes.get(finding, ())
         altered = {(place.doc.key, place.path) for edit in edits for place in edit.shown_at}
         repaired = [place for place in finding.suspects if (place.doc.key, place.path) in altered]
@@ -109,13 +112,13 @@ class _Adviser:
         if finding.has_no_effect:
             return Advice(finding.remedy + self._together(finding))
         if finding.kind is FindingKind.UNLISTED and change:
-            rules, together = self._rows[finding], self._together(finding)
+            suggested, together = self._suggested_rules[finding], self._together(finding)
             return Advice(
                 f"undo it{together}, or {whom_to_ask(policy)} to add this rule under `permit`:",
                 f"undo them{together}, or {whom_to_ask(policy)} to add rules such as this one under `permit`:",
                 (*_near_misses(change, self._rules[finding.environment].permit_list), *self._also_broken(finding)),
-                suggested_rule=rules.own,
-                shared_row=rules.shared,
+                suggested_rule=suggested.own,
+                shared_row=suggested.shared,
             )
         if finding.is_about_a_release and change and is_rollback(change):
             return Advice(_rollback(finding, policy))
@@ -160,7 +163,7 @@ class _Adviser:
         return "; or ".join(dict.fromkeys(offer.words for offer in offers)) or None
 
     def _stands_alone(self, finding: Finding) -> bool:
-        """A range holds only while all else stays, so it is offered only where one value is all there is to move."""
+        """Whether only one value has to move. Only then is a range offered, as it assumes that no other value moves."""
         repair = self._repair
         if repair.undone_with.get(finding):
             return False
@@ -178,7 +181,7 @@ class _Adviser:
         return f"set {' and '.join(steps)}{rest}{reason}"
 
     def _undoing(self, finding: Finding) -> str | None:
-        """To lower the sum in any other way could leave less than there was before."""
+        """Advises undoing the edit that breaks a total. Any other way to lower the sum could leave less than before."""
         if not self._judgement.is_error(finding):
             return None
         if finding.overrun and finding.overrun.of == "total" and finding.change:
@@ -197,7 +200,7 @@ def _rollback(finding: Finding, policy: Policy) -> str:
 
 
 def _put_back(finding: Finding) -> str:
-    """Where a removal lets a default show, the refused value stands in no line of the change."""
+    """Advises undoing a removal that exposes a default. No line of the change has the refused value then."""
     change = finding.change
     if not change or change.operation != "change" or change.new is ABSENT or change.written.operation == "create":
         return ""
@@ -212,7 +215,7 @@ def _allowed(finding: Finding) -> str:
 
 
 def _near_misses(change: Change, permit_list: PermitList | None) -> tuple[Note, ...]:
-    """The permits that look as if they allowed a change, and why they do not."""
+    """Returns notes on the permits that seem to allow a change, and why they do not."""
     assert permit_list
     notes: list[Note] = []
     selecting = (permit for doc in change.docs for permit in permit_list.permits_on(doc, change.environment))

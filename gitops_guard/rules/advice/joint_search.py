@@ -1,4 +1,4 @@
-"""How far several numbers can go together. Each goes from step 0, which passes, towards its last step."""
+"""Searches how far several numbers can move together. Each moves from step 0, which passes, towards its last step."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -8,12 +8,15 @@ _MOST_ROUNDS = 10
 
 class Way(NamedTuple):
     last: int
-    turns: Sequence[int]  # where its verdict may turn, the furthest first
-    allows: Callable[[int], bool]  # by its own bounds
+    turns: Sequence[int]  # the steps where the result may switch between pass and fail, the furthest first
+    allows: Callable[[int], bool]  # whether the number's own bounds allow a step
 
 
 def furthest(passes: Callable[[int], bool], good: int, most: int, turns: Sequence[int]) -> int:
-    """A step that passes and whose next does not. Bounds may leave gaps, so their ends are tried first."""
+    """Returns a step that passes, from `good` up to `most`, whose next step fails or is past `most`.
+
+    Bounds may leave gaps, so the steps in `turns` are tried before the binary search.
+    """
     bad = most + 1
     for step in (most, *turns):
         if good < step < bad:
@@ -31,11 +34,11 @@ def furthest(passes: Callable[[int], bool], good: int, most: int, turns: Sequenc
 
 
 def together(ways: Sequence[Way], start: Sequence[int], passes: Callable[[Sequence[int]], bool]) -> list[int]:
-    """First all by the same fraction of the way, then each as far as it can go."""
+    """Returns a step for each number. All first move by the same fraction of their way, then each as far as it can."""
     parts = max(way.last for way in ways) or 1
 
     def at(part: int) -> list[int]:
-        # One that has met its own bound waits there, and does not hold the others back.
+        # A number that has reached its own bound stays there, and does not hold the others back.
         return [
             furthest(way.allows, first, max(first, way.last * part // parts), way.turns)
             for way, first in zip(ways, start, strict=True)
@@ -46,7 +49,7 @@ def together(ways: Sequence[Way], start: Sequence[int], passes: Callable[[Sequen
         middle = parts if high > parts else (low + high) // 2
         low, high = (middle, high) if passes(at(middle)) else (low, middle)
     steps = at(low)
-    # One that eases a limit, or leaves a gap, makes room for those before it.
+    # Moving one number may ease a limit or jump a gap, which makes room for the earlier numbers. So repeat.
     for _ in range(_MOST_ROUNDS):
         before = list(steps)
         for index, way in enumerate(ways):

@@ -1,4 +1,4 @@
-"""The edited values that a repair may rewrite, and the pairs of fields that must stay in order as it does."""
+"""The edited values that a repair may rewrite, and the pairs of fields that it must keep in order."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -12,7 +12,8 @@ from ...values.expressions import Extracted
 from .edited_values import EditedValue, Showing
 from .trials import OtherValue
 
-# A whole word of a name, as in `minReplicas`, `poolMax`, `DB_POOL_MIN` or `maximum_size`, and not as in `admin`.
+# These match `min` or `max` as a whole word of a name, as in `minReplicas`, `poolMax`, `DB_POOL_MIN` or `maximum_size`,
+# but not in `admin`.
 _IN_LOWER_CASE = r"(?:(?<![A-Za-z])m|M)(?:in|ax)(?=(?:imum)?(?![a-z]))"
 _IN_UPPER_CASE = r"(?<![A-Z])M(?:IN|AX)(?=(?:IMUM)?(?![A-Z]))"
 _MIN_OR_MAX = re.compile(f"{_IN_LOWER_CASE}|{_IN_UPPER_CASE}")
@@ -20,7 +21,7 @@ _MIN_OR_MAX = re.compile(f"{_IN_LOWER_CASE}|{_IN_UPPER_CASE}")
 
 @dataclass(eq=False)
 class Movable:
-    """An edited value, of which a repair may rewrite one part."""
+    """An edited value, with the one part of it that a repair may rewrite."""
 
     value: EditedValue
     part: Extracted
@@ -31,13 +32,13 @@ class Movable:
         return self.value.typed(self.part.before + text + self.part.after)
 
     def at(self, text: str) -> OtherValue:
-        """The same text gives the same object, by which the trials remember their answers."""
+        """Returns the value with `text` as its part. Equal texts give the same object, which the trials cache by."""
         if text not in self._others:
             self._others[text] = OtherValue({showing: self.shown_as(showing, text) for showing in self.value.showings})
         return self._others[text]
 
 
-# For each movable value, the text of its part.
+# Maps each movable value to the text for its part.
 Texts = Mapping[Movable, str]
 
 
@@ -46,9 +47,9 @@ def edits_for(texts: Texts) -> list[OtherValue]:
 
 
 def ordered_pair(place: Place) -> tuple[Path, Path] | None:
-    """Two fields, this among them, of which the first must be no larger than the second.
+    """Returns the pair of fields that this place belongs to, where the first must not exceed the second.
 
-    Those are a request and its limit, and two keys or variables whose names differ only in `min` and `max`.
+    A pair is a request and its limit, or two keys or variables whose names differ only in `min` and `max`.
     """
     path = place.path
     if path[-3:-1] in (("resources", "requests"), ("resources", "limits")):

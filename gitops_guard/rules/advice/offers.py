@@ -1,4 +1,4 @@
-"""The other values that `help:` offers for one error. Each has passed a trial."""
+"""Finds the other values that `help:` offers for one error. Each value has passed a trial."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,10 +27,10 @@ _MOST_TRIED = 3
 def offers_for(
     error: Finding, repair_edits: Sequence[ValueEdit], rules: EnvironmentRules, search: PassingValues
 ) -> list[Offer]:
-    """Where the repair moves a value for this error, only that value is searched."""
+    """Returns the offers for an error. If the repair moves a value for this error, only that value is searched."""
     moved = [place for place in values_at_fault(error) if not repair_edits or place in repair_edits[0].shown_at]
     if repair_edits and error.overrun and len(moved) > 1:
-        # One written value is in several terms of the sum. The repair's own words name that value and its line.
+        # One written value is in several terms of the sum. The repair's own text names that value and its line.
         return []
     suspects = [place for place in moved[:_MOST_TRIED] if not is_secret(place.doc, place.path, "")]
     offers: list[Offer] = []
@@ -47,20 +47,26 @@ def offers_for(
 
 
 def names_value(offers: list[Offer], text: str) -> bool:
-    """Whether an offer names this value, or a longer one that has it as a word."""
+    """Whether an offer names this value, or a longer value that contains it as a word."""
     word = re.compile(rf"(?<![\w.]){re.escape(text)}(?![\w.])")
     return any(word.search(value) for offer in offers for value in offer.values)
 
 
 def values_at_fault(error: Finding) -> list[Place]:
-    """A total also reads fields that hold no amount, such as the target of a new autoscaler."""
+    """Returns the error's suspects. For a created resource that breaks a total, returns only the amounts.
+
+    A total also reads fields that are not amounts, such as the target of a new autoscaler.
+    """
     amounts = [place for place in error.suspects if parse_amount(value_at(place.doc.body, place.path), milli=True)]
     is_created = bool(error.change and error.change.operation == "create")
     return amounts if error.overrun and is_created and amounts else list(error.suspects)
 
 
 def with_its_maximum(edit: ValueEdit, error: Finding, rules: EnvironmentRules, search: PassingValues) -> str | None:
-    """How much further a minimum could go, where a maximum that the change does not edit holds the repair back."""
+    """Says how far a minimum could go if the author also raised its maximum.
+
+    This applies if the change does not edit the maximum, so that the maximum holds the repair back.
+    """
     for place in (place for place in error.suspects if place in edit.shown_at):
         pair = ordered_pair(place)
         if not pair or pair[0] != place.path or is_in_order(place.doc, pair):
@@ -80,7 +86,7 @@ def _at_place(
 ) -> Iterator[Offer]:
     assessment = rules.assessment_of(error.rule)
     own_offers = assessment.suggest(error, place, partial(search.passes, rules), name.of_text) if assessment else None
-    # What an earlier stage runs now is another release, and not the one that the author needs.
+    # Do not offer the release that an earlier stage runs now, because the author needs another release.
     find_ranges = search.amounts if error.is_about_a_release or names_a_release(place.path) else search.ranges
     if own_offers is not None:
         yield from own_offers
@@ -106,7 +112,7 @@ def _as_it_was(error: Finding, change: Change, rules: EnvironmentRules, search: 
 
 
 def _former_values(change: Change, rules: EnvironmentRules, search: PassingValues) -> Iterator[Offer]:
-    """What a permit with `revert` lets the value go back to."""
+    """Yields the earlier values that a permit with `revert` lets the field go back to."""
     if change.new is ABSENT or not rules.permit_list:
         return
     place, context = Place(change.doc, change.path), rules.permit_list.context

@@ -1,4 +1,4 @@
-"""Which other values would pass. Each one that is offered has been run through the same rules."""
+"""Finds other values that would pass. Each value that is offered has been run through the same rules."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ from .trials import OtherValue, ValueTrials
 
 
 class PassingValues:
-    """`secret_files` are the files that a Secret is made from."""
+    """Searches for passing values. `secret_files` are the files that a Secret is made from."""
 
     def __init__(self, environments: list[EnvironmentRules], secret_files: Collection[str] = ()) -> None:
         self.trials = ValueTrials()
@@ -48,7 +48,7 @@ class PassingValues:
         return self.trials.passes([self.other_value(rules, place, value)])
 
     def other_value(self, rules: EnvironmentRules, place: Place, value: Any) -> OtherValue:
-        """The value at this place, and at each other place that is a copy of it."""
+        """Returns a trial value for this place, and for each other place that is a copy of it."""
         current = value_at(place.doc.body, place.path)
         showings = self.edited[place].showings if place in self.edited else []
         copies = [showing for showing in showings if text_of(showing.new) == text_of(current)]
@@ -61,20 +61,26 @@ class PassingValues:
         return OtherValue(shown, has_every_showing=len(copies) == len(showings))
 
     def amount_at(self, rules: EnvironmentRules, place: Place) -> tuple[Extracted, AmountSearch] | None:
-        """The part of a value that the rules read, and the bounds on it. None for a flag with no value."""
-        change, rows = self._change_at(place), self.rows_at(rules, place)
-        readers = [each.invariant.condition for each in rules.assessments if place in each.places]
-        references = [reference for rule in readers for reference in rule.references()]
-        fields = (*(one for row in rows for one in row.fields), *(one for each in references for one in each.fields))
+        """Returns the part of a value that the rules read, and a search with its bounds.
+
+        None for a flag with no value.
+        """
+        change, permits = self._change_at(place), self.rows_at(rules, place)
+        conditions = [assessment.invariant.condition for assessment in rules.assessments if place in assessment.places]
+        references = [reference for condition in conditions for reference in condition.references()]
+        fields = (
+            *(field for permit in permits for field in permit.fields),
+            *(field for reference in references for field in reference.fields),
+        )
         flag = flag_to_repair(fields, change, place)
         if flag and (flag.value is True or value_at(place.doc.body, place.path) == flag.name):
             return None
-        bounds = [row.bound or Bound() for row in rows]
+        bounds = [permit.bound or Bound() for permit in permits]
         if not rules.permit_list or (not bounds and change.operation == "create"):
             bounds = [Bound()]
-        required = [bound for rule in readers for bound in rule.bounds()]
-        extracts = [each.extract for each in (*bounds, *required) if each.extract]
-        extracts += [each.extract for each in references if each.extract]
+        required = [bound for condition in conditions for bound in condition.bounds()]
+        extracts = [bound.extract for bound in (*bounds, *required) if bound.extract]
+        extracts += [reference.extract for reference in references if reference.extract]
         current = flag.value if flag else value_at(place.doc.body, place.path)
         was = values_of(fields, change).old if flag and change.operation == "change" else change.old
         frame = _frame(current, extracts)
@@ -85,7 +91,7 @@ class PassingValues:
             reads_milli(place.path, flag.name if flag else ""),
             bounds,
             required,
-            [value for rule in readers for value in rule.unlimited()],
+            [value for condition in conditions for value in condition.unlimited()],
         )
 
     def ranges(self, rules: EnvironmentRules, place: Place) -> list[Range]:
@@ -94,7 +100,10 @@ class PassingValues:
         return self.amounts(rules, place) + self.promotable(rules, place, flag.prefix if flag else "")
 
     def amounts(self, rules: EnvironmentRules, place: Place, along: Place | None = None) -> list[Range]:
-        """`along` is another place that gets each amount too, as a maximum does to keep up with its minimum."""
+        """Returns the ranges of amounts that pass at a place.
+
+        `along` is another place that gets each amount too, such as a maximum that must keep up with its minimum.
+        """
         if not (found := self.amount_at(rules, place)):
             return []
         (frame, search), old = found, self._change_at(place).old
@@ -107,7 +116,7 @@ class PassingValues:
         return [span._replace(after=_last_word(frame.before)) for span in search.ranges(passes)]
 
     def promotable(self, rules: EnvironmentRules, place: Place, prefix: str = "") -> list[Range]:
-        """What `promoted_from` would take, each value as a range of its own."""
+        """Returns the values that `promoted_from` would accept, each as a range of one value."""
         if not (permit_list := rules.permit_list):
             return []
         offers = (value for rule in self.rows_at(rules, place) for value in permit_list.promotions.offers(rule, place))
@@ -119,7 +128,7 @@ class PassingValues:
         ]
 
     def _change_at(self, place: Place) -> Change:
-        """The change at a place, or the one that an edit there would be."""
+        """Returns the change at a place. If there is none, returns the change that an edit there would be."""
         changes = self._changes.get(place.doc, [])
         for change in changes:
             if change.operation == "create" or (change.operation == "change" and change.path == place.path):
@@ -129,17 +138,19 @@ class PassingValues:
         return Change("change", before, place.doc, place.path, value, value)
 
     def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
-        """The permits for this author that cover an edit there."""
+        """Returns this author's permits that cover an edit at the place."""
         if not rules.permit_list:
             return []
-        rows = filter(rules.permit_list.is_for_author, rules.permit_list.permits_on(place.doc, rules.diff.environment))
+        permits = filter(
+            rules.permit_list.is_for_author, rules.permit_list.permits_on(place.doc, rules.diff.environment)
+        )
         edit = "add" if self._change_at(place).old is ABSENT else None
-        return [rule for rule in rows if operation_at(rule, place.doc, place.path, edit)]
+        return [rule for rule in permits if operation_at(rule, place.doc, place.path, edit)]
 
 
 def _frame(value: Any, extracts: list[Expression]) -> Extracted:
     text = text_of(value)
-    return next(filter(None, (each.extract(text) for each in extracts)), Extracted("", text, ""))
+    return next(filter(None, (expression.extract(text) for expression in extracts)), Extracted("", text, ""))
 
 
 def _last_word(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Which versions a `semver` bound would take, in words."""
+"""Describes in words the versions that a `semver` bound would accept."""
 
 import re
 from collections.abc import Callable
@@ -18,20 +18,33 @@ _SOME_DIGEST = "sha256:" + "0" * 64
 
 
 def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingValues) -> str | None:
-    """Such as `3.2.x above 3.2.0`. The next release has been run through the rules; whether it exists is not known."""
+    """Returns a text such as `3.2.x above 3.2.0`.
+
+    The next release has been run through the rules, but the guard does not know whether that release exists.
+    """
     place = Place(change.doc, change.path)
-    rows = [rule for rule in search.rows_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(rule)]
+    permits = [
+        rule for rule in search.rows_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(rule)
+    ]
     choices = [
-        (rule.bound, each) for rule in rows if rule.bound for each in (rule.bound, *rule.bound.any_of) if each.semver
+        (rule.bound, choice)
+        for rule in permits
+        if rule.bound
+        for choice in (rule.bound, *rule.bound.any_of)
+        if choice.semver
     ]
     if not choices or change.old is ABSENT:
         return None
     text = text_of(change.old)
-    flag = flag_in(change.doc.body, change.path) if any(f.names_a_flag for rule in rows for f in rule.fields) else None
+    flag = (
+        flag_in(change.doc.body, change.path)
+        if any(field.names_a_flag for rule in permits for field in rule.fields)
+        else None
+    )
     prefix = flag.prefix if flag else ""
     text = text.removeprefix(prefix)
     extract = next(filter(None, (outer.extract for outer, _ in choices)), None)
-    is_of_tag = any(operation_at(rule, change.doc, change.path) == "image" for rule in rows)
+    is_of_tag = any(operation_at(rule, change.doc, change.path) == "image" for rule in permits)
     before, written, after = (extract and _extracted(extract, text, is_of_tag)) or ("", text, "")
     if not (image := parse_release(written)):
         return None
@@ -40,7 +53,7 @@ def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingV
         name = ":".join(filter(None, (image.repository, tag)))
         return search.passes(rules, place, prefix + before + "@".join(filter(None, (name, digest))) + after)
 
-    levels = {level for _, each in choices for level in each.levels}
+    levels = {level for _, choice in choices for level in choice.levels}
     offers = []
     if words := _next_range(image.tag, levels, passes) or _next_version(image, text_of(change.new), levels, passes):
         limited = [outer for outer, _ in choices if outer.limits_a_lone_value]
@@ -51,7 +64,7 @@ def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingV
 
 
 def _extracted(extract: Expression, text: str, is_of_tag: bool) -> Extracted | None:
-    """Under `image`, the expression is written for the tag alone."""
+    """Applies `extract` to the text. With the operation `image`, the expression is written for the tag alone."""
     image = parse_release(text) if is_of_tag else None
     if not image or not (found := extract.extract(image.tag)):
         return extract.extract(text)

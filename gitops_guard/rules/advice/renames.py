@@ -1,4 +1,4 @@
-"""Which deletion and which creation are the two halves of a rename. Git records neither as one."""
+"""Pairs deletions with creations to find renamed resources. Git does not record a rename."""
 
 import posixpath
 from collections import defaultdict
@@ -10,7 +10,7 @@ from ...model.changes import Change
 from ...model.documents import Doc
 from ...values.data import ABSENT, leaves, text_of
 
-# A sweeping change has thousands of both, and to compare every pair would take quadratic time.
+# A large change may have thousands of deletions and creations, and comparing every pair takes quadratic time.
 _MOST_COMPARED = 2500
 _NOT_CONTENT = ("apiVersion", "kind", "metadata")
 
@@ -21,7 +21,7 @@ class Rename(NamedTuple):
 
 
 def with_references(renames: Sequence[Rename], changes: Sequence[Change]) -> list[list[Change]]:
-    """For each rename: both halves, and the edits that put the new name in place of the old one elsewhere."""
+    """Returns, for each rename, its deletion, its creation, and the edits that replace the old name elsewhere."""
     by_step: dict[tuple[str, ...], list[Change]] = defaultdict(list)
     for change in changes if renames else ():
         if change.operation == "change" and isinstance(change.old, str) and isinstance(change.new, str):
@@ -34,7 +34,10 @@ def _name_of(doc: Doc) -> str:
 
 
 def renames_in(changes: Sequence[Change]) -> list[Rename]:
-    """A wrong pair only makes an undo take back more, where a missed one loses a resource. So a likeness is enough."""
+    """Returns the likely renames among the changes.
+
+    A wrong pair only makes an undo take back more, but a missed pair loses a resource. So a loose likeness is enough.
+    """
     groups: dict[Hashable, tuple[list[Change], list[Change]]] = defaultdict(lambda: ([], []))
     for change in changes:
         if change.operation in ("delete", "create"):
@@ -68,7 +71,7 @@ class _Content(NamedTuple):
 
     @classmethod
     def of(cls, doc: Doc) -> "_Content":
-        """A list's items often go by the resource's own name, so only the keys of maps count."""
+        """Summarises a document. Paths keep only map keys, since list items are often named after the resource."""
         found = [] if doc.body is ABSENT else leaves(doc.body)
         content = ((path, value) for path, value in found if path[:1] and path[0] not in _NOT_CONTENT)
         values = {(tuple(step for step in path if isinstance(step, str)), text_of(value)) for path, value in content}
@@ -76,7 +79,7 @@ class _Content(NamedTuple):
 
 
 def _likeness(old: _Content, new: _Content) -> float:
-    """0 for two documents that have too little in common."""
+    """Returns a score for how alike two documents are. The score is 0 if they have too little in common."""
     has_same_name = _name_of(old.doc) == _name_of(new.doc)
     has_same_file = bool(old.doc.file) and old.doc.file == new.doc.file
     has_same_fields = 2 * len(old.fields & new.fields) >= min(len(old.fields), len(new.fields))

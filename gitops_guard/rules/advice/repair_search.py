@@ -1,4 +1,7 @@
-"""One set of values for the whole change: times move to the nearest that pass, then numbers are searched together."""
+"""Searches for one set of values for the whole change.
+
+Times move first, each to the nearest time that passes. Then the numbers are searched together.
+"""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence, Set
 from functools import cache, partial
@@ -24,9 +27,10 @@ _Pair = tuple[Doc, tuple[Path, Path]]
 
 
 class RepairSearch:
-    """`kept` are places that no value fixes, such as an edit that is not on the list.
+    """The search for a repair's values.
 
-    With `capacity`, the search takes no step that leaves less than both the base and the proposal.
+    `kept` has the places that no value can fix, such as an edit that is not on the list. With `capacity`, the search
+    takes no step that leaves less than both the base and the proposal.
     """
 
     def __init__(
@@ -65,7 +69,10 @@ class RepairSearch:
         return list(dict.fromkeys(self._values[place] for place in error.suspects if place in self._values))
 
     def best(self) -> Texts:
-        """By the rules in memory. What fails even at the start is beyond these numbers, and does not count."""
+        """Returns the best values according to the trials in memory, with no new render.
+
+        These numbers cannot fix an objection that remains even at their starting values, so it is tolerated.
+        """
         if not self._numbers:
             return self._times
         tolerated, pairs = self._tolerated_by(self.movables), self._pairs()
@@ -91,14 +98,15 @@ class RepairSearch:
             return not self._out_of_order(self._binding_pairs, edits) and passes(texts) and not self._shortfalls(edits)
 
         texts = self._texts(together(self._ways(), self._start, lambda steps: is_acceptable(tuple(steps))))
-        # The search ends at its start where nothing passes, and the API server would refuse a crossed pair.
+        # If nothing passes, the search ends at its start. The API server would refuse a minimum above its maximum
+        # there.
         return self._times if self._out_of_order(self._binding_pairs, edits_for(texts)) else texts
 
     def least(self) -> Texts:
         return self._texts(self._start)
 
     def _lift_start(self, faults_with: Callable[[list[OtherValue]], Set[Hashable]]) -> None:
-        """Starts each number at the first step that cures what it can of these faults.
+        """Raises each number's start to the first step that cures as many of these faults as the number can.
 
         A new value starts low. That may be fewer pods than the base has, or a maximum below its minimum.
         """
@@ -117,9 +125,9 @@ class RepairSearch:
                 self._start[index] = too_low + 1
 
     def _ease_start(self, faults: Callable[[Sequence[int]], set[Hashable]]) -> set[Hashable]:
-        """Starts a number at its proposed value where that cures a fault, and returns the faults that are left.
+        """Starts a number at its proposed value if that cures a fault, and returns the faults that are left.
 
-        An edit that is no number, such as a new workload, may have used up the room that another edit made.
+        An edit that is not a number, such as a new workload, may have used up the room that another edit made.
         """
         left = faults(self._start)
         for index, (movable, steps) in enumerate(self._numbers.items()):
@@ -146,9 +154,10 @@ class RepairSearch:
         return set().union(*map(self._tolerated_for, movables))
 
     def _tolerated_for(self, movable: Movable) -> frozenset[Objection]:
-        """A refusal that the proposed value already had, such as a missing approval, does not count against another.
+        """Returns the objections that do not count against other values for `movable`.
 
-        The errors that the repair is for do count: a broken invariant, and the value's own bound.
+        A refusal that the proposed value already had, such as a missing approval, does not count. The errors that the
+        repair is for do count: a broken invariant, and the value's own bound.
         """
         if movable not in self._tolerated:
             to_cure = set(self._broken)
@@ -171,7 +180,7 @@ class RepairSearch:
         return self._capacity.shortfalls(self._trials.docs(edits)) if self._capacity else set()
 
     def _suspects(self) -> list[Place]:
-        """Those that the errors name, and the edited values that must move with them."""
+        """Returns the places that the errors name, and the edited values that must move with them."""
         places = dict.fromkeys(place for error in self._errors for place in error.suspects if place in self._values)
         if self._capacity:
             places |= dict.fromkeys(place for place in self._capacity.places() if place in self._values)
@@ -184,7 +193,10 @@ class RepairSearch:
         return list(places)
 
     def _binding_readers(self, showings: list[Showing]) -> list[Assessment[Any]]:
-        """The invariants that could refuse other values there. One that fails and is no error has been waived."""
+        """Returns the invariants that could refuse other values at these places.
+
+        An invariant that fails without giving an error has been waived, so it is left out.
+        """
         as_proposed = OtherValue({showing: showing.new for showing in showings})
         waived = self._trials.objections_of_invariants([as_proposed], apart_from=self._broken)
         names = {(objection.rule, objection.environment) for objection in waived}
@@ -229,7 +241,7 @@ class RepairSearch:
                     return
 
     def _movable_time(self, place: Place) -> Movable | None:
-        """None if the file does not spell out the time that the rule reads."""
+        """Returns the movable time at a place, or None if the file does not spell out the time that the rule reads."""
         value = self._values[place]
         shown = text_of(next(showing.new for showing in value.showings if showing.place == place))
         part = Extracted(*text_of(value.new).partition(shown))

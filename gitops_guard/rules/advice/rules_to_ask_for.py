@@ -1,4 +1,4 @@
-"""Gives each `unlisted` finding its rule. Findings of one edit in several environments share one."""
+"""Suggests a permit for each `unlisted` finding. The findings of one edit in several environments share a permit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
@@ -22,7 +22,7 @@ _MOST_LOOKED_UP = 20
 
 class RulesToAskFor(NamedTuple):
     own: str
-    shared: str = ""  # one permit for this and the same edit to other resources
+    shared: str = ""  # one permit that covers this edit and the same edit to other resources
 
 
 def suggest_rules(
@@ -40,24 +40,24 @@ def suggest_rules(
     taken_ids = Counter(rule.id for rule in policy.rules)
     bases = {rules.diff.environment: rules.diff.before for rules in environments}
     permit_lists = {rules.diff.environment: rules.permit_list for rules in environments}
-    rows: dict[Finding, RulesToAskFor] = {}
+    suggested: dict[Finding, RulesToAskFor] = {}
     for index, group in enumerate(of_one_edit.values()):
         changes = _changes(group, permit_lists)
         first = changes[0]
-        # To look for a namesake costs a search or more builds, and to name the namespace is never wrong.
+        # Looking for a resource of the same name costs a search or more builds. Naming the namespace is never wrong.
         needs_namespace = index >= _MOST_LOOKED_UP or bool(first.parents) or _has_namesake(first, bases)
         if written := _written_edit(group, changes):
             rule = rule_for_all(written, taken_ids, secret_files, by_file=True)
         else:
             effects = [effect for finding in group for effect in finding.refused_effects]
             rule = rule_for_all(changes, taken_ids, secret_files, needs_namespace, effects=effects)
-        rows |= dict.fromkeys(group, RulesToAskFor(rule))
+        suggested |= dict.fromkeys(group, RulesToAskFor(rule))
     for group in repeats.values():
         changes = _changes(group, permit_lists)
-        if len({rows[finding].own for finding in group}) > 1 and all(change.doc.resource for change in changes):
+        if len({suggested[finding].own for finding in group}) > 1 and all(change.doc.resource for change in changes):
             shared = rule_for_all(changes, Counter(rule.id for rule in policy.rules), secret_files)
-            rows |= {finding: rows[finding]._replace(shared=shared) for finding in group}
-    return rows
+            suggested |= {finding: suggested[finding]._replace(shared=shared) for finding in group}
+    return suggested
 
 
 def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
@@ -67,7 +67,7 @@ def _has_namesake(change: Change, bases: dict[str | None, State]) -> bool:
 
 
 def _changes(findings: list[Finding], permit_lists: dict[str | None, PermitList | None]) -> list[Change]:
-    """All that the rule must cover."""
+    """Returns all the changes that the suggested permit must cover."""
     refused = dict.fromkeys(change for finding in findings for change in finding.changes)
     creations = (change for change in refused if change.operation == "create")
     values = (
@@ -77,15 +77,21 @@ def _changes(findings: list[Finding], permit_lists: dict[str | None, PermitList 
 
 
 def _values_out_of_bounds(creation: Change, permit_list: PermitList | None) -> list[Change]:
-    """A permit to create lifts no bound, so the rule must speak of these values too."""
+    """Returns a change for each created value that is out of bounds.
+
+    A permit to create does not lift any bound, so the suggested permit must cover these values too.
+    """
     places = places_out_of_bounds(creation, permit_list) if permit_list else []
-    # Such a rule has no bound, so only the paths matter.
+    # The suggested permit has no bound, so only the paths matter.
     return [replace(creation, operation="change", path=place.path, new=None) for place in places]
 
 
 def _written_edit(findings: list[Finding], changes: list[Change]) -> list[Change]:
-    """Under Flux and Argo CD, one rule for an edit is narrower than one for effects of several shapes."""
-    shapes = {(each.operation, each.path) for each in changes}
-    if len(shapes) < 2 or not all(each.written_edit for each in findings):
+    """Returns the edit as it is written, if the suggested permit should name it and not its effects.
+
+    Under Flux and Argo CD, one permit for an edit is narrower than one permit for effects of several shapes.
+    """
+    shapes = {(change.operation, change.path) for change in changes}
+    if len(shapes) < 2 or not all(finding.written_edit for finding in findings):
         return []
-    return [replace(change, environment=each.environment) for each in findings for change in each.written_edit]
+    return [replace(change, environment=finding.environment) for finding in findings for change in finding.written_edit]

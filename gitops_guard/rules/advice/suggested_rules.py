@@ -1,4 +1,4 @@
-"""The rule to ask for, where a change is not on the list."""
+"""Writes the permit that an author can ask for when a change is not on the list."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ from ..changes.removed_blocks import removed_block
 
 RuleKeys = dict[str, Any]
 _LONGEST_VALUE = 200
-# It may hold a password, which would be masked in the rule.
+# A value that matches may contain a password, which the report would mask inside the suggested permit.
 _MAY_BE_MASKED = re.compile(r"@(?!sha\d+:)|(?i:passw|pwd=)|\n")
 _WORD = re.compile(r"[\w./-]+", re.ASCII)
 
@@ -32,9 +32,9 @@ def rule_for_all(
     by_file: bool = False,
     effects: Sequence[Change] = (),
 ) -> str:
-    """One rule for changes that belong together. `by_file` selects a resource by its file as well.
+    """Returns one permit, as YAML, for changes that belong together. `by_file` also selects a resource by its file.
 
-    A rule's `namespace` holds for the `effects` of those changes too, so it must take them in.
+    A permit's `namespace` also limits the `effects` of those changes, so it must include their namespaces.
     """
     namespaced = [doc for change in (*changes, *effects) for doc in change.docs] if needs_namespace else []
     rule = _selector(changes, namespaced, by_file) | _operation(changes)
@@ -45,7 +45,7 @@ def rule_for_all(
     folder, _, file = (change.doc.file or "").rpartition("/")
     subject = change.doc.name or (folder.rpartition("/")[2] if file.startswith("kustomization.") else "") or file
     key = next((step for step in reversed(_target(change)) if isinstance(step, str)), "") if "field" in rule else ""
-    # A slip in a Secret can turn a value into a key, and an id is not masked.
+    # A typo in a Secret can turn a value into a key, and the report does not mask an id.
     key = "" if change.doc.kind == "Secret" else key
     name = re.sub(r"[^a-z0-9]+", "-", f"{subject} {rule.get('env') or key or rule['operation']}".lower()).strip("-")
     if ids is not None:
@@ -55,7 +55,7 @@ def rule_for_all(
 
 
 def _one_or_list(key: str, values: Iterable[Any]) -> RuleKeys:
-    distinct = [each for each in dict.fromkeys(values) if each]
+    distinct = [value for value in dict.fromkeys(values) if value]
     return {key: distinct if len(distinct) > 1 else distinct[0]} if distinct else {}
 
 
@@ -85,7 +85,7 @@ def _operation_of(change: Change) -> RuleKeys:
     doc, path = change.doc, _target(change)
     if not path:
         return {"operation": change.operation}
-    # On an autoscaler, `scale` would hold the minimum and the maximum to one bound.
+    # On an autoscaler, `scale` would put the minimum and the maximum under one bound, so it is not suggested there.
     if is_restart(doc, path) or (path == REPLICAS and change.new is not ABSENT):
         return {"operation": "scale" if path == REPLICAS else "restart"}
     if name := path == change.path and variable_at(path):
@@ -107,7 +107,7 @@ def _target(change: Change) -> Path:
 
 
 def _field(change: Change) -> str:
-    """A position would not outlast the next change, so an item goes by what it holds, or by a star."""
+    """Returns the `field` for a change. A list item is picked by its content or by `*`, because positions change."""
     path, body = _target(change), change.docs[0].body
     text = any_item_text(path)
     item = value_at(body, path) if type(path[-1]) is int and change.new is ABSENT else None
@@ -118,21 +118,21 @@ def _field(change: Change) -> str:
 
 
 def _bound(changes: Sequence[Change], rule: RuleKeys) -> RuleKeys | None:
-    """None where no value can have one."""
+    """Returns the bound for the suggested permit, or None if these changes cannot have one."""
     edits = [change for change in changes if change.operation == "change"]
     if len(edits) < len(changes) or rule["operation"] == "restart" or not all(map(_can_be_bounded, edits)):
         return None
-    if all(each.new is ABSENT for each in edits):
-        # Without a bound, a star would let every other item go too.
-        return _one_of(each.old for each in edits) if "[*]" in str(rule.get("field")) else None
+    if all(edit.new is ABSENT for edit in edits):
+        # Without a bound, the `*` would allow removing every other item too.
+        return _one_of(edit.old for edit in edits) if "[*]" in str(rule.get("field")) else None
     if rule["operation"] == "image":
-        images = [parse_image(each.new, may_be_tag=each.path[-1] != "image") for each in edits]
-        tags = [each and each.tag for each in images]
+        images = [parse_image(edit.new, may_be_tag=edit.path[-1] != "image") for edit in edits]
+        tags = [image and image.tag for image in images]
         return _one_of(tags) if all(tags) else None
-    if rule["operation"] == "scale" and any(each.new == 0 for each in edits):
+    if rule["operation"] == "scale" and any(edit.new == 0 for edit in edits):
         # A permit to stop a workload must let it start again.
-        return _one_of(value for each in edits for value in (each.new, each.old) if value is not ABSENT)
-    return _span(edits) or _one_of(each.old if each.new is ABSENT else each.new for each in edits)
+        return _one_of(value for edit in edits for value in (edit.new, edit.old) if value is not ABSENT)
+    return _span(edits) or _one_of(edit.old if edit.new is ABSENT else edit.new for edit in edits)
 
 
 def _can_be_bounded(change: Change) -> bool:
@@ -140,7 +140,7 @@ def _can_be_bounded(change: Change) -> bool:
     if change.is_reorder or change.doc.syntax == PLAIN or not isinstance(value, str | int | float):
         return False
     if as_unknown(value) is not None:
-        return False  # it would meet no bound
+        return False  # an unknown value meets no bound
     is_hidden = any(is_secret(doc, change.path, value) for doc in change.docs) or _MAY_BE_MASKED.search(text_of(value))
     is_item = change.path[-1:] == ("name",) and isinstance(change.path[-2:][0], Item)
     return not is_hidden and not is_item and len(text_of(value)) <= _LONGEST_VALUE
@@ -151,17 +151,18 @@ def _one_of(values: Iterable[Any]) -> RuleKeys:
 
 
 def _span(changes: Sequence[Change]) -> RuleKeys | None:
-    """From the old amount to the new. After a steep fall, that would allow far more than was asked for."""
+    """Returns `min` and `max` from the old amount to the new one.
+
+    Returns None after a steep fall, because that range would allow far more than the author asked for.
+    """
     ends = []
     for change in changes:
         old, new = (parse_amount(value, reads_milli(change.path)) for value in (change.old, change.new))
         if not old or not new or not old.comparable(new) or not 0 < old.number < 10 * new.number:
             return None
         ends += [(old, change.old), (new, change.new)]
-    least_new, (low, high) = (
-        min(each[0] for each in ends[1::2]),
-        (pick(ends, key=lambda e: e[0]) for pick in (min, max)),
-    )
+    least_new = min(amount for amount, _ in ends[1::2])
+    low, high = (pick(ends, key=lambda end: end[0]) for pick in (min, max))
     if high[0].number >= 10 * least_new.number or not low[0].comparable(high[0]):
         return None
     return {key: int(end) if text_of(end).isdecimal() else end for key, end in (("min", low[1]), ("max", high[1]))}

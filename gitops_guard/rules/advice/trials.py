@@ -1,6 +1,6 @@
-"""Whether a change would pass with other values. `help:`, the repair and `scope` all ask here.
+"""Tests whether a change would pass with other values. `help:`, the repair and `scope` all use this module.
 
-A trial runs the code of `judge` on edited copies of the documents, and on no more of them than the values reach.
+A trial runs the code of `judge` on edited copies of the documents, and only on the documents that the values affect.
 Nothing is parsed or rendered again.
 """
 
@@ -27,15 +27,15 @@ from .edited_values import Showing
 
 @dataclass(frozen=True, eq=False)
 class OtherValue:
-    """Another value for one place in a file, as it would be in each place where the rules see it."""
+    """A trial value for one place in a file, as it would appear in each place where the rules see it."""
 
     shown: Mapping[Showing, Any]
-    # False where the value's causes are not known. Their permits then do not count, since their values would move too.
+    # False if the value's causes are not known. Their permits then do not count, because their values would move too.
     has_every_showing: bool = True
 
     @cached_property
     def readers(self) -> list[Assessment[Any]]:
-        """The invariants that could refuse it."""
+        """The invariants that could refuse this value."""
         found = (
             assessment
             for showing in self.shown
@@ -50,8 +50,8 @@ class Objection(NamedTuple):
 
     kind: FindingKind
     environment: str | None
-    rule: str | None = None  # of a forbid or an invariant
-    where: Hashable = None  # of a value that is out of bounds
+    rule: str | None = None  # set for a forbid or an invariant
+    where: Hashable = None  # set for a value that is out of bounds
 
 
 def by_invariant(invariant_id: str | None, environment: str | None) -> Objection:
@@ -63,7 +63,7 @@ def out_of_bounds(place: Place, environment: str | None) -> Objection:
 
 
 class ValueTrials:
-    """A search moves one value at a time, so each answer is kept."""
+    """Runs trials and caches the answers, because a search moves one value at a time and repeats most questions."""
 
     def __init__(self) -> None:
         self._docs: dict[Hashable, Doc] = {}
@@ -75,7 +75,7 @@ class ValueTrials:
         return not any(self.objections(edits, apart_from))
 
     def objections(self, edits: Sequence[OtherValue], apart_from: Collection[Objection] = ()) -> Iterator[Objection]:
-        """The list's come first, since an invariant costs more to try."""
+        """Yields the objections to the edits. The list's come first, because an invariant costs more to try."""
         for edit in edits:
             yield from (objection for objection in self.objections_of_list(edit) if objection not in apart_from)
         yield from self.objections_of_invariants(edits, apart_from)
@@ -93,7 +93,10 @@ class ValueTrials:
                 yield objection
 
     def objections_of_list(self, edit: OtherValue) -> frozenset[Objection]:
-        """The list judges each value by itself, so other edits do not matter here."""
+        """Returns the list's objections to one value.
+
+        The list judges each value alone, so other edits do not matter.
+        """
         if edit not in self._of_list:
             by_list: dict[tuple[EnvironmentDiff, PermitList], list[Showing]] = defaultdict(list)
             for showing in edit.shown:
@@ -105,7 +108,7 @@ class ValueTrials:
         return self._of_list[edit]
 
     def docs(self, edits: Iterable[OtherValue]) -> dict[Doc, Doc]:
-        """Each document that shows one of these values, and what it would be. Equal trials give the same copy."""
+        """Maps each document that shows one of these values to its edited copy. Equal trials give the same copy."""
         by_doc: dict[Doc, list[tuple[OtherValue, Showing]]] = defaultdict(list)
         for edit in edits:
             for showing in edit.shown:
@@ -146,7 +149,10 @@ class ValueTrials:
     def _in_creation(
         self, showing: Showing, trial: Change, diff: EnvironmentDiff, permit_list: PermitList
     ) -> list[Objection]:
-        """Another value alters only its own verdict, so the rest of the new document is judged once."""
+        """Returns the objections to a trial value in a created document.
+
+        The value affects only its own bound, so the rest of the document is judged once for all trials.
+        """
         creation = showing.change
         if (key := (creation, permit_list)) not in self._whatever_the_value:
             self._whatever_the_value[key] = _judged(_reduced_to({creation: creation}, diff, True), permit_list)
@@ -157,7 +163,10 @@ class ValueTrials:
     def _by_forbidden_variables(
         self, showing: Showing, diff: EnvironmentDiff, permit_list: PermitList
     ) -> list[Objection]:
-        """A value that reaches a forbidden variable does so at any amount, so one other amount tells for all."""
+        """Returns an objection for each forbid with `env` that the value reaches.
+
+        A value that reaches a forbidden variable does so at any amount, so one trial answers for all amounts.
+        """
         if (key := (showing.place, permit_list)) not in self._whatever_the_value:
             forbids = [forbid for forbid in permit_list.policy.forbids if forbid.variables]
             binding = [forbid for forbid in forbids if binds(forbid, permit_list) and in_force(forbid, permit_list)]
@@ -179,7 +188,7 @@ def _with_any_other_value(showing: Showing, diff: EnvironmentDiff) -> Environmen
 
 
 def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_causes: bool) -> EnvironmentDiff:
-    """A diff that has only these changes, each replaced by its trial."""
+    """Returns a diff that has only these changes, each replaced by its trial."""
     causes = [
         replace(
             cause,
@@ -196,7 +205,8 @@ def _reduced_to(trials: Mapping[Change, Change], diff: EnvironmentDiff, with_cau
 
 
 def _judged(diff: EnvironmentDiff, permit_list: PermitList) -> list[Objection]:
-    # The documents hold the change's other edits too, and this diff would be blamed for the variables that those alter.
+    # The documents also contain the proposal's other edits. If variables were followed, this diff would be blamed for
+    # the variables that those edits alter.
     findings = judge_changes(diff, permit_list, follows_variables=False).findings
     return [objection for finding in findings for objection in _objections_in(finding, permit_list)]
 

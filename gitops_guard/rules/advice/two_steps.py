@@ -1,4 +1,4 @@
-"""Words the `help:` of a change that passes once something else has merged."""
+"""Writes the `help:` for a change that passes once another change has merged."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from ..wording import edits_text, whom_to_ask
 
 
 def ship_first(finding: Finding, step: FirstStep, way_today: str | None, policy: Policy) -> str:
-    """`way_today` is what passes without that step."""
+    """Advises shipping the value to an earlier stage first. `way_today` says what passes without that step."""
     today = f", which has {step.value_there} now" if step.value_there else ""
     parts = [
         f"first ship it to {step.stage}{today}, in a change of its own",
@@ -21,7 +21,7 @@ def ship_first(finding: Finding, step: FirstStep, way_today: str | None, policy:
 
 
 def move_limit_first(finding: Finding, edit: Change, way_today: str | None, errors: Sequence[Finding]) -> str:
-    """A change cannot ease its own limit, but one change may ease it for the next."""
+    """Advises moving the limit first. A change cannot ease its own limit, but it may ease it for the next change."""
     refused = (change for error in errors if error is not finding for change in error.changes)
     if any(change.spot == edit.spot for change in refused):
         ask = f"ask {finding.owner or 'the owner of the invariant'} to move the limit first"

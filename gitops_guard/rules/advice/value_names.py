@@ -1,4 +1,4 @@
-"""What `help:` calls a value. Its author knows it by the name in the file, and not by the rendered field."""
+"""Names a value for `help:`. The author knows the value by its name in the file, and not by the rendered field."""
 
 import re
 
@@ -10,7 +10,7 @@ from .passing_values import PassingValues
 
 
 class ValueName:
-    """`needs_line` is for a value that the finding may not point at."""
+    """The name of one value. `needs_line` adds the file and line, for a value that the finding may not point at."""
 
     def __init__(self, place: Place, rules: EnvironmentRules, search: PassingValues, needs_line: bool) -> None:
         self._place, self._rules, self._search = place, rules, search
@@ -25,13 +25,13 @@ class ValueName:
             self.of_text = located(written) if needs_line else written_name(written)
 
     def of_amount(self, after: str) -> str:
-        """`after` is the word in front of the amount, where that is only a part of the value."""
+        """Returns the name for an amount. `after` is the word before the amount, if it is only a part of the value."""
         part = f" with `{after}`" if after else ""
         if not self._edited or self._place.doc.is_written:
             return self.of_text + part
         written = text_of(self._edited.new)
         found = self._search.amount_at(self._rules, self._place)
         if found and not re.search(rf"(?<![\w.]){re.escape(found[0].group)}(?![\w.])", written):
-            # A template works the amount out, so the range says nothing of the written number.
+            # A template computes the amount, so the range is about the rendered number and not the written one.
             return f"{self._as_rendered}{part}, as rendered,"
         return self.of_text + (part if after in written else "")

@@ -1,1 +1,1 @@
-"""The rules on each change: permits, forbids, rates, the budget, and `fragile` warnings."""
+"""The rules that judge each change: permits, forbids, rates, the budget, and `fragile` warnings."""

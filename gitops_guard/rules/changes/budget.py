@@ -1,4 +1,4 @@
-"""`budget`: the most that one proposal may hold. One edit that shows in several environments counts once."""
+"""Checks `budget`, the size limit of one proposal. An edit that appears in several environments counts once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -32,7 +32,8 @@ def over_budget(policy: Policy, comparison: Comparison) -> Iterator[Finding]:
 
 def _changes(changes: list[Change]) -> int:
     return _count(
-        (each.environment, (_edited_file(each), each.doc.label, each.operation, each.path)) for each in changes
+        (change.environment, (_edited_file(change), change.doc.label, change.operation, change.path))
+        for change in changes
     )
 
 
@@ -48,7 +49,7 @@ def _edited_file(change: Change) -> str | None:
 
 
 def _count(items: Iterable[tuple[str | None, Hashable]]) -> int:
-    """Each key counts as often as in the environment that has it most."""
+    """Counts (environment, key) pairs. A key counts as often as it occurs in the environment that has it most often."""
     most: Counter[Hashable] = Counter()
     for (_, key), times in Counter(items).items():
         most[key] = max(times, most[key])

@@ -1,10 +1,11 @@
-"""Decides which permit allows a change under Flux and Argo CD. `effect_findings.py` words the refusals.
+"""Decides which permit allows a change under Flux and Argo CD. `effect_findings.py` writes the refusals.
 
 Causes and effects form a graph: an edit to a file alters a HelmRelease, which alters a Deployment. A permission moves
 along that graph in two directions.
 
 - Down: a change whose causes are all permitted needs no permit of its own.
-- Up: a change that only feeds a build, such as a Helm value, needs none if all its effects are permitted.
+- Up: a *feed* needs no permit if all its effects are permitted. A feed is a change that only gives values to a build,
+  such as an edit to a Helm value.
 
 In both directions a permit keeps its limits, which `effect_limits.py` lists.
 """
@@ -32,12 +33,15 @@ from .new_autoscalers import NewAutoscalers
 from .permits import PermitList
 
 HOLDS_SETTINGS = ("ConfigMap", "Secret")
-# The permits that leave out some cause above a change. They cannot allow that cause by allowing the change.
+# The permits whose selectors exclude a cause above a change. They cannot allow that cause through its effects.
 _Barred = frozenset[ListRule]
 
 
 class CauseAndEffect:
-    """`stopped` has the changes that a forbid or a guardrail refuses. Those pass no permission on."""
+    """The graph of causes and effects in one environment, with the permit that allows each change.
+
+    `stopped` has the changes that a forbid or a guardrail refuses. No permission passes through those changes.
+    """
 
     def __init__(self, diff: EnvironmentDiff, permit_list: PermitList, stopped: Collection[Change]) -> None:
         self._diff, self.permit_list, self.stopped = diff, permit_list, stopped
@@ -53,18 +57,18 @@ class CauseAndEffect:
         self.new_autoscalers = NewAutoscalers(diff)
 
     def judges(self, change: Change) -> bool:
-        """Whether this is a rendered change with a cause or an effect. The list judges any other by itself."""
+        """Whether this is a rendered change with a cause or an effect. The list judges any other change alone."""
         return change.doc.is_rendered and (change in self._causes_of or change in self._as_cause)
 
     def causes_of(self, effect: Change) -> list[Cause]:
         return self._causes_of.get(effect, [])
 
     def as_cause(self, change: Change) -> Cause | None:
-        """The cause that this change is a part of."""
+        """Returns the cause that this change is a part of, if there is one."""
         return self._as_cause.get(change)
 
     def own_verdict(self, change: Change) -> ListRule | Finding:
-        """What the list says of the change, if its causes and effects are left aside."""
+        """Returns the list's permit or refusal for the change alone, without its causes and effects."""
         if change not in self._verdicts:
             self._verdicts[change] = self.permit_list.judge(change)
         return self._verdicts[change]
@@ -85,10 +89,10 @@ class CauseAndEffect:
             return []
         return [verdict]
 
-    # Down
+    # Down: from causes to their effects.
 
     def grants(self, change: Change) -> list[Grant]:
-        """The permits that allow the change or all its causes. Only these pass a permission down to its effects."""
+        """Returns the permits that allow the change or all its causes. Only these pass down to its effects."""
         if change not in self._grants:
             self._grants[change] = []
             if change not in self.stopped:
@@ -106,7 +110,7 @@ class CauseAndEffect:
         return [permit for permit in permits if not self.permit_list.refusal(permit, change)]
 
     def _grants_by_causes(self, effect: Change) -> list[Grant]:
-        """Nothing, unless every part of every cause has a permit that reaches this effect."""
+        """Returns the grants that reach an effect. The list is empty unless every part of every cause has one."""
         found = []
         for change in self._parts_of_causes(effect):
             reaching = [grant for grant in self.grants(change) if not limit_of(grant, effect, self.permit_list)]
@@ -122,7 +126,7 @@ class CauseAndEffect:
         return bool(self.causes_of(effect)) and all(map(self.grants, self._parts_of_causes(effect)))
 
     def limit_on(self, effect: Change) -> Limit | None:
-        """What keeps this effect from being allowed by its causes, whichever permits those have."""
+        """Returns the limit that stops an effect from being allowed by its causes, whichever permits they have."""
         if effect.operation == "create":
             if created_refusal(effect, self.permit_list):
                 return Limit.CREATED_OUT_OF_BOUNDS
@@ -145,7 +149,10 @@ class CauseAndEffect:
         return new_authorities(creation, self._diff, self.permit_list)
 
     def _is_parent_made_by_a_value(self, change: Change, visited: set[Change]) -> bool:
-        """What such a parent deploys is made by that value too, unless the change writes it down itself."""
+        """Whether the change creates a parent because a value was filled into a template or a patch.
+
+        A parent that such a parent deploys counts too, unless the proposal writes its manifest.
+        """
         if change.operation != "create" or not is_parent(change.doc) or change in visited:
             return False
         visited.add(change)
@@ -156,10 +163,13 @@ class CauseAndEffect:
             return True
         return any(is_a_value(part, change) or self._is_parent_made_by_a_value(part, visited) for part in parts)
 
-    # Up
+    # Up: from effects to their causes.
 
     def _permit_by_what_follows(self, change: Change, barred: _Barred) -> ListRule | None:
-        """A feed is allowed by its effects, and the removal of `spec.replicas` by a new autoscaler."""
+        """Returns a permit that allows the change through what follows from it.
+
+        A feed is allowed by its effects. The removal of `spec.replicas` is allowed by a new autoscaler.
+        """
         creations = self.new_autoscalers.taking_over(change)
         cause = self.as_cause(change)
         if not creations and not (cause and is_feed(cause)):
@@ -189,7 +199,7 @@ class CauseAndEffect:
 
 
 def is_mounted(doc: Doc, state: State) -> bool:
-    """A ConfigMap or a Secret that a workload reads too does more than feed a build."""
+    """Whether a workload reads this ConfigMap or Secret. If one does, the document does more than feed a build."""
     if doc.kind not in HOLDS_SETTINGS:
         return False
     candidates = state.near(doc).candidates(None, either([word_in(doc.name)]))
@@ -202,8 +212,8 @@ def is_feed(cause: Cause) -> bool:
     return all(change.operation == "change" and only_feeds_a_build(change.doc, change.path) for change in cause.changes)
 
 
-def under_file_rows(causes: Iterable[Cause], permit_list: PermitList) -> Iterator[Change]:
-    """The edits, as written, that a permit with `file` covers."""
+def under_file_permits(causes: Iterable[Cause], permit_list: PermitList) -> Iterator[Change]:
+    """Yields the edits to files that are covered by a permit with `file`."""
     written = (change for cause in causes if cause.is_written for change in cause.changes)
     for change in written:
         permits = [] if change.is_chart_code else permit_list.permits_on(change.doc, change.environment)
@@ -212,19 +222,25 @@ def under_file_rows(causes: Iterable[Cause], permit_list: PermitList) -> Iterato
 
 
 def spells_out(cause: Cause, effect: Change) -> bool:
-    """Whether a part of the cause makes this very change."""
+    """Whether a part of the cause has the effect's own operation, path and kind, and so writes the effect directly."""
     wanted = (effect.operation, effect.path, effect.doc.kind)
     return any((change.operation, change.path, change.doc.kind) == wanted for change in cause.changes)
 
 
 def _refers_to(workload: Doc, config: Doc) -> bool:
-    """Such a reference has the kind in one of its last keys, as `configMapRef.name` and `secret.secretName` do."""
+    """Whether a workload refers to a ConfigMap or a Secret.
+
+    Such a reference has the kind in one of its last two keys, as `configMapRef.name` and `secret.secretName` do.
+    """
     kind = config.kind.lower()
     return any(value == config.name and kind in str(path[-2:]).lower() for path, value in leaves(workload.body))
 
 
 def _may_set_control_field(cause: Cause, effect: Change) -> bool:
-    """A permit for a variable or a patch must not also choose a parent's path, source or service account."""
+    """Whether the cause may set a field that controls a parent, such as its path, source or service account.
+
+    A permit for a variable or a patch must not let its author choose those fields too.
+    """
     if cause.is_written:
         return spells_out(cause, effect)
     return not any(

@@ -1,4 +1,4 @@
-"""Which changes a rule of the list is about, and whether one keeps to the rule's bound."""
+"""Decides which changes a permit or a forbid covers, and whether a change is within a permit's bound."""
 
 import re
 from typing import Any
@@ -25,25 +25,28 @@ _VERSION_START = re.compile(r"v?[0-9]")
 
 def targets(rule: ListRule, doc: Doc, path: Path) -> bool:
     return any(field.covers(path, doc.body) for field in rule.fields) or any(
-        each.covers(path) for each in rule.variables
+        variable.covers(path) for variable in rule.variables
     )
 
 
 def operation_at(rule: ListRule, doc: Doc, path: Path, edit: str | None = None) -> str | None:
-    """The rule's operation that covers an edit to a leaf. `edit` is `add` or `remove` if it does only that."""
+    """Returns the rule's operation that covers an edit to a field.
+
+    `edit` is `add` or `remove` if the edit only adds or only removes the field.
+    """
     return _operation(rule, doc, path, targets(rule, doc, path), edit)
 
 
 def operation_of(rule: ListRule, change: Change) -> str | None:
-    """As `operation_at`, for a permit and a change that has been made."""
+    """Like `operation_at`, for a permit and a real change. The permit's field must cover both sides."""
     is_target = any(covers_both(field, change) for field in rule.fields)
-    is_target = is_target or any(each.covers(change.path) for each in rule.variables)
+    is_target = is_target or any(variable.covers(change.path) for variable in rule.variables)
     edit = values_of(rule.fields, change).edit if {"add", "remove"} & set(rule.operations) else None
     return _operation(rule, change.doc, change.path, is_target, edit)
 
 
 def _operation(rule: ListRule, doc: Doc, path: Path, is_target: bool, edit: str | None) -> str | None:
-    """The widest comes first."""
+    """Returns the widest of the rule's operations that covers the edit."""
     operations, is_covered = rule.operations, is_target or not rule.has_target
     if ("change" in operations or "any" in operations) and is_covered:
         return "change"
@@ -57,7 +60,10 @@ def _operation(rule: ListRule, doc: Doc, path: Path, is_target: bool, edit: str 
 
 
 def permit_covers(rule: ListRule, change: Change) -> bool:
-    """A permit must select both sides: nothing may label or move itself into one."""
+    """Whether a permit covers a change.
+
+    The permit must select both sides. Otherwise a change could label or move a resource into the permit's reach.
+    """
     if change.is_chart_code and not rule.selector.file:
         return False
     if not all(rule.selector.matches(doc, change.environment) for doc in change.docs):
@@ -68,7 +74,7 @@ def permit_covers(rule: ListRule, change: Change) -> bool:
 
 
 def _is_past_its_field(rule: ListRule, change: Change) -> bool:
-    """Whether the change adds or removes a container, where the rule is about something inside one."""
+    """Whether the change adds or removes a whole container, while the rule names only something inside one."""
     container = container_that_comes_or_goes(change) if rule.has_target else None
     return container is not None and not any(
         field.covers(container) and covers_both(field, change) for field in rule.fields
@@ -83,7 +89,7 @@ def container_that_comes_or_goes(change: Change) -> Path | None:
 
 
 def bound_fault(rule: ListRule, change: Change, promoted: Promoted | None = None) -> str | None:
-    """Why a change that the rule covers is out of its bounds."""
+    """Returns why a change that the rule covers is out of its bound, or None if it is within the bound."""
     if change.operation != "change":
         is_bounded = rule.bound and change.operation not in rule.operations
         return "has no value to hold to the bound" if is_bounded else None
@@ -96,7 +102,7 @@ def bound_fault(rule: ListRule, change: Change, promoted: Promoted | None = None
         return "has no value to hold to the bound"
     milli, is_image = reads_milli(change.path, values.flag), names_an_image(change.path, values.flag)
     if operation == "remove" and bound.default is ABSENT and bound.limits_a_lone_value:
-        # Nothing is left to judge, so the bound says which values may go.
+        # A removal leaves no new value to judge, so the bound says which old values may be removed.
         return bound.lone_fault(values.old, milli, is_image)
     return bound.fault(values.old, values.new, milli, is_image, promoted)
 
@@ -120,12 +126,15 @@ def _why_no_image(value: Any) -> str:
 
 
 def _has_invalid_tag(image: Image, path: Path) -> bool:
-    """A chart's version may hold a `+`, and an image's tag may not. Helm prints a long number with one."""
+    """Whether an image's tag has a `+`. A chart's version may have one, but an image's tag may not.
+
+    Helm prints a long number with a `+`, as in 1.234567e+06.
+    """
     return "+" in image.tag and bool(image.repository or _IMAGE_KEY.search(str(path[-1]) if path else ""))
 
 
 def created_fault(rule: ListRule, doc: Doc, path: Path, value: Any, promoted: Promoted | None = None) -> str | None:
-    """Why a value of a created document is out of the rule's bounds."""
+    """Returns why a value in a created document is out of the rule's bound, or None."""
     if not rule.bound or not rule.bound.limits_a_lone_value:
         return None
     is_flag = any(field.names_a_flag and field.covers(path, doc.body) for field in rule.fields)
@@ -144,7 +153,7 @@ def created_fault(rule: ListRule, doc: Doc, path: Path, value: Any, promoted: Pr
 def image_at(rule: ListRule, path: Path, value: Any) -> Image | None:
     image = _parsed_image(rule, path, value)
     if image and (unknown := as_unknown(value)) is not None:
-        # No tag or digest parses with a placeholder in it, so the gaps lie in the repository.
+        # A tag or a digest with a placeholder does not parse, so the unknown parts are in the repository.
         return image._replace(repository=sliced(unknown, 0, len(image.repository)))
     return image
 
@@ -156,19 +165,19 @@ def _parsed_image(rule: ListRule, path: Path, value: Any) -> Image | None:
         return None
     text, key = text_of(value), str(path[-1]) if path else ""
     if _ADDRESS_KEY.search(key) and not _is_named(rule, path):
-        return Image(text, "", "")  # what follows a colon there is a port
+        return Image(text, "", "")  # in an address, a colon is followed by a port and not by a tag
     if rule.bound and rule.bound.semver and _is_named(rule, path) and parse_range(text):
         return Image("", text, "")
     return parse_image(text, _may_be_tag(rule, path, text))
 
 
 def _is_named(rule: ListRule, path: Path) -> bool:
-    """Whether the rule spells out this very field, and does not reach it by a star or from above."""
+    """Whether the rule names exactly this field, and does not reach it through a `*` or through a parent field."""
     return any(field.depth_in(path) == len(path) and "*" not in field.steps[-1] for field in rule.fields)
 
 
 def _may_be_tag(rule: ListRule, path: Path, text: str) -> bool:
-    """A bare word is a tag only where a tag is expected: `repository: nginx` is a whole image."""
+    """Whether a bare word in this field may be a tag. In `repository: nginx`, the word is a whole image."""
     key = str(path[-1]) if path else ""
     if is_container_image(path) or _ADDRESS_KEY.search(key) or key.lower().endswith("name"):
         return False

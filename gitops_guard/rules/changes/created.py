@@ -1,4 +1,4 @@
-"""A created document must meet the bounds of the permits that select its fields."""
+"""Checks a created document against the bounds of the permits that select its fields."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -55,16 +55,16 @@ def _faults(change: Change, permit_list: "PermitList") -> list[_Fault]:
 
 
 def is_out_of_bounds(change: Change, path: Path, permit_list: "PermitList") -> bool:
-    """Of one value of the created document."""
+    """Whether one value of the created document is out of bounds."""
     rules = permit_list.permits_on(change.doc, change.environment)
     return _fault(rules, change.doc, path, value_at(change.doc.body, path), permit_list) is not None
 
 
 def _fault(rules: list[ListRule], doc: Doc, path: Path, value: Any, permit_list: "PermitList") -> _Fault | None:
-    covering = [rule for rule in rules if _holds(rule, doc, path)]
+    covering = [rule for rule in rules if _can_judge(rule, doc, path)]
     if value is ABSENT:
         covering = [rule for rule in covering if not rule.bound or rule.bound.default is not ABSENT]
-    # A rule that does not apply to this author now counts only if no other rule covers the value.
+    # A permit that does not apply to this author now counts only if no permit that does apply covers the value.
     counted = [rule for rule in covering if permit_list.is_for_author(rule) and permit_list.applies_now(rule)]
     counted = counted or list(filter(_limits_a_lone_value, covering))
     faults = [
@@ -82,8 +82,8 @@ def _fault(rules: list[ListRule], doc: Doc, path: Path, value: Any, permit_list:
     return rule, place, f"{short_text(path)} of the new {doc.label} is {shown(place, value)}, which {faults[0]}"
 
 
-def _holds(rule: ListRule, doc: Doc, path: Path) -> bool:
-    # A bound that only limits the step cannot judge a value that has no old one.
+def _can_judge(rule: ListRule, doc: Doc, path: Path) -> bool:
+    # A bound that only limits the step cannot judge a new value, because there is no old value to compare.
     return bool(operation_at(rule, doc, path, "add")) and (not rule.bound or _limits_a_lone_value(rule))
 
 
@@ -96,7 +96,10 @@ def _default_fault(rule: ListRule, doc: Doc, path: Path) -> str | None:
 
 
 def _lacking(rule: ListRule, doc: Doc) -> Iterator[Path]:
-    """Where the rule's `default` stands in for a value. A glob in such a path stays as it is written."""
+    """Yields the paths that the document lacks, where the bound's `default` is judged in place of a value.
+
+    A glob in such a path stays as it is written.
+    """
     if not rule.bound or rule.bound.default is ABSENT or not _limits_a_lone_value(rule):
         return
     extract = rule.bound.extract

@@ -1,4 +1,4 @@
-"""Words the refusals under Flux and Argo CD: one finding for each refused edit, however many effects it has."""
+"""Writes the refusals under Flux and Argo CD: one finding for each refused edit, however many effects it has."""
 
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
@@ -8,7 +8,7 @@ from ...kube.controllers import is_control_field, only_feeds_a_build
 from ...model.changes import Cause, Change
 from ...model.findings import ERROR, Finding, FindingKind, Note
 from ..wording import action
-from .cause_and_effect import HOLDS_SETTINGS, CauseAndEffect, is_feed, spells_out, under_file_rows
+from .cause_and_effect import HOLDS_SETTINGS, CauseAndEffect, is_feed, spells_out, under_file_permits
 from .created import created_refusal
 from .limit_notes import with_limits_explained
 
@@ -23,7 +23,7 @@ def findings_for_refused(refused: list[Change], levels: CauseAndEffect) -> Itera
 
 
 def finding_for_itself(change: Change, levels: CauseAndEffect) -> Finding:
-    """For a refused change that has neither a cause nor an effect."""
+    """Returns the finding for a refused change that has neither a cause nor an effect."""
     finding = levels.own_verdict(change)
     assert isinstance(finding, Finding)
     return with_limits_explained(finding, levels)
@@ -34,25 +34,28 @@ class _Refusals:
         self._refused, self._levels = dict.fromkeys(refused), levels
 
     def by_edit(self) -> dict[Cause | Change, list[Change]]:
-        """The uppermost refused changes, by the edit that they come from. Their refused effects go with them."""
+        """Groups the topmost refused changes by the edit that they come from.
+
+        Their refused effects are not listed, because the same finding reports them.
+        """
         uppermost = [change for change in self._refused if not self._has_refused_cause(change)]
         groups: dict[Cause | Change, list[Change]] = defaultdict(list)
-        told = set[Change]()
-        # Changes that cause each other have no uppermost one, so all the others get a turn too.
+        reported = set[Change]()
+        # Changes that cause each other have no topmost change, so the loop also visits all the other changes.
         for change in (*uppermost, *self._refused):
-            if change not in told:
-                told.update(self._with_effects([change], self._refused))
+            if change not in reported:
+                reported.update(self._with_effects([change], self._refused))
                 groups[self._edit_of(change)].append(change)
         return groups
 
     def finding_for(self, edit: Cause | Change, changes: list[Change]) -> Finding | None:
-        """None where a forbid, or a build that fails, already gives the finding."""
+        """Returns the finding for one edit, or None if a forbid or a failed build already reports it."""
         speakers = [speaker for change in changes for speaker in self._speaking_for(change, set())]
         if not speakers:
             return None
-        # Where a permit speaks of the edit as it is written, that permit's refusal says more than `unlisted`.
+        # If a permit covers the edit as it is written, its refusal tells the author more than `unlisted` does.
         causes = (cause for change in changes for cause in self._levels.causes_of(change))
-        speakers += under_file_rows(causes, self._levels.permit_list)
+        speakers += under_file_permits(causes, self._levels.permit_list)
         findings = [finding for finding in map(self._finding_of, speakers) if finding]
         if not findings:
             return None
@@ -66,7 +69,7 @@ class _Refusals:
         verdict = self._levels.own_verdict(change)
         if not isinstance(verdict, Finding):
             return None
-        # A creation whose causes are permitted needs no permit, so a bound is all that it can miss.
+        # A creation whose causes are permitted needs no permit, so it can only fail on a bound.
         if change.operation == "create" and self._levels.has_permitted_causes(change):
             return created_refusal(change, self._levels.permit_list) or verdict
         return verdict
@@ -79,7 +82,10 @@ class _Refusals:
     def _with_what_needs_a_permit(
         self, finding: Finding, edit: Cause | Change, uppermost: list[Change], all_refused: list[Change]
     ) -> Finding:
-        """A permit for a change allows its effects too, but only within its limits."""
+        """Adds the changes that a suggested permit must name to an `unlisted` finding.
+
+        A permit for a change also allows its effects, but only within its limits. Other effects must be named too.
+        """
         past_limits = [change for change in all_refused if self._is_past_limits(change, uppermost)]
         needing = dict.fromkeys([*uppermost, *past_limits])
         related = tuple(change for change in needing if change is not finding.change)
@@ -101,7 +107,7 @@ class _Refusals:
         return any(change in self._refused for cause in self._levels.causes_of(effect) for change in cause.changes)
 
     def _with_effects(self, changes: list[Change], among: Collection[Change]) -> list[Change]:
-        """Each change, followed by its effects at any depth."""
+        """Returns each change, followed by those of its direct and indirect effects that are in `among`."""
         result: list[Change] = []
         for change in changes:
             found, pending = {change: None}, deque([change])
@@ -117,12 +123,15 @@ class _Refusals:
         written = next((cause for cause in self._levels.causes_of(change) if cause.is_written), None)
         if not written:
             return change
-        # Each document of a file that comes or goes gets its own finding.
+        # Each document of a created or deleted file gets its own finding.
         is_whole_document = change.operation != "change" and spells_out(written, change)
         return change if is_whole_document else written
 
     def _speaking_for(self, change: Change, visited: set[Change]) -> list[Change]:
-        """The changes whose verdict may stand for this one: itself and, for a feed, its refused effects."""
+        """Returns the changes whose refusal may be reported for this change.
+
+        They are the change itself and, if it is a feed, its refused effects.
+        """
         if change in visited:
             return []
         cause = self._levels.as_cause(change)
@@ -132,11 +141,11 @@ class _Refusals:
         refused_effects = [effect for effect in cause.effects if effect in self._refused]
         speakers = [speaker for effect in refused_effects for speaker in self._speaking_for(effect, visited)]
         is_stopped_below = cause.breaks_a_build or any(effect in self._levels.stopped for effect in cause.effects)
-        is_told_elsewhere = not speakers and (is_stopped_below or bool(refused_effects))
-        return [] if is_told_elsewhere else [change, *speakers]
+        is_reported_elsewhere = not speakers and (is_stopped_below or bool(refused_effects))
+        return [] if is_reported_elsewhere else [change, *speakers]
 
     def _explained(self, finding: Finding, all_refused: list[Change]) -> Finding:
-        """The finding, with notes on what else its edit leads to."""
+        """Returns the finding with notes on the other refused changes that its edit leads to."""
         change = finding.change
         assert change
         effects = set(self._with_effects([change], set(all_refused)))

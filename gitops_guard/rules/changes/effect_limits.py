@@ -1,4 +1,4 @@
-"""A permit's limits hold for the effects of what it allows. This file says where one permit stops."""
+"""Decides how far a permit for a cause reaches. The permit's limits also apply to the effects of that cause."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -16,25 +16,28 @@ class Limit(Enum):
     """Why a permit for a cause does not allow one of its effects."""
 
     # These are limits of one permit, and another permit may reach further.
-    ELSEWHERE = auto()  # outside its `namespace` or `environment`
+    ELSEWHERE = auto()  # the effect is outside the permit's `namespace` or `environment`
     LEFT_OUT = auto()
     ONLY_CREATES = auto()
-    OTHER_PERMIT = auto()  # another permit's bound or approvers speak of the effect
+    OTHER_PERMIT = auto()  # the effect fails another permit's bound, or needs its approvers
     # No permit for a cause gets past these.
     CONTROL_FIELD = auto()
     CREATED_OUT_OF_BOUNDS = auto()
-    NEW_AUTHORITY = auto()  # a created parent has a project, a service account or a repository that is new
+    NEW_AUTHORITY = auto()  # a created parent uses a new project, service account or repository
 
 
 class Grant(NamedTuple):
-    """A permit on its way down, from the change that it covers to the effects of that change."""
+    """A permit that is passed down from the change that it covers to the effects of that change."""
 
     permit: ListRule
-    gives_way: bool  # to another permit's bound or approvers
+    gives_way: bool  # True if another permit's bound or approvers overrule this permit on an effect
 
 
 def grant_of(permit: ListRule, covered: Doc) -> Grant:
-    """A permit for `ConfigMap/*` says nothing about how many pods there may be, so a permit that does must win."""
+    """Returns the grant of a permit that covers a document.
+
+    A permit for `ConfigMap/*` says nothing about the number of pods, so a permit that limits that number must win.
+    """
     decides_a_build = is_parent(covered) or is_kind(covered, "ConfigMap", "Secret")
     return Grant(permit, gives_way=decides_a_build and bool(permit.selector.resource) and not permit.bound)
 

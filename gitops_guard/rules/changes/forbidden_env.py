@@ -1,4 +1,4 @@
-"""A `forbid` with `env` stops any change of what a container gets, from whatever source."""
+"""Checks a forbid with `env`, which stops any change to the value that a container gets, from any source."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,16 +20,19 @@ _TAKES_FROM_A_SOURCE = either([Word("envFrom"), Word("valueFrom")])
 def altering_variables(
     rule: ListRule, diff: EnvironmentDiff, selected: list[Change] | None = None
 ) -> Iterator[Change | Place]:
-    """The changes that alter a forbidden variable. `selected` spares the search for those that the rule selects.
+    """Yields the changes that alter a forbidden variable.
 
-    A place stands for a new `envFrom` whose source is not in the repository.
+    Also yields the Place of each new `envFrom` entry whose source is not in the repository. A caller that already has
+    the changes that the rule selects may pass them as `selected`, which saves a search.
     """
     stops_all = bool({"change", "any"} & set(rule.operations))
     if not rule.variables or not (stops_all or {"add", "remove"} & set(rule.operations)):
         return
     if selected is None:
         environment = diff.environment or ""
-        selected = [each for each in diff.changes if any(rule.selector.matches(doc, environment) for doc in each.docs)]
+        selected = [
+            change for change in diff.changes if any(rule.selector.matches(doc, environment) for doc in change.docs)
+        ]
     for before, after in _pairs(rule, diff, selected):
         (old, was_passed), (new, is_passed) = _settings(rule, diff.before, before), _settings(rule, diff.after, after)
         yield from (place for source, place in is_passed.items() if source not in was_passed)
@@ -48,7 +51,7 @@ def altering_variables(
 
 
 def _pairs(rule: ListRule, diff: EnvironmentDiff, selected: list[Change]) -> Iterator[tuple[Doc | None, Doc]]:
-    """Both sides of each document whose variables may differ."""
+    """Yields the base's and the proposal's version of each document whose variables may differ."""
     for before, after in dict.fromkeys((change.before, change.after) for change in selected):
         if after and after.syntax != PLAIN and (before or "any" in rule.operations):
             yield before, after

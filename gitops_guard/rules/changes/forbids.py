@@ -1,4 +1,4 @@
-"""`forbid`: changes that are refused whatever is permitted."""
+"""Applies the forbids, which refuse a change even if a permit allows it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,18 +16,19 @@ from ...read.names import MANIFEST, syntax_of
 from ...values.data import ABSENT, Embedded, Item, Path, Step, fingerprint, leaves, shared_length, text_of
 from ...values.fields import Field, Match, short_text, step_text
 from ...values.words import word_in
+from ..paths import without_positions
 from ..wording import action, instant_text, one_of
 from .coverage import operation_at
 from .forbidden_values import giving_the_value, place_of_value, values_text
 from .permits import PermitList
 from .sides import covers_either, values_of
 
-# For each parent of a forbidden value, the next steps towards such values, grouped by `_series`.
+# For each path above a forbidden value: the next steps towards such values, grouped by `_series`.
 Branches = dict[Path, dict[object, set[Step]]]
 
 
 def in_force(rule: ListRule, permit_list: PermitList) -> bool:
-    """A forbid also applies when the author is unknown, or its window cannot be worked out."""
+    """Whether a forbid applies now. It does also if the author is unknown or its window cannot be worked out."""
     author = permit_list.trust.author
     if rule.authors and author and not rule.authors.matches(author):
         return False
@@ -35,7 +36,7 @@ def in_force(rule: ListRule, permit_list: PermitList) -> bool:
 
 
 def binds(rule: ListRule, permit_list: PermitList) -> bool:
-    """Whether the rule gives an error. With `severity: warning` or an approval it only warns."""
+    """Whether the forbid gives an error. With `severity: warning` or an approval, it only warns."""
     return rule.severity == ERROR and not permit_list.trust.approver_among(rule.approvers)
 
 
@@ -71,8 +72,10 @@ def _where_written(rule: ListRule, change: Change, state: State) -> str:
     return f"it is written in {manifest}" if manifest else ""
 
 
-def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str | None) -> dict[ListRule, list[Change]]:
-    """For each forbid, the changes that it selects on either side."""
+def by_forbid(
+    changes: Iterable[Change], permit_list: PermitList, environment: str | None
+) -> dict[ListRule, list[Change]]:
+    """Returns, for each forbid, the changes that it selects on the base or in the proposal."""
     selected = defaultdict(list)
     for change in changes:
         for rule in permit_list.forbids.selecting(change.docs, environment or ""):
@@ -81,7 +84,7 @@ def by_row(changes: Iterable[Change], permit_list: PermitList, environment: str 
 
 
 def stopped(rule: ListRule, changes: list[Change], environment: str | None) -> Iterator[Change]:
-    """The changes that the rule stops. It is enough that it selects one side."""
+    """Yields the changes that the forbid stops. The forbid needs to select only one side of a change."""
     groups: dict[tuple[Doc | None, Doc | None], list[Change]] = defaultdict(list)
     for change in changes:
         if any(rule.selector.matches(doc, environment or "") for doc in change.docs):
@@ -93,12 +96,16 @@ def stopped(rule: ListRule, changes: list[Change], environment: str | None) -> I
             yield from _giving_a_forbidden_value(rule, before, after, group, environment)
             continue
         shifted = _shifted(rule, before, after, group) if rule.fields and before and after else {}
-        chosen = {each for field in rule.fields if field.reads_content for each in _altering_chosen(field, group)}
+        chosen = {edit for field in rule.fields if field.reads_content for edit in _altering_chosen(field, group)}
         yield from (change for change in group if _stops(rule, change, shifted, change in chosen))
 
 
 def _may_set_fields(rule: ListRule, doc: Doc) -> bool:
-    """A definition only describes fields. The text of a template shows new values, but not which field is edited."""
+    """Whether a forbid with no selector applies to the document.
+
+    A CustomResourceDefinition only describes fields. The text of a template shows new values, but not which field is
+    edited, so only a forbid with `value` applies to it.
+    """
     if doc.syntax == PLAIN:
         return bool(rule.values) and syntax_of(doc.file or "") == MANIFEST
     return doc.kind != DEFINITION
@@ -109,7 +116,7 @@ def _giving_a_forbidden_value(
 ) -> list[Change]:
     if not after:
         return []
-    # What moves into the rule's selection brings all its values along.
+    # If the change brings a document into the rule's selection, all its values count as new.
     was_selected = before is not None and rule.selector.matches(before, environment or "")
     giving = giving_the_value(rule, before if was_selected else None, after, changes)
     return [change for change in giving if _is_named_operation(rule, change)]
@@ -123,7 +130,10 @@ def _is_named_operation(rule: ListRule, change: Change) -> bool:
 
 
 def stopped_by_manifest(rule: ListRule, rendered: list[Change], state: State) -> Iterator[Change]:
-    """A rule that names a manifest with no wildcard also stops what patches and variables do to its resources."""
+    """Yields the rendered changes to resources that are written in a manifest which the forbid names.
+
+    So a forbid whose `file` has no wildcard also stops what patches and variables do to those resources.
+    """
     if not rule.selector.named_files:
         return
     in_any_file = replace(rule, selector=replace(rule.selector, file=None))
@@ -133,7 +143,7 @@ def stopped_by_manifest(rule: ListRule, rendered: list[Change], state: State) ->
 
 
 def _is_stopped_as_written(rule: ListRule, change: Change) -> bool:
-    """An edit to the manifest itself has its finding already, so its effect needs none."""
+    """Whether the forbid already stops the edit to the manifest itself. Its effect then needs no second finding."""
     edit = change.source
     if not edit or (edit.operation == "change" and not (edit.before and edit.path)):
         return False
@@ -145,7 +155,7 @@ def _stops(rule: ListRule, change: Change, shifted: Branches, alters_chosen: boo
         is_named = change.operation in rule.operations or "any" in rule.operations
         return is_named and (not rule.has_target or any(_has_target(rule, doc) for doc in change.docs))
     named = set(rule.operations)
-    # What is compared as text may add or remove anything.
+    # A change to a file that is compared as text may add or remove anything.
     edits = {"add", "remove"} if change.doc.syntax == PLAIN else {values_of(rule.fields, change).edit}
     if not rule.has_target:
         return bool(named & edits) or operation_at(rule, change.doc, change.path) is not None
@@ -167,24 +177,24 @@ def _covers(rule: ListRule, path: Path) -> bool:
 
 
 def _altering_chosen(field: Field, changes: list[Change]) -> list[Change]:
-    """For `[KEY=VALUE]` and `[--flag]`: the changes that alter what the field finds. Positions do not count."""
+    """Returns the changes that alter what a field with `[KEY=VALUE]` or `[--flag]` finds. Positions do not count."""
     edits = [change for change in changes if change.operation == "change"]
     if not edits:
         return []
     old, new = (list(field.matches(doc.body)) for doc in edits[0].docs)
-    if _without_positions(old) == _without_positions(new):
+    if _values_by_path(old) == _values_by_path(new):
         return []
     if direct := [change for change in edits if covers_either(field, change)]:
         return direct
-    # Another edit did it, such as one to the key that the item is picked by.
+    # Another edit altered the result, such as an edit to the key that picks the item. Blame the nearest edits.
     nearness = [max(shared_length(change.path, match.path) for match in (*old, *new)) for change in edits]
     return [change for change, near in zip(edits, nearness, strict=True) if near == max(nearness)]
 
 
-def _without_positions(found: list[Match]) -> dict[object, list[str]]:
+def _values_by_path(found: list[Match]) -> dict[object, list[str]]:
     values = defaultdict[object, list[str]](list)
     for path, value, flag in found:
-        key = tuple(step for step in path if type(step) is not int), flag
+        key = without_positions(path), flag
         values[key].append(text_of(value) if flag else fingerprint(value))
     return values
 
@@ -198,13 +208,13 @@ def _has_target(rule: ListRule, doc: Doc) -> bool:
 
 
 def _is_spelled_in(rule: ListRule, text: str) -> bool:
-    """For a file that could not be opened into fields, and so may hold the forbidden one."""
+    """Whether a text mentions the forbidden field or variable. This is for text that cannot be parsed into fields."""
     words = [*(field.word for field in rule.fields), *(word_in(variable.name) for variable in rule.variables)]
     return any(word is None or word.text in text for word in words)
 
 
 def _may_hide_target(rule: ListRule, path: Path, value: object) -> bool:
-    """Whether a ConfigMap entry that is compared as text may hold the forbidden field."""
+    """Whether a ConfigMap entry that is compared as text may contain the forbidden field."""
     if type(value) is not Embedded:
         return False
     fields = [field for field in rule.fields if _may_lead_through(field.steps, path)]
@@ -212,7 +222,7 @@ def _may_hide_target(rule: ListRule, path: Path, value: object) -> bool:
 
 
 def _may_lead_through(steps: tuple[str, ...], path: Path) -> bool:
-    """False only where a literal step of the pattern differs from the path."""
+    """Whether a field's pattern may lead through the path. It may, unless a literal step of the pattern differs."""
     for pattern, step in zip(steps, path, strict=False):
         if pattern == "**":
             break
@@ -222,7 +232,7 @@ def _may_lead_through(steps: tuple[str, ...], path: Path) -> bool:
 
 
 def _shifted(rule: ListRule, before: Doc, after: Doc, changes: list[Change]) -> Branches:
-    """The paths to forbidden values that differ only because other list items moved them."""
+    """Returns the paths to forbidden fields whose values differ only because other list items moved them."""
     fields = [field for field in rule.fields if not field.reads_content]
     old, new = ({path: value for field in fields for path, value in field.find(doc.body)} for doc in (before, after))
     direct = {change.path[:length] for change in changes for length in range(len(change.path) + 1)}
@@ -235,7 +245,7 @@ def _shifted(rule: ListRule, before: Doc, after: Doc, changes: list[Change]) -> 
 
 
 def _may_shift(path: Path, branches: Branches) -> bool:
-    """Whether a change is in a parent of such a value, or in another item that can shift its position."""
+    """Whether a change is to a parent of a shifted value, or to another list item that can shift its position."""
     return path in branches or any(
         any(other != step for other in branches.get(path[:length], {}).get(_series(step), ()))
         for length, step in enumerate(path)
@@ -243,5 +253,5 @@ def _may_shift(path: Path, branches: Branches) -> bool:
 
 
 def _series(step: Step) -> object:
-    """Steps that are counted together: a list's nameless items, or its items of one name."""
+    """Returns a key for the steps that are numbered together: a list's nameless items, or its items with one name."""
     return (step.name,) if isinstance(step, Item) else int if type(step) is int else step

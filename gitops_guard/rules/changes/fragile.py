@@ -1,4 +1,4 @@
-"""`fragile`: warnings that a repair may not last, or not take effect."""
+"""Makes the `fragile` warnings, which say that a change may not last or may not take effect."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
@@ -27,7 +27,7 @@ from .stalls import stalls
 
 
 def fragile(diffs: Sequence[EnvironmentDiff], forbidden: Set[Change]) -> list[Finding]:
-    """A deletion that a forbid refuses needs no warning too."""
+    """Returns the warnings. A deletion in `forbidden` already has a forbid's finding, so it gets no warning."""
     checks = (_autoscaled, _stalling, _old_digest, _unread)
     findings = [finding for diff in diffs for check in checks for finding in check(diff)]
     outcomes = (outcome for diff in diffs for outcome in diff.sync.outcomes)
@@ -51,7 +51,7 @@ def _autoscaled(diff: EnvironmentDiff) -> Iterator[Finding]:
         if change.path == REPLICAS and change.new is not ABSENT and change.doc.identity:
             for scaler in autoscalers(diff.after.limited_to(FOR_A_WARNING), change.doc)[:1]:
                 if any(other.spot == change.spot for other in diff.index.of(scaler)):
-                    continue  # One written value sets both.
+                    continue  # one written value sets both the replicas and the autoscaler
                 least = AUTOSCALER_MAXIMUM[scaler.kind].replace("max", "min")
                 message = f"{scaler.label} drives {change.doc.label}, and will take spec.replicas back"
                 note = ("the autoscaler", Place(scaler, ("spec", least)))
@@ -78,7 +78,7 @@ def _old_digest(diff: EnvironmentDiff) -> Iterator[Finding]:
             continue
         if "@" not in text_of(change.new) and value_at(change.doc.body, (*change.path[:-1], "digest")) is ABSENT:
             continue
-        old, new = (parse_image(text_of(each), may_be_tag=key.endswith("tag")) for each in (change.old, change.new))
+        old, new = (parse_image(text_of(value), may_be_tag=key.endswith("tag")) for value in (change.old, change.new))
         beside = [value_at(doc.body, (*change.path[:-1], "digest")) for doc in change.docs]
         is_pinned_beside = isinstance(beside[0], str) and ":" in beside[0] and beside[0] == beside[-1]
         is_pinned = old and new and old.digest == new.digest and (new.digest or is_pinned_beside)
@@ -88,7 +88,7 @@ def _old_digest(diff: EnvironmentDiff) -> Iterator[Finding]:
 
 
 def _unread(diff: EnvironmentDiff) -> Iterator[Finding]:
-    # For each ConfigMap, the first change to each key; None stands for any key.
+    # For each ConfigMap, the first change to each key. The key None means any key.
     edits: dict[Doc, dict[object, Change]] = defaultdict(dict)
     for change in diff.changes:
         is_data = change.doc.kind == "ConfigMap" and change.path[:1] in (("data",), ("binaryData",))

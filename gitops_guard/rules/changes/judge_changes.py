@@ -1,4 +1,4 @@
-"""What each change has to get past, in order: forbids, guardrails and the list."""
+"""Judges each change against the forbids, the guardrails and the permits, in that order."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from ..wording import action, one_of
 from .cause_and_effect import CauseAndEffect
 from .effect_findings import finding_for_itself, findings_for_refused
 from .forbidden_env import altering_variables
-from .forbids import binds, by_row, forbidden, in_force, stopped, stopped_by_manifest
+from .forbids import binds, by_forbid, forbidden, in_force, stopped, stopped_by_manifest
 from .permits import PermitList
 
 # For each change, the forbids that stop it, in the policy's order.
@@ -21,7 +21,10 @@ Stops = dict[Change, dict[ListRule, None]]
 
 
 def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bool = True) -> Judgement:
-    """`follows_variables` has a forbid with `env` look at the ConfigMaps and Secrets that a container reads, too."""
+    """Judges the changes in one environment.
+
+    With `follows_variables`, a forbid with `env` also looks at the ConfigMaps and Secrets that a container reads.
+    """
     stops, findings = _stops(diff, permit_list, follows_variables)
     for change in diff.implied:
         findings += _forbidden(change, list(stops.get(change, ())), permit_list)
@@ -45,14 +48,17 @@ def judge_changes(diff: EnvironmentDiff, permit_list: PermitList, follows_variab
 
 
 def judge_edits(comparison: Comparison, permit_list: PermitList) -> Judgement:
-    """Guardrails and forbids with `file` also see the edits that the list does not. Only refused edits are changes."""
+    """Applies the guardrails and the forbids with `file` to the edits that the list sees only through their effects.
+
+    The judgement lists only the refused edits as its changes.
+    """
     by_environment: dict[str, list[Change]] = defaultdict(list)
     for change, readers in comparison.edits:
         for environment in readers or [""]:
             by_environment[environment].append(change)
     stops: Stops = defaultdict(dict)
     for environment, edits in by_environment.items():
-        for forbid, selected in by_row(edits, permit_list, environment).items():
+        for forbid, selected in by_forbid(edits, permit_list, environment).items():
             for change in stopped(forbid, selected, environment) if forbid.selector.file else ():
                 alters_no_field = forbid.has_target and change.operation == "change" and not change.path
                 if not alters_no_field and in_force(forbid, permit_list):
@@ -63,11 +69,11 @@ def judge_edits(comparison: Comparison, permit_list: PermitList) -> Judgement:
 
 
 def _stops(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bool) -> tuple[Stops, list[Finding]]:
-    """What the forbids stop, and a warning for each source of variables that they cannot read."""
+    """Returns the changes that the forbids stop, and a warning for each source of variables that they cannot read."""
     stops: Stops = defaultdict(dict)
     warnings = []
     all_changes = [*diff.changes, *diff.implied]
-    selected = by_row(all_changes, permit_list, diff.environment)
+    selected = by_forbid(all_changes, permit_list, diff.environment)
     rendered = [change for change in all_changes if change.doc.is_rendered]
     for forbid in permit_list.policy.forbids:
         changes = selected.get(forbid, [])
@@ -86,13 +92,13 @@ def _stops(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bo
 
 
 def _is_stopped(change: Change, stops: Stops, permit_list: PermitList) -> bool:
-    """Whether a forbid or a guardrail leaves nothing for the permits to judge."""
+    """Whether a forbid or a guardrail refuses the change, so that the permits need not judge it."""
     is_forbidden = any(binds(forbid, permit_list) for forbid in stops.get(change, ()))
     return is_forbidden or _guardrail_of(change, permit_list.policy) is not None
 
 
 def _refusals(change: Change, forbids: Sequence[ListRule], permit_list: PermitList) -> list[Finding]:
-    """The findings of the forbids and the guardrails. A forbid that gives an error speaks alone."""
+    """Returns the findings of the forbids and the guardrails. If a forbid gives an error, only that is returned."""
     findings = _forbidden(change, forbids, permit_list)
     file = _guardrail_of(change, permit_list.policy)
     if file is None or any(binds(forbid, permit_list) for forbid in forbids):

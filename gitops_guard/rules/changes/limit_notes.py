@@ -1,4 +1,4 @@
-"""Says why a permit that allows one part of an edit does not allow a refused change too."""
+"""Explains why a permit that allows one part of an edit does not also allow a refused change."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _REASONS = {
 
 
 def with_limits_explained(finding: Finding, levels: CauseAndEffect) -> Finding:
-    """The JSON report has no notes, so their text also goes into the finding's `detail`."""
+    """Returns the finding with notes on the limits. The JSON report has no notes, so the text also goes in `detail`."""
     refused = finding.change
     assert refused
     notes = [*_on_causes(refused, levels), *_on_effects(refused, levels), *_on_autoscaler(refused, levels)]
@@ -65,7 +65,7 @@ def _choice(chosen: Authority) -> str:
 
 
 def _on_effects(cause: Change, levels: CauseAndEffect) -> list[Note]:
-    """Where all its effects are allowed, a feed is refused only because their permits leave it out."""
+    """Returns a note for a feed whose effects are all allowed, but only by permits that exclude the feed itself."""
     if permit := levels.permit_by_effects(cause):
         return [(f"its effects are allowed, as by {permit.id}, but only by rules that leave out {cause.doc.label}",)]
     return []

@@ -1,6 +1,8 @@
-"""A parent that a value creates must keep to the projects, service accounts and repositories of its maker.
+"""Limits a parent that is created by a value, such as a new element of an ApplicationSet's generator.
 
-Otherwise a permit for a list of tenants would also let its author choose what is deployed, and with whose rights.
+The *maker* is the nearest parent above it that the base has too. The new parent must use the projects, service accounts
+and repositories that its maker already uses. Otherwise a permit for a list of tenants would also let its author choose
+what is deployed, and with whose rights.
 """
 
 import posixpath
@@ -19,7 +21,7 @@ _LISTS_OF_MANIFESTS = ("resources", "bases", "components")
 
 
 def is_a_value(edit: Change, creation: Change) -> bool:
-    """Whether the edit fills in a template or a patch. To write a manifest, or to list one, is no such edit."""
+    """Whether the edit fills in a template or a patch. An edit that writes a manifest, or lists one, does not."""
     if is_in_templates(edit.doc, edit.path):
         return False
     if edit.doc.is_rendered:
@@ -32,7 +34,10 @@ def is_a_value(edit: Change, creation: Change) -> bool:
 
 
 def new_authorities(creation: Change, diff: EnvironmentDiff, permit_list: PermitList) -> list[Authority]:
-    """The created parent's choices that are new to its maker, and that no permit of their own allows."""
+    """Returns the created parent's projects, service accounts and repositories that are new to its maker.
+
+    A choice that a permit of its own allows is left out.
+    """
     found = []
     for chosen in authorities_of(creation.doc):
         used = _in_use(chosen.role, creation)
@@ -47,12 +52,12 @@ def _in_use(role: Role, creation: Change) -> list[Authority]:
         return of_siblings
     of_maker = [used for used in authorities_of(creation.maker) if used.role is role]
     if is_kind(creation.maker, "ApplicationSet"):
-        return of_siblings + of_maker  # those of its template
+        return of_siblings + of_maker  # the set's own choices are those in its template
     if is_kind(creation.maker, "ResourceSet"):
         spelled_out = (used for _, entry in listed_resources(creation.maker) for used in authorities_of(entry))
-        # A field with an action in it equals no created parent's.
+        # A field with a template action in it never equals the field of a created parent.
         of_siblings += [used for used in spelled_out if used.role is role]
-    # A maker often has more rights than what it makes, so its own count only for the first parent that it makes.
+    # A maker often has more rights than its children, so its own rights count only for its first child.
     return of_siblings or of_maker
 
 

@@ -1,4 +1,7 @@
-"""A workload that gets an autoscaler should lose `spec.replicas`, or each sync would set its pods back."""
+"""Finds the new autoscalers that let a workload drop `spec.replicas`.
+
+A workload that gets an autoscaler should drop that field, or each sync would reset its number of pods.
+"""
 
 import posixpath
 from functools import cached_property
@@ -35,5 +38,5 @@ class NewAutoscalers:
         if (scaler.namespace, scaler.cluster, scaler.origin) != (workload.namespace, workload.cluster, workload.origin):
             return False
         is_in_same_folder = posixpath.dirname(scaler.file or "") == posixpath.dirname(workload.file or "")
-        # Files may hold one workload several times, such as once for each cluster.
+        # The files may contain one workload several times, such as once for each cluster.
         return is_in_same_folder or len(self._diff.after.same_as(workload)) == 1

@@ -1,4 +1,4 @@
-"""Says so where an edit has no effect. A person who permitted it would see nothing deployed."""
+"""Reports edits that have no effect. If someone permitted such an edit, nothing would be deployed."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -19,12 +19,15 @@ _ANSWERED_BY_A_PERMIT = (FindingKind.UNLISTED, FindingKind.OUT_OF_BOUNDS)
 
 
 def with_idle_edits_told(findings: list[Finding], diffs: Sequence[EnvironmentDiff]) -> list[Finding]:
-    """The list's findings, in which a refusal of such an edit says so, and a warning for each other such edit."""
+    """Returns the list's findings, updated for the edits that have no effect.
+
+    The refusal of such an edit now says that it has no effect. Each other such edit gets a warning.
+    """
     idle_edits = {diff: list(_idle_edits(diff)) for diff in diffs if diff.idle}
     everywhere = (idle for edits in idle_edits.values() for idle in edits if not idle.works_elsewhere)
     by_spot = {idle.change.spot: idle for idle in everywhere}
     by_environment = {diff.environment: diff for diff in diffs}
-    told: list[Finding] = []
+    updated: list[Finding] = []
     refused: set[Hashable] = set()
     for finding in findings:
         spots = [change.spot for change in finding.changes] if by_spot else []
@@ -33,10 +36,10 @@ def with_idle_edits_told(findings: list[Finding], diffs: Sequence[EnvironmentDif
             finding = _as_refusal(finding, by_spot[spots[0]])
         elif finding.kind in _ANSWERED_BY_A_PERMIT and len(finding.changes) == 1:
             finding = _if_autoscaled(finding, finding.changes[0], by_environment[finding.environment])
-        told.append(finding)
+        updated.append(finding)
     for diff, edits in idle_edits.items():
-        told += _warnings([idle for idle in edits if _needs_a_warning(idle, refused)], diff.environment)
-    return told
+        updated += _warnings([idle for idle in edits if _needs_a_warning(idle, refused)], diff.environment)
+    return updated
 
 
 def _idle_edits(diff: EnvironmentDiff) -> Iterator[IdleEdit]:
@@ -45,7 +48,7 @@ def _idle_edits(diff: EnvironmentDiff) -> Iterator[IdleEdit]:
 
 
 def _needs_a_warning(idle: IdleEdit, refused: set[Hashable]) -> bool:
-    """Whoever removes a value that nothing reads expects no effect."""
+    """Whether an edit with no effect gets a warning. The removal of a value that nothing reads gets none."""
     return idle.is_overridden or (idle.change.new is not ABSENT and idle.change.spot not in refused)
 
 
@@ -58,7 +61,10 @@ def _as_refusal(finding: Finding, idle: IdleEdit) -> Finding:
 
 
 def _if_autoscaled(finding: Finding, change: Change, diff: EnvironmentDiff) -> Finding:
-    """The manifest shows the edit, and the autoscaler takes it back. Only 0 lasts, since that stops the autoscaler."""
+    """Rewords the refusal of an edit to `spec.replicas` that an autoscaler would take back.
+
+    An edit to or from 0 does have an effect, because 0 stops the autoscaler.
+    """
     if change.path != REPLICAS or change.new in (ABSENT, 0) or change.old == 0 or not change.before:
         return finding
     sides = ((diff.after, change.doc), (diff.before, change.before))
@@ -71,15 +77,15 @@ def _if_autoscaled(finding: Finding, change: Change, diff: EnvironmentDiff) -> F
 
 
 def _without_effect(finding: Finding, remedy: str, meant_for: frozenset[Hashable]) -> Finding:
-    """The `remedy` ends with the undo, so that `help:` can go on to name what must be undone with it."""
-    # Programs may read `rule` of every `unlisted` finding, so the key stays.
-    rule = {"row": ""} if finding.kind is FindingKind.UNLISTED else {}
-    detail = {**finding.detail, **rule, "no_effect": True}
+    """Marks a finding as having no effect. `remedy` must end with "undo it", because `help:` may continue it."""
+    # Programs may read `row` from every `unlisted` finding, so the key stays, with no suggested rule in it.
+    no_suggested_rule = {"row": ""} if finding.kind is FindingKind.UNLISTED else {}
+    detail = {**finding.detail, **no_suggested_rule, "no_effect": True}
     return replace(finding, remedy=remedy, has_no_effect=True, meant_for=meant_for, alternatives=(), detail=detail)
 
 
 def _warnings(edits: list[IdleEdit], environment: str | None) -> Iterator[Finding]:
-    """The values of one block that nothing reads share a warning."""
+    """Yields the warnings. Values that nothing reads share one if they have the same document and reason."""
     groups: dict[Hashable, list[IdleEdit]] = defaultdict(list)
     for idle in edits:
         groups[idle.change if idle.is_overridden else (idle.change.written.doc, idle.reason)].append(idle)

@@ -1,4 +1,4 @@
-"""The permitted-change list: rules add up, and one that allows a change is enough."""
+"""Judges one change against the permits. Permits add up, so one permit that allows the change is enough."""
 
 from dataclasses import replace
 from functools import cached_property, partial
@@ -26,7 +26,7 @@ from .sides import Values, values_of
 if TYPE_CHECKING:
     from ..windows import OpenNow
 
-# Of several permits that refuse a change, the one whose refusal is the easiest to cure speaks.
+# If several permits refuse a change, the guard reports the refusal that is the easiest to cure.
 _PRECEDENCE = (FindingKind.NEEDS_APPROVAL, FindingKind.OUT_OF_BOUNDS, FindingKind.OUTSIDE_WINDOW, FindingKind.RATE)
 
 
@@ -53,16 +53,16 @@ class PermitList:
         return not rule.authors or bool(author and rule.authors.matches(author))
 
     def permits_on(self, doc: Doc, environment: str | None) -> list[ListRule]:
-        """The permits that select a document, whichever author they are for."""
+        """Returns the permits that select a document, for any author."""
         return self._permits.selecting([doc], environment)
 
     def covering(self, change: Change) -> list[ListRule]:
-        """This author's permits that speak of the change, whether or not they allow it."""
+        """Returns this author's permits that cover the change, whether or not they allow it."""
         rules = self.permits_on(change.doc, change.environment)
         return [rule for rule in rules if self.is_for_author(rule) and permit_covers(rule, change)]
 
     def window_of(self, rule: ListRule) -> "OpenNow":
-        """A window's references are read on the base, so that a change cannot open its own window."""
+        """Returns whether the rule's window is open. The base is read, so a change cannot open its own window."""
         from ..windows import open_now
 
         if rule not in self._windows:
@@ -70,7 +70,7 @@ class PermitList:
         return self._windows[rule]
 
     def judge(self, change: Change) -> ListRule | Finding:
-        """The rule that allows the change, or why none does."""
+        """Returns the permit that allows the change, or a finding that says why none does."""
         refusals = []
         for rule in self.covering(change):
             if not (refusal := self.refusal(rule, change)):
@@ -89,7 +89,7 @@ class PermitList:
         )
 
     def _nearest_refusal(self, change: Change, refusals: list[tuple[ListRule, Finding]]) -> Finding:
-        """The refusal of the permit that comes nearest to allowing the change. It names the others too."""
+        """Returns the refusal of the permit that comes nearest to allowing the change. It also names the others."""
         _, nearest = min(refusals, key=lambda pair: (_PRECEDENCE.index(pair[1].kind), _miss(pair[0], change)))
         others = [(rule, refusal) for rule, refusal in refusals if refusal is not nearest]
         alternatives = []
@@ -108,13 +108,13 @@ class PermitList:
         )
 
     def refusal(self, rule: ListRule, change: Change) -> Finding | None:
-        """Why a rule that covers a change does not allow it."""
+        """Returns why a permit that covers the change does not allow it, or None if it does allow it."""
         if fault := self._bound_fault(rule, change):
             return self._out_of_bounds(rule, change, fault)
         return self._closed(rule, change) or self._spent(rule, change) or self._unapproved(rule, change)
 
     def restricts(self, change: Change) -> bool:
-        """Whether no rule allows the change, and the bound or the approvers of some rule stand against it."""
+        """Whether no permit allows the change, and at least one refuses it because of its bound or its approvers."""
         rules = self.covering(change)
         if not all(self.refusal(rule, change) for rule in rules):
             return False
@@ -181,10 +181,10 @@ class PermitList:
 
 
 def _miss(rule: ListRule, change: Change) -> tuple[int, Number]:
-    """How far a change is from a rule's bound, to tell which of several comes nearest."""
+    """Returns how far a change is from a permit's bound, so that the nearest of several permits can be chosen."""
     if not (bound := rule.bound):
         return 0, 0
     milli = reads_milli(change.path)
     new, (low, high) = bound.amount(change.new, milli), bound.interval(change.old, milli)
     gaps = [0 if low is None else low - new.number, 0 if high is None else new.number - high] if new else []
-    return min((LEVELS.index(each) for each in bound.levels if each in LEVELS), default=0), max([0, *gaps])
+    return min((LEVELS.index(level) for level in bound.levels if level in LEVELS), default=0), max([0, *gaps])

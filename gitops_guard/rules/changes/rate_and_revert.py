@@ -1,4 +1,4 @@
-"""`rate` and `revert`: what the base's recent commits did."""
+"""Implements `rate` and `revert`, which depend on the base's recent commits."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,33 +15,33 @@ from .coverage import permit_covers
 
 
 def _key(doc: Doc) -> Any:
-    # One Kind/name may stand in the folders of several clusters.
+    # The same Kind/name may be written in the folders of several clusters.
     return doc.identity, doc.file
 
 
 class _PastIndex:
-    """For each resource, its part of the past changes, by the commit's position in the history."""
+    """Indexes the past changes by resource, and then by the commit's position in the history."""
 
     def __init__(self, commits: Sequence[PastChange], environment: str | None) -> None:
         self._environment = environment
         self._by_resource: dict[object, dict[int, PastChange]] = defaultdict(dict)
-        self._unrendered = {position: each for position, each in enumerate(commits) if each.edited}
-        for position, each in enumerate(commits):
-            self._add(position, each.time, each.changes)
+        self._unrendered = {position: commit for position, commit in enumerate(commits) if commit.edited}
+        for position, commit in enumerate(commits):
+            self._add(position, commit.time, commit.changes)
 
     def of(self, doc: Doc) -> list[tuple[int, PastChange]]:
-        for position in [position for position, each in self._unrendered.items() if each.may_alter(doc)]:
+        for position in [position for position, commit in self._unrendered.items() if commit.may_alter(doc)]:
             commit = self._unrendered.pop(position)
             self._add(position, commit.time, commit.render())
         return sorted(self._by_resource.get(_key(doc), {}).items())
 
     def _add(self, position: int, time: datetime, changes: list[Change]) -> None:
-        for change in (each for each in changes if each.environment == self._environment):
+        for change in (change for change in changes if change.environment == self._environment):
             self._by_resource[_key(change.doc)].setdefault(position, PastChange(time, [])).changes.append(change)
 
 
 def _earlier(context: Context, seconds: int, doc: Doc, environment: str | None) -> Iterator[PastChange]:
-    """What each commit did to a resource, newest first. A move carries its past along."""
+    """Yields each commit's changes to one resource, newest first. The history follows the resource through a move."""
     if (seconds, environment) not in context.cache:
         context.cache[seconds, environment] = _PastIndex(context.past(seconds, environment), environment)
     index, newest = context.cache[seconds, environment], 0
@@ -51,7 +51,7 @@ def _earlier(context: Context, seconds: int, doc: Doc, environment: str | None) 
         for position, commit in commits:
             if position >= newest:
                 yield commit
-                if place := next((each.before for each in commit.changes if each.operation == "move"), None):
+                if place := next((change.before for change in commit.changes if change.operation == "move"), None):
                     newest = position + 1
                     break
 
@@ -63,7 +63,7 @@ class RateUse(NamedTuple):
 
 
 def rate_use(rule: ListRule, doc: Doc, environment: str | None, context: Context) -> RateUse | None:
-    """How much of the rule's rate this resource has used. None if the rule has no rate."""
+    """Returns how much of the rule's rate this resource has used, or None if the rule has no rate."""
     if not rule.rate:
         return None
     earlier = _earlier(context, rule.rate.per, doc, environment)
@@ -73,15 +73,15 @@ def rate_use(rule: ListRule, doc: Doc, environment: str | None, context: Context
 
 
 def former_values(rule: ListRule, change: Change, context: Context) -> list[Any]:
-    """What `revert` lets the field go back to, newest first."""
+    """Returns the values that `revert` lets the field go back to, newest first."""
     if not rule.revert or change.operation != "change" or not change.before or not change.path:
         return []
     values = []
     for commit in _earlier(context, rule.revert, change.before, change.environment):
-        for each in commit.changes:
-            if each.operation == "change" and each.path == change.path:
-                values.append(each.old)
-            elif each.operation == "delete" and (value := value_at(each.doc.body, change.path)) is not ABSENT:
+        for earlier in commit.changes:
+            if earlier.operation == "change" and earlier.path == change.path:
+                values.append(earlier.old)
+            elif earlier.operation == "delete" and (value := value_at(earlier.doc.body, change.path)) is not ABSENT:
                 values.append(value)
     return values
 

@@ -1,4 +1,4 @@
-"""A block that is removed, such as a probe, is one finding and not one for each of its values."""
+"""Joins the findings for a removed block, such as a probe, so that it gets one finding and not one for each field."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -11,7 +11,7 @@ from ..wording import action
 
 
 def removed_block(change: Change) -> Path | None:
-    """The outermost entry that went with a removed value."""
+    """Returns the path of the outermost entry that was removed together with this value."""
     return change.path[: change.kept + 1] if change.new is ABSENT and change.kept is not None else None
 
 
@@ -23,7 +23,10 @@ def one_for_each_block(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _block_key(finding: Finding) -> Hashable:
-    """Only a finding that says the same of any value, such as "is forbidden", can speak for a block."""
+    """Returns a key that is equal for the findings that can be joined.
+
+    A finding can be joined only if its message does not depend on the value, as "is forbidden" does not.
+    """
     change = finding.change
     if change and finding.predicate and (block := removed_block(change)):
         return finding.kind, finding.rule, finding.environment, change.before, block

@@ -1,4 +1,4 @@
-"""Where a change lies on each side, for fields that choose list items by what they hold."""
+"""Locates a change on the base and in the proposal, for fields that pick list items by their content."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from ...values.flags import Flag, flag_in
 
 
 class Values(NamedTuple):
-    """What a change turns into what. For a flag, these are its values and not the list's items."""
+    """The old and the new value of a change. For a flag, these are the flag's values and not the list's items."""
 
     old: Any
     new: Any
@@ -20,25 +20,33 @@ class Values(NamedTuple):
 
     @property
     def edit(self) -> str | None:
-        """`add` or `remove`, if it does only that."""
-        return None if (self.old is ABSENT) == (self.new is ABSENT) else "add" if self.old is ABSENT else "remove"
+        """`add` or `remove` if the change only adds or only removes the value, and otherwise None."""
+        if (self.old is ABSENT) == (self.new is ABSENT):
+            return None
+        return "add" if self.old is ABSENT else "remove"
 
 
 class Side(NamedTuple):
     body: Any
     path: Path
-    is_cut: bool = False  # the list item that the path leads to or through is on the other side only
+    is_cut: bool = False  # True if the list item on the path exists only on the other side
 
 
 def sides_of(change: Change) -> list[tuple[Side, Side]]:
-    """Old and new. An item with no name may have another position on each, by how the lists were paired."""
+    """Returns the possible pairs of an old and a new location of the change.
+
+    An item with no name may have a different position on each side, depending on how the lists were paired.
+    """
     assert change.before and change.after
     found = [_walk(change, change.before.body, change.after.body, as_set) for as_set in (False, True)]
     return [pair for pair in found if _fits(change, pair[0])]
 
 
 def _fits(change: Change, old: Side) -> bool:
-    """The change does not say whether a list was paired as a set, but its old value rules one way out."""
+    """Whether this old location agrees with the change.
+
+    A change does not record whether a list was paired as a set, but its old value can rule out one pairing.
+    """
     if old.is_cut:
         return change.old is ABSENT and change.item is not None
     return change.is_reorder or change.old is ABSENT or same(value_at(old.body, old.path), change.old)
@@ -63,7 +71,7 @@ def _walk(change: Change, before: Any, after: Any, as_set: bool) -> tuple[Side, 
 
 
 def covers_both(field: Field, change: Change) -> bool:
-    """As a permit needs: the item is one that the field chooses, on each side where it exists."""
+    """Whether the field picks the changed item on every side where the item exists. A permit needs this."""
     if not field.covers(change.path):
         return False
     if not field.reads_content:
@@ -78,7 +86,7 @@ def _chooses_both(field: Field, change: Change, pair: tuple[Side, Side]) -> bool
         return False
     items = field if field.names_a_flag else field.picked_items or field
     reach = items.depth_in(chosen[0].path, chosen[0].body) or 0
-    # A side that is cut below the chosen item still has that item.
+    # A side that lacks only something inside the picked item still has the picked item.
     present = [
         side
         for side in pair
@@ -89,26 +97,29 @@ def _chooses_both(field: Field, change: Change, pair: tuple[Side, Side]) -> bool
 
 
 def covers_either(field: Field, change: Change) -> bool:
-    """As a forbid needs."""
+    """Whether the field picks the changed item on at least one side. This is enough for a forbid."""
     if not field.covers(change.path):
         return False
     return any(field.covers(side.path, side.body) for pair in sides_of(change) for side in pair if not side.is_cut)
 
 
 def values_of(fields: tuple[Field, ...], change: Change) -> Values:
-    """An item that is no part of the flag on one side leaves that side with the value that the flag has elsewhere."""
+    """Returns the old and the new value that a rule with these fields judges.
+
+    If the changed item is not part of the flag on one side, that side uses the flag's value from elsewhere in the list.
+    """
     found = [values for field in fields if field.names_a_flag for values in _flag_values(field, change)]
     if not found:
         return Values(change.old, change.new)
-    # One shell line holds many flags, and most of them stay as they are.
+    # One shell line has many flags, and most of them do not change, so prefer one that does.
     return min(found, key=_how_quiet) if any(field.looks_inside for field in fields) else found[0]
 
 
 def flag_to_repair(fields: tuple[Field, ...], change: Change, place: Place) -> Flag | None:
-    """Of the flags that the fields find at the change's place, the one that the change alters."""
+    """Returns the flag that the change alters, among the flags that the fields find at its place."""
     flags = [flag for field in fields for flag in field.flags_at(place.doc.body, place.path)]
     if not flags:
-        # Another flag's item is a flag too, and a rule that covers the whole list may bound its value.
+        # The item belongs to another flag. A rule that covers the whole list may still bound that flag's value.
         return flag_in(place.doc.body, place.path) if any(field.names_a_flag for field in fields) else None
     altered = values_of(fields, change).flag if change.operation == "change" else ""
     return next((flag for flag in reversed(flags) if flag.name == altered), flags[-1])
@@ -133,7 +144,7 @@ def _flag_values(field: Field, change: Change) -> Iterator[Values]:
 
 
 def _last_value(field: Field, side: Side, name: str) -> Any:
-    """Of the flag, anywhere in the list that the side's item lies in."""
+    """Returns the flag's last value in the list that contains the side's item."""
     items = opened(value_at(side.body, side.path[:-1]))
     flag_step = field.split(len(field.steps) - 1)[1]
     values = [match.value for match in flag_step.matches(items) if match.flag == name] if type(items) is list else []

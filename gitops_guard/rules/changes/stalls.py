@@ -1,4 +1,4 @@
-"""Values that stall a sync: the API server refuses them, or the controller waits for something that never comes."""
+"""Finds changes that stall a sync: the API server refuses them, or the controller waits for a missing object."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -30,7 +30,7 @@ _METADATA_MAPS = (("metadata", "labels"), ("metadata", "annotations"))
 
 
 def stalls(diff: EnvironmentDiff) -> Iterator[Outcome]:
-    told = set[object]()
+    reported = set[object]()
     for change in diff.changes:
         doc = change.doc
         if not doc.identity:
@@ -41,8 +41,8 @@ def stalls(diff: EnvironmentDiff) -> Iterator[Outcome]:
             yield from _refused(change)
         if is_kind(doc, *_WAITING_KINDS) and change not in diff.as_written:
             for waiting, missing in _waiting_for_nothing(change, diff.after):
-                if (waiting, missing) not in told:
-                    told.add((waiting, missing))
+                if (waiting, missing) not in reported:
+                    reported.add((waiting, missing))
                     problem = f"{waiting.label} depends on {missing}, which nothing deploys, so it will wait"
                     yield Outcome(
                         Fate.STOPPED, change, problem, f"fix or remove that entry of {path_text(_DEPENDS_ON)}"
@@ -50,7 +50,10 @@ def stalls(diff: EnvironmentDiff) -> Iterator[Outcome]:
 
 
 def _refused(change: Change) -> Iterator[Outcome]:
-    """A bound reads `25` and `"25"` alike. The API server does not."""
+    """Yields an outcome if the API server would refuse the value.
+
+    A bound treats `25` and `"25"` as equal, but the API server does not.
+    """
     is_created = change.operation == "create"
     for path, new in leaves(change.doc.body) if is_created else [(change.path, change.new)]:
         if cure := _to_be_valid(change.doc, path, change.old, new):
@@ -88,7 +91,7 @@ def _request_above_limit(doc: Doc, path: Path) -> str | None:
 
 
 def _waiting_for_nothing(change: Change, after: State) -> Iterator[tuple[Doc, str]]:
-    """Each parent that this change leaves waiting, with the `Kind/name` that it waits for."""
+    """Yields each parent that this change leaves waiting, with the `Kind/name` that it waits for."""
     doc = change.doc
     if change.operation == "delete":
         others = after.limited_to(FOR_A_WARNING).candidates(
@@ -102,16 +105,17 @@ def _waiting_for_nothing(change: Change, after: State) -> Iterator[tuple[Doc, st
     else:
         return
     for waiting, (kind, namespace, name) in waits:
-        # A namespace that is not written could be any.
+        # An object with no namespace in its manifest could be in any namespace.
         namesakes = after.limited_to(NO_DOWNLOADS).named(kind, name)
         if not any(other.namespace in (namespace, "") or not namespace for other in namesakes):
             yield waiting, f"{kind}/{name}"
 
 
 def _dependencies(doc: Doc) -> list[tuple[str, str, str]]:
-    """The kind, the namespace and the name of each. One with a variable in it could be anything.
+    """Returns the kind, namespace and name of each `dependsOn` entry that names a parent.
 
-    A ResourceSet may wait for any kind, such as a definition that is installed outside git. Only parents count here.
+    An entry with a variable is skipped, because it could name anything. Other kinds are skipped because a ResourceSet
+    may wait for an object that is installed outside git, such as a CustomResourceDefinition.
     """
     found = []
     for entry in map(map_at, list_at(doc.body, *_DEPENDS_ON)):

@@ -1,1 +1,1 @@
-"""One file or folder for each kind of invariant. `kinds.py` lists them."""
+"""The kinds of invariant, with one file or folder for each kind. `kinds.py` lists them."""

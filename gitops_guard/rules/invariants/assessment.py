@@ -1,4 +1,4 @@
-"""What all kinds of invariant share: the values read on both sides, and the change that a fault points at."""
+"""The base class that evaluates an invariant: it reads both sides, and finds the change to blame for a fault."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -19,12 +19,12 @@ from ..references import Reader
 from .sight import in_sight
 
 _Condition = TypeVar("_Condition")
-# Whether the rules accept another value at a place.
+# Says whether the rules would accept another value at a place.
 Passes = Callable[[Place, Any], bool]
 
 
 class Caution(NamedTuple):
-    """Why an invariant may hold and still not do its job."""
+    """A warning for `lint`: a reason why an invariant may pass and still not do its job."""
 
     name: str
     problem: str
@@ -32,45 +32,46 @@ class Caution(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """One way to pass, for `help:`."""
+    """One way to pass, which `help:` offers to the author."""
 
     words: str
-    values: tuple[str, ...] = ()  # those that the words name
+    values: tuple[str, ...] = ()  # the values that `words` mentions
 
 
 class Assessment(ABC, Generic[_Condition]):
-    """One invariant, worked out on both sides of one environment."""
+    """The evaluation of one invariant on the base and on the proposal, in one environment."""
 
-    grain: ClassVar[int] = 0  # the smallest step in which a repair moves an amount that it reads
+    grain: ClassVar[int] = 0  # the smallest step by which a repair moves an amount that this kind reads
 
     def __init__(
         self, invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_whole: bool = True
     ) -> None:
-        self.is_whole = is_whole  # False: it is enough to judge what the change touches
+        self.is_whole = is_whole  # False if it is enough to judge the resources that the change touches
         self.invariant, self.diff, self.now, self.held = invariant, diff, now, held
         self.condition = cast(_Condition, invariant.condition)
         self.before, self.after = Reader(diff.before), Reader(in_sight(invariant.condition, diff))
-        self.subjects: list[Doc] = []  # of either side: what it is about, without its limits and factors
+        # The documents, from both sides, that the invariant is about. Its limits and factors are not among them.
+        self.subjects: list[Doc] = []
         self.measure()
 
     @abstractmethod
     def measure(self) -> None:
-        """Reads both sides, through `before` and `after`."""
+        """Reads the values on both sides, through the readers `before` and `after`."""
 
     @abstractmethod
     def faults(self) -> list[Finding]:
-        """The `invariant` findings. What is unknown is in `after.unknowns`."""
+        """Returns the `invariant` findings. Values that could not be read are in `after.unknowns` instead."""
 
     def doubts(self) -> list[Finding]:
-        """Warnings about what it could not take into account."""
+        """Returns warnings about anything that the assessment could not take into account."""
         return []
 
     @abstractmethod
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
-        """Whether a document that it reads, replaced by an edited one, would cause no error."""
+        """Whether the invariant would give no error if `edited` replaced `doc`, a document that it reads."""
 
     def holds_with_all(self, edits: Mapping[Doc, Doc]) -> bool:
-        """As `holds_with`, for several at once. A kind that judges documents together overrides it."""
+        """Like `holds_with`, for several documents at once. A kind that judges documents together overrides this."""
         return all(self.holds_with(doc, edited) for doc, edited in edits.items())
 
     def edited_state(self, edits: Mapping[Doc, Doc]) -> State:
@@ -80,38 +81,44 @@ class Assessment(ABC, Generic[_Condition]):
         return state
 
     def is_time(self, place: Place) -> bool:
-        """Whether the value there says when something starts."""
+        """Whether the value at this place is a start time."""
         return False
 
     def nearby_times(self, fault: Finding, at: Place) -> Iterator[Any]:
-        """Other values for a time, the nearest first."""
+        """Yields other values for a start time, the nearest first."""
         return iter(())
 
     def explain(self, first: Collection[Doc] = ()) -> list[Note]:
-        """Its figures on the proposed side, for `scope`. Those of the `first` documents are the last to be left out."""
+        """Returns the invariant's figures on the proposed side, for `scope`.
+
+        If some figures must be left out, those of the documents in `first` are left out last.
+        """
         return []
 
     def cautions(self) -> Iterable[Caution]:
-        """For `lint` to warn of."""
+        """Returns the cautions that `lint` warns about."""
         return ()
 
     def may_refuse_less(self) -> bool:
-        """Whether an amount below one that passes may fail, so that `help:` must name both ends of a range."""
+        """Whether a smaller amount than a passing one may fail. If so, `help:` must name both ends of a range."""
         condition = self.invariant.condition
         return bool(condition.unlimited()) or any(
-            each.unlimited or each.any_of or each.negated for each in condition.bounds()
+            bound.unlimited or bound.any_of or bound.negated for bound in condition.bounds()
         )
 
     def depends_on(self, place: Place) -> bool:
-        """Whether another value there could alter its verdict."""
+        """Whether another value at this place could alter the invariant's result."""
         return place in self.places
 
     def selects(self, selector: Selector, doc: Doc) -> bool:
-        """Whether a document of the proposed side counts as a match."""
+        """Whether a document on the proposed side counts as selected. It does also if the change only hides it."""
         return selector.matches(doc, self.diff.environment) or self.after.state.is_out_of_sight(doc, selector)
 
     def suggest(self, fault: Finding, at: Place, passes: Passes, name: str) -> list[Offer] | None:
-        """Other values that pass, for the value that its author calls `name`. With None, amounts are searched."""
+        """Returns other values that pass at the place `at`, whose value the author knows as `name`.
+
+        None means that this kind has no search of its own, so the caller searches amounts.
+        """
         return None
 
     @cached_property
@@ -120,7 +127,10 @@ class Assessment(ABC, Generic[_Condition]):
 
     @cached_property
     def altered(self) -> list[Place]:
-        """What it reads with another value, or on one side only. The base's come last, and are `gone`."""
+        """The places that the invariant reads and whose value differs between the sides, or exists on only one.
+
+        The base's places come last, and are marked as `gone`.
+        """
         shared = self.places.intersection(self.before.reads)
         sides = [
             [place for place in dict.fromkeys(reader.reads) if place not in shared]
@@ -145,9 +155,9 @@ class Assessment(ABC, Generic[_Condition]):
     def finding(
         self, kind: FindingKind, message: str, remedy: str, suspects: Iterable[Place], at: Place | None, **more: Any
     ) -> Finding:
-        """A finding that points at the first suspect that was changed, or else at `at`.
+        """Returns a finding that points at the first suspect that was changed, or else at `at`.
 
-        A kind that can find several faults in one environment tells them apart with `subject`.
+        A kind that can find several faults in one environment passes `subject` to distinguish them.
         """
         suspects = list(suspects)
         blamed = [(place, change) for place in suspects if (change := self._change_at(place))]
@@ -176,6 +186,9 @@ class Assessment(ABC, Generic[_Condition]):
         return None, at
 
     def changed_places(self) -> list[Place]:
-        """For a fault that no altered value explains, such as one that a new label brings."""
+        """Returns the changed documents that the invariant reads.
+
+        They are the suspects if no altered value explains a fault, as when a new label brings a resource in.
+        """
         read = {place.doc for reader in (self.after, self.before) for place in reader.reads}
         return [Place(doc) for doc in self.diff.index.by_doc if doc in read]

@@ -1,4 +1,4 @@
-"""Which invariants a change touches, and what becomes of one that cannot be worked out."""
+"""Decides which invariants a change touches, and reports an invariant that cannot be worked out."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -26,7 +26,7 @@ def assess(
 def assess_if_touched(
     invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_new: bool
 ) -> Assessment[Any] | None:
-    """None if the invariant has nothing to say about this side of the change."""
+    """Evaluates the invariant in one environment. Returns None if the change does not affect it there."""
     if not applies(invariant, diff.environment):
         return None
     selectors = invariant.condition.selectors()
@@ -42,20 +42,23 @@ def assess_if_touched(
         return None
     if diff.is_outside_environments and not any(map(diff.after.owns, assessment.subjects)):
         return None
-    # What lies wholly in another environment's files is judged there.
+    # If every document that was read belongs to another environment, the invariant is judged in that one.
     is_elsewhere = read and not any(map(diff.after.owns, read)) and not invariant.environments
     return None if is_elsewhere else assessment
 
 
 def applies(invariant: Invariant, environment: str | None) -> bool:
-    """It does not apply where its own `environment`, or that of all its subjects, leaves this one out."""
+    """Whether the invariant applies in the environment.
+
+    It does not apply if its own `environment` excludes this one, or if the selectors of all its subjects do.
+    """
     subjects = invariant.condition.subjects()
-    is_about_others = subjects and all(each and not each.applies_in(environment) for each in subjects)
+    is_about_others = subjects and all(subject and not subject.applies_in(environment) for subject in subjects)
     return invariant.applies_in(environment) and not is_about_others
 
 
 def _may_be_read(condition: Condition, touched_kinds: frozenset[str]) -> bool:
-    # A second copy of a resource need not have the labels that select the first.
+    # A second copy of a resource may lack the labels that select the first copy, so any change may matter.
     by_labels = any(selector.labels for selector in condition.selectors())
     return bool(touched_kinds if by_labels else touched_kinds & condition.indirect_kinds())
 
@@ -74,7 +77,8 @@ def findings_of(assessment: Assessment[Any], is_new: bool = False) -> list[Findi
 def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
     existing = {unknown.cause for unknown in assessment.before.unknowns}
     unknowns = sorted(
-        {each.cause: each for each in assessment.after.unknowns}.values(), key=lambda each: each.cause in existing
+        {obstacle.cause: obstacle for obstacle in assessment.after.unknowns}.values(),
+        key=lambda obstacle: obstacle.cause in existing,
     )
     if not unknowns:
         return []
@@ -99,9 +103,12 @@ def _unknown(assessment: Assessment[Any], is_new: bool) -> list[Finding]:
 
 
 def _made_opaque(condition: Condition, diff: EnvironmentDiff) -> dict[Doc, Change]:
-    """The base's documents in the rule's files that a change turns into plain files, as a template action does."""
+    """Returns the base's documents that can no longer be parsed, each with the change that causes this.
+
+    For example, a new template action turns a file into plain text. Only the files that the condition selects count.
+    """
     edits = (change for change in diff.changes if change.operation == "change" and change.doc.syntax == PLAIN)
-    # A manifest that stops parsing is `unreadable` already.
+    # A manifest that no longer parses already gets an `unreadable` finding.
     by_file = {file: edit for edit in edits if (file := edit.doc.file) and syntax_of(file) not in (None, MANIFEST)}
     found: dict[Doc, Change] = {}
     for files in (selector.file for selector in condition.selectors()):
@@ -113,7 +120,10 @@ def _made_opaque(condition: Condition, diff: EnvironmentDiff) -> dict[Doc, Chang
 
 
 def _no_longer_read(assessment: Assessment[Any]) -> list[Finding]:
-    """The values of such a file would otherwise just drop out of a total."""
+    """Reports a file that the invariant read on the base and that can no longer be parsed.
+
+    Without this finding, the file's values would silently drop out of a total.
+    """
     invariant, diff = assessment.invariant, assessment.diff
     opaque = _made_opaque(invariant.condition, diff)
     edit = next((opaque[place.doc] for place in assessment.before.reads if place.doc in opaque), None)
@@ -139,9 +149,9 @@ def _passed_over(assessment: Assessment[Any]) -> list[Finding]:
 
 
 def _out_of_reach(assessment: Assessment[Any]) -> list[Finding]:
-    """A resource that counts now, and that a later change would miss, since its chart would not be fetched."""
+    """Warns of a resource that counts now, but that a later check would miss because it would not fetch the chart."""
     state, condition = assessment.diff.after, assessment.invariant.condition
-    # A rule about each resource alone has nothing to say of one that a change leaves as it is.
+    # A per-resource condition ignores the subjects that a change leaves alone, so missing one later does no harm.
     own = condition.subjects() if condition.is_per_resource else []
     selectors = [selector for selector in condition.selectors() if selector.namespace and selector not in own]
     read = dict.fromkeys(place.doc for place in assessment.after.reads) if selectors else {}
@@ -161,16 +171,18 @@ def _alters_unparsed(condition: Condition, diff: EnvironmentDiff) -> bool:
 
 
 def _unparsed_sources(condition: Condition, diff: EnvironmentDiff) -> list[Source]:
-    """The documents that do not parse, and may hold something that the rule reads."""
-    by_reference = [each for each in condition.references() if each.selector]
+    """Returns the documents that do not parse and that may contain something that the condition reads."""
+    by_reference = [reference for reference in condition.references() if reference.selector]
     searches = [
-        (each.selector.file, clauses_for(each) + each.selector.clauses()) for each in by_reference if each.selector
+        (reference.selector.file, clauses_for(reference) + reference.selector.clauses())
+        for reference in by_reference
+        if reference.selector
     ]
     whole = set(condition.selectors()) - (
-        set() if condition.is_per_resource else {each.selector for each in by_reference}
+        set() if condition.is_per_resource else {reference.selector for reference in by_reference}
     )
     searches += [(selector.file, selector.clauses()) for selector in condition.selectors() if selector in whole]
-    names = [word_in(variable.name) for each in condition.references() for variable in each.variables]
+    names = [word_in(variable.name) for reference in condition.references() for variable in reference.variables]
     for kind in sorted(condition.indirect_kinds()):
         words = either(names) if kind in ("ConfigMap", "Secret") else ()
         searches.append((None, words + either([Word(kind)])))
@@ -180,7 +192,7 @@ def _unparsed_sources(condition: Condition, diff: EnvironmentDiff) -> list[Sourc
 def _unparsed(assessment: Assessment[Any]) -> list[Finding]:
     diff, invariant = assessment.diff, assessment.invariant
     lost = {doc.file for doc in diff.lost}
-    sources = [each for each in _unparsed_sources(invariant.condition, diff) if each.file not in lost]
+    sources = [source for source in _unparsed_sources(invariant.condition, diff) if source.file not in lost]
     if not sources:
         return []
     more = f", and so do {len(sources) - 1} more files" if sources[1:] else ""
@@ -191,11 +203,15 @@ def _unparsed(assessment: Assessment[Any]) -> list[Finding]:
 
 
 def assess_all(policy: Policy, diff: EnvironmentDiff, now: datetime, held: bool = True) -> list[Assessment[Any]]:
-    return [found for each in policy.invariants if (found := assess_if_touched(each, diff, now, held, True))]
+    return [
+        assessment
+        for invariant in policy.invariants
+        if (assessment := assess_if_touched(invariant, diff, now, held, True))
+    ]
 
 
 def faults_today(assessment: Assessment[Any]) -> list[Finding]:
-    """With no change, a fault that is already there counts in full."""
+    """Returns the findings for a tree with no change. An existing fault is not excused, and has its full severity."""
     severity = assessment.invariant.severity
     return [
         replace(finding, severity=severity, excuse="") if finding.kind is FindingKind.INVARIANT else finding

@@ -1,4 +1,4 @@
-"""`require`: every selected resource has a value, within a bound."""
+"""The `require` invariant: every selected resource must have a value, and the value must be within a bound."""
 
 import re
 from collections import Counter, defaultdict
@@ -21,19 +21,20 @@ from ...values.bounds import Bound
 from ...values.data import ABSENT, Path, as_unknown, fingerprint, text_of, value_at
 from ...values.fields import names_an_image, step_text
 from ...values.flags import is_another_argument
+from ..paths import without_positions
 from ..references import Found, Reader, clauses_for
 from ..wording import shown
 from .assessment import Assessment, Caution
 from .poolers import zero_cautions
 
-# In a plain file or a hand-listed source, only the text itself shows that something will be filled in later.
+# In a plain file or a source that the policy lists, only the text shows that a value will be filled in later.
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\$\([^)]*\)")
 _POSITION = re.compile(r"\[[0-9]+\]")
 
 
 class Breach(NamedTuple):
     subject: Doc
-    found: Found  # its value is ABSENT where the subject lacks it
+    found: Found  # its value is ABSENT if the subject lacks the field
     problem: str = ""
 
     @property
@@ -42,26 +43,29 @@ class Breach(NamedTuple):
 
     @property
     def lack(self) -> tuple[Any, ...]:
-        """Which resource falls short in which value, wherever that is written and whatever is put before it."""
-        holder = tuple(step for step in self.found.holder if type(step) is not int)
-        return self.subject.key, holder, _POSITION.sub("", self.found.name)
+        """Identifies the resource and the field at fault, whichever file or list position they are in."""
+        return self.subject.key, without_positions(self.found.holder), _POSITION.sub("", self.found.name)
 
     @property
     def key(self) -> tuple[Any, ...]:
-        """The same for a fault that the base has too."""
+        """Equal for a breach on the base and the same breach in the proposal."""
         return *self.lack, fingerprint(self.found.value)
 
 
 class RequireAssessment(Assessment["Require"]):
     def measure(self) -> None:
         self._reach = self._reach_of_change()
-        self._holders: dict[Any, set[Path]] = defaultdict(set)  # what had each value on the base
-        self._names: dict[str, None] = {}  # of the values that it found
+        # the parts of each document, such as containers, that had the value on the base
+        self._holders: dict[Any, set[Path]] = defaultdict(set)
+        self._names: dict[str, None] = {}  # the names of the values that were found
         self._existing = Counter(breach.key for breach in self._side(self.before))
         self._breaches = self._side(self.after)
 
     def _reach_of_change(self) -> Reach:
-        """A chart that the change leaves alone could only add a warning, unless it reads something that has changed."""
+        """Returns the charts that must be rendered to judge this change.
+
+        A chart that the change leaves alone could only add a warning, unless it reads something that has changed.
+        """
         if self.is_whole or len(self.condition.selectors()) > 1:
             return EVERYWHERE
         return reach_of(self.diff.touched_namespaces(self.condition.indirect_kinds()))
@@ -70,13 +74,13 @@ class RequireAssessment(Assessment["Require"]):
         altered: dict[Any, list[Place]] = {}
         for place in self.altered:
             altered.setdefault(place.doc.key, []).append(place)
-        return [self._finding(breach, is_new, altered) for breach, is_new in self._told_apart(self._breaches)]
+        return [self._finding(breach, is_new, altered) for breach, is_new in self._with_newness(self._breaches)]
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         reader = Reader(EditedState(self.after.state, doc, edited))
         subjects = [edited] if doc in self.subjects else self._selected(reader)
         breaches = [breach for subject in subjects for breach in self._breaches_of(reader, subject)]
-        is_broken = any(is_new and breach.place.doc is edited for breach, is_new in self._told_apart(breaches))
+        is_broken = any(is_new and breach.place.doc is edited for breach, is_new in self._with_newness(breaches))
         return not reader.unknowns and not is_broken
 
     def cautions(self) -> Iterator[Caution]:
@@ -86,8 +90,8 @@ class RequireAssessment(Assessment["Require"]):
         for name in self._names:
             yield from zero_cautions(name, self.condition.bound)
 
-    def _told_apart(self, breaches: list[Breach]) -> Iterator[tuple[Breach, bool]]:
-        """Each with whether it is new."""
+    def _with_newness(self, breaches: list[Breach]) -> Iterator[tuple[Breach, bool]]:
+        """Yields each breach, and whether it is new in the proposal."""
         seen: Counter[Any] = Counter()
         for breach in breaches:
             seen[key := breach.key] += 1
@@ -107,7 +111,7 @@ class RequireAssessment(Assessment["Require"]):
         )
         if found.place and finding.change and finding.change.operation == "change":
             finding = replace(finding, place=place)
-        return finding if is_new else finding.excused("it is so on the base too")
+        return finding if is_new else finding.excused("the base has the same fault")
 
     def _selected(self, reader: Reader) -> list[Doc]:
         assert self.condition.reference.selector
@@ -150,7 +154,7 @@ class RequireAssessment(Assessment["Require"]):
         return breaches if is_judged and reader.is_single(doc, self.condition.reference.selector, self._reach) else []
 
     def _wanted(self, doc: Doc) -> Iterator[tuple[Reference, Path, str]]:
-        """Each value that the document must have: a reference, the place that it is relative to, and its name."""
+        """Yields each value that the document must have: a reference, the path that it is relative to, and its name."""
         reference = self.condition.reference
         if reference.default is ABSENT:
             reference = reference._replace(default=self.condition.bound.default)
@@ -165,7 +169,7 @@ class RequireAssessment(Assessment["Require"]):
                 )
 
     def _bounded(self, reader: Reader, values: list[Found]) -> list[Found]:
-        """Of a list of arguments, the bound's `extract` is about those that it occurs in."""
+        """Returns the values that the bound judges. In a list of arguments, `extract` skips the other arguments."""
         extract, bounded = self.condition.bound.extract, []
         for found in values:
             place = found.place if found.is_argument else None
@@ -176,10 +180,10 @@ class RequireAssessment(Assessment["Require"]):
         return bounded
 
     def _fault(self, reader: Reader, doc: Doc, found: Found) -> str | None:
-        """Why the value is out of the bound. Where that is in doubt, the reader gives up instead."""
+        """Returns why the value is out of the bound. If that is in doubt, records an obstacle and returns None."""
         if found.is_opaque:
             return None
-        # The bound decides whether a placeholder matters: an empty bound asks only that the value is there.
+        # The bound decides whether a placeholder matters. An empty bound asks only that the value exists.
         reader.withdraw(found)
         bound, text, unknown = self.condition.bound, text_of(found.value), as_unknown(found.value)
         if found.is_default and bound.extract and not bound.extract.occurs_in(text):
@@ -231,15 +235,15 @@ class Require(Condition):
 
 
 def _may_hide_what_is_ruled_out(bound: Bound, text: str) -> bool:
-    """A placeholder at the end of the text may stand for just what `not` keeps out, such as the tag `latest`."""
+    """Whether the text ends in a placeholder that may become a value which `not` excludes, such as the tag `latest`."""
     return text.endswith(("}", ")")) and any(nested.negated for nested in bound.with_nested())
 
 
 def _losers(holders: set[Path], values: list[Found], doc: Doc) -> list[Path]:
-    """The containers that had the value, are still there, and have it no more."""
+    """Returns the containers that had the value on the base, still exist, and no longer have the value."""
     kept = {found.holder for found in values}
     if any(found.is_default for found in values):
         return []
-    # A nameless list item may be another one on each side.
+    # A list item with no name may be a different item on each side, so it is skipped.
     named = (holder for holder in holders - kept if holder and not any(type(step) is int for step in holder))
     return sorted((holder for holder in named if value_at(doc.body, holder) is not ABSENT), key=repr)

@@ -1,4 +1,4 @@
-"""A resource that a change hides from an invariant, without deleting it, still counts in that change."""
+"""Keeps a resource in an invariant's view if the change hides it from the selector without deleting it."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ from ...values.words import Clause
 
 
 def out_of_sight(selector: Selector, diff: EnvironmentDiff) -> dict[Doc, Doc]:
-    """The documents that the selector no longer finds, as they now stand, each with what it was on the base."""
+    """Maps each proposed document that the selector no longer finds to its version on the base."""
     environment = diff.environment
     hidden = {after: before for before, after in diff.hidden if selector.matches(before, environment)}
     for change in (*diff.changes, *diff.implied) if selector.labels or selector.file else ():
@@ -28,7 +28,7 @@ def out_of_sight(selector: Selector, diff: EnvironmentDiff) -> dict[Doc, Doc]:
 
 
 def in_sight(condition: Condition, diff: EnvironmentDiff) -> State:
-    """The proposed side, as this rule must see it."""
+    """Returns the proposed state as the condition must see it, which may include the hidden resources."""
     kept = {selector: docs for selector in condition.selectors() if (docs := out_of_sight(selector, diff))}
     return (
         _WithHidden(diff.after, kept, [after for _, after in diff.hidden])

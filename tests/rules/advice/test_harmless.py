@@ -1,4 +1,4 @@
-"""Advice that an author can follow to the letter."""
+"""An author must be able to follow the advice exactly without doing harm."""
 
 import pytest
 
@@ -23,7 +23,7 @@ def repaired(result):
 
 
 def test_a_finding_points_at_the_edit_that_the_repair_alters(open_shop):
-    """The first term that grew is one that the repair leaves as it is proposed."""
+    """The first term that grew is not the one that the repair alters."""
     open_shop.invariant(ceiling(200)).add(workload("Deployment/a-first", 1, POOL="1")).land()
     open_shop.add(workload("Deployment/a-first", 1, POOL="2")).env("worker", POOL="500")
     [error] = (result := open_shop.check()).errors
@@ -32,7 +32,7 @@ def test_a_finding_points_at_the_edit_that_the_repair_alters(open_shop):
 
 
 @pytest.mark.parametrize("rule", ["bound", "floor"])
-def test_a_stop_is_a_thing_to_ask_for(shop, rule):
+def test_a_refused_scale_to_zero_gets_the_action_ask_and_no_repair(shop, rule):
     if rule == "bound":
         shop.permit(f"{SCALE}, bound: {{min: 2}}")
     else:
@@ -43,7 +43,7 @@ def test_a_stop_is_a_thing_to_ask_for(shop, rule):
     assert repaired(shop.scale("api", 1).check()) == {"spec.replicas": 2}
 
 
-def test_a_swap_whose_new_side_cannot_grow_enough_is_undone_whole(shop):
+def test_a_swap_is_undone_whole_if_its_new_workload_may_not_grow_enough(shop):
     shop.permit(
         "resource: Deployment/api, operation: scale", "resource: Deployment/worker, operation: scale, bound: {max: 3}"
     )
@@ -80,7 +80,7 @@ def test_a_request_is_not_repaired_past_its_limit(shop):
         ("MINIO_PORT", None),
     ],
 )
-def test_a_pair_differs_in_a_whole_word(key, pair):
+def test_min_and_max_pair_up_only_as_whole_words_of_a_name(key, pair):
     assert ordered_pair(Place(Doc({}), (key,))) == (pair and tuple((name,) for name in pair))
 
 
@@ -90,7 +90,7 @@ def test_a_new_autoscaler_is_not_repaired_to_fewer_pods_than_there_were(shop):
     assert (error.action, repaired(result)) == ("undo", {})
 
 
-def test_a_reference_goes_back_with_a_rename(shop):
+def test_undoing_a_rename_also_undoes_the_reference_to_the_new_name(shop):
     config = resource("ConfigMap/old", data={"POOL": "15"})
     shop.add(config, workload("Deployment/web", POOL=key_of("ConfigMap/old", "POOL"))).land()
     shop.permit("resource: ConfigMap/*, operation: delete", "resource: Deployment/*, operation: change")
@@ -101,13 +101,13 @@ def test_a_reference_goes_back_with_a_rename(shop):
     )
 
 
-def test_an_unrelated_deletion_stays(shop):
+def test_an_unrelated_deletion_is_not_undone_with_a_refused_creation(shop):
     shop.add(resource("ConfigMap/old", data={"a": "1"})).land().permit("resource: ConfigMap/*, operation: delete")
     [error] = shop.delete("ConfigMap/old").add(resource("ConfigMap/new", data={"b": "2"})).check().errors
     assert error.remedy.startswith("undo it, or ask")
 
 
-def test_a_change_that_is_too_much_even_for_its_own_limit_is_not_told_of_two_steps(open_shop):
+def test_two_steps_are_not_advised_if_the_change_exceeds_even_its_own_new_limit(open_shop):
     open_shop.invariant(ceiling("{resource: Cluster/pg, field: spec.connections}"))
     open_shop.set("Cluster/pg", "spec.connections", "300")
     assert open_shop.env("api", POOL="70").check().errors[0].remedy.startswith("it passes in two steps: first merge")
@@ -151,7 +151,7 @@ def test_a_limit_waits_for_its_request_to_be_undone_or_permitted(shop):
 
 
 def test_no_repair_counts_on_an_undo_that_a_permit_could_replace(shop):
-    """With its 2 pods permitted after all, a pool that is sized for 4 would leave less than either side has."""
+    """If the 2 pods were permitted later, a pool that is sized for 4 pods would leave less than either side has."""
     shop.permit(POOLS).invariant(ceiling(100))
     result = shop.scale("api", 2).env("api", POOL="50").check()
     assert repaired(result) == {}
@@ -169,7 +169,7 @@ def test_a_permit_for_an_autoscalers_maximum_names_that_field(shop):
     assert error.detail["row"].endswith("operation: change, field: spec.maxReplicas, bound: {min: 6, max: 9}}")
 
 
-def test_a_permit_that_would_not_be_enough_says_so(shop):
+def test_a_finding_says_when_a_permit_would_not_be_enough(shop):
     shop.invariant(ceiling(200))
     notes = [finding.notes for finding in shop.scale("api", 40).report().errors if finding.kind == "unlisted"]
     assert notes == [("a permit is not enough, since this also breaks i1",)]
@@ -182,7 +182,7 @@ def test_a_total_blames_the_autoscaler_that_decides_the_pods(shop):
     assert [error.field for error in errors if error.kind == "invariant"] == ["spec.maxReplicas"]
 
 
-def test_pinned_replicas_go_back_with_the_autoscaler_that_they_replace(shop):
+def test_pinned_replicas_are_undone_with_the_deletion_of_the_autoscaler_that_they_replace(shop):
     shop.add(autoscaler("Deployment/api", 6)).set("Deployment/api", "spec.replicas", GONE).land().permit(SCALE)
     [error] = shop.delete("HorizontalPodAutoscaler/api").scale("api", 8).check().errors
     assert error.remedy.startswith("undo it together with the edit to spec.replicas (")

@@ -1,4 +1,4 @@
-"""What `help:` offers must pass."""
+"""Every value or permit that `help:` offers must pass."""
 
 import copy
 import re
@@ -100,7 +100,7 @@ def test_a_search_for_a_safe_time_keeps_no_timeline_of_the_times_that_it_tried(o
 @pytest.mark.parametrize(
     ("rule", "times"), [("avoid", '"30 2 * * *" or "15 5 * * *"'), ("within", '"15 3 * * *" or "30 4 * * *"')]
 )
-def test_also_for_the_other_side_of_a_clash(open_shop, rule, times):
+def test_safe_times_are_also_offered_for_the_other_window_of_a_clash(open_shop, rule, times):
     open_shop.add(cronjob("batch", "0 0 * * *" if rule == "avoid" else "0 4 * * *")).land()
     open_shop.invariant(f"schedule: {{window: {WINDOW}, {rule}: {{resource: CronJob/batch, duration: 2h}}}}")
     open_shop.set("CronJob/batch", "spec.schedule", "0 4 * * *" if rule == "avoid" else "0 16 * * *")
@@ -118,7 +118,7 @@ def test_a_time_is_not_offered_where_the_list_or_a_forbid_would_refuse_it(shop):
     assert "nearest" in offer(shop.forbid(f"resource: {VACUUM}, field: spec.schedule, severity: warning"))
 
 
-def test_nor_a_value(open_shop):
+def test_a_value_is_not_offered_where_a_forbid_would_refuse_it(open_shop):
     open_shop.invariant(ceiling(180)).forbid(f"resource: {API}, env: POOL").env("api", POOL="60")
     result = open_shop.check()
     assert ([each.action for each in result.errors], result.json["repair"]["edits"]) == (["undo", "undo"], [])
@@ -140,7 +140,7 @@ def test_out_of_bounds_says_what_would_pass(shop, bounds, replicas, help):
 
 
 @pytest.mark.parametrize(("severity", "most"), [("error", 5), ("warning", 8)])
-def test_within_the_room_that_the_invariants_leave(shop, severity, most):
+def test_the_offered_range_keeps_to_the_room_that_the_invariants_leave(shop, severity, most):
     shop.permit(f"{SCALE}, bound: {{min: 2, max: 8}}").invariant(f"severity: {severity}, {ceiling(100)}").scale(
         "api", 1
     )
@@ -155,7 +155,7 @@ def test_within_the_room_that_the_invariants_leave(shop, severity, most):
         ("**.args[1]", "extract: 'workers=(\\d+)', max: 8", "--workers=9", "args[1] with `--workers=` up to 8 passes"),
     ],
 )
-def test_in_the_values_own_units(shop, field, bound, value, help):
+def test_a_range_is_offered_in_the_values_own_units(shop, field, bound, value, help):
     assert (
         offer(
             shop.permit(f"resource: {API}, operation: change, field: '{field}', bound: {{{bound}}}").set(
@@ -171,7 +171,7 @@ def test_a_person_is_offered_what_the_invariants_leave_whatever_the_list_says(sh
     assert offer(shop, author="dana") == "POOL up to 40 passes"
 
 
-def test_a_new_workload_is_offered_its_room(open_shop):
+def test_a_new_workload_is_offered_the_room_that_is_left_under_the_ceiling(open_shop):
     open_shop.permit("resource: '*/*', operation: create").invariant(ceiling(100)).add(
         workload("Deployment/new", 2, POOL="11")
     )
@@ -227,14 +227,14 @@ def test_semver_names_the_releases_that_would_pass(shop, level, old, new, help):
     ],
 )
 def test_the_rules_to_ask_for_can_be_pasted_and_allow_the_change_and_no_other(shop, edit):
-    rows = [yaml.safe_load(finding.remedy.partition("`permit`: ")[2]) for finding in edit(shop).check().errors]
-    assert rows
-    assert shop.rules(permit=rows).check().kinds == []
+    permits = [yaml.safe_load(finding.remedy.partition("`permit`: ")[2]) for finding in edit(shop).check().errors]
+    assert permits
+    assert shop.rules(permit=permits).check().kinds == []
     assert copy.deepcopy(shop).scale("worker", 9).check().kinds == ["unlisted"]
 
 
 @pytest.mark.parametrize(
-    ("field", "new", "row"),
+    ("field", "new", "permit"),
     [
         ("tag", "2", 'image, field: tag, bound: {one_of: ["2"]}'),
         ("image", "a:2", 'image, field: image, bound: {one_of: ["2"]}'),
@@ -242,9 +242,9 @@ def test_the_rules_to_ask_for_can_be_pasted_and_allow_the_change_and_no_other(sh
         ("items", ["a", "b"], 'add, field: "items[*]", bound: {one_of: [b]}'),
     ],
 )
-def test_the_rule_keeps_an_image_to_its_repository_and_names_no_position(shop, field, new, row):
+def test_the_rule_keeps_an_image_to_its_repository_and_names_no_position(shop, field, new, permit):
     shop.write("web/kustomization.yaml", {"tag": "1", "image": "a:1", "items": ["a"]}).land()
-    whole = f"{{id: web-{field}, file: web/kustomization.yaml, operation: {row}}}"
+    whole = f"{{id: web-{field}, file: web/kustomization.yaml, operation: {permit}}}"
     assert offer(shop.set("web/kustomization.yaml", field, new)).endswith(whole)
 
 
@@ -272,7 +272,7 @@ def test_no_value_is_offered_as_passing_while_another_cannot_be_worked_out(shop)
     assert [each.remedy.split(";")[0] for each in shop.check().errors if each.rule == "p1"] == ["p1 allows: at most 8"]
 
 
-def test_but_one_is_offered_in_place_of_the_placeholder_itself(shop):
+def test_a_value_is_offered_in_place_of_a_refused_placeholder(shop):
     shop.permit(f"{POOL}, bound: {{min: 5}}").invariant(ceiling(100)).env("api", POOL="${POOL}")
     assert [each.remedy.split(";")[0] for each in shop.check().errors if each.rule == "p1"] == [
         "POOL from 5 to 20 passes"
@@ -291,12 +291,12 @@ def test_but_one_is_offered_in_place_of_the_placeholder_itself(shop):
         ("semver: patch, one_of: [1.2.9]", "1.2.3", "2.0.0", "p1 allows: 1.2.9, a patch release"),
     ],
 )
-def test_other_kinds_of_value(shop, bound, old, new, help):
+def test_help_offers_decimals_durations_quantities_and_versions(shop, bound, old, new, help):
     shop.write("v.yaml", {"x": old}).land().permit(f"file: v.yaml, operation: change, bound: {{{bound}}}")
     assert offer(shop.set("v.yaml", "x", new)) == help
 
 
-def test_a_number_inside_a_url_that_a_ceiling_reads(open_shop):
+def test_help_offers_a_number_inside_a_url_that_a_ceiling_reads(open_shop):
     open_shop.invariant(
         "ceiling: {limit: 100, sum: {resource: Deployment/*, env: URL, extract: 'limit=(\\d+)', times: pods}}"
     )
@@ -314,11 +314,11 @@ def test_a_number_inside_a_url_that_a_ceiling_reads(open_shop):
         (lambda shop: shop.set(API, "**.image", "a:b c"), f'change, field: {IMAGE}, bound: {{one_of: ["a:b c"]}}'),
     ],
 )
-def test_the_rule_is_the_narrowest(shop, edit, operation):
+def test_the_suggested_rule_is_the_narrowest_that_allows_the_change(shop, edit, operation):
     assert offer(edit(shop)).endswith(f"resource: {API}, operation: {operation}}}")
 
 
-def test_so_is_the_rule_for_fixing_an_image_that_was_none(shop):
+def test_the_suggested_rule_for_replacing_an_invalid_image_names_the_field_and_the_value(shop):
     shop.write("v.yaml", {"image": "a:b c"}).land().set("v.yaml", "image", "a:1")
     assert offer(shop).endswith('operation: change, field: image, bound: {one_of: ["a:1"]}}')
 

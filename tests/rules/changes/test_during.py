@@ -29,7 +29,7 @@ def shop(shop):
         ("2026-12-27T03:00:00Z", None),
     ],
 )
-def test_a_rule_serves_inside_any_of_its_windows_and_says_when_it_next_does(shop, now, opens):
+def test_a_permit_applies_inside_any_of_its_windows_and_says_when_it_next_does(shop, now, opens):
     errors = shop.permit(f"{SCALE}, during: [office, sunday]").check(now=now).errors
     assert [(each.kind, each.remedy) for each in errors] == (
         [("outside-window", f"check again from {opens}")] if opens else []
@@ -37,7 +37,7 @@ def test_a_rule_serves_inside_any_of_its_windows_and_says_when_it_next_does(shop
 
 
 @pytest.mark.parametrize(("window", "help"), [("over", "does not open within a year"), ("lost", "has to be fixed")])
-def test_a_window_that_will_not_open_is_told_from_one_that_cannot_be_worked_out(shop, window, help):
+def test_the_help_distinguishes_a_window_that_will_not_open_from_one_that_cannot_be_worked_out(shop, window, help):
     [finding] = shop.permit(f"{SCALE}, during: {window}").check().errors
     assert (finding.kind, finding.remedy.endswith(help)) == ("outside-window", True)
 
@@ -62,6 +62,6 @@ def test_a_freeze_includes_its_last_day_and_says_when_it_ends(shop, now, is_froz
 
 
 @pytest.mark.parametrize("window", ["lost", "always"])
-def test_a_freeze_with_no_known_end_holds(shop, window):
+def test_a_freeze_with_no_known_end_still_forbids(shop, window):
     [finding] = shop.permit_all().forbid(f"resource: '*/*', during: {window}").check().errors
     assert (finding.kind, finding.remedy.startswith("undo it")) == ("forbidden", True)

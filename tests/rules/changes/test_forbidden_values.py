@@ -1,4 +1,4 @@
-"""A forbid with `value`, and one with no selector."""
+"""Forbids with `value`, and forbids with no selector."""
 
 import pytest
 
@@ -36,11 +36,11 @@ def stopped(repo):
         ("build.sh", "pull image a:latest\n", False),
     ],
 )
-def test_it_stops_only_a_value_that_is_new_wherever_that_is_written(repo, file, body, is_stopped):
+def test_a_forbid_with_value_stops_only_a_new_value_wherever_it_is_written(repo, file, body, is_stopped):
     assert stopped(guarded(repo, **LATEST).write(file, body)) == [file] * is_stopped
 
 
-def test_what_has_the_value_may_go_or_move_but_not_into_the_selection(repo):
+def test_a_resource_with_a_forbidden_value_may_be_deleted_but_not_moved_into_the_selection(repo):
     guarded(repo, file="prod/**", **LATEST).write("prod/gone.yaml", deployment("gone", "latest")).land()
     assert stopped(repo.delete("prod/gone.yaml")) == []
     assert stopped(repo.delete("old.yaml").write("prod/old.yaml", deployment("old", "latest"))) == ["prod/old.yaml"]
@@ -57,7 +57,7 @@ def test_a_leading_exclamation_mark_leaves_a_value_out(repo, value, is_stopped):
     assert bool(stopped(guarded(repo, **HOST).write("values.yaml", {"privileged": value}))) == is_stopped
 
 
-def test_a_definition_only_describes_a_field(repo):
+def test_a_custom_resource_definition_that_describes_a_forbidden_field_is_not_stopped(repo):
     schema = {"properties": {"privileged": {"type": "boolean"}}}
     definition = resource("CustomResourceDefinition", "a.example.com", "apiextensions.k8s.io/v1", spec=schema)
     assert stopped(guarded(repo, **HOST).write("crd.yaml", definition)) == []
@@ -70,12 +70,12 @@ def test_an_edit_to_the_key_that_picks_an_item_brings_its_value_under_the_rule(r
     assert stopped(repo.land().write("a.yaml", {"rules": [{"verb": "write", "on": "secrets"}]})) == ["a.yaml"]
 
 
-def test_operation_narrows_it(repo):
+def test_operation_change_limits_a_forbid_with_value_to_edits(repo):
     guarded(repo, operation="change", **LATEST).write("new.yaml", deployment("new", "latest"))
     assert stopped(repo.write("api.yaml", deployment("api", "latest"))) == ["api.yaml"]
 
 
-def test_the_finding_names_the_field_and_its_line_and_scope_tells_of_the_rule(repo):
+def test_the_finding_names_the_field_and_its_line_and_scope_shows_the_rule(repo):
     [error] = guarded(repo, **LATEST).write("new.yaml", deployment("new", "latest")).check().errors
     assert error.message.endswith("is forbidden: image may not have a value like latest or *:latest")
     assert ":latest" in repo.read("new.yaml").splitlines()[error.line - 1]
@@ -115,6 +115,6 @@ def test_a_rule_that_could_never_apply_is_refused(repo, keys, words):
     ("glob", "old", "new", "is_stopped"),
     [("null", True, None, True), ("null", None, "null", True), ("null", None, True, False), ("*", True, None, False)],
 )
-def test_a_null_is_stopped_only_by_its_name(repo, glob, old, new, is_stopped):
+def test_a_null_is_stopped_only_if_the_forbid_lists_null(repo, glob, old, new, is_stopped):
     guarded(repo, field="enabled", value=glob).write("values.yaml", {"enabled": old}).land()
     assert stopped(repo.write("values.yaml", {"enabled": new})) == ["values.yaml"] * is_stopped

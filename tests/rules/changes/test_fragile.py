@@ -1,4 +1,4 @@
-"""Warnings that a repair may not last, or not take effect."""
+"""The `fragile` warnings, which say that a change may not last or may not take effect."""
 
 import pytest
 
@@ -31,7 +31,7 @@ def warnings(shop, **context):
         (autoscaler("Deployment/worker", 8), None),
     ],
 )
-def test_replicas_that_an_autoscaler_takes_back(shop, scaler, help):
+def test_replicas_that_an_autoscaler_takes_back_get_a_warning(shop, scaler, help):
     assert [each.remedy for each in warnings(shop.add(scaler).land().scale("api", 5))] == ([help] if help else [])
 
 
@@ -39,7 +39,7 @@ def test_leaving_replicas_to_the_autoscaler_is_fine(shop):
     assert warnings(shop.add(autoscaler(API, 8)).land().scale("api", GONE).env("api", LOG="debug")) == []
 
 
-def test_a_restart_alone_repairs_nothing_and_a_person_is_not_told_so(shop):
+def test_a_restart_alone_gets_a_warning_unless_the_author_is_a_person(shop):
     assert [each.resource for each in warnings(shop.rules(people="dana").set(API, RESTART, "now"))] == [API]
     assert warnings(shop, author="dana") == []
     assert warnings(shop.scale("api", 5)) == []
@@ -56,7 +56,7 @@ def test_a_restart_alone_repairs_nothing_and_a_person_is_not_told_so(shop):
         ("HorizontalPodAutoscaler/worker", "spec.minReplicas", 3, None),
     ],
 )
-def test_a_value_that_the_api_server_refuses(shop, target, field, value, help):
+def test_a_value_that_the_api_server_refuses_gets_a_warning(shop, target, field, value, help):
     shop.add(autoscaler("Deployment/worker", 3)).land().set(target, field, value)
     assert [each.remedy for each in warnings(shop)] == ([help] if help else [])
 
@@ -86,7 +86,7 @@ def mount(shop, volume, how):
         (lambda shop: shop.add(workload("Deployment/x", namespace="other", A=key_of(FLAGS, "CACHE"))), None),
     ],
 )
-def test_a_setting_that_no_pod_reads_until_it_restarts(shop, reads, way):
+def test_a_setting_that_no_pod_reads_until_it_restarts_gets_a_warning(shop, reads, way):
     found = warnings(reads(shop).land().set(FLAGS, "data.CACHE", "large"))
     assert [(each.field, f"through {way}," in each.message) for each in found] == [("data.CACHE", True)] * bool(way)
 
@@ -103,19 +103,19 @@ def test_a_setting_that_no_pod_reads_until_it_restarts(shop, reads, way):
         ("reloader.stakater.com/auto: 'true'", "reloader.stakater.com/ignore: 'true'", False),
     ],
 )
-def test_reloader_restarts_it(shop, on_workload, on_config, is_reloaded):
+def test_there_is_no_warning_if_reloader_restarts_the_workload(shop, on_workload, on_config, is_reloaded):
     shop.env_from("api", FLAGS).set(API, "metadata.annotations", flow(on_workload))
     shop.set(FLAGS, "metadata.annotations", flow(on_config)).land().set(FLAGS, "data.CACHE", "large")
     assert len(warnings(shop)) == (not is_reloaded)
 
 
-def test_so_does_the_edit_that_the_help_names_but_not_more_replicas(shop):
+def test_the_restart_that_the_help_names_ends_the_warning_and_more_replicas_do_not(shop):
     [finding] = warnings(shop.env_from("api", FLAGS).land().set(FLAGS, "data.CACHE", "large").scale("api", 5))
     assert "restartedAt" in finding.remedy
     assert warnings(shop.set(API, RESTART, "now")) == []
 
 
-def test_a_label_of_the_configmap_is_no_setting(shop):
+def test_an_edit_to_a_label_of_the_configmap_needs_no_restart(shop):
     assert warnings(shop.env_from("api", FLAGS).land().set(FLAGS, "metadata.labels.a", "b")) == []
 
 
@@ -145,10 +145,10 @@ class TestRendered:
         return repo.policy(permit=PERMIT_ALL, environments={"prod": {"kustomize": "app"}}).land()
 
     @pytest.mark.parametrize("hashed", [True, False])
-    def test_a_hash_in_the_name_restarts_it(self, repo, hashed):
+    def test_a_configmap_with_a_hash_in_its_name_needs_no_restart(self, repo, hashed):
         assert len(warnings(self.lay(repo, hashed).replace("app/kustomization.yaml", "small", "large"))) == (not hashed)
 
-    def test_an_edit_that_the_overlay_overrides(self, repo):
+    def test_an_edit_that_the_overlay_overrides_gets_a_warning(self, repo):
         [finding] = warnings(self.lay(repo, True).replace("app/api.yaml", "replicas: 4", "replicas: 5"))
         assert (finding.environment, finding.file) == ("prod", "app/api.yaml")
 
@@ -158,7 +158,7 @@ def test_a_secret_of_the_same_name_is_not_that_configmap(shop):
     assert warnings(shop.set("Secret/flags", "data.CACHE", "Yg==")) == []
 
 
-def test_a_reader_that_restarts_does_not_excuse_the_next(shop):
+def test_restarting_one_reader_of_a_configmap_leaves_the_warning_for_the_other(shop):
     shop.env_from("api", FLAGS).env_from("worker", FLAGS).land().set(FLAGS, "data.CACHE", "large").set(
         API, RESTART, "now"
     )
@@ -183,7 +183,7 @@ def parent(label, spec, **metadata):
         ("Application", "source: {path: data}", {}, False),
     ],
 )
-def test_a_renamed_parent_may_take_its_resources_along(shop, kind, spec, metadata, warns):
+def test_renaming_a_parent_warns_if_its_resources_may_be_deleted_with_it(shop, kind, spec, metadata, warns):
     shop.add(parent(f"{kind}/old", spec, **metadata)).land().set(f"{kind}/old", "metadata.name", "new")
     assert [each.resource for each in warnings(shop)] == [f"{kind}/old"] * warns
 
@@ -204,7 +204,7 @@ def test_another_release_name_reinstalls_the_release(shop, name, warns):
         ({"argocd.argoproj.io/sync-options": "Prune=false"}, 1),
     ],
 )
-def test_a_jobs_template_is_one_warning_unless_the_job_is_made_anew(shop, annotations, count):
+def test_edits_to_a_jobs_template_get_one_warning_unless_the_job_is_recreated(shop, annotations, count):
     job = resource("Job/migrate", "template: {spec: {containers: [{name: a, image: 'a:1', args: [up]}]}}")
     shop.add(job).set("Job/migrate", "metadata.annotations", annotations).land()
     shop.set("Job/migrate", "**.image", "a:2").set("Job/migrate", "**.args", ["down"])
@@ -225,12 +225,12 @@ OLD, NEW = (f"sha256:{digit * 64}" for digit in "ab")
         ({"tag": "1", "digest": ""}, {"tag": "2", "digest": ""}, 0),
     ],
 )
-def test_a_new_tag_with_the_old_digest(shop, before, after, count):
+def test_a_new_tag_with_the_old_digest_gets_a_warning(shop, before, after, count):
     shop.write("values.yaml", {"image": before}).land().write("values.yaml", {"image": after})
     assert ["old digest" in each.message for each in warnings(shop)] == [True] * count
 
 
-def test_an_edit_to_a_suspended_release_but_not_the_edit_that_suspends_it(shop):
+def test_an_edit_to_a_suspended_release_warns_but_the_edit_that_suspends_it_does_not(shop):
     release = resource("HelmRelease/mail", "values: {pods: 1}") | {"apiVersion": "helm.toolkit.fluxcd.io/v2"}
     assert warnings(shop.add(release).land().set("HelmRelease/mail", "spec.suspend", True)) == []
     [warning] = warnings(shop.land().set("HelmRelease/mail", "spec.values.pods", 2))

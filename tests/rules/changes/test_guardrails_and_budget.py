@@ -31,7 +31,7 @@ def test_a_guardrail_is_refused_whatever_is_permitted_or_ignored(open_shop, file
         lambda shop: shop.delete(WORKFLOW),
     ],
 )
-def test_so_is_a_comment_in_one_and_taking_one_away(shop, edit):
+def test_editing_a_comment_in_a_guardrail_or_moving_or_deleting_one_is_refused(shop, edit):
     assert edit(shop.write(WORKFLOW, "name: guard\n").land()).check().kinds == ["guardrail"]
 
 
@@ -43,7 +43,7 @@ def test_own_guardrails_replace_the_default_but_the_policy_stays_one(open_shop):
     ]
 
 
-def test_a_forbid_comes_before_a_guardrail_and_one_on_trial_does_not_lift_it(shop):
+def test_a_forbid_is_reported_before_a_guardrail_and_one_with_severity_warning_does_not_lift_it(shop):
     shop.write(WORKFLOW, "a: 1\n")
     assert shop.forbid("file: '**'").check().kinds == ["forbidden"]
     result = shop.forbid("file: '**', severity: warning").check()
@@ -64,7 +64,7 @@ def test_a_file_that_the_change_makes_unreadable_gets_that_one_finding(shop):
 
 
 @pytest.mark.parametrize(("name", "count"), [("changes", 5), ("resources", 4)])
-def test_a_budget_is_the_most_that_passes(open_shop, name, count):
+def test_a_change_passes_at_the_budget_and_fails_above_it(open_shop, name, count):
     open_shop.scale("api", 5).env("api", LOG="debug").write("run.sh", "true\n")
     open_shop.write("two.yaml", resource("ConfigMap/a"), resource("ConfigMap/a", namespace="other"))
     assert open_shop.rules(budget={name: count}).check().kinds == []

@@ -39,7 +39,7 @@ def test_an_invariant_picks_an_item_by_a_list_that_holds_the_value(shop):
     assert with_items(shop, [rule("secrets")], [rule("pods", "secrets", verb="delete")]) == {"invariant"}
 
 
-def test_a_permit_looks_inside_neither(shop):
+def test_a_permit_looks_neither_inside_a_list_nor_inside_a_shell_line(shop):
     shop.permit("file: set.yaml, operation: change, field: ['items[resources=pods]', 'items[--workers]']")
     assert with_items(shop, [rule("pods")], [rule("pods", "secrets")]) == {"unlisted"}
     assert with_items(shop, ["api --workers=4"], ["api --workers=5; rm -r /data"]) == {"unlisted"}
@@ -77,7 +77,7 @@ def test_a_permit_looks_inside_neither(shop):
         ("--motd=do not use --x", []),
     ],
 )
-def test_the_flags_of_a_shell_line(line, values):
+def test_a_flags_values_are_found_in_a_shell_line(line, values):
     field = Field("args[--x]", looks_inside=True)
     assert [value for _, value in field.find({"args": ["-c", line]})] == values
 
@@ -88,7 +88,7 @@ def test_what_the_shell_fills_in_is_unknown(value):
     assert as_unknown(found) is not None
 
 
-def test_a_text_outside_a_list_is_a_line_only_where_the_field_leads_to_it():
+def test_a_text_outside_a_list_is_read_as_a_shell_line_only_if_the_field_names_it():
     body = {"script": "api --x=4", "note": "never pass --x"}
     assert list(Field("**.script[--x]", looks_inside=True).find(body)) == [(("script",), "4")]
     assert list(Field("**[--x]", looks_inside=True).find(body)) == []

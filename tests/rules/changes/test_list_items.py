@@ -24,11 +24,11 @@ def with_items(shop, old, new):
         ([DEV], [DEV | {"cluster": "prod"}], {"unlisted"}),
         ([DEV, PROD], [DEV], {"unlisted"}),
         ([DEV], [{"replicas": 1}], {"unlisted"}),
-        # The second item is edited, and stands where the first one stood.
+        # The second item is edited, and moves to the position of the first.
         ([DEV, {"x": 1}, PROD], [{"x": 1}, PROD | {"cluster": "dev"}], {"unlisted"}),
     ],
 )
-def test_a_permit_picks_an_item_that_holds_it_on_each_side(shop, old, new, kinds):
+def test_a_permit_picks_an_item_only_if_it_has_the_key_and_value_on_each_side(shop, old, new, kinds):
     shop.permit("file: set.yaml, operation: change, field: 'items[cluster=dev]'")
     assert set(with_items(shop, old, new).kinds) == kinds
 
@@ -50,7 +50,7 @@ def test_a_forbid_follows_the_item_and_not_its_position(shop, new, is_stopped):
 
 
 @pytest.mark.parametrize("pick", ["name=api", "image='*/api:*'", 'resources.limits.cpu="500m"'])
-def test_the_ways_to_write_a_pick(shop, pick):
+def test_a_pick_may_use_a_plain_value_a_glob_or_a_nested_key(shop, pick):
     shop.rules(
         permit={"id": "p", "resource": "Deployment/*", "operation": "change", "field": f"**.containers[{pick}].env"}
     )
@@ -129,7 +129,7 @@ def test_an_invariant_reads_a_flag_and_help_offers_its_values(open_shop):
     ("new", "kinds"),
     [([DEV, PROD, PROD], []), ([PROD], []), ([PROD, {"cluster": "prod"}], ["unknown"]), ([PROD] * 3, ["invariant"])],
 )
-def test_a_sum_of_picked_items_does_not_mind_where_they_stand(shop, new, kinds):
+def test_a_sum_of_picked_items_ignores_their_positions(shop, new, kinds):
     shop.permit("file: set.yaml, operation: any")
     for term in ("field: 'items[cluster=prod].replicas'", "each: 'items[cluster=prod]', field: replicas"):
         shop.invariant(f"ceiling: {{limit: 12, sum: {{file: set.yaml, {term}}}}}")
@@ -148,12 +148,12 @@ def test_a_sum_of_picked_items_does_not_mind_where_they_stand(shop, new, kinds):
         ("remove", ["SELECT", "UPDATE", "INSERT"], ["unlisted"]),
     ],
 )
-def test_add_and_remove(shop, operation, new, kinds):
+def test_add_and_remove_allow_only_their_own_kind_of_edit_within_the_bound(shop, operation, new, kinds):
     shop.permit(f"file: set.yaml, operation: {operation}, field: items, bound: {{one_of: [INSERT, UPDATE]}}")
     assert with_items(shop, ["SELECT", "UPDATE"], new).kinds == kinds
 
 
-def test_a_second_flag_that_overrides_the_first_is_no_mere_addition(shop):
+def test_a_second_flag_that_overrides_the_first_does_not_count_as_add(shop):
     shop.permit("file: set.yaml, operation: add, field: 'items[--port]'")
     assert with_items(shop, ["--debug"], ["--debug", "--port=80"]).kinds == []
     assert with_items(shop, ["--port=80"], ["--port=80", "--port=81"]).kinds == ["unlisted"]

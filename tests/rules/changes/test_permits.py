@@ -9,7 +9,7 @@ RESTART = 'spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt
 DIGEST, NEW_DIGEST = ("@sha256:" + digit * 64 for digit in "ab")
 
 
-def test_what_no_rule_covers_is_refused_and_the_rest_names_its_rule(shop):
+def test_an_uncovered_change_is_refused_and_a_permitted_one_names_its_permit(shop):
     result = shop.permit(SCALE).scale("api", 5).env("api", LOG="debug").check()
     [finding] = result.errors
     assert (finding.kind, finding.field) == ("unlisted", "spec.template.spec.containers[api].env[LOG].value")
@@ -76,10 +76,10 @@ COVERS = {"change": {"scale", "image", "restart", "change"}, "any": set(EDITS)}
 @pytest.mark.parametrize("edit", EDITS)
 @pytest.mark.parametrize("operation", [*EDITS, "any"])
 def test_each_operation_covers_its_own_edits_in_a_permit_and_in_a_forbid(shop, operation, edit):
-    row, covers = f"resource: Deployment/*, operation: {operation}", edit in COVERS.get(operation, {operation})
+    rule, covers = f"resource: Deployment/*, operation: {operation}", edit in COVERS.get(operation, {operation})
     EDITS[edit](shop)
-    assert shop.permit(row).check().kinds == ([] if covers else ["unlisted"])
-    assert shop.permit_all().forbid(row).check().kinds == (["forbidden"] if covers else [])
+    assert shop.permit(rule).check().kinds == ([] if covers else ["unlisted"])
+    assert shop.permit_all().forbid(rule).check().kinds == (["forbidden"] if covers else [])
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_each_operation_covers_its_own_edits_in_a_permit_and_in_a_forbid(shop, o
         ("Widget", "spec.cache.replicas", False),
     ],
 )
-def test_scale_knows_the_autoscalers(shop, kind, field, is_scale):
+def test_scale_covers_the_replica_limits_of_known_autoscalers_only(shop, kind, field, is_scale):
     shop.add(resource(f"{kind}/x")).land().permit("resource: '*/x', operation: scale").set(f"{kind}/x", field, 3)
     assert shop.check().kinds == ([] if is_scale else ["unlisted"])
 
@@ -112,14 +112,14 @@ def test_a_rename_needs_both_create_and_delete(shop):
     assert [(each.kind, each.resource) for each in shop.check().errors] == [("unlisted", API)]
 
 
-@pytest.mark.parametrize("row", ["operation: any, field: spec.replicas", "operation: any, bound: {max: 8}"])
-def test_a_rule_about_values_does_not_allow_deleting_the_whole(shop, row):
-    shop.permit(f"resource: {API}, {row}").scale("api", 5)
+@pytest.mark.parametrize("rule", ["operation: any, field: spec.replicas", "operation: any, bound: {max: 8}"])
+def test_a_permit_with_a_field_or_a_bound_does_not_allow_deleting_the_resource(shop, rule):
+    shop.permit(f"resource: {API}, {rule}").scale("api", 5)
     assert shop.check().kinds == []
     assert shop.delete(API).check().status == 1
 
 
-def test_a_bound_leaves_alone_the_whole_operation_that_its_rule_names(shop):
+def test_a_bound_does_not_limit_a_delete_that_the_permit_names(shop):
     assert (
         shop.permit(f"resource: {API}, operation: [scale, delete], bound: {{max: 8}}").delete(API).check().kinds == []
     )
@@ -172,7 +172,7 @@ def test_env_finds_a_variable_in_a_map(shop, key):
         ("semver: minor", "1.2.3", "2.0.0", False),
     ],
 )
-def test_a_bound_holds_the_new_value(shop, bound, old, new, passes):
+def test_the_new_value_must_be_within_the_bound(shop, bound, old, new, passes):
     shop.write("values.yaml", {"a": 1} | ({} if old is GONE else {"x": old})).land().set("values.yaml", "x", new)
     shop.permit(f"file: values.yaml, operation: change, field: x, bound: {{{bound}}}")
     assert shop.check().kinds == ([] if passes else ["out-of-bounds"])
@@ -184,12 +184,12 @@ def test_m_is_milli_under_resources(shop):
     assert shop.set(API, "**.cpu", "1001m").check().kinds == ["out-of-bounds"]
 
 
-def test_a_default_does_not_stand_for_the_bytes_of_a_plain_file(shop):
+def test_a_bound_with_a_default_does_not_allow_an_edit_to_a_plain_file(shop):
     shop.write("run.sh", "a\n").land().permit("file: run.sh, operation: change, bound: {max: 5, default: 1}")
     assert shop.write("run.sh", "b\n").check().kinds == ["out-of-bounds"]
 
 
-def test_another_order_is_no_value_that_a_bound_could_take(shop):
+def test_a_reordering_is_out_of_any_bound(shop):
     shop.set(API, "spec.template.spec.initContainers", [container("a"), container("b")]).land()
     shop.get(API, "**.initContainers").reverse()
     assert shop.permit(f"resource: {API}, operation: change, bound: {{default: 1}}").check().kinds == ["out-of-bounds"]
@@ -250,7 +250,7 @@ def test_image_with_a_field_takes_a_bare_word_for_a_tag_only_where_one_is_expect
     assert shop.set("values.yaml", f"app.{key}", new).check().kinds == ([] if passes else ["out-of-bounds"])
 
 
-def test_a_default_stands_for_a_tag_that_a_values_file_does_not_set_yet(shop):
+def test_a_default_is_the_old_tag_if_a_values_file_does_not_set_one_yet(shop):
     shop.write("values.yaml", {"a": 1}).land().set("values.yaml", "tag", "1.4.3")
     shop.permit("file: values.yaml, operation: image, field: tag, bound: {semver: patch, default: 1.4.2}")
     assert shop.check().kinds == []
@@ -265,7 +265,7 @@ class TestCreatedResources:
     CREATE = "resource: '*/*', operation: create"
     EIGHT = "resource: Deployment/*, operation: scale, bound: {max: 8}"
 
-    def test_it_must_meet_the_bounds_of_the_rules_that_select_its_fields(self, shop):
+    def test_a_created_resource_must_meet_the_bounds_of_the_rules_that_select_its_fields(self, shop):
         shop.permit(self.CREATE, self.EIGHT)
         assert [change.rule for change in shop.add(workload("Deployment/new", 8)).check().changes] == ["p1"]
         [finding] = shop.scale("new", 9).check().errors
@@ -290,18 +290,18 @@ class TestCreatedResources:
         shop.permit(self.CREATE, self.EIGHT, f"resource: Deployment/*, operation: scale, {other}")
         assert shop.add(workload("Deployment/new", 20)).check().kinds == ([] if passes else ["out-of-bounds"])
 
-    def test_the_bound_of_a_rule_for_another_author_still_tells(self, shop):
+    def test_the_bound_of_a_permit_for_another_author_still_applies(self, shop):
         shop.permit(self.CREATE, f"{self.EIGHT}, author: a", "resource: Deployment/*, operation: scale, author: b")
         assert shop.add(workload("Deployment/new", 9)).check().kinds == ["out-of-bounds"]
 
     @pytest.mark.parametrize(("image", "passes"), [("x:r1", True), ("x:latest", False), (True, False)])
-    def test_its_tag_is_held_to_an_image_rule(self, shop, image, passes):
+    def test_a_created_resources_tag_must_meet_the_bound_of_an_image_permit(self, shop, image, passes):
         shop.permit(self.CREATE, "resource: Deployment/*, operation: image, bound: {matches: 'r\\d+'}")
         shop.add(workload("Deployment/new")).set("Deployment/new", "**.image", image)
         assert shop.check().kinds == ([] if passes else ["out-of-bounds"])
 
     @pytest.mark.parametrize(("args", "passes"), [(["go", "-n=8"], True), (["go", "-n=9"], False), ("go", False)])
-    def test_extract_is_about_the_argument_that_it_occurs_in(self, shop, args, passes):
+    def test_extract_judges_only_the_argument_that_it_occurs_in(self, shop, args, passes):
         shop.permit(
             self.CREATE, "resource: Job/*, operation: change, field: spec.args, bound: {extract: '-n=(\\d+)', max: 8}"
         )
@@ -312,11 +312,11 @@ class TestCreatedResources:
         [finding] = shop.add(workload("Deployment/new", 9, POOL="21")).report().errors
         assert finding.notes[0].startswith('also: POOL of the new Deployment/new is "21"')
 
-    def test_a_plain_file_has_no_fields_to_hold(self, shop):
+    def test_a_created_plain_file_has_no_fields_to_bound(self, shop):
         shop.permit("file: '**', operation: create", "file: '**', operation: change, bound: {max: 8}")
         assert shop.write("run.sh", "echo\n").check().kinds == []
 
-    def test_a_twin_is_judged_by_what_it_would_overwrite(self, shop):
+    def test_a_second_copy_of_a_resource_is_judged_by_what_it_would_overwrite(self, shop):
         shop.add(autoscaler(API, 8)).land().permit(self.CREATE).write("later.yaml", autoscaler(API, 80))
         assert [(each.kind, each.field) for each in shop.check().errors] == [("unlisted", "spec.maxReplicas")]
 
@@ -324,7 +324,7 @@ class TestCreatedResources:
         shop.permit(self.CREATE, self.EIGHT, "resource: Deployment/*, operation: scale, approvers: kim")
         assert shop.add(workload("Deployment/new", 20)).check(approved_by=["kim"]).kinds == []
 
-    def test_a_document_that_is_one_value_has_no_fields_either(self, shop):
+    def test_a_created_document_that_is_a_single_value_has_no_fields_to_bound(self, shop):
         shop.permit("file: '**', operation: create", "file: '**', operation: change, bound: {max: 8}")
         assert shop.write("v.yaml", "9\n").check().kinds == []
 

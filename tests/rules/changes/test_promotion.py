@@ -47,7 +47,7 @@ def test_no_match_and_matches_that_differ_are_out_of_bounds(stages):
     assert "staging has no such value" in error.message
 
 
-def test_a_flag_is_promoted_wherever_it_stands(stages):
+def test_a_flag_is_promoted_from_any_position_in_the_list(stages):
     stages.permit(f"{PROMOTE}, operation: change, field: '**.args[--workers]'")
     args = "**.containers[web].args"
     stages.set("staging/deployment-web.yaml", args, ["--port=9", "--debug", "--workers", "8"])
@@ -56,7 +56,7 @@ def test_a_flag_is_promoted_wherever_it_stands(stages):
         assert stages.set("prod/deployment-web.yaml", args, [f"--workers={workers}"]).check().kinds == kinds
 
 
-def test_between_folders_with_a_choice_and_a_part_of_the_value(shop):
+def test_promotion_between_folders_works_with_any_of_and_extract(shop):
     choices = "any_of: [{promoted_from: {folder: tags/staging}}, {semver: patch}], extract: ':(.*)'"
     shop.permit(f"file: tags/prod/*, operation: change, field: image, bound: {{{choices}}}")
     for file, value in (
@@ -74,11 +74,17 @@ def test_between_folders_with_a_choice_and_a_part_of_the_value(shop):
 
 
 @pytest.mark.needs("kustomize")
-def test_an_environment_that_the_change_does_not_reach_is_rendered_for_it(repo):
+def test_the_source_environment_is_rendered_even_if_the_change_does_not_touch_it(repo):
     bound = {"promoted_from": {"environment": "staging"}}
-    row = {"id": "promote", "environment": "prod", "resource": "Deployment/web", "operation": "image", "bound": bound}
+    permit = {
+        "id": "promote",
+        "environment": "prod",
+        "resource": "Deployment/web",
+        "operation": "image",
+        "bound": bound,
+    }
     repo.policy(
-        environments={name: {"kustomize": name} for name in ("staging", "prod")}, permit=[row], approvers=["dana"]
+        environments={name: {"kustomize": name} for name in ("staging", "prod")}, permit=[permit], approvers=["dana"]
     )
     repo.write("base/web.yaml", workload("Deployment/web")).write(
         "base/kustomization.yaml", {"resources": ["web.yaml"]}

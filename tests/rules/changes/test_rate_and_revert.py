@@ -1,4 +1,4 @@
-"""On real git history. The check runs on 2026-12-25 at 12:00 UTC."""
+"""Tests of `rate` and `revert` on real git history. The check runs on 2026-12-25 at 12:00 UTC."""
 
 import pytest
 
@@ -11,8 +11,8 @@ ONLY_UP = f"{SCALE}, bound: {{direction: up, max: 8}}, revert: 24h"
 
 
 class Story:
-    def __init__(self, repo, *rows, **policy):
-        self.repo = repo.policy(permit=[flow(f"id: p{n}, {row}") for n, row in enumerate(rows, 1)], **policy)
+    def __init__(self, repo, *permits, **policy):
+        self.repo = repo.policy(permit=[flow(f"id: p{n}, {permit}") for n, permit in enumerate(permits, 1)], **policy)
         self.write(4).write(2, "worker")
         repo.land()
 
@@ -38,7 +38,7 @@ def test_the_third_scaling_in_a_day_waits_until_the_first_is_a_day_old(repo):
     assert story.check("--approved-by", "sam").kinds == []
 
 
-def test_past_its_rate_it_waits_until_enough_uses_have_aged(repo):
+def test_a_change_past_the_rate_waits_until_enough_earlier_changes_are_old_enough(repo):
     story = Story(repo, TWICE).write(5).land(YESTERDAY).write(6).land("2026-12-24T15:00:00Z").write(7).land()
     assert story.write(8).check().errors[0].detail == {"used": 3, "opens": "2026-12-25T15:00:01Z"}
 
@@ -60,7 +60,7 @@ def test_a_merged_branch_counts_once(repo):
     assert story.write(7).check().kinds == []
 
 
-def test_a_move_carries_the_past_along_even_there_and_back(repo):
+def test_the_rate_follows_a_resource_through_moves_even_back_to_its_old_file(repo):
     story = Story(repo, TWICE, "resource: '*/*', operation: move").write(5).land()
     repo.move("api.yaml", "new.yaml").land(MORNING)
     assert story.write(6, file="new.yaml").check().kinds == []
@@ -85,7 +85,7 @@ def test_revert_goes_back_to_a_value_that_this_field_had_in_the_period(repo, rep
     assert story.write(replicas).check().kinds == kinds
 
 
-def test_also_to_no_value_and_to_that_of_a_resource_that_was_deleted(repo):
+def test_revert_may_go_back_to_no_value_or_to_the_value_of_a_deleted_resource(repo):
     story = Story(repo, ONLY_UP)
     repo.delete("api.yaml").land(YESTERDAY)
     story.write(None).land().write(6).land()
@@ -93,8 +93,8 @@ def test_also_to_no_value_and_to_that_of_a_resource_that_was_deleted(repo):
 
 
 def test_a_revert_is_free_of_the_rate_but_not_of_the_window_or_the_invariants(repo):
-    row = f"{SCALE}, rate: {{max: 1, per: 24h}}, revert: 24h, during: friday"
-    story = Story(repo, row, windows={"friday": {"days": "fri"}}).write(5).land()
+    permit = f"{SCALE}, rate: {{max: 1, per: 24h}}, revert: 24h, during: friday"
+    story = Story(repo, permit, windows={"friday": {"days": "fri"}}).write(5).land()
     assert (story.write(6).check().kinds, story.write(4).check().kinds) == (["rate"], [])
     assert story.check("--now", "2026-12-26T01:00:00Z").kinds == ["outside-window"]
     rule = flow("id: i, why: Load., require: {resource: Deployment/api, field: spec.replicas, bound: {min: 5}}")
@@ -129,7 +129,7 @@ def test_a_plain_file_has_no_value_to_go_back_to(repo):
     assert story.check().kinds == ["rate"]
 
 
-def test_a_namesake_that_took_the_old_file_later_is_not_this_resources_past(repo):
+def test_a_later_resource_of_the_same_name_in_the_old_file_does_not_use_up_the_rate(repo):
     story = Story(repo, f"{SCALE}, rate: {{max: 1, per: 24h}}", "resource: '*/*', operation: move")
     repo.move("api.yaml", "new.yaml").land(YESTERDAY)
     story.write(1).land().write(2).land()

@@ -1,4 +1,4 @@
-"""Changes that look as if a rule covered them, and changes that only look like changes."""
+"""Changes that seem to be covered by a rule but are not, and edits that seem to be changes but are not."""
 
 import pytest
 
@@ -28,10 +28,10 @@ class TestClusterScope:
         ],
         ids=lambda doc: doc["kind"],
     )
-    def test_no_namespace_of_a_permit_selects_it(self, shop, doc, namespaces):
+    def test_a_permit_for_a_namespace_does_not_select_a_cluster_scoped_resource(self, shop, doc, namespaces):
         assert shop.permit(f"namespace: {namespaces}, operation: any").add(doc).check().kinds == ["unlisted"]
 
-    def test_the_empty_namespace_and_a_forbid_do(self, shop):
+    def test_a_cluster_scoped_resource_is_selected_by_the_empty_namespace_and_by_a_forbid(self, shop):
         assert shop.permit("namespace: '', operation: any").add(resource("ClusterRole/a", **RBAC)).check().kinds == []
         for namespace in ("shop", "''"):
             assert shop.forbid(f"namespace: {namespace}").check().kinds == ["forbidden"]
@@ -44,11 +44,11 @@ class TestClusterScope:
             ("Namespaced", "Namespaced", []),
         ],
     )
-    def test_a_definition_on_either_side_decides(self, shop, before, after, kinds):
+    def test_a_resource_is_cluster_scoped_if_its_definition_says_so_on_either_side(self, shop, before, after, kinds):
         shop.permit("namespace: shop, operation: any", "resource: CustomResourceDefinition/*, operation: any")
         assert shop.add(crd(before)).land().add(crd(after), GATE).check().kinds == kinds
 
-    def test_so_does_one_in_an_ignored_file_or_of_crossplane(self, shop):
+    def test_a_crossplane_definition_in_an_ignored_file_decides_the_scope_too(self, shop):
         definition = crd(None, "CompositeResourceDefinition", "apiextensions.crossplane.io/v1")
         shop.rules(ignore="vendor/**").permit("namespace: shop, operation: any").write("vendor/x.yaml", definition)
         assert shop.land().add(GATE).check().kinds == ["unlisted"]
@@ -59,11 +59,11 @@ class TestGenerateName:
         job = workload("Job/migrate", **env)
         return job | {"metadata": {"generateName": "migrate-", "namespace": "shop"}}
 
-    def test_it_is_a_resource_named_by_its_prefix(self, open_shop):
+    def test_a_resource_with_generate_name_is_named_by_its_prefix(self, open_shop):
         [finding] = open_shop.forbid("resource: Job/*").write("job.yaml", self.job()).check().errors
         assert finding.resource == "Job/migrate-"
 
-    def test_two_with_one_prefix_both_count_and_neither_overwrites_the_other(self, shop):
+    def test_two_resources_with_one_prefix_both_count_and_neither_overwrites_the_other(self, shop):
         shop.permit("resource: Job/*, operation: create").write("a.yaml", self.job(POOL="7")).land()
         shop.invariant("ceiling: {limit: 10, sum: {resource: Job/*, env: POOL}}").write("b.yaml", self.job(POOL="8"))
         [finding] = shop.check().errors
@@ -77,11 +77,11 @@ class TestContainers:
         assert set(shop.sidecar("api", A="1").check().kinds) == {"unlisted"}
         assert set(shop.land().set(API, "**.containers[side]", GONE).check().kinds) == {"unlisted"}
 
-    def test_nor_the_first_of_a_list(self, shop):
+    def test_a_rule_inside_a_container_does_not_add_the_first_init_container(self, shop):
         shop.permit(f"resource: {API}, operation: change, field: ['**.image', '**.env']")
         assert set(shop.set(API, f"{POD}.initContainers", [container("init")]).check().kinds) == {"unlisted"}
 
-    def test_a_rule_about_the_container_does(self, shop):
+    def test_a_rule_that_names_the_whole_container_may_add_it(self, shop):
         assert (
             shop.permit(f"resource: {API}, operation: change, field: '**.containers[side]'")
             .sidecar("api")
@@ -106,16 +106,16 @@ def test_a_value_may_not_become_negative_under_a_maximum_alone(shop, bound, old,
 
 
 class TestCreatedResources:
-    def kinds(self, shop, row, doc):
-        return shop.permit("resource: '*/*', operation: create", f"resource: '*/*', {row}").add(doc).check().kinds
+    def kinds(self, shop, permit, doc):
+        return shop.permit("resource: '*/*', operation: create", f"resource: '*/*', {permit}").add(doc).check().kinds
 
-    def test_a_negative_value(self, shop):
-        row = "operation: change, env: POOL, bound: {max: 30}"
-        assert self.kinds(shop, row, workload("Deployment/new", POOL="-1")) == ["out-of-bounds"]
+    def test_a_negative_value_under_a_maximum_alone_is_out_of_bounds(self, shop):
+        permit = "operation: change, env: POOL, bound: {max: 30}"
+        assert self.kinds(shop, permit, workload("Deployment/new", POOL="-1")) == ["out-of-bounds"]
 
     @pytest.mark.parametrize(("default", "kinds"), [(100, ["out-of-bounds"]), (5, [])])
     @pytest.mark.parametrize(
-        ("row", "doc"),
+        ("permit", "doc"),
         [
             ("operation: scale", resource("ScaledObject/new", "minReplicaCount: 1")),
             ("operation: scale", resource("Deployment/new", "template: {}")),
@@ -123,8 +123,8 @@ class TestCreatedResources:
             ("operation: change, field: '**.containers[*].resources.limits.cpu'", workload("Deployment/new")),
         ],
     )
-    def test_a_value_that_it_lacks_is_the_default(self, shop, row, doc, default, kinds):
-        assert self.kinds(shop, f"{row}, bound: {{max: 8, default: {default}}}", doc) == kinds
+    def test_a_missing_value_is_judged_as_the_bounds_default(self, shop, permit, doc, default, kinds):
+        assert self.kinds(shop, f"{permit}, bound: {{max: 8, default: {default}}}", doc) == kinds
 
     def test_the_default_of_scale_is_not_about_an_autoscalers_minimum(self, shop):
         doc = resource("ScaledObject/new", "maxReplicaCount: 4")
@@ -172,10 +172,10 @@ class TestOrder:
             ("rules", list(RULES)),
         ],
     )
-    def test_is_no_change_in_a_set(self, shop, field, items):
+    def test_reordering_a_list_that_is_a_set_is_no_change(self, shop, field, items):
         assert shop.set(API, field, items).land().set(API, field, items[::-1]).check().changes == []
 
-    def test_nor_inside_its_items_while_another_value_still_is(self, shop):
+    def test_reordering_inside_the_items_of_a_set_is_no_change_but_a_new_value_is(self, shop):
         shop.set(API, "rules", list(self.RULES)).land()
         first = {"apiGroups": ["apps", ""], "resources": ["pods"], "verbs": ["list", "get"]}
         assert shop.set(API, "rules", [self.RULES[1], first]).check().changes == []
@@ -185,10 +185,10 @@ class TestOrder:
     @pytest.mark.parametrize(
         "items", [[{"host": "a"}, {"host": "b"}], [{"level": "None", "verbs": ["get"]}, {"verbs": ["*"]}]]
     )
-    def test_is_one_in_other_rules(self, shop, items):
+    def test_reordering_rules_that_are_not_rbac_rules_is_a_change(self, shop, items):
         assert shop.set(API, "rules", items).land().set(API, "rules", items[::-1]).check().changes
 
-    def test_is_one_where_a_rule_names_a_position(self, open_shop):
+    def test_reordering_a_set_is_a_change_if_a_rule_names_a_position(self, open_shop):
         items = [{"key": "a"}, {"key": "b"}]
         open_shop.forbid(f"resource: {API}, field: '**.tolerations[0].key'").set(
             API, f"{POD}.tolerations", items
@@ -196,7 +196,7 @@ class TestOrder:
         assert "forbidden" in open_shop.set(API, f"{POD}.tolerations", items[::-1]).check().kinds
 
     @pytest.mark.parametrize(("order", "is_change"), [("PHU", False), ("HPU", False), ("UHP", True)])
-    def test_in_env_only_if_an_expansion_differs(self, shop, order, is_change):
+    def test_reordering_env_is_a_change_only_if_an_expansion_differs(self, shop, order, is_change):
         entries = {name: {"name": name, "value": value} for name, value in (("H", "pg"), ("U", "//$(H)"), ("P", "1"))}
         shop.set(API, "**.containers[api].env", list(entries.values())).land()
         assert (

@@ -13,7 +13,7 @@ def ceiling(shop, sum=POOLS, limit=LIMIT, more="headroom: 20"):
 
 
 def total(shop, sum=POOLS, more=""):
-    """The sum, as a finding gives it where the limit is 0."""
+    """Returns the sum, as the finding of a ceiling with the limit 0 reports it."""
     findings = [each for each in ceiling(shop, sum, 0, more).check().findings if each.kind != "fragile"]
     assert {finding.kind for finding in findings} == {"invariant"}, findings
     return findings[0].detail["total"]
@@ -21,7 +21,7 @@ def total(shop, sum=POOLS, more=""):
 
 @pytest.fixture
 def shop(shop):
-    """80 connections of 180."""
+    """The pools open 80 connections, and the ceiling allows 180."""
     return ceiling(shop.permit_all())
 
 
@@ -36,18 +36,18 @@ def test_the_ceiling_itself_passes_and_one_more_does_not(shop):
     ]
 
 
-def test_two_edits_that_pass_alone_break_it_together(shop):
+def test_two_edits_that_pass_alone_break_the_ceiling_together(shop):
     [finding] = shop.scale("api", 8).env("api", POOL="21").check().errors
     assert finding.detail["total"] == 188
     assert finding.remedy == "POOL up to 20 passes"
 
 
-def test_it_points_at_the_value_that_rose(shop):
+def test_the_finding_points_at_the_value_that_rose(shop):
     [finding] = shop.env("api", POOL="14").scale("worker", 13).check().errors
     assert (finding.resource, finding.field, finding.detail["total"]) == ("Deployment/worker", "spec.replicas", 186)
 
 
-def test_or_at_the_limit_that_fell(shop):
+def test_the_finding_points_at_the_limit_that_fell(shop):
     [finding] = shop.env("api", POOL="14").set(PG, "spec.connections", "95").check().errors
     assert (finding.resource, finding.detail["total"], finding.detail["allowed"]) == (PG, 76, 75)
     assert finding.remedy.startswith("spec.connections from 96 up passes")
@@ -65,13 +65,13 @@ def test_headroom_is_an_amount_or_a_share(shop, more, allowed):
     assert ceiling(shop, more=more).scale("api", 20).check().errors[0].detail["allowed"] == allowed
 
 
-def test_a_held_author_cannot_raise_its_own_limit_but_a_person_can(shop):
+def test_a_restricted_author_cannot_raise_its_own_limit_but_a_person_can(shop):
     shop.rules(people="dana").env("api", POOL="60").set(PG, "spec.connections", "400")
     assert shop.check(author="bot").errors[0].detail["allowed"] == 180
     assert shop.check(author="dana").findings == []
 
 
-def test_nor_the_factor_of_its_limit(shop):
+def test_a_restricted_author_cannot_raise_a_factor_of_its_own_limit(shop):
     shop.add(workload("Deployment/pooler", 2, CLIENTS="50")).land()
     ceiling(shop, limit="{resource: Deployment/pooler, env: CLIENTS, times: pods}", more="surge: true")
     [finding] = shop.scale("pooler", 4).env("api", POOL="16").check().errors
@@ -88,22 +88,22 @@ def test_nor_the_factor_of_its_limit(shop):
         ("55", "180", "warning"),
     ],
 )
-def test_a_standing_excess_warns_unless_it_grows(shop, pool, limit, severity):
+def test_an_existing_excess_warns_unless_it_grows(shop, pool, limit, severity):
     shop.env("api", POOL="60").land().env("api", POOL=pool).set(PG, "spec.connections", limit)
     assert [finding.severity for finding in shop.check().findings] == [severity]
 
 
-def test_what_a_base_that_cannot_be_worked_out_exceeds_excuses_nothing(shop):
+def test_an_excess_is_not_excused_if_the_base_cannot_be_worked_out(shop):
     shop.env("api", POOL="60").env("worker", POOL="${POOL}").land().env("api", POOL="50").env("worker", POOL="1")
     assert shop.check().kinds == ["invariant"]
 
 
-def test_a_change_to_nothing_that_it_reads_does_not_raise_it(shop):
+def test_an_existing_excess_is_not_reported_if_the_change_touches_nothing_that_the_ceiling_reads(shop):
     shop.env("api", POOL="60").land().add(resource("ConfigMap/other")).set("CronJob/vacuum", "spec.suspend", True)
     assert shop.check().findings == []
 
 
-def test_an_invariant_on_trial_only_warns(shop):
+def test_an_invariant_with_severity_warning_only_warns(shop):
     shop.invariant(f"severity: warning, ceiling: {{limit: 1, sum: {POOLS}}}").scale("api", 5)
     assert [finding.severity for finding in shop.check().findings] == ["warning"]
 
@@ -141,11 +141,11 @@ class TestPods:
             (resource("ScaledObject/x", "scaleTargetRef: {name: api}"), 100),
         ],
     )
-    def test_the_largest_of_replicas_and_an_autoscalers_maximum(self, shop, scaler, pods):
+    def test_pods_is_the_larger_of_replicas_and_an_autoscalers_maximum(self, shop, scaler, pods):
         assert self.sum_with(shop, scaler) == 15 * pods
 
     @pytest.mark.parametrize(("replicas", "pods"), [(GONE, 1), (None, 1), (0, 0), ("3", 3)])
-    def test_replicas_as_the_cluster_takes_them(self, shop, replicas, pods):
+    def test_replicas_are_read_as_the_cluster_reads_them(self, shop, replicas, pods):
         assert total(shop.scale("api", replicas)) == 15 * pods + 20
 
     def test_an_edit_to_the_autoscaler_alone_is_judged(self, shop):
@@ -156,7 +156,7 @@ class TestPods:
             "spec.maxReplicas up to 10 passes",
         )
 
-    def test_so_is_pointing_it_at_another_workload(self, shop):
+    def test_pointing_an_autoscaler_at_another_workload_is_judged(self, shop):
         shop.add(autoscaler("Deployment/worker", 11)).land().set(
             "HorizontalPodAutoscaler/worker", "**.scaleTargetRef.name", "api"
         )
@@ -174,7 +174,7 @@ class TestPods:
             ("Pod", "containers: [{name: a, env: [{name: POOL, value: '7'}]}]", 1),
         ],
     )
-    def test_other_workloads_and_they_have_no_surge(self, shop, kind, spec, pods):
+    def test_other_kinds_of_workload_are_counted_and_have_no_surge(self, shop, kind, spec, pods):
         spec = spec.replace("TEMPLATE", "{spec: {containers: [{name: a, env: [{name: POOL, value: '7'}]}]}}")
         term = "{resource: '*/x', env: POOL, times: pods}"
         assert total(shop.add(resource(f"{kind}/x", spec)), term, "surge: true") == 7 * pods
@@ -209,7 +209,7 @@ class TestTerms:
             ("{field: '**.args[*]', extract: 'workers=(\\d+)'}", 60),
         ],
     )
-    def test_times(self, shop, times, expected):
+    def test_times_takes_a_number_pods_or_a_reference(self, shop, times, expected):
         shop.add(workload("Deployment/worker", 50, namespace="other")).land().env("api", LOG="x")
         assert total(shop, f"{{resource: {API}, env: POOL, times: {times}}}") == expected
 
@@ -247,7 +247,7 @@ class TestTerms:
         assert total(shop) == 95
         assert total(shop, "{resource: Deployment/*, env: POOL, default: 5, times: pods}") == 110
 
-    def test_a_default_stands_in_for_each_of_several_variables(self, shop):
+    def test_a_default_applies_to_each_of_several_variables(self, shop):
         assert total(shop.scale("api", 5), f"{{resource: {API}, env: [POOL, OVERFLOW], default: 10}}") == 25
 
     def test_null_and_an_empty_map_are_no_value(self, shop):
@@ -258,7 +258,7 @@ class TestTerms:
         shop.env("api", URL="postgres://db/shop?connection_limit=12")
         assert total(shop, "{resource: Deployment/*, env: URL, extract: 'connection_limit=(\\d+)', times: pods}") == 48
 
-    def test_a_default_stands_in_where_extract_finds_nothing(self, shop):
+    def test_a_default_applies_where_extract_finds_nothing(self, shop):
         shop.env("api", URL="postgres://db/shop")
         assert total(shop, f"{{resource: {API}, env: URL, extract: 'limit=(\\d+)', default: 9}}") == 9
 
@@ -278,7 +278,7 @@ class TestVariablesAsTheKubeletReadsThem:
         shop.sidecar("worker", POOL="7").set(API, "spec.template.spec.initContainers", [container("init", POOL="1")])
         assert total(shop) == 98
 
-    def test_a_key_that_only_charts_know_hides_nothing(self, shop):
+    def test_an_environment_key_as_charts_have_it_does_not_hide_the_containers_env(self, shop):
         shop.env("api", POOL="60").set(API, "**.containers[api].environment", {"POOL": "1"})
         assert total(shop) == 260
 
@@ -317,7 +317,7 @@ class TestVariablesAsTheKubeletReadsThem:
             "POOL up to 40 passes",
         )
 
-    def test_so_is_a_source_that_appears(self, shop):
+    def test_a_source_that_the_change_creates_is_judged(self, shop):
         shop.add(workload("Deployment/web", 3)).env_from("web", "ConfigMap/later").land()
         assert shop.add(resource("ConfigMap/later", data={"POOL": "34"})).check().errors[0].detail["total"] == 182
 
@@ -325,7 +325,7 @@ class TestVariablesAsTheKubeletReadsThem:
 class TestSeveralPlaces:
     @pytest.fixture
     def clusters(self, open_shop):
-        """Two clusters' folders, with the same names in each."""
+        """Folders for two clusters, with the same resource names in each."""
         for name, most in (("a", 10), ("b", 50)):
             open_shop.write(f"{name}/web.yaml", workload("Deployment/web", POOL=key_of("ConfigMap/pool", "POOL")))
             open_shop.write(f"{name}/scaler.yaml", autoscaler("Deployment/web", most))
@@ -338,7 +338,7 @@ class TestSeveralPlaces:
         assert clusters.set("a/pool.yaml", "data.POOL", "99").check().kinds == []
         assert clusters.set("b/pool.yaml", "data.POOL", "11").check().errors[0].detail["total"] == 550
 
-    def test_the_copy_that_it_picks_cannot_drop_the_value(self, clusters):
+    def test_the_copy_that_file_picks_cannot_drop_the_value(self, clusters):
         clusters.write("b/other.yaml", workload("Deployment/other", POOL="1")).land()
         ceiling(clusters, "{file: 'b/**', env: POOL}").set("b/web.yaml", "**.env", [])
         assert clusters.check().kinds == ["unknown"]
@@ -370,7 +370,7 @@ class TestSeveralPlaces:
         [finding] = clusters.set("db.yaml", "most", 499).check().findings
         assert (finding.severity, finding.environment, finding.file) == ("error", "b", "db.yaml")
 
-    def test_what_lies_wholly_in_one_environments_files_is_judged_there_alone(self, clusters):
+    def test_a_sum_that_reads_only_one_environments_files_is_judged_only_there(self, clusters):
         clusters.rules(environments={name: {"files": f"{name}/**"} for name in "ab"})
         ceiling(clusters, "{file: a/pool.yaml, field: data.POOL}", 10, "").set("a/pool.yaml", "data.POOL", "11")
         assert [finding.environment for finding in clusters.check().errors] == ["a"]
@@ -383,7 +383,7 @@ class TestSeveralPlaces:
             open_shop.add(workload(name, 1, namespace, POOL="1"), autoscaler(name, number + 1, namespace))
         assert total(open_shop) == 80 + 820
 
-    def test_and_the_terms_for_this_one_still_count(self, clusters):
+    def test_the_other_terms_still_count_beside_a_term_for_another_environment(self, clusters):
         clusters.rules(environments={name: {"files": f"{name}/**"} for name in "ab"})
         ceiling(clusters, f"{POOLS}, {{environment: b, resource: Job/*, env: POOL}}", 200, "")
         assert clusters.set("a/pool.yaml", "data.POOL", "21").check().kinds == ["invariant"]
@@ -392,5 +392,5 @@ class TestSeveralPlaces:
         assert shop.rules(environments={"test": {"files": "test/**"}}).scale("api", 11).check().kinds == ["invariant"]
 
 
-def test_a_sum_of_fixed_amounts_holds_the_limit_up(shop):
+def test_a_limit_may_not_fall_below_a_sum_of_fixed_amounts(shop):
     assert ceiling(shop, "100, 50").set(PG, "spec.connections", "169").check().errors[0].detail["total"] == 150

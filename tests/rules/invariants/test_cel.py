@@ -22,7 +22,7 @@ def severities(shop):
     return [(each.kind, each.severity) for each in shop.check().findings if each.rule == "i1"]
 
 
-def test_false_is_an_error_at_the_value_and_help_offers_what_passes(open_shop):
+def test_a_false_expression_is_an_error_at_the_value_and_help_offers_what_passes(open_shop):
     cel(open_shop, "object.spec.replicas in [2, 3, 4, 5]", message="it needs two to five")
     assert open_shop.scale("api", 5).check().findings == []
     [error] = open_shop.scale("api", 6).check().errors
@@ -56,7 +56,7 @@ def test_only_what_the_change_creates_or_alters_is_judged(open_shop):
     assert severities(open_shop.delete("Deployment/mail").delete("Deployment/api").delete("Deployment/worker")) == []
 
 
-def test_an_old_fault_is_a_warning_until_a_key_that_it_names_changes(open_shop):
+def test_an_existing_fault_is_a_warning_until_a_key_that_the_expression_names_changes(open_shop):
     cel(open_shop, "object.spec.replicas > 3")
     assert severities(open_shop.env("worker", POOL="9")) == [("invariant", "warning")]
     assert severities(open_shop.scale("worker", 3)) == [("invariant", "error")]
@@ -76,7 +76,7 @@ def test_embedded_configuration_is_text_under_its_key(open_shop):
     assert severities(open_shop) == [("invariant", "error")]
 
 
-def test_a_change_to_a_list_has_all_of_them_judged(open_shop):
+def test_a_change_to_a_with_list_has_every_selected_resource_judged(open_shop):
     cel(open_shop, DRAIN, **BUDGETS).add(resource("PodDisruptionBudget/worker", "minAvailable: 1"))
     assert open_shop.check().findings == []
     [error] = open_shop.land().set("PodDisruptionBudget/worker", "spec.minAvailable", 2).check().errors
@@ -87,7 +87,7 @@ def test_a_change_to_a_list_has_all_of_them_judged(open_shop):
     ]
 
 
-def test_deleting_from_a_list_counts_too(open_shop):
+def test_deleting_a_resource_from_a_with_list_is_judged(open_shop):
     open_shop.add(*(resource(f"PodDisruptionBudget/{name}", "minAvailable: 1") for name in ("api", "worker"))).land()
     cel(open_shop, "budgets.exists(b, b.metadata.name == object.metadata.name)", **BUDGETS)
     assert open_shop.delete("PodDisruptionBudget/api").check().kinds == ["invariant"]
@@ -105,11 +105,11 @@ def test_old_object_is_the_bases_or_null(open_shop):
 @pytest.mark.parametrize(
     "expression", ["object.spec.paused", "object.spec.replicas", "quantity(object.kind).isInteger()"]
 )
-def test_an_error_or_another_answer_is_unknown(open_shop, expression):
+def test_an_error_or_a_result_that_is_not_a_boolean_is_unknown(open_shop, expression):
     assert cel(open_shop, expression).add(workload("Deployment/mail")).check().kinds == ["unknown"]
 
 
-def test_an_error_that_the_base_has_too_blocks_only_a_change_to_what_it_names(open_shop):
+def test_an_error_that_the_base_has_too_blocks_only_a_change_to_a_key_that_the_expression_names(open_shop):
     cel(open_shop, "object.spec.replicas > object.spec.nothing")
     assert severities(open_shop.env("api", POOL="9")) == [("unknown", "warning")]
     assert severities(open_shop.scale("api", 9)) == [("unknown", "error")]
@@ -130,23 +130,30 @@ def test_an_error_does_not_quote_a_secret(open_shop):
     ],
     ids=["iterations", "time", "memory"],
 )
-def test_one_that_runs_away_is_unknown_and_the_next_rule_is_judged(open_shop, expression):
-    rows = (
+def test_an_expression_past_a_limit_is_unknown_and_the_next_rule_is_still_judged(open_shop, expression):
+    conditions = (
         json.dumps({"resource": "Deployment/*", "expression": each})
         for each in (expression, "object.spec.replicas < 5")
     )
     result = (
-        open_shop.invariant(*(f"cel: {row}" for row in rows)).scale("api", 5).add(workload("Deployment/mail")).check()
+        open_shop.invariant(*(f"cel: {condition}" for condition in conditions))
+        .scale("api", 5)
+        .add(workload("Deployment/mail"))
+        .check()
     )
     first, second = sorted(result.errors, key=lambda each: each.rule)
     assert (first.kind, "past the limit" in first.message, second.kind) == ("unknown", True, "invariant")
 
 
 def test_a_persons_new_rule_is_judged_on_every_resource(open_shop):
-    row = {"id": "i1", "why": "It must.", "cel": {"resource": "Deployment/*", "expression": "object.spec.replicas > 2"}}
-    open_shop.rules(people=["dana"]).policy["invariants"] = [row]
+    invariant = {
+        "id": "i1",
+        "why": "It must.",
+        "cel": {"resource": "Deployment/*", "expression": "object.spec.replicas > 2"},
+    }
+    open_shop.rules(people=["dana"]).policy["invariants"] = [invariant]
     assert [each.message for each in open_shop.check(author="dana").findings] == [
-        "the expression is false of Deployment/worker"
+        "the expression is false for Deployment/worker"
     ]
 
 
@@ -179,7 +186,7 @@ def test_without_the_extra_the_error_has_the_cure(monkeypatch):
     assert "gitops-guard[cel]" in caught.value.cure
 
 
-def test_a_policy_with_no_such_rule_does_not_import_the_engine(repo):
+def test_a_policy_with_no_cel_rule_does_not_import_the_engine(repo):
     repo.lay(EXAMPLES / "shop").land().replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     command = [sys.executable, "-X", "importtime", "-m", "gitops_guard", "check"]
     done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)

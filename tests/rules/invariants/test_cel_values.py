@@ -1,4 +1,4 @@
-"""What an expression sees of unknown values and of null."""
+"""How a `cel` expression sees unknown values and null."""
 
 import pytest
 
@@ -73,7 +73,7 @@ def test_an_expression_that_reads_an_unknown_value_has_no_answer(expression):
         "sets.contains([1, 2], [object.b]) && 'ab'.contains('a') && oldObject != null",
     ],
 )
-def test_one_that_does_not_read_it_has_its_answer(expression):
+def test_an_expression_that_reads_no_unknown_value_has_an_answer(expression):
     assert answer_to(expression).holds is True
     assert answer_to(f"!({expression})").holds is False
 

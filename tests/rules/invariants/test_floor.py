@@ -1,4 +1,4 @@
-"""`floor`, and `unlimited` in both kinds of total."""
+"""Tests of `floor`, and of `unlimited` in both floors and ceilings."""
 
 import pytest
 
@@ -56,21 +56,21 @@ def test_a_job_may_have_no_pods(open_shop):
     assert open_shop.add(cronjob("mail", "0 0 * * *", size=5)).check().errors[0].detail["total"] == 0
 
 
-def test_a_repair_may_land_short_of_it_and_a_further_cut_may_not(open_shop):
+def test_a_change_may_improve_a_broken_floor_without_meeting_it_but_may_not_cut_further(open_shop):
     open_shop.invariant(f"floor: {{limit: 100, {POOLS}}}")
     result = open_shop.env("api", POOL="16").check()
     assert (result.kinds, [each.rule for each in result.warnings]) == ([], ["i1"])
     assert open_shop.env("api", POOL="14").check().kinds == ["invariant"]
 
 
-def test_a_held_author_cannot_lower_the_limit_in_the_same_change(open_shop):
+def test_a_restricted_author_cannot_lower_the_limit_in_the_same_change(open_shop):
     open_shop.set("Cluster/pg", "spec.connections", 80).land().rules(people=["dana"])
     open_shop.invariant(f"floor: {{limit: {{resource: Cluster/pg, field: spec.connections}}, {POOLS}}}")
     open_shop.set("Cluster/pg", "spec.connections", 65).scale("api", 3)
     assert (open_shop.check().kinds, open_shop.check(author="dana").kinds) == (["invariant"], [])
 
 
-def test_a_resource_that_leaves_its_sight_or_is_deleted_counts_0(open_shop):
+def test_a_resource_that_is_no_longer_selected_or_is_deleted_counts_as_0(open_shop):
     open_shop.invariant("floor: {limit: 60, sum: {labels: {tier: web}, env: POOL, times: pods}}")
     [error] = open_shop.set("Deployment/api", "metadata.labels.tier", "other").check().errors
     assert (error.kind, error.detail["total"]) == ("invariant", 0)
@@ -78,7 +78,7 @@ def test_a_resource_that_leaves_its_sight_or_is_deleted_counts_0(open_shop):
     assert error.detail["total"] == 20
 
 
-def test_a_value_that_goes_is_unknown(open_shop):
+def test_a_removed_value_makes_the_floor_unknown(open_shop):
     assert open_shop.invariant(f"floor: {{limit: 1, {POOLS}}}").env("api", POOL=GONE).check().kinds == ["unknown"]
 
 
@@ -86,15 +86,15 @@ class TestUnlimited:
     TERM = "sum: {resource: Deployment/*, env: POOL, times: pods, unlimited: [0, -1]}"
 
     @pytest.mark.parametrize("value", ["0", "-1"])
-    def test_it_breaks_a_ceiling(self, open_shop, value):
+    def test_an_unlimited_term_breaks_a_ceiling(self, open_shop, value):
         [error] = open_shop.invariant(f"ceiling: {{limit: 100, {self.TERM}}}").env("api", POOL=value).check().errors
         assert error.message == f"POOL of Deployment/api is {value}, which means no limit; 100 is the most allowed"
         assert (error.detail["total"], error.remedy) == (None, "POOL from 1 to 20 passes")
 
-    def test_it_meets_a_floor(self, open_shop):
+    def test_an_unlimited_term_meets_a_floor(self, open_shop):
         assert open_shop.invariant(f"floor: {{limit: 80, {self.TERM}}}").env("api", POOL="0").check().findings == []
 
-    def test_where_the_base_has_it_only_a_change_for_the_worse_fails(self, open_shop):
+    def test_if_the_base_has_an_unlimited_term_only_a_change_for_the_worse_fails(self, open_shop):
         open_shop.invariant(f"ceiling: {{limit: 100, {self.TERM}}}").env("api", POOL="0").land()
         assert open_shop.env("api", POOL="90").check().kinds == []
         assert open_shop.env("api", POOL="0").scale("api", 3).check().kinds == []
@@ -102,7 +102,7 @@ class TestUnlimited:
         assert open_shop.scale("api", 4).env("worker", POOL="0").check().kinds == ["invariant"]
         assert open_shop.env("worker", POOL="51").check().kinds == ["invariant"]
 
-    def test_no_pods_open_nothing(self, open_shop):
+    def test_an_unlimited_term_with_no_pods_adds_nothing(self, open_shop):
         open_shop.invariant(f"ceiling: {{limit: 100, {self.TERM}}}").add(workload("Deployment/spare", 0, POOL="0"))
         assert open_shop.check().findings == []
 

@@ -1,4 +1,4 @@
-"""A kind of invariant is one file, one registration and one schema entry."""
+"""A new kind of invariant needs only one file, one registration and one schema entry."""
 
 import ast
 
@@ -17,9 +17,9 @@ def limited(repo, monkeypatch):
     monkeypatch.setitem(load_schema("policy")["$defs"]["invariant"]["properties"], "at_most", {"type": "object"})
 
     def limit(count, resource="Deployment/*"):
-        row = {"id": "few", "why": "Each costs.", "at_most": {"resource": resource, "count": count}}
+        invariant = {"id": "few", "why": "Each costs.", "at_most": {"resource": resource, "count": count}}
         permit = {"id": "new", "resource": "*/*", "operation": "create"}
-        repo.policy(approvers=["lead"], invariants=[row], permit=[permit])
+        repo.policy(approvers=["lead"], invariants=[invariant], permit=[permit])
         return repo.write("a.yaml", workload("Deployment/api")).write("b.yaml", workload("Deployment/web")).land()
 
     return limit

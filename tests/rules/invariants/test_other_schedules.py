@@ -1,4 +1,4 @@
-"""Schedules that no CronJob runs: a zone in front, seconds, and times such as 9pm."""
+"""Schedules outside CronJobs, which may have a leading time zone, seconds, or times such as 9pm."""
 
 import pytest
 
@@ -44,7 +44,7 @@ def test_help_keeps_the_zone_and_the_seconds(open_shop):
     assert error.remedy.endswith('"CRON_TZ=UTC 0 0 4 * * *" or "CRON_TZ=UTC 0 30 1 * * *"')
 
 
-def test_seconds_says_it_of_another_kind_and_extract_takes_it_back(open_shop):
+def test_seconds_true_adds_a_seconds_field_and_extract_turns_off_that_of_a_scheduled_backup(open_shop):
     assert backup(open_shop, "Schedule", "@daily", "0 7 * * *", more=", seconds: true").kinds == ["invariant"]
     assert (
         backup(open_shop, "ScheduledBackup", "0 0 6 * * *", "0 0 7 * * *", extract=", extract: '^0 (.*)'").kinds == []
@@ -67,11 +67,11 @@ def test_a_selector_of_scheduled_backups_reads_their_seconds(open_shop):
         ({"range": "sa:9pm-su:1am"}, {"range": "sat:21:00-sun:01:00"}),
     ],
 )
-def test_short_days_and_twelve_hour_times(short, long):
+def test_short_days_and_twelve_hour_times_mean_the_same_as_the_long_forms(short, long):
     assert parse_window(short).shape == parse_window(long).shape
 
 
-def test_help_moves_a_range_that_is_written_so(open_shop):
+def test_help_moves_a_range_that_has_short_days_and_twelve_hour_times(open_shop):
     open_shop.invariant(f"schedule: {{window: {{range: {{resource: Cluster/pg, field: spec.window}}}}, {NIGHT}}}")
     [error] = open_shop.set("Cluster/pg", "spec.window", "su:3am-su:4am").check().errors
     assert error.remedy.endswith('"sun:04:00-sun:05:00" or "sun:01:00-sun:02:00"')

@@ -1,4 +1,4 @@
-"""`pods` is the most that can run, also where another object than the workload decides that."""
+"""In a ceiling, `pods` is the most pods that can run, also if another object than the workload decides that."""
 
 import pytest
 
@@ -26,7 +26,7 @@ def test_a_rollout_adds_its_pods_to_those_that_the_deployment_keeps(shop, scale_
     assert total(shop.add(rollout(reference=scale_down)), ONE) == pods
 
 
-def test_a_rollouts_autoscaler(shop):
+def test_the_autoscaler_of_a_rollout_decides_its_pods(shop):
     assert total(shop.scale("api", 0).add(rollout(), autoscaler("Rollout/canary", 30)), ONE) == 30
 
 
@@ -40,7 +40,7 @@ def test_a_rollouts_autoscaler(shop):
         ("canary: {trafficRouting: {nginx: {}}, dynamicStableScale: true}", 10),
     ],
 )
-def test_a_rollouts_surge(shop, strategy, pods):
+def test_the_surge_of_a_rollout_depends_on_its_strategy(shop, strategy, pods):
     assert total(shop.scale("api", 0).add(rollout(f"strategy: {{{strategy}}}")), ONE, "surge: true") == pods
 
 
@@ -51,14 +51,14 @@ def test_a_change_to_the_rollout_alone_is_judged(shop):
 
 
 @pytest.mark.parametrize(("paused", "pods"), [("40", 40), ("2", 6)])
-def test_paused_replicas(shop, paused, pods):
+def test_paused_replicas_count_if_they_are_above_the_maximum(shop, paused, pods):
     scaler = resource("ScaledObject/s", "scaleTargetRef: {name: api}, maxReplicaCount: 6")
     scaler["metadata"]["annotations"] = {"autoscaling.keda.sh/paused-replicas": paused}
     assert total(shop.add(scaler), ONE) == pods
 
 
 @pytest.mark.parametrize(("most", "pods"), [({}, 300), ({"maxReplicaCount": 4}, 12)])
-def test_a_scaled_job(shop, most, pods):
+def test_a_scaled_job_counts_its_jobs_times_their_parallelism(shop, most, pods):
     job = resource("ScaledJob/api", most | {"jobTargetRef": {"parallelism": 3, "template": POD}})
     assert total(shop.delete("Deployment/api").land().add(job), ONE) == pods
 
@@ -71,12 +71,12 @@ def knative(**annotations):
 
 
 @pytest.mark.parametrize("doc", [knative(max_scale="7"), knative(maxScale="7")])
-def test_a_knative_service(shop, doc):
+def test_a_knative_service_counts_its_max_scale(shop, doc):
     assert total(shop.delete("Deployment/api").land().add(doc), ONE) == 7
 
 
 @pytest.mark.parametrize("doc", [knative(), knative(max_scale="0"), resource("Fleet/api", {"template": POD})])
-def test_what_has_no_known_most_is_unknown(shop, doc):
+def test_a_workload_with_no_known_maximum_is_unknown(shop, doc):
     assert ceiling(shop.delete("Deployment/api").land().add(doc), ONE, 1000).check().kinds == ["unknown"]
 
 
@@ -90,11 +90,11 @@ def test_lint_warns_of_a_cronjob_whose_runs_may_overlap(repo, policy, is_warned)
     assert ("may overlap" in repo.land().run("lint").out) == is_warned
 
 
-def test_a_canary_step_with_a_fixed_number_of_pods(shop):
+def test_a_canary_step_with_a_fixed_number_of_pods_counts_as_surge(shop):
     strategy = "strategy: {canary: {trafficRouting: {nginx: {}}, steps: [{setCanaryScale: {replicas: 50}}]}}"
     assert total(shop.scale("api", 0).add(rollout(strategy)), ONE, "surge: true") == 58
 
 
 @pytest.mark.parametrize(("more", "pods"), [("replicas: {max: 50}", 50), ("", 100)])
-def test_an_http_scaled_object(shop, more, pods):
+def test_an_http_scaled_object_counts_its_maximum_or_100(shop, more, pods):
     assert total(shop.add(resource("HTTPScaledObject/api", f"scaleTargetRef: {{name: api}}, {more}")), ONE) == pods

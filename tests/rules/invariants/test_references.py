@@ -1,4 +1,4 @@
-"""What a reference finds, seen through the sum that it adds up to."""
+"""The values that a reference finds, tested through the sum that they add up to."""
 
 import pytest
 
@@ -35,15 +35,15 @@ def outcome(shop):
         ("field: urls.*, extract: 'n=(\\d+)'", "unknown"),
     ],
 )
-def test_the_values_that_a_term_finds(shop, terms, expected):
+def test_a_term_adds_up_the_values_that_its_reference_finds(shop, terms, expected):
     assert outcome(ceiling(shop.write("v.yaml", VALUES), f"{{file: v.yaml, {terms}}}")) == [expected]
 
 
-def test_a_fixed_amount_may_come_first_and_is_a_duration_beside_one(shop):
+def test_a_fixed_amount_may_come_first_and_is_read_as_a_duration_beside_durations(shop):
     assert outcome(ceiling(shop.write("v.yaml", VALUES), "1m, {file: v.yaml, env: [IDLE, WAIT]}")) == [90]
 
 
-def test_a_field_that_is_all_stars(shop):
+def test_a_field_that_is_only_a_star_finds_every_value(shop):
     assert outcome(ceiling(shop.write("v.yaml", {"a": 1, "b": 2}), "{file: v.yaml, field: '*'}")) == [3]
 
 
@@ -52,12 +52,12 @@ def test_pods_in_another_namespace_count_where_the_resources_own_has_none(shop):
     assert outcome(ceiling(shop, f"{{resource: {API}, env: POOL, times: {{pods: Deployment/pooler}}}}")) == [45]
 
 
-def test_one_factor_from_elsewhere_among_several_is_read_again(shop):
+def test_an_edit_to_one_of_several_factors_in_another_resource_is_judged(shop):
     ceiling(shop, f"{{resource: {API}, env: POOL, times: [2, {{pods: Deployment/worker}}]}}", 60)
     assert outcome(shop.scale("worker", 3)) == [90]
 
 
-def test_two_copies_in_the_files_that_it_selects_are_still_twins(shop):
+def test_two_copies_of_a_resource_in_the_selected_files_make_the_sum_unknown(shop):
     shop.write("shop/patch.yaml", resource(API, "replicas: 9"))
     assert outcome(ceiling(shop, "{file: 'shop/**', env: POOL, times: pods}", 100)) == ["unknown"]
 
@@ -73,12 +73,12 @@ def test_file_picks_the_configmap_of_a_required_value_and_of_a_factor(shop):
     )
 
 
-def test_a_resource_that_only_a_default_counts_alters_what_an_unknown_sum_reads(shop):
+def test_a_new_resource_that_counts_only_by_default_makes_an_unknown_sum_an_error(shop):
     ceiling(shop, "{resource: Deployment/*, env: POOL, default: 5}", 100).env("api", POOL="${POOL}").land()
     assert outcome(shop.add(workload("Deployment/new"))) == ["unknown"]
 
 
-def test_a_default_from_elsewhere_stands_in_for_a_dropped_value(shop):
+def test_a_default_from_another_resource_replaces_a_dropped_value(shop):
     ceiling(shop, f"{{resource: {API}, env: POOL, default: {{resource: Cluster/pg, field: spec.instances}}}}", 100)
     assert outcome(shop.env("api", POOL=GONE)) == []
 
@@ -91,7 +91,7 @@ def test_a_named_field_is_lost_even_if_its_parent_goes_with_it(shop):
 @pytest.mark.parametrize(
     ("field", "part"), [("'**.limits.memory'", "resources"), ("[SPEC.api.size, SPEC.side.size]", "size")]
 )
-def test_a_field_goes_with_its_container_and_not_with_less(shop, field, part):
+def test_a_field_may_be_removed_with_its_whole_container_but_not_alone(shop, field, part):
     shop.sidecar("api").set(API, "**.containers[side].resources.limits.memory", "1Gi")
     shop.set(API, "**.containers[api].size", 1).set(API, "**.containers[side].size", 1).land()
     ceiling(shop, f"{{resource: {API}, field: {field.replace('SPEC', 'spec.template.spec.containers')}}}", "9Gi")

@@ -55,7 +55,7 @@ def test_a_negative_value_does_not_slip_under_a_maximum(shop, bound, value, expe
         ("bound: {min: 2, extract: 'n=(\\d+)', default: n=2}", []),
     ],
 )
-def test_a_default_stands_in(shop, text, expected):
+def test_a_default_is_judged_in_place_of_a_missing_value(shop, text, expected):
     assert verdict(require(shop, f"{INSTANCES}, {text}").set(PG, "spec.instances", GONE)) == expected
 
 
@@ -63,7 +63,7 @@ def test_a_default_stands_in(shop, text, expected):
     ("old", "new", "expected"),
     [(1, 1, EXISTING), (GONE, GONE, EXISTING), (0, 1, BROKEN), (GONE, 1, BROKEN), (1, GONE, BROKEN)],
 )
-def test_it_only_warns_where_the_base_had_the_same_value_or_lacked_it_too(shop, old, new, expected):
+def test_require_only_warns_if_the_base_had_the_same_value_or_lacked_it_too(shop, old, new, expected):
     require(shop, f"{INSTANCES}, bound: {{min: 2}}").set(PG, "spec.instances", old).land()
     shop.set(PG, "spec", {"connections": "201"} | ({} if new is GONE else {"instances": new}))
     assert verdict(shop) == expected
@@ -77,13 +77,13 @@ def test_a_new_resource_is_not_excused_by_an_old_one(shop):
     ]
 
 
-def test_not_even_where_both_read_one_configmap(shop):
+def test_a_new_fault_is_not_excused_by_an_old_one_that_reads_the_same_configmap(shop):
     shop.add(resource("ConfigMap/x", data={"n": "50"})).env("api", POOL=key_of("ConfigMap/x", "n")).land()
     require(shop, f"{POOL}, bound: {{max: 20}}").env("worker", POOL=key_of("ConfigMap/x", "n"))
     assert verdict(shop) == BROKEN + EXISTING
 
 
-def test_an_edit_to_that_configmap_alone_is_judged(shop):
+def test_an_edit_to_the_configmap_that_a_required_value_comes_from_is_judged(shop):
     shop.add(resource("ConfigMap/x", data={"n": "5"})).env("api", POOL=key_of("ConfigMap/x", "n")).land()
     [finding] = require(shop, f"{POOL}, bound: {{max: 20}}").set("ConfigMap/x", "data.n", "21").check().errors
     assert (finding.resource, finding.remedy) == ("ConfigMap/x", "n up to 20 passes")
@@ -98,12 +98,12 @@ def test_an_edit_to_that_configmap_alone_is_judged(shop):
         (["serve"], BROKEN),
     ],
 )
-def test_an_argument_is_judged_wherever_it_stands(shop, args, expected):
+def test_an_argument_is_judged_at_any_position(shop, args, expected):
     require(shop, f"resource: {API}, field: '**.args[*]', bound: {{extract: 'workers=(\\d+)', max: 2}}")
     assert verdict(shop.set(API, "**.args", args)) == expected
 
 
-def test_a_star_over_containers_asks_it_of_each(shop):
+def test_a_star_over_containers_requires_the_value_in_each_container(shop):
     require(shop, f"resource: {API}, field: '**.containers[*].resources.limits.memory', bound: {{max: 1Gi}}")
     [finding] = shop.sidecar("api").check().errors
     assert finding.message == "Deployment/api lacks resources.limits.memory in side"
@@ -119,7 +119,7 @@ def test_a_workload_need_not_have_init_containers_but_needs_containers(shop):
     assert verdict(shop) == BROKEN
 
 
-def test_a_named_container_is_asked_alone(shop):
+def test_naming_a_container_requires_the_value_only_in_that_container(shop):
     require(shop, f"resource: {API}, field: '**.containers[api].resources.limits.memory', bound: {{max: 1Gi}}")
     assert verdict(shop.sidecar("api")) == []
 
@@ -137,7 +137,7 @@ def test_each_of_several_variables_is_required(shop):
         lambda shop: shop.delete(API).delete("Deployment/worker"),
     ],
 )
-def test_what_cannot_be_known_is_unknown_and_nothing_else(shop, edit):
+def test_a_value_that_cannot_be_worked_out_gives_only_an_unknown_finding(shop, edit):
     assert verdict(edit(require(shop, f"{POOL}, bound: {{max: 20}}"))) == UNKNOWN
 
 
@@ -149,12 +149,12 @@ def test_a_selector_for_one_environment_asks_nothing_of_the_others(shop):
     assert shop.check(author="dana").findings == []
 
 
-def test_it_is_judged_outside_every_environment_too(shop):
+def test_require_is_judged_outside_every_environment_too(shop):
     require(shop.rules(environments={"test": {"files": "test/**"}}), f"{INSTANCES}, bound: {{min: 2}}")
     assert verdict(shop.set(PG, "spec.instances", 1)) == [*BROKEN, ("unseen", "warning")]
 
 
-def test_but_not_where_its_resource_has_become_unreadable(shop):
+def test_require_is_not_judged_if_its_resource_has_become_unreadable(shop):
     require(shop, "resource: Cluster/*, field: spec.backup, bound: {min: 1}").write(shop.file_of(PG), "kind: [\n")
     assert verdict(shop.add(resource("Cluster/other", "backup: 0"))) == [("unreadable", "error")]
 
@@ -176,11 +176,11 @@ def test_a_fault_in_one_container_does_not_excuse_it_in_another(shop):
         ("default: -1, bound: {max: 5}", GONE, UNKNOWN),
     ],
 )
-def test_lists_placeholders_and_negative_values_under_other_bounds(shop, text, value, expected):
+def test_require_judges_lists_placeholders_and_negative_values_by_their_bound(shop, text, value, expected):
     assert verdict(require(shop, f"{INSTANCES}, {text}").set(PG, "spec.instances", value)) == expected
 
 
-def test_a_star_over_other_things_asks_it_of_those_that_have_it(shop):
+def test_a_star_over_anything_but_containers_judges_only_the_matches_that_have_the_value(shop):
     require(shop, "file: v.yaml, field: roles.*.db.pool, bound: {max: 5}")
     assert verdict(shop.write("v.yaml", {"roles": {"web": {"db": {"pool": 5}}, "idle": {"a": 1}}})) == []
 

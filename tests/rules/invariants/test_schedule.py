@@ -1,4 +1,4 @@
-"""The check runs on Friday 2026-12-25 at 12:00 UTC."""
+"""Tests of the `schedule` invariant. The check runs on Friday 2026-12-25 at 12:00 UTC."""
 
 import pytest
 
@@ -52,11 +52,11 @@ def test_intervals_are_half_open_and_compared_over_four_years(shop, cron, at):
         ("{cron: '0 5 * * *', duration: 1h, suspend: true}", None),
     ],
 )
-def test_every_form_of_window(shop, other, at):
+def test_a_clash_is_found_with_every_form_of_window(shop, other, at):
     assert clashes(run_at(schedule(shop, f"avoid: {other}"), "0 5 * * *")) == first_error(at)
 
 
-def test_the_earliest_of_several_clashes_is_told(shop):
+def test_the_earliest_of_several_clashes_is_reported(shop):
     schedule(shop, "avoid: [{days: mon, from: '06:00', to: '07:00'}, {days: sun, from: '06:00', to: '07:00'}]")
     [finding] = run_at(shop, "0 6 * * *").check().errors
     assert (finding.detail["at"], finding.detail["windows"]) == ("2026-12-27T06:00:00Z", [VACUUM, "sun 06:00-07:00"])
@@ -68,7 +68,7 @@ def test_a_cronjobs_own_zone_wins_over_the_windows(shop):
     assert clashes(shop.set(VACUUM, "spec.timeZone", "UTC")) == []
 
 
-def test_a_new_zone_alone_moves_it_and_is_blamed(shop):
+def test_a_new_time_zone_alone_moves_the_window_and_is_blamed(shop):
     [finding] = schedule(shop, f"avoid: {BATCH}").set(VACUUM, "spec.timeZone", "Europe/Amsterdam").check().errors
     assert (finding.field, finding.detail["at"]) == ("spec.timeZone", "2026-12-26T03:30:00Z")
 
@@ -90,7 +90,7 @@ def test_within_means_the_union(shop, cron, at):
         ("suspend", True, False),
     ],
 )
-def test_it_must_keep_coming(shop, field, value, passes):
+def test_a_window_must_open_as_often_as_every_says(shop, field, value, passes):
     assert schedule(shop, "every: 8d").set(VACUUM, f"spec.{field}", value).check().kinds == (
         [] if passes else ["invariant"]
     )
@@ -102,7 +102,7 @@ def test_every_is_exact(shop, every, passes):
 
 
 @pytest.mark.parametrize("text", [f"avoid: {BATCH}", "within: {from: '04:00', to: '06:00'}", "every: 2h"])
-def test_a_standing_fault_warns_and_another_unsafe_time_fails(shop, text):
+def test_an_existing_fault_warns_and_another_unsafe_time_fails(shop, text):
     run_at(schedule(shop, text), "0 2 * * *").land().set(VACUUM, "spec.concurrencyPolicy", "Forbid")
     assert [severity for severity, _ in clashes(shop)] == ["warning"]
     assert [severity for severity, _ in clashes(run_at(shop, "0 2 * * 0-6"))] != []
@@ -112,13 +112,13 @@ def test_a_standing_fault_warns_and_another_unsafe_time_fails(shop, text):
 @pytest.mark.parametrize(
     ("rule", "old", "new"), [("avoid", "0 4 * * *", "0 5 * * *"), ("within", "0 0 * * *", "0 1 * * *")]
 )
-def test_so_does_moving_the_other_side(shop, rule, old, new):
+def test_moving_the_other_window_into_a_clash_fails(shop, rule, old, new):
     schedule(shop.add(cronjob("batch", old)).land(), f"{rule}: {{resource: CronJob/batch, duration: 2h}}")
     [finding] = shop.set("CronJob/batch", "spec.schedule", new).check().errors
     assert (finding.resource, finding.field) == ("CronJob/batch", "spec.schedule")
 
 
-def test_an_earlier_standing_clash_does_not_hide_a_new_one(shop):
+def test_an_earlier_existing_clash_does_not_hide_a_new_one(shop):
     schedule(shop.add(cronjob("a", "0 4 * * *"), cronjob("b", "0 9 * * *")).land(), f"avoid: {ALL_JOBS}")
     assert clashes(shop.set("CronJob/b", "spec.schedule", "0 5 * * mon")) == first_error("2026-12-28T05:00:00Z")
 
@@ -130,7 +130,7 @@ def test_each_match_is_judged_alone_and_none_against_itself(shop):
     assert (finding.detail["windows"], finding.detail["at"]) == ([VACUUM, "CronJob/b"], "2026-12-26T09:00:00Z")
 
 
-def test_nor_against_itself_under_another_duration(shop):
+def test_a_window_is_not_judged_against_itself_under_another_duration(shop):
     assert (
         clashes(run_at(schedule(shop, f"avoid: [{ALL_JOBS}, {{resource: {VACUUM}, duration: 3h}}]"), "0 8 * * *")) == []
     )
@@ -141,7 +141,7 @@ def test_the_longer_of_two_durations_of_one_job_is_avoided(shop):
     assert clashes(run_at(shop, "0 9 * * *")) == first_error("2026-12-26T09:00:00Z")
 
 
-def test_a_namesake_in_another_file_is_not_itself(shop):
+def test_a_cronjob_of_the_same_name_in_another_file_is_another_window(shop):
     shop.write("b/vacuum.yaml", cronjob("vacuum", "0 9 * * *")).land().set(
         "b/vacuum.yaml", "spec.schedule", "0 5 * * *"
     )
@@ -207,18 +207,18 @@ class TestReferences:
         assert clashes(shop.set("Backup/b", "spec.takes", "2h")) == []
         assert clashes(shop.set("Backup/b", "spec.takes", "121m")) == first_error("2026-12-26T02:00:00Z")
 
-    def test_and_lends_none_to_another(self, shop):
+    def test_one_resources_value_does_not_fill_in_for_another_resources(self, shop):
         schedule(shop, f"avoid: {BATCH}", self.BACKUPS.replace(", default: false", ""))
         assert shop.set("Backup/b", "spec.cron", "0 2 * * *").check().kinds == ["unknown"]
 
-    def test_one_value_from_elsewhere_serves_them_all(self, shop):
+    def test_one_value_from_another_resource_applies_to_every_window(self, shop):
         window = "{cron: {resource: Backup/*, field: spec.cron}, duration: {resource: Cluster/*, field: spec.takes}}"
         schedule(shop.set("Cluster/pg", "spec.takes", "1h").land(), f"avoid: {BATCH}", window)
         [finding] = shop.set("Cluster/pg", "spec.takes", "61m").check().errors
         assert (finding.resource, finding.detail["windows"][0]) == ("Cluster/pg", "Backup/a")
         assert shop.add(resource("Cluster/other", "takes: 1m")).check().kinds == ["unknown"]
 
-    def test_in_one_file_each_entry_keeps_its_own(self, shop):
+    def test_each_entry_of_one_file_keeps_its_own_values(self, shop):
         shop.write("values.yaml", {"a": {"at": "0 0 * * *", "for": "2h"}, "b": {"at": "0 1 * * *", "for": "1h"}}).land()
         schedule(
             shop,
@@ -254,11 +254,11 @@ class TestReferences:
         schedule(shop, "every: 8d", "{range: {resource: Secret/x, field: stringData.at}}")
         assert clashes(shop.add(resource("Secret/x", stringData={"at": "01:00-02:00"}))) == [("error", "unknown")]
 
-    def test_nor_where_the_other_side_has_a_selector_of_its_own(self, shop):
+    def test_a_resource_may_not_drop_its_window_if_avoid_has_a_selector_of_its_own(self, shop):
         schedule(shop, f"avoid: {WINDOW}", "{cron: {resource: Backup/*, field: spec.cron}, duration: 1h}")
         assert clashes(shop.set("Backup/b", "spec.cron", GONE)) == [("error", "unknown")]
 
-    def test_one_that_keeps_another_window_loses_nothing_and_a_label_does_not_excuse_a_loss(self, shop):
+    def test_a_resource_may_drop_one_of_two_windows_but_not_all_of_them_together_with_its_label(self, shop):
         shop.add(
             *(resource(f"Db/{name}", "at: ['05:00-06:00', '07:00-08:00']", labels={"db": "x"}) for name in "ab")
         ).land()

@@ -39,7 +39,7 @@ CAUSES = {
         "two.yaml", *[resource("ConfigMap/x", data={"n": "1"})] * 2
     ).env("api", POOL=key_of("ConfigMap/x", "n")),
     "one on each node": lambda shop: shop.add(workload("DaemonSet/agent", POOL="1")),
-    "no workload": lambda shop: shop.add(resource("Widget/x", "env: {POOL: 1}")),
+    "not a workload": lambda shop: shop.add(resource("Widget/x", "env: {POOL: 1}")),
     "has no maxReplicas": lambda shop: shop.add(autoscaler(API, None)),
     "replicas of Deployment/api is -2": lambda shop: shop.scale("api", -2),
     "maxSurge": lambda shop: shop.set(API, "spec.strategy.rollingUpdate.maxSurge", "${SURGE}"),
@@ -47,40 +47,40 @@ CAUSES = {
 
 
 @pytest.mark.parametrize("cause", CAUSES)
-def test_it_is_an_error_where_the_base_could_work_it_out(shop, cause):
+def test_an_unknown_invariant_is_an_error_if_the_base_could_work_it_out(shop, cause):
     [finding] = CAUSES[cause](shop).check().errors
     assert (finding.kind, finding.rule) == ("unknown", "i1")
     assert cause in finding.message
 
 
 @pytest.mark.parametrize("cause", CAUSES)
-def test_a_standing_one_only_warns_until_a_value_that_it_reads_is_altered(shop, cause):
+def test_an_existing_unknown_only_warns_until_a_value_that_the_invariant_reads_is_altered(shop, cause):
     CAUSES[cause](shop).land().set("CronJob/vacuum", "spec.suspend", True)
     assert [(each.kind, each.severity) for each in shop.check().findings] == [("unknown", "warning")]
     if cause != "nothing matches POOL":
         assert shop.scale("worker", 3).check().kinds == ["unknown"]
 
 
-def test_an_edit_beside_the_values_that_it_reads_alters_none(shop):
+def test_an_existing_unknown_does_not_block_an_edit_to_a_value_that_the_invariant_does_not_read(shop):
     assert shop.env("api", POOL="${POOL}").land().env("api", LOG="debug").check().kinds == []
 
 
-def test_a_second_cause_is_an_error_beside_a_standing_one(shop):
+def test_a_second_cause_is_an_error_beside_an_existing_one(shop):
     shop.env("api", POOL="${POOL}").land().write("patch.yaml", resource("Deployment/worker", "paused: true"))
     assert "Deployment/worker is written twice" in shop.check().errors[0].message
 
 
-def test_an_edit_to_the_replicas_of_a_standing_twin_is_an_error(shop):
+def test_an_edit_to_the_replicas_of_an_existing_second_copy_is_an_error(shop):
     shop.write("patch.yaml", resource(API, "replicas: 5")).land().set("patch.yaml", "spec.replicas", 50)
     assert shop.check().kinds == ["unknown"]
 
 
-def test_a_twin_is_seen_without_the_labels_that_select_its_original(shop):
+def test_a_second_copy_is_seen_without_the_labels_that_select_its_original(shop):
     ceiling(shop, "{labels: {tier: web}, env: POOL, times: pods}").write("patch.yaml", resource(API, "replicas: 50"))
     assert shop.check().kinds == ["unknown"]
 
 
-def test_fixing_it_passes(shop):
+def test_fixing_an_unknown_value_passes(shop):
     assert shop.env("api", POOL="${POOL}").land().env("api", POOL="15").check().findings == []
 
 
@@ -90,18 +90,18 @@ def test_a_field_of_a_secret_is_not_read(shop):
 
 
 @pytest.mark.parametrize("times", ["{pods: Deployment/none}", "{pods: '*/*'}", "{field: spec.none}", "{env: LOG}"])
-def test_so_is_a_factor_that_cannot_be_worked_out(shop, times):
+def test_a_factor_that_cannot_be_worked_out_makes_the_sum_unknown(shop, times):
     assert ceiling(shop, f"{{resource: {API}, env: POOL, times: {times}}}").env("api", POOL="1").check().kinds == [
         "unknown"
     ]
 
 
-def test_and_one_of_the_limit(shop):
+def test_a_factor_of_the_limit_that_cannot_be_worked_out_makes_the_ceiling_unknown(shop):
     ceiling(shop, limit=f"{{resource: {PG}, field: spec.connections, times: pods}}")
     assert shop.scale("api", 5).check().kinds == ["unknown"]
 
 
-def test_and_the_pods_of_a_workload_that_is_written_twice(shop):
+def test_the_pods_of_a_workload_that_is_written_twice_are_unknown(shop):
     ceiling(shop, f"{{resource: {API}, env: POOL, times: {{pods: Deployment/worker}}}}")
     assert shop.write("patch.yaml", resource("Deployment/worker", "replicas: 1")).check().kinds == ["unknown"]
 
@@ -134,19 +134,19 @@ def test_outside_every_environment_an_invariant_that_finds_nothing_is_skipped(sh
 
 
 class TestLosingAValue:
-    def test_a_workload_that_stays_cannot_drop_it(self, shop):
+    def test_a_workload_that_stays_cannot_drop_its_value(self, shop):
         [finding] = shop.env("api", POOL=GONE).check().errors
         assert (finding.kind, finding.resource) == ("unknown", API)
         assert "loses POOL" in finding.message
 
-    def test_unless_the_term_has_a_default(self, shop):
+    def test_a_value_may_be_dropped_if_the_term_has_a_default(self, shop):
         ceiling(shop, "{resource: Deployment/*, env: POOL, default: 10}")
         assert shop.env("api", POOL=GONE).check().findings == []
 
-    def test_nor_by_renaming_its_container(self, shop):
+    def test_a_value_cannot_be_dropped_by_renaming_its_container(self, shop):
         assert shop.env("api", POOL=GONE).set(API, "**.containers[api].name", "web").check().kinds == ["unknown"]
 
-    def test_nor_by_emptying_its_source(self, shop):
+    def test_a_value_cannot_be_dropped_by_emptying_its_source(self, shop):
         shop.add(resource("ConfigMap/x", data={"POOL": "5"})).env("api", POOL=GONE).env_from(
             "api", "ConfigMap/x"
         ).land()
@@ -157,11 +157,11 @@ class TestLosingAValue:
         assert shop.check().findings == []
 
     @pytest.mark.parametrize("target", ["env: POOL", "field: '**.env[POOL].value'"])
-    def test_but_a_container_that_stays_may_not_drop_it(self, shop, target):
+    def test_a_container_that_stays_may_not_drop_its_value(self, shop, target):
         ceiling(shop, f"{{resource: Deployment/*, {target}}}").sidecar("api", POOL="5").land()
         assert shop.set(API, "**.containers[side].env", []).check().kinds == ["unknown"]
 
-    def test_a_resource_that_sheds_its_label_in_the_same_change_loses_it_too(self, shop):
+    def test_a_value_cannot_be_dropped_together_with_the_label_that_selects_its_resource(self, shop):
         ceiling(shop, "{labels: {tier: web}, env: POOL}").set("Deployment/worker", "metadata.labels.tier", "web").land()
         assert shop.set(API, "metadata.labels", GONE).env("api", POOL=GONE).check().kinds == ["unknown"]
 
@@ -185,7 +185,7 @@ class TestLosingAValue:
     @pytest.mark.parametrize(
         ("roles", "kinds"), [("web: {pool: 1}", []), ("web: {pool: 1}, mail: {n: 1}", ["unknown"])]
     )
-    def test_likewise_a_match_of_a_star(self, shop, roles, kinds):
+    def test_a_match_of_a_star_may_go_but_not_drop_a_value(self, shop, roles, kinds):
         shop.write("values.yaml", flow("roles: {web: {pool: 1}, mail: {pool: 1}}")).land()
         ceiling(shop, "{file: values.yaml, field: roles.*.pool}").set("values.yaml", "roles", flow(roles))
         assert shop.check().kinds == kinds
@@ -194,32 +194,32 @@ class TestLosingAValue:
         ceiling(shop, "{resource: Deployment/*, env: EXTRA, default: 1}")
         assert shop.env("api", EXTRA="2").check().findings == []
 
-    def test_nor_does_a_file_whose_every_match_of_each_goes(self, shop):
+    def test_removing_every_match_of_each_from_a_file_loses_nothing(self, shop):
         shop.write("a.yaml", flow("roles: {web: {pool: 1}}")).write("b.yaml", flow("roles: {web: {pool: 1}}")).land()
         ceiling(shop, "{file: [a.yaml, b.yaml], each: roles.*, field: pool}").set("a.yaml", "roles", {})
         assert shop.check().findings == []
 
 
-def test_an_edit_to_a_standing_twin_is_seen_without_those_labels_too(shop):
+def test_an_edit_to_an_existing_second_copy_is_seen_without_the_labels_that_select_its_original(shop):
     ceiling(shop, "{labels: {tier: web}, env: POOL, times: pods}").write(
         "patch.yaml", resource(API, "replicas: 5")
     ).land()
     assert shop.set("patch.yaml", "spec.replicas", 50).check().kinds == ["unknown"]
 
 
-def test_deleting_a_source_that_gave_nothing_leaves_it_unknown(shop):
+def test_deleting_the_source_of_an_optional_variable_makes_the_sum_unknown(shop):
     shop.add(resource("ConfigMap/x"), workload("Deployment/web", POOL=key_of("ConfigMap/x", "n", optional=True))).land()
     ceiling(shop, "{resource: Deployment/*, env: POOL}")
     assert shop.delete("ConfigMap/x").check().kinds == ["unknown"]
 
 
-def test_half_a_sum_is_not_judged(shop):
+def test_a_partly_known_sum_is_not_judged_against_the_limit(shop):
     shop.env("api", POOL="60").env("worker", POOL="${POOL}").land().env("api", LOG="debug")
     assert [(each.kind, each.severity) for each in shop.check().findings] == [("unknown", "warning")]
 
 
 @pytest.mark.parametrize(("limit", "kinds"), [("105", []), ("104", ["invariant"])])
-def test_fixing_the_limit_is_judged_by_the_fixed_one(shop, limit, kinds):
+def test_a_change_that_fixes_an_unknown_limit_is_judged_by_the_new_limit(shop, limit, kinds):
     shop.set(PG, "spec.connections", "${MOST}").land().set(PG, "spec.connections", limit)
     assert shop.check().kinds == kinds
 
@@ -242,7 +242,7 @@ class TestAVariableThatExpandsToAnUnknownOne:
             ("//db?$$(ESCAPED)", []),
         ],
     )
-    def test_the_rest_can_be_read_and_no_default_stands_in_for_a_placeholder_at_the_end(self, shop, url, kinds):
+    def test_the_known_part_is_read_and_no_default_applies_after_a_placeholder_at_the_end(self, shop, url, kinds):
         ceiling(shop, f"{{resource: {API}, env: URL, extract: 'n=(\\d+)', default: 1}}")
         assert shop.env("api", URL=url).check().kinds == kinds
 
@@ -254,11 +254,11 @@ class TestAVariableThatExpandsToAnUnknownOne:
         ],
     )
     @pytest.mark.parametrize("bound", ["{matches: '.+'}", "{not: {one_of: [x]}}"])
-    def test_it_meets_no_bound(self, shop, url, cause, bound):
+    def test_a_partly_unknown_value_meets_no_bound(self, shop, url, cause, bound):
         shop.invariant(f"require: {{resource: {API}, env: URL, bound: {bound}}}")
         [finding] = shop.env("api", URL=url).check().errors
         assert (finding.kind, finding.message) == ("unknown", f"it cannot be worked out: URL of {API} {cause}")
 
-    def test_it_is_there_where_no_bound_asks_more(self, shop):
+    def test_a_partly_unknown_value_passes_a_require_with_no_bound(self, shop):
         shop.invariant(f"require: {{resource: {API}, env: URL}}")
         assert shop.env("api", URL="$(PASSWORD)@db").check().findings == []

@@ -1,1 +1,1 @@
-"""`ceiling`."""
+"""The `ceiling` invariant."""

@@ -1,4 +1,4 @@
-"""`ceiling`: a sum stays under a limit."""
+"""The `ceiling` invariant: a sum must not exceed a limit."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ class CeilingAssessment(TotalAssessment):
         was, now = _endless_times(self.base.unlimited if was_broken else []), _endless_times(lines)
         if any(times > was.get(key, 0) for key, times in now.items()):
             return True
-        # Any limit is better than none.
+        # Giving a limit to a value that had none is an improvement, whatever the sum is then.
         return len(now) == len(was) and self.excess(lines, limit) > self.existing_excess
 
     def cautions(self) -> Iterator[Caution]:
@@ -69,7 +69,7 @@ class CeilingAssessment(TotalAssessment):
         )
 
     def _endless(self, limit: Line) -> Finding:
-        line = min(self.proposed.unlimited, key=lambda each: each.found.place not in self.altered)
+        line = min(self.proposed.unlimited, key=lambda line: line.found.place not in self.altered)
         allowed, name = self.threshold(limit), line.found.name
         subject = f"{name} of {line.doc.label}" if line.doc else name
         most = f"{self.figures(limit).of_limit(allowed)} is the most allowed"
@@ -83,9 +83,9 @@ class CeilingAssessment(TotalAssessment):
 
 
 def _endless_times(lines: list[Line]) -> dict[Any, Number]:
-    """How many times each value that means no limit is counted."""
+    """Returns how many times each value that means no limit is counted."""
     times: dict[Any, Number] = defaultdict(int)
-    for line in (each for each in lines if each.is_endless):
+    for line in (line for line in lines if line.is_endless):
         times[line.doc and line.doc.key, line.found.name] += line.times
     return times
 

@@ -1,8 +1,8 @@
-"""The most pods that a workload can have at once."""
+"""Counts the most pods that a workload can have at once."""
 
 import math
 
-from ....kube.workloads import AUTOSCALER_MAXIMUM, REPLICAS, autoscalers, preferring
+from ....kube.workloads import AUTOSCALER_MAXIMUM, REPLICAS, SCALE_TARGET, autoscalers, preferring
 from ....model.documents import Doc, Place
 from ....values.amounts import Number, parse_percent
 from ....values.data import ABSENT, Path, text_of, value_at
@@ -29,8 +29,8 @@ def most_pods(reader: Reader, workload: Doc, surge: bool) -> Count | None:
         return _knative(reader, workload)
     if workload.kind == "ScaledJob":
         jobs = number_at(reader, workload, ("spec", "maxReplicaCount"), _KEDA_MAXIMUM)
-        each = number_at(reader, workload, PARALLELISM[workload.kind], 1)
-        return None if jobs is None or each is None else Count(jobs * each)
+        pods_per_job = number_at(reader, workload, PARALLELISM[workload.kind], 1)
+        return None if jobs is None or pods_per_job is None else Count(jobs * pods_per_job)
     scalers = preferring(reader.files, autoscalers(reader.state, workload))
     if reason := why_uncountable(reader, workload, bool(scalers)):
         return cannot_count(reader, workload, reason, "give `times` a number or a reference")
@@ -38,12 +38,12 @@ def most_pods(reader: Reader, workload: Doc, surge: bool) -> Count | None:
     counts = [(number_at(reader, workload, PARALLELISM.get(workload.kind, REPLICAS), 1), None)]
     for scaler in scalers:
         reader.is_single_here(scaler)
-        reader.at(scaler, ("spec", "scaleTargetRef"))
+        reader.at(scaler, SCALE_TARGET)
         path = ("spec", AUTOSCALER_MAXIMUM[scaler.kind])
         limits = [(path, _KEDA_MAXIMUM), (PAUSED_REPLICAS, 0)] if scaler.kind == "ScaledObject" else [(path, None)]
         counts += [(number_at(reader, scaler, at, default), Place(scaler, at)) for at, default in limits]
-    for scaler in reader.state.around(workload, "HTTPScaledObject", workload.name, ("spec", "scaleTargetRef", "name")):
-        reader.at(scaler, ("spec", "scaleTargetRef"))
+    for scaler in reader.state.around(workload, "HTTPScaledObject", workload.name, (*SCALE_TARGET, "name")):
+        reader.at(scaler, SCALE_TARGET)
         counts.append((number_at(reader, scaler, _HTTP_MAXIMUM, _KEDA_MAXIMUM), Place(scaler, _HTTP_MAXIMUM)))
     known = [(count, place) for count, place in counts if count is not None]
     if len(known) < len(counts):
@@ -81,7 +81,11 @@ def _surge(reader: Reader, workload: Doc, pods: Number) -> Number | None:
 
 
 def _runs_both_versions_whole(reader: Reader, rollout: Doc) -> bool:
-    """A canary that routes traffic ignores `maxSurge`, and keeps the stable version at its full size."""
+    """Whether a Rollout may run the old and the new version at full size at the same time.
+
+    A blue-green Rollout does. So does a canary that routes traffic: it ignores `maxSurge`, and keeps the stable version
+    at its full size.
+    """
     blue_green, routing, shrinks = (
         reader.at(rollout, (*_STRATEGY, *path))
         for path in (("blueGreen",), ("canary", "trafficRouting"), ("canary", "dynamicStableScale"))
@@ -90,6 +94,6 @@ def _runs_both_versions_whole(reader: Reader, rollout: Doc) -> bool:
 
 
 def may_overlap(workload: Doc) -> bool:
-    """Whether several runs of a CronJob may have pods at once. Only one run is counted."""
+    """Whether several runs of a CronJob may have pods at once. The ceiling counts only one run."""
     policy = value_at(workload.body, ("spec", "concurrencyPolicy"))
     return workload.kind == "CronJob" and policy not in ("Forbid", "Replace")

@@ -1,1 +1,1 @@
-"""`cel`. Its engine is the extra `gitops-guard[cel]`, and is imported only for a policy that has such a rule."""
+"""The `cel` invariant. Its engine is in the extra `gitops-guard[cel]`, and is imported only if a policy needs it."""

@@ -1,4 +1,4 @@
-"""An expression, worked out on the resources that a change bears on."""
+"""Evaluates a `cel` expression on the resources that a change affects."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -32,13 +32,13 @@ class CelAssessment(Assessment["Cel"]):
                     reader.finds_nothing(str(selector))
         self._old_lists, self._lists = self._read_lists(self.before), self._read_lists(self.after)
         self._listed = dict.fromkeys(
-            doc for each in (self._lists, self._old_lists) for docs in each.values() for doc in docs
+            doc for lists in (self._lists, self._old_lists) for docs in lists.values() for doc in docs
         )
         self._in_lists = list(dict.fromkeys(change for doc in self._listed for change in self._changes_of(doc)))
         is_same = (_same_bodies(*pair) for pair in zip(self._old_lists.values(), self._lists.values(), strict=True))
-        # Two renders of a chart may differ by chance, and then nothing is touched.
+        # Two renders of a chart may differ by chance. That is not a change, so the lists must also be touched.
         judges_all = self.is_whole or (not self.diff.touched_set.isdisjoint(self._listed) and not all(is_same))
-        # What the change touches has been rendered already, so judging only that takes no download.
+        # The resources that the change touches are already rendered, so judging only them needs no download.
         self._reach = EVERYWHERE if judges_all else NO_DOWNLOADS
         selected = self.after.state.limited_to(self._reach).select(selector)
         candidates = selected if judges_all else [doc for doc in selected if doc in self.diff.touched_set]
@@ -55,16 +55,16 @@ class CelAssessment(Assessment["Cel"]):
         return [self._finding(doc) for doc in self._false]
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
-        lists = {name: [edited if each is doc else each for each in docs] for name, docs in self._lists.items()}
+        lists = {name: [edited if other is doc else other for other in docs] for name, docs in self._lists.items()}
         judged = self.after.state.select(self.condition.selector) if doc in self._listed else [doc]
-        objects = [(edited if each is doc else each, self._old_object(each)) for each in judged]
+        objects = [(edited if other is doc else other, self._old_object(other)) for other in judged]
         return all(answer.holds for answer in self._answers(Reader(self.after.state), lists, objects).values())
 
     def may_refuse_less(self) -> bool:
         return True
 
     def depends_on(self, place: Place) -> bool:
-        # It may go through a map without naming the keys.
+        # An expression may loop over a map without naming its keys, so any field of these documents counts.
         return place.doc in self._old or place.doc in self._listed
 
     def cautions(self) -> Iterator[Caution]:
@@ -74,9 +74,12 @@ class CelAssessment(Assessment["Cel"]):
                 yield Caution("selects-nothing", problem, "fix the selector, unless there is none yet")
 
     def _measure_base(self, due: list[Doc], answers: "dict[Doc, Answer]") -> set[Doc]:
-        """The base's documents of which it is false. Only those are tried of which it is not true now."""
+        """Returns the base's documents for which the expression is false.
+
+        A document is evaluated on the base only if the expression is not true for it in the proposal.
+        """
         selector, environment = self.condition.selector, self.diff.environment
-        old = {doc: each for doc in due if (each := self._old[doc]) and selector.matches(each, environment)}
+        old = {doc: on_base for doc in due if (on_base := self._old[doc]) and selector.matches(on_base, environment)}
         single = [doc for doc in old if self._read(self.before, old[doc])]
         doubtful = [(old[doc], None) for doc in single if doc in answers and not answers[doc].holds]
         before = self._answers(self.before, self._old_lists, doubtful)
@@ -91,13 +94,16 @@ class CelAssessment(Assessment["Cel"]):
         return lists
 
     def _read(self, reader: Reader, doc: Doc, selector: Selector | None = None) -> bool:
-        """Notes the leaves that the expression names. False for a resource that is written twice."""
+        """Records the fields that the expression names as read. Returns False if the resource is written twice."""
         reader.reads += [Place(doc, path) for path, _ in leaves(doc.body) if self._is_named(doc, path)]
         reader.at(doc, ("kind",))
         return reader.is_single(doc, selector or self.condition.selector, EVERYWHERE if selector else self._reach)
 
     def _is_named(self, doc: Doc, path: Path) -> bool:
-        """An expression sees embedded configuration as one text, and a list's items under the list's key."""
+        """Whether the expression mentions the field's key.
+
+        An expression sees embedded configuration as one text, and sees a list's items under the list's key.
+        """
         depth = next((at for at in range(len(path)) if type(value_at(doc.body, path[:at])) is Embedded), len(path))
         return next((step for step in reversed(path[:depth]) if isinstance(step, str)), None) in self.condition.keys
 
@@ -118,7 +124,11 @@ class CelAssessment(Assessment["Cel"]):
         )
 
     def _old_object(self, doc: Doc) -> Doc | None:
-        """What no change has touched is its own past: a live object differs from git by the server's defaults."""
+        """Returns the document for `oldObject`.
+
+        A document that no change touches is its own old version. The base's version would not do for a live object,
+        which differs from git by the API server's defaults.
+        """
         return self._old.get(doc) if doc in self.diff.touched_set else doc
 
     def _answers(self, reader: Reader, lists: _Lists, objects: Sequence[tuple[Doc, Doc | None]]) -> "dict[Doc, Answer]":
@@ -129,7 +139,7 @@ class CelAssessment(Assessment["Cel"]):
             bodies = {name: [doc.body for doc in docs] for name, docs in lists.items()}
             found = answers(self.condition.expression, bodies, [(new.body, old and old.body) for new, old in objects])
         elif reader is self.before:
-            # Not tried, so it does not count as the base's fault.
+            # The base was not evaluated, so the failure must not be excused as one that the base has too.
             return {}
         self._has_run_away |= RAN_AWAY in found
         for (doc, old), answer in zip(objects, found, strict=True):
@@ -138,14 +148,17 @@ class CelAssessment(Assessment["Cel"]):
                 self._give_up_at_unknown(reader, doc, [doc, *listed, *filter(None, [old])])
             elif answer.holds is None:
                 # The engine may quote a value in its message.
-                is_hidden = any(each.kind == "Secret" or each.secret_paths for each in (doc, *self._listed))
+                is_hidden = any(read.kind == "Secret" or read.secret_paths for read in (doc, *self._listed))
                 problem = "its message may quote a Secret" if is_hidden and '"' in answer.problem else answer.problem
                 cure = "have the rule's owner simplify the expression" if answer.is_past_a_limit else _CURE
                 reader.give_up(f"the expression fails on {doc.label}: {problem}", Place(doc), cure)
         return {doc: answer for (doc, _), answer in zip(objects, found, strict=True)}
 
     def _give_up_at_unknown(self, reader: Reader, subject: Doc, docs: list[Doc]) -> None:
-        """The engine does not tell which value it read. One whose keys the expression names is the likeliest."""
+        """Records an obstacle at the unknown value that the expression most likely read.
+
+        The engine does not say which value it read, so prefer a value whose keys the expression mentions.
+        """
         found = [(Place(doc, path), unknown) for doc in docs for path, unknown in _unknowns_in(doc.body)]
         if not found:
             reader.give_up(f"the expression fails on {subject.label}", Place(subject), _CURE)
@@ -161,21 +174,23 @@ class CelAssessment(Assessment["Cel"]):
     def _finding(self, doc: Doc) -> Finding:
         named = [place for change in (*self._changes_of(doc), *self._in_lists) for place in self._named_places(change)]
         is_existing = self._old[doc] in self._false_before and not named
-        # Of the listed resources, one with the same name is most often the one at fault.
+        # Among the listed resources, the one with the same name as this resource is most often at fault.
         named.sort(key=lambda place: (place.gone, place.doc is not doc, place.doc.name != doc.name))
         others = [change.place for change in (*self._changes_of(doc), *self._in_lists)]
         message = (
             f"{doc.label}: {self.condition.message}"
             if self.condition.message
-            else f"the expression is false of {doc.label}"
+            else f"the expression is false for {doc.label}"
         )
-        remedy = f"make this true of it: {self.condition.one_line}"
+        remedy = f"make this expression true for it: {self.condition.one_line}"
         suspects = [] if is_existing else (named or others)[:20]
         finding = self.finding(
             FindingKind.INVARIANT, message, remedy, suspects, Place(doc), subject=doc.key, detail={"object": doc.label}
         )
         if is_existing:
-            return finding.excused("it is so on the base too, and the change alters no value that the expression names")
+            return finding.excused(
+                "the expression is false on the base too, and the change alters no value that the expression names"
+            )
         return finding
 
     def _named_places(self, change: Change) -> Iterable[Place]:
@@ -193,7 +208,7 @@ def _unknowns_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Unknown]]:
 
 
 def _same_bodies(old: list[Doc], new: list[Doc]) -> bool:
-    """Whatever files they lie in."""
+    """Whether two lists of documents have the same contents, whichever files they are in."""
     shared = set(old) & set(new)
     before, after = (sorted(fingerprint(doc.body) for doc in docs if doc not in shared) for docs in (old, new))
     return before == after

@@ -1,4 +1,4 @@
-"""`cel`: an expression is true of each selected resource."""
+"""The `cel` invariant: an expression must be true for each selected resource."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _TAKEN = ("object", "oldObject", "true", "false", "null", "in")
 @dataclass(frozen=True)
 class Cel(Condition):
     selector: Selector
-    lists: tuple[tuple[str, Selector], ...]  # `with`
+    lists: tuple[tuple[str, Selector], ...]  # the named lists under `with`
     expression: str
     message: str | None
     assessment, is_per_resource = CelAssessment, True
@@ -29,20 +29,22 @@ class Cel(Condition):
     @classmethod
     def compile(cls, at: Located, names: Names) -> Self:
         if not find_spec("cel_expr_python"):
-            # Not a PolicyError: the policy is sound, and no change to it is the cure.
+            # This is not a PolicyError, because the policy is correct and no edit to it would help.
             cause = f"{at.file}:{at.line}: a `cel` rule needs the CEL engine, which is not installed"
             raise GuardError(cause, "install the extra gitops-guard[cel], or run: pip install cel-expr-python")
-        for name, each in at["with"].items():
+        for name, selector_at in at["with"].items():
             if not _NAME.fullmatch(name) or name in _TAKEN:
-                raise each.error(f"`{name}` cannot name a list in an expression", "use a plain word such as budgets")
-        lists = tuple((name, names.selector(each)) for name, each in at["with"].items())
+                raise selector_at.error(
+                    f"`{name}` cannot name a list in an expression", "use a plain word such as budgets"
+                )
+        lists = tuple((name, names.selector(selector_at)) for name, selector_at in at["with"].items())
         _check(at["expression"], tuple(name for name, _ in lists))
         message = at["message"].value and " ".join(at["message"].value.split())
         return cls(names.selector(at), lists, at["expression"].value, message)
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        """Every word and text in the expression, and so every key that it names."""
+        """Every word and string literal in the expression. These include every key that it names."""
         texts = (double or single for double, single in _TEXT.findall(self.expression))
         return frozenset((*_NAME.findall(_TEXT.sub(" ", self.expression)), *texts))
 

@@ -1,4 +1,4 @@
-"""The one module that speaks to cel-expr-python."""
+"""Compiles and evaluates CEL expressions. This is the only module that imports cel-expr-python."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from .library import addresses, ordered, sequences, unknowns
 
 _EXTENSIONS = ("strings", "optional", "sets", "lists", "two-var-comprehensions")
 _PROBLEM = re.compile(r"ERROR: <input>:(-?[0-9]+):-?[0-9]+: (.*)")
-# The engine runs these, as Kubernetes does, but its type checker does not know them.
+# The engine runs these operations, as Kubernetes does, but its type checker does not know them.
 _UNCHECKED = re.compile(
     r"for '_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'|reference to '(?:unwrapOpt|unwrap|optional)'"
 )
@@ -24,7 +24,7 @@ class CompileError(Exception):
 
 
 class Answer(NamedTuple):
-    holds: bool | None  # None: it could not be worked out
+    holds: bool | None  # None if the expression could not be evaluated
     problem: str = ""
     is_past_a_limit: bool = False
     reads_unknown: bool = False
@@ -38,12 +38,12 @@ def _type(name: str) -> Any:
 def _environment(lists: tuple[str, ...], checks_unknowns: bool = False) -> Any:
     overloads = defaultdict(list)
     checks = unknowns.FUNCTIONS if checks_unknowns else []
-    for each in (*ordered.FUNCTIONS, *addresses.FUNCTIONS, *sequences.FUNCTIONS, *checks):
-        result, *parameters = map(_type, (each.result, *each.parameters))
-        name = "_".join(("kubernetes", each.name, str(each.is_member), *each.parameters))
-        overloads[each.name].append(cel.Overload(name, result, parameters, each.is_member, each.run))
-    # Only as an extension may a function share its name with a built-in one.
-    library = cel.CelExtension("kubernetes", [cel.FunctionDecl(name, each) for name, each in overloads.items()])
+    for function in (*ordered.FUNCTIONS, *addresses.FUNCTIONS, *sequences.FUNCTIONS, *checks):
+        result, *parameters = map(_type, (function.result, *function.parameters))
+        name = "_".join(("kubernetes", function.name, str(function.is_member), *function.parameters))
+        overloads[function.name].append(cel.Overload(name, result, parameters, function.is_member, function.run))
+    # The engine lets a function share its name with a built-in one only if it is declared in an extension.
+    library = cel.CelExtension("kubernetes", [cel.FunctionDecl(name, variants) for name, variants in overloads.items()])
     extensions = ", ".join(f"{{name: {name}}}" for name in (*_EXTENSIONS, *(["bindings"] if checks else [])))
     return cel.NewEnv(
         config=cel.NewEnvConfigFromYaml(f"extensions: [{extensions}]"),
@@ -54,7 +54,7 @@ def _environment(lists: tuple[str, ...], checks_unknowns: bool = False) -> Any:
 
 @cache
 def compiled(text: str, lists: tuple[str, ...]) -> Any:
-    """`lists` are the names under `with`. Raises CompileError."""
+    """Returns the compiled expression, or raises CompileError. `lists` has the names under `with`."""
     try:
         program = _environment(lists).compile(text)
     except RuntimeError as error:
@@ -69,7 +69,10 @@ def compiled(text: str, lists: tuple[str, ...]) -> Any:
 
 @cache
 def compiled_with_checks(text: str, lists: tuple[str, ...]) -> Any:
-    """For variables with stand-ins for unknown values. `compiled` has already checked the expression's types."""
+    """Compiles the expression for variables in which stand-ins replace the unknown values.
+
+    The type check is off, because `compiled` has already checked the expression's types.
+    """
     return _environment(lists, checks_unknowns=True).compile(unknowns.with_checks(text), disable_check=True)
 
 
@@ -88,5 +91,5 @@ def evaluate(text: str, lists: tuple[str, ...], variables: dict[str, Any], has_u
 
 
 def _plain(message: str) -> str:
-    """Without the engine's status codes."""
+    """Returns the first line of the engine's message, without its status codes."""
     return re.sub(r"^[A-Z_]+: | \[[A-Z_]+\]$| \(in container ''\)", "", message.partition("\n")[0])

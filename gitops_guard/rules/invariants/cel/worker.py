@@ -1,4 +1,4 @@
-"""Expressions run in a process of their own: the engine cannot be interrupted, and has no limit on time or memory."""
+"""Runs expressions in a separate process, because the engine cannot be interrupted and has no time or memory limit."""
 
 import atexit
 import json
@@ -15,7 +15,7 @@ from ....values.data import as_unknown
 from .engine import Answer, compiled, evaluate
 from .library.unknowns import STAND_IN
 
-# Of processor time, so that a busy machine gives the same answer. The usual expression takes under a millisecond.
+# This is processor time, so a busy machine gives the same answer. A usual expression takes under a millisecond.
 _MOST_SECONDS = 0.5
 _MOST_BYTES = 2 << 30
 RAN_AWAY = Answer(None, "it is past the limit of half a second, or of 2 GiB", is_past_a_limit=True)
@@ -25,7 +25,10 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 
 
 def answers(text: str, lists: dict[str, list[Any]], objects: list[tuple[Any, Any]]) -> list[Answer]:
-    """For each `object` and `oldObject`. Once one has run away, the rest are not tried."""
+    """Returns an answer for each pair of `object` and `oldObject`.
+
+    If one evaluation exceeds a limit, the remaining pairs are not tried, and get the same answer.
+    """
     found: list[Answer] = []
     if not objects:
         return found
@@ -45,7 +48,7 @@ def answers(text: str, lists: dict[str, list[Any]], objects: list[tuple[Any, Any
 
 
 def _as_stored(value: Any) -> Any:
-    """Without the fields that are null, which the API server drops."""
+    """Returns the value as the API server would store it, without null fields. Unknown values are marked."""
     if isinstance(value, dict):
         return {key: _as_stored(child) for key, child in value.items() if child is not None}
     if isinstance(value, list | tuple):
@@ -55,7 +58,7 @@ def _as_stored(value: Any) -> Any:
 
 @cache
 def _process() -> "subprocess.Popen[str]":
-    # With -I, nothing is imported from the current folder, which is the change's.
+    # With -I, Python imports nothing from the current folder, whose content the change's author controls.
     process = subprocess.Popen(
         [sys.executable, "-I", "-c", _START, *sys.path],
         stdin=subprocess.PIPE,
@@ -105,7 +108,7 @@ def _answers_to(request: str) -> Iterator[Answer]:
             _end_in(_MOST_SECONDS)
             marked = marked_lists | {"object": marked_new, "oldObject": marked_old}
             checked = evaluate(text, names, marked, has_unknowns=True)
-            # A failure that is the same with the text of the values has another cause.
+            # If the result is the same with stand-ins as with the values' text, no unknown value decided it.
             answer = answer if checked == answer else Answer(None, reads_unknown=True)
         _end_in(0)
         yield answer
@@ -119,11 +122,11 @@ def _parsed(request: str, in_place_of_unknown: Callable[[str], object]) -> Any:
 
 
 def _end_in(seconds: float) -> None:
-    """Nothing handles the timer's signal, so it ends the process. 0 stops the timer."""
+    """Ends the process after this much processor time, because nothing handles the signal. 0 stops the timer."""
     if hasattr(signal, "setitimer"):
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
 def _whole_number(text: str) -> int | float:
-    """As the API server reads one that does not fit 64 bits."""
+    """Parses an integer. One that does not fit in 64 bits becomes a float, as it does in the API server."""
     return number if -(2**63) <= (number := int(text)) < 2**63 else float(text)

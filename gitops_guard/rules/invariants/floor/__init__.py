@@ -1,1 +1,1 @@
-"""`floor`."""
+"""The `floor` invariant."""

@@ -1,4 +1,4 @@
-"""`floor`: a sum stays above a limit."""
+"""The `floor` invariant: a sum must not fall below a limit."""
 
 from ....model.findings import Finding, Overrun
 from ....values.amounts import plain_number
@@ -43,7 +43,7 @@ class FloorAssessment(TotalAssessment):
 
     def counted(self, proposed: Line) -> Line:
         limit = super().counted(proposed)
-        # No sum reaches a limit that is endless, so that one could never be repaired.
+        # No sum can reach an unlimited floor. If the base's limit counted then, no change could ever fix it.
         return proposed if limit.is_endless else limit
 
     def is_error(self, lines: list[Line], limit: Line) -> bool:

@@ -1,4 +1,4 @@
-"""The fewest pods that a workload may have."""
+"""Counts the fewest pods that a workload may have."""
 
 from ....kube.workloads import REPLICAS, SCALE_TARGET, autoscalers, preferring
 from ....model.documents import Doc, Place
@@ -33,16 +33,16 @@ def fewest_pods(reader: Reader, workload: Doc) -> Count | None:
         return _least(_written(reader, workload, _MIN_SCALE) or [(0, None)])
     if workload.kind == "ScaledJob":
         jobs = number_at(reader, workload, _MINIMUM["ScaledObject"][0], 0)
-        each = number_at(reader, workload, PARALLELISM[workload.kind], 1)
-        return None if jobs is None or each is None else Count(jobs * each)
+        pods_per_job = number_at(reader, workload, PARALLELISM[workload.kind], 1)
+        return None if jobs is None or pods_per_job is None else Count(jobs * pods_per_job)
     if workload.kind in PARALLELISM:
-        return Count(0)  # a job ends
+        return Count(0)  # a job ends, and then has no pods
     targeting = preferring(reader.files, autoscalers(reader.state, workload, _MINIMUM))
     scalers = [scaler for scaler in targeting if not _only_routes(reader, scaler)]
     if reason := why_uncountable(reader, workload, bool(scalers)):
         return cannot_count(reader, workload, reason, "give `times` a number or a reference")
     own = number_at(reader, workload, REPLICAS, 1)
-    # An autoscaler leaves a workload alone that is scaled to 0.
+    # An autoscaler leaves a workload alone if it is scaled to 0, so `spec.replicas: 0` still counts.
     counts: _Counts = [] if scalers and own else [(own, None)]
     for scaler in scalers:
         reader.is_single_here(scaler)
@@ -54,7 +54,7 @@ def fewest_pods(reader: Reader, workload: Doc) -> Count | None:
 
 
 def _only_routes(reader: Reader, scaler: Doc) -> bool:
-    """With this annotation, KEDA's HTTP add-on leaves the scaling to a ScaledObject that the user writes."""
+    """Whether KEDA's HTTP add-on only routes traffic, and leaves the scaling to a ScaledObject that the user writes."""
     return scaler.kind == "HTTPScaledObject" and text_of(reader.at(scaler, _ONLY_ROUTES)) == "true"
 
 

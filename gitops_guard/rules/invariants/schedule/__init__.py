@@ -1,1 +1,1 @@
-"""`schedule`."""
+"""The `schedule` invariant."""

@@ -1,4 +1,4 @@
-"""`schedule`: a window keeps clear of others, lies inside others, and keeps coming."""
+"""The `schedule` invariant: a window must avoid other windows, stay inside them, or open often enough."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from ..assessment import Assessment, Caution, Offer, Passes
 from .nearby_times import shifted
 from .overlaps import WindowSet, describe_clash, moment_text
 
-# In windows laid out by the minute over four years. This many take a few seconds.
+# The unit of cost is one window laid out by the minute over four years. This many take a few seconds.
 _MOST_COST = 30_000
 _COST_OF_SECONDS = 40
 _FIRST_LOOKS = (2 * DAY, 60 * DAY)
@@ -45,7 +45,7 @@ class Clash(NamedTuple):
 
     @property
     def windows(self) -> frozenset[object]:
-        """The same whichever of two judged windows the clash is seen from."""
+        """Identifies the clash. For two judged windows, the result is the same from the side of either one."""
         return frozenset(side.identity for side in self.sides)
 
 
@@ -59,25 +59,28 @@ class ScheduleAssessment(Assessment["Schedule"]):
         self._timelines: dict[tuple[int, int, int], Timeline] = {}
         moved = self.invariant.moved_windows
         unmoved = self._windows(Reader(self.diff.before), without=moved) if moved else self.base
-        self._old_judged, self._old_avoid, self._old_within = ({each.meaning for each in side} for side in unmoved)
+        self._old_judged, self._old_avoid, self._old_within = ({match.meaning for match in side} for side in unmoved)
         self._note_losses()
 
     def faults(self) -> list[Finding]:
-        # An altered window goes first, so that a clash between two judged ones is reported on the altered one.
-        judged = sorted(self.proposed.judged, key=lambda each: each.meaning in self._old_judged)
-        told: dict[frozenset[object], Clash] = {}
+        # Altered windows go first, so a clash between two judged windows is reported on the altered one.
+        judged = sorted(self.proposed.judged, key=lambda match: match.meaning in self._old_judged)
+        first_clashes: dict[frozenset[object], Clash] = {}
         for clashes in self._clashes(self.proposed._replace(judged=judged), is_partial=bool(self.after.unknowns)):
-            if clash := min(clashes, key=lambda each: (each.is_existing, each.at), default=None):
-                told.setdefault(clash.windows, clash)
+            if clash := min(clashes, key=lambda candidate: (candidate.is_existing, candidate.at), default=None):
+                first_clashes.setdefault(clash.windows, clash)
         altered = {(place.doc.key, place.path): place for place in reversed(self.altered)}
         timeline = self._timeline(self.proposed)
-        return [self._finding(clash, timeline, altered) for clash in told.values()]
+        return [self._finding(clash, timeline, altered) for clash in first_clashes.values()]
 
     def holds_with(self, doc: Doc, edited: Doc) -> bool:
         return self.holds_with_all({doc: edited})
 
     def holds_with_all(self, edits: Mapping[Doc, Doc]) -> bool:
-        """False too once the trials have cost too much, so that nothing unproven is offered."""
+        """Whether the edits cause no new clash.
+
+        Once the trials have cost too much, the result is always False, so no untested time is offered.
+        """
         if self._cost > _MOST_COST:
             return False
         reader, own = Reader(self.edited_state(edits)), set(edits.values())
@@ -86,7 +89,7 @@ class ScheduleAssessment(Assessment["Schedule"]):
         def is_edited(match: WindowMatch) -> bool:
             return any(place.doc in own for place in match.places.values())
 
-        # The times of earlier trials are not tried again.
+        # The times of earlier trials are not tried again, so their layouts can be dropped.
         needed = {match.window for side in (*self.proposed, *windows) for match in side}
         for timeline in self._timelines.values():
             timeline.keep_only(needed)
@@ -95,12 +98,14 @@ class ScheduleAssessment(Assessment["Schedule"]):
             judged, avoided = (list(filter(is_edited, side)) for side in (windows.judged, windows.avoid))
             trials = [windows._replace(judged=judged), *([windows._replace(avoid=avoided)] if avoided else [])]
         ticks = 60 // self._timeline(windows, _FIRST_LOOKS[0]).tick
-        # A window that is not in whole minutes is slow to lay out, and most that clash do so soon.
+        # A window that is not in whole minutes is slow to lay out. Most clashes come early, so try short periods first.
         whole = self._length(windows)
-        for length in (*(each for each in _FIRST_LOOKS if ticks > 1 and 4 * each < whole), whole):
+        for length in (*(look for look in _FIRST_LOOKS if ticks > 1 and 4 * look < whole), whole):
             weight = _COST_OF_SECONDS * ticks if ticks > 1 else 1
             self._cost += sum(map(len, windows)) * max(1, weight * length // FOUR_YEARS)
-            clashes = (clash for trial in trials for each in self._clashes(trial, False, length) for clash in each)
+            clashes = (
+                clash for trial in trials for of_window in self._clashes(trial, False, length) for clash in of_window
+            )
             if reader.unknowns or any(not clash.is_existing and any(map(is_edited, clash.sides)) for clash in clashes):
                 return False
         return True
@@ -109,15 +114,15 @@ class ScheduleAssessment(Assessment["Schedule"]):
         return any(match.place == place for side in self.proposed for match in side)
 
     def nearby_times(self, fault: Finding, at: Place) -> Iterator[Any]:
-        return (time for _, time in merge(*(self._moved(fault, at, way) for way in (1, -1)), key=lambda each: each[0]))
+        return (time for _, time in merge(*(self._moved(fault, at, way) for way in (1, -1)), key=lambda move: move[0]))
 
     def suggest(self, fault: Finding, at: Place, passes: Passes, name: str) -> list[Offer]:
         if not (owner := self._owner(at)) or not (place := owner.place):
             return []
         found = [
-            next((each for each in self._moved(fault, at, way) if passes(place, each[1])), None) for way in (1, -1)
+            next((move for move in self._moved(fault, at, way) if passes(place, move[1])), None) for way in (1, -1)
         ]
-        nearest = [time for _, time in sorted(filter(None, found), key=lambda each: each[0])]
+        nearest = [time for _, time in sorted(filter(None, found), key=lambda move: move[0])]
         times = [shown(place, time) for time in dict.fromkeys(nearest)]
         if not times:
             return []
@@ -129,15 +134,15 @@ class ScheduleAssessment(Assessment["Schedule"]):
     def _moved(self, fault: Finding, at: Place, direction: int) -> Iterator[tuple[int, Any]]:
         if fault.detail.get("rule") == "every" or not (owner := self._owner(at)) or not (place := owner.place):
             return
-        key = next(key for key, each in owner.places.items() if each == place)
+        key = next(key for key, written_at in owner.places.items() if written_at == place)
         text = text_of(value_at(place.doc.body, place.path))
-        extracts = (each.extract.extract(text) for each in self.condition.references() if each.extract)
-        frame = next((each for each in extracts if each and each.group == owner.values[key]), None)
+        extracts = (reference.extract.extract(text) for reference in self.condition.references() if reference.extract)
+        frame = next((part for part in extracts if part and part.group == owner.values[key]), None)
         for seconds, time in takewhile(lambda _: self._cost <= _MOST_COST, shifted(key, owner.values, direction)):
             yield seconds, f"{frame.before}{time}{frame.after}" if frame else time
 
     def cautions(self) -> Iterator[Caution]:
-        for match in (each for side in self.proposed for each in side if _lacks_a_field(each)):
+        for match in (match for side in self.proposed for match in side if _lacks_a_field(match)):
             yield Caution("five-fields", _five_fields(match), "write all six, with the seconds first")
 
     def _windows(self, reader: Reader, without: frozenset[str] = frozenset()) -> Windows:
@@ -149,17 +154,20 @@ class ScheduleAssessment(Assessment["Schedule"]):
         return Windows(*([match for spec in specs for match in window_matches(spec, reader)] for specs in sides))
 
     def _length(self, windows: Windows) -> int:
-        return length_that_tells((each.window for side in windows for each in side), self.condition.every or 0)
+        return length_that_tells((match.window for side in windows for match in side), self.condition.every or 0)
 
     def _timeline(self, windows: Windows, length: int = FOUR_YEARS) -> Timeline:
-        every = [each.window for side in windows for each in side]
+        every = [match.window for side in windows for match in side]
         timeline = Timeline(self.now, every, min(length, self._length(windows)), self.condition.every or 60)
         if timeline.frame not in self._timelines:
             self._timelines = dict([*self._timelines.items(), (timeline.frame, timeline)][-len(_FIRST_LOOKS) - 2 :])
         return self._timelines[timeline.frame]
 
     def _note_losses(self) -> None:
-        """A resource that drops its window still has one: its operator picks a time that we do not know."""
+        """Records an obstacle for each resource that drops its window.
+
+        Such a resource still has a window, but its operator now picks a time that the guard does not know.
+        """
         selectors = self.condition.selectors()
         holders = {match.place.doc.key for side in self.proposed for match in side if match.place}
         holders |= {unknown.place.doc.key for unknown in self.after.unknowns if unknown.place}
@@ -176,14 +184,19 @@ class ScheduleAssessment(Assessment["Schedule"]):
                     )
 
     def _clashes(self, windows: Windows, is_partial: bool, length: int = FOUR_YEARS) -> Iterator[list[Clash]]:
-        """For each judged window, its first clash of each sort. `is_partial`: some window is unknown."""
+        """Yields, for each judged window, its first clash with `avoid`, `within` and `every`.
+
+        `is_partial` means that some window is unknown. `within` is then not judged.
+        """
         timeline = self._timeline(windows, length)
         avoided = {
-            is_old: WindowSet(timeline, [each for each in windows.avoid if (each.meaning in self._old_avoid) == is_old])
+            is_old: WindowSet(
+                timeline, [other for other in windows.avoid if (other.meaning in self._old_avoid) == is_old]
+            )
             for is_old in (False, True)
         }
         inside = WindowSet(timeline, windows.within).open
-        is_same_inside = {each.meaning for each in windows.within} == self._old_within
+        is_same_inside = {other.meaning for other in windows.within} == self._old_within
         for match in windows.judged:
             laid, is_same, clashes = timeline.lay(match.window), match.meaning in self._old_judged, []
             for is_old, window_set in avoided.items():
@@ -261,7 +274,7 @@ class Schedule(Condition):
         return super().selectors() + [spec.cronjobs for spec in (*self.avoid, *self.within) if spec.cronjobs]
 
     def shown_windows(self, only_expiring: bool = False) -> list[WindowSpec]:
-        # A `within` window that has passed is an error already.
+        # A `within` window in the past is already an error, so `lint` need not warn about it.
         return [*self.windows, *self.avoid, *(() if only_expiring else self.within)]
 
 
@@ -277,6 +290,6 @@ def _five_fields(match: WindowMatch) -> str:
 
 def _names(specs: tuple[WindowSpec, ...]) -> str:
     return ", ".join(
-        spec.name or str(spec.cronjobs or " ".join(f"{key} {value_text(each)}" for key, each in spec.values.items()))
+        spec.name or str(spec.cronjobs or " ".join(f"{key} {value_text(value)}" for key, value in spec.values.items()))
         for spec in specs
     )

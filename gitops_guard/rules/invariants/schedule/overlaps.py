@@ -1,4 +1,4 @@
-"""Finds where windows overlap, and shows it in words and as a picture."""
+"""Finds where windows overlap, and shows the overlap in words and as a picture."""
 
 from datetime import UTC, datetime, tzinfo
 
@@ -18,7 +18,7 @@ def moment_text(instant: int, zone: tzinfo = UTC, with_day: bool = True) -> str:
 
 
 def describe_clash(timeline: Timeline, at: int, matches: list[WindowMatch]) -> list[Note]:
-    """Each window around the instant, in UTC and in its own zone, and then all of them on one axis."""
+    """Returns notes that give each window's times near `at`, in UTC and in its own zone, and draw them on one axis."""
     width = max(len(match.label) for match in matches)
     notes: list[Note] = []
     longest = 0
@@ -52,7 +52,7 @@ def _span(start: int, end: int, zone: tzinfo) -> str:
 
 
 class WindowSet:
-    """Many windows taken together, so that one is compared with all of them at once."""
+    """A union of many windows, so that one window can be compared with all of them at once."""
 
     def __init__(self, timeline: Timeline, matches: list[WindowMatch]) -> None:
         self._timeline, self._matches = timeline, matches
@@ -61,19 +61,19 @@ class WindowSet:
         for match in matches:
             bits, known = timeline.lay(match.window).open, self._own.get(match.identity)
             self._own[match.identity] = bits | known if known else bits
-        self.open = self._shared = 0  # when at least one is open, and when at least two are
+        self.open = self._shared = 0  # the times when at least one window is open, and at least two
         for bits in self._own.values():
             self._shared |= self.open & bits
             self.open |= bits
 
     def first_met_by(self, match: WindowMatch) -> tuple[int, WindowMatch] | None:
-        """The first instant at which the window is open together with another than itself, and that other."""
+        """Returns the first instant at which the window overlaps another window of the set, and that other window."""
         timeline, own = self._timeline, self._own.get(match.identity)
         others = self._shared | (self.open ^ own) if own else self.open
         if not (at := timeline.first(timeline.lay(match.window).open & others)):
             return None
         if at not in self._open_at:
             self._open_at[at] = [
-                each for each in self._matches if timeline.between(timeline.lay(each.window).open, at, at + 1)
+                other for other in self._matches if timeline.between(timeline.lay(other.window).open, at, at + 1)
             ]
-        return at, next(each for each in self._open_at[at] if each.identity != match.identity)
+        return at, next(other for other in self._open_at[at] if other.identity != match.identity)

@@ -1,1 +1,1 @@
-"""What `ceiling` and `floor` share: a sum of terms, and a limit."""
+"""The code that `ceiling` and `floor` share: a sum of terms, and a limit."""

@@ -1,4 +1,4 @@
-"""A sum and its limit, worked out on both sides of a change."""
+"""Evaluates a sum and its limit on both sides of a change."""
 
 from abc import abstractmethod
 from collections import Counter, defaultdict
@@ -26,14 +26,14 @@ _MOST_LINES_SHOWN = 10
 
 
 class TotalAssessment(Assessment[Formula]):
-    sign: ClassVar[int]  # 1 if the sum must stay under the limit, -1 if above
+    sign: ClassVar[int]  # 1 for a ceiling, and -1 for a floor
 
     @abstractmethod
     def counting(self) -> Counting: ...
 
     @abstractmethod
     def is_error(self, lines: list[Line], limit: Line) -> bool:
-        """Whether these lines break it, and by more than the base's did."""
+        """Whether these lines break the limit, and by more than the base already does."""
 
     def measure(self) -> None:
         self.base = Sum(self.condition, self.counting(), self.before)
@@ -58,7 +58,7 @@ class TotalAssessment(Assessment[Formula]):
         )
 
     def _edit_to_merge_first(self) -> FirstStep | None:
-        """The change's own edit to the limit, if the sum would pass once the base had that."""
+        """Returns the proposal's own edit to the limit, if the sum would pass once that edit is on the base."""
         limit = self.proposed.limit
         if not limit or self.counted(limit) is limit or self.is_error(self.proposed.lines, limit):
             return None
@@ -66,7 +66,7 @@ class TotalAssessment(Assessment[Formula]):
         return next((FirstStep(edit=change) for change in changes if change), None)
 
     def _uncounted(self, may_render: bool) -> Uncounted:
-        """A reference with `file` reads no render."""
+        """Counts the blind spots that may hide terms of the sum. A reference with `file` reads nothing rendered."""
         selectors = self.invariant.condition.subjects()
         reaches = [selector.reach for selector in selectors if selector and not selector.file]
         if not reaches:
@@ -76,7 +76,7 @@ class TotalAssessment(Assessment[Formula]):
         return self.diff.after.uncounted(EVERYWHERE if is_any else Reach(tuple(patterns)), may_render)
 
     def doubts(self) -> list[Finding]:
-        """With a network, the same check may fail."""
+        """Warns if the total leaves out builds that are not in the cache. With a network, the same check may fail."""
         if not (unfetched := self._uncounted(may_render=False).unfetched) or not self.altered:
             return []
         message = f"its total leaves out {count(unfetched, 'blind spot')} that the cache lacks"
@@ -87,7 +87,7 @@ class TotalAssessment(Assessment[Formula]):
         return self.holds_with_all({doc: edited})
 
     def parts_with(self, edits: Mapping[Doc, Doc]) -> dict[Part, Part]:
-        """Each part that reads one of these documents, and what it would be with the edited ones."""
+        """Maps each part that reads one of these documents to the part that the edited documents would give."""
         own: dict[Part, dict[Doc, Doc]] = defaultdict(dict)
         for doc, edited in edits.items():
             for part in self.proposed.readers_of.get(doc, ()):
@@ -105,15 +105,15 @@ class TotalAssessment(Assessment[Formula]):
         if unknowns or not limit or any(part.reader.unknowns for part in fresh):
             return False
         gone = [line for part in stale for line in part.lines]
-        # The lines that stay are given as one, so that a trial costs no more in a long sum.
+        # The unchanged lines are added up as one line, so a trial costs no more in a long sum.
         rest = Line(limit.found, Amount(self.proposed.total - total_of(gone)), [])
-        unlimited = [line for line in self.proposed.unlimited if not any(line is each for each in gone)]
+        unlimited = [line for line in self.proposed.unlimited if not any(line is old for old in gone)]
         return not self.is_error(
             [rest, *unlimited, *(line for part in fresh for line in part.lines)], self.counted(limit)
         )
 
     def _part_with(self, part: Part, edits: Mapping[Doc, Doc]) -> Part:
-        """A search moves one value at a time, so most parts are as in the last trial."""
+        """Returns the part with the edits applied. The last result is kept, as a search moves one value at a time."""
         if (known := self._last_trial.get(part)) and known[0] == edits:
             return known[1]
         fresh = Part(self.edited_state(edits), part.term, edits.get(part.doc, part.doc), self.counting())
@@ -121,7 +121,7 @@ class TotalAssessment(Assessment[Formula]):
         return fresh
 
     def explain(self, first: Collection[Doc] = ()) -> list[Note]:
-        """The sum, line by line, and the limit."""
+        """Returns notes that show the sum line by line, and then the limit."""
         if self.after.unknowns or not self.proposed.limit:
             return []
         limit = self.counted(self.proposed.limit)
@@ -133,33 +133,36 @@ class TotalAssessment(Assessment[Formula]):
         )
         lines, rest = lines[:_MOST_LINES_SHOWN], lines[_MOST_LINES_SHOWN:]
         width = max((len(line.doc.label if line.doc else "") for line in lines), default=0)
-        rules = [
+        rows = [
             (figures.of_line(line), (f"{line.doc.label:{width}}  " if line.doc else "", *_product(line)))
             for line in lines
         ]
         if rest:
-            rules.append((figures.of_sum(total_of(rest)), (f"{len(rest)} more terms",)))
+            rows.append((figures.of_sum(total_of(rest)), (f"{len(rest)} more terms",)))
         way, verb = ("less", "raise") if self.sign > 0 else ("plus", "lower")
         headroom = f" {way} {self.condition.headroom} headroom" if self.condition.headroom else ""
         as_in_base = f"; a change cannot {verb} its own limit" if limit is not self.proposed.limit else ""
         total = "no limit" if self.proposed.unlimited else figures.of_sum(self.proposed.total)
         threshold = "no limit" if limit.is_endless else figures.of_limit(self.threshold(limit))
         bound = f"{'at most' if self.sign > 0 else 'at least'} {threshold}"
-        digits = max(map(len, (total, *(number for number, _ in rules))))
-        terms = [(f"{'+' if at else ' '} {number:>{digits}}  ", *text) for at, (number, text) in enumerate(rules)]
-        condition = f"  {total:>{digits}}  in all, against {bound}: "
-        notes = [*terms, (condition, *_product(limit, is_limit=True), headroom + as_in_base)]
+        digits = max(map(len, (total, *(number for number, _ in rows))))
+        terms = [(f"{'+' if at else ' '} {number:>{digits}}  ", *text) for at, (number, text) in enumerate(rows)]
+        total_row = f"  {total:>{digits}}  in all, against {bound}: "
+        notes = [*terms, (total_row, *_product(limit, is_limit=True), headroom + as_in_base)]
         if blind_spots := self._uncounted(may_render=True).blind_spots:
             spots = count(blind_spots, "blind spot")
             notes.append((f"it could not count what is in {spots}; see `gitops-guard lint`",))
         return notes
 
     def _suspects(self) -> list[Place]:
-        """First what an author has to undo: a term that moved towards the limit, or a limit that moved towards it."""
+        """Returns the altered places, with those first that an author has to undo.
+
+        Those are a term that moved towards the limit, and a limit that moved towards the sum.
+        """
         of_limit = set(self.proposed.limit_reader.reads)
         endless = {line.found.place for line in self.proposed.unlimited}
         old = {(doc.key, path): doc for doc, path, gone in self.altered if gone}
-        # An autoscaler's maximum decides the pods of these, and their own `spec.replicas` does not.
+        # An autoscaler decides the pods of these workloads, so their own `spec.replicas` is not to blame.
         driven = {line.doc for line in self.proposed.lines if any(map(_is_of_an_autoscaler, line.factors))}
 
         def rank(place: Place) -> tuple[bool, bool, bool]:
@@ -172,7 +175,10 @@ class TotalAssessment(Assessment[Formula]):
         return sorted(self.altered, key=rank)
 
     def counted(self, proposed: Line) -> Line:
-        """For a held author, the stricter of the two limits."""
+        """Returns the limit that counts.
+
+        For a restricted author, it is the stricter of the base's and the proposal's.
+        """
         base = self.base.limit
         if not self.held or not base:
             return proposed
@@ -183,12 +189,12 @@ class TotalAssessment(Assessment[Formula]):
         return limit.total - self.sign * self.proposed.headroom(limit.total)
 
     def excess(self, lines: list[Line], limit: Line) -> Number:
-        """How far the sum is on the wrong side of its limit."""
+        """Returns how far the sum is on the wrong side of its limit. The result is 0 or less if the sum passes."""
         return self.sign * (total_of(lines) - self.threshold(limit))
 
     @cached_property
     def existing_excess(self) -> Number:
-        """A repair must be able to land while the limit is already broken."""
+        """How far the base already breaks the limit. This much is tolerated, so that a partial fix can be merged."""
         limit = self.base.limit
         if not limit or self.before.unknowns or (limit.is_endless if self.sign > 0 else self.base.unlimited):
             return 0
@@ -202,7 +208,11 @@ class TotalAssessment(Assessment[Formula]):
         return names.pop() if len(names) == 1 else "the terms"
 
     def _note_losses(self) -> None:
-        """A value that is dropped is not zero: the program falls back on a default that we do not know."""
+        """Records an obstacle for each value that the change removes.
+
+        A removed value does not count as zero, because the program falls back on a default that the guard does not
+        know.
+        """
         now = {(id(part.term), part.doc.key): part for part in self.proposed.parts}
         for old in self.base.parts:
             new = now.get((id(old.term), old.doc.key))
@@ -215,14 +225,17 @@ class TotalAssessment(Assessment[Formula]):
                 )
 
     def _still_selected(self, old: Part) -> Doc | None:
-        """The word search skips a document that no longer holds the value, so it is looked up by its name."""
+        """Returns the proposal's version of the part's document, if the term still selects it.
+
+        The word search skips a document that no longer has the value, so the document is looked up by its name.
+        """
         selector, state = old.term.value.selector, self.after.state
         docs = state.same_as(old.doc) + (state.same_in_file(old.doc) if selector.file else [])
         return next((doc for doc in docs if self.selects(selector, doc)), None)
 
 
 def _lost(old: Part, now: list[Found], doc: Doc) -> Found | None:
-    """A value that is gone while what held it, such as its container, is still there."""
+    """Returns a value that is gone although the part that contained it, such as its container, still exists."""
     if now and _went_with_their_items(old, now, doc):
         return None
     kept = Counter(found.holder for found in now)
@@ -238,7 +251,10 @@ def _lost(old: Part, now: list[Found], doc: Doc) -> Found | None:
 
 
 def _went_with_their_items(old: Part, now: list[Found], doc: Doc) -> bool:
-    """Items that `[KEY=VALUE]` picks may move, so they are counted: no more of them lack a value than before."""
+    """Whether the missing values were removed together with their list items.
+
+    Items that `[KEY=VALUE]` picks may move, so they are counted: no more of them may lack a value than before.
+    """
     each, fields = old.term.each, old.term.value.fields
     picked = [field.picked_items for field in ([each] if each else fields)]
     if not picked or not all(picked):

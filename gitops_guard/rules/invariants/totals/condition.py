@@ -1,4 +1,4 @@
-"""A sum and its limit, as a rule."""
+"""The base class of the `ceiling` and `floor` conditions: a sum and its limit."""
 
 from typing import Any, Self
 
@@ -27,11 +27,13 @@ class Total(Formula, Condition):
         return references_in(self._operands())
 
     def selectors(self) -> list[Selector]:
-        return super().selectors() + [each.of for each in self._operands() if isinstance(each, Pods) and each.of]
+        return super().selectors() + [
+            operand.of for operand in self._operands() if isinstance(operand, Pods) and operand.of
+        ]
 
     def indirect_kinds(self) -> set[str]:
-        counts_pods = any(isinstance(each, Pods) for each in self._operands())
+        counts_pods = any(isinstance(operand, Pods) for operand in self._operands())
         return super().indirect_kinds().union(SCALING_KINDS if counts_pods else ())
 
     def _operands(self) -> list[Any]:
-        return [each for term in (*self.terms, self.limit) for each in (term.value, *term.times)]
+        return [operand for term in (*self.terms, self.limit) for operand in (term.value, *term.times)]

@@ -11,13 +11,14 @@ _MOST_LOOKED_AT = 50
 
 
 class Figures:
-    """A sum is rounded away from its limit, so one that is past the limit never reads the same as the limit."""
+    """Formats the amounts. A sum and its limit are rounded apart, so a sum past the limit never prints as equal."""
 
     def __init__(self, limit: Line, lines: Sequence[Line], sign: int) -> None:
         found = [line.found for line in (limit, *lines[:_MOST_LOOKED_AT])]
         notations = [notation_of(value.value, value.milli) for value in (*found[1:], found[0])]
         self._of_durations = next((notation for notation in notations if notation.is_duration), None)
-        # A bare limit is in cores if the terms are in millicores. Of bytes, the terms' own unit reads better.
+        # A limit with no unit is printed in cores if the terms are in millicores. For bytes, the terms' unit reads
+        # better.
         own, *others = (suffix_of(value.value, value.milli) for value in found)
         self._suffix = own or next((suffix for suffix in others if suffix and suffix != "m"), "")
         self._is_ceiling = sign > 0

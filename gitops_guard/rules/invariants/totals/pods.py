@@ -1,4 +1,4 @@
-"""A workload's pods as a factor. Each kind of total says how one workload is counted."""
+"""Turns a workload's number of pods into a factor. `ceiling` and `floor` each decide how a workload is counted."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _ONE_BY_DEFAULT = (*LONG_RUNNING, *PARALLELISM, "Pod", "CloneSet", "DeploymentCo
 class Factor(NamedTuple):
     number: Number
     text: str
-    place: Place | None = None  # if it is set in another document
+    place: Place | None = None  # set if the number is written in another document
 
 
 class Count(NamedTuple):
@@ -38,7 +38,7 @@ def pods_of(reader: Reader, workload: Doc, count_of: CountOf) -> Factor | None:
     is_scaled_down = []
     for rollout in preferring(reader.files, rollouts(reader.state, workload)):
         reader.is_single_here(rollout)
-        # The name only links the two resources, and does so even if both hold the same placeholder.
+        # The name only links the two resources, so it is not an obstacle if both have the same placeholder in it.
         reader.reads.append(Place(rollout, (*WORKLOAD_REF, "name")))
         count = count_of(reader, rollout)
         counts.append(count and count._replace(place=count.place or Place(rollout, REPLICAS)))
@@ -71,7 +71,7 @@ def why_uncountable(reader: Reader, doc: Doc, is_autoscaled: bool) -> str | None
         return "one on each node"
     if is_autoscaled or doc.kind in _ONE_BY_DEFAULT or reader.at(doc, REPLICAS) is not ABSENT:
         return None
-    return "it is no workload" if value_at(doc.body, ("spec", "template")) is ABSENT else "it has no spec.replicas"
+    return "it is not a workload" if value_at(doc.body, ("spec", "template")) is ABSENT else "it has no spec.replicas"
 
 
 def number_at(reader: Reader, doc: Doc, path: Path, default: int | None) -> Number | None:

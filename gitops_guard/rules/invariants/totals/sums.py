@@ -1,4 +1,4 @@
-"""A sum and limit on one side of a change."""
+"""Works out a sum and its limit on one side of a change."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
-from ....kube.workloads import beside, preferring
+from ....kube.workloads import REPLICAS, beside, preferring
 from ....model.documents import Doc, Place
 from ....model.selectors import Selector
 from ....model.states import State
@@ -21,11 +21,11 @@ _OUT_OF_SIGHT = Factor(0, "0, since it is no longer selected")
 
 
 class Counting(NamedTuple):
-    """How a kind of total counts."""
+    """The ways in which a ceiling and a floor count differently."""
 
     pods: CountOf
     pods_in_limit: CountOf
-    counts_hidden: bool  # whether a resource that the change takes out of sight still adds to the sum
+    counts_hidden: bool  # whether a resource that the change hides from the selector still adds to the sum
 
     def drops(self, state: State, doc: Doc, selector: Selector) -> bool:
         return not self.counts_hidden and state.is_out_of_sight(doc, selector)
@@ -38,7 +38,7 @@ class Line(NamedTuple):
     amount: Amount
     factors: list[Factor]
     doc: Doc | None = None
-    is_unlimited: bool = False  # then its amount is 0
+    is_unlimited: bool = False  # the value means no limit, and `amount` is 0
 
     @property
     def total(self) -> Number:
@@ -58,7 +58,7 @@ def total_of(lines: Iterable[Line]) -> Number:
 
 
 class Part:
-    """What one term finds in one document."""
+    """The values and lines that one term finds in one document."""
 
     __slots__ = ("doc", "found", "lines", "reader", "term")
 
@@ -69,7 +69,7 @@ class Part:
         for base in [path for path, _ in term.each.find(doc.body)] if term.each else [()]:
             if found := self.reader.values(term.value, doc, base):
                 self.found += found
-                lines = [_line(self.reader, term, each, doc) for each in found]
+                lines = [_line(self.reader, term, value, doc) for value in found]
                 factors = _factors(self.reader, term, doc, base, counting)
                 if counting.drops(state, doc, term.value.selector):
                     factors = [_OUT_OF_SIGHT]
@@ -124,8 +124,8 @@ class Sum:
             return None
         selector = term.value.selector if term.times else None
         holders = reader.state.select(selector, clauses_for(term.value)) if selector else []
-        # The value may lie in a ConfigMap, and the factors are those of what the reference selects.
-        doc = next((each for each in holders if Reader(reader.state).values(term.value, each)), None)
+        # The value may be in a ConfigMap, but the factors belong to the resource that the reference selects.
+        doc = next((holder for holder in holders if Reader(reader.state).values(term.value, holder)), None)
         counting = self.counting._replace(pods=self.counting.pods_in_limit, counts_hidden=True)
         factors = _factors(reader, term, doc, (), counting) if doc else []
         return None if factors is None else line._replace(factors=factors, doc=doc)
@@ -174,13 +174,13 @@ def _pods_elsewhere(reader: Reader, pods: Pods, doc: Doc, counting: Counting) ->
     for workload in workloads:
         reader.is_single_here(workload)
     factors = [
-        _OUT_OF_SIGHT if counting.drops(reader.state, each, pods.of) else pods_of(reader, each, counting.pods)
-        for each in workloads
+        _OUT_OF_SIGHT if counting.drops(reader.state, workload, pods.of) else pods_of(reader, workload, counting.pods)
+        for workload in workloads
     ]
     known = [factor for factor in factors if factor]
     if not known or len(known) < len(factors):
         return None
     if len(known) == 1:
-        return known[0]._replace(place=known[0].place or Place(workloads[0], ("spec", "replicas")))
+        return known[0]._replace(place=known[0].place or Place(workloads[0], REPLICAS))
     total = sum(factor.number for factor in known)
     return Factor(total, f"{number_text(total)} pods of {pods.of}")

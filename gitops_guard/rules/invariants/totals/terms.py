@@ -1,4 +1,4 @@
-"""A total's terms and factors, as a policy writes them."""
+"""Compiles the terms and factors of a ceiling or a floor."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,12 +12,12 @@ from ....values.globs import Globs
 
 
 class Pods(NamedTuple):
-    of: Selector | None = None  # None: of the same resource
+    of: Selector | None = None  # None means the pods of the same resource
 
 
 class Term(NamedTuple):
     value: Any  # an amount as written, or a Reference
-    times: tuple[Any, ...] = ()  # each an amount as written, Pods or a Reference
+    times: tuple[Any, ...] = ()  # each factor is an amount as written, Pods or a Reference
     each: Field | None = None
     unlimited: tuple[Any, ...] = ()
 
@@ -62,7 +62,7 @@ def _factor(at: Located, names: parts.Names) -> Any:
     if "pods" not in at:
         return names.reference(at, may_be_relative=True)
     if extra := sorted(set(at.value) - {"pods", "namespace"}):
-        raise at[extra[0]].error(f"`{extra[0]}` cannot stand beside `pods`", "write {pods: Kind/name}")
+        raise at[extra[0]].error(f"`{extra[0]}` is not allowed beside `pods`", "write {pods: Kind/name}")
     beside = names.optional_selector(at)
     resource = at["pods"].parsed(lambda name: resource_globs([name]))
     return Pods(Selector(resource, beside.namespace if beside else None))

@@ -1,4 +1,4 @@
-"""URLs, IP addresses and CIDR ranges."""
+"""The CEL functions for URLs, IP addresses and CIDR ranges."""
 
 import re
 from ipaddress import IPv4Address, IPv4Interface, IPv6Address, IPv6Interface, ip_address, ip_interface
@@ -14,7 +14,7 @@ _KEPT_IN_PATH = "/$&+,:;=@"
 
 
 def url(text: str) -> dict[str, Any]:
-    """As in Go: an absolute URL, or an absolute path."""
+    """Parses a URL as Go does: the text must be an absolute URL or an absolute path."""
     if not _URL_START.match(text) or re.search(r"[\x00-\x1f\x7f]", text) or _BAD_ESCAPE.search(text.partition("?")[0]):
         raise ValueError("url() was given something that is no absolute URL")
     _host(value := wrap("url", text))
@@ -75,7 +75,7 @@ def _contains_range(value: dict[str, Any], other: dict[str, Any] | str) -> bool:
 
 
 def _is_global_unicast(value: dict[str, Any]) -> bool:
-    """As in Go, where a private address is one too."""
+    """Whether the address is global unicast as Go defines it. A private address counts too."""
     address = _address(value)
     is_special = address.is_unspecified or address.is_loopback or address.is_multicast or address.is_link_local
     return not is_special and str(address) != "255.255.255.255"

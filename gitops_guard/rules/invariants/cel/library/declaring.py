@@ -1,10 +1,13 @@
-"""How a function is declared. The engine has no types for ours, so a quantity or a URL is a map with one key."""
+"""Helpers that declare CEL functions.
+
+The engine has no type for a quantity or a URL, so such a value is a map with one key.
+"""
 
 from collections.abc import Callable
 from itertools import product
 from typing import Any, NamedTuple
 
-# The engine picks an overload by the kinds of its arguments, so `any` is spelled out. Null would clash.
+# The engine picks an overload by its arguments' types, so `any` expands to these types. Null would clash.
 _ANY = ("bool", "int", "uint", "double", "string", "bytes", "duration", "timestamp", "list", "map")
 
 
@@ -17,18 +20,18 @@ class Function(NamedTuple):
 
 
 def declare(signature: str, run: Callable[..., Any]) -> list[Function]:
-    """From `map.add(map|int) map`, or `quantity(string) map`: one function for each choice of types."""
+    """Returns one overload for each choice of types in a signature such as `map.add(map|int) map`."""
     head, _, rest = signature.partition("(")
     parameters, _, result = rest.partition(") ")
     receiver, _, name = head.partition(".")
     is_member = bool(name) and receiver in _ANY
     written = [*([receiver] if is_member else []), *filter(None, parameters.split(", "))]
-    choices = product(*(_ANY if each == "any" else each.split("|") for each in written))
+    choices = product(*(_ANY if parameter == "any" else parameter.split("|") for parameter in written))
     return [Function(name if is_member else head, kinds, result, is_member, run) for kinds in choices]
 
 
 def wrap(kind: str, content: Any) -> dict[str, Any]:
-    """Equal values must have equal content, since `==` compares the maps."""
+    """Returns the map that represents a value. Equal values need equal content, because `==` compares the maps."""
     return {f"@{kind}": content}
 
 
@@ -39,7 +42,7 @@ def unwrap(kind: str, value: dict[str, Any]) -> Any:
 
 
 def accepts(parse: Callable[..., object]) -> Callable[..., bool]:
-    """The `isQuantity` of a `quantity`."""
+    """Returns a test for whether `parse` accepts its arguments. For example, it makes `isQuantity` from `quantity`."""
 
     def is_accepted(*arguments: Any) -> bool:
         try:

@@ -1,4 +1,4 @@
-"""Quantities and versions, which share `compareTo`, `isLessThan` and `isGreaterThan`."""
+"""The CEL functions for quantities and versions, which share `compareTo`, `isLessThan` and `isGreaterThan`."""
 
 import math
 import re
@@ -17,7 +17,7 @@ _NANO = 10**9
 
 
 def quantity(written: str | int | float) -> dict[str, Any]:
-    """A number counts too: `cpu: 2` is one in git, and text by the time that the API server shows it."""
+    """Parses a quantity. A number is accepted too: `cpu: 2` is a number in git, and a string in the API server."""
     amount = parse_amount(written, milli=True)
     if amount is None or amount.is_duration or str(written) != str(written).strip():
         raise ValueError("quantity() was given something that is no quantity")
@@ -46,7 +46,7 @@ def semver(text: str, normalize: bool = False) -> dict[str, Any]:
 
 
 def _normalized(text: str) -> str:
-    """Without a `v` and leading zeros, and with three numbers."""
+    """Returns the version with three numbers, and without a `v` or leading zeros."""
     parts = [re.sub(r"^0+(?=[0-9])", "", part) for part in text.removeprefix("v").split(".", 2)]
     return ".".join([*parts, "0", "0"][:3])
 

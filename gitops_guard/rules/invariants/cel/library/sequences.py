@@ -1,4 +1,4 @@
-"""Lists, the matches of a regular expression, and what `transformMap` builds its result with."""
+"""The CEL functions for lists and regular expressions, and the one that `transformMap` builds its result with."""
 
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -41,7 +41,7 @@ def _expression(pattern: str) -> Expression:
     try:
         return Expression(pattern)
     except ValueError:
-        # The pattern may come from a manifest, so it is not quoted.
+        # The pattern may come from a manifest, so the message does not show it.
         raise ValueError("find() and findAll() take an RE2 expression") from None
 
 
@@ -65,7 +65,7 @@ FUNCTIONS = [
     *declare("string.find(string) string", lambda text, pattern: "".join(_find_all(text, pattern, 1))),
     *declare("string.findAll(string) list", _find_all),
     *declare("string.findAll(string, int) list", _find_all),
-    # The engine declares these and does not run them. A plain `map` would clash with its declaration.
+    # The engine declares these functions but does not implement them. A plain `map` would clash with its declaration.
     *declare("cel.@mapInsert(string_map, string_map) map", _inserted),
     *declare("cel.@mapInsert(map, string|int|bool, any) map", lambda built, key, value: _inserted(built, {key: value})),
 ]

@@ -1,8 +1,8 @@
 """Makes an expression fail exactly where it reads an unknown value.
 
-The engine takes no unknown values. So each one is given to it as a *stand-in*: bytes, which no manifest holds and
-nearly every operation refuses. The few operations that do take bytes, such as `==`, get a check written around their
-operands. A failure then spreads by CEL's own rules, so `true || FAILURE` is still true.
+The engine does not support unknown values, so a *stand-in* replaces each one. The stand-in is bytes, which no manifest
+contains and nearly every operation refuses. The few operations that accept bytes, such as `==`, get a check written
+around their operands. A failure then spreads by CEL's own rules, so `true || FAILURE` is still true.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import Any
 
 from .declaring import declare
 
-# No UTF-8, so `string()` refuses it.
+# These bytes are not valid UTF-8, so `string()` refuses them.
 STAND_IN = b"\xffunknown\xff"
 _TOKEN = re.compile(
     r"//[^\n]*"
@@ -22,15 +22,15 @@ _TOKEN = re.compile(
 )
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _RELATIONS = ("==", "!=", "<", "<=", ">", ">=", "in")
-# These bind less tightly than a relation, so each ends an operand.
+# These operators bind less tightly than a relation, so each one ends an operand.
 _SEPARATORS = ("&&", "||", "?", ":", ",")
 _READS_ARGUMENTS = ("type", "format", "contains", "intersects", "equivalent", "indexOf", "lastIndexOf")
 _READS_RECEIVER = ("indexOf", "lastIndexOf", "distinct", "sort", "sortBy", "isSorted", "min", "max")
 _SIZED = ("string", "bytes", "list", "map")
 _PLAIN_LITERAL = re.compile(r"""null|true|false|\{\}|\[\]|-?[0-9][\w.]*|'[^']*'|"[^"]*\"""")
-# The types of value in which a stand-in counts as read.
+# The types that a check looks into for a stand-in: the value itself, also a list's items, or also a map's values.
 _ITSELF, _WITH_ITEMS, _WHOLE = "[bytes]", "[bytes, list]", "[bytes, list, map]"
-# `isKnown` is true or fails. The value itself does not pass through it, since Python cannot take every type.
+# `isKnown` returns true or fails. It does not return the value, because not every CEL type converts to Python.
 _CHECK = (
     "cel.bind(read_, {operand}, cel.bind(held_, type(read_) == optional_type ? read_.orValue(null) : read_, "
     "!(type(held_) in {types}) || isKnown(held_)) ? read_ : read_)"
@@ -65,7 +65,7 @@ FUNCTIONS = [
 
 
 def with_checks(expression: str) -> str:
-    """The expression must compile."""
+    """Returns the expression with checks for stand-ins added. The expression must already compile."""
     tokens = (token for token in _TOKEN.findall(expression) if not token.startswith("//"))
     return _group(tokens, closing="", checks_all=False)
 
@@ -103,7 +103,10 @@ def _with_operands_checked(operands: list[str], operators: list[str], checks_all
 
 
 def _types_read(operator_before: str, compared_with: list[str]) -> str:
-    """`in` reads only the keys of a map, and `oldObject != null` reads nothing that the object holds."""
+    """Returns the types in which an operand's stand-in counts as read.
+
+    `in` reads only the keys of a map, and `oldObject != null` reads nothing inside the object.
+    """
     if operator_before == "in":
         return _WITH_ITEMS
     return _ITSELF if compared_with and all(map(_PLAIN_LITERAL.fullmatch, compared_with)) else _WHOLE
