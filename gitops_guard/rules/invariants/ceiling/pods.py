@@ -84,7 +84,7 @@ def _runs_both_versions_whole(reader: Reader, rollout: Doc) -> bool:
     """Whether a Rollout may run the old and the new version at full size at the same time.
 
     A blue-green Rollout does. So does a canary that routes traffic: it ignores `maxSurge`, and keeps the stable version
-    at its full size.
+    at its full size unless `dynamicStableScale` is set.
     """
     blue_green, routing, shrinks = (
         reader.at(rollout, (*_STRATEGY, *path))
