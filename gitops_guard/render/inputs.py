@@ -139,33 +139,39 @@ class BuildInputs:
         return path in self.charts or any(path.startswith(chart) for chart in self.charts if chart[-1:] in ("", "/"))
 
 
+def _once(results: dict[Hashable, Any], key: Hashable, work: Callable[[], _Result]) -> _Result:
+    if key not in results:
+        results[key] = work()
+    return cast(_Result, results[key])
+
+
 class Layout:
     """A tree with a sorted list of its paths, which shows what is a folder and what is a file."""
 
     def __init__(self, tree: Tree, list_paths: Callable[[], list[str]] | None = None) -> None:
         self.tree = tree
         self._list_paths = list_paths or (lambda: sorted(tree.entries))
-        self.cache: dict[Hashable, Any] = {}  # for results that depend on this one tree; `once` is shared by all trees
+        self._tree_results: dict[Hashable, Any] = {}
         self._has_links: bool | None = None
-        self._by_content = _BY_CONTENT.setdefault(tree.blobs, {})
+        self._run_results = _BY_CONTENT.setdefault(tree.blobs, {})
 
     def of_content(self, work: Callable[[bytes], _Result], content: bytes) -> _Result:
         """Returns `work(content)`, and computes it only once in a run.
 
         The base, the proposal and many builds read the same files. All callers share the result, and must not alter it.
         """
-        return self.once((work, content), partial(work, content))
+        return self.once_per_run((work, content), partial(work, content))
 
-    def once(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+    def once_per_tree(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        """Returns `work()`, and computes it only once for each key in this tree."""
+        return _once(self._tree_results, key, work)
+
+    def once_per_run(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
         """Returns `work()`, and computes it only once for each key, across all trees of a run.
 
         The key must hold everything that the result depends on, and the result must not refer to a tree.
         """
-        try:
-            return cast(_Result, self._by_content[key])
-        except KeyError:
-            result = self._by_content[key] = work()
-            return result
+        return _once(self._run_results, key, work)
 
     @cached_property
     def _paths(self) -> list[str]:

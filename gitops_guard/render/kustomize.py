@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from ..errors import MissingProgram
 from ..policy.rules import Kustomize
@@ -114,10 +114,7 @@ class _Walked(NamedTuple):
 
 def _walk_from(folder: str, layout: Layout) -> _Walked:
     """Returns what a kustomization reads. The result is cached, because both a plan and its build ask for it."""
-    key = ("kustomization", folder)
-    if key not in layout.cache:
-        layout.cache[key] = _walked_in_any_tree(folder, layout)
-    return cast(_Walked, layout.cache[key])
+    return layout.once_per_tree(("kustomization", folder), lambda: _walked_in_any_tree(folder, layout))
 
 
 def _walked_in_any_tree(folder: str, layout: Layout) -> _Walked:
@@ -129,7 +126,7 @@ def _walked_in_any_tree(folder: str, layout: Layout) -> _Walked:
         return _walk(folder, layout)
     own_files = tuple(layout.tree.entry(posixpath.join(folder, name)) for name in NAMES)
     walk_here = cache(partial(_walk, folder, layout))
-    first = layout.once(("walk", folder, own_files), walk_here)
+    first = layout.once_per_run(("walk", folder, own_files), walk_here)
     is_same = all(layout.tree.entry(path) == entry for path, entry in first.entries.items())
     return first if is_same and not first.inputs.needs_helm else walk_here()
 

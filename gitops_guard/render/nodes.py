@@ -99,7 +99,7 @@ class Node:
 
         The base and the proposal share the result, because most builds are the same on both.
         """
-        return self.plan.layout.once((work, self.run_key, self.plan.finish), partial(work, self))
+        return self.plan.layout.once_per_run((work, self.run_key, self.plan.finish), partial(work, self))
 
     def _text(self) -> str:
         generated = "ConfigMap Secret" if self.inputs.generated else ""

@@ -23,9 +23,8 @@ def values_of_other_builds(layout: Layout, chart: str, named: Iterable[str]) -> 
     """
     named = frozenset(named)
     # The result is cached, because a release asks for it three times while it is planned.
-    if (key := ("values of other builds", chart, named)) not in layout.cache:
-        layout.cache[key] = _values_of_other_builds(layout, chart, named)
-    return set(layout.cache[key])
+    key = ("values of other builds", chart, named)
+    return set(layout.once_per_tree(key, lambda: _values_of_other_builds(layout, chart, named)))
 
 
 def _values_of_other_builds(layout: Layout, chart: str, named: frozenset[str]) -> set[str]:

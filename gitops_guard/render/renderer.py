@@ -255,12 +255,14 @@ class Renderer:
 
 def _load_what_plans_read(layout: Layout) -> None:
     """Loads all manifests and chart files with one git process. Otherwise each plan would start its own."""
-    if "is loaded" not in layout.cache:
+
+    def load() -> None:
         paths = layout.below("")
         charts = (posixpath.dirname(path) for path in paths if path.endswith("/Chart.yaml"))
         of_charts = [path for chart in charts for path in layout.below(chart) if not path.endswith(".tgz")]
         layout.tree.load([*(path for path in paths if syntax_of(path) == MANIFEST), *of_charts])
-        layout.cache["is loaded"] = True
+
+    layout.once_per_tree("load", load)
 
 
 def _may_grow(graph: Graph) -> bool:

@@ -29,7 +29,7 @@ SHORTCUTS = {
     "a cluster that cannot read the edit is spared": (comparer, "_spared", lambda *args: None),
     "a past edit to a plain resource is not rendered": (local_edits, "edited_in_place", lambda files, blobs: []),
     "kustomize gets a small schema": (KustomizeProgram, "_has_known_schema", lambda program: False),
-    "plans share what they read from the same files": (Layout, "once", lambda layout, key, work: work()),
+    "plans share what they read from the same files": (Layout, "once_per_run", lambda layout, key, work: work()),
     "a name is searched for, and not looked up among all": (states, "_SEARCHES_BEFORE_INDEX", 0),
 }
 

@@ -68,9 +68,9 @@ class FluxController(Controller[Flux]):
 
 
 def _has_charts(layout: Layout) -> bool:
-    if "has charts" not in layout.cache:
-        layout.cache["has charts"] = any(path.endswith(("Chart.yaml", ".tgz")) for path in layout.below(""))
-    return bool(layout.cache["has charts"])
+    return layout.once_per_tree(
+        "has charts", lambda: any(path.endswith(("Chart.yaml", ".tgz")) for path in layout.below(""))
+    )
 
 
 def _bound(plan: Plan, source: Flux, cluster: str = "") -> Plan:

@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from ...read.files import decode
 from ...repo.trees import LINK
 from ..go_globs import go_glob
+from ..inputs import Layout
 from ..plans import Artifact
 
 _IGNORE_FILE = ".sourceignore"
@@ -27,8 +28,9 @@ def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> A
 
     `ignore` overrides every `.sourceignore`. If `only` names folders, everything outside them is dropped.
     """
-    layout, key = artifact.layout, (_IGNORE_FILE, ignore, only)
-    if key not in layout.cache:
+    layout = artifact.layout
+
+    def leave_out() -> tuple[Layout, list[str]]:
         tree, paths = layout.tree, layout.below("")
         files = [path for path in paths if path.endswith(_IGNORE_FILE) and posixpath.basename(path) == _IGNORE_FILE]
         files.sort(key=lambda path: path.split("/")[:-1])
@@ -48,8 +50,9 @@ def without_ignored(artifact: Artifact, ignore: str, only: tuple[str, ...]) -> A
             for path in paths
             if (entry := tree.entries[path]).mode != LINK and not is_left_out(path) and path.startswith(only or "")
         }
-        layout.cache[key] = layout.with_only(kept), files
-    kept_layout, files = layout.cache[key]
+        return layout.with_only(kept), files
+
+    kept_layout, files = layout.once_per_tree((_IGNORE_FILE, ignore, only), leave_out)
     return replace(
         artifact, layout=kept_layout, paths=artifact.paths.union(filter(None, map(artifact.own_path, files)))
     )

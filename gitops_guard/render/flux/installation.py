@@ -49,12 +49,13 @@ def refuses_unset_variables(layout: Layout, folder: str) -> bool:
 
     If git shows no evidence, the cluster is assumed to run the current Flux.
     """
-    key = ("refuses unset variables", folder)
-    if key not in layout.cache:
+
+    def refuses() -> bool:
         signs = _signs_of_cluster(layout, folder)
         gates = [is_on for of_file in signs for is_on in of_file.gates]
-        layout.cache[key] = all(gates or [is_new for of_file in signs for is_new in of_file.versions])
-    return bool(layout.cache[key])
+        return all(gates or [is_new for of_file in signs for is_new in of_file.versions])
+
+    return layout.once_per_tree(("refuses unset variables", folder), refuses)
 
 
 def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
@@ -66,9 +67,7 @@ def _signs_of_cluster(layout: Layout, folder: str) -> list[_Signs]:
     if any(signs.versions for signs in own.values()):
         return list(own.values())
     # This is cached because every cluster of a fleet needs it.
-    if "signs of Flux" not in layout.cache:
-        layout.cache["signs of Flux"] = _signs_in(layout, layout.below(""))
-    everywhere: dict[str, _Signs] = layout.cache["signs of Flux"]
+    everywhere = layout.once_per_tree("signs of Flux", lambda: _signs_in(layout, layout.below("")))
     inputs = first_inputs(layout, folder) if everywhere.keys() - own.keys() else set()
     own |= {path: signs for path, signs in everywhere.items() if path in inputs}
     if any(signs.versions for signs in own.values()):

@@ -1,6 +1,6 @@
 """Resolves a `sourceRef` to the files behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from ...model.documents import Doc, Place
 from ...values.addresses import repository_key
 from ...values.data import list_at, map_at
 from ..controller import View
-from ..inputs import Remote
+from ..inputs import Layout, Remote
 from ..other_repositories import checked_out
 from ..plans import Artifact, Blind, Revision
 from ..processes import Failed
@@ -70,13 +70,15 @@ def start_in(view: View) -> Start:
 
 def below_root(repository: Artifact, root: str) -> Artifact:
     """Returns only the files below `root`, because an artifact that was pushed from a subfolder holds nothing else."""
-    layout, key = repository.layout, ("below root", root)
     if not root:
         return repository
-    if key not in layout.cache:
+    layout = repository.layout
+
+    def cut_to_root() -> tuple[Layout, Callable[[str], str | None]]:
         entries = {path[len(root) + 1 :]: layout.tree.entries[path] for path in layout.below(root)}
-        layout.cache[key] = layout.with_only(entries), lambda path: repository.own_path(f"{root}/{path}")
-    files, in_repository = layout.cache[key]
+        return layout.with_only(entries), lambda path: repository.own_path(f"{root}/{path}")
+
+    files, in_repository = layout.once_per_tree(("below root", root), cut_to_root)
     return replace(repository, layout=files, in_repository=in_repository)
 
 

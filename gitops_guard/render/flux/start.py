@@ -59,11 +59,11 @@ def start_of(layout: Layout, folder: str, addresses: tuple[str, ...]) -> Start:
 
     `addresses` are the ones that the policy gives for this repository.
     """
-    key = ("start", folder, addresses)
-    if key not in layout.cache:
-        layout.cache[key] = _of_instance(layout, folder) or _of_artifact(layout, folder, addresses) or Start(folder)
-    start: Start = layout.cache[key]
-    return start
+
+    def find_start() -> Start:
+        return _of_instance(layout, folder) or _of_artifact(layout, folder, addresses) or Start(folder)
+
+    return layout.once_per_tree(("start", folder, addresses), find_start)
 
 
 def sync_of(instance: Any) -> dict[str, Any]:
@@ -135,15 +135,15 @@ def may_hold_an_instance(content: bytes) -> bool:
 
 
 def _written_instances(layout: Layout) -> list[Written]:
-    if "instances" not in layout.cache:
+    def find_instances() -> list[Written]:
         docs = list(_docs_with(layout, "", _INSTANCE_WORDS, _SYNC_KEY))
         found = [written for doc in docs for written in _instances_in(doc.body, doc.file or "")]
         if any(not written.name for written in found):
             releases = _chart_releases(layout)
             found = [written if written.name else written._replace(name="flux", releases=releases) for written in found]
-        layout.cache["instances"] = found
-    instances: list[Written] = layout.cache["instances"]
-    return instances
+        return found
+
+    return layout.once_per_tree("instances", find_instances)
 
 
 def _instances_in(body: Any, file: str) -> Iterator[Written]:

@@ -56,11 +56,12 @@ def artifact_in_registry(remote: Remote, view: View) -> Artifact:
         raise unless_own(not_listed(f"its files come from {address}", address))
     known(remote.version, "its revision")
     fetched = view.result(job := fetch_of(remote, view))
-    if job not in view.layout.cache:
+
+    def unpack() -> Artifact:
         # Argo CD removes a chart's top folder, and Flux keeps it.
         is_chart = is_helm_chart(fetched) and not remote.is_by_flux
         files = chart_files(fetched.content) if is_chart else unpacked(fetched.content)
         entries = {path: view.layout.tree.blobs.add(content) for path, content in files.items()}
-        view.layout.cache[job] = Artifact(view.layout.with_only(entries), lambda path: None)
-    artifact: Artifact = view.layout.cache[job]
-    return artifact
+        return Artifact(view.layout.with_only(entries), lambda path: None)
+
+    return view.layout.once_per_tree(job, unpack)

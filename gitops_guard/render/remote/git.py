@@ -34,15 +34,16 @@ def other_repository(view: View, url: str, revision: str, is_range: bool = False
     """Returns the files of another git repository at a revision. Raises Blind, Pending and Failed."""
     require_allowed(view.environment.remote, url, "its source")
     job = Checkout(Routes.of(view.environment), url, revision or "HEAD", is_range, tag_prefix)
-    if job not in view.layout.cache:
+
+    def unpack() -> Artifact:
         entries = {}
         fetched = view.result(job)
         for name, content in files_in_tar(fetched.content):
             mode, _, path = name.partition("/")
             entries[path] = view.layout.tree.blobs.add(content, mode)
-        view.layout.cache[job] = Artifact(view.layout.with_only(entries), lambda path: None, commit=fetched.identity)
-    artifact: Artifact = view.layout.cache[job]
-    return artifact
+        return Artifact(view.layout.with_only(entries), lambda path: None, commit=fetched.identity)
+
+    return view.layout.once_per_tree(job, unpack)
 
 
 @dataclass(frozen=True)
