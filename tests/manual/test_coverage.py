@@ -120,7 +120,7 @@ def test_each_input_and_output_of_the_action_has_a_line_in_a_table():
 
 def test_each_variable_that_the_guard_reads_is_in_the_manual():
     sources = "".join(map(read, (ROOT / "gitops_guard").rglob("*.py")))
-    variables = set(re.findall(r'\.get\("(GITOPS_GUARD_[A-Z_]+)"', sources))
+    variables = set(re.findall(r'(?:\.get\(|_VARIABLE = )"(GITOPS_GUARD_[A-Z_]+)"', sources))
     assert variables and variables - documented_on(*(page.stem for page in DOCS.glob("*.md"))) == set()
 
 
