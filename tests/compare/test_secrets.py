@@ -26,7 +26,7 @@ def inline(text):
     return "    patch: |\n" + "".join(f"      {line}\n" for line in text.splitlines())
 
 
-# What is added to the kustomization, and the content of the file `input`.
+# Each entry has the text to add to the kustomization, and the content of the file `input`.
 BROKEN = {
     "a literal with no key": (f"secretGenerator:\n  - name: b\n    literals:\n      - {VALUE}\n", ""),
     "a repeated literal": (f"secretGenerator:\n  - name: b\n    literals:\n      - k={VALUE}\n      - k=b\n", ""),

@@ -1,4 +1,4 @@
-"""What a chart is told about its cluster."""
+"""Tests the Kubernetes version and the APIs that a chart sees in `.Capabilities`."""
 
 import pytest
 

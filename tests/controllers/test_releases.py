@@ -1,4 +1,4 @@
-"""Where a controller's release differs from `helm template`: dependencies, post-renderers and the chart's version."""
+"""Tests how a controller differs from `helm template`: dependencies, post-renderers and the chart's version."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""What a ResourceSet expands to."""
+"""Tests how the templates of a ResourceSet expand."""
 
 import pytest
 
