@@ -1,4 +1,4 @@
-"""Which resources and fields a root gives."""
+"""The resources and fields that the guard reads from a Terraform root."""
 
 import json
 import re
@@ -161,7 +161,7 @@ def test_two_modules_may_feed_each_other(source):
     assert len(bodies(files)) == (0 if source == "./m" else 2)
 
 
-def test_variables_come_in_terraforms_order_and_the_last_wins_whole():
+def test_variables_are_read_in_terraforms_order_and_the_last_replaces_the_whole_value():
     names = ["terraform.tfvars", "terraform.tfvars.json", "a.auto.tfvars.json", "b.auto.tfvars", "z.tfvars", "y.tfvars"]
     files = {"main.tf": 'variable "v" { default = { default = 1 } }\noutput "v" { value = var.v }\n'}
     for name in names:
@@ -232,7 +232,7 @@ def test_json_gives_the_fields_that_the_native_syntax_gives():
     assert bodies(native)['a/b["${x}"]']["size"] == 5
 
 
-def test_a_tofu_file_hides_its_namesake_and_other_files_are_not_read():
+def test_a_tofu_file_hides_the_tf_file_of_the_same_name_and_other_files_are_not_read():
     files = {
         name: f'output "{name.replace(".", "_").lstrip("_")}" {{ value = 1 }}\n' for name in ("a.tf", "a.tofu", "b.tf")
     }
@@ -244,7 +244,7 @@ def test_a_tofu_file_hides_its_namesake_and_other_files_are_not_read():
     [lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\n"), lambda text: text.rstrip()],
     ids=["a byte order mark", "CRLF", "no last line end"],
 )
-def test_a_file_as_people_save_it_gives_the_same_resources(estate, saved):
+def test_the_way_an_editor_saves_a_file_does_not_alter_its_resources(estate, saved):
     before = fields(estate)
     for path in (MAIN, VALUES):
         estate.write(path, saved(estate.read(path).encode()))
@@ -257,7 +257,7 @@ def test_a_linked_file_is_read(estate):
     assert (change.resource, change.file, change.line) == ("output/zone", "shared/zone.tf", 1)
 
 
-def test_a_resource_of_the_root_is_no_copy_of_its_namesake_in_a_module(estate):
+def test_a_root_and_a_module_may_each_have_a_resource_of_the_same_name(estate):
     estate.write("infra/m/main.tf", 'resource "aws_db_instance" "db" {\n  for_each = { orders = 1 }\n}\n')
     add(estate, 'module "m" { source = "./m" }').land()
     assert (
@@ -282,7 +282,7 @@ def test_a_path_that_names_nothing_is_exit_2(estate, source, words):
     assert (result.status, words in result.err) == (2, True)
 
 
-def test_the_parsers_are_loaded_only_for_a_policy_with_such_a_source(estate):
+def test_the_parsers_are_loaded_only_for_a_policy_with_a_terraform_source(estate):
     script = "import sys; from gitops_guard.cli import run; run(['check'])\n"
     script += "print(sorted({'pygohcl', 'tree_sitter'} & sys.modules.keys()))"
 
@@ -297,6 +297,7 @@ def test_the_parsers_are_loaded_only_for_a_policy_with_such_a_source(estate):
 
 
 def test_the_manual_lists_the_functions_that_are_evaluated():
-    rows = (ROOT / "docs/terraform.md").read_text().partition("| of | functions |")[2].partition("\n\n")[0]
+    page = (ROOT / "docs/terraform.md").read_text(encoding="utf-8")
+    listed = page.partition("It knows these functions:\n\n")[2].partition("\n\n")[0]
     by_the_evaluator = {"try", "can", "file", "fileexists", "fileset", "templatefile"}
-    assert set(re.findall(r"`(\w+)`", rows)) == table._FUNCTIONS.keys() | by_the_evaluator
+    assert set(re.findall(r"`(\w+)`", listed)) == table._FUNCTIONS.keys() | by_the_evaluator
