@@ -1,7 +1,7 @@
-"""Carries an edit from a file as git stores it to the same file on disk.
+"""Applies an edit to a file on disk, when the edit was made to the file as git stores it.
 
-The two differ where git converts line ends, an encoding (`working-tree-encoding`) or `$Id$` (`ident`). git cannot
-convert the edited file back for us: it would give every line the same end, and `$Id$` another hash.
+The two differ if git converts line endings, an encoding (`working-tree-encoding`) or `$Id$` (`ident`). git cannot
+convert the edited file back for us: it would give every line the same ending, and `$Id$` another hash.
 """
 
 import codecs
@@ -14,18 +14,21 @@ from .line_diff import Hunk, hunks_between, split_lines
 
 _ID = re.compile(rb"\$Id(?::[^$\n]*)?\$")
 _BIG_ENDIAN_MARKS = (codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
-# What each `$Id$` is on disk, by its name and then in the order of the file.
+# The on-disk text of each `$Id$`, by its name (see `_name_of_id`) and then in file order.
 _Ids = dict[tuple[bytes, bytes], deque[bytes]]
 
 
 def edited_on_disk(file: str, on_disk: bytes, judged: bytes, repaired: bytes, encoding: str | None) -> bytes:
-    """`judged` and `repaired` are as git stores them. `encoding` is the file's `working-tree-encoding`."""
+    """Returns the new bytes for the file on disk.
+
+    `judged` and `repaired` are the contents as git stores them. `encoding` is the file's `working-tree-encoding`.
+    """
     if encoding is None:
         return _with_edited_lines(file, on_disk, judged, repaired)
     codec = _codec_of(encoding, on_disk)
     try:
         text = on_disk.decode(codec)
-        # Some encodings have two ways to write one character.
+        # Some encodings can write one character in two ways, so make sure that encoding gives the same bytes back.
         if text.encode(codec) == on_disk:
             mark = "\ufeff" if _has_a_mark_on_disk_only(text, judged, encoding) else ""
             edited = _with_edited_lines(file, text.removeprefix(mark).encode(), judged, repaired)
@@ -37,7 +40,7 @@ def edited_on_disk(file: str, on_disk: bytes, judged: bytes, repaired: bytes, en
 
 
 def _codec_of(encoding: str, on_disk: bytes) -> str:
-    """Python's codec for an encoding that git names. It takes a byte order mark for a character, and so keeps it."""
+    """Returns Python's codec for git's name of an encoding. The codec keeps a byte order mark as a character."""
     name = encoding.upper().removesuffix("-BOM")
     if unordered := re.fullmatch(r"UTF-?(16|32)", name):
         return f"UTF-{unordered[1]}{'BE' if on_disk.startswith(_BIG_ENDIAN_MARKS) else 'LE'}"
@@ -45,7 +48,10 @@ def _codec_of(encoding: str, on_disk: bytes) -> str:
 
 
 def _has_a_mark_on_disk_only(text: str, judged: bytes, encoding: str) -> bool:
-    """git drops the byte order mark of some encodings, and demands one there as soon as the file is not empty."""
+    """Tells whether the file needs a byte order mark on disk that git does not store.
+
+    For some encodings git drops the mark, and requires one on disk unless the file is empty.
+    """
     if not text:
         return bool(re.fullmatch(r"UTF-?(16|32)|.*-BOM", encoding.upper()))
     return text.startswith("\ufeff") and not judged.startswith(codecs.BOM_UTF8)
@@ -71,7 +77,10 @@ def _with_edited_lines(file: str, on_disk: bytes, judged: bytes, repaired: bytes
 
 
 def _models(hunk: Hunk, old_lines: list[bytes], new_lines: list[bytes]) -> Iterator[int]:
-    """For each new line, the old one whose form it takes: the one with the same key, or else the one in its place."""
+    """Yields, for each new line, the index of the old line whose ending it copies.
+
+    That is the old line with the same key, or else the old line in the same position.
+    """
     by_key: dict[bytes, deque[int]] = defaultdict(deque)
     for index in hunk.old:
         by_key[_key_of(old_lines[index])].append(index)
@@ -81,7 +90,7 @@ def _models(hunk: Hunk, old_lines: list[bytes], new_lines: list[bytes]) -> Itera
 
 
 def _key_of(line: bytes) -> bytes:
-    """Where lone carriage returns put several keys into one of git's lines, the line's end belongs to the last."""
+    """Returns the line's key. If lone carriage returns put several keys on one git line, returns the last key."""
     last_part = line.rstrip(b"\r\n").rpartition(b"\r")[2]
     return re.split(rb"[:=]", last_part, maxsplit=1)[0]
 
@@ -99,7 +108,7 @@ def _ids_on_disk(hunk: Hunk, old_lines: list[bytes], disk_lines: list[bytes]) ->
 
 
 def _with_ids(line: bytes, ids: _Ids) -> bytes:
-    """Each `$Id$` that the edit left alone gets back what it had on disk."""
+    """Restores the on-disk text of each `$Id$` that the edit did not change."""
 
     def as_on_disk(found: re.Match[bytes]) -> bytes:
         waiting = ids[_name_of_id(found)]
@@ -109,12 +118,12 @@ def _with_ids(line: bytes, ids: _Ids) -> bytes:
 
 
 def _name_of_id(found: re.Match[bytes]) -> tuple[bytes, bytes]:
-    """The key in front of it, and its text as git stores it."""
+    """Identifies an `$Id$` by the key in front of it and by its text as git stores it."""
     return _key_of(found.string[: found.end()]), found[0]
 
 
 def _has_lost_its_cr(disk_lines: list[bytes], old_lines: list[bytes], index: int) -> bool:
-    """Whether git took a carriage return from this line. A last line with no end goes by the line above it."""
+    """Tells whether git removed a carriage return from this line. A last line with no ending follows the line above."""
     if index and not disk_lines[index].endswith(b"\n"):
         index -= 1
     return disk_lines[index].endswith(b"\r\n") and not old_lines[index].endswith(b"\r\n")

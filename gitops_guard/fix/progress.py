@@ -1,4 +1,4 @@
-"""What `fix` has written so far, so that it can say so if a signal or a fault stops it."""
+"""Records what `fix` has written so far, so that it can report that if a signal or an error stops it."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from ..values.plurals import count
 
 @dataclass
 class Progress:
-    """All paths are absolute. A file that is deleted counts as written."""
+    """The files that `fix` plans to write and has written, as absolute paths. A deleted file counts as written."""
 
     root: str = ""
     planned: list[str] = field(default_factory=list)
@@ -31,10 +31,11 @@ class Progress:
         return lines
 
     def how_to_bring_back(self, unwritten: Sequence[str] = ()) -> str:
-        # git would refuse the whole patch for a file that was not written. It reads each excluded name as a pattern.
+        # git would refuse the whole patch because of a file that was not written, so exclude those. `--exclude` takes a
+        # pattern, so the names are escaped.
         patterns = (re.sub(r"[\\*?\[]", r"\\\g<0>", self._shown(path)) for path in unwritten)
         command = ["git", "apply", self._shown(self.saved_patch), *(f"--exclude={pattern}" for pattern in patterns)]
-        return printable(f"to bring it all back, run at the repository's root: {shlex.join(command)}")
+        return printable(f"to restore your edits, run at the repository's root: {shlex.join(command)}")
 
     def _listed(self, paths: list[str]) -> list[str]:
         return [f"  {printable(self._shown(path))}" for path in paths]

@@ -1,4 +1,4 @@
-"""The tree that `fix` leaves, worked out in memory before anything is written."""
+"""Works out the repaired tree in memory, before `fix` writes anything."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,11 +25,11 @@ class Fixed(NamedTuple):
     edits: list[EditView]
     has_undone: bool
     masks: list[Mask]
-    would_leave_less: bool = False  # and so the tree is the proposal's own
+    would_leave_less: bool = False  # True if the result would leave less capacity; `tree` is then the proposal's
 
 
 def fixed(guard: Guard, proposal: Proposal, request: CheckRequest, trusted: Policy | None, may_undo: bool) -> Fixed:
-    """Taking one edit back may show the fault of another, so this goes on until nothing is left to do."""
+    """Returns the repaired tree. Undoing one edit may reveal a fault in another, so this runs in several rounds."""
     result = untouched = Fixed(proposal.tree, [], False, [])
     least = None
     for _ in range(_MOST_ROUNDS):
@@ -58,18 +58,24 @@ def fixed(guard: Guard, proposal: Proposal, request: CheckRequest, trusted: Poli
 
 
 def _passes_with_less(outcome: Judged, least: LeastCapacity) -> bool:
-    """An undo cannot cure a loss that leads back to no edit. Such a pass must not be written."""
+    """Tells whether the tree passes but leaves less capacity than before. Such a tree must not be written.
+
+    This happens when a loss cannot be traced to any edit, so that no undo restores it.
+    """
     return not outcome.judgement.errors and bool(least.of(outcome.environments).shortfalls())
 
 
 def _beyond_repair(errors: list[Finding], repair: Repair | None) -> list[Finding]:
-    """An invariant or the budget comes last: it may hold once the other edits are gone."""
+    """Returns the errors to undo.
+
+    Invariants and the budget come last, since they may hold once other edits are gone.
+    """
     left = [error for error in errors if not (repair and repair.settles(error))]
     return [error for error in left if error.kind not in (FindingKind.INVARIANT, FindingKind.BUDGET)] or left
 
 
 def _stop_if_unparsed(judged: Judged) -> None:
-    for each in judged.comparison.unreadable:
-        if each.file and each.content and not each.in_base and not each.render_problem:
-            cause = f"{each.file}{f':{each.line}' if each.line else ''} does not parse, so nothing was written"
-            raise GuardError(cause, f"{each.cure}, and run this again; `gitops-guard check` shows the fault")
+    for fault in judged.comparison.unreadable:
+        if fault.file and fault.content and not fault.in_base and not fault.render_problem:
+            cause = f"{fault.file}{f':{fault.line}' if fault.line else ''} does not parse, so nothing was written"
+            raise GuardError(cause, f"{fault.cure}, and run this again; `gitops-guard check` shows the fault")

@@ -1,4 +1,4 @@
-"""Writes the repair, and says what it did."""
+"""Runs `fix`: writes the repair, and reports what it did."""
 
 from dataclasses import replace
 
@@ -27,7 +27,10 @@ def run_fix(
     only_shows: bool,
     progress: Progress,
 ) -> tuple[list[str], Report]:
-    """The lines that tell what was done, or with `only_shows` the patch; and the check of what is then there."""
+    """Returns the lines to print, and the report of `check` on the repaired tree.
+
+    The lines say what was done. With `only_shows`, nothing is written and the lines are the patch.
+    """
     before = proposal.tree
     after, edits, has_undone, masks, would_leave_less = fixed(guard, proposal, request, trusted, may_undo)
     left = replace(proposal, tree=after)
@@ -41,7 +44,11 @@ def run_fix(
         return masked_patch(files, before, after, masks), report
     lines = [f"repaired {count(len(edits), 'value')}:", *edit_lines(edits), ""] if edits else []
     if has_undone:
-        lines += ["took out what no value can repair:", *masked_patch(files, after, before, masks), ""]
+        lines += [
+            "undid these edits, because no other value makes them pass:",
+            *masked_patch(files, after, before, masks),
+            "",
+        ]
         patch = patch_between(guard.repository, files, after, before)
         with holding_signals():
             progress.saved_patch = save_patch(guard.repository, patch)
@@ -49,7 +56,7 @@ def run_fix(
     progress.planned = list(written)
     write_all(written, progress.written.append)
     if would_leave_less:
-        lines += ["nothing was written, since what passes would leave less than before; undo the whole change", ""]
+        lines += ["nothing was written: the result would leave less than before, so undo the whole change", ""]
     elif report.errors and not may_undo:
-        lines += ["no other value fixes what is left; `gitops-guard fix --undo` would take it back", ""]
+        lines += ["no other value fixes the remaining errors; `gitops-guard fix --undo` would undo those edits", ""]
     return lines, report

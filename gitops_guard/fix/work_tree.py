@@ -1,4 +1,4 @@
-"""From the repaired tree to the files on disk, and the patch that brings back what was taken out."""
+"""Turns the repaired tree into files to write, and saves a patch that restores the edits which `fix` undid."""
 
 import os
 import tempfile
@@ -31,7 +31,7 @@ def new_files(repository: Repository, files: list[str], before: Tree, after: Tre
             on_disk = Path(path).read_bytes()
             content = edited_on_disk(file, on_disk, before.read(file), after.read(file), encodings.get(file))
         else:
-            # There are no bytes to keep, so the file comes back as a checkout would write it.
+            # There is no file on disk whose bytes to keep, so write it as a checkout would.
             content = repository.run("cat-file", "--filters", f"--path={file}", new.id)
         is_program = None if old and old.mode == new.mode else new.mode == PROGRAM
         written[path] = NewFile(content, new.mode == LINK, is_program)
@@ -43,10 +43,10 @@ def _stop_if_not_writable(file: str, path: str, before: Tree, after: Tree) -> No
         if not (entry := tree.entry(file)):
             continue
         if entry.mode == SUBMODULE:
-            raise GuardError(f"{file} is a submodule, so nothing was written", "take that change back with git")
-        # A tree does not hold the content of such a file, so neither the file nor the saved patch would be right.
+            raise GuardError(f"{file} is a submodule, so nothing was written", "undo that change with git")
+        # A tree does not load all of a file this large, so both the written file and the saved patch would be wrong.
         if len(tree.read(file)) > MOST_BYTES:
-            raise GuardError(f"{file} is too large, so nothing was written", "take that change back with git")
+            raise GuardError(f"{file} is too large, so nothing was written", "undo that change with git")
     if not before.entry(file) and os.path.lexists(path):
         raise GuardError(f"{file} is there, but git ignores it, so nothing was written", "move it away")
 
@@ -60,7 +60,10 @@ def _working_tree_encodings(repository: Repository, files: list[str]) -> dict[st
 
 
 def patch_between(repository: Repository, files: list[str], old: Tree, new: Tree) -> bytes:
-    """By git, so that `git apply` takes it: with binary files, links and modes. The repository gains no object."""
+    """Returns a patch that `git apply` accepts, with binary files, links and modes.
+
+    git makes the patch in a temporary object folder, so the repository gains no objects.
+    """
     with tempfile.TemporaryDirectory(prefix="gitops-guard-") as folder:
         os.mkdir(objects := os.path.join(folder, "objects"))
 
@@ -80,7 +83,7 @@ def patch_between(repository: Repository, files: list[str], old: Tree, new: Tree
 
 
 def save_patch(repository: Repository, patch: bytes) -> str:
-    """Only its owner can read it, since it may hold a Secret."""
+    """Saves the patch and returns its path. Only the file's owner can read it, because it may hold a Secret."""
     folder = os.path.join(repository.git_dir, "gitops-guard")
     try:
         os.makedirs(folder, exist_ok=True)

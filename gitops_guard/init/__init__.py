@@ -1,1 +1,1 @@
-"""`init`: from past changes and today's tree to a first policy."""
+"""`init`: drafts a first policy from the repository's files and its last commits."""

@@ -1,4 +1,4 @@
-"""The Applications and ApplicationSets that nothing else in the repository deploys."""
+"""Finds Argo CD's entry points: the Applications and ApplicationSets that nothing else in the repository deploys."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _MOST_FILES = 4
 
 
 class Target(NamedTuple):
-    """The folders that an object takes manifests from."""
+    """A repository and a pattern of folders that an Application or a git generator takes manifests from."""
 
     address: str
     pattern: str
@@ -36,7 +36,7 @@ class Start:
     """A file, a kustomization or a chart that holds Applications."""
 
     path: str
-    kind: str  # the key of its source
+    kind: str  # the key that names this kind of source in a policy: `files`, `kustomize` or `helm`
     docs: list[Doc]
     targets: list[Target]
 
@@ -46,10 +46,10 @@ class Start:
 
 
 def argocd_environments(files: Files) -> tuple[Environments, str]:
-    """One for each set of roots that belong together, and this repository's address."""
+    """Returns one environment for each group of root Applications, and the address of this repository."""
     starts = list(_starts(files))
-    targets = [each for start in starts for each in start.targets if files.folders_at(each.pattern)]
-    own = [each.address for each in targets if each.pattern.strip("*")] or [each.address for each in targets]
+    targets = [target for start in starts for target in start.targets if files.folders_at(target.pattern)]
+    own = [target.address for target in targets if target.pattern.strip("*")] or [target.address for target in targets]
     address = files.own_address(own) or files.own_address([files.origin])
     deploys = {start: _deployed(start, starts, files) for start in starts}
     roots = _roots(deploys)
@@ -64,20 +64,24 @@ def argocd_environments(files: Files) -> tuple[Environments, str]:
             source = {"chart": root.path or "."} if is_chart else root.path or "."
             groups[_cluster_of(root) if by_folder else ""].append({root.kind: source})
     names = names_for(list(groups))
-    return {names[key]: [_source(each, starts)] for key, each in groups.items()}, address
+    return {names[key]: [_source(sources, starts)] for key, sources in groups.items()}, address
 
 
 def by_destination(source: dict[str, Any], applications: list[Doc]) -> Environments:
-    """One environment for each cluster that they deploy to. Nothing, if there is only one."""
+    """Returns one environment for each cluster that the Applications deploy to, or none if there is only one."""
     destinations = {_destination(doc) for doc in applications}
-    if len(destinations) < 2 or not all(each and is_nameable(each) and "@" not in each for each in destinations):
+    if len(destinations) < 2 or not all(
+        cluster and is_nameable(cluster) and "@" not in cluster for cluster in destinations
+    ):
         return {}
     start = source["argocd"]["from"] if isinstance(source["argocd"], dict) else {"files": source["argocd"]}
-    hosts = {each: re.sub(r"^\w+://(api\.)?", "", each) for each in sorted(destinations)}
-    short = {each: slug(host.partition(".")[0]) for each, host in hosts.items()}
+    hosts = {cluster: re.sub(r"^\w+://(api\.)?", "", cluster) for cluster in sorted(destinations)}
+    short = {cluster: slug(host.partition(".")[0]) for cluster, host in hosts.items()}
     is_distinct = len(set(short.values())) == len(short) and all(name[:1].isalpha() for name in short.values())
-    names = names_for(list(hosts.values())) if not is_distinct else {hosts[each]: short[each] for each in hosts}
-    return {names[host]: [{"argocd": {"from": start, "destination": each}}] for each, host in hosts.items()}
+    names = (
+        names_for(list(hosts.values())) if not is_distinct else {hosts[cluster]: short[cluster] for cluster in hosts}
+    )
+    return {names[host]: [{"argocd": {"from": start, "destination": cluster}}] for cluster, host in hosts.items()}
 
 
 def _destination(application: Doc) -> str:
@@ -95,7 +99,7 @@ def _starts(files: Files) -> Iterator[Start]:
     held += [(file, "files", [file]) for file in by_file if file not in files.listed]
     for path, kind, own in held:
         if docs := [doc for file in own for doc in by_file[file]]:
-            yield Start(path, kind, docs, [each for doc in docs for each in _targets(doc.body)])
+            yield Start(path, kind, docs, [target for doc in docs for target in _targets(doc.body)])
     tree = files.index.tree
     for chart in charts_in(files.paths):
         templates = [path for path in files.paths if is_in(path, posixpath.join(chart, "templates"))]
@@ -108,10 +112,14 @@ def _starts(files: Files) -> Iterator[Start]:
 
 
 def _targets(value: Any) -> Iterator[Target]:
-    """Of sources and of git generators, at any depth."""
+    """Yields the folders that the sources and git generators in `value` point to, at any depth."""
     if isinstance(value, dict) and (address := text_at(value, "repoURL")):
-        paths = [text_at(each, "path") for each in list_at(value, "directories") if not map_at(each).get("exclude")]
-        paths += [posixpath.dirname(text_at(each, "path")) for each in list_at(value, "files")]
+        paths = [
+            text_at(directory, "path")
+            for directory in list_at(value, "directories")
+            if not map_at(directory).get("exclude")
+        ]
+        paths += [posixpath.dirname(text_at(file, "path")) for file in list_at(value, "files")]
         yield from (Target(address, folder_pattern(path)) for path in paths)
         # A path that is all variables comes from a generator.
         if (path := text_at(value, "path")) and folder_pattern(path) != "*":
@@ -121,9 +129,11 @@ def _targets(value: Any) -> Iterator[Target]:
 
 
 def _targets_in_text(text: str) -> Iterator[Target]:
-    """A chart's templates cannot be parsed before they are rendered."""
-    addresses = [each for each in re.findall(r"(?i)repo(?:URL)?: *[\"']?([^\s\"',}]+)", text) if is_address(each)]
-    gits = [each for each in addresses if re.search(r"git(?!hub\.io)", each)] or addresses or [""]
+    """Finds targets with regular expressions, because a chart's templates are not YAML until they are rendered."""
+    addresses = [
+        address for address in re.findall(r"(?i)repo(?:URL)?: *[\"']?([^\s\"',}]+)", text) if is_address(address)
+    ]
+    gits = [address for address in addresses if re.search(r"git(?!hub\.io)", address)] or addresses or [""]
     for path in re.findall(
         r"(?m)(?:^|[{,])[ -]*path: *[\"']?([\w./-]+(?:\{\{[^{}]*\}\}[\w./-]*)*)[\"']? *(?:$|[,}])", text
     ):
@@ -144,10 +154,10 @@ def _deployed(start: Start, starts: list[Start], files: Files) -> set[Start]:
 
 
 def _roots(deploys: dict[Start, set[Start]]) -> list[Start]:
-    """Of several that deploy each other, the one nearest to the top."""
+    """Returns the starts that no other start deploys. In a cycle, the one with the shortest path is the root."""
     deployed = set().union(*deploys.values())
     roots, reached = [], set[Start]()
-    for start in sorted(deploys, key=lambda each: (each in deployed, each.path.count("/"), each.path)):
+    for start in sorted(deploys, key=lambda start: (start in deployed, start.path.count("/"), start.path)):
         if start not in reached:
             roots.append(start)
             pending = [start]
@@ -162,7 +172,10 @@ def _cluster_of(start: Start) -> str:
 
 
 def _are_clusters_apart(roots: list[Start], deploys: dict[Start, set[Start]]) -> bool:
-    """Whether each cluster has an Argo CD and roots of its own. Plain Applications are told apart by destination."""
+    """Tells whether each cluster has its own Argo CD and its own root Applications.
+
+    If not, the roots form one environment, which `by_destination` may split later.
+    """
     names = Counter(doc.label for root in roots for doc in root.docs)
     return any(count > 1 for count in names.values()) or all(
         _cluster_of(root) and (cluster_folder(root.folder) or deploys[root] or root.kind != "files") for root in roots
@@ -170,8 +183,8 @@ def _are_clusters_apart(roots: list[Start], deploys: dict[Start, set[Start]]) ->
 
 
 def _source(sources: list[dict[str, Any]], starts: list[Start]) -> dict[str, Any]:
-    files = _globs([each["files"] for each in sources if "files" in each], starts)
-    others = [each for each in sources if "files" not in each]
+    files = _globs([source["files"] for source in sources if "files" in source], starts)
+    others = [source for source in sources if "files" not in source]
     if not others:
         return {"argocd": files}
     others += [{"files": files}] if files else []
@@ -179,7 +192,7 @@ def _source(sources: list[dict[str, Any]], starts: list[Start]) -> dict[str, Any
 
 
 def _globs(files: list[str], starts: list[Start]) -> Any:
-    """Several files of one folder go by a glob, which also takes in the next Application."""
+    """Replaces several files of one folder with a glob, so that an Application that is added later matches too."""
     others = {start.folder for start in starts if start.kind == "files" and start.path not in files}
     shapes = Counter((posixpath.dirname(file), posixpath.splitext(file)[1]) for file in files)
     globs = set()
@@ -188,8 +201,8 @@ def _globs(files: list[str], starts: list[Start]) -> Any:
         is_one_of_many = shapes[folder, ending] > 1 and folder and folder not in others
         globs.add(f"{folder}/*{ending}" if is_one_of_many else file)
     if len(globs) > _MOST_FILES:
-        parts = [each.split("/") for each in globs]
-        alike = Counter((*each[:-2], "*", each[-1]) for each in parts if len(each) > 2)
-        wide = {"/".join(each): (*each[:-2], "*", each[-1]) for each in parts}
-        globs = {"/".join(shape) if alike[shape] > 1 and "*" not in shape[-1] else each for each, shape in wide.items()}
+        parts = [glob.split("/") for glob in globs]
+        alike = Counter((*steps[:-2], "*", steps[-1]) for steps in parts if len(steps) > 2)
+        wide = {"/".join(steps): (*steps[:-2], "*", steps[-1]) for steps in parts}
+        globs = {"/".join(shape) if alike[shape] > 1 and "*" not in shape[-1] else glob for glob, shape in wide.items()}
     return one_or_list(globs)

@@ -1,4 +1,4 @@
-"""The bound that the past edits of one pattern suggest."""
+"""Derives a permit's bound from past edits that follow one pattern."""
 
 from typing import Any, NamedTuple
 
@@ -14,18 +14,21 @@ from .updates import Update, updates_in
 
 class Fit(NamedTuple):
     bound: dict[str, Any]
-    edits: list[PastEdit]  # those that support it
+    edits: list[PastEdit]  # the past edits that support the bound
     why: str
 
 
 def fit(pattern: ChangePattern, edits: list[PastEdit]) -> Fit | None:
-    """None unless two commits or more support one bound."""
+    """Returns the bound that the edits suggest, or None if fewer than two commits support it."""
     found = _FITTERS[pattern.kind](edits) if edits else None
     return found if found and recurs(found.edits) else None
 
 
 def _level(updates: list[Update], levels: tuple[str, ...]) -> list[str]:
-    """The lowest level that admits all the releases. One major release, or one in ten, does not make a pattern."""
+    """Returns the lowest `semver` level that allows the releases, as a list of one level or none.
+
+    Major releases are ignored if they are rare: a single commit, or up to one commit in ten.
+    """
 
     def commits_within(level: str) -> int:
         return len(commits_of(update.edit for update in updates if update.is_within(level)))
@@ -37,7 +40,7 @@ def _level(updates: list[Update], levels: tuple[str, ...]) -> list[str]:
 
 
 def _images(edits: list[PastEdit]) -> Fit | None:
-    # A rollback or a lone major release stays outside the bound, and still shows that images get bumped.
+    # A rollback or a single major release is outside the bound. It still counts as evidence that images are updated.
     updates = updates_in(edits)
     retagged = [update for update in updates if update.old.tag != update.new.tag]
     levels = _level([update for update in retagged if not is_dated(update.new.tag)], ("minor",))
@@ -61,7 +64,7 @@ def _amounts(edits: list[PastEdit]) -> Fit | None:
     for edit in edits:
         change = edit.change
         sides = {value: parse_amount(value, reads_milli(change.path)) for value in (change.old, change.new)}
-        # Zero switches a thing off, or lifts its limit.
+        # Zero is left out of the range, because it often switches something off or removes a limit.
         usable = {value: amount for value, amount in sides.items() if amount and amount.number}
         if change.new in usable:
             admitted.append(edit)
@@ -69,12 +72,17 @@ def _amounts(edits: list[PastEdit]) -> Fit | None:
     if len({amount.is_duration for amount in amounts.values()}) != 1:
         return None
     ordered = sorted(amounts, key=lambda value: amounts[value].number)
-    return Fit({"min": _tidy(ordered[0]), "max": _tidy(ordered[-1])}, admitted, "The range that it has run at so far.")
+    return Fit(
+        {"min": _tidy(ordered[0]), "max": _tidy(ordered[-1])}, admitted, "This is the range of values used so far."
+    )
 
 
 def step_for_a_folder(found: Fit, survey: Survey) -> dict[str, Any]:
-    """A range from small resources must not let a large one beside them be cut down into it."""
-    changes = [each.change for each in found.edits]
+    """Returns a `step` for the bound if a resource of the same kind has a value far above the range.
+
+    Without a step, a range that was learnt from small resources would let an author cut a large one down into it.
+    """
+    changes = [edit.change for edit in found.edits]
     milli = reads_milli(changes[0].path)
     least, most = Bound(**found.bound).interval(None, milli)
     if least is None or most is None:
@@ -93,13 +101,13 @@ def _tidy(value: Any) -> Any:
 
 
 def _choices(edits: list[PastEdit]) -> Fit:
-    values = {text_of(value) for each in edits for value in (each.change.old, each.change.new)}
-    return Fit({"one_of": sorted(values)}, edits, "The values that it has had so far.")
+    values = {text_of(value) for edit in edits for value in (edit.change.old, edit.change.new)}
+    return Fit({"one_of": sorted(values)}, edits, "These are the values used so far.")
 
 
 def _counters(edits: list[PastEdit]) -> Fit:
-    rising = [each for each in edits if not Bound(direction="up").fault(each.change.old, each.change.new)]
-    return Fit({"direction": "up"}, rising, "A counter that is raised to restart the pods.")
+    rising = [edit for edit in edits if not Bound(direction="up").fault(edit.change.old, edit.change.new)]
+    return Fit({"direction": "up"}, rising, "Raising this counter restarts the pods.")
 
 
 def _restarts(edits: list[PastEdit]) -> Fit:

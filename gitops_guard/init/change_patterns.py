@@ -1,4 +1,4 @@
-"""The kinds of change that can be routine, and which of them a change is."""
+"""Sorts a past change into one of the patterns that can be routine, such as an image bump or scaling."""
 
 import re
 from collections.abc import Collection
@@ -27,11 +27,11 @@ class PatternKind(Enum):
 
 
 class ChangePattern(NamedTuple):
-    """Changes with one kind and name may share a rule."""
+    """A kind of routine change. Changes with the same `kind` and `name` may share a permit."""
 
     kind: PatternKind
     name: str
-    field: str | None = None  # the field in any resource; None for a setting that only means something in its own
+    field: str | None = None  # matches in any resource; None if the setting is specific to one resource
     operation: str = "change"
     variable: str | None = None
 
@@ -43,7 +43,10 @@ _CHOICE = re.compile(r"[A-Za-z]{1,12}")
 
 
 def pattern_of(edit: PastEdit, secret_files: Collection[str]) -> ChangePattern | None:
-    """Only another value in place of an old one can be routine: nothing that is added, removed or moved."""
+    """Returns the edit's pattern, or None if it cannot be routine.
+
+    Only replacing a value, or a restart, can be routine. Adding, removing or moving anything else never is.
+    """
     change = edit.change
     is_edit = change.operation == "change" and change.path and _is_scalar(change.new) and _can_be_named(change)
     if not is_edit or risk_of_document(change, secret_files):
@@ -52,7 +55,8 @@ def pattern_of(edit: PastEdit, secret_files: Collection[str]) -> ChangePattern |
         return ChangePattern(PatternKind.RESTART, "restarts", "", "restart")
     if not _is_scalar(change.old):
         return None
-    # An image's path holds the name of its application, which may well be `auth` or `backup`.
+    # Updates skip the check for risky fields: an image's path holds its application's name, which may be `auth` or
+    # `backup`.
     if updates := updates_in([edit]):
         return _release(updates[0].new)
     return _sizing(change) or (None if risk_of_field(change) else _setting(change))
@@ -70,7 +74,7 @@ def _can_be_named(change: Change) -> bool:
 
 def _release(pin: Pin) -> ChangePattern | None:
     if pin.form is Form.IMAGE:
-        # The operation `image` finds a container's image by itself.
+        # The operation `image` already covers container images, so those need no `field`.
         return ChangePattern(
             PatternKind.IMAGE, "image-bumps", "" if is_container_image(pin.path) else pin.field, "image"
         )
@@ -105,7 +109,7 @@ def _setting(change: Change) -> ChangePattern | None:
             PatternKind.COUNTER if _COUNTER.fullmatch(name) else PatternKind.AMOUNT, name, variable=variable
         )
     is_word = all(_CHOICE.fullmatch(text_of(value)) for value in (change.old, change.new))
-    # Other switches, such as `enabled` and `suspend`, can take away a whole component.
+    # Only settings such as a log level count. A switch such as `enabled` or `suspend` can remove a whole component.
     return (
         ChangePattern(PatternKind.CHOICE, name, variable=variable)
         if is_word and name.lower().endswith("level")

@@ -1,4 +1,7 @@
-"""What stores data or runs the cluster, told by its name. Its upgrades migrate data, or can cut off every pod."""
+"""Recognises critical components by name: those that store data or run the cluster.
+
+An upgrade of such a component may migrate data or cut off every pod, so a draft treats it more strictly.
+"""
 
 import re
 
@@ -17,7 +20,7 @@ _CLUSTER = (
 )
 _NAME = re.compile(rf"(?<![a-z])({_STORAGE}|{_DATABASES}|{_CLUSTER})(?![a-z])", re.IGNORECASE)
 _ONLY_BESIDE = re.compile(r"(?i)[-_.](exporter|ui|webui|dashboards?|commander|stub|client)(?![a-z])")
-# Cluster API, the upgrade controllers, OpenShift, and the operators and tools for the clouds' own Kubernetes.
+# The API groups of Cluster API, upgrade controllers, OpenShift, and the tools that manage EKS, GKE and AKS.
 _CLUSTER_GROUP = re.compile(
     r"cluster\.x-k8s\.io|(upgrade|provisioning)\.cattle\.io|k0sproject\.io|config\.openshift\.io|gardener\.cloud"
     r"|eksctl\.io|kops\.k8s\.io|(^|\.)(eks|container|containerservice)\.(aws|gcp|azure|cnrm|services)\."
@@ -32,12 +35,12 @@ def names_critical(name: str) -> bool:
 
 
 def critical_words(path: str) -> list[str]:
-    """As they are spelled. `db` is a part of too many other words to stand in a glob."""
+    """Returns the critical names in the path, as spelled there. `db` is left out: as a glob it would match too much."""
     return [match[0] for match in _NAME.finditer(path) if match[0].lower() != "db"]
 
 
 def critical_part(file: str) -> str:
-    """The outermost folder, or else the file, that is named after such a thing."""
+    """Returns the path of the outermost folder, or else the file, that has a critical name. Returns "" if none has."""
     parts = file.split("/")
     return next(("/".join(parts[:end]) for end, part in enumerate(parts, 1) if names_critical(part)), "")
 
@@ -49,7 +52,10 @@ def describes_the_cluster(doc: Doc) -> bool:
 
 
 def is_version_of_the_cluster(doc: Doc, path: Path, comment_of_bot: str) -> bool:
-    """Told by the kind, by keys such as `kubernetes.version`, or by what a bot's comment calls it."""
+    """Tells whether the value is the version of Kubernetes itself.
+
+    The evidence is the resource's kind, a key such as `kubernetes.version`, or the name in an update bot's comment.
+    """
     keys = [step for step in path[-2:] if isinstance(step, str)]
     is_by_keys = len(keys) == 2 and keys[1] == "version" and bool(_CLUSTER_KEY.fullmatch(keys[0]))
     return describes_the_cluster(doc) or is_by_keys or bool(_CLUSTER_DEPENDENCY.search(comment_of_bot))

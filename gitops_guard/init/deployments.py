@@ -1,4 +1,4 @@
-"""Finds what deploys the repository, and which of that renders today."""
+"""Finds the environments that deploy the repository, and keeps those that render today."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -18,23 +18,25 @@ from .flux_entries import as_flux_sources, flux_environments, tenant_environment
 from .needs import Needs
 from .remote_addresses import chart_addresses
 from .stages import rank_of
-from .survey import Deployments, Entry, Environments
+from .survey import Deployments, EnvironmentEntry, Environments
 from .terraform_entries import add_terraform
 from .trials import EnvironmentTrials, applications_in, rendered_so_far
 from .writing import naming
 
 _AS_WRITTEN = "Files are judged as written. To judge what they render, list what you deploy under `environments`."
 _FLUX_FOR_OVERLAYS = (
-    "`flux` builds an overlay as kustomize does. Only under it does a permit for a file allow its effects."
+    "`flux` builds an overlay as kustomize does, and also lets a permit for a file allow the effects of an edit."
 )
-_NO_ADDRESS = "nothing tells this repository's address, which `repository` must give"
-# Once the clusters that were looked into have this many builds, the others get only their first one.
+_NO_ADDRESS = "this repository's address is unknown (set it under `repository`)"
+# Once the clusters rendered so far have this many builds, each further cluster gets only its first build tried.
 _ENOUGH_BUILDS = 16
-Compile = Callable[[Environments, str], dict[str, Environment]]
+CompileWithRepository = Callable[[Environments, str], dict[str, Environment]]
 
 
 class Finder:
-    def __init__(self, files: Files, trials: EnvironmentTrials, compile_all: Compile, is_open: bool) -> None:
+    def __init__(
+        self, files: Files, trials: EnvironmentTrials, compile_all: CompileWithRepository, is_open: bool
+    ) -> None:
         self._is_open = is_open
         self._files, self._trials, self._compile = files, trials, compile_all
         self._builds, self._needs = 0, Needs()
@@ -56,7 +58,7 @@ class Finder:
         flux, of_flux = flux_environments(self._files)
         argocd, of_argocd = argocd_environments(self._files)
         if flux and argocd:
-            # Flux often installs the first Applications, and then those are no entry points.
+            # Flux often installs the first Applications. In that case Flux is the entry point, and they are not.
             through_flux = {name: [{"argocd": {"from": sources[0]}}] for name, sources in flux.items()}
             found = self._followed(through_flux if of_argocd else flux, of_argocd or of_flux)
             beside = {f"argocd-{name}": sources for name, sources in argocd.items() if of_argocd}
@@ -95,11 +97,11 @@ class Finder:
         return found
 
     def _try_out(self, candidates: Environments, found: Deployments) -> dict[str, str]:
-        """Takes those that render, and tells why the others do not."""
+        """Adds the candidates that render to `found`. Returns the reason for each one that does not."""
         compiled = self._compile(candidates, found.repository)
         obstacles = self._trials.obstacles(list(compiled.values()))
         has_time = True
-        # Production is looked at first, since in a large repository only one cluster is.
+        # Production goes first, because in a large repository only the first cluster is rendered in depth.
         in_order = sorted(candidates, key=lambda name: (rank_of(name) != rank_of("prod"), name))
         for name in [name for name in in_order if name not in obstacles]:
             if not has_time:
@@ -133,18 +135,20 @@ def _without_layers(candidates: Environments, found: Deployments) -> Environment
     if len(layers) in (0, len(candidates)):
         return candidates
     files = naming(list(layers.values()), lines=1)
-    found.notes.append(f"These look like no cluster's own values. Add them to each one that reads them: {files}.")
+    found.notes.append(f"These values files look shared. Add them to each cluster that reads them: {files}.")
     return {name: sources for name, sources in candidates.items() if name not in layers}
 
 
 def _by_destination(source: dict[str, Any], graph: Graph, found: Deployments) -> Environments:
     apart = by_destination(source, applications_in(graph)) if "argocd" in source else {}
-    if apart and len(lines_of(Entry(apart))) > MOST_LINES_OF_ENTRIES:
-        found.notes.append(f"This holds {len(apart)} clusters. Before you add a ceiling, split it by `destination`.")
+    if apart and len(lines_of(EnvironmentEntry(apart))) > MOST_LINES_OF_ENTRIES:
+        found.notes.append(
+            f"This environment has {len(apart)} clusters. Before you add a ceiling, split it by `destination`."
+        )
         return {}
     return apart
 
 
 def _once(docs: Iterable[Doc]) -> list[Doc]:
-    """An object that two builds yield is deployed once."""
+    """Removes duplicates, because an object that two builds yield is deployed only once."""
     return list({doc.key if doc.identity else id(doc): doc for doc in docs}.values())

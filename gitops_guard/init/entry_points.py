@@ -1,4 +1,4 @@
-"""What Flux's and Argo CD's entry points have in common."""
+"""Helpers that the searches for Flux's and for Argo CD's entry points share."""
 
 import posixpath
 import re
@@ -18,12 +18,12 @@ from .writing import is_nameable, slug
 
 _VARIABLE = re.compile(r"\$\{[^}]*\}|\{\{.*?\}\}")
 _CLUSTERS = re.compile(r"(?:^|/)clusters?/([^/]+)")
-_SAYS_NOTHING = {"flux", "flux-system", "kubernetes", "k8s", "clusters", "overlays", "argocd", "bootstrap", "config"}
+_GENERIC_FOLDERS = {"flux", "flux-system", "kubernetes", "k8s", "clusters", "overlays", "argocd", "bootstrap", "config"}
 
 
 @dataclass(eq=False)
 class Files:
-    """The work tree as it is written."""
+    """The files of the work tree, not rendered."""
 
     paths: Sequence[str]
     written: State
@@ -48,12 +48,18 @@ class Files:
         return sorted(filter(path_globs([pattern]).matches, self.folders))
 
     @cached_property
+    def used(self) -> set[str]:
+        """The files and folders that some kustomization has as an entry."""
+        return {entry for kustomization in self.index.kustomizations for entry in self.index.entries(kustomization)}
+
+    @cached_property
     def roots(self) -> dict[str, set[str]]:
-        """The folders whose kustomization no other one uses, with the files that each takes resources from."""
+        """Maps each folder whose kustomization no other one uses to the files that it takes resources from."""
         index = self.index
-        used = {entry for each in index.kustomizations for entry in index.entries(each)}
-        folders = [posixpath.dirname(each) for each in index.kustomizations if not is_sample(each)]
-        return {each: index.reached([each]) for each in folders if each not in used and is_nameable(each)}
+        folders = [posixpath.dirname(path) for path in index.kustomizations if not is_sample(path)]
+        return {
+            folder: index.reached([folder]) for folder in folders if folder not in self.used and is_nameable(folder)
+        }
 
     @cached_property
     def listed(self) -> set[str]:
@@ -61,12 +67,15 @@ class Files:
         return self.index.reached(self.index.kustomizations, with_patches=True)
 
     def own_address(self, addresses: Iterable[str]) -> str:
-        """Of those that name folders of this tree, `origin` or else the most common. It holds no password."""
-        known = [each for each in addresses if is_address(each)]
+        """Picks this repository's address from the candidates: `origin` if it is there, or else the most common one.
+
+        The result holds no password.
+        """
+        known = [address for address in addresses if is_address(address)]
         counts = Counter(map(repository_key, known))
         origin = repository_key(self.origin)
-        key = origin if origin in counts else max(counts, key=lambda each: counts[each], default="")
-        return next((plain_address(each) for each in known if repository_key(each) == key), "")
+        key = origin if origin in counts else max(counts, key=lambda candidate: counts[candidate], default="")
+        return next((plain_address(address) for address in known if repository_key(address) == key), "")
 
 
 def is_address(text: str) -> bool:
@@ -74,7 +83,7 @@ def is_address(text: str) -> bool:
 
 
 def folder_pattern(path: str) -> str:
-    """A `path` of a controller's object, with a star for each variable."""
+    """Turns the `path` of a Flux or Argo CD object into a glob, with `*` for each variable."""
     return posixpath.normpath("/" + _VARIABLE.sub("*", path)).lstrip("/")
 
 
@@ -83,18 +92,18 @@ def is_in(path: str, folder: str) -> bool:
 
 
 def cluster_folder(path: str) -> str:
-    """`clusters/NAME`, if the path lies in one."""
+    """Returns the path up to and including `clusters/NAME`, or "" if it is not in such a folder."""
     match = _CLUSTERS.search(path)
     return path[: match.end()] if match else ""
 
 
 def names_for(folders: Sequence[str]) -> dict[str, str]:
-    """A short name for each: the steps in which they differ."""
+    """Returns a short name for each folder, made of the parts of its path that the folders do not all share."""
     steps = [folder.split("/") for folder in folders]
     shared = set.intersection(*map(set, steps)) if len(steps) > 1 else set()
     names: dict[str, str] = {}
     for folder, own in zip(folders, steps, strict=True):
-        telling = [step for step in own if step not in shared and step not in _SAYS_NOTHING]
-        name = slug("-".join(telling if len(folders) > 1 else telling[-1:])) or "cluster"
+        distinctive = [step for step in own if step not in shared and step not in _GENERIC_FOLDERS]
+        name = slug("-".join(distinctive if len(folders) > 1 else distinctive[-1:])) or "cluster"
         names[folder] = f"{name}-{len(names) + 1}" if name in names.values() else name
     return names

@@ -1,9 +1,9 @@
-"""`environments` and `remote` in a draft, with all that was left out and all that the user must add."""
+"""Writes the `environments` and `remote` sections of a draft, with notes on what is left out or must be added."""
 
-from .survey import Deployments, Entry
+from .survey import Deployments, EnvironmentEntry
 from .writing import comment, first_that_fit, fits, lines_under, naming, paragraph, yaml_lines
 
-# More would leave no room for the rules.
+# A longer `environments` section would leave no room for the rules.
 MOST_LINES_OF_ENTRIES = 32
 
 
@@ -20,15 +20,15 @@ def environment_lines(found: Deployments, cases: int) -> list[str]:
     return [*lines, *(line for entry in found.entries for line in lines_of(entry)), *offered]
 
 
-def lines_of(entry: Entry) -> list[str]:
+def lines_of(entry: EnvironmentEntry) -> list[str]:
     today = f"Today: {naming(entry.matches, lines=5)}."
     if len(entry.sources) > 1:
-        today += " An empty entry leaves out a match that is no cluster, or is named above."
+        today += " An empty entry excludes a match that is not a cluster, or is named above."
     return [*(paragraph(today, before="  ") if entry.matches else []), *lines_under("environments", entry.as_written)]
 
 
 def _offered(found: Deployments, most_lines: int) -> list[str]:
-    """The entries that are not in force, as far as there is room. The notes name them all."""
+    """Returns the commented-out entries that fit in `most_lines`. The notes above them name every one."""
     lines: list[str] = []
     written = {name for entry in found.entries for name in entry.sources}
     for entry in (entry for entry in found.offered if written.isdisjoint(entry.sources)):

@@ -1,4 +1,4 @@
-"""Overlays and values files that look like environments. Whether they render is for the caller to try."""
+"""Finds overlays and values files that look like environments. The caller tests whether they render."""
 
 import posixpath
 import re
@@ -17,7 +17,7 @@ from .stages import stage_in
 from .tooling import is_sample
 from .writing import is_nameable, slug
 
-# Past these, each folder is more likely an application than an environment.
+# Above these limits, the folders are more likely applications than environments.
 MOST_BUILDS = 24
 _MOST_WITHOUT_STAGE = 4
 _MOST_CHARTS = 6
@@ -33,7 +33,7 @@ def kustomizations(written: State) -> dict[str, Doc]:
 
 
 def candidate_builds(paths: Sequence[str], written: State) -> list[tuple[str, dict[str, Any]]]:
-    """Each with the name of the environment that it would belong to."""
+    """Returns each possible build, with the name of the environment that it would belong to."""
     found = [*_overlays(written), *_releases(paths, written)]
     return [(slug(name) or "default", build) for name, build in found]
 
@@ -56,7 +56,7 @@ def _overlays(written: State) -> Iterator[tuple[str, dict[str, Any]]]:
         if folder not in used and is_nameable(folder) and map_at(doc.body).get("kind") != "Component"
     ]
     roots = [root for root in roots if not is_sample(f"{root}/{NAMES[0]}")]
-    # A kustomization that only lists files renders to what is written.
+    # A kustomization that only lists files is skipped, because rendering it changes nothing.
     roots = [root for root in roots if uses[root] or any(map(_TRANSFORMS.fullmatch, map_at(docs[root].body)))]
     are_applications = sum(not stage_in(root) for root in roots) > _MOST_WITHOUT_STAGE
     for root in roots:
@@ -65,10 +65,10 @@ def _overlays(written: State) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def charts_in(paths: Sequence[str]) -> list[str]:
-    """Those that are no part of another."""
+    """Returns the folders of the charts, except subcharts and samples."""
     files = (path for path in paths if posixpath.basename(path) == "Chart.yaml" and not is_sample(path))
     folders = [posixpath.dirname(path) for path in files if is_nameable(path)]
-    return [each for each in folders if not any(is_in(each, other) for other in folders if other != each)]
+    return [folder for folder in folders if not any(is_in(folder, other) for other in folders if other != folder)]
 
 
 def _releases(paths: Sequence[str], written: State) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -81,10 +81,11 @@ def _releases(paths: Sequence[str], written: State) -> Iterator[tuple[str, dict[
 
 
 def values_files(chart: str, paths: Sequence[str], written: State, is_alone: bool, is_root: bool) -> dict[str, str]:
-    """The chart's values file for each cluster or stage, by that one's name.
+    """Maps the name of each cluster or stage to the chart's values file for it.
 
-    A chart of Applications has one for each cluster, whatever that is called. Of another chart, a file with no stage
-    in its name counts only beside one that has: it could as well be a layer of a single release.
+    A chart of Applications (`is_root`) has one file for each cluster, under any name. For other charts, a file with no
+    stage in its name counts only if a file beside it has one. Otherwise it may be just one of several values files of a
+    single release.
     """
     name, defaults = posixpath.basename(chart), _keys(written, posixpath.join(chart, "values.yaml"))
     named = _named_by_helmfile(written)
@@ -106,12 +107,12 @@ def values_files(chart: str, paths: Sequence[str], written: State, is_alone: boo
 
 
 def is_layer(name: str) -> bool:
-    """Whether a values file of this name is more likely read by every cluster than by one."""
+    """Tells whether a values file with this name, such as `common`, is likely to be shared by every cluster."""
     return name.rpartition("-")[2] in _LAYERS
 
 
 def _places_of(path: str) -> set[str]:
-    """Two files that share one of these lie in one folder, or have one name in neighbouring folders."""
+    """Returns keys that sibling files share: files in one folder, or files of one name in neighbouring folders."""
     folder, name = posixpath.split(path)
     return {f"{folder}/*", f"{posixpath.dirname(folder)}/*/{name}"}
 

@@ -1,4 +1,7 @@
-"""The entries of `environments`. One with placeholders stands for several that differ only in steps of their paths."""
+"""Builds the entries of `environments`.
+
+Environments that differ only in parts of their paths become one entry with placeholders, such as `{cluster}`.
+"""
 
 import json
 import re
@@ -10,10 +13,10 @@ from ..errors import PolicyError
 from ..model.states import ListedState
 from ..policy.rules import Environment
 from .environment_lines import MOST_LINES_OF_ENTRIES, lines_of
-from .survey import Deployments, Entry, Environments
+from .survey import Deployments, EnvironmentEntry, Environments
 from .writing import fits
 
-# With fewer, the entries themselves are as short, and plainer.
+# For fewer clusters, separate entries are just as short and easier to read.
 _FEWEST_CLUSTERS = 3
 _PLACEHOLDERS = {1: ["{cluster}"], 2: ["{group}", "{cluster}"], 3: ["{group}", "{region}", "{cluster}"]}
 _TEXT = re.compile(r'"(?:[^"\\]|\\.)*"(:?)')
@@ -22,12 +25,15 @@ Compile = Callable[[Environments], dict[str, Environment]]
 
 
 def name_in(step: str) -> str:
-    """The cluster that a folder or a file is named after: `eu` for `values-eu.yaml`."""
+    """Returns the cluster that a folder or a file is named after, such as `eu` for `values-eu.yaml`."""
     return _STEP.sub(r"\2", step)
 
 
 def write_entries(found: Deployments, compile_all: Compile) -> None:
-    """Fills `found.entries`. An environment takes the name that its entry gives it, or is left out for lack of room."""
+    """Fills `found.entries`.
+
+    An entry with placeholders renames its environments. An environment whose entry does not fit is left out.
+    """
     alike: dict[str, Environments] = defaultdict(dict)
     for name, sources in found.environments.items():
         alike[_shape(sources)][name] = sources
@@ -43,9 +49,12 @@ def write_entries(found: Deployments, compile_all: Compile) -> None:
             found.rendered.pop(name, None)
 
 
-def _entries_for(group: Environments, found: Deployments, compile_all: Compile) -> list[Entry]:
-    """The policy's own loader tells whether one entry stands for these very environments."""
-    one_by_one = [Entry({name: sources}) for name, sources in group.items()]
+def _entries_for(group: Environments, found: Deployments, compile_all: Compile) -> list[EnvironmentEntry]:
+    """Returns one entry with placeholders for the whole group if possible, or else one entry for each environment.
+
+    The policy loader expands the placeholders, to check that they match these environments.
+    """
+    one_by_one = [EnvironmentEntry({name: sources}) for name, sources in group.items()]
     if len(group) < _FEWEST_CLUSTERS or not (template := _template(list(group.values()))):
         return one_by_one
     try:
@@ -54,7 +63,7 @@ def _entries_for(group: Environments, found: Deployments, compile_all: Compile) 
         return one_by_one
     renamed = {name: matches.get(environment.builds, "") for name, environment in compile_all(group).items()}
     members = sorted(renamed.values())
-    # A match that has an entry of its own needs no empty one, since a fixed name wins.
+    # An extra match needs an empty entry to leave it out, unless it has its own entry: a fixed name wins.
     others = (found.environments.keys() - group.keys()) | found.fleet_names
     strays = _as_globs(set(matches.values()) - {*members, *others}, [*members, *others])
     if not all(members) or others & {*members, *template} or len(strays) + _FEWEST_CLUSTERS > len(group):
@@ -63,11 +72,11 @@ def _entries_for(group: Environments, found: Deployments, compile_all: Compile) 
     found.environments = {renamed.get(name, name): sources for name, sources in found.environments.items()}
     states = {renamed.get(name, name): state for name, state in found.rendered.items()}
     found.rendered = {name: ListedState(list(state.candidates(None, ())), name) for name, state in states.items()}
-    return [Entry(template | {stray: [] for stray in strays}, members)]
+    return [EnvironmentEntry(template | {stray: [] for stray in strays}, members)]
 
 
 def _as_globs(strays: set[str], kept: list[str]) -> list[str]:
-    """`*-base` for the base folder of every group."""
+    """Shortens the list of unwanted matches with globs, such as `*-base` for the base folder of every group."""
     endings = Counter(name.rpartition("-")[2] for name in strays if "-" in name)
     kept_endings = {name.rpartition("-")[2] for name in kept}
     shared = {ending for ending, number in endings.items() if number > 1 and ending not in kept_endings}
@@ -75,12 +84,12 @@ def _as_globs(strays: set[str], kept: list[str]) -> list[str]:
 
 
 def _shape(sources: list[dict[str, Any]]) -> str:
-    """With the keys, and of each text only the number of its steps."""
+    """Returns a text that is equal for sources with the same keys and paths of the same depth."""
     return _TEXT.sub(lambda text: text[0] if text[1] else str(text[0].count("/")), json.dumps(sources))
 
 
 def _template(entries: list[list[dict[str, Any]]]) -> Environments:
-    """Empty if they differ in more steps than a name can hold."""
+    """Returns one entry with placeholders, or nothing if the paths differ in more parts than there are placeholders."""
     columns: list[tuple[str, ...]] = []
     text = json.dumps(_generalised(entries, columns))
     if not (placeholders := _PLACEHOLDERS.get(len(columns))):
@@ -93,7 +102,7 @@ def _template(entries: list[list[dict[str, Any]]]) -> Environments:
 
 
 def _generalised(values: list[Any], columns: list[tuple[str, ...]]) -> Any:
-    """Of values with one shape. Each step in which they differ becomes the number of its column."""
+    """Merges values of one shape. A part of a path in which they differ becomes `<N>`, its index in `columns`."""
     first = values[0]
     if isinstance(first, dict):
         return {key: _generalised([value[key] for value in values], columns) for key in first}

@@ -1,4 +1,4 @@
-"""The folders that Flux clusters sync first."""
+"""Finds Flux's entry points: the folder that each cluster syncs first."""
 
 import posixpath
 from collections.abc import Iterator
@@ -16,23 +16,27 @@ from .writing import is_nameable, slug
 
 
 def flux_environments(files: Files) -> tuple[Environments, str]:
-    """One for each cluster, and this repository's address if the tree tells it."""
+    """Returns one environment for each cluster, and this repository's address if the files give it."""
     docs = files.mentioning("toolkit.fluxcd.io", "fluxcd.controlplane.io", "instance:")
     syncs = [sync for doc in docs for sync in _operator_syncs(doc)]
     kustomizations = [doc for doc in docs if is_kind(doc, "Kustomization")]
     named = [_in_repository(folder_pattern(text_at(sync, "path")), files) for sync in syncs]
     named += [_path(doc) for doc in kustomizations if doc.name == BOOTSTRAPPED and _has_path(doc)]
-    used = {entry for each in files.index.kustomizations for entry in files.index.entries(each)}
-    folders = {each for pattern in named for each in files.folders_at(pattern) if each == pattern or each not in used}
+    folders = {
+        folder
+        for pattern in named
+        for folder in files.folders_at(pattern)
+        if folder == pattern or folder not in files.used
+    }
     unnamed = _unnamed(files, kustomizations, folders)
-    folders |= {each for each in unnamed if cluster_folder(each)} or (set() if folders else unnamed)
+    folders |= {folder for folder in unnamed if cluster_folder(folder)} or (set() if folders else unnamed)
     names = names_for(sorted(filter(is_nameable, folders)))
     addresses = [text_at(sync, "url") for sync in syncs] or list(_addresses(files, docs, kustomizations))
     return {name: [{"flux": folder or "."}] for folder, name in names.items()}, files.own_address(addresses)
 
 
 def _operator_syncs(doc: Doc) -> Iterator[dict[str, object]]:
-    """The Flux Operator is told where to start in a FluxInstance, or in the values of the chart that makes one."""
+    """Yields the Flux Operator's `sync` settings, from a FluxInstance or the values of the chart that makes one."""
     values = map_at(doc.body, "spec", "values") if doc.identity else doc.body
     sync = map_at(doc.body, "spec", "sync") if doc.kind == "FluxInstance" else map_at(values, "instance", "sync")
     if text_at(sync, "path"):
@@ -40,14 +44,15 @@ def _operator_syncs(doc: Doc) -> Iterator[dict[str, object]]:
 
 
 def _in_repository(path: str, files: Files) -> str:
-    """An artifact may be pushed from a subfolder, and then its paths start there."""
+    """Returns a glob for the folder. An OCI artifact may be pushed from a subfolder, and then its paths start there."""
     return path if files.folders_at(path) else f"**/{path}"
 
 
 def tenant_environments(files: Files, builds: list[tuple[str, dict[str, Any]]]) -> Environments:
-    """A tenant's repository has HelmReleases, and the Kustomizations that sync them stand in the fleet's.
+    """Returns the environments of a tenant's repository, whose HelmReleases another repository's Kustomizations sync.
 
-    `builds` are its overlays and charts. With no overlay for them, each stage's folder or top folder is taken.
+    `builds` are the tenant's overlays and charts. If no overlay includes the HelmReleases, the folder of each stage is
+    used, or else the top-level folder.
     """
     releases = (doc for doc in files.mentioning("helm.toolkit.fluxcd.io") if is_kind(doc, "HelmRelease"))
     holders = {doc.file or "" for doc in releases if _names_a_source(doc)}
@@ -85,21 +90,21 @@ def _path(doc: Doc) -> str:
 
 
 def _unnamed(files: Files, kustomizations: list[Doc], known: set[str]) -> set[str]:
-    """The folders with Kustomizations that no Kustomization deploys."""
+    """Returns the folders that hold Flux Kustomizations and that no other Kustomization deploys."""
     holders = {doc.file or "" for doc in kustomizations if _has_path(doc)}
     folders = {folder for folder, reached in files.roots.items() if reached & holders}
-    folders |= {cluster_folder(posixpath.dirname(each)) or posixpath.dirname(each) for each in holders - files.listed}
-    folders = {each.removesuffix(f"/{BOOTSTRAPPED}") for each in folders}
-    # One that names the folder that it lies in keeps itself up to date, and is still where the cluster starts.
+    folders |= {cluster_folder(posixpath.dirname(file)) or posixpath.dirname(file) for file in holders - files.listed}
+    folders = {folder.removesuffix(f"/{BOOTSTRAPPED}") for folder in folders}
+    # A Kustomization that points to its own folder only keeps itself up to date. That folder is still an entry point.
     deployed = known | {
         folder
         for doc in filter(_has_path, kustomizations)
         for folder in files.folders_at(_path(doc))
         if not is_in(doc.file or "", folder)
     }
-    folders = {each for each in folders if not any(is_in(each, other) or is_in(other, each) for other in known)}
-    folders = {each for each in folders if not any(is_in(each, other) for other in deployed)}
-    return {each for each in folders if not any(is_in(each, other) for other in folders - {each})}
+    folders = {folder for folder in folders if not any(is_in(folder, other) or is_in(other, folder) for other in known)}
+    folders = {folder for folder in folders if not any(is_in(folder, other) for other in deployed)}
+    return {folder for folder in folders if not any(is_in(folder, other) for other in folders - {folder})}
 
 
 def _addresses(files: Files, docs: list[Doc], kustomizations: list[Doc]) -> Iterator[str]:
@@ -111,9 +116,12 @@ def _addresses(files: Files, docs: list[Doc], kustomizations: list[Doc]) -> Iter
         map_at(doc.body, "spec", "sourceRef") for doc in kustomizations if _path(doc) and files.folders_at(_path(doc))
     ]
     named = [
-        doc for each in references for doc in sources if (each.get("kind"), each.get("name")) == (doc.kind, doc.name)
+        doc
+        for reference in references
+        for doc in sources
+        if (reference.get("kind"), reference.get("name")) == (doc.kind, doc.name)
     ]
-    is_implied = any(each.get("name") == BOOTSTRAPPED for each in references)
+    is_implied = any(reference.get("name") == BOOTSTRAPPED for reference in references)
     yield from (text_at(doc.body, "spec", "url") for doc in bootstrapped or ([] if is_implied else named))
     if is_implied and not bootstrapped:
         yield files.origin

@@ -1,4 +1,4 @@
-"""Files that nothing deploys, for `ignore`."""
+"""Drafts `ignore`: the files that nothing deploys, such as documentation."""
 
 import posixpath
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from .environments import kustomizations
 from .wide_globs import covering
 
 _PROSE = ("**/*.md", "**/*.rst", "**/*.adoc", "LICENSE", "LICENCE")
-# An agent must not rewrite its own instructions unseen, nor write itself new ones.
+# These files are not ignored, so that an agent cannot edit or add its own instructions unnoticed.
 _INSTRUCTIONS = ("**/AGENTS.md", "**/CLAUDE.md", "**/GEMINI.md", ".*/**")
 
 
@@ -20,7 +20,7 @@ def ignore_globs(paths: Sequence[str], written: State) -> list[str]:
     if not prose:
         return []
     kept = list(_INSTRUCTIONS)
-    # Helm renders whatever lies in templates/, and a generator may put prose into a ConfigMap.
+    # Helm renders every file in templates/, and a generator may put a Markdown file into a ConfigMap.
     if any(posixpath.basename(path) == "Chart.yaml" for path in paths):
         kept.append("**/templates/**")
     generated = {

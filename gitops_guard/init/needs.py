@@ -1,4 +1,4 @@
-"""What only the user can tell, and without which the guard does not see all that an environment deploys."""
+"""Collects what the user must add to the draft before the guard can see everything that an environment deploys."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,16 +17,20 @@ from .writing import first_that_fit, is_nameable, naming
 
 @dataclass(slots=True)
 class Needs:
-    """Each dict is a set that keeps its order."""
+    """The information that is missing. The dicts with None values serve as ordered sets."""
 
-    generators: dict[str, None] = field(default_factory=dict)  # the ApplicationSets that ask for clusters
-    cluster_labels: dict[str, str] = field(default_factory=dict)  # those that their selectors want
-    with_unknowns: dict[str, None] = field(default_factory=dict)  # the parents that read what git does not hold
+    generators: dict[str, None] = field(default_factory=dict)  # the ApplicationSets with a `clusters` generator
+    cluster_labels: dict[str, str] = field(default_factory=dict)  # the labels that those generators select
+    with_unknowns: dict[str, None] = field(default_factory=dict)  # the parents that read values from outside git
     blind_spots: dict[str, None] = field(default_factory=dict)
     terraform_variables: list[str] = field(default_factory=list)
 
     def add(self, graph: Graph) -> None:
-        """A blind spot's reason may quote a value, so it is left to `lint`. `remote` has a comment of its own."""
+        """Records what the builds of this graph lack.
+
+        The reason for a blind spot may quote a value, so it is left for `lint` to show. A chart that only needs an
+        entry under `remote` is skipped, because the draft has a separate comment for that.
+        """
         has_clusters = any(doc.labels.get(SECRET_TYPE) == "cluster" for node in graph.nodes for doc in node.docs)
         for node in graph.nodes:
             if not (parent := node.named_by):
@@ -55,8 +59,8 @@ class Needs:
             )
         if self.with_unknowns:
             yield (
-                f"Git does not hold in clear all that Flux fills in for {some(list(self.with_unknowns), 1)}. "
-                "Give what a rule must read under `variables` or `values`."
+                f"Some values that Flux fills in for {some(list(self.with_unknowns), 1)} are encrypted or not in git. "
+                "If a rule needs them, set them under `variables` or `values`."
             )
         if self.blind_spots:
             yield f"The guard cannot see inside {some(list(self.blind_spots), 1)}. `gitops-guard lint` says why."
@@ -66,7 +70,7 @@ class Needs:
 
 
 def _cluster_selectors(value: Any) -> Iterator[dict[str, str]]:
-    """The labels that each `clusters` generator wants, also inside a matrix or a merge."""
+    """Yields the labels that each `clusters` generator selects, also inside a matrix or merge generator."""
     for step, child in children(value):
         if step == "clusters" and isinstance(child, dict):
             yield pairs_at(child, "selector", "matchLabels")

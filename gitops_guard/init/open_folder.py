@@ -1,4 +1,4 @@
-"""`--open`: one permit for any change to some files, but for what stores data or runs the cluster."""
+"""`init --open`: drafts one permit for any change to some files, except those that store data or run the cluster."""
 
 import posixpath
 import re
@@ -18,19 +18,20 @@ from .tooling import is_tooling
 from .wide_globs import covering
 from .writing import alone_or_listed, is_nameable, paragraph
 
-# A release of these is routine. But whoever edits their settings decides what else may run, and with which rights.
+# Updating these components is routine. But their settings decide what else may run, and with which rights, so their
+# files are left out of the open folder.
 _GOVERNING = re.compile(r"(?i)(?<![a-z])(flux-(system|instance|operator)|gotk|argo-?cd|kyverno|gatekeeper)(?![a-z])")
 _TERRAFORM = ("**/*.tf", "**/*.tf.json", "**/*.tofu", "**/*.tfvars")
 _WORDS = tuple(map(Word, (*STORAGE_WORDS, "HelmRelease", "FluxInstance", "Upgrade", "x-k8s.io", "cattle.io")))
 _LINES_LEFT_OUT = 6
 _NEARLY_ALL = 0.8
 _SAFE_IN_A_COMMAND = re.compile(r"[\w./-]{1,60}")
-_WHY = "Any change here is permitted, but for what stores data or runs the cluster. The forbids make that safe."
-_WHY_WITH_CHARTS = "Any change here is permitted, but for templates, and for what stores data or runs the cluster."
+_WHY = "Any change here is permitted, except to what stores data or runs the cluster. The forbids make that safe."
+_WHY_WITH_CHARTS = "Any change here is permitted, except to templates and to what stores data or runs the cluster."
 
 
 def open_globs(written: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The option's values as a policy writes them. Raises GuardError."""
+    """Turns the values of `--open` into globs for the policy. Raises GuardError if one matches no file."""
     folders = {folder for path in paths for folder in with_parents(path)[1:]}
     globs = []
     for text in written:
@@ -46,17 +47,18 @@ def open_globs(written: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 
 def open_permit(survey: Survey, pins: list[Pin]) -> Permit:
-    """Raises GuardError."""
+    """Returns the permit for the open folder. Raises GuardError if every file in it is critical."""
     globs = path_globs(survey.open)
     files = list(filter(globs.matches, survey.paths))
     critical = {*_named_critical(files, globs), *_holding_critical(survey, pins, globs)}
     others = [file for file in files if not any(name in critical for name in _names_of(file))]
     if not others:
         cure = "open the folder of your applications; for this one, write narrow permits by hand"
-        raise GuardError(f"all that --open {globs} matches stores data or runs the cluster", cure)
+        raise GuardError(f"every file that --open {globs} matches stores data or runs the cluster", cure)
     left_out = covering(critical, others, _LINES_LEFT_OUT)
     left_out += [glob for glob in _TERRAFORM if any(map(path_globs([glob]).matches, others))]
-    # A template is code. No forbid can tell what it deletes where it is not rendered, and no effect of it is permitted.
+    # Templates are left out. If a template is not rendered, no forbid can see what it deletes. If it is rendered, this
+    # permit does not allow its effects.
     has_charts = any(posixpath.basename(file) == "Chart.yaml" for file in others)
     left_out += ["**/templates/**"] * has_charts
     selected = alone_or_listed([*survey.open, *(f"!{glob}" for glob in left_out)])
@@ -71,7 +73,7 @@ def _names_of(file: str) -> list[str]:
 
 def _named_critical(files: list[str], globs: Globs) -> Iterator[str]:
     for file in files:
-        # `--open argocd/apps` names that folder on purpose.
+        # Only names below the open folder count: a user who writes `--open argocd/apps` means that folder.
         start = max((len(folder) for folder in folders_of(globs) if file.startswith(folder)), default=0)
         parts = (part for part in reversed(with_parents(file)) if len(part) > start)
         governing = next((part for part in parts if _GOVERNING.search(posixpath.basename(part))), "")
@@ -80,10 +82,10 @@ def _named_critical(files: list[str], globs: Globs) -> Iterator[str]:
 
 
 def _holding_critical(survey: Survey, pins: list[Pin], globs: Globs) -> Iterator[str]:
-    """A file with an application and the cache beside it stays open."""
+    """Yields the files whose contents are critical. A file with both an application and its cache stays open."""
     in_use = [pin for pin in pins if pin.doc.file and pin.form is not Form.UNMARKED]
     files = {pin.doc.file or "" for pin in in_use} - {pin.doc.file for pin in in_use if not pin.is_critical}
-    # The values of a database's chart are its settings, wherever they stand and whatever other image they name.
+    # The values of a database's chart are the database's settings, in any file and even if they name other images.
     charts = [pin for pin in in_use if pin.is_critical and pin.form is Form.CHART and pin.path[0] != "dependencies"]
     files |= {pin.doc.file or "" for pin in charts}
     values = tuple(posixpath.join(posixpath.dirname(pin.doc.file or ""), "values") for pin in charts)
@@ -98,7 +100,7 @@ def _holding_critical(survey: Survey, pins: list[Pin], globs: Globs) -> Iterator
 
 
 def offer_lines(survey: Survey) -> list[str]:
-    """Where coding agents have made commits, and no folder is open."""
+    """Returns a comment that suggests `--open`, if coding agents have made commits and no folder is open yet."""
     commits = {past.commit.id for past in survey.history if past.is_by_agent}
     if survey.open or not commits:
         return []
@@ -110,7 +112,7 @@ def offer_lines(survey: Survey) -> list[str]:
 
 
 def _busiest_folder(edits: list[PastEdit]) -> str:
-    """The top folder with the most commits, or the one right below it that has nearly all of those."""
+    """Returns the top-level folder with the most commits, or its subfolder if that has nearly all of them."""
     commits = defaultdict(set)
     for commit, change in edits:
         file = change.doc.file or ""
@@ -120,7 +122,7 @@ def _busiest_folder(edits: list[PastEdit]) -> str:
     ranked = sorted(commits, key=lambda folder: (-len(commits[folder]), folder))
     if not ranked:
         return "FOLDER"
-    # With one commit to go by, the folder below would be that of a single application.
+    # At least two commits are needed, because a single commit would point to the folder of one application.
     enough = max(2, _NEARLY_ALL * len(commits[ranked[0]]))
     below = (folder for folder in ranked if folder.startswith(f"{ranked[0]}/") and len(commits[folder]) >= enough)
     return next(below, ranked[0])

@@ -1,4 +1,4 @@
-"""Who might own the policy, and who among the authors seems to be a person."""
+"""Guesses the policy's owner, and which commit authors are people, bots or coding agents."""
 
 import re
 from collections import Counter
@@ -21,13 +21,13 @@ _MERGED_BRANCH = re.compile(r"^Merge (?:pull request #[0-9]+ from [^/\s]+/|branc
 _PLAIN_AUTHOR = re.compile(r"[\w.+-]{1,48}(@[\w.-]{1,40})?")
 _DEFAULT_OWNER = re.compile(r"^/?\*{1,2}[ \t]+(@[\w./-]{1,90})(?!\S)", re.MULTILINE)
 _MOST_PEOPLE = 5
-_LOGIN = "<login>"  # nobody can register it, so uncommenting it as it stands trusts no stranger
+_LOGIN = "<login>"  # nobody can register this login, so uncommenting it unchanged trusts no stranger
 
 
 def owner_lines(survey: Survey) -> list[str]:
     if owners := _DEFAULT_OWNER.findall(survey.code_owners):
-        return [comment("from CODEOWNERS; a refusal says to ask them", before=f"owner: {flow(owners[-1])}  ")]
-    return ['# owner: "@example/platform"  # a refusal says to ask them']
+        return [comment("from CODEOWNERS; refusals name this owner to ask", before=f"owner: {flow(owners[-1])}  ")]
+    return ['# owner: "@example/platform"  # refusals name this owner to ask']
 
 
 def is_by_machine(commit: Commit) -> bool:
@@ -36,7 +36,11 @@ def is_by_machine(commit: Commit) -> bool:
 
 
 def is_by_coding_agent(commit: Commit) -> bool:
-    """By the signs that `check` goes by. Renovate and its like have those too, so the agent must be named."""
+    """Tells whether a coding agent made the commit.
+
+    The signs are those that `check` uses. Update bots such as Renovate show them too, so the commit must also name a
+    known agent.
+    """
     merged = _MERGED_BRANCH.match(commit.subject)
     if merged and path_globs(DEFAULT_SIGNS.branches).matches(merged[1]):
         return True
@@ -46,7 +50,10 @@ def is_by_coding_agent(commit: Commit) -> bool:
 
 
 def people_lines(survey: Survey) -> list[str]:
-    """Commented out, since naming a person exempts them from the list."""
+    """Returns the `people` and `approvers` lines.
+
+    They are commented out, because the list does not apply to `people`.
+    """
     authors: Counter[str] = Counter()
     for commit in (landed.commit for landed in survey.history):
         login = login_of(commit.author_email)
@@ -56,9 +63,9 @@ def people_lines(survey: Survey) -> list[str]:
     source = " These authors do not look like bots; are they all people?" if people else ""
     return [
         *paragraph(
-            "Name `people` before you commit this: they answer to the invariants only, and can change this file. "
+            "Name `people` before you commit this: only the invariants apply to them, and they can edit this file. "
             f"Give each one's GitHub login and git address.{source}"
         ),
         *yaml_lines("people", people or [_LOGIN, "you@example.com"], is_commented=True),
-        comment("may approve what is off the list", before=f"# approvers: {flow([_LOGIN])}  "),
+        comment("may approve a change that is not on the list", before=f"# approvers: {flow([_LOGIN])}  "),
     ]

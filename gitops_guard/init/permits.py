@@ -1,4 +1,4 @@
-"""From what recurs to `permit` rules."""
+"""Turns edits that recur in the history into `permit` rules."""
 
 import posixpath
 from collections import defaultdict
@@ -15,9 +15,9 @@ from .bounds import Fit, fit, step_for_a_folder
 from .change_patterns import ChangePattern, PatternKind, pattern_of
 from .selectors import area_of, by_folder, by_name, stage_of, subject_of
 from .survey import PastEdit, Survey, commits_of, recurs
-from .writing import DOTS, Row, comment, one_or_list, short_ids, slug
+from .writing import DOTS, RuleKeys, comment, one_or_list, short_ids, slug
 
-# In how many resources a pattern must occur before its rule covers their whole folder.
+# A pattern must occur in this many resources before its permit covers their whole folder.
 _SPREAD = {
     PatternKind.IMAGE: 2,
     PatternKind.VERSION: 2,
@@ -35,36 +35,36 @@ Patterns = dict[PastEdit, ChangePattern]
 class Permit:
     name: str
     keys: dict[str, Any]
-    edits: list[PastEdit] = field(default_factory=list)  # those that show it to be routine
-    is_learnt: bool = False  # from the history alone
+    edits: list[PastEdit] = field(default_factory=list)  # the past edits that show this change to be routine
+    is_learnt: bool = False  # True if only the history suggests it, and not the tree
 
 
-def permits(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> list[Permit]:
-    """Those with the most commits behind them come first."""
-    patterns = {each: pattern for each in edits if (pattern := pattern_of(each, survey.secret_files))}
-    rows: list[Permit] = []
-    for family in _grouped(patterns, lambda each: _family(each, patterns[each])):
-        # What goes past the rules for all releases is an exception, and must not widen them.
-        is_exception = has_release_rows and patterns[family[0]].kind in (PatternKind.IMAGE, PatternKind.VERSION)
+def learnt_permits(survey: Survey, edits: list[PastEdit], has_release_permits: bool) -> list[Permit]:
+    """Returns permits for the edits that recur. The permit with the most commits comes first."""
+    patterns = {edit: pattern for edit in edits if (pattern := pattern_of(edit, survey.secret_files))}
+    permits: list[Permit] = []
+    for family in _grouped(patterns, lambda edit: _family(edit, patterns[edit])):
+        # A release that the general permits refuse is an exception. It gets a narrow permit, and does not widen them.
+        is_exception = has_release_permits and patterns[family[0]].kind in (PatternKind.IMAGE, PatternKind.VERSION)
         across = [] if is_exception else _across_folder(family, patterns, survey)
-        rows += across or _one_by_one(family, patterns, survey)
+        permits += across or _one_by_one(family, patterns, survey)
     for key in ("environment", "env", "field"):
-        rows = _joined(rows, key)
-    return sorted(rows, key=lambda row: -len(commits_of(row.edits)))
+        permits = _joined(permits, key)
+    return sorted(permits, key=lambda permit: -len(commits_of(permit.edits)))
 
 
-def as_rows(permits: list[Permit], taken: Iterable[str] = ()) -> list[Row]:
-    """Each with an id of its own."""
-    rows, ids = [], set(taken)
+def with_ids(permits: list[Permit], taken: Iterable[str] = ()) -> list[RuleKeys]:
+    """Returns the permits as the policy writes them, each with a unique id that is not in `taken`."""
+    rules, ids = [], set(taken)
     for permit in permits:
         names = (permit.name if number == 1 else f"{permit.name}-{number}" for number in range(1, len(ids) + 2))
-        ids.add(name := next(each for each in names if each not in ids))
-        rows.append({"id": name, **permit.keys})
-    return rows
+        ids.add(name := next(candidate for candidate in names if candidate not in ids))
+        rules.append({"id": name, **permit.keys})
+    return rules
 
 
 def evidence_for(permit: Permit) -> list[str]:
-    """The comment above its rule."""
+    """Returns the comment above the permit, which names the commits that support it."""
     commits = sorted(commits_of(permit.edits), key=lambda commit: commit.time, reverse=True)
     if not commits:
         return []
@@ -81,7 +81,7 @@ def _grouped(edits: Iterable[PastEdit], key: Callable[[PastEdit], Hashable]) -> 
 
 def _family(edit: PastEdit, pattern: ChangePattern) -> Hashable:
     change = edit.change
-    # What staging has run at says nothing of production.
+    # The values that staging has used say nothing about production, so stages are grouped separately.
     stage = pattern.kind in (PatternKind.AMOUNT, PatternKind.CHOICE) and stage_of(change)
     return pattern.kind, pattern.name, pattern.field is None, pattern.variable, change.environment is None, stage
 
@@ -90,16 +90,17 @@ def _across_folder(family: list[PastEdit], patterns: Patterns, survey: Survey) -
     pattern = patterns[family[0]]
     if pattern.field is None or pattern.kind not in _SPREAD:
         return []
-    places = _grouped(family, lambda each: (area_of(each.change), stage_of(each.change)))
-    # Many changes in staging must not justify a rule for one in production. With many places, each is an application.
+    places = _grouped(family, lambda edit: (area_of(edit.change), stage_of(edit.change)))
+    # Many changes in staging must not justify a permit in production, so each place needs its own evidence. If there
+    # are many places, they are probably applications and not stages.
     if len(places) <= _MOST_PLACES_APART:
-        family = [each for place in places if recurs(place) for each in place]
-    groups = _grouped(family, lambda each: (patterns[each].field, area_of(each.change)))
-    alive = [each for group in groups if any(survey.still_has(one.change) for one in group) for each in group]
+        family = [edit for place in places if recurs(place) for edit in place]
+    groups = _grouped(family, lambda edit: (patterns[edit].field, area_of(edit.change)))
+    alive = [edit for group in groups if any(survey.still_has(one.change) for one in group) for edit in group]
     found = fit(pattern, alive)
-    if not found or len({subject_of(each.change) for each in found.edits}) < _SPREAD[pattern.kind]:
+    if not found or len({subject_of(edit.change) for edit in found.edits}) < _SPREAD[pattern.kind]:
         return []
-    changes = [each.change for each in found.edits]
+    changes = [edit.change for edit in found.edits]
     selector = by_folder(changes, with_kinds=pattern.operation != "image")
     name = pattern.name
     if pattern.kind is PatternKind.AMOUNT:
@@ -117,13 +118,13 @@ def _one_by_one(family: list[PastEdit], patterns: Patterns, survey: Survey) -> I
 
     for group in _grouped(family, setting):
         found = fit(pattern, group)
-        changes = [each.change for each in found.edits if survey.still_has(each.change)] if found else []
+        changes = [edit.change for edit in found.edits if survey.still_has(edit.change)] if found else []
         if not found or not changes:
             continue
         paths = sorted({path_text(change.path) for change in changes})
         if pattern.variable:
             target = {"env": pattern.variable}
-        elif any(patterns[each].field == "" for each in group) or len(paths) > _FIELDS_IN_FULL:
+        elif any(patterns[edit].field == "" for edit in group) or len(paths) > _FIELDS_IN_FULL:
             target = _fields(found, patterns)
         else:
             target = {"field": one_or_list(paths)}
@@ -134,14 +135,14 @@ def _one_by_one(family: list[PastEdit], patterns: Patterns, survey: Survey) -> I
 
 
 def _name_of_file(file: str) -> str:
-    """Every chart has a `values.yaml`, so such a file goes by its folder."""
+    """Returns a name for the file. Every chart has a `values.yaml`, so such a file is named after its folder."""
     folder, name = posixpath.split(posixpath.splitext(file)[0])
     return posixpath.basename(folder) if folder and name in ("values", "Chart", "kustomization") else name
 
 
 def _fields(found: Fit, patterns: Patterns) -> dict[str, Any]:
-    """An empty field is one that the operation knows by itself."""
-    fields = {patterns[each].field or "" for each in found.edits}
+    """Returns the permit's `field` key. A pattern with the field "" needs none, because its operation implies it."""
+    fields = {patterns[edit].field or "" for edit in found.edits}
     if fields == {""}:
         return {}
     if "" in fields and "**.image" not in fields:
@@ -155,14 +156,14 @@ def _permit(name: str, selector: dict[str, Any], target: dict[str, Any], pattern
     return Permit(slug(name) or "routine", keys, found.edits, is_learnt=True)
 
 
-def _joined(rows: list[Permit], key: str) -> list[Permit]:
-    """Rules that differ only in this key become one, which permits just what they did."""
+def _joined(permits: list[Permit], key: str) -> list[Permit]:
+    """Merges permits that differ only in `key`. The merged permit allows exactly what they allowed."""
     joined: dict[str, Permit] = {}
-    for row in rows:
-        first = joined.setdefault(fingerprint({**row.keys, key: key in row.keys}), row)
-        if first is not row:
-            first.edits = first.edits + row.edits
-            first.name = posixpath.commonprefix([f"{first.name}-", f"{row.name}-"]).rpartition("-")[0] or first.name
+    for permit in permits:
+        first = joined.setdefault(fingerprint({**permit.keys, key: key in permit.keys}), permit)
+        if first is not permit:
+            first.edits = first.edits + permit.edits
+            first.name = posixpath.commonprefix([f"{first.name}-", f"{permit.name}-"]).rpartition("-")[0] or first.name
             if key in first.keys:
-                first.keys[key] = one_or_list([*as_list(first.keys[key]), *as_list(row.keys[key])])
+                first.keys[key] = one_or_list([*as_list(first.keys[key]), *as_list(permit.keys[key])])
     return list(joined.values())

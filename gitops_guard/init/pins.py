@@ -1,4 +1,4 @@
-"""Every place in the tree that pins a version, in whichever form."""
+"""Finds every pin in the tree. A pin is a value that names a version, such as an image tag or a chart version."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ..kube.secrets import is_secret
+from ..kube.served_apis import DEFINITION
 from ..model.documents import Doc
 from ..read.files import decode
 from ..read.names import BARE, MANIFEST, syntax_of
@@ -33,8 +34,8 @@ class Form(Enum):
     CHART = "chart"
     APPLICATION = "application"  # the `appVersion` of a chart in this repository
     ADDRESS = "address"
-    MARKED = "marked"  # any other version that a bot looks after
-    UNMARKED = "unmarked"  # one that no bot does. It gets no rule, but another's field may reach it
+    MARKED = "marked"  # any other version that a bot updates
+    UNMARKED = "unmarked"  # no bot updates it. It gets no permit, but the `field` of another permit may match it
 
 
 _FORMS = {
@@ -55,9 +56,9 @@ class Pin(NamedTuple):
     path: Path
     environment: str | None
     form: Form
-    field: str  # for this form in any document
+    field: str  # a `field` that matches this kind of pin in any document
     tag: str
-    critical_name: str = ""  # the name that shows it to store data or to run the cluster
+    critical_name: str = ""  # the name that shows that the component stores data or runs the cluster
 
     @property
     def is_critical(self) -> bool:
@@ -65,7 +66,7 @@ class Pin(NamedTuple):
 
 
 def pins_in_tree(survey: Survey, updated: Collection[tuple[str, Path]]) -> list[Pin]:
-    """`updated` has the kind and path of each value that was given a newer version in the past."""
+    """Returns today's pins. `updated` holds the kind and path of each value that a bot has updated in the past."""
     docs = dict.fromkeys((doc, state.environment) for state, doc in survey.mentioning(*_WORDS))
     for change in (edit.change for edit in survey.edits()):
         if (change.doc.kind, change.path) in updated:
@@ -75,7 +76,7 @@ def pins_in_tree(survey: Survey, updated: Collection[tuple[str, Path]]) -> list[
 
 
 def _may_be_released(doc: Doc, survey: Survey) -> bool:
-    if doc.kind == "CustomResourceDefinition" or is_guarded(doc, survey.secret_files) or "/" in doc.name:
+    if doc.kind == DEFINITION or is_guarded(doc, survey.secret_files) or "/" in doc.name:
         return False
     if doc.file and (is_sample(doc.file) or syntax_of(doc.file) not in (MANIFEST, BARE)):
         return False
@@ -96,7 +97,7 @@ def _comment_of_bot(doc: Doc, tag: str) -> str:
 
 @lru_cache(maxsize=1)
 def _marked_lines(content: bytes) -> list[str]:
-    """Each line with a bot's comment, and the next one."""
+    """Returns each line that has an update bot's comment, together with the next line."""
     return _MARKED_LINES.findall(decode(content)) if b"renovate" in content or b"$imagepolicy" in content else []
 
 
@@ -116,7 +117,7 @@ def pin_at(doc: Doc, path: Path, value: Any, environment: str | None) -> Pin | N
 
 
 def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | None:
-    """The field that names such a version in any document. None if the tree alone does not justify a rule for it."""
+    """Returns a `field` that matches such a version in any document, or None if the tree alone justifies no permit."""
     is_template_or_url = bool(re.search(r"\s", text)) or is_url(text)
     if version.image and is_template_or_url:
         return None
@@ -137,7 +138,7 @@ def _field_for(version: FoundVersion, doc: Doc, path: Path, text: str) -> str | 
 
 
 def _is_local_dependency(doc: Doc, path: Path) -> bool:
-    """Its version only repeats that of a chart in this repository, and nobody releases it."""
+    """Tells whether the path is in a dependency on a chart in this repository. Nobody releases such a version."""
     repository = map_at(doc.body, *path[:-1]).get("repository") or "file:"
     return path[0] == "dependencies" and text_of(repository).startswith("file:")
 
@@ -152,7 +153,7 @@ def _image_field(path: Path, is_tag_alone: bool) -> str | None:
     if path[-3:-1] == ("kustomize", "images"):
         return "**.kustomize.images[*]"
     if is_tag_alone and key in ("tag", "digest", "version", "sha") and len(path) > 1:
-        # Such a key is common, so the field keeps its parent.
+        # These keys are common, so the field includes the parent key too.
         return anywhere(path[-2:]) if isinstance(parent, str) else any_item_text(path)
     if is_tag_alone or names_an_image(path):
         return key if len(path) == 1 and key.isidentifier() else anywhere(path[-1:])
@@ -167,6 +168,6 @@ def _critical_name(doc: Doc, path: Path, text: str, version: FoundVersion) -> st
     names += [doc.name, *(step_text(step) for step in path if step != "storage")]
     if name := next(filter(names_critical, names), "") or critical_part(doc.file or "") or kind_that_stores(doc):
         return name
-    # The image of a tool that matches the cluster's version, such as kubectl, upgrades nothing.
+    # A tool such as kubectl has the cluster's version, but a new image of that tool does not upgrade the cluster.
     comment = "" if version.image and version.image.repository else _comment_of_bot(doc, version.tag)
     return "Kubernetes" if is_version_of_the_cluster(doc, path, comment) else ""

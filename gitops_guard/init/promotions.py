@@ -1,4 +1,4 @@
-"""Where the history shows that a stage only takes what an earlier one already has."""
+"""Drafts promotion permits, where the history shows that a stage only takes versions that an earlier stage has."""
 
 import posixpath
 from collections import defaultdict
@@ -17,13 +17,13 @@ from .writing import is_nameable, one_or_list, slug
 
 _LEAST_SHARE = 0.9
 _MOST_FOLDERS = 3
-Copies = dict[str, dict[int | None, str]]  # a file's copy in each stage
+Copies = dict[str, dict[int | None, str]]  # maps a path without its stage to the file for each stage's rank
 
 
 @dataclass(slots=True)
 class Promotions:
-    rows: list[Permit] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)  # other rules leave these out, or they would be a way around
+    permits: list[Permit] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # other permits exclude these, or they would bypass promotion
     environments: list[str] = field(default_factory=list)
 
     def takes(self, pin: Pin) -> bool:
@@ -32,7 +32,7 @@ class Promotions:
 
 def promotions(survey: Survey, pins: list[Pin], updates: list[Update]) -> Promotions:
     copies: Copies = defaultdict(dict)
-    for path in (each for each in survey.paths if stage_in(each) and is_nameable(each)):
+    for path in (path for path in survey.paths if stage_in(path) and is_nameable(path)):
         copies[without_stage(path)][rank_of(path)] = path
     by_stage = defaultdict(list)
     for update in updates_in(survey.written_edits):
@@ -40,12 +40,14 @@ def promotions(survey: Survey, pins: list[Pin], updates: list[Update]) -> Promot
             by_stage[rank].append(update)
     found = Promotions()
     for rank, own in sorted(by_stage.items()):
-        shown = {source: [each for each in own if _was_in(source, each, copies, survey)] for source in range(rank)}
-        source = max(shown, key=lambda each: (len(shown[each]), each), default=None)
-        edits = [each.edit for each in shown[source]] if source is not None else []
-        is_rule = len(commits_of(edits)) >= _LEAST_SHARE * len(commits_of(each.edit for each in own))
+        shown = {
+            source: [update for update in own if _was_in(source, update, copies, survey)] for source in range(rank)
+        }
+        source = max(shown, key=lambda earlier: (len(shown[earlier]), earlier), default=None)
+        edits = [update.edit for update in shown[source]] if source is not None else []
+        is_rule = len(commits_of(edits)) >= _LEAST_SHARE * len(commits_of(update.edit for update in own))
         if source is not None and recurs(edits) and is_rule:
-            _Stage(survey, copies, source, rank, shown[source]).add_rows(found, pins, updates)
+            _Stage(survey, copies, source, rank, shown[source]).add_permits(found, pins, updates)
     return found
 
 
@@ -64,36 +66,38 @@ class _Stage:
     rank: int
     shown: list[Update]
 
-    def add_rows(self, found: Promotions, pins: list[Pin], updates: list[Update]) -> None:
+    def add_permits(self, found: Promotions, pins: list[Pin], updates: list[Update]) -> None:
         pins = [pin for pin in pins if pin.form in (Form.IMAGE, Form.CHART, Form.MARKED)]
         written = [pin for pin in pins if self._source_of(pin)]
         folders = dict(self._folders(written))
         sources, targets = (
-            [name for name in self.survey.environments if rank_of(name) == each] for each in self._ranks
+            [name for name in self.survey.environments if rank_of(name) == rank] for rank in self._ranks
         )
         if len(sources) == 1 and targets and len(folders) != 1:
             rendered = [pin for pin in pins if pin.environment in targets]
-            # A kustomization's `images`, or a values file, shows in the containers.
+            # A change to a kustomization's `images` or to a values file shows up in the containers' images.
             fields = [pin.field if pin.doc.identity else "**.image" for pin in rendered or written]
-            commits = {each.edit.commit.id for each in self.shown}
-            shown = [each for each in updates if each.edit.commit.id in commits and each.new.environment in targets]
+            commits = {update.edit.commit.id for update in self.shown}
+            shown = [
+                update for update in updates if update.edit.commit.id in commits and update.new.environment in targets
+            ]
             if fields:
                 selector = {"environment": one_or_list(targets)}
-                found.rows.append(self._row(selector, fields, {"environment": sources[0]}, shown or self.shown))
+                found.permits.append(self._permit(selector, fields, {"environment": sources[0]}, shown or self.shown))
                 found.environments += targets
                 found.files += sorted({_stage_glob(pin.doc.file or "") for pin in written})
             return
-        seen = {folder for folder, _ in self._folders([each.new for each in self.shown])}
-        chosen = list(folders) if len(folders) <= _MOST_FOLDERS else [each for each in folders if each in seen]
+        seen = {folder for folder, _ in self._folders([update.new for update in self.shown])}
+        chosen = list(folders) if len(folders) <= _MOST_FOLDERS else [folder for folder in folders if folder in seen]
         for folder in chosen[:_MOST_FOLDERS]:
             own = [pin for pin in written if _folder_of(pin) == folder]
-            shown = [each for each in self.shown if _folder_of(each.new) == folder]
+            shown = [update for update in self.shown if _folder_of(update.new) == folder]
             files = {pin.doc.file or "" for pin in own}
-            # What the earlier stage lacks cannot come from there, and stays with the other rules.
+            # A file that the earlier stage lacks cannot be promoted from there, so it is left to the other permits.
             is_whole = all(pin.doc.file in files for pin in pins if _folder_of(pin) == folder)
             globs = [f"{folder}/*"] if is_whole or len(files) > _MOST_FOLDERS else sorted(files)
             origin = {"folder": folders[folder]}
-            found.rows.append(self._row({"file": one_or_list(globs)}, [pin.field for pin in own], origin, shown))
+            found.permits.append(self._permit({"file": one_or_list(globs)}, [pin.field for pin in own], origin, shown))
             found.files += globs
 
     @property
@@ -105,18 +109,20 @@ class _Stage:
         return self.copies.get(without_stage(file), {}).get(self.source) if rank_of(file) == self.rank else None
 
     def _folders(self, pins: list[Pin]) -> Iterator[tuple[str, str]]:
-        """Each one that has its source in a file of the same name, with that file's folder."""
+        """Yields the folder of each pin and the folder of its source, if the two files have the same name."""
         for pin in pins:
             folder, name = posixpath.split(self._source_of(pin) or "")
             if folder and name == posixpath.basename(pin.doc.file or ""):
                 yield _folder_of(pin), folder
 
-    def _row(self, selector: dict[str, Any], fields: list[str], origin: dict[str, str], shown: list[Update]) -> Permit:
+    def _permit(
+        self, selector: dict[str, Any], fields: list[str], origin: dict[str, str], shown: list[Update]
+    ) -> Permit:
         stage = stage_word(self.shown[0].new.doc.file or "")
         bound = {"promoted_from": origin, "not": {"one_of": ["latest"]}}
-        why = "This stage has only taken what the one before it already ran."
+        why = "This stage has only taken versions that an earlier stage already had."
         keys = {"operation": "image", "field": one_or_list(fields), "bound": bound, "revert": "24h", "why": why}
-        return Permit(slug(f"promote to {stage}"), selector | keys, [each.edit for each in shown])
+        return Permit(slug(f"promote to {stage}"), selector | keys, [update.edit for update in shown])
 
 
 def _folder_of(pin: Pin) -> str:

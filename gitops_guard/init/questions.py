@@ -1,4 +1,4 @@
-"""Past changes that the draft does not permit, put to its reader as questions."""
+"""Turns the past changes that the draft does not permit into questions for its reader."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -17,13 +17,13 @@ _RISKS = {
     Risk.ACCESS: "These touch access rights or secrets. Who must review them?",
 }
 _RECURRING = "These recur, but no narrow rule fits them. Which values are safe?"
-_RELEASES = "These releases go past the rules above. Who must look at such a one?"
+_RELEASES = "The rules above do not allow these releases. Who must review them?"
 _ONCE = "These happened once. Is any of them routine?"
 _LONGEST_FIELD = 40
 
 
-def questions(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> dict[str, list[str]]:
-    """Each question with its cases: a line for each thing that recurs, and for each commit's other changes."""
+def questions(survey: Survey, edits: list[PastEdit], has_release_permits: bool) -> dict[str, list[str]]:
+    """Maps each question to its cases: one line for each recurring change, and one for the rest of each commit."""
     alike = defaultdict(list)
     for edit in edits:
         alike[_likeness(edit.change)].append(edit)
@@ -35,7 +35,7 @@ def questions(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> 
         risk = risk_of_document(change, survey.secret_files)
         if risk is Risk.TOOLING:
             continue
-        if not risk and has_release_rows and updates_in(group):
+        if not risk and has_release_permits and updates_in(group):
             question = _RELEASES
         elif risk := risk or risk_of_field(change):
             question = _RISKS[risk]
@@ -43,7 +43,7 @@ def questions(survey: Survey, edits: list[PastEdit], has_release_rows: bool) -> 
             question = _RECURRING if recurs(group) else _ONCE
         cases[question][tuple(commit.id for commit in commits_of(group))] += group
     return {
-        question: [_case(group, survey) for group in sorted(groups.values(), key=lambda each: -len(commits_of(each)))]
+        question: [_case(group, survey) for group in sorted(groups.values(), key=lambda group: -len(commits_of(group)))]
         for question, groups in cases.items()
         if groups
     }
@@ -63,18 +63,18 @@ def _likeness(change: Change) -> Hashable:
 
 
 def _case(group: list[PastEdit], survey: Survey) -> str:
-    """It names fields and never their values."""
-    change = min((each.change for each in group), key=lambda change: change.operation != "delete")
-    # In a file of secrets, what reads as a key may be part of a value.
+    """Describes a group of edits in one line. The line names fields but never their values, which could be secret."""
+    change = min((edit.change for edit in group), key=lambda change: change.operation != "delete")
+    # In a file of secrets, text that looks like a key may be part of a value, so the field is hidden too.
     hides_fields = change.operation == "change" and holds_secret(change, survey.secret_files)
     what = f"editing a secret in {change.doc.label}" if hides_fields else _briefly(change)
-    others = len({_likeness(each.change) for each in group}) - 1
+    others = len({_likeness(edit.change) for edit in group}) - 1
     more = f", and {others} more" if others else ""
     return f"{short_ids(commits_of(group), 2)}: {what}{more}"
 
 
 def _briefly(change: Change) -> str:
-    """A long field goes by its last steps."""
+    """Describes a change in a few words. A long field is shortened to its last keys."""
     if change.operation == "move":
         return f"moving {change.doc.label} to another file"
     steps = change.path

@@ -1,4 +1,4 @@
-"""The bound on a release, for the forms of tag that it must take. Rules from the tree and from the history share it."""
+"""Builds a permit's bound for releases, from the forms of tag in use: versions, dates, commit ids and build numbers."""
 
 import re
 from collections import Counter
@@ -8,16 +8,19 @@ from typing import Any
 from ..values.dated_tags import dated_order
 
 _DATE = ".*20[0-9]{2}[-._]?[0-9].*"
-# With `extract`, the old tag must have the same form, so this opens nothing for an image that has versions.
+# `extract` needs the old tag to have the same form, so this allows nothing new for an image that uses versions.
 _COMMIT = "(?:^|[-_.])([0-9a-f]{7,}(?:[-_.][0-9]+)*)$"
-# 20261130 looks like a commit id too, and must not go back as one may.
+# A date such as 20261130 also looks like a commit id. Commit ids have no order, but a date must not go back.
 _WHOLE_DATE = "(.*[-_.])?20[0-9]{2}[-._]?[01][0-9].*"
 _NUMBERED = re.compile(r"([A-Za-z]+[-_]?|)([0-9]+)")
 _MOST_PREFIXES = 3
 
 
 def release_bound(levels: list[str], tags: Collection[str]) -> dict[str, Any]:
-    """Empty if there are no levels of `semver`, and no tag has a form that a bound can hold."""
+    """Returns a bound for these `semver` levels and tags.
+
+    It is empty if there are no levels and no known form of tag.
+    """
     choices: list[dict[str, Any]] = [{"semver": levels[0] if len(levels) == 1 else levels}] if levels else []
     undated = [tag for tag in tags if not is_dated(tag)]
     if len(undated) < len(tags):
@@ -34,7 +37,10 @@ def is_dated(tag: str) -> bool:
 
 
 def _numbered(tags: list[str]) -> str:
-    """For `v1245` or `build-312`. A short number is more likely a major version, as in `node:22`."""
+    """Returns a pattern for tags such as `v1245` or `build-312`, or "" if there are none.
+
+    A short number is skipped, because it is more likely a major version, as in `node:22`.
+    """
     matches = filter(None, map(_NUMBERED.fullmatch, tags))
     prefixes = Counter(match[1] for match in matches if 2 < len(match[2]) < 7 and len(match[1]) < 16)
     if not prefixes:

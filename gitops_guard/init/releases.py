@@ -1,4 +1,4 @@
-"""Rules for every form of version in the tree. The history only adjusts their bounds."""
+"""Drafts permits for releases, for every form of version in the tree. The history only adjusts their bounds."""
 
 import re
 from collections import Counter
@@ -36,37 +36,44 @@ _TAGS = (Form.IMAGE, Form.CHART, Form.MARKED, Form.APPLICATION)
 _WHY = {
     "image": "A compatible release of the same image is routine, and so is going back.",
     "chart": "A compatible release of the same chart or component is routine, and so is going back.",
-    "app": "A compatible release of what a chart deploys is routine, and so is going back.",
+    "app": "A compatible release of a chart's application is routine, and so is going back.",
     "remote-base": "A compatible release from the same address is routine.",
-    "critical": "These store data or run the cluster, so a person looks at more than a patch release.",
-    "beside": "These only stand beside something that stores data or runs the cluster.",
+    "critical": "These store data or run the cluster, so anything above a patch release needs a person.",
+    "beside": "These are ordinary applications, kept next to something that stores data or runs the cluster.",
     "rendered": "A new `appVersion` of a chart shows in its images, and each effect of a chart needs a permit.",
 }
 
 
-def release_rows(survey: Survey, pins: list[Pin], updates: list[Update], promotions: Promotions) -> list[Permit]:
-    level, rows = _level(updates), list[Permit]()
+def release_permits(survey: Survey, pins: list[Pin], updates: list[Update], promotions: Promotions) -> list[Permit]:
+    level, permits = _level(updates), list[Permit]()
     for is_written in (True, False):
         own = [pin for pin in pins if bool(pin.doc.file) == is_written and not promotions.takes(pin)]
-        rows += _Rows(own, updates, promotions.files if is_written else [], is_written, level).all()
+        permits += _ReleasePermits(own, updates, promotions.files if is_written else [], is_written, level).all()
     is_rendered = survey.deployments.is_chart_code
     released = [new for _, _, new in updates if new.form is Form.APPLICATION and is_rendered(new.doc.file or "")]
-    # These rules select no file, so they would be a way around a rule that a stage takes only what was promoted.
-    if released and not promotions.rows:
-        rows += _effects_of_app_versions(survey, pins, level)
-    # The last rules are the first to go from a full page, and a neighbour gets its patch releases anyway.
-    return sorted(rows, key=lambda row: row.name == _NEIGHBOURS)
+    # These permits select no file, so they would be a way around a promotion permit.
+    if released and not promotions.permits:
+        permits += _effects_of_app_versions(survey, pins, level)
+    # A full page drops its last permits first. This one is missed least: its images may take patch releases anyway.
+    return sorted(permits, key=lambda permit: permit.name == _NEIGHBOURS)
 
 
 def _level(updates: list[Update]) -> str:
-    """`minor` where minor releases under 1.0 keep landing, for several things, with no warning."""
+    """Returns the `semver` level for routine releases.
+
+    The level is `minor` if several components have taken minor releases below 1.0 that no commit called breaking.
+    Otherwise it is `compatible`.
+    """
     plain = (update for update in updates if not update.is_breaking and not update.new.is_critical)
     early = {_unit(update.new) for update in plain if update.is_within("minor") and not update.is_within("compatible")}
     return "minor" if len(early) > 1 else "compatible"
 
 
 def _effects_of_app_versions(survey: Survey, pins: list[Pin], level: str) -> Iterator[Permit]:
-    """A rendered image has no file to be left out by, so what is critical goes by its name there."""
+    """Yields permits for the images and labels that a new `appVersion` renders.
+
+    A rendered image has no file, so the bound excludes critical images by their names.
+    """
     words = Counter(word.lower() for pin in pins for word in critical_words(pin.critical_name))
     names = "|".join(first_that_fit((word for word, _ in words.most_common()), lines=1))
     bound: dict[str, Any] = {"semver": [level, "digest"]}
@@ -86,8 +93,11 @@ def _effects_of_app_versions(survey: Survey, pins: list[Pin], level: str) -> Ite
 
 
 @dataclass(slots=True)
-class _Rows:
-    """What is written is selected by `file`, and what is rendered by `resource` and `environment`."""
+class _ReleasePermits:
+    """Drafts the release permits for pins in files, or for rendered pins.
+
+    Pins in files are selected by `file`. Rendered pins are selected by `resource` and `environment`.
+    """
 
     pins: list[Pin]
     updates: list[Update]
@@ -110,7 +120,11 @@ class _Rows:
         yield from self._neighbours(_of(held_back, *_TAGS), critical)
 
     def _left_out(self, routine: list[Pin], critical: list[Pin]) -> list[str]:
-        """Each critical folder, even if it has no such field yet, and each file in which a field would reach one."""
+        """Returns the globs that a routine permit must exclude.
+
+        They cover every critical folder, even one that has no such field yet, and every file in which the permit's
+        fields would match a critical pin.
+        """
         fields, areas = [Field(text) for text in self._fields(routine)], path_globs(_areas(routine))
         reached = [
             pin
@@ -144,19 +158,22 @@ class _Rows:
         return Permit(f"{name}-releases", self._selector(pins, wanted, left_out) | keys)
 
     def _patches(self, pins: list[Pin]) -> Permit:
-        """It may select more than it must, since the other rules allow a patch release too.
+        """Returns the permit for patch releases of critical components.
 
-        It has no `revert`: going back may meet data that the newer release has migrated.
+        It may select more than it needs to, because the other permits allow patch releases too. It has no `revert`,
+        because the newer release may already have migrated the data.
         """
         others = [pin for pin in self.pins if not pin.is_critical]
         selector = self._selector(pins, self._covering(pins, others, lines=2), [])
-        # With these wide globs, a chart's own `version` would reach that key in any file.
+        # The globs here are wide, so the `version` field of a Chart.yaml would match that key in any file.
         fields = self._fields([pin for pin in pins if (pin.form, pin.field) != (Form.APPLICATION, "version")] or pins)
         keys = {"operation": "image", "field": one_or_list(fields), "bound": _PATCH}
         return Permit("critical-patches", selector | keys | {"why": _WHY["critical"]})
 
     def _neighbours(self, pins: list[Pin], critical: list[Pin]) -> Iterator[Permit]:
-        """A database must not hold back the application that shares its file, or its pod."""
+        """Yields a permit for applications that share a file or a pod with a database, so that it does not hold them
+        back.
+        """
         shared = set(map(_unit, pins))
         taken = {pin.path for pin in critical if _unit(pin) in shared}
         updated = {_unit(update.new) for update in self.updates}
@@ -171,7 +188,10 @@ class _Rows:
             yield Permit(_NEIGHBOURS, self._selector(own, sorted(units), []) | keys)
 
     def _fields(self, pins: list[Pin]) -> list[str]:
-        """Those that were updated come first, and then the most common."""
+        """Returns the fields of the pins that fit.
+
+        Fields that were updated in the past come first, then the most common.
+        """
         updated = {update.new.field for update in self.updates}
         counts = Counter(pin.field for pin in pins)
         if sum(field.endswith(".tag") and field.startswith("**.") for field in counts) > _MOST_PREFIXES:
@@ -194,13 +214,13 @@ def _unit(pin: Pin) -> str:
 
 
 def _critical_unit(pin: Pin) -> str:
-    """The whole folder, where that is named after something critical."""
+    """Returns the pin's whole folder if that has a critical name, or else the pin's file or resource."""
     part = critical_part(pin.doc.file or "")
     return f"{part}/**" if part and part != pin.doc.file else _unit(pin)
 
 
 def _field_apart_from(taken: set[Any], pin: Pin) -> str:
-    """The shortest field for the pin that reaches none of those paths. Empty if there is none."""
+    """Returns the shortest field that matches the pin and none of the `taken` paths, or "" if there is none."""
     ends = [f"**.{path_text(pin.path[-steps:])}".replace(".[", "[") for steps in (3, 4) if len(pin.path) > steps]
     ways = [pin.field] if "[--" in pin.field else [pin.field, *ends, path_text(pin.path)]
     usable = (way for way in ways if is_nameable(way.replace("*", "")) and not any(map(Field(way).covers, taken)))
@@ -208,7 +228,7 @@ def _field_apart_from(taken: set[Any], pin: Pin) -> str:
 
 
 def _areas(pins: list[Pin]) -> list[str]:
-    """Whole top-level folders, so that the next application is covered too."""
+    """Returns globs for whole top-level folders, so that an application that is added later is covered too."""
     parts = (pin.doc.file.partition("/") for pin in pins if pin.doc.file)
     areas = sorted({f"{top}/**" if slash else top for top, slash, _ in parts if is_nameable(top)})
     return areas if areas == first_that_fit(areas, lines=1) else ["**", "!.*", "!.*/**"]

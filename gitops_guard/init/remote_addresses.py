@@ -1,4 +1,4 @@
-"""The addresses of the charts that the tree names, for a commented `remote`."""
+"""Collects the addresses of the remote charts that the tree uses, for the draft's commented-out `remote` section."""
 
 import re
 from collections import Counter
@@ -14,7 +14,10 @@ from .writing import is_nameable
 
 
 def chart_addresses(files: Files, rendered: list[Doc], own_address: str) -> list[str]:
-    """The most used first, with no login and no query. Several charts of one registry's owner go by a glob."""
+    """Returns the addresses, the most used first, with no login and no query.
+
+    Several charts of one owner in an OCI registry become one glob.
+    """
     docs = [*files.mentioning("toolkit.fluxcd.io", "argoproj.io", "dependencies", "helmCharts"), *rendered]
     named = (address for doc in docs for address in _named_by(doc) if is_address(address) and "://" in address)
     others = (address for address in named if repository_key(address) != repository_key(own_address))
@@ -27,7 +30,9 @@ def chart_addresses(files: Files, rendered: list[Doc], own_address: str) -> list
 
 
 def _releases_behind(address: str) -> list[str]:
-    """An index on GitHub Pages mostly links to the releases of its repository."""
+    """Returns the download addresses for a Helm repository on GitHub Pages, whose index usually links to GitHub
+    releases.
+    """
     pages = re.fullmatch(r"https://([\w-]+)\.github\.io(?:/([\w.-]+))?(/.*)?", address)
     if not pages:
         return []
@@ -39,9 +44,11 @@ def _named_by(doc: Doc) -> Iterator[str]:
         yield text_at(doc.body, "spec", "url")
     elif is_kind(doc, *ARGOCD_PARENTS):
         spec = map_at(doc.body, "spec", "template", "spec") or map_at(doc.body, "spec")
-        for source in (each for each in (spec.get("source"), *list_at(spec, "sources")) if text_at(each, "chart")):
+        for source in (
+            source for source in (spec.get("source"), *list_at(spec, "sources")) if text_at(source, "chart")
+        ):
             address = text_at(source, "repoURL")
             yield address if "://" in address else f"oci://{address}"
     elif not doc.identity:
-        yield from (text_at(each, "repository") for each in list_at(doc.body, "dependencies"))
-        yield from (text_at(each, "repo") for each in list_at(doc.body, "helmCharts"))
+        yield from (text_at(dependency, "repository") for dependency in list_at(doc.body, "dependencies"))
+        yield from (text_at(chart, "repo") for chart in list_at(doc.body, "helmCharts"))

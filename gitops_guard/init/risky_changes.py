@@ -1,4 +1,4 @@
-"""Changes that a draft never permits, however often they were made."""
+"""Recognises changes that a draft never permits, however often they were made."""
 
 import re
 from collections.abc import Collection
@@ -40,7 +40,7 @@ _DATA_STEP = re.compile(
 
 
 def risk_of_document(change: Change, secret_files: Collection[str]) -> Risk | None:
-    """What is at stake whichever field was changed."""
+    """Returns the risk that comes from the changed document itself, whichever field was changed."""
     if all(doc.file and is_tooling(doc.file) for doc in change.docs):
         return Risk.TOOLING
     if holds_secret(change, secret_files) or any(_ACCESS_KINDS.fullmatch(doc.kind) for doc in change.docs):
@@ -61,7 +61,7 @@ def risk_of_path(path: Path) -> Risk | None:
 
 
 def is_guarded(doc: Doc, secret_files: Collection[str]) -> bool:
-    """Whether all of it is about secrets or access rights."""
+    """Tells whether the whole document is about secrets or access rights."""
     return doc.file in secret_files or _is_named_secret(doc) or bool(_ACCESS_KINDS.fullmatch(doc.kind))
 
 

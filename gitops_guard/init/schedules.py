@@ -1,4 +1,4 @@
-"""Schedules to confirm: the reason for a job's hour is seldom written down."""
+"""Proposes windows and `schedule` invariants for jobs, because few teams write down why a job runs at its hour."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -41,12 +41,12 @@ class ScheduledJob(NamedTuple):
 
 
 def jobs_in(state: State) -> list[ScheduledJob]:
-    """Backups come first, and then those with an hour of their own."""
+    """Returns the scheduled jobs. Backups come first, then the jobs that run at a fixed hour."""
     jobs: dict[str, ScheduledJob] = {}
     for doc in state.candidates(None, (tuple(Word(kind, whole=True) for kind in _JOBS),)):
         schedule = value_at(doc.body, ("spec", "schedule"))
         if doc.kind in _JOBS and isinstance(schedule, str) and is_nameable(doc.name) and "/" not in doc.name:
-            # A schedule may be set by a variable that comes from a Secret.
+            # The schedule may come from a Secret through a variable. In that case it is not shown.
             shown = "" if ("spec", "schedule") in doc.secret_paths else schedule
             name = slug(doc.name) or "job"
             jobs.setdefault(name, ScheduledJob(name, {"resource": doc.label, "duration": _DURATION}, shown, doc))
@@ -54,7 +54,7 @@ def jobs_in(state: State) -> list[ScheduledJob]:
 
 
 def window_lines(survey: Survey, most: int) -> list[str]:
-    """Commented out."""
+    """Returns the commented-out `windows` section, with at most `most` jobs."""
     jobs = {job.name: job for state in survey.deployed.values() for job in jobs_in(state) if job.name != "busy-hours"}
     lines = ["# windows:  # how long does each one take, and why does it run at that hour?"] if jobs else []
     for job in list(jobs.values())[:most]:
@@ -64,33 +64,33 @@ def window_lines(survey: Survey, most: int) -> list[str]:
     if len(jobs) > most:
         lines.append(comment(f"and {len(jobs) - most} more CronJobs", before="#   "))
     [busy] = lines_under("windows", {"busy-hours": BUSY_HOURS}, is_commented=True)
-    return [*lines, comment("an example: what must they avoid?", before=f"{busy}  ")] if jobs else []
+    return [*lines, comment("an example of a time to avoid", before=f"{busy}  ")] if jobs else []
 
 
 def schedules(state: State) -> Iterator[DraftInvariant]:
-    """That a job runs as often as it does today, and keeps clear of what it keeps clear of today."""
+    """Yields invariants that keep each job running as often as today, and out of the windows it avoids today."""
     windows = list(_providers_windows(state))[:_MOST_WINDOWS]
     for job in jobs_in(state)[:_MOST_JOBS]:
         every = _longest_pause(job)
         keys = {"window": job.window, **({"every": every} if every else {})}
-        row = {"id": f"{job.name}-timing", "why": "Write here what goes wrong if it runs late, or at another hour."}
+        about = {"id": f"{job.name}-timing", "why": "Write here what goes wrong if it runs late, or at another hour."}
         note = f"It runs at {shortened(job.schedule, 30, DOTS)}."
-        # The first that holds today is taken.
+        # The strictest variant comes first. The caller keeps the first one that holds today.
         for avoid in ([*windows, "busy-hours"], windows, ["busy-hours"], []):
             if avoid or every:
-                yield DraftInvariant({**row, "schedule": keys | ({"avoid": avoid} if avoid else {})}, note)
+                yield DraftInvariant({**about, "schedule": keys | ({"avoid": avoid} if avoid else {})}, note)
 
 
 def _providers_windows(state: State) -> Iterator[dict[str, Any]]:
     for doc in state.candidates(None, (tuple(map(Word, _PROVIDERS_WINDOWS)),)):
         if doc.resource and is_nameable(doc.resource) and b"Window" in doc.content:
             paths = (path for path, value in leaves(doc.body) if isinstance(value, str) and path[:1] == ("spec",))
-            for path in (each for each in paths if each[-1] in _PROVIDERS_WINDOWS):
+            for path in (path for path in paths if path[-1] in _PROVIDERS_WINDOWS):
                 yield {"range": {"resource": doc.resource, "field": path_text(path)}}
 
 
 def _longest_pause(job: ScheduledJob) -> str:
-    """With an hour to spare, which the end of summer time adds."""
+    """Returns the longest time between two runs, with a margin for the extra hour at the end of summer time."""
     try:
         cron = parse_cron(job.schedule, of_cronjob=job.doc.kind == "CronJob", seconds_first=job.doc.kind != "CronJob")
     except InvalidValue:

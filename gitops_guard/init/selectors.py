@@ -1,4 +1,4 @@
-"""Selectors for what was changed: one resource by name, or a whole folder."""
+"""Builds a permit's selector from past changes: one resource by name, or a whole folder."""
 
 import posixpath
 from collections import defaultdict
@@ -17,20 +17,23 @@ def subject_of(change: Change) -> tuple[str, str, str]:
 
 
 def by_name(changes: list[Change], survey: Survey) -> dict[str, Any]:
-    """The changes are to one subject. Its file or namespace is given only where its name is not enough."""
+    """Returns a selector for the one resource or file that was changed.
+
+    The file or namespace is added only if the name is not enough.
+    """
     change = changes[0]
     doc = change.doc
     if not doc.resource or change.is_chart_code:
         return {"file": doc.file}
     selector = {"resource": doc.resource, **_environments(changes)}
-    # A controller may deploy it under another name, so there it goes by its file.
+    # A controller may deploy the resource under another name, so with a controller the selector names the file too.
     if survey.has_controller or len(survey.states[change.environment].named(doc.kind, doc.name)) > 1:
         selector |= {"file": doc.file} if doc.file else {"namespace": doc.namespace}
     return selector
 
 
 def area_of(change: Change) -> str:
-    """The top-level folder."""
+    """Returns the top-level folder of the changed file."""
     area, slash, _ = (change.doc.file or "").partition("/")
     return area if slash else ""
 
@@ -40,7 +43,7 @@ def stage_of(change: Change) -> str:
 
 
 def by_folder(changes: list[Change], with_kinds: bool) -> dict[str, Any]:
-    """The narrowest folders that hold the changes, or their environments if they were rendered."""
+    """Returns a selector for the narrowest folders that hold the changes, or for their environments if rendered."""
     kinds = {"resource": one_or_list(f"{change.doc.kind}/*" for change in changes)}
     can_name_kinds = all(change.doc.identity for change in changes)
     selector = kinds if with_kinds and can_name_kinds else {}

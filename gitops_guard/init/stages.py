@@ -1,8 +1,8 @@
-"""The stage, such as staging or production, that a path or a name speaks of."""
+"""Finds the stage, such as staging or production, in a path or a name."""
 
 import re
 
-# In the order in which a release passes through them.
+# The stages are in the order in which a release passes through them.
 _STAGES = (
     "sandbox|sbox",
     "dev|development",
@@ -22,7 +22,7 @@ _STAGE = re.compile(rf"(?<![^-_./])({'|'.join(_RANKS)})(?![^-_./0-9])")
 
 
 def stage_in(path: str) -> str:
-    """The last folder or file name in the path that names a stage, if any does."""
+    """Returns the last folder or file name in the path that names a stage, or "" if none does."""
     return next((part for part in reversed(path.split("/")) if _STAGE.search(part)), "")
 
 
@@ -31,11 +31,11 @@ def stage_word(path: str) -> str:
 
 
 def rank_of(path: str) -> int | None:
-    """Equal for two spellings of one stage, and higher for a later stage."""
+    """Returns the position of the path's stage. A later stage has a higher rank, and `prod` and `prd` have the same."""
     return _RANKS.get(stage_word(path))
 
 
 def without_stage(path: str) -> str:
-    """Equal for one file's copies in several stages."""
+    """Blanks out the stage in the path, so that the copies of one file in several stages give the same result."""
     word = stage_word(path)
     return _STAGE.sub(lambda match: "\0" if match[0] == word else match[0], path)

@@ -1,4 +1,4 @@
-"""Resources that take data with them when they are deleted."""
+"""Recognises resources whose deletion also deletes stored data."""
 
 from ..model.documents import TERRAFORM, Doc
 from ..values.data import list_at, map_at
@@ -57,7 +57,7 @@ def kind_that_stores(doc: Doc) -> str | None:
 
 
 def is_run_by_an_operator(doc: Doc) -> bool:
-    """Whether it is a database or a bucket that an operator makes."""
+    """Tells whether the document is a database or a bucket that an operator manages."""
     return doc.identity is not None and doc.kind in _OPERATOR_KINDS.get(doc.identity.group, ())
 
 

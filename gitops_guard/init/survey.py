@@ -1,4 +1,4 @@
-"""What a draft is made from: past commits with their changes, and the repository as it stands."""
+"""The data that a draft is made from: past commits with their changes, and the repository as it is today."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,12 @@ from ..model.states import State
 from ..values.data import ABSENT, value_at
 from ..values.words import Word
 
-# Each environment's builds, as the policy writes them.
+# Maps each environment's name to its sources, as the policy writes them.
 Environments = dict[str, list[dict[str, Any]]]
 
 
 class PastCommit(NamedTuple):
-    commit: Commit  # its message is masked
+    commit: Commit  # with its message masked
     changes: list[Change]
     is_readable: bool = True
     is_by_agent: bool = False  # a coding agent, and not a bot that updates versions
@@ -28,17 +28,20 @@ class PastEdit(NamedTuple):
 
 
 class DraftInvariant(NamedTuple):
-    """An invariant to confirm."""
+    """A proposed invariant, with a note for the user who confirms it."""
 
-    row: dict[str, Any]
+    keys: dict[str, Any]
     note: str
 
 
-class Entry(NamedTuple):
-    """Of `environments`. One with placeholders comes with the empty entries that leave some of its matches out."""
+class EnvironmentEntry(NamedTuple):
+    """An entry of `environments`.
+
+    If it has placeholders, it includes the empty entries that exclude unwanted matches.
+    """
 
     sources: Environments
-    matches: Sequence[str] = ()  # the environments that its placeholders stand for
+    matches: Sequence[str] = ()  # the environments that its placeholders match
 
     @property
     def as_written(self) -> dict[str, Any]:
@@ -47,25 +50,25 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True)
 class Deployments:
-    """What deploys the repository."""
+    """The environments that `init` found, and what it learnt by rendering them."""
 
-    environments: Environments = field(default_factory=dict)  # those in force, each by its own name
-    entries: list[Entry] = field(default_factory=list)  # the same, as the draft writes them
-    fleet_names: set[str] = field(default_factory=set)  # of the entries with placeholders
-    offered: list[Entry] = field(default_factory=list)  # in a comment
-    left_out: dict[str, list[str]] = field(default_factory=dict)  # the names for each reason
+    environments: Environments = field(default_factory=dict)  # the active environments, by name
+    entries: list[EnvironmentEntry] = field(default_factory=list)  # the same environments, as the draft writes them
+    fleet_names: set[str] = field(default_factory=set)  # the names of the entries with placeholders
+    offered: list[EnvironmentEntry] = field(default_factory=list)  # entries that the draft shows commented out
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # maps a reason to the environments left out
     notes: list[str] = field(default_factory=list)
-    has_controller: bool = False  # then rules select the files as written, which also allows what they render
+    has_controller: bool = False  # under Flux or Argo CD, a permit for a file also allows its effects
     repository: str = ""
     remote: list[str] = field(default_factory=list)
     rendered: dict[str, State] = field(default_factory=dict)  # what a controller deploys, as far as it was built
     is_partly_rendered: bool = False
-    charts: set[str] = field(default_factory=set)  # the repository's own that a controller renders
-    values: set[str] = field(default_factory=set)  # their values files
+    charts: set[str] = field(default_factory=set)  # the charts in this repository that a controller renders
+    values: set[str] = field(default_factory=set)  # the values files of those charts
 
     def leave_out(self, why: str, name: str, sources: list[dict[str, Any]] | None = None) -> None:
         self.left_out.setdefault(why, []).append(name)
-        self.offered += [Entry({name: sources})] if sources else []
+        self.offered += [EnvironmentEntry({name: sources})] if sources else []
 
     def only_offered(self, why: str) -> "Deployments":
         offered, notes = [*self.entries, *self.offered], [*self.notes, why]
@@ -82,7 +85,7 @@ class Survey:
     paths: Sequence[str]
     written: State  # every file, with no rendering
     states: dict[str | None, State]  # by environment; None holds the files outside them
-    read_before: Callable[[Commit, str], list[Doc]]  # a file as a commit found it
+    read_before: Callable[[Commit, str], list[Doc]]  # reads a file as it was before a commit
     history: list[PastCommit] = field(default_factory=list)  # newest first
     secret_files: set[str] = field(default_factory=set)
     ignore: list[str] = field(default_factory=list)
@@ -101,7 +104,7 @@ class Survey:
 
     @property
     def deployed(self) -> dict[str | None, State]:
-        """What an invariant would be judged on."""
+        """The states that an invariant would be judged on, by environment."""
         if self.has_controller and self.environments:
             return dict(self.deployments.rendered.items())
         return self.states
@@ -110,12 +113,12 @@ class Survey:
         return [PastEdit(landed.commit, change) for landed in self.history for change in landed.changes]
 
     def still_has(self, change: Change) -> bool:
-        """Whether the changed value has a place in today's tree, so that a rule about it would select something."""
+        """Tells whether the changed field still exists today, so that a rule about it would select something."""
         state = self.states[change.environment]
         return any(value_at(doc.body, change.path) is not ABSENT for doc in state.same_as(change.doc))
 
     def mentioning(self, *words: Word) -> Iterator[tuple[State, Doc]]:
-        """At least today's documents that hold one of the words."""
+        """Yields today's documents that hold one of the words. It may yield other documents too."""
         return ((state, doc) for state in self.states.values() for doc in state.candidates(None, (words,)))
 
     def mentioning_or_rendered(self, *words: Word) -> Iterator[Doc]:
@@ -125,7 +128,7 @@ class Survey:
 
 
 def commits_of(edits: Iterable[PastEdit]) -> list[Commit]:
-    return list({each.commit.id: each.commit for each in edits}.values())
+    return list({edit.commit.id: edit.commit for edit in edits}.values())
 
 
 def recurs(edits: Iterable[PastEdit]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads what a draft is made from: the last commits, and the work tree."""
+"""Reads the work tree and the last commits, and makes the best draft from them."""
 
 import json
 from collections.abc import Sequence
@@ -34,25 +34,25 @@ _CODE_OWNERS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/
 
 class Surveyor:
     def __init__(self, guard: Guard, last: int, to_open: Sequence[str]) -> None:
-        """Raises GuardError."""
+        """Raises GuardError if the history cannot be read, or if a value of `--open` matches no file."""
         self._comparer, self._policy_path = guard.comparer, guard.policy_path
         self._tree = tree = work_tree(guard.blobs)
         commits, self.is_cut_short = guard.repository.last_commits(last)
-        self._changed = {each: between_commits(guard.blobs, each.parents[0], each.id).tree for each in commits}
-        # A merge is made by whoever pressed the button, and the change by whoever wrote the branch.
+        self._changed = {commit: between_commits(guard.blobs, commit.parents[0], commit.id).tree for commit in commits}
+        # The author of a merge commit only pressed the button. The tip of the merged branch shows who wrote the change.
         tips = [commit.parents[1] for commit in commits if commit.parents[1:]]
         written_by = [*commits, *(guard.repository.log("--no-walk", *tips) if tips else ())]
         self._by_agents = {commit.id for commit in written_by if is_by_coding_agent(commit)}
         cache = guard.comparer.parse_cache
         written = FileState(cache, tree, is_visible=lambda path: True)
         origin = guard.repository.line("config", "--get", "remote.origin.url") or ""
-        origin = origin if ":" in origin else ""  # a folder is no controller's address
+        origin = origin if ":" in origin else ""  # a controller cannot fetch from a local folder
         self._files = Files(sorted(tree.entries), written, cache.index(tree), origin)
         self._ignore = ignore_globs(self._files.paths, written)
         self._open = open_globs(to_open, self._files.paths)
 
     def best_draft(self) -> Draft:
-        """With the environments that render, unless the past fits its rules better without them."""
+        """Returns a draft with the environments that render, unless the rules fit the history better without them."""
         trials = EnvironmentTrials(self._comparer.renderer, self._tree)
         found = Finder(self._files, trials, lambda *keys: self._policy(*keys).environments, bool(self._open)).find()
         written = replace(self._survey({}), deployments=found)
@@ -61,20 +61,23 @@ class Surveyor:
             return draft(written)
         if found.has_controller:
             listed = permit_draft(written)
-            # A rule for a chart's own file allows none of its effects, so these commits would all be refused.
-            edits = [edit for row in listed.rows for edit in row.edits]
+            # A permit for a chart's own file allows none of its effects, so with environments these commits would be
+            # refused.
+            edits = [edit for permit in listed.permits for edit in permit.edits]
             in_charts = [edit for edit in edits if _edits_a_chart(edit, found)]
             if 2 * len(commits_of(in_charts)) <= max(2, len(commits_of(edits))):
                 return draft(written, listed)
             files = sorted({edit.change.doc.file or "" for edit in in_charts})
-            note = f"These render, but routine commits edit a chart's own files ({some(files, 1)}). "
+            note = f"These environments render, but routine commits edit a chart's own files ({some(files, 1)}). "
             note += "With them, each effect of such an edit needs a rule too."
             return draft(replace(written, deployments=found.only_offered(note)))
         if self._open:
-            note = "These render, but with them the open folder would permit no edit to values. Without them, "
-            return draft(replace(written, deployments=found.only_offered(note + "forbids see only the values' names.")))
+            note = "These environments render, but with them the open folder would permit no edit to values. "
+            note += "Without them, forbids see only the values' names."
+            return draft(replace(written, deployments=found.only_offered(note)))
         note = (
-            "These render, but fewer past commits fit a rule that way. With them, rules must select by `environment`."
+            "These environments render, but fewer past commits fit a rule with them. "
+            "If you use them, rules must select by `environment`."
         )
         without = replace(written, deployments=found.only_offered(note))
         rendered = replace(self._survey(found.environments), deployments=found, written_edits=written.written_edits)
@@ -90,22 +93,24 @@ class Surveyor:
         owners = [self._tree.read(path) for path in _CODE_OWNERS if (entry := self._tree.entry(path)) and entry.is_file]
         survey.code_owners = owners[0].decode(errors="replace") if owners else ""
         comparisons = [self._comparer.compare(policy, tree) for tree in self._changed.values()]
-        survey.secret_files = files.index.secret_files.union(*(each.secrets.files for each in (today, *comparisons)))
+        survey.secret_files = files.index.secret_files.union(
+            *(comparison.secrets.files for comparison in (today, *comparisons))
+        )
         mask = mask_of(self._tree, [today, *comparisons], cache)
         secrets = mask.for_subjects()
         survey.history = [
             PastCommit(
-                _fit_to_print(commit, each, mask, secrets),
-                each.changes,
-                all(fault.in_base for fault in each.unreadable),
+                _fit_to_print(commit, comparison, mask, secrets),
+                comparison.changes,
+                all(fault.in_base for fault in comparison.unreadable),
                 not self._by_agents.isdisjoint((commit.id, *commit.parents[1:])),
             )
-            for commit, each in zip(self._changed, comparisons, strict=True)
+            for commit, comparison in zip(self._changed, comparisons, strict=True)
         ]
         return survey
 
     def _read_before(self, commit: Commit, path: str) -> list[Doc]:
-        tree = next(tree for each, tree in self._changed.items() if each.id == commit.id)
+        tree = next(tree for known, tree in self._changed.items() if known.id == commit.id)
         return self._comparer.parse_cache.docs(tree.base, path)
 
     def _policy(self, environments: Environments, repository: str = "") -> Policy:
@@ -115,7 +120,7 @@ class Surveyor:
 
 
 def _edits_a_chart(edit: PastEdit, found: Deployments) -> bool:
-    """The effects of a new `appVersion` get a rule of their own."""
+    """Tells whether the edit is to a chart's own files. Its versions do not count, since their effects get a permit."""
     return found.is_chart_code(edit.change.doc.file or "") and edit.change.path not in VERSIONS_OF_A_CHART
 
 

@@ -1,4 +1,4 @@
-"""The Terraform roots in the tree, the environments that they join, and the variables that git does not give them."""
+"""Finds the Terraform roots, adds them to environments, and lists the variables that have no value in git."""
 
 import posixpath
 import re
@@ -32,7 +32,7 @@ _READ_BY_ITSELF = re.compile(r"(^|/)terraform\.tfvars|\.auto\.tfvars")
 
 
 def add_terraform(found: Deployments, files: Files, trials: EnvironmentTrials, compile_all: Compile) -> list[str]:
-    """Adds the roots that can be evaluated, and returns the variables that they lack."""
+    """Adds the roots that can be evaluated to `found`. Returns the names of their variables that have no value."""
     roots, clusters, layout = _environments(files), list(found.environments), Layout(files.index.tree)
     if len(roots) > _MOST_ROOTS:
         found.left_out[f"a draft tries {_MOST_ROOTS} Terraform roots at most"] = list(roots)
@@ -57,7 +57,11 @@ def add_terraform(found: Deployments, files: Files, trials: EnvironmentTrials, c
 
 
 def _clusters_that_use(name: str, source: dict[str, Any], clusters: list[str]) -> list[str]:
-    """Those that the root's name ends in, or else those of its stage. A root of no stage serves a lone cluster."""
+    """Returns the clusters that probably use this root's database.
+
+    These are the clusters whose name ends the root's name, or else the clusters of the same stage. A root with no stage
+    belongs to the only cluster, if there is just one.
+    """
     if named := [cluster for cluster in clusters if name.endswith(f"-{cluster}")]:
         return named
     folder, variable_files = _paths_of(source)
@@ -80,7 +84,7 @@ def _paths_of(source: dict[str, Any]) -> tuple[str, tuple[str, ...]]:
 
 
 def _environments(files: Files) -> Environments:
-    """One for each root, or for each of a root's own files of variables."""
+    """Returns one environment for each root, or one for each `.tfvars` file if the root has such files."""
     roots = _roots(files)
     variable_files = [path for path in files.paths if path.endswith(".tfvars") and not _READ_BY_ITSELF.search(path)]
     environments: Environments = {}
@@ -98,7 +102,9 @@ def _environments(files: Files) -> Environments:
 
 
 def _roots(files: Files) -> list[str]:
-    """The folders with resources that no other calls as a module, and that do not look like one."""
+    """Returns the folders that declare resources or modules, except those that are called as a module or named like
+    one.
+    """
     tree = files.index.tree
     paths = [path for path in files.paths if path.endswith(TERRAFORM_ENDINGS) and not is_in_sample_folder(path)]
     tree.load(paths)
@@ -113,7 +119,10 @@ def _roots(files: Files) -> list[str]:
 
 
 def _unset_variables(source: dict[str, Any], layout: Layout) -> Iterator[str]:
-    """Of a root that can be evaluated, those with no default that none of its files sets."""
+    """Yields the root's variables that have no default and that no file sets.
+
+    The root must be one that can be evaluated.
+    """
     files, (path, variable_files) = TerraformFiles(layout), _paths_of(source)
     folder = "" if path == "." else path
     given = given_to_root(Terraform(folder, variable_files), folder, files, Budget())

@@ -1,4 +1,4 @@
-"""Files that run the repository, and that no cluster is given."""
+"""Recognises tooling files, such as CI settings and scripts, which are never deployed to a cluster."""
 
 import re
 
@@ -20,7 +20,7 @@ def is_tooling(path: str) -> bool:
 
 
 def is_sample(path: str) -> bool:
-    """Also what is there to be tested or read, such as a chart's `ci/` values."""
+    """Tells whether the file is tooling, a test or an example, such as the values in a chart's `ci/` folder."""
     return is_tooling(path) or is_in_sample_folder(path)
 
 

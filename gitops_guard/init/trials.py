@@ -1,4 +1,4 @@
-"""Tries out environments. A large repository takes too long to render whole, so only what a draft needs is built."""
+"""Tests whether environments render. A large repository is slow to render, so only what a draft needs is built."""
 
 import re
 from collections.abc import Callable
@@ -16,26 +16,29 @@ from ..render.renderer import Renderer, TrialBuild
 from ..render.sources import controller_of
 from ..repo.trees import Tree
 from ..values.words import Word
+from .ceilings import LIMIT_WORDS
 
-# How many builds are spent on looking for invariants, beside those that lead to further builds.
+# `init` runs this many extra builds to look for invariants, in addition to the builds that lead to other builds.
 _SPARE_BUILDS = 24
 _SPARE_IN_A_LARGE_TREE = 6
-_TELLING = (tuple(Word(each, any_case=True) for each in ("max_connections", "maxConnections", "max_client_conn")),)
 _MANIFEST_OR_VALUES = re.compile(rb"(?m)^apiVersion:|^ *(image|tag):")
-_SCHEDULED = (tuple(map(Word, ("CronJob", "ScheduledBackup", "ResourceQuota", "MaintenanceWindow"))),)
+_JOB_AND_QUOTA_WORDS = tuple(map(Word, ("CronJob", "ScheduledBackup", "ResourceQuota", "MaintenanceWindow")))
 
 
 @dataclass(eq=False)
 class EnvironmentTrials:
-    """No message quotes a renderer, whose words could hold a secret."""
+    """Renders environments for a draft.
+
+    No reason that it returns quotes a renderer, whose output could hold a secret.
+    """
 
     renderer: Renderer
     tree: Tree
     _spare: int = field(default=_SPARE_BUILDS, init=False)
 
     def obstacles(self, environments: list[Environment]) -> dict[str, str]:
-        """Why the first builds of these do not render, by name."""
-        graphs = [self.renderer.graph(each, self.tree) for each in environments]
+        """Runs the first builds of each environment. Maps the name of each one that fails to the reason."""
+        graphs = [self.renderer.graph(environment, self.tree) for environment in environments]
         for graph in graphs:
             graph.replan({}, lambda node: None)
         trials = [TrialBuild(graph, node, self.tree, {}) for graph in graphs for node in graph.nodes]
@@ -43,22 +46,24 @@ class EnvironmentTrials:
             results = self.renderer.trials(trials)
         except MissingProgram as missing:
             if len(environments) > 1:
-                return {name: why for each in environments for name, why in self.obstacles([each]).items()}
+                return {
+                    name: why for environment in environments for name, why in self.obstacles([environment]).items()
+                }
             return {environments[0].name: _lacking(missing)}
         found = {}
         for graph in graphs:
             own = [result for trial, result in zip(trials, results, strict=True) if trial.graph is graph]
-            if fault := next((each for each in own if not isinstance(each, Output)), None):
+            if fault := next((result for result in own if not isinstance(result, Output)), None):
                 is_remote = not isinstance(fault, RenderFault) or fault.needs_ci
                 found[graph.environment.name] = (
                     "rendering needs a source under `remote`" if is_remote else "rendering fails"
                 )
-            elif not any(each.docs for each in own if isinstance(each, Output)):
+            elif not any(result.docs for result in own if isinstance(result, Output)):
                 found[graph.environment.name] = "rendering gives nothing"
         return found
 
     def follow(self, environment: Environment) -> Graph | str:
-        """Its graph as far as `check` always needs it, or why there is none."""
+        """Returns the environment's graph with the builds that `check` always needs, or the reason why that failed."""
         graph = self.renderer.graph(environment, self.tree)
         if obstacle := self._settle(graph, lambda graph, node: False):
             return obstacle
@@ -67,7 +72,7 @@ class EnvironmentTrials:
         return "rendering gives nothing" if is_empty else graph
 
     def terraform_output(self, root: Environment) -> list[Doc] | str:
-        """Its resources, or why a draft leaves the root out."""
+        """Returns the root's resources, or the reason why the draft leaves the root out."""
         if obstacle := self.obstacles([root]):
             return obstacle[root.name]
         graph = self.renderer.render(root, self.tree)
@@ -77,11 +82,14 @@ class EnvironmentTrials:
         return rendered_so_far(graph)
 
     def render_more(self, graph: Graph) -> bool:
-        """All of a small graph, and else what may hold a limit or a schedule. True if nothing is left unbuilt."""
+        """Renders all of a small graph. In a large one, renders only builds that may hold a limit or a schedule.
+
+        Returns True if no build is left.
+        """
         waiting = _waiting(graph)
         is_small = len(waiting) <= self._spare
-        telling = [node for words in (_TELLING, _SCHEDULED) for node in waiting if node.spells(words)]
-        chosen = waiting if is_small else list(dict.fromkeys(telling))[: min(self._spare, _SPARE_IN_A_LARGE_TREE)]
+        promising = [node for words in (LIMIT_WORDS, _JOB_AND_QUOTA_WORDS) for node in waiting if node.spells((words,))]
+        chosen = waiting if is_small else list(dict.fromkeys(promising))[: min(self._spare, _SPARE_IN_A_LARGE_TREE)]
         self._spare -= len(chosen) if is_small else self._spare
         self._settle(graph, lambda graph, node: node in chosen)
         return not _waiting(graph) or (is_small and bool(chosen) and self.render_more(graph))

@@ -1,4 +1,4 @@
-"""The versions that past commits updated, and whether that is routine here."""
+"""Finds the version updates in past commits, and decides whether updates are routine in this repository."""
 
 import re
 from typing import NamedTuple
@@ -42,24 +42,27 @@ def updates_in(edits: list[PastEdit]) -> list[Update]:
         change = edit.change
         if change.operation != "change" or ABSENT in (change.old, change.new) or is_tooling(change.doc.file or ""):
             continue
-        old, new = (pin_at(change.doc, change.path, each, change.environment) for each in (change.old, change.new))
+        old, new = (pin_at(change.doc, change.path, value, change.environment) for value in (change.old, change.new))
         if old and new and _without_release(change.old, old) == _without_release(change.new, new):
             found.append(Update(edit, old, new))
     return found
 
 
 def _without_release(value: object, pin: Pin) -> str:
-    """An image's repository. Another one of those is no update."""
+    """Returns an image's repository, or "" for other pins. A change to another repository is not an update."""
     return str(value).partition("@")[0].removesuffix(pin.tag) if pin.form is Form.IMAGE and "/" in str(value) else ""
 
 
 def are_routine(survey: Survey, updates: list[Update], pins: list[Pin]) -> bool:
-    """Whether a bot updates versions. Under Flux or Argo CD, also if people do, or a range lets the controller."""
-    if any(each.is_by_bot for each in updates) or any(map(_BOT_SETTINGS.matches, survey.paths)):
+    """Tells whether updates are routine, which they are if a bot makes them.
+
+    Under Flux or Argo CD they are also routine if people make them repeatedly, or if a chart's version is a range.
+    """
+    if any(update.is_by_bot for update in updates) or any(map(_BOT_SETTINGS.matches, survey.paths)):
         return True
     docs = (doc for _, doc in survey.mentioning(*map(Word, (*_BOT_OBJECTS, _UPDATER))))
     if any(doc.kind in _BOT_OBJECTS or f"{_UPDATER}.argoproj.io/".encode() in doc.content for doc in docs):
         return True
     has_range = any(pin.form is Form.CHART and parse_range(pin.tag) for pin in pins)
-    by_people = [each.edit for each in updates if each.new.form is not Form.UNMARKED]
+    by_people = [update.edit for update in updates if update.new.form is not Form.UNMARKED]
     return survey.has_controller and (has_range or recurs(by_people))

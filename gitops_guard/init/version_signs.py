@@ -1,4 +1,4 @@
-"""Whether a value is a version, and what shows that it is. Both the tree and the history are read with this."""
+"""Decides whether a value is a version, and by which sign. `init` uses this for both the tree and the history."""
 
 import re
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ from ..values.data import Path, map_at
 from ..values.fields import Field, names_an_image, step_text, variable_at
 from ..values.versions import Image, parse_image, parse_range, parse_version
 
-# A release in the address of a remote base or manifest. The host stays out of it.
+# Matches the version in the address of a remote base or manifest. Digits in the host name never match.
 RELEASE_IN_ADDRESS = r"^(?:https://|ssh://|git@|github[.]com/)[^/]+/.*?[/=@]v?([0-9]+[.][0-9]+[.][0-9]+)"
-# Whoever raises the first most often raises the second with it.
+# A commit that raises `appVersion` usually raises `version` too.
 VERSIONS_OF_A_CHART = (("appVersion",), ("version",))
 
 _CHART_FIELDS = {
@@ -36,7 +36,7 @@ _URL = re.compile(r"(?!oci:)\w+://")
 
 
 class Sign(Enum):
-    """What shows a value to be a version, from the surest sign to the weakest."""
+    """The evidence that a value is a version, from the strongest to the weakest."""
 
     CHART = auto()  # a version, a range or a digest, where this kind of document names its chart or source
     APP_VERSION = auto()  # in a Chart.yaml: the version of what the chart deploys, or its own
@@ -53,13 +53,13 @@ class FoundVersion(NamedTuple):
     sign: Sign
     tag: str
     image: Image | None = None
-    is_tag_alone: bool = False  # the place takes an image's tag with no repository before it
+    is_tag_alone: bool = False  # True if the field holds only an image's tag, with no repository
     chart_field: str = ""
     flag: str = ""
 
 
 def versions_at(doc: Doc, path: Path, text: str) -> Iterator[FoundVersion]:
-    """Each way in which the value at this path reads as a version, the surest first."""
+    """Yields each way in which the value at this path can be read as a version, the strongest sign first."""
     if (field := _chart_field(doc, path)) and (parse_version(text) or parse_range(text) or "sha256:" in text):
         yield FoundVersion(Sign.CHART, text, chart_field=field)
     has_app_version = (doc.file or "").endswith("Chart.yaml") and "appVersion" in map_at(doc.body)
@@ -82,17 +82,17 @@ def versions_at(doc: Doc, path: Path, text: str) -> Iterator[FoundVersion]:
 
 
 def is_release(text: str) -> bool:
-    """Whether the text has all three numbers of a release. Fewer could as well be an amount."""
+    """Tells whether the text has three numbers, as in `1.2.3`. With fewer numbers it could be an amount."""
     return bool(_RELEASE.fullmatch(text))
 
 
 def is_url(text: str) -> bool:
-    """An `oci://` address does not count, since it names an image."""
+    """Tells whether the text is a URL. An `oci://` address does not count, because it names an image."""
     return bool(_URL.match(text))
 
 
 def is_setting(path: Path) -> bool:
-    """Whether the path leads to the value of a variable or of an Argo CD parameter."""
+    """Tells whether the path leads to the value of an environment variable or of an Argo CD parameter."""
     return _is_parameter(path) or bool(variable_at(path))
 
 
@@ -101,13 +101,13 @@ def is_base_of_kustomization(doc: Doc, path: Path) -> bool:
 
 
 def names_beside(doc: Doc, path: Path) -> list[str]:
-    """The names of images and charts in the map that holds this path's value."""
+    """Returns the names of images and charts in the map that holds this path's value."""
     holder = map_at(doc.body, *path[:-1])
     return [name for key in _NAME_KEYS if isinstance(name := holder.get(key), str)]
 
 
 def _chart_field(doc: Doc, path: Path) -> str | None:
-    """The field, if the path is where this kind of document names the version of a chart or a source."""
+    """Returns the matching field if this kind of document keeps the version of a chart or a source at this path."""
     if path[-1] not in _CHART_KEYS:
         return None
     return next((field.text for field in _CHARTS.get(doc.kind, ()) if field.depth_in(path) == len(path)), None)
@@ -140,7 +140,7 @@ def _takes_a_tag_alone(path: Path) -> bool:
 
 
 def _is_part_of_an_image(doc: Doc, path: Path) -> bool:
-    """A `tag` at the top of a values file is taken for the tag of the chart's one image."""
+    """Tells whether a `tag` or `digest` belongs to an image. At the top level of a values file it is assumed to."""
     return len(path) == 1 or _parent_is_an_image(path) or path[-3:-2] == ("images",) or bool(names_beside(doc, path))
 
 

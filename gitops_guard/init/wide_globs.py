@@ -1,4 +1,4 @@
-"""A few globs in place of a long list of files or resources."""
+"""Replaces a long list of files or resources with a few globs."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -8,13 +8,13 @@ from ..values.globs import with_parents
 from .critical import critical_words
 from .writing import LINE_OF_A_LIST, is_nameable, width_of
 
-# A list up to this length is easier to read as it is.
+# A list of up to this many lines is easier to read without globs.
 _LINES_AS_THEY_ARE = 2
 GlobsOf = Callable[[str], Iterable[str]]
 
 
 def globs_of_file(path: str) -> Iterator[str]:
-    """Those that match it, the narrowest first. A path that ends in `/**` stands for a folder."""
+    """Yields the globs that match the path, the narrowest first. A path that ends in `/**` means a folder."""
     name, is_folder = path.removesuffix("/**"), path.endswith("/**")
     folders = with_parents(name)[0 if is_folder else 1 :]
     ways = [] if is_folder else [("", name, ""), ("**/", name.rpartition("/")[2], "")]
@@ -31,7 +31,7 @@ def globs_of_resource(label: str) -> Iterator[str]:
 
 
 def covering(names: Collection[str], others: Iterable[str], lines: int, globs_of: GlobsOf = globs_of_file) -> list[str]:
-    """Globs that match all the names and fit on that many lines. They match as few of the others as that allows."""
+    """Returns globs that match all `names` and fit on that many lines. They match as few `others` as possible."""
     narrowest = sorted({next(iter(globs_of(name))) for name in names})
     if width_of(narrowest) <= _LINES_AS_THEY_ARE * LINE_OF_A_LIST:
         return narrowest
@@ -49,7 +49,7 @@ def covering(names: Collection[str], others: Iterable[str], lines: int, globs_of
 
 
 def _fewest(matched: dict[str, set[str]], strays: Counter[str]) -> list[str]:
-    """Greedy set cover. Of two globs that match as many names, the one that matches less beside them wins."""
+    """Picks globs by greedy set cover. If two match as many names, the one with fewer unwanted matches wins."""
     queue = [(-len(own), strays[glob], order, glob) for order, (glob, own) in enumerate(matched.items())]
     heapq.heapify(queue)
     chosen, covered = [], set[str]()

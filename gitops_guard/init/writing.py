@@ -1,4 +1,7 @@
-"""The lines of a draft. Text from commits and manifests reaches a draft only through these, and stays text."""
+"""Formats the lines of a draft.
+
+Text from commits and manifests reaches a draft only through these functions, so it cannot inject YAML.
+"""
 
 import re
 import textwrap
@@ -11,16 +14,16 @@ from ..report.phrases import shortened, some
 from ..values.data import Path
 from ..values.fields import path_text
 
-Row = dict[str, Any]
+RuleKeys = dict[str, Any]  # one rule, as the policy writes it
 DOTS = "..."
 MOST_COLUMNS = 120
-# About what one line of a wrapped list holds, in characters.
+# One line of a wrapped list holds about this many characters.
 LINE_OF_A_LIST = 100
 _HASH = "# "
 
 
 def is_nameable(text: str) -> bool:
-    """Whether a policy can name this and nothing else, on one line. Globs have no escapes."""
+    """Tells whether a policy can name exactly this text, on one line. Globs cannot escape `*`, `?` or a leading `!`."""
     return text.isprintable() and not re.search(r"[*?]|^!|##\[", text) and len(text) <= LINE_OF_A_LIST
 
 
@@ -33,7 +36,7 @@ def alone_or_listed(values: list[Any]) -> Any:
 
 
 def width_of(texts: Iterable[str]) -> int:
-    """Of a list, with its quotes and commas."""
+    """Returns the width of the texts as a YAML list, with quotes and commas."""
     return sum(len(f'"{text}", ') for text in texts)
 
 
@@ -47,13 +50,13 @@ def first_that_fit(texts: Iterable[str], lines: int) -> list[str]:
 
 
 def yaml_lines(key: str, value: Any, is_commented: bool = False) -> list[str]:
-    """Taking `# ` off each commented line gives the YAML back."""
+    """Returns the YAML for one key. With `is_commented`, removing `# ` from each line gives valid YAML."""
     start = _HASH if is_commented else ""
     return [start + line for line in block({key: value}, MOST_COLUMNS - len(start))]
 
 
 def lines_under(key: str, value: Any, is_commented: bool = False) -> list[str]:
-    """Without the key's own line, so that a comment can stand between the items."""
+    """Returns the YAML under the key without the key's own line, so that the caller can put comments between items."""
     return yaml_lines(key, value, is_commented)[1:]
 
 
@@ -62,7 +65,7 @@ def fits(lines: Iterable[str]) -> bool:
 
 
 def comment(text: str, before: str = "") -> str:
-    """One line, however many the text has."""
+    """Returns a comment of exactly one line, even if the text has line breaks or is too long."""
     words = "".join(char if char.isprintable() else " " for char in text).replace("##[", "## [")
     return shortened(f"{before}{_HASH}{words}", MOST_COLUMNS, DOTS).rstrip()
 
@@ -73,7 +76,7 @@ def paragraph(text: str, before: str = "") -> list[str]:
 
 
 def naming(names: Sequence[str], lines: int = 2) -> str:
-    """As many of the names as fit on that many lines, and the number of the others."""
+    """Lists as many names as fit on that many lines, followed by the number of the others."""
     return some(names, max(1, len(first_that_fit(names, lines))))
 
 
@@ -87,6 +90,6 @@ def slug(text: str) -> str:
 
 
 def anywhere(steps: Path) -> str:
-    """The field that matches these steps at any depth."""
+    """Returns the field that matches this path at any depth."""
     text = path_text(steps)
     return f"**{text}" if text.startswith("[") else f"**.{text}"

@@ -1,1 +1,1 @@
-"""`lint`: what would make a policy silently useless."""
+"""`lint`: finds mistakes that make a valid policy useless without any error."""

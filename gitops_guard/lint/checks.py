@@ -1,4 +1,4 @@
-"""What would make a valid policy silently useless."""
+"""Lints a policy's rules, windows and invariants against today's tree."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -36,15 +36,15 @@ def lint(policy: Policy, inventory: Inventory, now: datetime) -> Iterator[Findin
 
 
 def _during(rule: ListRule, is_permit: bool, inventory: Inventory, now: datetime) -> Iterator[Finding]:
-    # Only where the rule has something to judge are its windows read.
+    # A rule's windows are read only in the environments in which the rule selects something.
     diffs = list(dict.fromkeys(match.diff for match in inventory.select(rule.selector))) if rule.during else []
     for spec in rule.during:
         states = [diff.after for diff in diffs or [inventory.comparison.outside]]
         answers = [open_now([spec], state, now) for state in states]
-        if unknown := next((each for each in answers if each.is_open is None), None):
+        if unknown := next((answer for answer in answers if answer.is_open is None), None):
             outcome = "never applies" if is_permit else "is always in force"
             yield flaw(rule, "unknown-window", f"it {outcome}: it depends on {unknown.names}", "fix the window")
-        elif all(each.is_open is False and each.until is None for each in answers):
+        elif all(answer.is_open is False and answer.until is None for answer in answers):
             yield _dead_window(rule, spec, Reader(states[0]), now)
 
 
@@ -56,20 +56,20 @@ def _dead_window(rule: ListRule | Invariant, spec: WindowSpec, reader: Reader, n
 
 
 def _invariants(policy: Policy, inventory: Inventory, now: datetime) -> Iterator[Finding]:
-    assessments = [each for diff in inventory.diffs for each in assess_all(policy, diff, now)]
+    assessments = [assessment for diff in inventory.diffs for assessment in assess_all(policy, diff, now)]
     for invariant in policy.invariants:
-        own = [each for each in assessments if each.invariant is invariant]
-        for finding in (finding for each in own for finding in faults_today(each)):
+        own = [assessment for assessment in assessments if assessment.invariant is invariant]
+        for finding in (finding for assessment in own for finding in faults_today(assessment)):
             if finding.matches_nothing:
                 guess = _guess_reference(invariant, inventory)
-                yield replace(finding, remedy=str(guess or "fix the reference that finds nothing"))
+                yield replace(finding, remedy=str(guess or "fix the reference that matches nothing"))
             else:
                 yield finding
         if not own and inventory.is_whole:
             remedy = str(_guess_reference(invariant, inventory) or "fix its selectors, or its `environment`")
             message = "it cannot be worked out: it finds nothing in any environment"
             yield invariant.finding(FindingKind.UNKNOWN, message, remedy, source=invariant.source)
-        for caution in dict.fromkeys(caution for each in own for caution in each.cautions()):
+        for caution in dict.fromkeys(caution for assessment in own for caution in assessment.cautions()):
             yield flaw(invariant, *caution)
         for bound in invariant.condition.bounds():
             yield from lint_bound(invariant, bound)
@@ -89,7 +89,7 @@ def _guess_reference(invariant: Invariant, inventory: Inventory) -> Guess | None
         matches = inventory.written(part.selector) if part.selector.file else inventory.select(part.selector)
         docs = [match.doc for match in matches]
         guesses = [guess_variable(variable.name, docs) for variable in part.variables]
-        guesses += [guess_field(each, docs) for each in part.fields if not any(any(each.find(d.body)) for d in docs)]
+        guesses += [guess_field(field, docs) for field in part.fields if not any(any(field.find(d.body)) for d in docs)]
         if close := next(filter(None, guesses), None):
             return close
     return None

@@ -1,4 +1,4 @@
-"""What the guard does not see of Flux and Argo CD."""
+"""Warns about blind spots, and about Flux and Argo CD objects that no environment follows."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -38,8 +38,8 @@ def _parents(diff: EnvironmentDiff, source: str) -> list[Doc]:
 
 def _follows(policy: Policy, diff: EnvironmentDiff, doc: Doc, source: str) -> bool:
     builds = policy.environments[diff.environment].builds if diff.environment and doc.is_rendered else ()
-    starts = (start for each in builds if isinstance(each, ArgoCD) for start in each.starts)
-    return any(isinstance(each, Flux if source == "flux" else ArgoCD) for each in (*builds, *starts))
+    starts = (start for build in builds if isinstance(build, ArgoCD) for start in build.starts)
+    return any(isinstance(build, Flux if source == "flux" else ArgoCD) for build in (*builds, *starts))
 
 
 def _unfollowed(docs: list[Doc], source: str, diff: EnvironmentDiff, policy: Policy) -> Finding:
@@ -47,7 +47,7 @@ def _unfollowed(docs: list[Doc], source: str, diff: EnvironmentDiff, policy: Pol
     message = (
         f"no environment follows {some(names)}, so what {'they deploy' if names[1:] else 'it deploys'} is not judged"
     )
-    cure = f"add an environment with `{source}:`, or list under `ignore` what no cluster syncs"
+    cure = f"add an environment with `{source}:`, or list the files under `ignore` if no cluster syncs them"
     return Finding(
         FindingKind.UNSEEN,
         message,

@@ -1,4 +1,4 @@
-"""What is amiss with the entries that have placeholders, and with the rules that name their clusters."""
+"""Lints the `environments` entries that have placeholders, and the rules that name their clusters."""
 
 from collections.abc import Iterator
 
@@ -29,23 +29,23 @@ def lint_fleets(workspace: Workspace) -> Iterator[Finding]:
         for name in dict.fromkeys(_names_in(rule)):
             if not any(map(Globs([name]).matches, policy.environments)):
                 close = nearest(name, policy.environments) if is_literal(name) else None
-                cure = f"did you mean `{close}`?" if close else "fix the name, unless that cluster is yet to come"
+                cure = f"did you mean `{close}`?" if close else "fix the name, unless that cluster will be added later"
                 yield flaw(rule, "no-such-environment", f"no environment is named `{name}` today", cure)
 
 
 def _unjudged_matches(workspace: Workspace) -> Iterator[Finding]:
-    """The paths that look like a cluster's, and that no environment reads."""
+    """Warns about unused placeholders, and about paths that look like a cluster's but belong to no environment."""
     policy = workspace.policy
     listing = listing_of(workspace.tree, policy, lambda: workspace.comparer.renderer)
     for fleet in policy.fleets:
         if unused := [name for name in placeholders_in(fleet.name) if name not in fleet.placeholders]:
-            message = f"{{{unused[0]}}} is in none of the paths of {fleet.name}, so it stays text"
+            message = f"{{{unused[0]}}} is in none of the paths of {fleet.name}, so it is not replaced"
             yield _warning("unused-placeholder", message, "put it into a path, or take it out", fleet.source)
         partial = {filled(fleet.name, values): values for values in fleet.matches_of_one_source(listing)}
         for name, values in partial.items():
             if name not in policy.environments and not policy.leaves_out(name):
-                message = f"{name} is no environment, since it lacks one of {', '.join(fleet.paths(values))}"
-                cure = f'give it an entry of its own; if it is no cluster, add `"{name}": []` under `environments`'
+                message = f"{name} is not an environment, since it lacks one of {', '.join(fleet.paths(values))}"
+                cure = f'give it an entry of its own; if it is not a cluster, add `"{name}": []` under `environments`'
                 yield _warning("partial-cluster", message, cure, fleet.source)
 
 

@@ -1,4 +1,4 @@
-"""What `lint` found."""
+"""The result of `lint`, as JSON, text and Markdown."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -31,7 +31,7 @@ class LintPage:
         findings += [*lint_controllers(policy, comparison), *lint_fleets(workspace)]
         viewer = Viewer(comparison)
         views = (viewer.finding(_at_its_line_of_the_policy(finding, workspace)) for finding in findings)
-        return cls(policy, sorted(views, key=lambda each: (each.severity != ERROR, each.file or "", each.line or 0)))
+        return cls(policy, sorted(views, key=lambda view: (view.severity != ERROR, view.file or "", view.line or 0)))
 
     @property
     def verdict(self) -> str:
@@ -63,15 +63,17 @@ class LintPage:
         return "\n\n".join((title, md.text(self._summary()) + ".", *table))
 
     def _summary(self) -> str:
-        severities = [each.finding.severity for each in folded(self.findings)]
-        found = " and ".join(count(severities.count(each), each) for each in ("error", "warning") if each in severities)
+        severities = [group.finding.severity for group in folded(self.findings)]
+        found = " and ".join(
+            count(severities.count(severity), severity) for severity in ("error", "warning") if severity in severities
+        )
         policy = self.policy
         permits, forbids = count(len(policy.permits), "permit"), count(len(policy.forbids), "forbid")
         return f"{found or 'no faults'} in {permits}, {forbids} and {count(len(policy.invariants), 'invariant')}"
 
 
 def _at_its_line_of_the_policy(finding: Finding, workspace: Workspace) -> Finding:
-    """A build that fails is shown at its environment. A line of the policy is quoted."""
+    """Points a failed build to its environment in the policy, and attaches the policy's text for quoting."""
     policy, source = workspace.policy, finding.source
     if finding.kind is FindingKind.UNREADABLE and not source:
         source = policy.environments[finding.environment or ""].source

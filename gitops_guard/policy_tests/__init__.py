@@ -1,1 +1,1 @@
-"""`test`: a policy's own tests."""
+"""`test`: runs a policy's own tests."""

@@ -31,8 +31,8 @@ def run_case(case: Case, workspace: Workspace) -> CaseResult:
         return CaseResult(case, error)
 
     def past(seconds: int, environment: str | None) -> list[PastChange]:
-        """The case's `earlier` edits, so that a test does not depend on what has been merged."""
-        return [each for each in reversed(commits) if each.time >= now - timedelta(seconds=seconds)]
+        """Returns the case's `earlier` edits as the history, so that a test does not depend on real commits."""
+        return [commit for commit in reversed(commits) if commit.time >= now - timedelta(seconds=seconds)]
 
     request = case.request._replace(evidence="none", past=past, wants_repair=False)
     choice = None if any(map(policy.is_policy_file, tree.edits)) else PolicyChoice(policy)
@@ -40,7 +40,7 @@ def run_case(case: Case, workspace: Workspace) -> CaseResult:
 
 
 def apply_case(case: Case, workspace: Workspace, now: datetime) -> tuple[EditedTree, list[PastChange]]:
-    """The proposed tree and its past. Raises PolicyError for an edit that cannot be made."""
+    """Returns the proposed tree and its earlier changes. Raises PolicyError for an edit that cannot be made."""
     tree, commits = workspace.tree, []
     for earlier in case.earlier:
         tree = with_edits(workspace, tree, earlier.edits)
@@ -70,7 +70,7 @@ class _TreeEditor:
                 cure = "edit the file's text instead, with {file: PATH, replace: OLD, to: NEW}"
                 raise edit.at.error("this value cannot be written into its file", cure) from None
             if self._tree.edits == before:
-                raise edit.at.error("the edit changes nothing", "give another value than the one that is there")
+                raise edit.at.error("the edit changes nothing", "give a value that differs from the current one")
         return self._tree
 
     def _apply(self, edit: Edit) -> None:
@@ -86,7 +86,7 @@ class _TreeEditor:
         if edit.action == "replace":
             self._replace(edit, files)
         elif edit.selector.resource or edit.selector.namespace or edit.selector.labels:
-            # From the last, so that the addresses of the others stay as they are.
+            # Delete the last document first, so that the others keep their positions in the file.
             for doc in reversed(docs):
                 self._delete(self._reread(doc))
                 if edit.action == "move":
@@ -121,7 +121,11 @@ class _TreeEditor:
         return [*role.holders, *role.readers]
 
     def _unambiguous(self, edit: Edit, docs: list[Doc]) -> list[Doc]:
-        """Of a base and its patch, an environment means the file that the fewest others share."""
+        """Returns the documents to edit, or raises PolicyError if one resource is written in several places.
+
+        If the edit names an environment, the file that the fewest environments share wins, such as a patch over its
+        base.
+        """
         if edit.selector.file:
             return docs
         if edit.selector.environment:
@@ -130,7 +134,7 @@ class _TreeEditor:
         label, times = Counter(doc.label for doc in docs).most_common(1)[0]
         if times > 1:
             files = ", ".join(dict.fromkeys(doc.file or "" for doc in docs if doc.label == label))
-            raise edit.at.error(f"{label} is written {times} times ({files})", "say which, with `file` or `namespace`")
+            raise edit.at.error(f"{label} is written {times} times ({files})", "choose one with `file` or `namespace`")
         return docs
 
     def _set(self, edit: Edit, docs: list[Doc]) -> None:
@@ -163,7 +167,7 @@ class _TreeEditor:
         self._write(file, edited_as_by_hand(MANIFEST, content, [addition]))
 
     def _delete(self, doc: Doc) -> None:
-        """A file goes with its last document."""
+        """Deletes the document, and also its file if it was the only document there."""
         file = doc.file or ""
         if len(list(self._workspace.read([file], self._tree))) < 2:
             self._write(file, None)
@@ -173,7 +177,9 @@ class _TreeEditor:
         )
 
     def _reread(self, doc: Doc) -> Doc:
-        return next(each for each in self._workspace.read([doc.file or ""], self._tree) if each.address == doc.address)
+        return next(
+            reread for reread in self._workspace.read([doc.file or ""], self._tree) if reread.address == doc.address
+        )
 
     def _write(self, file: str, content: bytes | None) -> None:
         old = self._tree.entry(file)

@@ -1,4 +1,4 @@
-"""From a test's edit to the paths that it sets in one document."""
+"""Turns a test's edit into the paths and values that it sets in one document."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from ..values.fields import ENV_KEYS, Field, Pick
 from ..values.flags import flag_in
 from .cases import Edit
 
-Assignment = tuple[Path, Any]  # ABSENT takes the value out
+Assignment = tuple[Path, Any]  # ABSENT removes the value
 
 
 def existing_assignments(edit: Edit, doc: Doc) -> list[Assignment]:
     value = edit.value if edit.action == "to" else ABSENT
     if edit.field:
-        return [each for path, _ in edit.field.find(doc.body) for each in _at(edit.field, doc, path, value)]
+        return [assignment for path, _ in edit.field.find(doc.body) for assignment in _at(edit.field, doc, path, value)]
     assert edit.variable
     return [
         _variable((*path, key, step), entry, value)
@@ -27,7 +27,10 @@ def existing_assignments(edit: Edit, doc: Doc) -> list[Assignment]:
 
 
 def new_assignments(edit: Edit, doc: Doc) -> list[Assignment]:
-    """Where the value would go, in a document that lacks it. A new variable goes to the first container."""
+    """Returns the assignments that add the value to a document that lacks it.
+
+    A variable goes to the first container.
+    """
     if edit.action != "to" or doc.body is ABSENT:
         return []
     if edit.field:
@@ -41,13 +44,13 @@ def new_assignments(edit: Edit, doc: Doc) -> list[Assignment]:
 
 
 def _at(field: Field, doc: Doc, path: Path, value: Any) -> list[Assignment]:
-    """A flag keeps the form in which it is written, and its name goes with its value."""
+    """Returns the assignments for one match. A flag keeps its written form, and is removed together with its value."""
     flag = flag_in(doc.body, path) if field.names_a_flag else None
     if not flag or not isinstance(position := path[-1], int):
         return [(path, value)]
     if value is not ABSENT:
         return [(path, flag.prefix + text_of(value))]
-    return [((*path[:-1], each), ABSENT) for each in range(position - flag.last + flag.first, position + 1)]
+    return [((*path[:-1], index), ABSENT) for index in range(position - flag.last + flag.first, position + 1)]
 
 
 def _new_flag(field: Field, doc: Doc, value: Any) -> list[Assignment]:
@@ -57,7 +60,10 @@ def _new_flag(field: Field, doc: Doc, value: Any) -> list[Assignment]:
 
 
 def _variable(path: Path, entry: Any, value: Any) -> Assignment:
-    """A variable's value is text in a container, however the test writes it."""
+    """Returns the assignment for an environment variable.
+
+    A container needs a string, even if the test gives a number.
+    """
     if value is ABSENT:
         return path, value
     if isinstance(step := path[-1], Item):
@@ -70,7 +76,10 @@ def _variable(path: Path, entry: Any, value: Any) -> Assignment:
 
 
 def _completed(field: Field, doc: Doc) -> list[Path]:
-    """The longest start of the pattern that matches, and the rest as written, which must hold no glob."""
+    """Returns the paths for a field that does not exist yet.
+
+    Each path is the longest existing start of the field, followed by the rest as written. The rest must hold no glob.
+    """
     for length in range(len(field.steps) - 1, -1, -1):
         if (
             "*" in field.steps[length]

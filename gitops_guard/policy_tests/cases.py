@@ -1,4 +1,4 @@
-"""A policy's own tests, as typed cases."""
+"""Loads and validates a policy's own tests."""
 
 import json
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Case:
 
 
 def load_cases(file: str, content: bytes, policy: Policy, now: datetime) -> list[Case]:
-    """`now` is the time of the cases that name none. Raises PolicyError."""
+    """Returns the cases of a test file. `now` is the time for cases that give none. Raises PolicyError."""
     root = load_located(file, content)
     validate(root, "test")
     names = names_of(policy)
@@ -57,8 +57,11 @@ def load_cases(file: str, content: bytes, policy: Policy, now: datetime) -> list
 
 
 def load_edits(edits: list[Any], policy: Policy) -> tuple[Edit, ...]:
-    """Edits that come from no file. Each is put on a line of its own, so an error's line is its number."""
-    items = ",\n".join(json.dumps(each, ensure_ascii=False) for each in edits)
+    """Loads edits that do not come from a file.
+
+    Each edit gets its own line, so an error's line is the edit's number.
+    """
+    items = ",\n".join(json.dumps(edit, ensure_ascii=False) for edit in edits)
     text = f'{{"version": 1, "tests": {{"name": "edits", "expect": "pass", "edit": [{items}]}}}}'
     root = load_located("edits", text.encode(errors="replace"))
     validate(root, "test")
@@ -69,8 +72,8 @@ def _case(at: Located, root: Located, names: parts.Names, ids: list[str], now: d
     for rule in at["rule"].each():
         if rule.value not in ids:
             raise rule.error(f"the policy has no rule `{rule.value}`", did_you_mean(rule.value, ids))
-    earlier = [Earlier(each["ago"].parsed(parse_seconds), _edits(each, names)) for each in at["earlier"].each()]
-    earlier.sort(key=lambda each: -each.seconds_ago)
+    earlier = [Earlier(entry["ago"].parsed(parse_seconds), _edits(entry, names)) for entry in at["earlier"].each()]
+    earlier.sort(key=lambda entry: -entry.seconds_ago)
     time, author = ((at if key in at else root)[key] for key in ("now", "author"))
     now = now if time.value is None else time.parsed(parse_time).astimezone(UTC)
     approvals = list(map(Approval, at["approved_by"].texts()))
@@ -80,14 +83,15 @@ def _case(at: Located, root: Located, names: parts.Names, ids: list[str], now: d
 
 
 def _edits(at: Located, names: parts.Names) -> tuple[Edit, ...]:
-    return tuple(_edit(each, names) for each in at["edit"].each())
+    return tuple(_edit(entry, names) for entry in at["edit"].each())
 
 
 def _edit(at: Located, names: parts.Names) -> Edit:
     actions = [key for key in _ACTIONS if key in at.value]
     if len(actions) != 1 + ("replace" in actions) or ("replace" in actions and actions[1] != "to"):
         raise at.error(
-            "an edit does one thing", "give one of `to`, `remove`, `create`, `delete`, `move`, or `replace` with `to`"
+            "an edit must have exactly one action",
+            "give one of `to`, `remove`, `create`, `delete`, `move`, or `replace` with `to`",
         )
     action, targets = actions[0], [key for key in ("field", "env") if key in at]
     if action in ("to", "remove") and len(targets) != 1:
@@ -103,11 +107,11 @@ def _edit(at: Located, names: parts.Names) -> Edit:
     for path in (at["file"],) if action == "create" else (at["move"],) if action == "move" else ():
         if not isinstance(path.value, str) or {"", ".", ".."} & set(path.value.split("/")):
             raise path.error(
-                f"`{path.value}` is no path in the repository", "write one path, from the repository's root"
+                f"`{path.value}` is not a path in the repository", "write one path, from the repository's root"
             )
     value = at.value["to" if action == "replace" else action]
     if action == "replace" and not isinstance(value, str):
-        raise at["to"].error("`replace` puts text in the place of text", "put `to` in quotes")
+        raise at["to"].error("with `replace`, `to` must be a string", "put `to` in quotes")
     try:
         json.dumps(value, allow_nan=False)
     except (TypeError, ValueError):

@@ -1,4 +1,4 @@
-"""Sets or removes one value for a test, as a person would: aliases follow, and the comments stay."""
+"""Sets or removes one value for a test, as a person would: YAML aliases change with it, and comments stay."""
 
 from typing import Any
 
@@ -10,11 +10,14 @@ from ..values.data import ABSENT, Embedded, Item, Path, opened, same, slot_of, t
 
 
 def with_value(doc: Doc, path: Path, value: Any) -> bytes:
-    """The document's file with a value at a path, which need not exist. ABSENT takes it out. Raises CannotEdit."""
+    """Returns the document's file with the value set at the path, which need not exist yet.
+
+    ABSENT removes the value. Raises CannotEdit.
+    """
     content = edited_as_by_hand(doc.syntax, doc.content, [_edit_for(doc.body, keys_of(doc.address), path, value)])
     docs = read_file(doc.file or "", content, doc.syntax).docs or ()
     found = [value_at(reread.body, path) for reread in docs if reread.address == doc.address]
-    # An item that is taken out of a list leaves its position to the next.
+    # After an item is removed from a list, the next item has its position, so the path cannot be checked.
     is_shifted = value is ABSENT and not isinstance(path[-1], str)
     if not found or not (is_shifted or _reads_as(found[0], value)):
         raise CannotEdit
@@ -22,7 +25,7 @@ def with_value(doc: Doc, path: Path, value: Any) -> bytes:
 
 
 def _edit_for(current: Any, keys: Keys, path: Path, value: Any) -> FieldEdit:
-    """`keys` lead to the `current` value, and `path` goes on from there."""
+    """Returns the edit to make. `keys` lead from the file's root to `current`, and `path` continues from there."""
     if not path:
         return FieldEdit(FieldAction.REMOVE if value is ABSENT else FieldAction.SET, keys, value)
     if type(current) is Embedded:
@@ -45,7 +48,7 @@ def _edit_for(current: Any, keys: Keys, path: Path, value: Any) -> FieldEdit:
 
 
 def _built(path: Path, value: Any) -> Any:
-    """The maps and lists that hold the value at the path."""
+    """Wraps the value in the maps and lists that the path describes."""
     for step in reversed(path):
         if isinstance(step, Item):
             if not isinstance(value, dict):

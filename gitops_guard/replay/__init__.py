@@ -1,1 +1,1 @@
-"""`replay`: past commits under today's policy."""
+"""`replay`: judges past commits by today's policy."""

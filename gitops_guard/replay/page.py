@@ -1,4 +1,4 @@
-"""Past commits under today's policy: each verdict, a tally by rule, and what is most often not on the list."""
+"""The result of `replay`: each commit's verdict, a count for each rule, and the most common unlisted changes."""
 
 import re
 from collections import defaultdict
@@ -30,11 +30,11 @@ class Replayed(NamedTuple):
     commit: Commit
     author: str
     report: Report
-    subject: str = ""  # once it is masked
+    subject: str = ""  # empty until `with_subjects_masked` fills it in
 
     @classmethod
     def of(cls, commit: Commit, policy: Policy, guard: Guard) -> "Replayed":
-        # A merge is made by whoever pressed the button; the change is by whoever wrote the branch.
+        # The author of a merge commit only pressed the button. The tip of the merged branch shows who wrote the change.
         written = guard.repository.log("--max-count=1", commit.parents[1])[0] if commit.parents[1:] else commit
         request = CheckRequest(commit.time, written.author_email, is_agent=True, evidence="none", is_past=True)
         report = guard.check(between_commits(guard.blobs, commit.parents[0], commit.id), request, PolicyChoice(policy))
@@ -42,14 +42,14 @@ class Replayed(NamedTuple):
 
     @property
     def reasons(self) -> list[str]:
-        errors = [each.finding for each in merged(self.report.errors)]
-        lines = [f"{each.rule or each.kind}: {_first_line(each)}" for each in errors[:_MOST_ERRORS_SHOWN]]
+        errors = [group.finding for group in merged(self.report.errors)]
+        lines = [f"{error.rule or error.kind}: {_first_line(error)}" for error in errors[:_MOST_ERRORS_SHOWN]]
         return lines + ([f"and {len(errors) - len(lines)} more"] if len(errors) > len(lines) else [])
 
 
 @dataclass(slots=True)
 class Tally:
-    """Counted in commits."""
+    """The number of commits that a rule allowed, refused or warned about."""
 
     rule: str
     allowed: int = 0
@@ -61,7 +61,7 @@ class Tally:
 class Unlisted:
     change: str
     commits: int
-    row: str  # would allow the newest of them
+    row: str  # a permit that would allow the newest of these changes
 
 
 @dataclass(slots=True)
@@ -73,14 +73,14 @@ class ReplayPage:
     def as_data(self) -> dict[str, Any]:
         commits = [
             {
-                "commit": each.commit.id,
-                "subject": each.subject,
-                "author": each.author,
-                "time": instant_text(int(each.commit.time.timestamp())),
-                "verdict": each.report.verdict,
-                "findings": list(map(finding_data, each.report.findings)),
+                "commit": replayed.commit.id,
+                "subject": replayed.subject,
+                "author": replayed.author,
+                "time": instant_text(int(replayed.commit.time.timestamp())),
+                "verdict": replayed.report.verdict,
+                "findings": list(map(finding_data, replayed.report.findings)),
             }
-            for each in self.commits
+            for replayed in self.commits
         ]
         return {
             "commits": commits,
@@ -91,11 +91,11 @@ class ReplayPage:
 
     def as_text(self, colour: bool) -> str:
         writer, lines = Writer(colour), []
-        for each in self.commits:
-            verdict = writer.paint("pass" if each.report.verdict == "pass" else "error", each.report.verdict)
-            title = printable(f"{each.subject} ({each.author})")
-            lines.append(f"{verdict}  {each.commit.id[:10]}  {each.commit.time:%Y-%m-%d}  {title}")
-            lines += [f"      - {printable(reason)}" for reason in each.reasons]
+        for replayed in self.commits:
+            verdict = writer.paint("pass" if replayed.report.verdict == "pass" else "error", replayed.report.verdict)
+            title = printable(f"{replayed.subject} ({replayed.author})")
+            lines.append(f"{verdict}  {replayed.commit.id[:10]}  {replayed.commit.time:%Y-%m-%d}  {title}")
+            lines += [f"      - {printable(reason)}" for reason in replayed.reasons]
         blocks = [lines]
         if self.commits:
             blocks.append(columns([("commits by rule", "allowed", "refused", "warned"), *self._tally_rows()]))
@@ -111,35 +111,35 @@ class ReplayPage:
         if self.commits:
             commits = [
                 (
-                    md.code(each.commit.id[:10]),
-                    md.text(each.subject),
-                    md.code(each.author),
-                    each.report.verdict,
-                    "<br>".join(map(md.text, each.reasons)),
+                    md.code(replayed.commit.id[:10]),
+                    md.text(replayed.subject),
+                    md.code(replayed.author),
+                    replayed.report.verdict,
+                    "<br>".join(map(md.text, replayed.reasons)),
                 )
-                for each in self.commits
+                for replayed in self.commits
             ]
             tallies = [(md.code(rule), *numbers) for rule, *numbers in self._tally_rows()]
             blocks.append(md.table(("Commit", "Subject", "Author", "Verdict", "Refused by"), commits))
             blocks += ["### Commits by rule", md.table(("Rule", "Allowed", "Refused", "Warned"), tallies)]
         if unlisted := self._unlisted()[:_MOST_UNLISTED_SHOWN]:
-            rows = [(str(each.commits), md.text(each.change), md.code(each.row)) for each in unlisted]
+            rows = [(str(kind.commits), md.text(kind.change), md.code(kind.row)) for kind in unlisted]
             blocks += ["### Most often not on the list", md.table(("Commits", "Change", "A rule for the newest"), rows)]
         return "\n\n".join(blocks)
 
     def _summary(self) -> str:
         if not self.commits:
-            return "There is no commit to replay: the first one is a change to nothing."
-        passed = sum(each.report.verdict == "pass" for each in self.commits)
+            return "There is no commit to replay: the first commit has no parent to compare it with."
+        passed = sum(replayed.report.verdict == "pass" for replayed in self.commits)
         return f"{passed} of {count(len(self.commits), 'commit')} would pass."
 
     def _tallies(self) -> list[Tally]:
-        """Every rule of the policy, used or not, and then the kinds of finding that no rule stands behind."""
-        tallies = {row.id: Tally(row.id) for row in self.policy.rules}
-        for each in self.commits:
-            for rule in {change.rule for change in each.report.changes if change.rule}:
+        """Returns a tally for every rule, used or not, and then for each kind of finding that comes from no rule."""
+        tallies = {rule.id: Tally(rule.id) for rule in self.policy.rules}
+        for replayed in self.commits:
+            for rule in {change.rule for change in replayed.report.changes if change.rule}:
                 tallies[rule].allowed += 1
-            for rule, severity in sorted({(one.rule or one.kind, one.severity) for one in each.report.findings}):
+            for rule, severity in sorted({(one.rule or one.kind, one.severity) for one in replayed.report.findings}):
                 tally = tallies.setdefault(rule, Tally(rule))
                 tally.refused += severity == ERROR
                 tally.warned += severity != ERROR
@@ -147,24 +147,26 @@ class ReplayPage:
 
     def _tally_rows(self) -> list[tuple[str, ...]]:
         return [
-            (each.rule, *(str(n or "-") for n in (each.allowed, each.refused, each.warned))) for each in self._tallies()
+            (tally.rule, *(str(n or "-") for n in (tally.allowed, tally.refused, tally.warned)))
+            for tally in self._tallies()
         ]
 
     def _unlisted(self) -> list[Unlisted]:
         commits: dict[str, set[str]] = defaultdict(set)
-        rows: dict[str, str] = {}
-        for each in self.commits:
-            for finding in (one for one in each.report.findings if one.kind == "unlisted" and one.suggested_rule):
-                commits[kind := _kind_of_change(finding)].add(each.commit.id)
-                rows.setdefault(kind, finding.suggested_rule)
-        return sorted((Unlisted(kind, len(commits[kind]), rows[kind]) for kind in rows), key=lambda one: -one.commits)
+        permits: dict[str, str] = {}
+        for replayed in self.commits:
+            for finding in (one for one in replayed.report.findings if one.kind == "unlisted" and one.suggested_rule):
+                commits[kind := _kind_of_change(finding)].add(replayed.commit.id)
+                permits.setdefault(kind, finding.suggested_rule)
+        unlisted = [Unlisted(kind, len(commits[kind]), permit) for kind, permit in permits.items()]
+        return sorted(unlisted, key=lambda one: -one.commits)
 
 
 def with_subjects_masked(commits: list[Replayed], today: Mask) -> list[Replayed]:
-    """A subject may quote a secret that an earlier or a later commit holds."""
-    masks = [today, *(each.report.mask for each in commits if each.report.mask)]
+    """Masks each subject with the secrets of all commits, because it may quote a secret that another commit holds."""
+    masks = [today, *(replayed.report.mask for replayed in commits if replayed.report.mask)]
     secrets = {text for mask in masks for text in mask.for_subjects()}
-    return [each._replace(subject=masked_subject(each.commit.subject, secrets)) for each in commits]
+    return [replayed._replace(subject=masked_subject(replayed.commit.subject, secrets)) for replayed in commits]
 
 
 def _first_line(finding: FindingView) -> str:
@@ -173,7 +175,7 @@ def _first_line(finding: FindingView) -> str:
 
 
 def _kind_of_change(finding: FindingView) -> str:
-    """The same field of any resource of a kind, or of any file of a name, is one kind of change."""
+    """Returns a name that groups changes: the field or operation, and the resource's kind or the file's name."""
     subject = finding.resource.partition("/")[0] if finding.resource else (finding.file or "").rpartition("/")[2]
     if finding.change and finding.change.operation == "change" and finding.field:
         return f"{_CONTAINER.sub('', finding.field)} of {subject}"

@@ -1,1 +1,1 @@
-"""`scope`: what may change right now, as an agent or an auditor reads it."""
+"""`scope`: shows an agent or an auditor what may change right now."""

@@ -1,4 +1,4 @@
-"""Which build yields a resource, and from which objects and files."""
+"""Looks up which build yields a resource, and which objects and files that build reads."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Builds:
         return self._index(match).yielding.get(match.doc.key) if match.doc.is_rendered else None
 
     def reading(self, match: Match) -> list[Node]:
-        """The builds that this object asks for, or that take a chart, values or variables from it."""
+        """Returns the builds that this object asks for, or that take a chart, values or variables from it."""
         return self._index(match).reading.get(match.doc.key, [])
 
     def asked_for_by(self, match: Match) -> list[Node]:
@@ -49,7 +49,7 @@ class Builds:
         return bool(node and any(ancestor.key == parent.key for ancestor in node.parents))
 
     def behind(self, match: Match) -> set[Node]:
-        """The resource's build, and every build that yields an object which decides that one."""
+        """Returns the resource's build, and every build that yields an object which that build depends on."""
         pending = list(filter(None, [self.yielding(match)]))
         seen: set[Node] = set()
         yielding = self._index(match).yielding
@@ -60,7 +60,7 @@ class Builds:
         return seen
 
     def reading_file(self, file: str) -> Iterator[tuple[str, Node]]:
-        """Each build comes with its environment."""
+        """Yields each build that reads the file, with the name of its environment."""
         for graph in filter(None, map(self.graph_of, self.workspace.role_of(file).readers)):
             yield from ((graph.environment.name, node) for node in graph.nodes if node.files.reads(file))
 
@@ -71,17 +71,20 @@ class Builds:
         return sorted(files)
 
     def manifests_of(self, match: Match) -> list[Doc]:
-        """The manifest that a rendered resource is written in, and its patches. One from a chart has none."""
+        """Returns the manifest that a rendered resource is written in, and its patches.
+
+        A chart's resources have none.
+        """
         node = self.yielding(match)
         if not node or is_chart(node):
             return []
         related = [doc for doc in self.workspace.read(self.files_of(node)) if is_related(doc, match.doc)]
-        # An overlay may add to a name. `api-gateway` still comes from `api-gateway`, and not from `api`.
+        # An overlay may add a prefix or suffix, so the longest name wins: `api-gateway` does not come from `api`.
         longest = max((len(doc.name) for doc in related), default=0)
         return [doc for doc in related if len(doc.name) == longest]
 
     def overlay_of(self, node: Node) -> Iterator[Doc]:
-        """The kustomization that a build starts from, if the repository has one."""
+        """Yields the kustomization that a build starts from, if the repository has one."""
         if isinstance(build := node.plan.build, Kustomize):
             paths = (posixpath.normpath(posixpath.join(build.folder, name)) for name in NAMES)
             yield from self.workspace.read([path for path in paths if self.workspace.tree.entry(path)])
@@ -107,12 +110,12 @@ class Builds:
 
 
 def is_chart(node: Node) -> bool:
-    # A policy with no builds has no nodes, and is spared the import of the renderer.
+    # Imported here, so that a policy with no builds does not pay for loading the renderer.
     from ..render.release import Release
 
     return isinstance(node.plan.build, Helm | Release)
 
 
 def in_state(beside: Match, doc: Doc) -> Match | None:
-    """A build has its own copy of an object. The rules know the one in the environment's state."""
+    """Returns the environment's copy of a build's object. The rules only know the copy in the environment's state."""
     return next((Match(beside.diff, found) for found in beside.diff.after.same_as(doc)), None)

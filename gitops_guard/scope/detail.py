@@ -1,4 +1,7 @@
-"""How much the text of a scope says. For one resource it must fit an agent's context, so detail gives way in steps."""
+"""Levels of detail for the text of `scope`.
+
+The text for one resource must fit in an agent's context, so detail is dropped step by step until it does.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,25 +12,25 @@ _FEW_NAMES = 3
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    """By default, everything. A number is the most that is shown, and None is no limit."""
+    """What the text shows. The default is everything. A number is an upper limit, and None means no limit."""
 
-    is_brief: bool = False  # without what does not concern the subject: others' terms of a sum, and the week's chart
-    names: int | None = None  # in a list of guardrails, environments, or those who share a line
+    is_brief: bool = False  # omits the terms of a sum that belong to other resources, and the chart of the week
+    names: int | None = None  # names in a list of guardrails, environments, or resources that share a line
     is_aligned: bool = True
     has_credits: bool = True  # each rule's owner, and its line in the policy
-    has_selectors: bool = True  # else a rule names what it selects on this page
-    has_value_lists: bool = True  # the values that a forbid is about
-    has_figures: bool = True  # of the invariants
+    has_selectors: bool = True  # if False, a rule names only what it selects on this page
+    has_value_lists: bool = True  # long lists of the values that a forbid refuses
+    has_figures: bool = True  # today's figures for each invariant
     has_permit_reasons: bool = True
-    has_reasons: bool = True  # of the forbids and the invariants
+    has_reasons: bool = True  # the `why` of each forbid and invariant
     values: int | None = None  # lines of values for each rule
-    faults: int | None = None  # of what does not render, and of each invariant
-    has_forbid_terms: bool = True  # else forbids, invariants and windows are only named
-    permits: int | None = None  # the others are only named
-    rows_named: int | None = None
+    faults: int | None = None  # faults listed for rendering, and for each invariant
+    has_forbid_terms: bool = True  # if False, forbids, invariants and windows are only named
+    permits: int | None = None  # permits shown in full; the others are only named
+    rules_named: int | None = None
 
     def left_out(self) -> Iterator[str]:
-        """What is missing throughout the page. A list that is cut short says so itself."""
+        """Yields what is left out of the whole page. A list that is cut short says so itself, and is not included."""
         missing = {
             "each rule's owner and line": not self.has_credits,
             "what else the rules select": not self.has_selectors,
@@ -40,7 +43,7 @@ class Detail:
 
 
 def briefer_and_briefer() -> Iterator[Detail]:
-    """What helps least to make a passing edit goes first."""
+    """Yields ever briefer levels of detail. The details that help least to make a passing edit are dropped first."""
     yield (detail := Detail(is_brief=True, names=_FEW_NAMES))
     yield (detail := replace(detail, is_aligned=False))
     yield (detail := replace(detail, has_credits=False))
@@ -56,5 +59,5 @@ def briefer_and_briefer() -> Iterator[Detail]:
         yield (detail := replace(detail, values=values))
     for permits in (12, 8, 6, 4, 2, 1, 0):
         yield (detail := replace(detail, permits=permits))
-    for rows_named in (40, 20, 10, 3):
-        yield (detail := replace(detail, rows_named=rows_named, names=1, faults=0))
+    for rules_named in (40, 20, 10, 3):
+        yield (detail := replace(detail, rules_named=rules_named, names=1, faults=0))

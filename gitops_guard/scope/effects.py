@@ -1,4 +1,4 @@
-"""What other contents of some files would alter."""
+"""Works out which values would change if some files had other contents."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 
 class Effect(NamedTuple):
     environment: str | None
-    doc: Doc  # as it is without the edit, unless the edit creates it
+    doc: Doc  # the document before the edit, or the new document if the edit creates it
     path: Path
     old: Any
     new: Any
 
     @property
     def marks(self) -> list[int]:
-        """The numbers of four digits that are new. A template may print digits before a mark, so matches overlap."""
+        """The four-digit numbers that the new value has and the old one lacks.
+
+        A template may print other digits just before a mark, so the matches may overlap.
+        """
         found, own = (re.findall("(?=([0-9]{4}))", text_of(value)) for value in (self.new, self.old))
         return [int(digits) for digits in found if digits not in own]
 
@@ -39,20 +42,26 @@ class Outcome(NamedTuple):
 
 
 def is_followed(effect: Effect, node: Node) -> bool:
-    """Whether a build that reads the altered object is rendered again."""
-    # A policy with no builds has no nodes, and is spared the import of the renderer.
+    """Tells whether a build that reads the changed object should be rendered again."""
+    # Imported here, so that a policy with no builds does not pay for loading the renderer.
     from ..render.output import Output
 
     return isinstance(node.result, Output) and is_a_value(effect)
 
 
 def is_a_value(effect: Effect) -> bool:
-    """A mark in a version or an address names something that does not exist, and no server should be asked for that."""
+    """Tells whether the effect only changes values for a build, and not a version or an address.
+
+    A mark in a version or an address names something that does not exist, and no server should be asked for it.
+    """
     return only_feeds_a_build(effect.doc, effect.path) or effect.doc.kind == "ApplicationSet"
 
 
 def outcome_of(builds: Builds, contents: Mapping[str, bytes], only: Collection[Node] | None = None) -> Outcome:
-    """In every environment that deploys or reads these files. With `only`, no other build is rendered."""
+    """Returns the effects of these file contents in every environment that deploys or reads the files.
+
+    If `only` is given, no other build is rendered.
+    """
     workspace = builds.workspace
     tree = with_contents(workspace, contents)
     effects: list[Effect] = []
@@ -64,7 +73,7 @@ def outcome_of(builds: Builds, contents: Mapping[str, bytes], only: Collection[N
     readers = dict.fromkeys(name for file in contents for name in workspace.role_of(file).readers)
     if not (graphs := [graph for name in readers if (graph := builds.graph_of(name))]):
         return Outcome(effects, is_whole=True)
-    # A policy with no builds is spared the import of the renderer.
+    # Imported here, so that a policy with no builds does not pay for loading the renderer.
     from .spreads import outcome_in_builds
 
     rendered = outcome_in_builds(workspace, graphs, tree, only)

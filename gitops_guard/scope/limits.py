@@ -1,4 +1,4 @@
-"""What may change right now. Each range is found by the rules that `check` runs."""
+"""Works out how far each value may change right now. The ranges come from the same rules that `check` runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -26,17 +26,17 @@ from ..values.amounts import parse_amount, reads_milli
 from ..values.data import ABSENT, Path, same, text_of, value_at
 from ..workspace.inventory import Inventory, Match
 from ..workspace.rule_targets import covers_all_fields, edit_at, is_beside_a_tag, paths_under, stopping
-from .governors import Subject, Tie
+from .governors import PageDocument, Tie
 
 
 @dataclass(slots=True)
 class ValueLimits:
-    """One current value, or with no path a whole document, and how far it may move."""
+    """The limits on one current value. An empty path means the whole document."""
 
     match: Match
     path: Path
     ranges: list[Range] = field(default_factory=list)
-    is_pinned: bool = False  # it is an amount, and no other would pass
+    is_pinned: bool = False  # True for an amount if no other value would pass
     limited_by: list[str] = field(default_factory=list)
     forbidden_by: str | None = None
     rate: RateUse | None = None
@@ -44,18 +44,21 @@ class ValueLimits:
 
 
 class _SharedPassingValues(PassingValues):
-    """A file that several environments read is one file, and a value in it must pass in each."""
+    """Searches for passing values. A value in a file that several environments read must pass in all of them."""
 
     def __init__(self, environments: list[EnvironmentRules], inventory: Inventory) -> None:
         super().__init__(environments)
         self._all, self._inventory = environments, inventory
 
     def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
-        """Only the rules that apply now: the bound of another could bridge a gap between theirs."""
+        """Returns only the permits that apply now.
+
+        The bound of an inactive permit could hide a gap between the others.
+        """
         if not (permit_list := rules.permit_list):
             return []
-        rows = filter(permit_list.applies_now, super().rows_at(rules, place))
-        rates = {rule: rate_use(rule, place.doc, rules.diff.environment, permit_list.context) for rule in rows}
+        permits = filter(permit_list.applies_now, super().rows_at(rules, place))
+        rates = {rule: rate_use(rule, place.doc, rules.diff.environment, permit_list.context) for rule in permits}
         return [rule for rule, rate in rates.items() if not rate or rate.left]
 
     def other_value(self, rules: EnvironmentRules, place: Place, value: Any) -> OtherValue:
@@ -73,9 +76,11 @@ class _SharedPassingValues(PassingValues):
 
 
 class Scope:
-    """With `subjects`, only what concerns those."""
+    """Works out the limits under a policy. If `subjects` is given, only the limits that concern those documents."""
 
-    def __init__(self, policy: Policy, inventory: Inventory, context: Context, subjects: list[Subject] | None) -> None:
+    def __init__(
+        self, policy: Policy, inventory: Inventory, context: Context, subjects: list[PageDocument] | None
+    ) -> None:
         self.policy, self.inventory, self.context, self.subjects = policy, inventory, context, subjects
         self.subject_of = {subject.match: subject for subject in subjects or ()}
         self.trust = trust_of(policy, context)
@@ -93,7 +98,7 @@ class Scope:
         self._search = _SharedPassingValues(list(self.environments.values()), inventory)
 
     def concerning(self, rules: list[ListRule]) -> list[ListRule]:
-        """With no author known, the rules for every author are shown, although they do not apply."""
+        """Returns the rules to show. If the author is unknown, rules for specific authors are shown too."""
         author = self.trust.author
         return [
             rule
@@ -102,10 +107,10 @@ class Scope:
             and (self.subjects is None or self.subjects_of(rule))
         ]
 
-    def subjects_of(self, rule: ListRule) -> list[Subject]:
+    def subjects_of(self, rule: ListRule) -> list[PageDocument]:
         return [subject for subject in self.subjects or () if self._is_about(rule, subject)]
 
-    def _is_about(self, rule: ListRule, subject: Subject) -> bool:
+    def _is_about(self, rule: ListRule, subject: PageDocument) -> bool:
         if not subject.is_selected_by(rule):
             return False
         if rule not in self.policy.permits or subject.tie is Tie.NAMED:
@@ -119,16 +124,24 @@ class Scope:
         if self.subjects is None:
             matches = list(self.inventory.select(rule.selector))
         else:
-            matches = [each.match for each in self.subjects_of(rule) if not self.inventory.is_source(each.match.doc)]
-        return [each for each in matches if not (each.doc.file and self.policy.is_guardrail(each.doc.file))]
+            matches = [
+                subject.match for subject in self.subjects_of(rule) if not self.inventory.is_source(subject.match.doc)
+            ]
+        return [match for match in matches if not (match.doc.file and self.policy.is_guardrail(match.doc.file))]
 
     def permit_list_for(self, rule: ListRule) -> PermitList:
-        """The environment in which the rule's windows are read: the first in which it has something to judge."""
+        """Returns the permits of the first environment in which the rule selects something.
+
+        Its windows are read there.
+        """
         first = next(iter(self.selected(rule)), None) if rule.during else None
         return self.permit_lists[first.diff if first else self.inventory.comparison.outside]
 
     def targets(self, rule: ListRule) -> list[tuple[Match, Path]]:
-        """A rule for whole documents has values worth listing only where it has a bound or a rate."""
+        """Returns the values to list under a rule.
+
+        A rule for whole documents lists any only if it has a bound or a rate.
+        """
         if covers_all_fields(rule) and not rule.bound:
             return [(match, ()) for match in self.selected(rule)] if rule.rate else []
         found = ((match, path) for match in self.selected(rule) for path in paths_under(rule, match.doc))
@@ -137,11 +150,11 @@ class Scope:
         ]
 
     def holds(self, match: Match, path: Path) -> bool:
-        """Whether the page is about this value."""
+        """Tells whether the page is about this value."""
         return self.subjects is None or (match in self.subject_of and self.subject_of[match].holds(path))
 
     def read_by(self, invariant_id: str) -> list[tuple[Match, Path]]:
-        """The amounts that an invariant reads: all that binds an author who is not restricted to the list."""
+        """Returns the amounts that an invariant reads. Only invariants limit an author who is not restricted."""
         return [
             (match, place.path)
             for rules in self.environments.values()
@@ -155,7 +168,7 @@ class Scope:
     def limits(self, rule: ListRule | None, match: Match, path: Path) -> ValueLimits:
         rules, place, edit = self.environments[match.diff], Place(match.doc, path), edit_at(match, path)
         limits = ValueLimits(match, path)
-        limits.limited_by = [each.invariant.id for each in rules.assessments if place in each.places]
+        limits.limited_by = [assessment.invariant.id for assessment in rules.assessments if place in assessment.places]
         if rule:
             permit_list = self.permit_lists[match.diff]
             limits.forbidden_by = self._forbidding(match.diff, edit)
@@ -167,16 +180,19 @@ class Scope:
                 return limits
             if operation_at(rule, match.doc, path) == "image":
                 promotable = self._search.promotable(rules, place) if sources_of(rule) else []
-                limits.ranges = [each for each in promotable if each.high != text_of(edit.old)]
+                limits.ranges = [span for span in promotable if span.high != text_of(edit.old)]
                 return limits
         if path and edit.old is not ABSENT and not self._is_limited_by_effects(rules, place):
             ranges = self._search.ranges(rules, place)
-            limits.ranges = [each for each in ranges if not _is_only(each, edit)]
+            limits.ranges = [span for span in ranges if not _is_only(span, edit)]
             limits.is_pinned = bool(ranges) and not limits.ranges
         return limits
 
     def _is_limited_by_effects(self, rules: EnvironmentRules, place: Place) -> bool:
-        """A permit with no bound gives way to the bounds on what the value renders, and only a render tells those."""
+        """Tells whether the value's range depends on rendering.
+
+        Under a permit with no bound, the bounds on the value's effects still apply, and only rendering shows those.
+        """
         environment = self.policy.environments.get(rules.diff.environment or "")
         if not environment or not any(isinstance(source, Flux | ArgoCD) for source in environment.builds):
             return False
@@ -203,7 +219,7 @@ class Scope:
     def _reverts(self, rule: ListRule, rules: EnvironmentRules, edit: Change) -> Iterator[Any]:
         if not rule.revert or edit.old is ABSENT:
             return
-        earlier = {repr(each): each for each in former_values(rule, edit, self.context) if each is not ABSENT}
+        earlier = {repr(value): value for value in former_values(rule, edit, self.context) if value is not ABSENT}
         listed = rules._replace(permit_list=self.permit_lists[rules.diff])
         for value in earlier.values():
             if not same(value, edit.old) and self._search.passes(listed, Place(edit.doc, edit.path), value):
@@ -211,7 +227,7 @@ class Scope:
 
 
 def _is_only(span: Range, edit: Change) -> bool:
-    """Whether the range holds only the current value, which passes because it is no change."""
+    """Tells whether the range holds only the current value, which always passes because it is not a change."""
     if span.high is None or (span.low or "0") != span.high:
         return False
     milli = reads_milli(edit.path)

@@ -1,4 +1,4 @@
-"""Adds to a view where its values are written, who else reads those lines, and where to override them."""
+"""Adds three facts to each value in a view: its file and line, who else reads that line, and where to override it."""
 
 from collections.abc import Mapping
 
@@ -8,18 +8,18 @@ from ..values.data import Path
 from ..values.fields import path_text
 from ..workspace.inventory import Match
 from .builds import Builds
-from .governors import Subject
+from .governors import PageDocument
 from .overrides import Override
 from .readers import runs_pods
-from .sharing import SharingSearch, Value, source_of
+from .sharing import PageValue, SharingSearch, source_of
 from .view import OwnPlaceView, ReaderView, ScopeView, ValueView
 from .written_values import written_at, written_in
 
 _Places = Mapping[ValueView, tuple[Match, Path]]
 
 
-def add_lines(view: ScopeView, places: _Places, builds: Builds, subjects: list[Subject]) -> None:
-    """Only for the values of `subjects` is it worked out who shares their lines."""
+def add_lines(view: ScopeView, places: _Places, builds: Builds, subjects: list[PageDocument]) -> None:
+    """Fills in the view. The readers of a line are worked out only for the values of `subjects`."""
     written = written_at(builds, {value: place for value, place in places.items() if not value.file})
     for value, (source, _) in written.items():
         value.file, value.line = source
@@ -27,7 +27,7 @@ def add_lines(view: ScopeView, places: _Places, builds: Builds, subjects: list[S
     asked = {}
     for value, (match, path) in places.items():
         if match in subject_of and value.file and path:
-            asked[value] = Value(subject_of[match], path, written.get(value) or written_in(Place(match.doc, path)))
+            asked[value] = PageValue(subject_of[match], path, written.get(value) or written_in(Place(match.doc, path)))
     results = SharingSearch(builds, subjects, asked).results()
     for value, sharing in results.items():
         workloads_first = sorted(sharing.others, key=lambda reader: not runs_pods(reader.doc))
@@ -35,8 +35,8 @@ def add_lines(view: ScopeView, places: _Places, builds: Builds, subjects: list[S
         value.own_place = _own_place(sharing.override) if sharing.override else None
         value.decided_by = sharing.autoscaler.label if sharing.autoscaler else value.decided_by
     for_others = {value for value, sharing in results.items() if sharing.is_only_for_others}
-    for row in view.permits:
-        row.values = [value for value in row.values if value not in for_others]
+    for permit in view.permits:
+        permit.values = [value for value in permit.values if value not in for_others]
 
 
 def _reader(match: Match) -> ReaderView:

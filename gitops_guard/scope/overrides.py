@@ -1,4 +1,4 @@
-"""The places in which a value could be set for one workload alone. `sharing.py` tries each by a render."""
+"""Lists the places where a value could be set for one workload alone. `sharing.py` tests each by rendering it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..kube.chart_values import value_in_file
+from ..kube.chart_values import ChartValue, chart_value_at, value_in_file
 from ..kube.env import resolve_env
 from ..kube.workloads import containers, is_workload
 from ..model.documents import Doc, Place
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Patch(NamedTuple):
-    """The resource that a new patch is for, by the name that kustomize knows it under, and the field to set."""
+    """The target of a new patch, under the name that kustomize knows it by, and the field to set."""
 
     kind: str
     name: str
@@ -33,15 +33,15 @@ class Patch(NamedTuple):
 
 
 class Override(NamedTuple):
-    doc: Doc  # a written one
-    path: Path  # with a patch, the list to add that to
+    doc: Doc  # a document in a file, never a rendered one
+    path: Path  # the field to set; with a patch, the list to add the patch to
     patch: Patch | None = None
     is_whole_list: bool = False  # Helm replaces a list, so the override must repeat its other items
 
 
 class Setting(NamedTuple):
     override: Override
-    value: Any  # what to write there. With a patch, the new item of the list
+    value: Any  # the value to write; with a patch, the new item of the list
 
 
 class OverrideProbe(NamedTuple):
@@ -74,7 +74,11 @@ class Overrides:
         self._builds, self._workspace = builds, builds.workspace
 
     def of(self, place: Match, path: Path, named: Match, trail: list[Effect]) -> Iterator[Setting]:
-        """The most usual place comes first. `trail` has the effects of a mark in the shared line, the written first."""
+        """Yields the candidate overrides, the most usual first.
+
+        `trail` holds the effects of writing a mark into the shared line. The effects in files come before rendered
+        ones.
+        """
         arrival = _effect_on(place, trail, path)
         if not arrival:
             return
@@ -91,15 +95,14 @@ class Overrides:
         if parent and (handed_on := _effect_on(parent, trail)):
             yield from self._in_manifests(parent, handed_on.path, handed_on.new)
             return
-        source = next((effect for effect in trail if _values_key(effect)), None)
-        if not source:
+        source = next(filter(_shared_value, trail), None)
+        if not source or not (shared := _shared_value(source)):
             return
-        written_key = _values_key(source)
-        key: Path = value_in_file(written_key).keys
-        is_whole_list = key != written_key
+        first_item = next((depth for depth, step in enumerate(source.path) if not isinstance(step, str)), None)
+        is_whole_list = first_item is not None
         marked_body = replaced(source.doc.body, source.path, source.new)
-        value = value_at(marked_body, source.path[: len(source.path) - len(written_key) + len(key)])
-        key = (*self._subchart_of(source.doc.file or ""), *key)
+        value = value_at(marked_body, source.path[:first_item])
+        key = (*self._subchart_of(source.doc.file or ""), *shared.keys)
         settings = [Setting(Override(doc, key), value) for doc in self._later_values(node, source.doc.file)]
         for values in _values_paths(parent.doc, key) if parent else ():
             is_parameter = values[-1:] != key[-1:]
@@ -109,7 +112,7 @@ class Overrides:
             yield Setting(override._replace(is_whole_list=is_whole_list), setting)
 
     def _later_values(self, node: Node, shared_file: str | None) -> Iterator[Doc]:
-        """The values files that win over the shared one, the last first."""
+        """Yields the values files that override the shared one, the last one first."""
         files = takewhile(lambda file: file != shared_file, reversed(node.files.values))
         return self._workspace.read([file for file in files if not self._is_default_values(file)])
 
@@ -120,7 +123,9 @@ class Overrides:
         return self._workspace.tree.entry(posixpath.join(folder, "Chart.yaml")) is not None
 
     def _subchart_of(self, file: str) -> Path:
-        """The values of a chart in another chart's `charts` folder are set under its name."""
+        """Returns the keys under which a parent chart sets this file's values, if the file is a subchart's
+        `values.yaml`.
+        """
         steps = posixpath.dirname(file).split("/")
         names: Path = ()
         while self._is_default_values(file) and steps[-2:-1] == ["charts"] and self._is_chart("/".join(steps[:-2])):
@@ -148,7 +153,10 @@ class Overrides:
                 yield Setting(Override(manifest, patches, patch), item)
 
     def _in_variables(self, workload: Match, key: Place, value: Any) -> Iterator[Setting]:
-        """A container's own `env` wins over a ConfigMap. That is an edit to the workload, so a permit must cover it."""
+        """Yields overrides in a container's own `env`, which wins over a ConfigMap.
+
+        Such an override edits the workload, so it is offered only if a permit covers it.
+        """
         state, doc = workload.diff.after, workload.doc
         permits = [rule for rule in self._workspace.policy.permits if rule.selector.matches(doc, state.environment)]
         for path, container in containers(doc):
@@ -171,11 +179,12 @@ def _effect_on(match: Match, trail: list[Effect], path: Path | None = None) -> E
     return next((effect for effect in on_it if path in (None, effect.path)), None)
 
 
-def _values_key(effect: Effect) -> Path:
-    """The key of a chart's values that an effect sets, in a values file or in the text that a ConfigMap holds."""
-    if effect.doc.kind == "ConfigMap":
-        return effect.path[2:] if effect.doc.is_written else ()
-    return () if effect.doc.identity else effect.path
+def _shared_value(effect: Effect) -> ChartValue | None:
+    """Returns the chart value that an effect sets in a values file, or in a ConfigMap as it is written in git."""
+    if not effect.doc.identity:
+        return value_in_file(effect.path) if effect.path else None
+    is_written_config_map = effect.doc.kind == "ConfigMap" and effect.doc.is_written
+    return chart_value_at(effect.doc, effect.path) if is_written_config_map else None
 
 
 def _values_paths(parent: Doc, key: Path) -> Iterator[Path]:
@@ -188,7 +197,7 @@ def _values_paths(parent: Doc, key: Path) -> Iterator[Path]:
     for source in sources or [("spec", "source")]:
         options = map_at(parent.body, *source, "helm")
         if "values" in options and "valuesObject" not in options:
-            # Argo CD would drop the text in `values` for a `valuesObject`.
+            # Argo CD ignores `values` if there is a `valuesObject`, so use a parameter instead.
             name = ".".join(str(step).replace(".", r"\.") for step in key)
             yield *source, "helm", "parameters", Item(name), "value"
         elif options or "ref" not in map_at(parent.body, *source):
@@ -196,7 +205,7 @@ def _values_paths(parent: Doc, key: Path) -> Iterator[Path]:
 
 
 def _patch_item(doc: Doc, patch: Patch, value: Any) -> dict[str, Any] | None:
-    """None for a field inside a text, which no patch can reach."""
+    """Returns a new item for a `patches` list, or None for a field inside a string, which no patch can reach."""
     try:
         keys, value, action = _setting(doc.body, patch.path, value)
     except CannotEdit:
@@ -207,7 +216,10 @@ def _patch_item(doc: Doc, patch: Patch, value: Any) -> dict[str, Any] | None:
 
 
 def _setting(body: Any, path: Path, value: Any) -> tuple[Keys, Any, FieldAction]:
-    """How to set a value whose maps and named items may be missing. Raises CannotEdit."""
+    """Returns the keys, value and action of an edit that sets `path`, and creates missing maps and named items.
+
+    Raises CannotEdit if the path cannot be created.
+    """
     keys: Keys = ()
     for depth, step in enumerate(path):
         if body is None or body == {}:

@@ -1,4 +1,4 @@
-"""A scope in each format."""
+"""The result of `scope`, as JSON, text and Markdown."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -19,7 +19,7 @@ from .limits import Scope
 from .lines import add_lines
 from .subjects import Asked, subjects_named
 from .text import ScopeText, fitting_detail
-from .view import Figures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
+from .view import InvariantFigures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
 from .viewer import ScopeViewer
 
 MOST_VALUES = 12
@@ -30,14 +30,17 @@ _HOW_TO_CHECK = "Run `gitops-guard check` before you propose a change."
 class ScopePage:
     view: ScopeView
     whom_to_ask: str
-    figures: dict[str, list[Figures]] = field(default_factory=dict)
-    is_brief: bool = False  # its text has a limit on its size
+    figures: dict[str, list[InvariantFigures]] = field(default_factory=dict)
+    is_brief: bool = False  # if True, the text must fit in `MOST_BYTES`
 
     @classmethod
     def of(
         cls, workspace: Workspace, request: CheckRequest, subject: str | None, path: str, most: int | None = MOST_VALUES
     ) -> Self:
-        """`path` is the subject as a path from the repository's root. With no subject, a rule shows `most` values."""
+        """Builds the page for a subject, or for the whole repository if `subject` is None.
+
+        `path` is the subject as a path from the repository's root. With no subject, a rule shows at most `most` values.
+        """
         policy, inventory = workspace.policy, workspace.inventory
         builds = Builds(workspace)
         asked = subjects_named(subject, path, builds) if subject else Asked([])
@@ -50,12 +53,12 @@ class ScopePage:
 
     @classmethod
     def of_rows(cls, workspace: Workspace, request: CheckRequest) -> Self:
-        """The policy alone, for which no manifest is read and nothing is rendered."""
+        """Builds a page of the rules alone, without reading any manifest or rendering anything."""
         policy, nothing = workspace.policy, ListedState([])
         comparison = Comparison(EnvironmentDiff(nothing, nothing, changes=()))
         inventory = Inventory(comparison, [], workspace.role_of, workspace.read, is_whole=False)
         view = ScopeViewer(Scope(policy, inventory, workspace.context(request), None), comparison, 0).view(None)
-        view.invariants, view.windows = [replace(each, state="", today=[]) for each in view.invariants], []
+        view.invariants, view.windows = [replace(invariant, state="", today=[]) for invariant in view.invariants], []
         return cls(view, whom_to_ask(policy))
 
     def as_data(self) -> dict[str, Any]:
@@ -71,7 +74,7 @@ class ScopePage:
             f"## {md.text(phrases.title(view))}",
             f"From {md.code(view.policy)}, as of {view.now}. {md.text(phrases.trust_text(view))} {_HOW_TO_CHECK}",
             *map(md.text, phrases.autoscaling(view)),
-            *(md.text(f"Not shown: {each}") for each in view.unrendered),
+            *(md.text(f"Not shown: {build}") for build in view.unrendered),
         ]
         for title, parts in self._markdown_sections():
             blocks += [f"### {title}", *parts] if parts else []
@@ -79,26 +82,26 @@ class ScopePage:
 
     def _markdown_sections(self) -> Iterator[tuple[str, list[str]]]:
         view = self.view
-        rows = [_markdown_row(row, *phrases.three_columns(row)) for row in view.permits]
+        rows = [_markdown_row(rule, *phrases.three_columns(rule)) for rule in view.permits]
         nothing = ["Nothing."] if view.held else []
         yield "Permitted", _table(("Rule", *phrases.HEADERS, "Why", "Owner"), rows) or nothing
         valued: list[PermitView | InvariantView] = [*view.permits, *view.invariants]
         rows = [
-            (md.code(row.rule), md.text(subject), _cell(*filter(None, (state, sharing))), md.code(where))
-            for row in valued
-            for subject, state, where, sharing in phrases.value_lines(row)
+            (md.code(rule.rule), md.text(subject), _cell(*filter(None, (state, sharing))), md.code(where))
+            for rule in valued
+            for subject, state, where, sharing in phrases.value_lines(rule)
         ]
         yield (
             "Today's values",
             _table(("Rule", "Resource", "Value and room", "Written at"), rows)
             + ([phrases.ONE_AT_A_TIME] if rows else []),
         )
-        rows = [_markdown_row(row, row.resource, phrases.operation(row)) for row in view.forbids]
+        rows = [_markdown_row(rule, rule.resource, phrases.operation(rule)) for rule in view.forbids]
         guardrails = [f"Leave the guardrails alone: {', '.join(map(md.code, view.guardrails))}."] if view.held else []
         yield "Forbidden", _table(("Rule", "Resource", "Operation", "Conditions", "Why", "Owner"), rows) + guardrails
         rows = [
-            (md.code(row.rule), _cell(row.says, *phrases.waivers(row)), row.state, *_credit(row))
-            for row in view.invariants
+            (md.code(rule.rule), _cell(rule.says, *phrases.waivers(rule)), rule.state, *_credit(rule))
+            for rule in view.invariants
         ]
         yield "Invariants", _table(("Rule", "What must hold", "Today", "Why", "Owner"), rows)
         rows = [
@@ -109,16 +112,16 @@ class ScopePage:
         yield "Whom to ask", [md.text(" ".join(phrases.closing(view, self.whom_to_ask)))] if view.held else []
 
 
-def _markdown_row(row: ListRuleView, resource: str, operation: str, *bound: str) -> tuple[str, ...]:
-    return *map(md.code, (row.rule, resource, operation)), _cell(*bound, *phrases.conditions(row)), *_credit(row)
+def _markdown_row(rule: ListRuleView, resource: str, operation: str, *bound: str) -> tuple[str, ...]:
+    return *map(md.code, (rule.rule, resource, operation)), _cell(*bound, *phrases.conditions(rule)), *_credit(rule)
 
 
 def _cell(*lines: str) -> str:
     return "<br>".join(map(md.text, lines))
 
 
-def _credit(row: RuleView) -> tuple[str, str]:
-    return md.text(row.why or ""), md.code(row.owner or "")
+def _credit(rule: RuleView) -> tuple[str, str]:
+    return md.text(rule.why or ""), md.code(rule.owner or "")
 
 
 def _table(headers: tuple[str, ...], rows: list[tuple[str, ...]]) -> list[str]:

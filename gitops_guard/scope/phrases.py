@@ -1,4 +1,4 @@
-"""The sentences that the text and the Markdown of a scope share."""
+"""Sentences that `scope` uses in both its text and its Markdown."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,11 +10,21 @@ from ..report.phrases import columns, some
 from ..rules.wording import one_of
 from ..values.data import text_of
 from ..values.windows import DAY
-from .view import AutoscaledView, InvariantView, ListRuleView, PermitView, ReaderView, ScopeView, ValueView, WindowView
+from .view import (
+    NOT_SET,
+    AutoscaledView,
+    InvariantView,
+    ListRuleView,
+    PermitView,
+    ReaderView,
+    ScopeView,
+    ValueView,
+    WindowView,
+)
 from .week import SLOT
 
 HEADERS = ("Resource", "Operation", "Bound")
-ONE_AT_A_TIME = "A range holds if that value alone changes."
+ONE_AT_A_TIME = "Each range assumes that no other value changes."
 
 
 def names(listed: Sequence[str], most: int | None) -> str:
@@ -40,22 +50,22 @@ def closing(view: ScopeView, whom_to_ask: str) -> list[str]:
     return [*([budget(view)] if view.budget else []), f"For anything else, {whom_to_ask}."]
 
 
-def three_columns(row: PermitView) -> tuple[str, str, str]:
-    bound = row.bound or ("any tag of the same image" if row.operation == ["image"] else "none")
-    return row.resource, operation(row), bound
+def three_columns(rule: PermitView) -> tuple[str, str, str]:
+    bound = rule.bound or ("any tag of the same image" if rule.operation == ["image"] else "none")
+    return rule.resource, operation(rule), bound
 
 
-def operation(row: ListRuleView) -> str:
-    verb = ", ".join(row.operation)
-    targets = ", ".join((*row.field, *(f"env {name}" for name in row.env)))
+def operation(rule: ListRuleView) -> str:
+    verb = ", ".join(rule.operation)
+    targets = ", ".join((*rule.field, *(f"env {name}" for name in rule.env)))
     words = {"any": "any change to", "add": "add to", "remove": "remove from"}
     text = f"{words.get(verb, verb)} {targets}" if targets else verb
-    return f"{text} that sets {row.value}" if row.value else text
+    return f"{text} that sets {rule.value}" if rule.value else text
 
 
 def trust_text(view: ScopeView) -> str:
     if not view.held:
-        return f"{view.author} is one of the people whom the policy trusts, and answers to the invariants only."
+        return f"{view.author} is one of the people whom the policy trusts, and is subject to the invariants only."
     return f"Anything that is not listed here is refused{f' to {view.author}' if view.author else ''}."
 
 
@@ -63,20 +73,20 @@ def budget(view: ScopeView) -> str:
     return "One proposal may hold at most " + " and ".join(f"{most} {what}" for what, most in view.budget.items()) + "."
 
 
-def conditions(row: ListRuleView) -> list[str]:
-    lines = [f"only for {one_of(row.author)}"] if row.author else []
-    if row.during:
-        lines.append(f"only during {row.during['windows']}: {openness(row.during['open'], row.during['until'])}")
-    if not isinstance(row, PermitView):
-        return lines + waivers(row)
-    lines += [f"needs an approval from {one_of(row.approvers)}"] if row.approvers else []
-    lines += [f"{row.rate['max']} in {row.rate['per']} for each resource"] if row.rate else []
-    return lines + ([f"may go back to any value of the last {row.revert}"] if row.revert else [])
+def conditions(rule: ListRuleView) -> list[str]:
+    lines = [f"only for {one_of(rule.author)}"] if rule.author else []
+    if rule.during:
+        lines.append(f"only during {rule.during['windows']}: {openness(rule.during['open'], rule.during['until'])}")
+    if not isinstance(rule, PermitView):
+        return lines + waivers(rule)
+    lines += [f"needs an approval from {one_of(rule.approvers)}"] if rule.approvers else []
+    lines += [f"{rule.rate['max']} in {rule.rate['per']} for each resource"] if rule.rate else []
+    return lines + ([f"may go back to any value of the last {rule.revert}"] if rule.revert else [])
 
 
-def waivers(row: ListRuleView | InvariantView) -> list[str]:
-    lines = ["only warns"] if row.severity == "warning" else []
-    return lines + ([f"in an emergency, {one_of(row.approvers)} may approve"] if row.approvers else [])
+def waivers(rule: ListRuleView | InvariantView) -> list[str]:
+    lines = ["only warns"] if rule.severity == "warning" else []
+    return lines + ([f"in an emergency, {one_of(rule.approvers)} may approve"] if rule.approvers else [])
 
 
 def openness(is_open: bool | None, until: str | None) -> str:
@@ -88,30 +98,30 @@ def openness(is_open: bool | None, until: str | None) -> str:
 
 
 class ValueLine(NamedTuple):
-    subject: str  # whose value it is
+    subject: str  # the resource or file that holds the value
     state: str
     where: str  # the place to edit
     sharing: str = ""
 
 
-def value_lines(row: PermitView | InvariantView, most_names: int | None = None) -> list[ValueLine]:
-    """What reads alike in several environments is one line."""
-    duplicates = Counter((each.resource, each.environment, each.name) for each in row.values)
-    places = Counter((each.resource, each.environment, each.field) for each in row.values)
+def value_lines(rule: PermitView | InvariantView, most_names: int | None = None) -> list[ValueLine]:
+    """Returns a line for each value of the rule. Values that read the same in several environments share a line."""
+    duplicates = Counter((value.resource, value.environment, value.name) for value in rule.values)
+    places = Counter((value.resource, value.environment, value.field) for value in rule.values)
     alike: dict[tuple[str, str, str], list[ValueView]] = {}
-    for each in row.values:
-        subject = each.resource or each.file or ""
-        shared = places[each.resource, each.environment, each.field]
-        if each.resource and each.namespace and shared > 1:
-            subject += f" ({each.namespace})"
-        name = each.field or "" if duplicates[each.resource, each.environment, each.name] > shared else each.name
-        alike.setdefault((subject, _state_of(each, name), _place_to_edit(each)), []).append(each)
+    for value in rule.values:
+        subject = value.resource or value.file or ""
+        shared = places[value.resource, value.environment, value.field]
+        if value.resource and value.namespace and shared > 1:
+            subject += f" ({value.namespace})"
+        name = value.field or "" if duplicates[value.resource, value.environment, value.name] > shared else value.name
+        alike.setdefault((subject, _state_of(value, name), _place_to_edit(value)), []).append(value)
     listed = [
         ValueLine(subject + _in_environments(values, most_names), state, where, _sharing(values, most_names))
         for (subject, state, where), values in alike.items()
     ]
-    more = "name a resource or a file to see its own"
-    return listed + ([ValueLine(f"and {row.values_left_out} more", more, "")] if row.values_left_out else [])
+    more = "name a resource or a file to see its values"
+    return listed + ([ValueLine(f"and {rule.values_left_out} more", more, "")] if rule.values_left_out else [])
 
 
 def _in_environments(items: Sequence[ValueView | ReaderView | AutoscaledView], most: int | None) -> str:
@@ -133,7 +143,7 @@ def _place_to_edit(value: ValueView) -> str:
 
 
 def _sharing(values: list[ValueView], most: int | None) -> str:
-    """For values that read alike, and have the same place to edit."""
+    """Says who else reads the source line of these values. The values must have the same place to edit."""
     first = values[0]
     readers: dict[str, list[ReaderView]] = {}
     for value in values:
@@ -146,12 +156,12 @@ def _sharing(values: list[ValueView], most: int | None) -> str:
     on_this_line = {(value.resource, value.environment) for value in values}
     sharers = {(reader.resource, reader.environment) for same in readers.values() for reader in same}
     if len(values) > 1 and sharers <= on_this_line and not first.own_place:
-        return "these share that line; no line for one of them alone was found"
+        return "these share that line; no way to set it for only one of them was found"
     listed = [name + _in_environments(same, most) for name, same in readers.items()]
     shown = listed[:most]
     others = "; ".join(shown) + (f"; and {len(listed) - len(shown)} more" if len(shown) < len(listed) else "")
     if not first.own_place:
-        return f"that line is shared with {others}; no line of its own was found"
+        return f"that line is shared with {others}; no way to set it separately was found"
     whole = ", with the whole list" if first.own_place.whole_list else ""
     return f"set it there{whole}: today it comes from a line that is shared with {others}"
 
@@ -161,7 +171,7 @@ def _state_of(value: ValueView, name: str) -> str:
         return f"{name}: leave it alone, since {value.decided_by} decides the number of pods"
     parts = []
     if name:
-        now = value.shown if value.shown == "not set" else f"{value.shown} now"
+        now = value.shown if value.shown == NOT_SET else f"{value.shown} now"
         room = "" if value.room is None else f", {' or '.join(map(_range, value.room)) or 'no room'}"
         limits = f" (subject to {', '.join(value.limited_by)})" if value.limited_by else ""
         parts.append(f"{name}: {now}{room}{limits}")
@@ -191,7 +201,10 @@ def week(view: ScopeView) -> list[str]:
     per_day, today = DAY // SLOT, datetime.fromisoformat(view.now)
     days = "".join(f"{today + timedelta(days=day):%a %m-%d}".ljust(per_day + 1) for day in range(7))
     rows = [
-        (window_name(each), "|".join(each.week[start : start + per_day] for start in range(0, 7 * per_day, per_day)))
-        for each in view.windows
+        (
+            window_name(window),
+            "|".join(window.week[start : start + per_day] for start in range(0, 7 * per_day, per_day)),
+        )
+        for window in view.windows
     ]
-    return columns([("UTC, 2h a mark", days), *rows, ("", " " * (today.hour * 3600 // SLOT) + "^ now")])
+    return columns([("UTC, 2h per mark", days), *rows, ("", " " * (today.hour * 3600 // SLOT) + "^ now")])

@@ -1,6 +1,7 @@
-"""Makes edits in memory, renders them, and tells which fields each one alters.
+"""Makes edits in memory, renders them, and finds the fields that each edit changes.
 
-An edit carries a mark, a number of its own. So one render serves many edits: each effect shows the mark of its cause.
+Such an edit is called a probe. Each probe writes a unique number, its mark. One render can therefore test many probes,
+because each effect shows the mark of the probe that caused it.
 """
 
 import re
@@ -26,22 +27,23 @@ class Probe(Protocol):
     def mark(self) -> int: ...
 
     def applied_to(self, content: bytes) -> bytes:
-        """Raises CannotEdit."""
+        """Returns the file's content with the probe's edit. Raises CannotEdit."""
 
 
 _Probe = TypeVar("_Probe", bound=Probe)
 
 
 class Prober:
-    """Renders a limited number of times, so that the time for a page does not grow with its values."""
+    """Runs probes with a limited number of renders, so that a page with many values is not slow."""
 
     def __init__(self, builds: Builds) -> None:
         self._builds, self._renders_left = builds, _MOST_RENDERS
 
     def effects_of(self, probes: Sequence[_Probe], matters: Callable[[Effect], bool]) -> dict[_Probe, list[Effect]]:
-        """The effects of each probe. One that breaks a build, or whose effects cannot be told, is left out.
+        """Returns the effects of each probe. A probe is left out if it breaks a build or its effects are unclear.
 
-        An effect with no mark may come from any probe. If it `matters`, each half of the probes is rendered apart.
+        An effect with no mark could come from any probe. If such an effect `matters`, the two halves of the probes are
+        rendered separately.
         """
         if not probes or not self._renders_left:
             return {}
@@ -67,13 +69,16 @@ class Prober:
 
 
 def effects_as_written(workspace: Workspace, probe: Probe) -> list[Effect]:
-    """The fields that a probe alters in its own file."""
+    """Returns the fields that a probe changes in its own file."""
     tree = with_contents(workspace, {probe.file: probe.applied_to(workspace.tree.read(probe.file))})
     return list(effects_in_file(workspace, probe.file, tree, None))
 
 
 def marked(word: str, mark: int) -> str:
-    """The word keeps its form, so that a build still takes it: `512Mi` becomes `7301Mi`, and `s3:1.2` `s3:7301.2`."""
+    """Writes the mark into the word, and keeps the word's form so that a build still accepts it.
+
+    `512Mi` becomes `7301Mi`, and `s3:1.2` becomes `s3:7301.2`.
+    """
     has_digest = "@" in word
     image, colon, tag = ("", "", word) if has_digest else word.rpartition(":")
     if re.search("[0-9]", tag):

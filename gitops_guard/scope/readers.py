@@ -1,4 +1,4 @@
-"""Who reads an edited value, and whether that is the resource that `scope` was asked about or another one."""
+"""Finds the resources that read an edited value, and tells the one that `scope` was asked about from the others."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,23 +11,23 @@ from ..values.data import Path
 from ..workspace.inventory import Match
 from .builds import Builds, in_state
 from .effects import Effect, is_followed
-from .governors import Subject, Tie, config_keys
+from .governors import PageDocument, Tie, config_keys
 
 
 def runs_pods(doc: Doc) -> bool:
-    """Whether it is a workload, or stands for one."""
+    """Tells whether the document is a workload, or a parent or an autoscaler, which act on workloads."""
     return is_workload(doc) or is_parent(doc) or doc.kind in AUTOSCALERS
 
 
 class Readers:
-    def __init__(self, builds: Builds, subjects: list[Subject]) -> None:
+    def __init__(self, builds: Builds, subjects: list[PageDocument]) -> None:
         self._builds = builds
         self._diffs = {diff.environment: diff for diff in builds.workspace.inventory.diffs}
         self._beside = {(subject.named, subject.match) for subject in subjects if subject.tie is Tie.BESIDE}
         self._of_key = cache(self._workloads_that_read)
 
     def of(self, effects: Iterable[Effect]) -> list[Match]:
-        """The resources in which the effects end. An object that only hands a value on is not among them."""
+        """Returns the resources in which the effects end. An object that only passes a value on is not included."""
         return list(dict.fromkeys(reader for effect in effects for reader in self._of(effect)))
 
     def others(self, effects: Iterable[Effect], named: Match) -> list[Match]:
@@ -42,13 +42,13 @@ class Readers:
         return not runs_pods(reader.doc) and self._builds.yielding(reader) is self._builds.yielding(named)
 
     def _of(self, effect: Effect) -> Iterator[Match]:
-        # A chart may fill a Secret with other random values in each render.
+        # Secrets are skipped, because a chart may fill one with new random values on each render.
         if not effect.doc.identity or effect.doc.kind == "Secret" or effect.environment not in self._diffs:
             return
         created = Match(self._diffs[effect.environment], effect.doc)
         match = in_state(created, effect.doc) or created
         fed = self._builds.reading(match)
-        # What a build that is rendered again does with the value shows in effects of its own.
+        # A build that is rendered again has its own effects. For any other build, count its parent as the reader.
         unseen = [node.named_by for node in fed if node.named_by and not is_followed(effect, node)]
         yield from filter(None, (in_state(match, parent) for parent in unseen))
         workloads = self._of_key(match, effect.path[:2]) if match.doc.kind == "ConfigMap" else []

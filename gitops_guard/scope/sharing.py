@@ -1,7 +1,7 @@
-"""Who else reads the line that a value is written in, and where to set it for one workload alone.
+"""Finds who else reads the line that sets a value, and where to set the value for one workload alone.
 
-Both answers come from renders. A mark in the line shows whom it reaches. A place for an override is named only if a
-mark there arrives in the value, and in no other workload or environment.
+Both answers come from rendering. A mark (see `probes.py`) in the line shows which resources the line reaches. A place
+for an override is suggested only if a mark there reaches the value, and no other workload or environment.
 """
 
 import json
@@ -22,28 +22,28 @@ from ..values.data import ABSENT, Path, value_at
 from ..workspace.inventory import Match
 from .builds import Builds
 from .effects import Effect, is_followed
-from .governors import Subject, Tie, deciding_autoscalers
+from .governors import PageDocument, Tie, deciding_autoscalers
 from .overrides import Override, OverrideProbe, Overrides, Setting
 from .probes import FIRST_MARK, Prober, effects_as_written, marked
 from .readers import Readers, runs_pods
-from .written_values import Written
+from .written_values import WrittenAt
 
 _Key = TypeVar("_Key", bound=Hashable)
 _OPPOSITE = {"true": "false", "false": "true"}
 _MOST_PLACES_TRIED = 4
 
 
-class Value(NamedTuple):
-    subject: Subject
+class PageValue(NamedTuple):
+    subject: PageDocument
     path: Path
-    written: Written
+    written: WrittenAt
 
 
 @dataclass(slots=True)
 class Sharing:
     others: list[Match]
-    is_only_for_others: bool = False  # the named resource does not read it
-    autoscaler: Doc | None = None  # it sets nothing but the number of pods, and this decides that
+    is_only_for_others: bool = False  # True if the named resource does not read the value
+    autoscaler: Doc | None = None  # set if the value only sets a replica count that this autoscaler overrides
     override: Override | None = None
 
 
@@ -61,19 +61,20 @@ class _LineProbe(NamedTuple):
 
 
 class SharingSearch(Generic[_Key]):
-    def __init__(self, builds: Builds, subjects: list[Subject], values: Mapping[_Key, Value]) -> None:
+    def __init__(self, builds: Builds, subjects: list[PageDocument], values: Mapping[_Key, PageValue]) -> None:
         self._builds, self._workspace = builds, builds.workspace
         self._readers, self._overrides = Readers(builds, subjects), Overrides(builds)
         self._values = {key: value for key, value in values.items() if runs_pods(value.subject.named.doc)}
         self._named = list(dict.fromkeys(value.subject.named for value in self._values.values()))
-        self._on_the_page: dict[Doc, set[tuple[str | None, Hashable]]] = defaultdict(set)  # by their manifests
+        # For each manifest, the environments and keys of its rendered resources that the page shows.
+        self._on_the_page: dict[Doc, set[tuple[str | None, Hashable]]] = defaultdict(set)
         for subject in subjects:
             if rendered := subject.rendered:
                 self._on_the_page[subject.match.doc].add((rendered.diff.environment, rendered.doc.key))
         self._marks = count(FIRST_MARK)
 
     def results(self) -> dict[_Key, Sharing]:
-        """A value is left out if nothing tells who reads it."""
+        """Returns who shares each value. A value is left out if its readers could not be determined."""
         probed = self._probed_lines()
         found = self._seen_on_the_page()
         candidates = {}
@@ -89,14 +90,18 @@ class SharingSearch(Generic[_Key]):
     def _probed_lines(self) -> dict[_Key, tuple[_LineProbe, list[Effect]]]:
         in_doubt = {key: value for key, value in self._values.items() if self._needs_a_render(value)}
         words = {key: word for key, value in in_doubt.items() if (word := _word_to_probe(value))}
-        # From the right, since a mark moves the words after it in its line.
+        # Mark from right to left, because a mark shifts the words after it on its line.
         in_order = sorted(set(words.values()), reverse=True)
         probes = {word: _LineProbe(word, next(self._marks)) for word in in_order}
         effects = Prober(self._builds).effects_of(list(probes.values()), self._may_be_shared)
         return {key: (probes[word], effects[probes[word]]) for key, word in words.items() if probes[word] in effects}
 
-    def _needs_a_render(self, value: Value) -> bool:
-        """Not for a line of a manifest, if the page has all that the manifest becomes and no build takes the value."""
+    def _needs_a_render(self, value: PageValue) -> bool:
+        """Tells whether only a render can show who reads the value.
+
+        No render is needed for a line of a manifest, if the page shows every resource that the manifest renders to and
+        no build reads the value.
+        """
         manifest, rendered = value.subject.match.doc, value.subject.rendered
         if not rendered:
             return True
@@ -113,7 +118,7 @@ class SharingSearch(Generic[_Key]):
         return any(self._readers.others([effect], named) for named in self._named)
 
     def _seen_on_the_page(self) -> dict[_Key, Sharing]:
-        """With no render, it is still known who reads the document, and which values of the page share a line."""
+        """Returns what is known without a render: who reads the document, and which values of the page share a line."""
         at_line: dict[Source, list[Effect]] = defaultdict(list)
         for value in self._values.values():
             at_line[value.written.source].append(_as_effect(value))
@@ -123,23 +128,23 @@ class SharingSearch(Generic[_Key]):
                 found[key] = Sharing(others)
         return found
 
-    def _sharing(self, value: Value, effects: list[Effect]) -> Sharing:
+    def _sharing(self, value: PageValue, effects: list[Effect]) -> Sharing:
         named = value.subject.named
         sharing = Sharing(self._readers.others(effects, named))
         if value.subject.tie in (Tie.NAMED, Tie.BESIDE):
             return sharing
         own = [effect for effect in effects if self._readers.of([effect]) != self._readers.others([effect], named)]
         sharing.is_only_for_others = bool(sharing.others) and not own
-        # Most charts leave `spec.replicas` out under an autoscaler. Their value for it then has no effect at all.
+        # Most charts omit `spec.replicas` under an autoscaler. The chart's replica count then has no effect at all.
         is_for_pods = all(effect.path == REPLICAS for effect in own) if own else _names_replicas(value.path)
         sharing.autoscaler = next(iter(deciding_autoscalers(named)), None) if is_for_pods else None
         return sharing
 
-    def _candidates(self, value: Value, probe: _LineProbe, effects: list[Effect]) -> Iterator[tuple[Setting, int]]:
-        """Each comes with the mark that its value holds."""
+    def _candidates(self, value: PageValue, probe: _LineProbe, effects: list[Effect]) -> Iterator[tuple[Setting, int]]:
+        """Yields the overrides to try, each with the mark that its value holds."""
         match, named = value.subject.match, value.subject.named
         if value.subject.tie is Tie.INPUT:
-            return  # its permit is for that file, and would not cover another
+            return  # its permit names this file, and would not cover an override in another file
         trail = [*effects_as_written(self._workspace, probe), *effects]
         for setting in self._overrides.of(match, value.path, named, trail):
             role = self._workspace.role_of(setting.override.doc.file or "")
@@ -148,7 +153,10 @@ class SharingSearch(Generic[_Key]):
                 yield setting, probe.mark
 
     def _first_that_work(self, candidates: dict[_Key, Iterator[tuple[Setting, int]]]) -> dict[_Key, Override]:
-        """Each round tries the next place of every value that has none yet."""
+        """Returns the first working override of each value.
+
+        Each round tries the next candidate of the remaining values.
+        """
         found, prober = {}, Prober(self._builds)
         for _ in range(_MOST_PLACES_TRIED):
             probes: dict[Override, OverrideProbe] = {}
@@ -163,11 +171,11 @@ class SharingSearch(Generic[_Key]):
         return found
 
     def _with_new_mark(self, setting: Setting, old_mark: int) -> OverrideProbe:
-        """Two environments may override the same line, and each must be told from the other."""
+        """Gives the override its own mark, because two environments may override the same line."""
         mark = next(self._marks)
         return OverrideProbe(setting.override, json.dumps(setting.value).replace(str(old_mark), str(mark)), mark)
 
-    def _reaches_only(self, value: Value, effects: list[Effect]) -> bool:
+    def _reaches_only(self, value: PageValue, effects: list[Effect]) -> bool:
         match, named = value.subject.match, value.subject.named
         altered = {(effect.doc.key, effect.path) for effect in effects}
         # A ConfigMap's key may also be overridden in the workload's own `env`.
@@ -177,19 +185,22 @@ class SharingSearch(Generic[_Key]):
 
 
 def source_of(override: Override) -> Source:
-    """With a line only where the file has the key already."""
+    """Returns the override's file, with a line only if the file already has the key."""
     doc, path = override.doc, override.path
     span = locate(doc, path) if value_at(doc.body, path) is not ABSENT and not override.patch else None
     return Source(doc.file or "", span.line if span else None)
 
 
-def _as_effect(value: Value) -> Effect:
+def _as_effect(value: PageValue) -> Effect:
     diff, doc = value.subject.rendered or value.subject.match
     return Effect(diff.environment, doc, value.path, ABSENT, ABSENT)
 
 
-def _word_to_probe(value: Value) -> TextEdit | None:
-    """A release may have hundreds of values. A mark in its words would break the chart, so only amounts get one."""
+def _word_to_probe(value: PageValue) -> TextEdit | None:
+    """Returns the word to mark, if any.
+
+    In the input of a build, only words with a digit are marked, because a mark in another word could break the chart.
+    """
     word, subject = value.written.word, value.subject
     feeds_a_build = subject.tie in (Tie.ABOVE, Tie.INPUT) or is_parent(subject.match.doc)
     return None if word and feeds_a_build and not re.search("[0-9]", word.old) else word

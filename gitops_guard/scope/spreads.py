@@ -1,4 +1,4 @@
-"""An edit on its way through the builds. Only the builds that it reaches are rendered again."""
+"""Follows an edit through the builds. Only the builds that the edit reaches are rendered again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ from .effects import Effect, Outcome, effects_between, is_a_value, is_followed
 
 
 class _Spread:
-    """An edit on its way down through the builds of one environment."""
+    """Tracks an edit as it spreads through the builds of one environment, level by level."""
 
     def __init__(self, graph: Graph, tree: EditedTree, only: Collection[Node] | None) -> None:
         self._graph, self._tree = graph, tree
@@ -32,7 +32,7 @@ class _Spread:
         return [TrialBuild(self._graph, node, self._tree, dict(self._swaps)) for node in self.due]
 
     def take(self, results: Iterable[Result]) -> None:
-        """Takes a result for each build that is due. Next are those that read an object which has now changed."""
+        """Records a result for each build that was due. The builds that read a changed object are due next."""
         fresh: dict[Identity | None, list[Effect]] = defaultdict(list)
         for node, result in zip(self.due, results, strict=True):
             if not isinstance(result, Output):
@@ -47,7 +47,10 @@ class _Spread:
         self.due = [node for node in self._nodes if self._is_reached(node, fresh)]
 
     def _swap(self, effects: list[Effect], docs: list[Doc]) -> None:
-        """Each object that builds read gets its new values, and keeps its versions and addresses."""
+        """Gives later builds the changed objects.
+
+        The objects get their new values, but keep their versions and addresses.
+        """
         new_docs = {doc.identity: doc for doc in docs}
         for effect in effects:
             if not (identity := effect.doc.identity) or identity not in new_docs:
@@ -74,7 +77,7 @@ def outcome_in_builds(
 
 
 def _render(workspace: Workspace, spreads: list[_Spread]) -> None:
-    """The renderer gets one level of all environments at once, to run side by side."""
+    """Renders one level of all environments at a time, so that the renderer can run those builds in parallel."""
     for _ in range(MOST_LEVELS):
         if not (trials := [trial for spread in spreads for trial in spread.trials()]):
             return

@@ -1,4 +1,4 @@
-"""The resource, file or folder that `scope` is asked about."""
+"""Resolves the argument of `scope` to a resource, a file or a folder."""
 
 from typing import NamedTuple
 
@@ -10,16 +10,19 @@ from ..values.globs import is_literal, path_globs
 from ..workspace.guesses import guess_selector
 from ..workspace.inventory import EVERYTHING, Inventory, Match
 from .builds import Builds
-from .governors import Subject, with_governors
+from .governors import PageDocument, with_governors
 
 
 class Asked(NamedTuple):
-    subjects: list[Subject]
-    is_one_resource: bool = False  # in any number of namespaces and environments
+    subjects: list[PageDocument]
+    is_one_resource: bool = False  # one kind and name, in any number of namespaces and environments
 
 
 def subjects_named(name: str, path: str, builds: Builds) -> Asked:
-    """`path` is the name as a path from the repository's root. What may be created need not exist."""
+    """Returns the documents that the name means. Raises GuardError if there are none.
+
+    `path` is the name as a path from the repository's root. The subject need not exist if a permit allows creating it.
+    """
     policy, inventory = builds.workspace.policy, builds.workspace.inventory
     selector = Selector(file=path_globs([path, f"{path}/**"] if path != "." else ["**"]))
     if files := inventory.files(selector.file):
@@ -39,7 +42,7 @@ def subjects_named(name: str, path: str, builds: Builds) -> Asked:
     creating = [rule for rule in policy.permits if {"create", "any"} & set(rule.operations)]
     for doc in unborn if is_literal(name) else ():
         matches = [Match(diff, doc) for diff in inventory.diffs]
-        if any(rule.selector.matches(doc, each.diff.environment) for rule in creating for each in matches):
+        if any(rule.selector.matches(doc, match.diff.environment) for rule in creating for match in matches):
             return _alone(matches)._replace(is_one_resource=doc.identity is not None)
     namesakes = [doc.label for doc in inventory.resources if doc.name == name]
     existing = close.existing if close else next(iter(namesakes), None) or nearest(path, inventory.paths)
@@ -48,12 +51,16 @@ def subjects_named(name: str, path: str, builds: Builds) -> Asked:
 
 
 def _alone(matches: list[Match]) -> Asked:
-    return Asked([Subject(match, match) for match in dict.fromkeys(matches)])
+    return Asked([PageDocument(match, match) for match in dict.fromkeys(matches)])
 
 
 def _rendered_from(written: list[Match], inventory: Inventory) -> list[Match]:
-    """A manifest or a patch stands for the resources named like it; values, for all that is rendered with them."""
-    sources = [each for each in written if each.diff.environment and inventory.is_source(each.doc)]
+    """Returns the resources that these documents render to.
+
+    A manifest or a patch gives the resources with a matching name. A values file gives all rendered resources of its
+    environment.
+    """
+    sources = [match for match in written if match.diff.environment and inventory.is_source(match.doc)]
     rendered = [match for match in inventory.select(EVERYTHING) if match.doc.is_rendered] if sources else []
     return [
         output

@@ -1,4 +1,4 @@
-"""A scope as text."""
+"""Formats the result of `scope` as text."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,15 +9,15 @@ from ..report.text import Writer
 from ..values.plurals import count
 from . import phrases
 from .detail import MOST_BYTES, Detail, briefer_and_briefer
-from .view import Figures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
+from .view import InvariantFigures, InvariantView, ListRuleView, PermitView, RuleView, ScopeView
 
 _Rule = TypeVar("_Rule", bound=ListRuleView)
 _INDENT = " " * 6
 _LONGEST_VALUE_LIST = 60
 
 
-def fitting_detail(view: ScopeView, whom_to_ask: str, figures: Mapping[str, list[Figures]]) -> Detail:
-    """The most detail with which the text and its last line end stay within the limit."""
+def fitting_detail(view: ScopeView, whom_to_ask: str, figures: Mapping[str, list[InvariantFigures]]) -> Detail:
+    """Returns the most detail with which the text, including its final newline, fits in `MOST_BYTES`."""
     for detail in briefer_and_briefer():
         text = ScopeText(view, whom_to_ask, figures, detail).text(colour=False)
         if len(text.encode(errors="backslashreplace")) < MOST_BYTES:
@@ -26,13 +26,15 @@ def fitting_detail(view: ScopeView, whom_to_ask: str, figures: Mapping[str, list
 
 
 class ScopeText:
-    def __init__(self, view: ScopeView, whom_to_ask: str, figures: Mapping[str, list[Figures]], detail: Detail) -> None:
+    def __init__(
+        self, view: ScopeView, whom_to_ask: str, figures: Mapping[str, list[InvariantFigures]], detail: Detail
+    ) -> None:
         self._view, self._whom_to_ask, self._figures, self._detail = view, whom_to_ask, figures, detail
 
     def text(self, colour: bool) -> str:
         writer, view = Writer(colour), self._view
         title = writer.paint("strong", f"{phrases.title(view)}, by {view.policy} at {view.now}")
-        unrendered = self._first([f"Not shown: {each}" for each in view.unrendered], "more builds that do not render")
+        unrendered = self._first([f"Not shown: {build}" for build in view.unrendered], "more builds that do not render")
         intro = [phrases.trust_text(view), *phrases.autoscaling(view, self._detail.names), *unrendered]
         blocks = [[title, *map(printable, intro)]]
         sections = {
@@ -57,46 +59,46 @@ class ScopeText:
     def _permits(self) -> Iterator[str]:
         view, most = self._view, self._detail.permits
         shown = view.permits[:most]
-        rows = [(row.rule, *phrases.three_columns(self._shortened(row))) for row in shown]
+        rows = [(rule.rule, *phrases.three_columns(self._shortened(rule))) for rule in shown]
         header, *heads = self._columns([("", *phrases.HEADERS), *rows], "  ")
         if shown and self._detail.is_aligned:
             yield header
         if view.held and not view.permits:
             yield "  nothing"
-        for row, head in zip(shown, heads, strict=True):
+        for rule, head in zip(shown, heads, strict=True):
             yield head
-            yield from self._details(row, phrases.conditions(row))
-        yield from self._only_named("also", [row.rule for row in view.permits[len(shown) :]])
+            yield from self._details(rule, phrases.conditions(rule))
+        yield from self._only_named("also", [rule.rule for rule in view.permits[len(shown) :]])
 
     def _forbids(self) -> Iterator[str]:
         view = self._view
-        shown = [self._shortened(row) for row in view.forbids] if self._detail.has_forbid_terms else []
-        heads = self._columns([(row.rule, row.resource, phrases.operation(row)) for row in shown], "  ")
-        for row, head in zip(shown, heads, strict=True):
+        shown = [self._shortened(rule) for rule in view.forbids] if self._detail.has_forbid_terms else []
+        heads = self._columns([(rule.rule, rule.resource, phrases.operation(rule)) for rule in shown], "  ")
+        for rule, head in zip(shown, heads, strict=True):
             yield head
-            yield from self._details(row, phrases.conditions(row))
-        yield from self._only_named("these rules apply", [row.rule for row in view.forbids[len(shown) :]])
+            yield from self._details(rule, phrases.conditions(rule))
+        yield from self._only_named("these rules apply", [rule.rule for rule in view.forbids[len(shown) :]])
         if view.held:
             yield printable(f"  guardrails: {phrases.names(view.guardrails, self._detail.names)}")
 
     def _invariants(self) -> Iterator[str]:
-        heads = [f"{row.rule}{row.state and f' ({row.state})'}" for row in self._view.invariants]
+        heads = [f"{rule.rule}{rule.state and f' ({rule.state})'}" for rule in self._view.invariants]
         if not self._detail.has_forbid_terms and self._view.held:
             yield from self._only_named("these rules apply", heads)
             return
         shown = self._view.invariants[: self._detail.permits]
-        for row, head in zip(shown, heads, strict=False):
-            yield printable(f"  {head}: {row.says}")
-            yield from self._details(row, [*(f"= {line}" for line in self._today(row)), *phrases.waivers(row)])
+        for rule, head in zip(shown, heads, strict=False):
+            yield printable(f"  {head}: {rule.says}")
+            yield from self._details(rule, [*(f"= {line}" for line in self._today(rule)), *phrases.waivers(rule)])
         yield from self._only_named("also", heads[len(shown) :])
 
-    def _today(self, row: InvariantView) -> Iterator[str]:
-        """Environments with the same figures are folded."""
+    def _today(self, rule: InvariantView) -> Iterator[str]:
+        """Yields today's figures for the invariant. In a brief text, environments with the same figures share lines."""
         if not self._detail.is_brief:
-            yield from row.today
+            yield from rule.today
             return
         alike: dict[tuple[str, ...], list[str]] = {}
-        for figures in self._figures.get(row.rule, ()):
+        for figures in self._figures.get(rule.rule, ()):
             lines = list(figures.faults)
             if self._detail.has_figures:
                 others = f"not shown: {count(figures.terms_left_out, 'term')} of other resources"
@@ -123,41 +125,44 @@ class ScopeText:
         if rows and not self._detail.is_brief:
             yield from ("", *(f"  {line}" for line in phrases.week(view)))
 
-    def _details(self, row: RuleView, notes: list[str]) -> Iterator[str]:
+    def _details(self, rule: RuleView, notes: list[str]) -> Iterator[str]:
         detail = self._detail
         yield from (_INDENT + printable(note) for note in notes)
-        if isinstance(row, PermitView | InvariantView):
-            lines = phrases.value_lines(row, detail.names)
-            for line, shown in zip(lines, self._columns([each[:3] for each in lines[: detail.values]]), strict=False):
+        if isinstance(rule, PermitView | InvariantView):
+            lines = phrases.value_lines(rule, detail.names)
+            for line, shown in zip(lines, self._columns([line[:3] for line in lines[: detail.values]]), strict=False):
                 yield shown
                 yield from [f"{_INDENT}  {printable(line.sharing)}"] if line.sharing else ()
             if left_out := len(lines) - len(lines[: detail.values]):
                 yield f"{_INDENT}and {left_out} more"
-        if isinstance(row, PermitView) and detail.is_brief and detail.has_selectors and not row.values:
-            yield from self._what_it_covers(row)
-        has_reason = detail.has_permit_reasons if isinstance(row, PermitView) else detail.has_reasons
-        credit = ", ".join(filter(None, (row.owner, row.source))) if detail.has_credits else ""
-        if row.why and has_reason:
-            yield _INDENT + printable(f"why: {row.why} ({credit})" if credit else f"why: {row.why}")
+        if isinstance(rule, PermitView) and detail.is_brief and detail.has_selectors and not rule.values:
+            yield from self._what_it_covers(rule)
+        has_reason = detail.has_permit_reasons if isinstance(rule, PermitView) else detail.has_reasons
+        credit = ", ".join(filter(None, (rule.owner, rule.source))) if detail.has_credits else ""
+        if rule.why and has_reason:
+            yield _INDENT + printable(f"why: {rule.why} ({credit})" if credit else f"why: {rule.why}")
         elif credit:
             yield _INDENT + printable(f"rule: {credit}")
 
-    def _what_it_covers(self, row: PermitView) -> Iterator[str]:
-        """With no value to show, a permit for a parent or a file would not say what to edit."""
-        if row.applies_to != [self._view.subject]:
-            yield _INDENT + printable(f"covers {phrases.names(row.applies_to, self._detail.names)}")
+    def _what_it_covers(self, rule: PermitView) -> Iterator[str]:
+        """Names what the permit selects.
 
-    def _shortened(self, row: _Rule) -> _Rule:
+        Without values, a permit for a parent or a file would not show what to edit.
+        """
+        if rule.applies_to != [self._view.subject]:
+            yield _INDENT + printable(f"covers {phrases.names(rule.applies_to, self._detail.names)}")
+
+    def _shortened(self, rule: _Rule) -> _Rule:
         detail = self._detail
-        selected = phrases.names(row.applies_to, detail.names)
-        if not detail.has_selectors and isinstance(row, PermitView):
-            # The line of each value says whose it is.
-            row = replace(row, resource="" if row.values else selected)
-        elif not detail.has_selectors and len(selected) < len(row.resource):
-            row = replace(row, resource=selected)
-        if not detail.has_value_lists and len(row.value or "") > _LONGEST_VALUE_LIST:
-            row = replace(row, value="certain values")
-        return row
+        selected = phrases.names(rule.applies_to, detail.names)
+        if not detail.has_selectors and isinstance(rule, PermitView):
+            # The line of each value already names its resource.
+            rule = replace(rule, resource="" if rule.values else selected)
+        elif not detail.has_selectors and len(selected) < len(rule.resource):
+            rule = replace(rule, resource=selected)
+        if not detail.has_value_lists and len(rule.value or "") > _LONGEST_VALUE_LIST:
+            rule = replace(rule, value="certain values")
+        return rule
 
     def _columns(self, rows: Sequence[Sequence[str]], indent: str = _INDENT) -> list[str]:
         if self._detail.is_aligned:
@@ -166,7 +171,7 @@ class ScopeText:
 
     def _only_named(self, lead: str, names: list[str]) -> Iterator[str]:
         if names:
-            yield printable(f"  {lead}: {phrases.names(names, self._detail.rows_named)}")
+            yield printable(f"  {lead}: {phrases.names(names, self._detail.rules_named)}")
 
     def _first(self, lines: list[str], others: str) -> list[str]:
         shown = lines[: self._detail.faults]

@@ -1,7 +1,9 @@
-"""A scope as plain data, located and masked. The fields are those of the JSON."""
+"""The result of `scope` as plain data, with locations added and secrets masked. The fields are the JSON's fields."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+NOT_SET = "not set"  # `ValueView.shown` for a field that the document does not have
 
 
 @dataclass(slots=True, frozen=True)
@@ -13,12 +15,12 @@ class ReaderView:
 
 @dataclass(slots=True, frozen=True)
 class OwnPlaceView:
-    """Where to set a value so that no other workload or environment gets it."""
+    """The place to set a value so that no other workload or environment gets it."""
 
     file: str
-    line: int | None  # None if the file lacks the key so far
+    line: int | None  # None if the file does not have the key yet
     key: str
-    resource: str | None  # the document of that file
+    resource: str | None  # the resource in that file
     patch: dict[str, str] | None  # if `key` is a list of patches: the `resource` and the `field` for a new one
     whole_list: bool
 
@@ -32,16 +34,17 @@ class ValueView:
     line: int | None
     field: str | None
     name: str
-    value: Any  # None also where it is not set
+    value: Any  # also None if the value is not set
     shown: str
-    room: list[dict[str, str | None]] | None  # None: not worked out. Empty: no other amount passes
+    # The passing ranges; None if not worked out, empty if no other value passes.
+    room: list[dict[str, str | None]] | None
     limited_by: list[str]
     forbidden_by: str | None
     rate_left: int | None
     rate_opens: str | None
     revert_to: list[Any]
     decided_by: str | None = None  # the autoscaler that overwrites it
-    shared_with: list[ReaderView] | None = None  # None: not worked out
+    shared_with: list[ReaderView] | None = None  # None if not worked out
     own_place: OwnPlaceView | None = None
 
 
@@ -61,11 +64,11 @@ class ListRuleView(RuleView):
     operation: list[str]
     field: list[str]
     env: list[str]
-    value: str | None  # the values that a forbid is about, in words
+    value: str | None  # the values that a forbid refuses, in words
     author: list[str]
     during: dict[str, Any] | None
     applies_now: bool
-    applies_to: list[str]  # those of the subject's resources and files that it selects
+    applies_to: list[str]  # the subject's resources and files that the rule selects
 
 
 @dataclass(slots=True, kw_only=True)
@@ -123,10 +126,10 @@ class ScopeView:
     autoscaled: list[AutoscaledView]
 
 
-class Figures(NamedTuple):
-    """How an invariant stands in one environment."""
+class InvariantFigures(NamedTuple):
+    """Today's faults and figures for one invariant in one environment."""
 
     environment: str | None
     faults: list[str]
-    lines: list[str]  # without the terms of other resources than the subject
+    lines: list[str]  # without the terms that belong to other resources
     terms_left_out: int

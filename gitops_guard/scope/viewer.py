@@ -1,4 +1,4 @@
-"""Fills in the view of a scope: it locates each value, and masks what is secret."""
+"""Fills in the view of `scope`: locates each value, and masks secrets."""
 
 from datetime import UTC
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from ..kube.workloads import REPLICAS
 from ..model.comparisons import Comparison
 from ..model.documents import Doc, Place
-from ..model.findings import Note
+from ..model.findings import FindingKind, Note
 from ..policy.rules import Invariant, ListRule
 from ..read.spans import locate
 from ..report.masking import without_url_passwords
@@ -22,24 +22,34 @@ from ..values.fields import path_text, short_text
 from ..workspace.inventory import Match
 from .governors import Tie, deciding_autoscalers
 from .limits import Scope, ValueLimits
-from .view import AutoscaledView, Figures, InvariantView, ListRuleView, PermitView, ScopeView, ValueView, WindowView
+from .view import (
+    NOT_SET,
+    AutoscaledView,
+    InvariantFigures,
+    InvariantView,
+    ListRuleView,
+    PermitView,
+    ScopeView,
+    ValueView,
+    WindowView,
+)
 from .week import WindowWeek, window_weeks
 
 _MOST_FAULTS = 3
 
 
 class ScopeViewer:
-    """Only the first `most_values` of a rule are worked out."""
+    """Builds a `ScopeView`. Only the first `most_values` values of each rule are worked out."""
 
     def __init__(self, scope: Scope, comparison: Comparison, most_values: int | None) -> None:
         self._scope, self._comparison, self._most = scope, comparison, most_values
         self._viewer = Viewer(comparison)
-        self.places: dict[ValueView, tuple[Match, Path]] = {}  # of the values that are set
-        self.figures: dict[str, list[Figures]] = {}  # by the invariant's id
+        self.places: dict[ValueView, tuple[Match, Path]] = {}  # only values that are set
+        self.figures: dict[str, list[InvariantFigures]] = {}  # by the invariant's id
 
     def view(self, subject: str | None) -> ScopeView:
         scope, policy, mask = self._scope, self._scope.policy, self._viewer.mask
-        invariants = [each for each in policy.invariants if self._concerns(each)]
+        invariants = [invariant for invariant in policy.invariants if self._concerns(invariant)]
         permits, forbids = scope.concerning(policy.permits), scope.concerning(policy.forbids)
         included = [pattern for globs in policy.includes for pattern in globs.patterns]
         return ScopeView(
@@ -53,10 +63,10 @@ class ScopeViewer:
             policy.budget,
             [policy.file, *included, *policy.guardrails.patterns, *policy.agent_files],
             list(policy.ignore.patterns),
-            [mask.fault(each.problem.partition("\n")[0]) for each in self._comparison.unreadable],
+            [mask.fault(fault.problem.partition("\n")[0]) for fault in self._comparison.unreadable],
             list(map(self._permit, permits)),
             [
-                ListRuleView(**self._list_row(rule), applies_now=in_force(rule, scope.permit_list_for(rule)))
+                ListRuleView(**self._list_rule_fields(rule), applies_now=in_force(rule, scope.permit_list_for(rule)))
                 for rule in forbids
             ],
             list(map(self._invariant, invariants)),
@@ -79,8 +89,14 @@ class ScopeViewer:
         selectors = invariant.condition.selectors()
         for subject in self._scope.subjects:
             diff, doc = subject.match
-            own = [each for each in self._scope.environments[diff].assessments if each.invariant is invariant]
-            is_read = any(place.doc is doc and subject.holds(place.path) for each in own for place in each.places)
+            own = [
+                assessment
+                for assessment in self._scope.environments[diff].assessments
+                if assessment.invariant is invariant
+            ]
+            is_read = any(
+                place.doc is doc and subject.holds(place.path) for assessment in own for place in assessment.places
+            )
             may_select = [selector for selector in selectors if selector.file or subject.tie is not Tie.INPUT]
             if is_read or (own and any(selector.matches(doc, diff.environment) for selector in may_select)):
                 return True
@@ -89,7 +105,7 @@ class ScopeViewer:
     def _weeks(self, rules: list[ListRule], invariants: list[Invariant]) -> list[WindowWeek]:
         return window_weeks(rules, invariants, self._scope.inventory.diffs, self._scope.context.now)
 
-    def _list_row(self, rule: ListRule) -> dict[str, Any]:
+    def _list_rule_fields(self, rule: ListRule) -> dict[str, Any]:
         during = None
         if rule.during:
             window = self._scope.permit_list_for(rule).window_of(rule)
@@ -98,20 +114,20 @@ class ScopeViewer:
         return _common(rule) | {
             "resource": str(rule.selector),
             "operation": list(rule.operations),
-            "field": [each.text for each in rule.fields],
-            "env": [each.name for each in rule.variables],
+            "field": [field.text for field in rule.fields],
+            "env": [variable.name for variable in rule.variables],
             "value": values_text(rule) if rule.values else None,
             "author": list(rule.authors.patterns) if rule.authors else [],
             "during": during,
             "applies_to": list(
-                dict.fromkeys(_name_for(rule, each.match.doc) for each in self._scope.subjects_of(rule))
+                dict.fromkeys(_name_for(rule, subject.match.doc) for subject in self._scope.subjects_of(rule))
             ),
         }
 
     def _permit(self, rule: ListRule) -> PermitView:
         permit_list = self._scope.permit_list_for(rule)
         return PermitView(
-            **self._list_row(rule),
+            **self._list_rule_fields(rule),
             **self._values(rule, self._scope.targets(rule)),
             applies_now=rule in permit_list.permits and permit_list.applies_now(rule),
             bound=without_url_passwords(str(rule.bound)) if rule.bound else None,
@@ -121,16 +137,16 @@ class ScopeViewer:
 
     def _invariant(self, invariant: Invariant) -> InvariantView:
         own = [
-            each
+            assessment
             for rules in self._scope.environments.values()
-            for each in rules.assessments
-            if each.invariant is invariant
+            for assessment in rules.assessments
+            if assessment.invariant is invariant
         ]
-        kinds, today = set() if own else {"unknown"}, []
+        kinds, today = set() if own else {FindingKind.UNKNOWN}, []
         for assessment in own:
-            faults = [each for each in faults_today(assessment) if each.severity == invariant.severity]
-            kinds |= {each.kind for each in faults}
-            messages = [self._viewer.finding(each).message for each in faults[:_MOST_FAULTS]]
+            faults = [fault for fault in faults_today(assessment) if fault.severity == invariant.severity]
+            kinds |= {fault.kind for fault in faults}
+            messages = [self._viewer.finding(fault).message for fault in faults[:_MOST_FAULTS]]
             notes = assessment.explain([subject.match.doc for subject in self._scope.subjects or ()])
             lines = [self._viewer.mask.message(self._viewer.note(note)) for note in notes]
             where = assessment.diff.environment
@@ -138,17 +154,19 @@ class ScopeViewer:
             if self._is_near(assessment):
                 others = self._other_resources(assessment)
                 kept = [line for line, note in zip(lines, notes, strict=True) if not _is_term_of(note, others)]
-                self.figures.setdefault(invariant.id, []).append(Figures(where, messages, kept, len(lines) - len(kept)))
+                self.figures.setdefault(invariant.id, []).append(
+                    InvariantFigures(where, messages, kept, len(lines) - len(kept))
+                )
         return InvariantView(
             **_common(invariant),
             **self._values(None, [] if self._scope.trust.held else self._scope.read_by(invariant.id)),
             says=invariant.condition.describe() + (f", in {invariant.environments}" if invariant.environments else ""),
-            state="broken" if "invariant" in kinds else "unknown" if kinds else "holds",
+            state="broken" if FindingKind.INVARIANT in kinds else "unknown" if kinds else "holds",
             today=today,
         )
 
     def _is_near(self, assessment: Assessment[Any]) -> bool:
-        """Whether the subject is in its environment."""
+        """Tells whether a subject is in the assessment's environment."""
         return any(subject.match.diff is assessment.diff for subject in self._scope.subjects or ())
 
     def _other_resources(self, assessment: Assessment[Any]) -> set[str]:
@@ -165,9 +183,9 @@ class ScopeViewer:
         (diff, doc), path, mask = limits.match, limits.path, self._viewer.mask
         value = value_at(doc.body, path) if path else ABSENT
         is_hidden = value is not ABSENT and mask.hides(doc, path, value)
-        room = [{"min": each.low, "max": each.high} for each in limits.ranges]
+        room = [{"min": span.low, "max": span.high} for span in limits.ranges]
         masked = value if value is ABSENT or mask.is_name(doc, path, value) else mask.value(value)
-        text = "not set" if value is ABSENT else _plain(shown(Place(doc, path), masked))
+        text = NOT_SET if value is ABSENT else _plain(shown(Place(doc, path), masked))
         span = locate(doc, path) if value is not ABSENT else None
         return ValueView(
             doc.resource,
@@ -179,14 +197,14 @@ class ScopeViewer:
             without_url_passwords(short_text(path)),
             HIDDEN if is_hidden else None if value is ABSENT else masked,
             HIDDEN if is_hidden else text,
-            # A range that is a step around a secret would give it away.
+            # The range of a secret is hidden too: a step on each side of the value would reveal it.
             room if (room or limits.is_pinned) and not is_hidden else None,
             limits.limited_by,
             limits.forbidden_by,
             limits.rate.left if limits.rate else None,
             instant_text(limits.rate.opens) if limits.rate and limits.rate.opens else None,
             [] if is_hidden else mask.value(limits.reverts),
-            next((each.label for each in deciding_autoscalers(limits.match)), None) if path == REPLICAS else None,
+            next((scaler.label for scaler in deciding_autoscalers(limits.match)), None) if path == REPLICAS else None,
         )
 
     def _window(self, week: WindowWeek) -> WindowView:
@@ -218,10 +236,10 @@ def _name_for(rule: ListRule, doc: Doc) -> str:
 
 
 def _is_term_of(note: Note, labels: set[str]) -> bool:
-    """A term of a sum has its resource's name as a part of its own."""
+    """Tells whether the note is a term of one of these resources. A term has its resource's label as one part."""
     return any(isinstance(part, str) and part.strip() in labels for part in note)
 
 
 def _plain(text: str) -> str:
-    """Quotes only where a value would run into the words around it."""
+    """Removes the quotes from a value, unless they are needed to separate it from the words around it."""
     return text[1:-1] if text.startswith('"') and len(text) > 2 and not set(text) & set(" ,;\\") else text

@@ -1,4 +1,4 @@
-"""The windows of the coming week."""
+"""Works out when each window is open in the coming week."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -19,8 +19,8 @@ class WindowWeek(NamedTuple):
     match: WindowMatch
     environments: list[str]
     is_open: bool
-    until: int | None  # when that next changes, if within a year
-    slots: list[bool]  # from today's midnight, UTC: whether it is open at some time in each
+    until: int | None  # when the window next opens or closes; None if not within a year
+    slots: list[bool]  # for each SLOT from midnight UTC today, whether the window is open at some time in it
 
 
 def midnight(now: datetime) -> datetime:
@@ -28,12 +28,12 @@ def midnight(now: datetime) -> datetime:
 
 
 def window_weeks(
-    rows: list[ListRule], invariants: list[Invariant], diffs: Sequence[EnvironmentDiff], now: datetime
+    rules: list[ListRule], invariants: list[Invariant], diffs: Sequence[EnvironmentDiff], now: datetime
 ) -> list[WindowWeek]:
-    """A window that is the same in several environments is listed once."""
+    """Returns the windows that the rules use. A window that is the same in several environments is listed once."""
     found: dict[object, tuple[WindowMatch, list[str]]] = {}
     for diff in diffs:
-        for spec in _specs(rows, invariants, diff):
+        for spec in _specs(rules, invariants, diff):
             for match in window_matches(spec, Reader(diff.after)):
                 _, names = found.setdefault((match.label, match.meaning[1:]), (match, []))
                 if match.place and diff.environment and diff.environment not in names:
@@ -41,8 +41,8 @@ def window_weeks(
     return [_week(match, names, now) for match, names in found.values()]
 
 
-def _specs(rows: list[ListRule], invariants: list[Invariant], diff: EnvironmentDiff) -> Iterator[WindowSpec]:
-    yield from (spec for row in rows for spec in row.during)
+def _specs(rules: list[ListRule], invariants: list[Invariant], diff: EnvironmentDiff) -> Iterator[WindowSpec]:
+    yield from (spec for rule in rules for spec in rule.during)
     for invariant in invariants:
         if invariant.applies_in(diff.environment):
             yield from invariant.condition.shown_windows()

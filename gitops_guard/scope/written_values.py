@@ -1,8 +1,8 @@
-"""The line at which a rendered value is written, although no change has edited it.
+"""Finds the file and line that set a rendered value, without a change to trace.
 
-Several inputs may spell the same value, and only a render can tell which of them wins. So each place that spells the
-value is marked with a number of its own, in memory, and one more render shows which number arrives. Some values take no
-mark, such as `true` or a chart's version. For those, `diff/origins.py` infers the place.
+Several inputs may hold the same value, and only a render can show which one wins. So each place that holds the value
+gets a unique number, its mark, in memory. One more render shows which mark arrives. Some values cannot take a mark,
+such as `true` or a chart's version. For those, `diff/origins.py` infers the place.
 """
 
 from __future__ import annotations
@@ -34,17 +34,17 @@ _Marks = dict[int, TextEdit]  # for each number, the place that it marks
 
 _LONGEST_FILE = 200_000
 _WORD = re.compile(r"""(?:(?<=[:=\s"'\[,])|^)[\w*][^\s"',\]}=]*""")
-# With another value after one of these keys, a renderer would build or fetch something else.
+# Values after these keys are never marked, because a renderer would then build or fetch something else.
 _STEERING_KEY = re.compile(r"(?i)(?:^|[\s{,-])(?:name|namespace|kind|path|chart|version|semver|\w*revision): *[\"']?$")
 
 
-class Written(NamedTuple):
+class WrittenAt(NamedTuple):
     source: Source
     word: TextEdit | None  # None if the value has no word that a probe may replace
 
 
-def written_at(builds: Builds, values: Mapping[_Key, tuple[Match, Path]]) -> dict[_Key, Written]:
-    """Returns the file and line of each rendered value. A value whose place cannot be told is left out."""
+def written_at(builds: Builds, values: Mapping[_Key, tuple[Match, Path]]) -> dict[_Key, WrittenAt]:
+    """Returns the file and line of each rendered value. A value whose place cannot be found is left out."""
     behind = {match: builds.behind(match) for match in {match for match, _ in values.values()}}
     found = _found_by_marks(builds, values, {node for nodes in behind.values() for node in nodes})
     for key, (match, path) in values.items():
@@ -56,21 +56,23 @@ def written_at(builds: Builds, values: Mapping[_Key, tuple[Match, Path]]) -> dic
     return found
 
 
-def written_in(place: Place) -> Written:
-    """For a value of a document that stands in a file."""
+def written_in(place: Place) -> WrittenAt:
+    """Returns the location of a value in a document that is not rendered."""
     span, value = locate(place.doc, place.path), value_at(place.doc.body, place.path)
     word = text_at(place.doc, place.path, "", text_of(value)) if type(value) in (str, int, float, bool) else None
     if word and _STEERING_KEY.search(lines_of(text_of_file(place.doc.content))[word.line - 1][: word.column]):
         word = None
-    return Written(Source(place.doc.file or "", span.line if span else None), word)
+    return WrittenAt(Source(place.doc.file or "", span.line if span else None), word)
 
 
-def _found_by_marks(builds: Builds, values: Mapping[_Key, tuple[Match, Path]], nodes: set[Node]) -> dict[_Key, Written]:
+def _found_by_marks(
+    builds: Builds, values: Mapping[_Key, tuple[Match, Path]], nodes: set[Node]
+) -> dict[_Key, WrittenAt]:
     tree, files = builds.workspace.tree, builds.files_of(*nodes)
     spellings = {word for match, path in values.values() for word in _spellings_of(value_at(match.doc.body, path))}
     with_digits = {word for word in spellings if re.search("[0-9]", word)}
-    found: dict[_Key, Written] = {}
-    # A marked word may rename the resource that a marked number arrives in, so words get a render of their own.
+    found: dict[_Key, WrittenAt] = {}
+    # Marking a word may rename the resource that a marked number arrives in, so words get a separate render.
     for words in (with_digits, spellings - with_digits):
         if not words or len(found) == len(values):
             continue
@@ -81,7 +83,7 @@ def _found_by_marks(builds: Builds, values: Mapping[_Key, tuple[Match, Path]], n
 
 
 def _spellings_of(value: object) -> list[str]:
-    """An input may spell the whole value, the value of a `--flag=value`, or the tag of an image."""
+    """Returns the texts that an input may hold: the whole value, the value of a `--flag=value`, or an image's tag."""
     if type(value) not in (str, int, float, Unknown):
         return []
     text = text_of(value)
@@ -123,10 +125,10 @@ def _spelt_in(line: str, words: set[str], phrases: list[str]) -> list[tuple[int,
 
 def _arriving_marks(
     builds: Builds, values: Mapping[_Key, tuple[Match, Path]], marks: _Marks, nodes: set[Node]
-) -> dict[_Key, Written]:
+) -> dict[_Key, WrittenAt]:
     """Renders the marked inputs, and returns the place of the mark that arrives in each value.
 
-    A mark may break a build. The scope is still true without the lines of that build.
+    A mark may break a build. The values of that build then get no line, and the page is still correct.
     """
     by_file = defaultdict(list)
     for number, word in marks.items():
@@ -139,5 +141,5 @@ def _arriving_marks(
         effect = arrived.get((match.diff.environment, match.doc.key, path))
         if effect and (numbers := [number for number in effect.marks if number in marks]):
             word = marks[numbers[0]]
-            found[key] = Written(Source(word.file, word.line), word)
+            found[key] = WrittenAt(Source(word.file, word.line), word)
     return found

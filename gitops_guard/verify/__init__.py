@@ -1,1 +1,1 @@
-"""`verify`: whether a merged change reached the cluster, and holds."""
+"""`verify`: checks that a merged change has reached the cluster and stays there."""

@@ -1,4 +1,4 @@
-"""How the API server gives back what it was sent: with defaults, without zero values, and respelled."""
+"""Models how the API server changes an object: it adds defaults, drops zero values, and normalises amounts."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ from ..values.amounts import parse_amount
 from ..values.data import ABSENT, Item, Path, map_at, same, text_of
 
 _BUILT_IN_GROUPS = ("admissionregistration", "apiextensions", "networking", "node", "rbac", "scheduling", "storage")
-# By the last key of the path, for where `managedFields` cannot tell. OpenAPI lists no defaults of built-in kinds.
+# Defaults by the last key of the path, used when `managedFields` cannot say who set a value. The OpenAPI schema lists
+# no defaults for built-in kinds.
 _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "allocateLoadBalancerNodePorts": (True,),
     "apiGroup": ("", "rbac.authorization.k8s.io"),
@@ -54,7 +55,7 @@ _DEFAULTS: dict[str, tuple[Any, ...]] = {
     "whenDeleted": ("Retain",),
     "whenScaled": ("Retain",),
 }
-# `false` and `0` are dropped for these keys only. Elsewhere they differ from no value, as `runAsUser: 0` does.
+# `false` and `0` are dropped for these keys only. For other keys they are real values, as in `runAsUser: 0`.
 _ZERO_IS_UNSET = (
     *("hostIPC", "hostNetwork", "hostPID", "paused", "publishNotReadyAddresses", "readOnly", "stdin", "stdinOnce"),
     *("tty", "globalDefault", "hostPort", "initialDelaySeconds", "minReadySeconds", "nodePort", "divisor"),
@@ -72,12 +73,12 @@ def is_built_in(doc: Doc) -> bool:
 
 
 def is_free_form(path: Path) -> bool:
-    """Whether the keys there are the user's own, so that the server neither adds nor drops any."""
+    """Tells whether the path is in a map of user-chosen keys, such as labels, which the server leaves alone."""
     return any(step in _FREE_MAPS for step in path[:-1]) or "values" in path[:2]
 
 
 def is_default(doc: Doc, path: Path, value: Any) -> bool:
-    """Whether a built-in kind gets this value where it is given none."""
+    """Tells whether the server gives a built-in kind this value when the field is not set."""
     key, parent = path[-1], map_at(doc.body, *path[:-1])
     if key == "imagePullPolicy":
         image = text_of(parent.get("image")).rpartition("/")[2]
@@ -89,7 +90,8 @@ def is_default(doc: Doc, path: Path, value: Any) -> bool:
         return same(value, "25%" if doc.kind == "Deployment" else int(key == "maxUnavailable"))
     if path[-2:] == ("httpGet", "path"):
         return bool(value == "/")
-    # Elsewhere these keys have another default, or none: a webhook's timeout, or a sidecar's `restartPolicy`.
+    # In other places these keys have another default or none, such as a webhook's timeout or a sidecar's
+    # `restartPolicy`.
     if key in ("periodSeconds", "timeoutSeconds") and not any(str(step).endswith("Probe") for step in path):
         return False
     if key == "restartPolicy" and "containers" not in parent:
@@ -98,7 +100,7 @@ def is_default(doc: Doc, path: Path, value: Any) -> bool:
 
 
 def default_in(schema: Any, path: Path) -> Any:
-    """What a custom resource's OpenAPI schema gives as the default at a path, or ABSENT."""
+    """Returns the default that a custom resource's OpenAPI schema gives at the path, or ABSENT."""
     default = ABSENT
     for step in path:
         inherited = map_at(default).get(step, ABSENT) if isinstance(step, str) else ABSENT
@@ -108,7 +110,7 @@ def default_in(schema: Any, path: Path) -> Any:
 
 
 def counts_as_unset(doc: Doc, path: Path, value: Any) -> bool:
-    """Whether the server treats the value as if it had not been sent."""
+    """Tells whether the server treats the value as if it had not been sent."""
     if value is None:
         return True
     if value or not is_built_in(doc) or is_free_form(path) or not isinstance(path[-1], str):

@@ -1,4 +1,4 @@
-"""A cluster's objects, as documents. The restart is the only write."""
+"""Reads a cluster's objects as documents. The only write is the restart of a workload."""
 
 import json
 from collections import defaultdict
@@ -15,7 +15,7 @@ from .managed_fields import ManagedFields, Origin
 
 _NAMES_A_CALL = 100
 _NOT_SERVED = ("doesn't have a resource type", "could not find the requested resource")
-# Flux undoes the edits of any manager whose name starts with `kubectl`, which would be a second restart.
+# Flux undoes the edits of any field manager whose name starts with `kubectl`, which would restart the pods again.
 _FIELD_MANAGER = "--field-manager=flux-client-side-apply"
 
 
@@ -30,7 +30,7 @@ class ApiResource(NamedTuple):
 
 
 class Cluster:
-    """Each method makes one attempt, and raises Outage if that fails."""
+    """A live cluster. Each method makes one attempt, and raises Outage if that fails."""
 
     def __init__(self, kubectl: Kubectl) -> None:
         self._kubectl, self.namespace = kubectl, kubectl.namespace
@@ -40,7 +40,7 @@ class Cluster:
         self._managed_fields: dict[Identity, ManagedFields] = {}
 
     def discover(self) -> None:
-        # One broken aggregated API fails the command, which still lists the others.
+        # One broken aggregated API makes the command fail, but it still lists the other APIs.
         output, self._undiscovered = self._kubectl.attempt("api-resources", "--no-headers")
         rows = [row for line in output.decode(errors="replace").splitlines() if len(row := line.split()) >= 4]
         kinds = {}
@@ -60,14 +60,14 @@ class Cluster:
         return self.kinds.get((group, doc.kind))
 
     def address(self, doc: Doc) -> Identity:
-        """What the cluster knows a document by."""
+        """Returns the document's identity in the cluster, with the default namespace filled in."""
         assert doc.identity
         served = self.kinds.get((doc.identity.group, doc.kind))
         is_namespaced = not served or served.is_namespaced
         return doc.identity._replace(namespace=(doc.namespace or self.namespace) if is_namespaced else "")
 
     def read(self, docs: Iterable[Doc], in_any_version: Iterable[Doc] = ()) -> dict[Identity, Doc]:
-        """The live counterparts that exist, by address: the first in their own API version."""
+        """Returns the live objects that exist, by address. `docs` are read in their own API version."""
         wanted = [(doc, version_of(doc)) for doc in docs] + [(doc, "") for doc in in_any_version]
         if any(doc.identity and doc.identity[:2] not in self.kinds for doc, _ in wanted):
             # The change may bring its own CustomResourceDefinition.
@@ -87,7 +87,8 @@ class Cluster:
         flags += [f"--namespace={namespace}"] if namespace else []
         output, error = self._kubectl.attempt("get", *flags, "--", f"{served.plural}.{version}.{served.group}", *names)
         if any(phrase in error for phrase in _NOT_SERVED):
-            # kubectl says the same where discovery has failed, so ask again before calling it absent.
+            # kubectl gives the same error if discovery has failed, so discover again before treating the kind as
+            # absent.
             self.discover()
             now = self.kinds.get((served.group, served.kind))
             if f" {served.group}/" not in self._undiscovered and (not now or now.version != version):
@@ -104,7 +105,7 @@ class Cluster:
         return replace(doc, content=b"", origin=DocOrigin.LIVE)
 
     def origin_of(self, live: Doc, path: Path) -> Origin:
-        """In the object as it was last read."""
+        """Returns who set the value at this path, in the object as it was last read."""
         return self._managed_fields[self.address(live)].origin_of(path)
 
     def restart(self, workload: Doc) -> None:
@@ -121,7 +122,7 @@ class Cluster:
                 raise outage(error)
             self._schemas[api_version] = {} if error else map_at(json.loads(output), "components", "schemas")
         schemas = self._schemas[api_version]
-        return default_in(next((each for name, each in schemas.items() if name.endswith(f".{doc.kind}")), {}), path)
+        return default_in(next((schema for name, schema in schemas.items() if name.endswith(f".{doc.kind}")), {}), path)
 
 
 def version_of(doc: Doc) -> str:

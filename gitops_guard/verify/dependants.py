@@ -1,4 +1,4 @@
-"""The workloads that a changed ConfigMap, Secret or autoscaler affects."""
+"""Finds the workloads that a changed ConfigMap, Secret or autoscaler affects."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ _SECRET_NAMES = (("secretRef", "name"), ("secretKeyRef", "name"), ("secret", "se
 
 
 def affected_by(doc: Doc, workloads: list[Doc]) -> list[Doc]:
-    """Of the workloads in its namespace, those that read it or that it scales."""
+    """Returns the workloads that read the document or that it scales. `workloads` are those of its namespace."""
     if doc.kind == "ConfigMap":
         return list(dict.fromkeys(use.workload for use in uses_of(ListedState(workloads), doc)))
     if doc.kind == "Secret":

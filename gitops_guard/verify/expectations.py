@@ -1,4 +1,4 @@
-"""What a cluster must hold once a change has arrived, and which parts of the change no cluster can show."""
+"""Works out what a cluster must hold once a change has arrived, and which parts of the change it cannot show."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +17,7 @@ _SERVERS_OWN = ("creationTimestamp", "generation", "managedFields", "name", "nam
 
 @dataclass(eq=False, frozen=True, slots=True)
 class Expectation:
-    """With no path: that the object is there or, if `new` is ABSENT, gone."""
+    """A value that the cluster must hold. With no path, the object must exist, or be gone if `new` is ABSENT."""
 
     change: Change
     doc: Doc  # as deployed, with generators' hashes in the names
@@ -46,7 +46,7 @@ class Unverifiable:
 class VerifyPlan:
     expectations: list[Expectation] = field(default_factory=list)
     unverifiable: list[Unverifiable] = field(default_factory=list)
-    diffs: list[EnvironmentDiff] = field(default_factory=list)  # those that the expectations come from
+    diffs: list[EnvironmentDiff] = field(default_factory=list)  # the diffs that the expectations come from
 
 
 def as_deployed(doc: Doc) -> Doc:
@@ -54,7 +54,7 @@ def as_deployed(doc: Doc) -> Doc:
 
 
 def plan_of(diffs: Sequence[EnvironmentDiff], namespace: str, with_outside_files: bool) -> VerifyPlan:
-    """`namespace` is that of resources which name none."""
+    """Returns what to verify for these diffs. `namespace` is the default for resources that name none."""
     plan = VerifyPlan()
     for diff in diffs:
         known = len(plan.expectations)
@@ -67,11 +67,11 @@ def plan_of(diffs: Sequence[EnvironmentDiff], namespace: str, with_outside_files
             if hidden := _why_hidden(change, diff, namespace, with_outside_files):
                 plan.unverifiable.append(Unverifiable(change, change.doc.label, *hidden))
                 continue
-            for each in _expectations(change, deployed[change.doc]):
-                if reason := _why_value_hidden(each, diff):
-                    plan.unverifiable.append(Unverifiable(change, each.label, reason))
+            for expectation in _expectations(change, deployed[change.doc]):
+                if reason := _why_value_hidden(expectation, diff):
+                    plan.unverifiable.append(Unverifiable(change, expectation.label, reason))
                 else:
-                    plan.expectations.append(each)
+                    plan.expectations.append(expectation)
         plan.expectations += _new_hashes(diff, deployed)
         plan.diffs += [diff] if len(plan.expectations) > known else []
     return plan
@@ -82,11 +82,11 @@ def _why_hidden(
 ) -> tuple[str, ...] | None:
     doc = change.doc
     if diff.is_outside_environments and not diff.after.owns(doc):
-        return ("it counts only by what it does to the rendered output",)
+        return ("it is an input of a build, so only its effects are verified",)
     if not doc.identity or doc.syntax == PLAIN:
-        return "it is no Kubernetes resource", "if it is an input of Helm or kustomize, declare `environments`"
+        return "it is not a Kubernetes resource", "if it is an input of Helm or kustomize, declare `environments`"
     if not doc.is_for_a_cluster:
-        return "it is no Kubernetes resource", "check it with Terraform's own plan"
+        return "it is not a Kubernetes resource", "check it with Terraform's own plan"
     if diff.is_outside_environments and not with_outside_files:
         return "it lies outside the environments that are named", "verify it without --environment"
     if change.operation == "move":
@@ -99,9 +99,9 @@ def _why_hidden(
     if doc.kind == "Secret" and "sops" in doc.body:
         return ("it is encrypted with SOPS",)
     if change.operation == "delete":
-        others = [each for each in diff.after.named(doc.kind, doc.name) if each.identity]
+        others = [other for other in diff.after.named(doc.kind, doc.name) if other.identity]
         address = (doc.identity.group, doc.namespace or namespace)
-        if any(each.identity and (each.identity.group, each.namespace or namespace) == address for each in others):
+        if any(other.identity and (other.identity.group, other.namespace or namespace) == address for other in others):
             return "another document still declares it", "if that is a patch or a base, declare `environments`"
     return None
 
@@ -115,7 +115,7 @@ def _why_value_hidden(expectation: Expectation, diff: EnvironmentDiff) -> str | 
     if path[0] in ("apiVersion", "status") or (path[0] == "metadata" and path[-1] in _SERVERS_OWN and len(path) == 2):
         return "the server does not keep it as it is sent"
     if "${" in path_text(path) or path[-1] == "$patch":
-        return "its place is only known when it is deployed"
+        return "the path of the field is only known when it is deployed"
     if path == REPLICAS and new is ABSENT and autoscalers(diff.after, expectation.change.doc):
         return "it is left to an autoscaler, which may keep the old number"
     return None
@@ -131,7 +131,7 @@ def _expectations(change: Change, doc: Doc) -> Iterator[Expectation]:
         for path, value in leaves(sent | {"metadata": metadata}):
             if path != ("metadata",):
                 yield Expectation(change, doc, path, new=value)
-    # A leaf that gives way to a map or a list is not gone: the leaves of that take its place.
+    # A scalar that is replaced by a map or a list is not expected to be gone. The new fields are checked instead.
     elif change.new is not ABSENT or change.kept != len(change.path):
         assert change.before and change.after
         path, old = _with_hashes(change.before, change.path, change.old)
@@ -140,7 +140,7 @@ def _expectations(change: Change, doc: Doc) -> Iterator[Expectation]:
 
 
 def _with_hashes(doc: Doc, path: Path, value: Any) -> tuple[Path, Any]:
-    """A path and its value, as they are in the body that is deployed."""
+    """Returns the path and its value as they are deployed, with the generators' hashes in names."""
     if doc.deployed is ABSENT or value_at(doc.body, path) != value:
         return path, value
     plain, deployed, steps = doc.body, doc.deployed, []
@@ -154,7 +154,7 @@ def _with_hashes(doc: Doc, path: Path, value: Any) -> tuple[Path, Any]:
 
 
 def _new_hashes(diff: EnvironmentDiff, deployed: dict[Doc, Doc]) -> Iterator[Expectation]:
-    """A generated ConfigMap or Secret has only arrived once those who read it name its new hash."""
+    """Yields expectations that readers use the new name of a generated ConfigMap or Secret, which has a new hash."""
     renamed = {
         deployed[change.doc].name: change
         for change in diff.changes
@@ -170,7 +170,7 @@ def _new_hashes(diff: EnvironmentDiff, deployed: dict[Doc, Doc]) -> Iterator[Exp
 
 
 def place_of(expectation: Expectation) -> Place | None:
-    """Where a finding points, if that is not the change's own place."""
+    """Returns the place that a finding points to, or None if that is the change's own place."""
     change = expectation.change
     is_own = change.operation != "create" and expectation.doc.kind == change.doc.kind
     return None if is_own else Place(expectation.doc, expectation.path)

@@ -1,4 +1,4 @@
-"""Every call to kubectl. It is the user's own, with their kubeconfig, so that every kind of login works."""
+"""Runs kubectl. `verify` uses the user's own kubectl and kubeconfig, so that every kind of login works."""
 
 import json
 import os
@@ -39,11 +39,11 @@ class Kubectl:
         current = map_at(contexts[0]) if contexts else {}
         self.context = text_of(current["name"]) if current else None
         self.namespace = namespace or text_of(map_at(current, "context").get("namespace") or "default")
-        # Pinned, so that a switch of context in another terminal cannot send the restart elsewhere.
+        # The context is pinned, so that switching it in another terminal cannot send the restart to another cluster.
         self._flags = [f"--context={self.context}"] if self.context else []
 
     def attempt(self, *args: str) -> KubectlResult:
-        """Raises GuardError where access is refused, and Outage where there is no answer."""
+        """Runs kubectl once. Raises GuardError if access is refused, and Outage if there is no answer."""
         command = ["kubectl", *self._flags, *args]
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MOST_SECONDS)
@@ -54,7 +54,10 @@ class Kubectl:
         lines = done.stderr.decode(errors="replace").splitlines()
         error = " ".join(line.strip() for line in lines if line and not _LOG_LINE.match(line))
         if _REFUSED.search(error):
-            raise GuardError(f"the cluster refuses access: {error}", "grant it; docs/verify.md has the least role")
+            raise GuardError(
+                f"the cluster refuses access: {error}",
+                "grant the access; docs/verify.md has the smallest role that works",
+            )
         if _NO_LOGIN.search(error) or done.stdout.startswith(b"Please enter"):
             raise GuardError(f"kubectl cannot log in: {error}", "log in, and check that `kubectl get` works here")
         return KubectlResult(done.stdout, error or f"exit status {done.returncode}")

@@ -1,4 +1,4 @@
-"""Invariants, judged on the live objects."""
+"""Judges invariants on the live objects of a cluster."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -11,9 +11,9 @@ from ..rules.invariants.judge_invariants import assess, findings_of
 
 
 def judge_live(invariant: Invariant, diff: EnvironmentDiff, live: State, now: datetime) -> list[Finding] | None:
-    """None if it is not about this environment.
+    """Returns the invariant's findings in the cluster, or None if it does not apply to this environment.
 
-    A fault is only a warning where both commits have it and the cluster is no worse than either.
+    A fault is only a warning if both commits have it too, and the cluster is no worse than either of them.
     """
     if not invariant.applies_in(diff.environment):
         return None

@@ -1,4 +1,4 @@
-"""A live cluster as a state, so that `check`'s own code judges the invariants on it."""
+"""Presents a live cluster as a `State`, so that the code of `check` can judge invariants on it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,17 +16,17 @@ _GROUPS = {"ConfigMap": "", "HorizontalPodAutoscaler": "autoscaling", "ScaledObj
 
 
 class LiveState(State):
-    """The objects in the namespaces where the repository's own matches lie, whoever put them there.
+    """The live objects in the namespaces where a selector matches in git, including objects that git does not have.
 
-    An object that the repository holds goes by the name and namespace that it has there, which is what selectors
-    are written for. Secrets, Terraform's resources, and files that are not deployed as written, are read from git.
+    An object that git has keeps its name and namespace from git, because selectors are written for those. Secrets,
+    Terraform resources, and files that are not deployed as written are read from git instead.
     """
 
     def __init__(self, cluster: Cluster, written: State, namespaces: Iterable[str]) -> None:
         super().__init__(written.environment)
         self._cluster, self._written = cluster, written
         self._changed_namespaces = set(namespaces)
-        self._namespaces: set[str] = set()  # where something has been selected so far
+        self._namespaces: set[str] = set()  # the namespaces that have been listed so far
         self._lists: dict[tuple[ApiResource, str, str], list[Doc]] = {}
 
     def candidates(self, files: Globs | None, clauses: tuple[Clause, ...]) -> Iterable[Doc]:
@@ -54,7 +54,7 @@ class LiveState(State):
         }
         namespaces = {namespace for _, _, namespace in places if namespace} | _literals(selector.namespace)
         kinds = {served: version for served, version, _ in sorted(places)}
-        kinds |= {served: served.version for served in self._named_kinds(selector, {each.kind for each in kinds})}
+        kinds |= {served: served.version for served in self._named_kinds(selector, {known.kind for known in kinds})}
         live = [
             doc
             for served, version in kinds.items()
@@ -67,7 +67,7 @@ class LiveState(State):
     def where(self, kind: str, path: Path, name: str) -> list[Doc]:
         if kind == "Secret":
             return self._written.where(kind, path, name)
-        kinds = [each for each in self._cluster.kinds.values() if each.kind == kind]
+        kinds = [served for served in self._cluster.kinds.values() if served.kind == kind]
         return [
             doc
             for served in kinds
@@ -81,8 +81,10 @@ class LiveState(State):
         return not _is_read_from_git(doc) and not doc.has_generated_name and doc in self._written.same_as(doc)
 
     def _named_kinds(self, selector: Selector, known: set[str]) -> list[ApiResource]:
-        """The kinds that the selector spells out, and of which the repository has no match."""
-        heads = {each.partition("/")[0].lower() for each in (selector.resource.wanted if selector.resource else ())}
+        """Returns the kinds that the selector names literally and that have no match in git."""
+        heads = {
+            pattern.partition("/")[0].lower() for pattern in (selector.resource.wanted if selector.resource else ())
+        }
         return [
             served
             for served in self._cluster.kinds.values()
@@ -93,7 +95,7 @@ class LiveState(State):
     def _counterpart(self, doc: Doc) -> Doc | None:
         served = self._cluster.served(doc)
         docs = self._list(served, version_of(doc), self._cluster.address(doc).namespace) if served else []
-        return next((each for each in docs if each.identity == doc.identity), None)
+        return next((live for live in docs if live.identity == doc.identity), None)
 
     def _list(self, served: ApiResource, version: str, namespace: str) -> list[Doc]:
         namespace = namespace if served.is_namespaced else ""

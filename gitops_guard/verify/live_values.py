@@ -1,4 +1,4 @@
-"""Whether a live object holds what is expected of it."""
+"""Compares a live object with the value that it is expected to hold."""
 
 import re
 from base64 import b64decode
@@ -17,9 +17,9 @@ from .managed_fields import Origin
 
 _PLACEHOLDER = re.compile(r"\$?\$\{[^}]*\}")
 _FINALIZERS = ("metadata", "finalizers")
-# The server fills in each from the other, so a pod keeps its account though the field is no longer sent.
+# The server copies each of these keys into the other, so a pod keeps its account after the field is removed.
 _ACCOUNT_KEYS = ("serviceAccountName", "serviceAccount")
-# What a Service has been given, it keeps.
+# A Service keeps these values once the cluster has allocated them.
 _ALLOCATED = ("clusterIP", "clusterIPs", "healthCheckNodePort", "ipFamilies", "ipFamilyPolicy", "nodePort")
 
 
@@ -31,7 +31,7 @@ class Seen(Enum):
 
 class LiveValue(NamedTuple):
     seen: Seen
-    text: str = ""  # what the cluster has instead, or why that cannot be told
+    text: str = ""  # the cluster's actual value, or the reason why it cannot be verified
 
 
 _HOLDS = LiveValue(Seen.HOLDS)
@@ -53,7 +53,7 @@ def _is_terminating(live: Doc) -> bool:
 
 
 def _with_string_data(live: Doc, sent: Doc) -> Doc:
-    """The server folds a Secret's `stringData` into `data`. This puts each key back where the repository has it."""
+    """Moves each key of a live Secret back to where git has it, because the server merges `stringData` into `data`."""
     if live.kind != "Secret":
         return live
     data, as_data, as_text = map_at(live.body, "data"), map_at(sent.body, "data"), map_at(sent.body, "stringData")
@@ -74,21 +74,24 @@ class _Comparison:
     def live_value(self) -> LiveValue:
         path, old, new = self.expectation.path, self.expectation.old, self.expectation.new
         if path[:2] == _FINALIZERS and len(path) == 3:
-            # Controllers add their own, in any order.
+            # Controllers add their own finalizers, in any order.
             sent, served = (list_at(doc.body, *_FINALIZERS) for doc in (self.sent, self.live))
-            is_held = (new is ABSENT or new in served) and (old in sent or old not in served)
-            return _HOLDS if is_held else LiveValue(Seen.DIFFERS, "the cluster has other finalizers")
+            holds = (new is ABSENT or new in served) and (old in sent or old not in served)
+            return _HOLDS if holds else LiveValue(Seen.DIFFERS, "the cluster has other finalizers")
         if self.expectation.change.is_reorder:
             return self._order(path)
         kept = self.expectation.change.kept if new is ABSENT else None
-        if differing := self._way_there(path[:kept]):
+        if differing := self._difference_in_lists(path[:kept]):
             return differing
         if kept is not None and kept < len(path) and not isinstance(path[kept], str):
             return self._removed_item(path[: kept + 1])
         return self._unset(path, old) if new is ABSENT else self._value(path, old, new)
 
-    def _way_there(self, path: Path) -> LiveValue | None:
-        """Every list item on the way is there; one that goes by its position, in a list of the right length."""
+    def _difference_in_lists(self, path: Path) -> LiveValue | None:
+        """Checks the lists on the path, and returns the first difference or None.
+
+        A named item must exist. A list whose items go by position must have the expected length.
+        """
         for index, step in enumerate(path):
             if isinstance(step, int) and (differing := self._length(path[:index])):
                 return differing
@@ -106,17 +109,17 @@ class _Comparison:
 
     def _order(self, path: Path) -> LiveValue:
         sent = self._steps(self.sent, path)
-        is_held = [step for step in self._steps(self.live, path) if step in sent] == sent
-        return _HOLDS if is_held else LiveValue(Seen.DIFFERS, "the cluster has another order")
+        holds = [step for step in self._steps(self.live, path) if step in sent] == sent
+        return _HOLDS if holds else LiveValue(Seen.DIFFERS, "the cluster has another order")
 
     def _removed_item(self, path: Path) -> LiveValue:
         still_there = LiveValue(Seen.DIFFERS, "the cluster still has it")
         if isinstance(path[-1], Item):
             return _HOLDS if value_at(self.live.body, path) is ABSENT else still_there
-        # Its position is now another item's, so it is gone if the list is as it should be.
-        rest = [each for each in leaves(value_at(self.sent.body, path[:-1]), path[:-1]) if len(each[0]) >= len(path)]
-        is_held = all(self._value(below, ABSENT, value).seen is not Seen.DIFFERS for below, value in rest)
-        return _HOLDS if is_held and not self._length(path[:-1]) else still_there
+        # Another item now has its position, so the item is gone if the rest of the list is as expected.
+        rest = [field for field in leaves(value_at(self.sent.body, path[:-1]), path[:-1]) if len(field[0]) >= len(path)]
+        holds = all(self._value(below, ABSENT, value).seen is not Seen.DIFFERS for below, value in rest)
+        return _HOLDS if holds and not self._length(path[:-1]) else still_there
 
     def _value(self, path: Path, old: Any, new: Any) -> LiveValue:
         served = value_at(self.live.body, path)
@@ -124,7 +127,7 @@ class _Comparison:
             return _HOLDS
         if counts_as_unset(self.live, path, new):
             return self._unset(path, old)
-        # Where the cluster has the old placeholder as it was written, nothing fills them in.
+        # If the cluster had the old ${VAR} literally, then nothing substitutes variables here.
         is_literal = isinstance(old, str) and _PLACEHOLDER.search(old) and old == served
         if isinstance(new, str) and not is_literal and _could_become(new, "" if served is ABSENT else text_of(served)):
             return LiveValue(Seen.CANNOT_TELL, "it holds a ${VAR}, which is filled in when it is deployed")
@@ -148,7 +151,7 @@ class _Comparison:
             return _HOLDS
         if origin is Origin.EITHER and not self._has_all_that_was_removed(path):
             return LiveValue(
-                Seen.CANNOT_TELL, "the old value is gone, and the cluster's own may or may not be a default"
+                Seen.CANNOT_TELL, "the old value is gone, and the cluster's new value may or may not be a default"
             )
         if is_old or (is_built_in(self.live) and path != REPLICAS and not _is_assigned(path)):
             return self._differs(path, served)
@@ -162,16 +165,19 @@ class _Comparison:
         return self.cluster.origin_of(self.live, path) if is_removed and not keeps_account else Origin.SENT
 
     def _has_all_that_was_removed(self, path: Path) -> bool:
-        """A default may share some leaves with the list or map that it replaces."""
+        """Tells whether the cluster still has every field of the removed list or map.
+
+        One matching field is not enough, because the server's default may have the same value there.
+        """
         change = self.expectation.change
         assert change.before
         root = path if change.kept is None else path[: change.kept + 1]
         removed = leaves(value_at(as_deployed(change.before).body, root), root)
-        kept = (each for each in removed if not counts_as_unset(self.live, *each))
+        kept = (field for field in removed if not counts_as_unset(self.live, *field))
         return all(means_the_same(self.live, at, value, value_at(self.live.body, at)) for at, value in kept)
 
     def _differs(self, path: Path, served: Any) -> LiveValue:
-        # What a ${VAR} or SOPS has filled in may be a secret.
+        # A value that a ${VAR} or SOPS has filled in may be a secret, so it is not shown.
         written = f"{self.expectation.old} {self.expectation.new}"
         if served is ABSENT or type(served) in (dict, list) or "${" in written or "ENC[" in written:
             return LiveValue(Seen.DIFFERS, f"the cluster has {'no such' if served is ABSENT else 'another'} value")
@@ -179,7 +185,7 @@ class _Comparison:
 
 
 def _is_assigned(path: Path) -> bool:
-    """Whether the cluster picks a value of its own where it is given none."""
+    """Tells whether the cluster picks a value for this field when none is given."""
     picked = ("behavior", "caBundle", "clusterIP", "ingressClassName", "nodePort", "storageClassName", "volumeName")
     return any(step in picked for step in path)
 

@@ -1,4 +1,4 @@
-"""Whether a live value was sent or was filled in by the server, as far as `managedFields` tells."""
+"""Uses `managedFields` to tell whether a client sent a live value or the server filled it in."""
 
 import json
 from contextlib import suppress
@@ -10,18 +10,20 @@ from ..values.data import ABSENT, Path, Step, leaves, list_at, map_at, value_at
 
 
 class Origin(IntEnum):
-    """Of several owners, the highest counts."""
+    """The source of a live value. If several managers own the value, the highest one counts."""
 
     SERVER = 0
-    # Its deployer owns it, but is also given the defaults: in an update, and inside an atomic list or map.
+    # The deploying client owns the value. It also owns the defaults after an update, or inside an atomic list or map.
     EITHER = 1
     SENT = 2
 
 
 class ManagedFields:
     def __init__(self, body: dict[str, Any]) -> None:
-        """Takes the records out of the body, where a pattern with `**` would find them."""
-        entries = [each for each in list_at(body, "metadata", "managedFields") if each.get("subresource") != "status"]
+        """Takes `managedFields` and the last-applied annotation out of the body, so that `**` cannot match them."""
+        entries = [
+            entry for entry in list_at(body, "metadata", "managedFields") if entry.get("subresource") != "status"
+        ]
         self._entries, self._body = entries, body
         map_at(body, "metadata").pop("managedFields", None)
         self._last_applied = ABSENT
@@ -36,7 +38,7 @@ class ManagedFields:
         return Origin.EITHER if self._entries else Origin.SENT
 
     def _origin_by(self, entry: dict[str, Any], path: Path) -> Origin | None:
-        """None if this manager does not own it."""
+        """Returns the origin according to one manager, or None if that manager does not own the value."""
         fields = map_at(entry, "fieldsV1")
         if entry.get("apiVersion") == self._body["apiVersion"]:
             depth = _owned_depth(fields, self._body, path)
@@ -48,18 +50,22 @@ class ManagedFields:
         if self._applies_client_side(entry):
             return Origin.SERVER if value_at(self._last_applied, path) is ABSENT else Origin.SENT
         is_named = entry.get("operation") == "Apply" and depth == len(path)
-        # Whoever owns the most has deployed it. Any other has edited it.
+        # The manager that owns the most fields is taken to have deployed the object. The others have edited it.
         return Origin.EITHER if not is_named and entry is max(self._entries, key=_size) else Origin.SENT
 
     def _applies_client_side(self, entry: dict[str, Any]) -> bool:
-        """Then the annotation is what it last sent."""
+        """Tells whether the manager uses client-side apply. If so, the last-applied annotation holds what it sent."""
         keeps_annotation = f"f:{LAST_APPLIED}" in map_at(entry, "fieldsV1", "f:metadata", "f:annotations")
         is_comparable = map_at(self._last_applied).get("apiVersion") == self._body["apiVersion"]
         return keeps_annotation and is_comparable and entry.get("operation") == "Update"
 
 
 def _owned_depth(fields: dict[str, Any], value: Any, path: Path) -> int:
-    """How many steps lead to what it owns: all of them, fewer if it owns the value as part of a whole, or none."""
+    """Returns the depth in the path at which a manager's ownership ends.
+
+    The depth is 0 if it does not own the value, and less than the path's length if it owns a whole map or list above
+    it.
+    """
     for depth, step in enumerate(path, 1):
         value = value_at(value, (step,))
         if (key := _key_of(fields, step, value)) is None:
@@ -70,7 +76,7 @@ def _owned_depth(fields: dict[str, Any], value: Any, path: Path) -> int:
 
 
 def _key_of(fields: dict[str, Any], step: Step, value: Any) -> str | None:
-    """FieldsV1 names a field as `f:name`, a list's item by its keys as `k:{…}`, and one of a set as `v:…`."""
+    """Returns the FieldsV1 key for a step: `f:name` for a field, `k:{…}` for a list item, `v:…` for a set item."""
     if isinstance(step, str):
         return f"f:{step}" if f"f:{step}" in fields else None
     for key in fields:

@@ -1,4 +1,4 @@
-"""Faults that may pass, and how long they are waited out."""
+"""Retries calls to a server that is down for a short time."""
 
 import time
 from collections.abc import Callable
@@ -9,16 +9,16 @@ from ..errors import GuardError, retried
 
 _T = TypeVar("_T")
 
-StageProgress = Callable[[str, str], None]  # a stage's name, and what it is waiting for
+StageProgress = Callable[[str, str], None]  # called with a stage's name, and what it is waiting for
 
-# In seconds. A pair is the least and the most: the wait grows with the timeout, or with the soak.
+# All waits are in seconds. A pair is a minimum and a maximum: the wait grows with the timeout or the soak.
 FIRST_CONTACT_WAIT = 15
 STAGE_WAIT = (30, 120)
 SOAK_WAIT = (2.0, 30.0)
 
 
 class Outage(GuardError):
-    """A server did not answer, and may yet. If it is not caught, it ends the run as any GuardError does."""
+    """A server did not answer, but may answer later. If this is not caught, it ends the run like any GuardError."""
 
 
 def patiently(attempt: Callable[[], _T], seconds: float, progress: StageProgress) -> _T:

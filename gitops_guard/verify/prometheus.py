@@ -1,4 +1,4 @@
-"""Prometheus' HTTP API."""
+"""A client for Prometheus' HTTP API."""
 
 import json
 import math
@@ -18,7 +18,7 @@ from .signals import AlertRule, Series
 
 _MOST_SECONDS = 10
 _HINT = re.compile(r"PromQL info|\d+ more (info )?annotations omitted")
-_GIVE_URL = "give --prometheus the URL that its web page has, such as https://prometheus.example.com"
+_GIVE_URL = "give --prometheus the URL of its web page, such as https://prometheus.example.com"
 
 
 class QueryError(Exception):
@@ -30,7 +30,7 @@ class QueryError(Exception):
 
 
 class Prometheus:
-    """Each method makes one attempt, and raises Outage if that fails."""
+    """A Prometheus server. Each method makes one attempt, and raises Outage if that fails."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -39,11 +39,13 @@ class Prometheus:
         except ValueError:
             is_url = False
         if not is_url or not url.isascii() or not url.isprintable() or " " in url:
-            raise GuardError("--prometheus is no http or https URL", _GIVE_URL)
+            raise GuardError("--prometheus is not an http or https URL", _GIVE_URL)
         self._url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
         self._token = os.environ.get("PROMETHEUS_TOKEN", "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
-            raise GuardError("PROMETHEUS_TOKEN holds a character that no token has", "set it to the token alone")
+            raise GuardError(
+                "PROMETHEUS_TOKEN holds a character that is not printable ASCII", "set it to the token alone"
+            )
         self._headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
         if parts.username and not self._token:
             self._token = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
@@ -55,9 +57,9 @@ class Prometheus:
             if data["resultType"] in ("scalar", "string"):
                 return [Series({}, _number(data["result"]))]
             return [
-                Series(self._labels(each["metric"]), _number(point))
-                for each in data["result"] or ()
-                for point in each.get("values") or [each.get("value")]
+                Series(self._labels(series["metric"]), _number(point))
+                for series in data["result"] or ()
+                for point in series.get("values") or [series.get("value")]
             ]
         except (AttributeError, KeyError, TypeError):
             raise self._not_prometheus() from None
@@ -65,7 +67,9 @@ class Prometheus:
     def alert_rules(self) -> list[AlertRule]:
         try:
             groups = self._get("rules", type="alert")["groups"] or ()
-            return [self._rule(rule, each) for each in groups for rule in each["rules"] if rule["type"] == "alerting"]
+            return [
+                self._rule(rule, group) for group in groups for rule in group["rules"] if rule["type"] == "alerting"
+            ]
         except (AttributeError, KeyError, QueryError, TypeError, ValueError):
             raise self._not_prometheus() from None
 
@@ -104,26 +108,30 @@ class Prometheus:
         raise self._not_prometheus(f" (HTTP {status})")
 
     def _refuse_a_part(self, body: dict[str, Any]) -> None:
-        """Thanos, and Prometheus with remote read, answer with what they have and only warn of a store that is down."""
-        # Prometheus 2 lists its hints among the warnings.
-        warnings = [self._scrubbed(each) for each in body.get("warnings") or () if not _HINT.match(each)]
-        if of_query := [each for each in warnings if each.startswith("PromQL warning")]:
+        """Raises an error for a partial answer.
+
+        If a store is down, Thanos and Prometheus with remote read answer with the data they have, and only add a
+        warning.
+        """
+        # Prometheus 2 lists harmless hints among the warnings.
+        warnings = [self._scrubbed(warning) for warning in body.get("warnings") or () if not _HINT.match(warning)]
+        if of_query := [warning for warning in warnings if warning.startswith("PromQL warning")]:
             raise QueryError(of_query[0], is_malformed=False)
         if warnings or body.get("isPartial") is True:
             cause = (
                 f"Prometheus at {self._url} gives only part of an answer: {warnings[0] if warnings else 'isPartial'}"
             )
-            raise Outage(cause, "bring back the store that it misses, and verify again")
+            raise Outage(cause, "bring back the store that is down, and verify again")
 
     def _request(self, url: str) -> tuple[int, bytes]:
-        """Follows no redirect, which would take the token to another host."""
+        """Sends a GET request. It follows no redirect, because that could send the token to another host."""
         try:
             with web.request("GET", url, self._headers, _MOST_SECONDS) as reply:
                 return reply.status, reply.read()
         except web.NoAnswer as error:
             if isinstance(error.reason, ssl.SSLCertVerificationError):
                 cause = f"the certificate of {self._url} is not trusted: {error.reason.verify_message}"
-                raise GuardError(cause, "name its authority's certificate in SSL_CERT_FILE") from None
+                raise GuardError(cause, "set SSL_CERT_FILE to the certificate of its certificate authority") from None
             raise self._outage(self._scrubbed(error)) from None
 
     def _labels(self, labels: dict[str, Any]) -> dict[str, str]:
@@ -140,7 +148,7 @@ class Prometheus:
 
 
 def _number(point: Any) -> float:
-    """A native histogram has no value, and a string may be no number."""
+    """Returns a sample's value, or NaN for a native histogram or a string that is not a number."""
     try:
         return float(point[1])
     except (TypeError, ValueError):

@@ -1,4 +1,7 @@
-"""Whether a live object is ready: a workload by the rules of `kubectl rollout status`, others by their condition."""
+"""Tells whether a live object is ready.
+
+Workloads follow the rules of `kubectl rollout status`. Other objects are judged by their Ready condition.
+"""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +13,7 @@ ROLLED_OUT = ("Deployment", "StatefulSet", "DaemonSet")
 
 class Delay(NamedTuple):
     reason: str
-    is_given_up: bool = False  # its controller no longer expects it to end
+    is_given_up: bool = False  # True if the controller no longer expects the object to become ready
 
 
 def has_rollout(doc: Doc) -> bool:
@@ -22,7 +25,7 @@ def has_readiness(doc: Doc) -> bool:
 
 
 def delay_of(doc: Doc) -> Delay | None:
-    """Why it is not ready, or None."""
+    """Returns the reason why the object is not ready, or None if it is ready."""
     status, ready = map_at(doc.body, "status"), _condition(doc, "Ready")
     observed = ready.get("observedGeneration", status.get("observedGeneration", 0 if has_rollout(doc) else None))
     # An object that is new to its controller has no conditions yet.
@@ -31,7 +34,7 @@ def delay_of(doc: Doc) -> Delay | None:
     if has_rollout(doc):
         return {"Deployment": _deployment, "StatefulSet": _stateful_set, "DaemonSet": _daemon_set}[doc.kind](doc)
     if ready and ready.get("status") != "True":
-        # The condition's message is left out: controllers quote values in it.
+        # The condition's message is left out, because controllers quote values in it that may be secret.
         reason = f" ({text_of(ready['reason'])})" if ready.get("reason") else ""
         return Delay(f"its Ready condition is {text_of(ready.get('status'))}{reason}")
     return None
@@ -43,7 +46,7 @@ def _is_behind(observed: Any, doc: Doc) -> bool:
 
 def _condition(doc: Doc, name: str) -> dict[str, Any]:
     conditions = map(map_at, list_at(doc.body, "status", "conditions"))
-    return next((each for each in conditions if each.get("type") == name), {})
+    return next((condition for condition in conditions if condition.get("type") == name), {})
 
 
 def _number(doc: Doc, *path: str) -> int:
@@ -55,7 +58,8 @@ def _short_of(doc: Doc, count: str, wanted: int, state: str) -> Delay | None:
     have = _number(doc, "status", count)
     if have >= wanted:
         return None
-    is_manual = state == "updated" and map_at(doc.body, "spec", "updateStrategy").get("type") == "OnDelete"
+    is_on_delete = map_at(doc.body, "spec", "updateStrategy").get("type") == "OnDelete"
+    is_manual = is_on_delete and count in ("updatedReplicas", "updatedNumberScheduled")
     return Delay(f"{have} of {wanted} pods are {state}" + ("; with OnDelete, delete the others" if is_manual else ""))
 
 

@@ -1,4 +1,4 @@
-"""One run of `verify`: from two commits to a report."""
+"""Runs `verify` once: takes two commits and returns a report."""
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -44,7 +44,7 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
     trust = _trust(guard, proposal, choice.ruling)
     rule_set, policy = choice.rule_set(trust.held)
     comparison = guard.comparer.compare(policy, proposal.tree, choice.base, options.environments or None)
-    # The list was checked before the merge. Here only what cannot be read is an error.
+    # The list was checked before the merge, so here only an unreadable file or build is an error.
     findings = list(unreadable_findings(comparison.unreadable))
     stages = [StageView(name, "skipped") for name in STAGES]
     if not any(finding.severity == ERROR for finding in findings):
@@ -65,16 +65,20 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
         findings += run.findings
         stages = run.stages
     report = build_report(Judgement(tuple(comparison.changes), tuple(findings)), comparison, trust, base, head)
-    report.stages = [replace(each, lines=tuple(map(without_url_passwords, each.lines))) for each in stages]
+    report.stages = [replace(stage, lines=tuple(map(without_url_passwords, stage.lines))) for stage in stages]
     report.undo = undo_command(guard.repository, base, head) if report.errors else None
     return report
 
 
 def _trust(guard: Guard, proposal: Proposal, policy: Policy) -> AuthorTrust:
-    """As in `check`, only a person's change is judged by the policy that it brings."""
-    authors = dict.fromkeys(each.author_email for each in proposal.commits if policy.people and len(each.parents) < 2)
+    """Returns the trust of the most restricted author. As in `check`, only a person may bring a new policy."""
+    authors = dict.fromkeys(
+        commit.author_email for commit in proposal.commits if policy.people and len(commit.parents) < 2
+    )
     requests = [CheckRequest(datetime.now(UTC), author, evidence="commits") for author in authors or [""]]
-    return max((trust_of(policy, guard.context(proposal, policy, each)) for each in requests), key=lambda one: one.held)
+    return max(
+        (trust_of(policy, guard.context(proposal, policy, request)) for request in requests), key=lambda one: one.held
+    )
 
 
 def _without_policy_files(comparison: Comparison, policy: Policy) -> Comparison:
@@ -107,7 +111,7 @@ def _prometheus(policy: Policy, url: str | None) -> Prometheus | None:
 def undo_command(repository: Repository, base: str, head: str) -> str:
     commits = repository.log("--first-parent", head, f"^{base}")
     if not commits or commits[-1].parents[:1] != (base,):
-        # The base is not on the head's line of first parents, so no list of commits adds up to the difference.
+        # The base is not a first-parent ancestor of the head, so no list of commits adds up to the difference.
         return f"git diff --binary {head} {base} | git apply --index"
     if any(len(commit.parents) > 1 for commit in commits):
         return f"git revert -m 1 {' '.join(commit.id for commit in commits)}"

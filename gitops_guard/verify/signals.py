@@ -1,4 +1,4 @@
-"""Indicators and alerts: what each sample of them means, and what the samples add up to."""
+"""Judges each sample of an indicator or an alert, and sums the samples up."""
 
 import math
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ from ..values.amounts import duration_text, parse_amount
 from ..values.plurals import count
 
 _MOST_SERIES_SHOWN = 5
-_UNDO = "the repair has not brought the service within bounds: undo it, or follow it with another"
+_UNDO = "the service is not within bounds after this change: undo the change, or follow it with another"
 
 
 class Series(NamedTuple):
@@ -38,7 +38,7 @@ class Signal(ABC):
 
     @abstractmethod
     def fail(self, problem: str, remedy: str, *notes: Note) -> None:
-        """Records the fault. The problem is worded to follow the signal's name."""
+        """Records the fault. `problem` is the rest of a sentence that starts with the signal's name."""
 
     @abstractmethod
     def summary(self) -> str: ...
@@ -47,41 +47,47 @@ class Signal(ABC):
     def detail(self) -> dict[str, Any]: ...
 
     def findings(self) -> list[Finding]:
-        """Once the soak is over."""
+        """Returns the findings. Call this after the soak has ended."""
         return [self.fault] if self.fault else []
 
 
 class IndicatorSignal(Signal):
     def __init__(self, rule: Indicator) -> None:
         super().__init__()
-        self.row = rule
+        self.indicator = rule
         self.range: tuple[float, float] | None = None
 
     def fail(self, problem: str, remedy: str, *notes: Note) -> None:
-        notes = ((f"query: {self.row.query.strip()}",), *notes)
-        message = f"{self.row.id} {problem}"
-        self.fault = self.row.finding(FindingKind.INDICATOR, message, remedy, detail=self.detail(), notes=notes)
+        notes = ((f"query: {self.indicator.query.strip()}",), *notes)
+        message = f"{self.indicator.id} {problem}"
+        self.fault = self.indicator.finding(FindingKind.INDICATOR, message, remedy, detail=self.detail(), notes=notes)
 
     def take(self, series: list[Series], elapsed: float) -> None:
         self.samples += 1
-        if numbers := [each.value for each in series if math.isfinite(each.value)] + list(self.range or ()):
+        if numbers := [sample.value for sample in series if math.isfinite(sample.value)] + list(self.range or ()):
             self.range = min(numbers), max(numbers)
-        faults = [(each, fault) for each in series if (fault := self._fault(each.value))]
+        faults = [(sample, fault) for sample in series if (fault := self._fault(sample.value))]
         if not series:
-            cure = "check the query, and that its targets are scraped; `or vector(0)` lets no series count as zero"
+            cure = (
+                "check the query, and that its targets are scraped; add `or vector(0)` if no data should count as zero"
+            )
             self.fail(f"has no data, {_when(elapsed)}", cure)
         elif faults:
             first, problem = faults[0]
-            cure = "no traffic makes a ratio NaN: guard the division" if math.isnan(first.value) else _UNDO
+            cure = (
+                "a ratio is NaN when there is no traffic: make the query avoid dividing by zero"
+                if math.isnan(first.value)
+                else _UNDO
+            )
             labelled = [faulty for faulty, _ in faults if faulty.labels][:_MOST_SERIES_SHOWN]
             notes = [(f"{_number_text(faulty.value)}  {_labels_text(faulty.labels)}",) for faulty in labelled]
             self.fail(f"is {_number_text(first.value)}, which {problem}, {_when(elapsed)}", cure, *notes)
 
     def _fault(self, value: float) -> str | None:
         if not math.isfinite(value):
-            return "is no number"
-        bound = self.row.bound
-        limits = [parse_amount(limit, milli=True) for each in bound.with_nested() for limit in (each.min, each.max)]
+            return "is not a finite number"
+        bound = self.indicator.bound
+        limits = [parse_amount(limit, milli=True) for part in bound.with_nested() for limit in (part.min, part.max)]
         if not bound.unit and any(limit and limit.is_duration for limit in limits):
             # Prometheus counts time in seconds.
             return bound.lone_fault(f"{value:.9f}s", milli=True)
@@ -89,11 +95,11 @@ class IndicatorSignal(Signal):
 
     def summary(self) -> str:
         seen = " to ".join(dict.fromkeys(map(_number_text, self.range))) if self.range else "no data"
-        return f"{self.row.id}: {seen} in {count(self.samples, 'sample')}; the bound is {self.row.bound}"
+        return f"{self.indicator.id}: {seen} in {count(self.samples, 'sample')}; the bound is {self.indicator.bound}"
 
     def detail(self) -> dict[str, Any]:
         low, high = self.range or (None, None)
-        return {"id": self.row.id, "min": low, "max": high, "samples": self.samples}
+        return {"id": self.indicator.id, "min": low, "max": high, "samples": self.samples}
 
 
 class AlertSignal(Signal):
@@ -135,7 +141,10 @@ class AlertSignal(Signal):
             self._state = "pending"
 
     def _are_evaluated_anew(self, rules: list[AlertRule]) -> bool:
-        """Since the first sample. The server's times are compared only with each other, since its clock is not ours."""
+        """Tells whether Prometheus has evaluated the rules again since the first sample.
+
+        The server's times are compared only with each other, because its clock may differ from ours.
+        """
         if self._first_evaluated_at is None:
             self._first_evaluated_at = max(rule.evaluated_at for rule in rules)
         return min(rule.evaluated_at for rule in rules) > self._first_evaluated_at

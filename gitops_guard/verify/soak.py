@@ -1,4 +1,4 @@
-"""The soak: indicators, alerts and the changed values, sampled for as long as the policy says."""
+"""Runs the soak: samples indicators, alerts and the changed values for as long as the policy says."""
 
 import time
 from collections.abc import Callable
@@ -14,12 +14,12 @@ from .signals import AlertSignal, IndicatorSignal, Signal
 
 _SAMPLES = 20
 _PAUSE_RANGE = (0.5, 5.0)
-# With no fault to explain it, as when the machine has slept.
+# A longer gap between samples fails the soak even with no outage, for example after the machine has slept.
 _LONGEST_SILENCE = 120.0
-# A soak that is too short to see an alert evaluated goes on for its group's interval, if that is no longer than this.
+# If the soak ends before an alert is evaluated, it is extended to the group's interval, up to this many seconds.
 _LONGEST_INTERVAL_AWAITED = 120.0
 _EVALUATION_DELAY = 5.0
-_SAMPLE_AGAIN = "a gap in the soak is no pass: verify again"
+_SAMPLE_AGAIN = "a soak with a gap in its samples cannot pass: verify again"
 
 
 def clamped(value: float, ends: tuple[float, float]) -> float:
@@ -27,11 +27,11 @@ def clamped(value: float, ends: tuple[float, float]) -> float:
 
 
 class _Probe:
-    """One thing that is sampled, and since when it has not been."""
+    """Samples one thing repeatedly, and fails if the gap since the last good sample grows too long."""
 
     def __init__(self, sample: Callable[[float], None], longest_outage: float, signals: list[Signal]) -> None:
         self._sample, self._longest_outage, self._signals = sample, longest_outage, signals
-        # By the wall clock, which goes on while the machine sleeps.
+        # The wall clock is used, because it keeps running while the machine sleeps.
         self._sampled_at = self._failed_at = time.time()
         self.outage: Outage | None = None
 
@@ -67,10 +67,10 @@ class Soak:
         self.signals: list[Signal] = [*self.indicators, *self.alerts]
 
     def try_out(self) -> None:
-        """Finds a malformed query or a lack of access before anything is restarted or waited for."""
+        """Runs each query once, to find a malformed query or missing access before any restart or wait."""
         if self._prometheus and self.alerts:
             self._prometheus.alert_rules()
-        for rule in (signal.row for signal in self.indicators):
+        for rule in (signal.indicator for signal in self.indicators):
             assert self._prometheus
             try:
                 self._prometheus.query(rule.query)
@@ -80,12 +80,12 @@ class Soak:
                     raise PolicyError(rule.source.file, rule.source.line or 1, problem, "fix the query") from None
 
     def run(self, values_hold: Callable[[], bool], progress: StageProgress) -> list[Finding]:
-        """Ends at the first fault, or at the first whole round of samples that starts after the time is up."""
-        is_held = True
+        """Samples until the first fault, or until a complete round of samples that starts after the time is up."""
+        all_values_hold = True
 
         def read_values(elapsed: float) -> None:
-            nonlocal is_held
-            is_held = values_hold()
+            nonlocal all_values_hold
+            all_values_hold = values_hold()
 
         patience = clamped(self.seconds / 5, SOAK_WAIT)
         probes = [_Probe(partial(self._query, signal), patience, [signal]) for signal in self.indicators]
@@ -96,7 +96,7 @@ class Soak:
             elapsed = time.monotonic() - started
             for probe in probes:
                 probe.run(elapsed)
-            if not is_held or any(signal.fault for signal in self.signals):
+            if not all_values_hold or any(signal.fault for signal in self.signals):
                 break
             outages = [probe.outage for probe in probes if probe.outage]
             end = max(self.seconds, self._evaluations_due())
@@ -114,7 +114,7 @@ class Soak:
     def _query(self, signal: IndicatorSignal, elapsed: float) -> None:
         assert self._prometheus
         try:
-            signal.take(self._prometheus.query(signal.row.query), elapsed)
+            signal.take(self._prometheus.query(signal.indicator.query), elapsed)
         except QueryError as error:
             signal.fail(f"cannot be evaluated: {error.problem}", "fix the query")
 
@@ -125,9 +125,11 @@ class Soak:
             signal.take(rules, elapsed)
 
     def _evaluations_due(self) -> float:
-        """In seconds from the start."""
+        """Returns the number of seconds from the start by which the remaining alerts should have been evaluated."""
         intervals = (signal.interval for signal in self.alerts if not signal.samples)
-        return max((each + _EVALUATION_DELAY for each in intervals if each <= _LONGEST_INTERVAL_AWAITED), default=0)
+        return max(
+            (interval + _EVALUATION_DELAY for interval in intervals if interval <= _LONGEST_INTERVAL_AWAITED), default=0
+        )
 
     def _fail_unevaluated(self) -> None:
         for signal in self.alerts:

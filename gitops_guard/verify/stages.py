@@ -1,4 +1,4 @@
-"""The stages of `verify`, in order."""
+"""Runs the stages of `verify` in order."""
 
 import time
 from collections import defaultdict
@@ -39,7 +39,7 @@ class Verification:
     soak: Soak
     invariants: Sequence[Invariant]
     restart: bool
-    timeout: int  # for each wait
+    timeout: int  # in seconds, for each wait
     progress: StageProgress
 
     def __post_init__(self) -> None:
@@ -53,7 +53,7 @@ class Verification:
         return [self._views.get(name) or StageView(name, "skipped") for name in STAGES]
 
     def run(self) -> None:
-        # A lack of access shows now, and not after a restart and a soak.
+        # Make every kind of request once, so that missing access shows now and not after a restart and a soak.
         for attempt in (self.cluster.discover, self.soak.try_out):
             patiently(attempt, min(self.timeout, FIRST_CONTACT_WAIT), self.progress)
         self._patiently(self._judge_invariants)
@@ -67,14 +67,16 @@ class Verification:
     def _applied(self, deadline: float) -> bool:
         watch = self._watch
         findings = self._wait("applied", deadline, "then", with_readiness=False)
-        unverifiable, held = [*self.plan.unverifiable, *watch.unverifiable()], watch.that(Seen.HOLDS)
-        if not held and not findings:
+        unverifiable, present = [*self.plan.unverifiable, *watch.unverifiable()], watch.in_state(Seen.HOLDS)
+        if not present and not findings:
             raise nothing_to_verify(unverifiable)
         self.findings += _unverifiable_findings(unverifiable)
-        lines = [f"the cluster holds {len(held)} of {count(len(held) + len(watch.that(Seen.DIFFERS)), 'value')}"]
-        names = list(dict.fromkeys(each.label for each in unverifiable))
+        lines = [
+            f"the cluster holds {len(present)} of {count(len(present) + len(watch.in_state(Seen.DIFFERS)), 'value')}"
+        ]
+        names = list(dict.fromkeys(skipped.label for skipped in unverifiable))
         lines += [f"not verified: {some(names, _MOST_NAMED)}"] if names else []
-        return self._close("applied", findings, lines, verified=len(held), unverified=len(unverifiable))
+        return self._close("applied", findings, lines, verified=len(present), unverified=len(unverifiable))
 
     def _ready(self, deadline: float) -> bool:
         self._patiently(self._watch.add_dependants)
@@ -109,7 +111,7 @@ class Verification:
 
         def values_hold() -> bool:
             self._watch.look()
-            return not self._watch.that(Seen.DIFFERS)
+            return not self._watch.in_state(Seen.DIFFERS)
 
         findings = soak.run(values_hold, self.progress) + self._watch.value_findings("during the soak")
         elapsed = min(int(time.monotonic() - self._since), soak.seconds)
@@ -118,9 +120,9 @@ class Verification:
         self._close("soak", findings, lines, indicators=indicators, alerts=alerts)
 
     def _durable(self) -> None:
-        if self._watch.that(Seen.DIFFERS):
+        if self._watch.in_state(Seen.DIFFERS):
             return
-        # An autoscaler may be adding pods just now, so readiness is waited for; but not once the verdict is known.
+        # An autoscaler may be adding pods right now, so wait for readiness, unless the run has already failed.
         is_open = not any(finding.severity == ERROR for finding in self.findings)
         findings = self._wait("durable", time.monotonic() + self.timeout, "at the end", "at the end", is_open)
         self._close("durable", findings, [] if findings else ["the values are still there"])
@@ -133,7 +135,7 @@ class Verification:
             self._close("invariants", findings, [some(names, _MOST_NAMED)], rules=names)
 
     def _judge_invariants(self) -> list[tuple[str, list[Finding]]]:
-        namespaces = {self.cluster.address(each.doc).namespace for each in self.plan.expectations} - {""}
+        namespaces = {self.cluster.address(expected.doc).namespace for expected in self.plan.expectations} - {""}
         judged = []
         for diff in self.plan.diffs:
             live = LiveState(self.cluster, diff.after, namespaces or {self.cluster.namespace})
@@ -145,11 +147,14 @@ class Verification:
     def _wait(
         self, stage: str, deadline: float, gone: str, unready: str = "", with_readiness: bool = True
     ) -> list[Finding]:
-        """`gone` and `unready` say when, in a finding."""
+        """Polls until the values are there and the objects are ready, or until the deadline. Returns the findings.
+
+        `gone` and `unready` are the words for the time, such as "after the restart", in the two kinds of finding.
+        """
         watch, pause = self._watch, 0.25
         while True:
             self._patiently(watch.look)
-            differing, delays = watch.that(Seen.DIFFERS), watch.delays() if with_readiness else {}
+            differing, delays = watch.in_state(Seen.DIFFERS), watch.delays() if with_readiness else {}
             is_over = time.monotonic() >= deadline
             if watch.has_lost_a_value or (differing and is_over):
                 return watch.value_findings(gone)
@@ -157,7 +162,9 @@ class Verification:
                 return watch.readiness_findings(given_up, "and will not be")
             if is_over or not (differing or delays):
                 return watch.readiness_findings(delays, unready)
-            waits = [each.label for each in differing] or [f"{doc.label} ({d.reason})" for doc, d in delays.items()]
+            waits = [expected.label for expected in differing] or [
+                f"{doc.label} ({d.reason})" for doc, d in delays.items()
+            ]
             self.progress(stage, f"waiting for {some(waits)}")
             time.sleep(max(0.0, min(pause, deadline - time.monotonic())))
             pause = min(1.25 * pause, _LONGEST_PAUSE)
@@ -179,8 +186,8 @@ class Verification:
 def nothing_to_verify(unverifiable: list[Unverifiable]) -> GuardError:
     if not unverifiable:
         cure = "give the commit before the merge as --base, and the merge as --head"
-        return GuardError("there is no change to verify: the two commits deploy the same", cure)
-    names = list(dict.fromkeys(f"{each.label} ({each.reason})" for each in unverifiable))
+        return GuardError("there is no change to verify: the two commits deploy the same resources", cure)
+    names = list(dict.fromkeys(f"{skipped.label} ({skipped.reason})" for skipped in unverifiable))
     return GuardError(
         f"there is no change to verify: the cluster cannot show {some(names, _MOST_NAMED)}", unverifiable[0].cure
     )
@@ -188,11 +195,11 @@ def nothing_to_verify(unverifiable: list[Unverifiable]) -> GuardError:
 
 def _unverifiable_findings(unverifiable: list[Unverifiable]) -> list[Finding]:
     groups: dict[object, list[Unverifiable]] = defaultdict(list)
-    for each in unverifiable:
-        groups[each.change.doc, each.reason].append(each)
+    for skipped in unverifiable:
+        groups[skipped.change.doc, skipped.reason].append(skipped)
     findings = []
     for group in groups.values():
-        first, names = group[0], list(dict.fromkeys(each.label for each in group))
+        first, names = group[0], list(dict.fromkeys(skipped.label for skipped in group))
         message, change = f"not verified: {some(names, _MOST_NAMED)}; {first.reason}", first.change
         findings.append(
             Finding(FindingKind.UNKNOWN, message, first.cure, WARNING, environment=change.environment, change=change)

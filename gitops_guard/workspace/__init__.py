@@ -1,1 +1,1 @@
-"""The work tree, seen through its policy: what `lint`, `scope`, `replay` and `test` share."""
+"""The work tree and its policy. `lint`, `scope`, `replay` and `test` share this package."""

@@ -1,4 +1,4 @@
-"""Writes a user's files: each in one step, with its owner and mode, and never outside the repository."""
+"""Writes the user's files. Each write is atomic, keeps the owner and mode, and stays inside the repository."""
 
 import os
 import secrets
@@ -16,11 +16,14 @@ from .leftovers import removing_leftovers
 class NewFile(NamedTuple):
     content: bytes
     is_link: bool = False
-    is_program: bool | None = None  # None: as it was
+    is_program: bool | None = None  # None keeps the file's executable bit as it is
 
 
 def path_inside(root: str, file: str, follows_link: bool = False) -> str:
-    """Where a file of the repository really lies. With `follows_link`, it may itself be a link to another one."""
+    """Returns the real path of a file, or raises GuardError if that is outside the repository or inside `.git`.
+
+    With `follows_link`, the file itself may be a link, and the path of its target is returned.
+    """
     folder, name = os.path.split(os.path.join(root, file))
     path = os.path.join(os.path.realpath(folder), name)
     path = os.path.realpath(path) if follows_link else path
@@ -30,9 +33,10 @@ def path_inside(root: str, file: str, follows_link: bool = False) -> str:
 
 
 def write_all(files: Mapping[str, NewFile | None], on_written: Callable[[str], None] = lambda path: None) -> None:
-    """By real path. None deletes one. All are written beside their places first, so a full disk alters none.
+    """Writes the files, which are given by their real paths. None deletes a file.
 
-    A file is replaced, as git replaces it. So a hard link to it, which may lie anywhere, keeps the old content.
+    All new contents go to temporary files first, so a full disk changes nothing. Each file is then replaced, as git
+    does it. A hard link to the file, which could be anywhere, therefore keeps the old content.
     """
     if not files:
         return
@@ -63,7 +67,7 @@ def _explaining_faults(path: str) -> Iterator[None]:
 
 
 def _staged(path: str, new: NewFile, remove_later: Callable[[str], None]) -> str:
-    """The path of a temporary file that is ready to take the file's place."""
+    """Writes a temporary file that is ready to replace the file, and returns its path."""
     folder = os.path.dirname(path)
     _make_folder(folder, remove_later)
     temporary = os.path.join(folder, f".gitops-guard-{secrets.token_hex(8)}")
@@ -80,7 +84,7 @@ def _staged(path: str, new: NewFile, remove_later: Callable[[str], None]) -> str
     if new.is_link:
         return temporary
     if replaces_a_file:
-        # This copies the mode and, on Linux, the access control list. It copies the times too, which must be new.
+        # `copystat` copies the mode and, on Linux, the access control list. It also copies the times, so reset them.
         shutil.copystat(path, temporary)
         os.utime(temporary)
     if new.is_program is not None:

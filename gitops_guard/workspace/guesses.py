@@ -1,4 +1,4 @@
-"""The name that exists, for one that matches nothing."""
+"""Suggests an existing name ("did you mean") for a selector, field or variable that matches nothing."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ from ..values.fields import Field, path_text, step_text, variable_at
 from ..values.globs import is_literal
 from .inventory import Inventory
 
-_LIKENESS_OF_A_SLIP = 0.88
+_LIKENESS_OF_A_TYPO = 0.88
 _MOST_DOCS = 200
 
 
@@ -23,9 +23,9 @@ class Guess(NamedTuple):
     existing: str
 
     @property
-    def is_slip(self) -> bool:
-        """Whether it is so close that what was written can hardly be the name of something yet to come."""
-        return SequenceMatcher(None, self.written.lower(), self.existing.lower()).ratio() >= _LIKENESS_OF_A_SLIP
+    def is_typo(self) -> bool:
+        """True if the names are so close that the written one is a typo, and not a name for something new."""
+        return SequenceMatcher(None, self.written.lower(), self.existing.lower()).ratio() >= _LIKENESS_OF_A_TYPO
 
     def __str__(self) -> str:
         return f"did you mean `{self.existing}`?"
@@ -72,7 +72,7 @@ def _guess_resource(pattern: str, docs: list[Doc]) -> Guess | None:
     if "." in head and (named := [doc for doc in of_kind if doc.identity and name in (doc.name, "*")]):
         return guess(pattern, (f"{doc.kind}.{doc.identity.group}/{name}" for doc in named if doc.identity))
     namesakes = [doc.label for doc in docs if doc.name == name]
-    # The kind is left out of the comparison: it would make any two names look alike.
+    # Only the names are compared, because a shared kind would make any two resources look alike.
     close = nearest(name, sorted({doc.name for doc in of_kind}))
     return Guess(pattern, f"{head}/{close}") if close else guess(pattern, namesakes)
 
@@ -93,13 +93,13 @@ def guess_variable(name: str, docs: list[Doc]) -> Guess | None:
 
 
 def has_variable_elsewhere(name: str, docs: list[Doc]) -> bool:
-    """Whether a container lists the variable without a plain value."""
+    """Tells whether a container lists the variable without a plain value."""
     entries = (step for doc in docs for _, container in containers(doc) for step, _ in children(container.get("env")))
     return any(step_text(step) == name for step in entries)
 
 
 def guess_field(field: Field, docs: list[Doc]) -> Guess | None:
-    """Fixes the first step at which the pattern goes astray."""
+    """Suggests a field by correcting the first key that matches nothing, or else by finding its last key elsewhere."""
     docs = docs[:_MOST_DOCS]
     for length in range(len(field.steps) - 1, -1, -1):
         holders = [doc.body for doc in docs]

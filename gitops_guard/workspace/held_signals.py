@@ -1,4 +1,4 @@
-"""Lets a short step finish before a signal ends the run."""
+"""Delays signals, so that a short step can finish before the run ends."""
 
 import signal
 from collections.abc import Iterator
@@ -9,13 +9,13 @@ _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGH
 
 @contextmanager
 def holding_signals() -> Iterator[None]:
-    """Ctrl-C, SIGTERM and SIGHUP take effect when the block ends. Only the main thread may use this."""
+    """Delays Ctrl-C, SIGTERM and SIGHUP until the block ends. Only the main thread may use this."""
     received: list[int] = []
 
     def hold(number: int, frame: object) -> None:
         received.append(number)
 
-    # A signal mask would not do: another thread would get the signal, and Python would still run its handler here.
+    # A signal mask is not enough: another thread would get the signal, and Python would still run the handler here.
     handlers = {number: signal.signal(number, hold) for number in _ENDING_SIGNALS}
     try:
         yield

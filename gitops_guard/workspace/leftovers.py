@@ -1,4 +1,4 @@
-"""Removes the temporary files and the empty folders of a write, however this process ends."""
+"""Removes the temporary files and empty folders of a write, even if this process is killed."""
 
 import os
 import subprocess
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# Its input ends when we close it, or when we are killed. Each path ends in a NUL, so one that is cut short is dropped.
+# The sweeper's input ends when we close it or are killed. Each path ends in a NUL, so a truncated path is ignored.
 _SWEEPER = """
 import os, sys
 for path in reversed(sys.stdin.buffer.read().split(b"\\0")[:-1]):
@@ -19,10 +19,10 @@ for path in reversed(sys.stdin.buffer.read().split(b"\\0")[:-1]):
 
 @contextmanager
 def removing_leftovers() -> Iterator[Callable[[str], None]]:
-    """Gives a function to call with a path before making it. A file there is removed, and a folder if it is empty.
+    """Yields a function to call with a path before creating it. At the end, files and empty folders there are removed.
 
-    A process that gets SIGKILL cannot clean up, so another one does it. That one has a session of its own, which a
-    signal to our process group does not reach.
+    A process that gets SIGKILL cannot clean up, so a second process does it. That process has its own session, so a
+    signal to our process group does not reach it.
     """
     command = [sys.executable, "-ISc", _SWEEPER]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as sweeper:

@@ -1,4 +1,4 @@
-"""The edits that a permit is about, as changes that the rules can be asked about."""
+"""Makes sample changes for the values that a permit covers, so that `lint` and `scope` can ask the rules about them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ def covers_all_fields(rule: ListRule) -> bool:
 
 
 def paths_under(rule: ListRule, doc: Doc) -> list[Path]:
-    """The leaves that the rule covers, and those that `scale` or `restart` would add."""
+    """Returns the paths of the fields that the rule covers, including those that `scale` or `restart` would add."""
     if doc.body is ABSENT:
         return [()] if covers_all_fields(rule) else []
     paths = [path for path, _ in leaves(doc.body)]
@@ -37,7 +37,7 @@ def edit_at(match: Match, path: Path) -> Change:
 
 
 def is_beside_a_tag(rule: ListRule, match: Match, path: Path) -> bool:
-    """Whether it is a part of an image's map that `image` covers and never lets change, such as `repository`."""
+    """Tells whether the path is a part of an image's map that `image` never allows to change, such as `repository`."""
     if operation_at(rule, match.doc, path) != "image" or ":" in text_of(value_at(match.doc.body, path)):
         return False
     return any(field.covers(path[:-1]) for field in rule.fields) and not _TAG_KEY.search(str(path[-1]))

@@ -1,4 +1,4 @@
-"""The secrets of a whole tree, for text that is no part of a change, such as a commit's subject."""
+"""Collects the secrets of a whole tree, to mask text that is not part of a change, such as a commit's subject."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -18,7 +18,7 @@ _MAY_HOLD_SECRETS = ((Word("Secret", whole=True), Word("secretGenerator"), Word(
 
 
 def mask_of(tree: Tree, comparisons: Iterable[Comparison], parse_cache: ParseCache) -> Mask:
-    """With the secrets of these comparisons too."""
+    """Returns a mask for the secrets of the tree and of these comparisons."""
     known = all_secrets(comparison.secrets_to_mask() for comparison in comparisons)
     return Mask(all_secrets([known, written_secrets(tree, parse_cache, known.files)]))
 
@@ -30,7 +30,7 @@ def written_secrets(tree: Tree, parse_cache: ParseCache, more_files: Iterable[st
 
 
 def mask_for_files(files: Collection[str], tree: Tree, policy: Policy, comparer: Comparer) -> Mask:
-    """For any line of these files. A line that a change leaves alone may feed a Secret that no check has rendered."""
+    """Returns a mask for any line of these files. An unchanged line may feed a Secret that `check` did not render."""
     docs = [doc for file in files for doc in comparer.parse_cache.docs(tree, file)]
     rendered = _secrets_made_from(files, docs, tree, policy, comparer)
     return Mask(all_secrets([written_secrets(tree, comparer.parse_cache), Secrets(holders=docs), rendered]))
@@ -51,7 +51,7 @@ def _secrets_made_from(
         return any(map(node.files.reads, files)) or any(is_related(doc, read) for read in objects for doc in docs)
 
     graphs = [comparer.renderer.graph(environment, tree) for environment in environments]
-    # The verdict did not need these builds, so one that cannot run is no reason to stop.
+    # The verdict did not need these builds, so a failure here must not stop the command.
     with suppress(GuardError):
         comparer.renderer.settle(graphs, lambda graph, node: node.plan.is_bound and is_fed(node))
     return secrets_of_builds([node for graph in graphs for node in graph.nodes])

@@ -20,7 +20,7 @@ from .inventory import FileRole, Inventory
 
 class Workspace:
     def __init__(self, guard: Guard, revision: str | None = None) -> None:
-        """With a revision, that commit in place of the work tree."""
+        """Opens the work tree, or the commit `revision` if one is given."""
         self.guard, self.repository, self.comparer = guard, guard.repository, guard.comparer
         self.tree = commit_tree(guard.blobs, self.repository.commit(revision)) if revision else work_tree(guard.blobs)
         if not (policy := read_policy(self.tree, guard.policy_path)):
@@ -31,14 +31,14 @@ class Workspace:
 
     @cached_property
     def comparison(self) -> Comparison:
-        """The tree with itself: a diff for each environment that renders, and no change."""
+        """The tree compared with itself. It has a diff for each environment that renders, and no changes."""
         comparison = self.comparer.compare(self.policy, self._unedited, everything=True)
         if comparison.empty_sources:
             raise empty_source_error(self.policy, comparison.empty_sources[0])
         return comparison.with_secrets(Secrets(self.comparer.parse_cache.index(self.tree).secret_files))
 
     def context(self, request: CheckRequest) -> Context:
-        """As `check` would have it for a change made here, to land on the default branch."""
+        """Returns the context that `check` would use for a change made here, with the default branch as its base."""
         tip = self.repository.find_commit("HEAD")
         try:
             base: str | None = self.repository.default_branch()
