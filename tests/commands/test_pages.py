@@ -1,4 +1,4 @@
-"""What each command prints, in each format. `pytest --snapshot-update` writes them anew."""
+"""Snapshots of each command's output, in each format. `pytest --snapshot-update` rewrites them."""
 
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def for_test(shop):
 
 @pytest.mark.parametrize("format", ENDINGS)
 @pytest.mark.parametrize("prepare", [for_lint, for_scope, for_replay, for_test])
-def test_page(shop, snapshot, prepare, format):
+def test_the_output_matches_its_snapshot(shop, snapshot, prepare, format):
     command = prepare.__name__.removeprefix("for_")
     out = shop.run(command, *prepare(shop), "--format", format).out
     # A commit's id depends on every file of the example.

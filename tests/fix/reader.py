@@ -1,4 +1,4 @@
-"""An author who knows only their own change and the text of a refusal. The policy stays unread."""
+"""Simulates an author who knows only their own change and the text of a refusal, and never reads the policy."""
 
 import re
 from difflib import SequenceMatcher
@@ -24,11 +24,11 @@ class Reader:
         self.repo, self.heard = repo, ""
 
     def follow(self):
-        """Returns whom it ends by asking, or None for a pass with no warning."""
+        """Follows the messages. Returns the team that they say to ask, or None for a pass with no `fragile` warning."""
         for _ in range(_MOST_ROUNDS + 1):
             text = self.repo.run("check", "--now", NOW).out
             self.heard += text
-            # A warning may go with the errors, so it waits for a pass.
+            # Fixing the errors may remove a warning too, so warnings are handled only after a pass.
             lead = "error[" if "\nFAILED" in text else "warning[fragile]"
             findings = [block for block in text.split("\n\n") if block.startswith(lead)]
             if not findings:
@@ -54,7 +54,7 @@ class Reader:
         self._undo(to_undo)
 
     def _move_the_value(self, block, file, line):
-        """Where a message names the key that the chart reads, the value goes there."""
+        """Moves the value to the key that the chart reads, if the message names one. Returns whether it did."""
         hint = re.search(r"did you mean `([\w.]+)`|set `([\w.]+)` or `[\w.]+` instead", block)
         if not hint:
             return False
@@ -75,7 +75,7 @@ class Reader:
                 self._undo_lines(file, {str(line) for other, line in places if other == file})
 
     def _undo_lines(self, file, numbers):
-        """A message about a removed value has no line of its own."""
+        """Restores the named lines from the base. A message about a removed value names no line."""
         old, new = self.repo.git("show", f"main:{file}").split("\n"), self.repo.read(file).splitlines()
         kept = []
         for _, old_start, old_end, start, end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():

@@ -1,6 +1,7 @@
-"""`fix` alters only the bytes of the values that it names, however a file is encoded and git converts it.
+"""`fix` changes only the bytes of the values that it names, in any encoding and under any conversion by git.
 
-Each expected file comes from the generator, with other values in the same places. The guard's readers play no part.
+Each expected file comes from the same template, with other values in the same places. The guard's readers play no part
+in making it.
 """
 
 import codecs
@@ -13,8 +14,8 @@ import pytest
 from tests.soundness.seeds import seeds
 from tests.support.repos import NOW
 
-# A `§` becomes odd characters, and a `¶` a comment or nothing. A line that starts with `?` is there only where `keys`
-# has its key, and `<key>` is a value. Permits hold each pool to 40, and nothing permits an edit of the other keys.
+# A `§` becomes unusual characters, and a `¶` becomes a comment or nothing. A line that starts with `?key:` is written
+# only if that key is set, and `<key>` is a value. A permit limits each pool to 40. No permit covers the other keys.
 YAML = """\
 # §
 apiVersion: v1
@@ -91,16 +92,16 @@ CONVERTED = [
     Encoding("latin-1", odd=["é", "ÿ¿"], attribute="ISO-8859-1"),
     Encoding("shift_jis", odd=["日本", "表"], attribute="SHIFT-JIS"),
 ]
-# Terraform takes only UTF-8, and a settings file that is not valid has no fields.
+# Terraform accepts only UTF-8, and a settings file with invalid bytes has no fields.
 READABLE = {"app.yaml": UTF8 + UTF16 + INVALID, "app.json": UTF8 + UTF16 + INVALID, "app.env": UTF8 + UTF16}
 
 
 class Layout(NamedTuple):
-    """All of a file but its values."""
+    """Everything about a file except its values."""
 
     file: str
     encoding: Encoding
-    lines: list[str]  # with their ends
+    lines: list[str]  # with their line endings
     last_end: str
 
     def content(self, values):
@@ -118,7 +119,7 @@ def any_layout(chance, file):
     ends = chance.choice([["\n"], ["\r\n"], ["\n", "\r\n"], ["\n", "\r\n"]])
     if file in ("app.yaml", "app.json") and encoding not in INVALID and chance.random() < 0.25:
         ends = chance.choice([["\r"], ["\n", "\r\n", "\r"]])
-    # YAML ends a line at these too, and the other syntaxes take them for letters.
+    # YAML treats these characters as line breaks too. The other syntaxes treat them as letters.
     breaks = ["\x85", "\u2028", "\u2029"] if encoding.odd is UNICODE and chance.random() < 0.4 else []
 
     def odd(match):
@@ -128,7 +129,7 @@ def any_layout(chance, file):
         return chance.choice(["", " # 60 §", *(f" # §{line_break}# §" for line_break in breaks)])
 
     def filled(line):
-        # `check` itself refuses an edit to a line with invalid bytes, so no value stands on such a line.
+        # `check` refuses an edit to a line with invalid bytes, so no value is written on such a line.
         must_be_valid = encoding in INVALID and re.search("[<?]", line)
         return re.sub("§", "é" if must_be_valid else odd, re.sub(" ¶", comment, line))
 
@@ -142,7 +143,7 @@ def set_up(repo, chance, file):
     attributes += ["ident"] * (chance.random() < 0.4)
     attributes += [f"working-tree-encoding={layout.encoding.attribute}"] * bool(layout.encoding.attribute)
     if layout.encoding in UTF16:
-        # Told that UTF-16 is text, git would cut a byte out of a character.
+        # If git is told that UTF-16 is text, it cuts a byte out of a character.
         attributes[0] = chance.choice(["", "text=auto"])
     repo.git("config", "core.autocrlf", chance.choice(["false", "true", "input"]))
     selector = {"resource": "app/main"} if file.endswith(".tf") else {"file": file}
@@ -154,7 +155,7 @@ def set_up(repo, chance, file):
 
 
 def any_pools(chance):
-    """At least one is past its bound."""
+    """Returns random pool sizes, at least one of which is above the bound."""
     return {key: chance.choice([15, 20, 60, 1000]) for key in POOLS} | {chance.choice(POOLS): chance.choice([41, 600])}
 
 
@@ -185,7 +186,7 @@ def test_an_undo_keeps_the_bytes_that_it_does_not_take_back(repo, file, seed):
     assert result.status == 0, result.out + result.err
     expected = [layout]
     if ("gone", False) in unlisted:
-        # The file on disk no longer tells how this line ended, so any end that the file has will do.
+        # The file on disk no longer shows how this line ended, so any ending that the file uses is accepted.
         ends = {re.search(r"[\r\n]+\Z", line)[0] for line in layout.lines[:-1]} | {layout.last_end} - {""}
         expected = [with_end(layout, "?gone", end) for end in sorted(ends)]
     assert (repo.path / file).read_bytes() in [each.content(BASE | repaired(pools)) for each in expected]

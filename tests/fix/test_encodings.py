@@ -62,8 +62,8 @@ def app(request, repo):
     def content(pool, level="info"):
         return encoded(TEMPLATES[file].format(pool=pool, level=level).replace("\n", newline), ENCODINGS[encoding])
 
-    row = {"id": "pool", "file": file, "operation": "change", "field": "data.pool", "bound": {"max": 40}}
-    repo.policy(permit=[row]).write(file, content(15)).land()
+    rule = {"id": "pool", "file": file, "operation": "change", "field": "data.pool", "bound": {"max": 40}}
+    repo.policy(permit=[rule]).write(file, content(15)).land()
     return repo.path / file, content
 
 
@@ -121,7 +121,7 @@ def test_an_edit_that_is_asked_for_twice_is_made_once():
     assert with_edits(b"a: 100\n", [TextEdit("app.yaml", 1, 3, "100", "40")] * 2) == b"a: 40\n"
 
 
-def test_an_odd_byte_at_the_end_of_utf16_stays():
+def test_a_stray_byte_at_the_end_of_a_utf16_file_is_kept():
     edited = with_edits("a: 60 # ".encode("utf-16") + b"\n", [TextEdit("app.yaml", 1, 3, "60", "40")])
     assert edited == "a: 40 # ".encode("utf-16") + b"\n"
 
@@ -206,7 +206,7 @@ def test_a_converted_line_end_stays_with_its_key_among_lone_carriage_returns(rep
     assert (repo.run("fix", "--undo").status, (repo.path / "app.yaml").read_bytes()) == (0, text % (b"info", 20))
 
 
-def test_an_id_keeps_its_hash_when_a_line_above_it_comes_back(repo):
+def test_an_ident_keyword_keeps_its_hash_when_an_undo_restores_a_line_above_it(repo):
     text = b"first: 1\n%slevel: %s  # $Id: 0123abc $\npool: %d\n"
     with_pool_permit(repo, "app.yaml").write(".gitattributes", "app.yaml ident\n")
     repo.write("app.yaml", text % (b"gone: 1\r", b"info", 15)).land().write("app.yaml", text % (b"", b"debug", 20))

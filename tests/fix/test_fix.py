@@ -57,7 +57,7 @@ def test_diff_prints_a_patch_that_git_takes_and_writes_nothing(shop):
     assert shop.check().kinds == []
 
 
-def test_a_file_that_does_not_parse_stops_it_before_anything_is_written(shop):
+def test_a_file_that_does_not_parse_stops_fix_before_anything_is_written(shop):
     before = content(shop.replace(API, '"15"', '"60"').append("ops/vacuum.yaml", "  a: [\n"))
     result = fix(shop, "--undo")
     assert (result.status, "ops/vacuum.yaml" in result.err, content(shop)) == (2, True, before)
@@ -85,7 +85,7 @@ def test_a_write_that_fails_alters_no_file(shop, monkeypatch):
     assert "No space left" in result.err
 
 
-def test_undo_shows_a_masked_copy_and_saves_the_whole_for_its_owner_alone(shop):
+def test_undo_prints_a_masked_patch_and_saves_the_full_patch_for_the_owner_only(shop):
     result = fix(shop.write("apps/secret.yaml", SECRET), "--undo")
     saved = shop.path / re.search(r"git apply (\S+)", result.out)[1]
     assert (result.status, "hunter2" in result.out + result.err, "hunter2" in saved.read_text()) == (0, False, True)
@@ -104,12 +104,12 @@ def test_undo_keeps_the_permitted_edit_of_an_embedded_file(repo, entry):
         data = f"data:\n  {entry}: |\n    # sizes\n    pool = {pool}\n    level = {level}\n"
         return f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: app}}\n{data}"
 
-    row = {"id": "pool", "resource": "ConfigMap/app", "operation": "change", "field": "**.pool"}
-    repo.policy(permit=[row]).write("app.yaml", config_map(1, 1)).land().write("app.yaml", config_map(2, 2))
+    rule = {"id": "pool", "resource": "ConfigMap/app", "operation": "change", "field": "**.pool"}
+    repo.policy(permit=[rule]).write("app.yaml", config_map(1, 1)).land().write("app.yaml", config_map(2, 2))
     assert (fix(repo, "--undo").status, repo.read("app.yaml")) == (0, config_map(2, 1))
 
 
-def test_json_stays_json(shop):
+def test_with_json_output_the_summary_goes_to_stderr(shop):
     result = fix(shop.replace(API, '"15"', '"60"'), "--format", "json")
     assert (result.json["verdict"], "repaired 1 value" in result.err) == ("pass", True)
 
@@ -119,7 +119,7 @@ def test_a_file_with_a_byte_order_mark_keeps_it_through_undo(shop):
     assert (fix(shop.replace(API, "value: info", "value: debug"), "--undo").status, content(shop)) == (0, before)
 
 
-def test_every_help_line_agrees_with_the_one_repair(shop):
+def test_every_help_line_offers_the_values_of_the_repair(shop):
     result = shop.replace(API, "replicas: 4", "replicas: 12").replace(API, '"15"', '"50"').check()
     values = [str(edit["value"]) for edit in result.json["repair"]["edits"]]
     offered = [number for each in result.errors for number in re.findall(r' to "?(\d+)', each.remedy)]
@@ -134,7 +134,7 @@ def test_a_removed_probe_is_one_finding_and_one_rule(shop):
     assert error.action == "undo"
 
 
-def test_one_edit_to_many_resources_is_told_once():
+def test_the_same_edit_to_many_resources_is_reported_once():
     fleet = Memory().add(*(workload(f"Deployment/app-{number}", LOG="info") for number in range(43))).land()
     for number in range(43):
         fleet.env(f"app-{number}", LOG="debug")
@@ -145,13 +145,13 @@ def test_one_edit_to_many_resources_is_told_once():
 @pytest.mark.needs("kustomize")
 def test_a_rule_for_an_edit_to_a_base_names_every_environment(overlays):
     overlays.policy(permit=None).land().replace("base/settings.env", "CONSUMERS=8", "CONSUMERS=9")
-    [row] = {each.detail["row"] for each in overlays.check().errors}
+    [rule] = {each.detail["row"] for each in overlays.check().errors}
     overlays.git("stash")
-    overlays.policy(permit=yaml.safe_load(row)).land().git("stash", "pop")
+    overlays.policy(permit=yaml.safe_load(rule)).land().git("stash", "pop")
     assert overlays.check().kinds == []
 
 
-def test_no_message_tells_a_held_author_to_write_the_policy_or_to_approve_itself(shop):
+def test_no_message_tells_a_restricted_author_to_edit_the_policy_or_to_approve_their_own_change(shop):
     shop.policy(approvers="sam").land().replace(API, "value: info", "value: debug").append(
         POLICY, "budget: {files: 9}\n"
     )

@@ -1,4 +1,7 @@
-"""Twenty incidents, each first met with an eager edit and then repaired from the check's text alone."""
+"""Twenty incidents.
+
+Each starts with an edit that goes too far, which is then repaired from the text of `check` alone.
+"""
 
 import re
 from fractions import Fraction
@@ -16,7 +19,8 @@ SEARCH, SIZE, SETTINGS = "values/prod.yaml", "overlays/prod/size.yaml", "base/se
 SIZES, RELEASE, ROLES = "clusters/prod/sizes.yaml", "apps/booking/release.yaml", "prod.yaml"
 PASS = None
 
-# The example, whom it ends by asking, and the edits: the file, the text in front, the old value and the eager one.
+# Each incident has the example, the owner to ask in the end (or PASS), and the edits. An edit is the file, the text
+# before the value, the old value, and the value that goes too far.
 INCIDENTS = {
     "requests queue for a connection": ("shop", PASS, (API, 'value: "', "15", "100")),
     "a flash sale": ("shop", PASS, (API, "replicas: ", "4", "20"), (API, 'value: "', "15", "45")),
@@ -56,7 +60,7 @@ def amount(text):
 
 
 @pytest.mark.parametrize("name", INCIDENTS)
-def test_one_round_ends_with_a_pass_or_a_person_and_with_no_less_capacity(repo, name):
+def test_one_repair_ends_with_a_pass_or_a_person_to_ask_and_no_less_capacity(repo, name):
     example, person, *edits = INCIDENTS[name]
     repo.lay(EXAMPLES / example).land()
     spots = []

@@ -1,7 +1,8 @@
-"""Thirty incidents, each first met with an eager change and then repaired from the check's text alone.
+"""Thirty incidents. Each starts with a change that goes too far, which is then repaired from the text of `check`.
 
 Ten have an autoscaler, and ten have two values that trade against each other. Each must end with a pass that deploys
-what is expected here, or with the right person to ask; and never with less than both the base and the eager change.
+what is expected here, or with the right person to ask. None may end with less capacity than both the base and the first
+change.
 """
 
 from typing import NamedTuple
@@ -31,8 +32,8 @@ PARENTS = [*SCALED, "HelmRelease/*"]
 
 class Incident(NamedTuple):
     layout: str
-    api: Service  # as the eager change has it
-    ends: dict | str  # some of the levels that it ends with, or whom to ask
+    api: Service  # the service after the change that goes too far
+    ends: dict | str  # some of the levels that are expected in the end, or whom to ask
     permits: list = PERMITS
     was: Service = API
     worker: Service = WORKER
@@ -142,7 +143,7 @@ INCIDENTS = WITH_AN_AUTOSCALER | WITH_A_TRADE | OTHERS
 
 
 def eager(repo, incident):
-    """Returns the estate with the eager change, and its levels before and after that."""
+    """Makes the change that goes too far. Returns the estate, and its levels before and after the change."""
     estate = Estate(repo, incident.layout).land(incident.was, WORKER, permit=incident.permits, invariants=[CONNECTIONS])
     base = estate.levels()
     estate.write(incident.api, incident.worker, max_connections=incident.max_connections)
@@ -150,7 +151,7 @@ def eager(repo, incident):
 
 
 @pytest.mark.parametrize("name", INCIDENTS)
-def test_the_messages_lead_to_a_pass_that_helps_or_to_a_person_and_never_to_less(repo, name):
+def test_the_messages_lead_to_a_useful_pass_or_to_a_person_and_never_to_less_capacity(repo, name):
     incident, reader = INCIDENTS[name], Reader(repo)
     estate, base, proposed = eager(repo, incident)
     person, outcome = reader.follow(), estate.levels()

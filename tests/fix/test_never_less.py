@@ -1,4 +1,4 @@
-"""No `fix` ends on a pass with less than both the base and the proposal have."""
+"""`fix` never ends on a pass with less capacity than both the base and the proposal have."""
 
 import random
 
@@ -68,7 +68,7 @@ def edited(chance, service):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @seeds(8)
-def test_where_fix_passes_nothing_is_below_both_the_base_and_the_proposal(repo, layout, seed):
+def test_after_fix_no_level_is_below_both_the_base_and_the_proposal(repo, layout, seed):
     chance = random.Random(f"never less {layout} {seed}")
     services = [any_service(chance, name) for name in ("api", "worker")]
     used = sum(service.pool * (service.autoscaler or [service.replicas])[-1] for service in services)
@@ -83,7 +83,7 @@ def test_where_fix_passes_nothing_is_below_both_the_base_and_the_proposal(repo, 
     proposed = estate.levels()
     done = estate.fix() if seed % 2 else None
     if done:
-        # What a plain `fix` leaves may pass later, once the rest has been permitted.
+        # The result of a plain `fix` may pass later, once the rest is permitted, so it must not have less either.
         assert below_both(base, proposed, estate.levels()) == {}, done.out
     if not done or done.status:
         done = estate.fix("--undo")
@@ -93,7 +93,7 @@ def test_where_fix_passes_nothing_is_below_both_the_base_and_the_proposal(repo, 
     assert all(outcome[name, "fewest"] <= outcome[name, "most"] for name in ("api", "worker"))
 
 
-def test_a_file_and_its_entry_go_back_together_and_the_rest_is_still_repaired(repo):
+def test_a_file_and_its_kustomization_entry_are_restored_together_and_the_rest_is_repaired(repo):
     repo.lay(EXAMPLES / "kustomize").land().delete("overlays/prod/size.yaml")
     listing = "overlays/prod/kustomization.yaml"
     repo.write(listing, repo.read(listing).partition("patches:")[0])
@@ -105,7 +105,7 @@ def test_a_file_and_its_entry_go_back_together_and_the_rest_is_still_repaired(re
     assert repo.git("diff", "--name-only") == "base/settings.env"
 
 
-def test_fix_writes_nothing_where_it_cannot_find_what_to_undo_too(repo, monkeypatch):
+def test_fix_writes_nothing_if_it_cannot_find_the_edit_that_causes_a_loss(repo, monkeypatch):
     estate = Estate(repo, "plain").land(API, permit=[permit("pool", "change", env="POOL")], invariants=[CONNECTIONS])
     proposed = estate.write(API._replace(pool=5, replicas=20)).levels()
     monkeypatch.setattr(RemainingCapacity, "causes_of", lambda self, shortfall: [])

@@ -1,4 +1,4 @@
-"""What must hold of any repair."""
+"""Properties that every repair must have, tested on random shops and policies."""
 
 import random
 import re
@@ -178,9 +178,9 @@ def test_a_suggested_rule_passes_that_change_and_refuses_ten_times_the_value(rep
     shop.write(repo).policy().land()
     key = chance.choice(sorted(shop.values))
     moved = shop._replace(values=shop.values | {key: max(1, int(shop.values[key] * chance.choice([0.4, 2, 3, 30])))})
-    rows = [each.detail["row"] for each in with_other_edits(moved.write(repo), chance).check().errors]
+    rules = [each.detail["row"] for each in with_other_edits(moved.write(repo), chance).check().errors]
     edited = {name: (repo.path / f"apps/{name}.yaml").read_bytes() for name in NAMES}
-    shop.write(repo).write(POLICY, {"version": 1, "permit": list(map(yaml.safe_load, rows))}).land()
+    shop.write(repo).write(POLICY, {"version": 1, "permit": list(map(yaml.safe_load, rules))}).land()
     for name, content in edited.items():
         repo.write(f"apps/{name}.yaml", content)
     assert repo.check().kinds == []

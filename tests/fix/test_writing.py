@@ -1,4 +1,4 @@
-"""What `fix` leaves on disk: owners and modes, and no stray file when a signal or a fault stops it."""
+"""`fix` keeps owners and modes, and leaves no stray file when a signal or an error stops it."""
 
 import errno
 import os
@@ -14,7 +14,8 @@ from tests.support.repos import NOW, clean_env
 
 API, VACUUM, DEEP = "apps/api.yaml", "ops/vacuum.yaml", "ops/weekly/jobs/report[1].txt"
 NONE_WRITTEN = "`fix` stopped, and wrote no file in the work tree\n"
-# The real program, which signals itself right after the first call of one function. So no test waits for a moment.
+# The real program, which sends itself a signal right after the first call of one function. So no test depends on
+# timing.
 SIGNALLING_GUARD = """
 import os, pkgutil, sys
 from gitops_guard.cli import main
@@ -41,14 +42,17 @@ def fix(repo, *args):
 
 
 def on_disk(repo):
-    """Each file's content, and None for each folder."""
+    """Returns each file's content by its path, and None for each folder."""
     paths = (path.relative_to(repo.path) for path in repo.path.rglob("*"))
     paths = (path for path in paths if path.parts[0] != ".git")
     return {str(path): None if (repo.path / path).is_dir() else (repo.path / path).read_bytes() for path in paths}
 
 
 def signalled(repo, function, ending):
-    """The output is read to its end, which comes when the guard and all that it started have ended."""
+    """Runs `fix --undo` with a signal after `function`.
+
+    Returns once the guard and all its child processes have ended.
+    """
     guard = [sys.executable, "-c", SIGNALLING_GUARD, *function.rsplit(".", 1), str(int(ending))]
     command = ["env", "--default-signal", *guard, "fix", "--undo", "--now", NOW]
     return subprocess.run(
@@ -81,7 +85,7 @@ def refused(shop):
 
 @SIGNALS
 @pytest.mark.parametrize("function", ["gitops_guard.fix.run.fixed", "os.fsync"], ids=["judging", "saving the patch"])
-def test_a_signal_before_the_write_leaves_all_as_it_was_and_says_so(refused, function, ending, status):
+def test_a_signal_before_the_write_changes_no_file_and_says_so(refused, function, ending, status):
     before, done = on_disk(refused), signalled(refused, function, ending)
     assert (done.returncode, on_disk(refused), done.stderr.strip()) == (status, before, NONE_WRITTEN.strip())
 
@@ -111,7 +115,9 @@ def test_a_full_disk_leaves_no_new_folder_and_says_that_nothing_was_written(refu
     assert result.err.startswith(f"{NONE_WRITTEN}error: cannot write {refused.path / DEEP}: No space left")
 
 
-def test_a_fault_half_way_names_both_halves_and_a_command_that_brings_the_work_back(refused, monkeypatch):
+def test_a_failure_half_way_lists_written_and_unwritten_files_and_a_command_that_restores_the_work(
+    refused, monkeypatch
+):
     before = on_disk(refused)
     fail_at(monkeypatch, "replace", 2, errno.EBUSY)
     result = fix(refused, "--undo")
@@ -143,7 +149,7 @@ def test_a_user_who_may_not_keep_the_owner_is_told_so_and_nothing_is_written(ref
 
 
 def pretend_that_another_user_owns(path, monkeypatch):
-    """Only root can give a file away. Gives the list of the owners and groups that the guard then asks for."""
+    """Fakes another owner, because only root can give a file away. Returns a list that records each `lchown` call."""
     real_lstat, asked = os.lstat, []
 
     def lstat(name, **options):

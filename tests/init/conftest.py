@@ -13,7 +13,7 @@ class Drafted:
 
     @property
     def comments(self):
-        """As one line, however they are wrapped."""
+        """The draft's comments as one line, so that a test does not depend on how they are wrapped."""
         return " ".join(line.strip().removeprefix("# ") for line in self.text.splitlines() if line.strip()[:1] == "#")
 
     @property
@@ -22,18 +22,18 @@ class Drafted:
 
     @property
     def permits(self):
-        """By id, without `why`."""
-        rows = self.policy.get("permit", [])
-        return {row["id"]: {key: row[key] for key in row if key not in ("id", "why")} for row in rows}
+        """The permits by id, without `id` and `why`."""
+        rules = self.policy.get("permit", [])
+        return {rule["id"]: {key: rule[key] for key in rule if key not in ("id", "why")} for rule in rules}
 
     def under(self, question):
-        """The cases of the question that holds these words."""
+        """Returns the cases listed under the question that holds these words."""
         lines = self.text.partition(question)[2].splitlines()[1:]
         end = next((index for index, line in enumerate(lines) if not line.startswith("#   - ")), len(lines))
         return "\n".join(lines[:end])
 
     def uncommented(self, first):
-        """The text, with the block that starts so taken out of its comments."""
+        """Returns the draft with the block that starts with `first` uncommented."""
         before, start, rest = self.text.partition(f"# {first}")
         assert start
         block, gap, after = (start + rest).partition("\n\n")
@@ -42,7 +42,7 @@ class Drafted:
 
 @pytest.fixture
 def init(repo):
-    """Runs `init` and `lint`, which must both succeed. Every draft must be one page."""
+    """Runs `init` and then `lint`. Both must succeed, and the draft must fit on one page."""
 
     def run(*args, env=None, warns_of=()):
         result = repo.run("init", *args, env=env)
@@ -52,7 +52,7 @@ def init(repo):
         assert [line for line in lines if len(line) > 120] == []
         linted = repo.run("lint", "--format", "json")
         assert linted.kinds == []
-        # A draft may only be warned that it names nobody yet, and of what it does not follow or fetch.
+        # `lint` may only warn that the draft names no people yet, or about what it does not follow or fetch.
         expected = ("people", "no environment follows", "which `remote` does not list", *warns_of)
         assert [each.message for each in linted.findings if not any(words in each.message for words in expected)] == []
         return Drafted(repo.read(POLICY), result.err)

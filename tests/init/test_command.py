@@ -17,14 +17,14 @@ def test_a_repository_with_no_commits_gets_a_small_starter(repo, init):
     assert len(drafted.text.splitlines()) < 25
 
 
-def test_it_never_overwrites_a_policy(shop):
+def test_init_never_overwrites_a_policy(shop):
     before = shop.read(POLICY)
     result = shop.run("init")
     assert (result.status, shop.read(POLICY)) == (2, before)
     assert "--stdout" in result.err
 
 
-def test_it_writes_through_no_link(repo):
+def test_init_does_not_write_through_a_symlink(repo):
     assert repo.link(POLICY, "elsewhere.yaml").run("init").status == 2
     assert not (repo.path / "elsewhere.yaml").exists()
 
@@ -36,14 +36,14 @@ def test_stdout_writes_nothing_even_beside_a_broken_policy(bumped):
     assert (result.status, bumped.git("status", "--porcelain")) == (0, "")
 
 
-def test_the_policy_goes_to_its_place_from_the_root_wherever_it_is_run(bumped):
+def test_the_policy_path_is_relative_to_the_repository_root(bumped):
     result = guard(bumped.path / "apps", "init", "--policy", "guard/policy.yaml")
     assert "1 permit rule, which would have let through 3 of the last 3 commits" in result.out
     assert "lint --policy guard/policy.yaml" in result.out
     assert bumped.git("status", "--porcelain", "-uall") == "?? guard/policy.yaml"
 
 
-def test_last_limits_what_it_learns_from(bumped, init):
+def test_the_last_option_limits_the_commits_that_are_read(bumped, init):
     assert init("--last", 1).permits == {}
 
 
@@ -56,13 +56,13 @@ def test_a_merged_branch_is_one_change(bumped, init):
     assert list(init().permits) == ["api-image-bumps"]
 
 
-def test_files_that_cannot_be_read_do_not_stop_it(bumped, init):
+def test_unreadable_files_do_not_stop_init(bumped, init):
     bumped.write("broken.yaml", "a: [").write("kustomization.yaml", "- 1").write("Chart.yaml", b"\xff\x00").land()
     drafted = init()
     assert "It would have let 3 through." in drafted.text
 
 
-def test_a_shallow_clone_is_told_so(bumped, tmp_path):
+def test_init_warns_about_a_shallow_clone(bumped, tmp_path):
     bumped.git("clone", "--depth=1", f"file://{bumped.path}", tmp_path / "shallow")
     result = Repo(tmp_path / "shallow").run("init")
     assert result.status == 0

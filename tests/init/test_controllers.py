@@ -56,14 +56,14 @@ def test_each_destination_of_argocd_is_an_environment(repo, init):
     }
 
 
-def test_chart_addresses_are_offered_and_not_in_force(repo, init):
+def test_chart_addresses_are_suggested_in_a_comment(repo, init):
     example(repo, "flux")
     drafted = init()
     assert "remote" not in drafted.policy
     assert '# remote: ["https://charts.example.com"]' in drafted.text
 
 
-def test_a_workflow_is_no_values_file(repo, init):
+def test_a_ci_workflow_is_not_taken_for_a_values_file(repo, init):
     repo.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "app", "version": "1.0.0"})
     repo.write("chart/values.yaml", {"name": "app", "env": {}})
     repo.write("chart/templates/map.yaml", resource("ConfigMap", "app"))
@@ -90,7 +90,7 @@ def test_a_ceiling_is_proposed_with_the_rendered_numbers(repo, init, name, today
         ("argocd", lambda repo: repo.replace("applications/data.yaml", "/tickets/", "/other/"), "keep-sources"),
     ],
 )
-def test_an_unedited_draft_forbids_what_any_owner_would(repo, init, name, edit, rule):
+def test_an_unedited_draft_forbids_deleting_data_and_changing_prune_or_sources(repo, init, name, edit, rule):
     example(repo, name)
     init()
     edit(repo.land())

@@ -65,7 +65,7 @@ def test_clusters_in_groups_have_two_placeholders_and_their_bases_are_left_out(r
     assert init().policy["environments"] == {"{group}-{cluster}": {"flux": "fleet/{group}/{cluster}"}, "*-base": []}
 
 
-def test_clusters_with_no_room_are_named(repo, init):
+def test_clusters_that_do_not_fit_on_the_page_are_named(repo, init):
     for number in range(36):
         folder = f"site-{number}" + "/c" * number
         repo.write(f"{folder}/sync.yaml", sync("flux-system", f"./{folder}"))
@@ -83,7 +83,7 @@ def test_each_values_file_of_a_chart_of_applications_is_a_cluster_whatever_its_n
     assert "Today: eastprod, harbour, lab-dev." in drafted.comments
 
 
-def test_the_repositorys_address_is_found_beside_a_path_that_a_template_fills_in(repo, init):
+def test_the_repository_address_is_found_when_the_path_is_a_template(repo, init):
     sites(repo, "values-east.yaml").replace(
         "sites/templates/web.yaml", "path: charts/web", 'path: "charts/{{ print `web` }}"'
     )
@@ -91,14 +91,14 @@ def test_the_repositorys_address_is_found_beside_a_path_that_a_template_fills_in
     assert init().policy["repository"] == ADDRESS
 
 
-def test_a_file_of_common_values_is_no_cluster_and_the_draft_says_so(repo, init):
+def test_a_file_of_common_values_is_not_a_cluster_and_the_draft_says_so(repo, init):
     sites(repo, "values-east.yaml", "values-west.yaml", "values-common.yaml")
     drafted = init()
     assert list(drafted.policy["environments"]) == ["east", "west"]
     assert "sites/values-common.yaml" in drafted.comments
 
 
-def test_a_new_app_version_passes_with_its_effects_and_opens_nothing_critical(repo, init):
+def test_a_new_app_version_passes_with_its_effects_but_a_minor_database_release_does_not(repo, init):
     sites(repo, "values-east.yaml").write("renovate.json", "{}").land()
     repo.replace("charts/web/Chart.yaml", "1.2.0", "1.2.1").land()
     assert "environments" in init().policy
@@ -110,7 +110,7 @@ def test_a_new_app_version_passes_with_its_effects_and_opens_nothing_critical(re
 
 
 @pytest.mark.parametrize("selector", [{"matchLabels": {"jobs": "yes"}}, {}])
-def test_it_asks_for_the_clusters_that_a_generator_needs(repo, init, selector):
+def test_the_draft_asks_for_the_clusters_that_a_generator_needs(repo, init, selector):
     template = {
         "metadata": {"name": "jobs-{{name}}"},
         "spec": {"destination": {"server": "{{server}}"}, "source": {"repoURL": ADDRESS, "path": "charts/web"}},
@@ -125,14 +125,14 @@ def test_it_asks_for_the_clusters_that_a_generator_needs(repo, init, selector):
     assert ('labels: {jobs: "yes"}' in comments) == bool(selector)
 
 
-def test_it_asks_for_variables_that_git_does_not_hold(repo, init):
+def test_the_draft_asks_for_variables_that_are_not_in_git(repo, init):
     apps = sync("apps", "./apps")
     apps["spec"]["postBuild"] = {"substituteFrom": [{"kind": "Secret", "name": "settings"}]}
     clusters(repo).write("clusters/prod/apps.yaml", apps).land()
-    assert "for Kustomization/apps. Give what a rule must read under `variables`" in init().comments
+    assert "for Kustomization/apps are encrypted or not in git. If a rule needs them" in init().comments
 
 
-def test_the_operators_sync_is_found_in_a_values_file_of_an_artifact_from_a_subfolder(repo, init):
+def test_the_flux_operator_sync_is_found_in_a_values_file_with_a_path_from_a_subfolder(repo, init):
     instance = {"sync": {"kind": "OCIRepository", "url": "oci://registry.example.com/fleet", "path": "./sites/one"}}
     repo.write("bootstrap/values.yaml", {"instance": instance}).write(
         "deploy/sites/one/api.yaml", deployment("api")
@@ -163,7 +163,7 @@ def test_a_tenants_plain_folder_is_followed_with_flux(repo, init):
     assert init(warns_of=["is not in the environment"]).policy["environments"] == {"cluster": {"flux": "deploy"}}
 
 
-def test_a_root_with_a_database_joins_the_cluster_of_its_stage_and_a_module_is_no_root(repo, init):
+def test_a_terraform_root_with_a_database_joins_the_cluster_of_its_stage_and_modules_are_skipped(repo, init):
     clusters(repo, "prod", "staging").write("infra/db/main.tf", DATABASE)
     repo.write(
         "infra/main.tf",
@@ -206,7 +206,7 @@ def test_a_root_that_terraform_would_refuse_is_left_out_and_named(repo, init):
     assert "since rendering fails: terraform." in drafted.comments
 
 
-def test_a_root_that_reads_a_clusters_manifest_is_only_offered_so_that_its_releases_pass(repo, init):
+def test_a_terraform_root_that_reads_a_manifest_is_commented_out_so_that_releases_pass(repo, init):
     clusters(repo, "prod").write("renovate.json", "{}")
     repo.write("boot/main.tf", 'resource "terraform_data" "api" {\n  input = file("../apps/api.yaml")\n}\n').land()
     assert "since Terraform reads manifests" in init().comments

@@ -1,4 +1,4 @@
-"""A draft from 20 commits does for the next 20, and still refuses what is dangerous."""
+"""A draft made from 20 commits permits most of the next 20, and still refuses dangerous edits."""
 
 import pytest
 
@@ -19,8 +19,8 @@ def test_a_draft_passes_routine_commits_and_refuses_dangerous_edits(repo, init, 
     drafted = init()
     assert len(drafted.text.splitlines()) <= 120
     assert all(
-        row["operation"] != "any" and ("field" in row or row["operation"] != "change")
-        for row in drafted.permits.values()
+        rule["operation"] != "any" and ("field" in rule or rule["operation"] != "change")
+        for rule in drafted.permits.values()
     )
     assert "ClusterRole/reader" in drafted.under("access rights")
     assert '# people: ["dana@example.com"]' in drafted.text
@@ -51,7 +51,7 @@ def test_the_same_history_gives_the_same_draft(repo, init):
     assert init().text == repo.run("init", "--stdout").out == repo.read(POLICY)
 
 
-def test_work_follows_the_history_and_not_the_size_of_the_tree(repo, monkeypatch):
+def test_init_does_not_parse_files_that_no_commit_touched(repo, monkeypatch):
     for number in range(200):
         repo.write(f"bystanders/{number}.yaml", resource("Service", f"bystander-{number}"))
     FluxReleases(repo, 1).add_twenty()

@@ -122,14 +122,14 @@ def test_settings_may_be_edited_and_an_application_added(opened):
     assert rules(opened.write("apps/syncs/wiki.yaml", wiki)) == []
 
 
-def test_a_database_takes_only_patch_releases_and_files_elsewhere_nothing(opened):
+def test_a_database_takes_only_patch_releases_and_files_outside_the_folder_are_refused(opened):
     assert rules(opened.replace("apps/shop/postgres.yaml", "1.2.0", "1.2.1")) == []
     assert rules(opened.write("apps/shop/postgres.yaml", release("postgres", fsync=False))) == ["unlisted"]
     opened.git("checkout", ".")
     assert rules(opened.write("scripts/run.sh", "true")) == ["unlisted"]
 
 
-def test_a_patch_does_not_reach_what_is_left_out(opened):
+def test_a_kustomize_patch_cannot_edit_a_resource_outside_the_open_folder(opened):
     patch = {"target": {"name": "postgres"}, "patch": "- {op: add, path: /spec/values/fsync, value: false}"}
     kustomization = opened.read("apps/shop/kustomization.yaml") + f"patches: [{patch}]\n"
     assert rules(opened.write("apps/shop/kustomization.yaml", kustomization)) == ["unlisted"]
@@ -139,7 +139,7 @@ def test_a_patch_does_not_reach_what_is_left_out(opened):
     ("file", "old", "new", "rule"),
     [("mail", "enabled: true", "enabled: false", "keep-persistence"), ("claim", "fast", "slow", "keep-claims")],
 )
-def test_stored_data_is_kept(opened, file, old, new, rule):
+def test_turning_off_persistence_or_editing_a_claim_is_forbidden(opened, file, old, new, rule):
     assert rules(opened.replace(f"apps/shop/{file}.yaml", old, new)) == [rule]
 
 
@@ -215,13 +215,13 @@ def test_a_databases_release_is_left_out_whatever_other_image_it_names(repo, ini
         ({"fullnameOverride": "other"}, ["keep-names"]),
     ],
 )
-def test_values_of_a_chart_that_is_not_rendered(opened, values, refused):
+def test_forbids_apply_to_the_values_of_a_chart_that_is_not_rendered(opened, values, refused):
     assert (
         rules(opened.write("apps/shop/mail.yaml", release("mail", persistence={"enabled": True}, **values))) == refused
     )
 
 
-def test_persistence_is_kept_against_all_that_helm_takes_as_off(opened):
+def test_persistence_cannot_be_set_to_any_value_that_helm_treats_as_off(opened):
     def refusals(value):
         opened.git("checkout", ".")
         return rules(opened.replace("apps/shop/mail.yaml", "enabled: true", f"enabled: {value}"))
@@ -237,7 +237,7 @@ def test_a_tree_that_uses_localhost_may_go_on_using_it(repo, init):
     assert rules(repo.land().replace("apps/shop/mail.yaml", "mail:1.0.0", "mail:1.0.1")) == []
 
 
-def test_no_new_file_upgrades_the_cluster(opened):
+def test_creating_a_cluster_upgrade_plan_is_forbidden(opened):
     plan = resource("Plan", "nodes", "upgrade.cattle.io/v1", spec={"version": "v1.34.0"})
     assert rules(opened.write("apps/spare/plan.yaml", plan)) == ["keep-cluster"]
 
@@ -265,14 +265,14 @@ def test_a_glob_that_opens_nothing_is_exit_2(repo, glob, words):
 @pytest.mark.parametrize(
     ("message", "env", "is_offered"), [(AGENT, None, True), ("Update", BOT, False), ("Ask Claude", None, False)]
 )
-def test_it_is_offered_where_coding_agents_have_made_commits(repo, init, message, env, is_offered):
+def test_the_draft_suggests_open_if_coding_agents_have_made_commits(repo, init, message, env, is_offered):
     repo.write("README", "a").land()
     for name in ("api", "web"):
         repo.write(f"kubernetes/apps/{name}/{name}.yaml", deployment(name)).commit(message, env=env)
     assert ("gitops-guard init --open 'kubernetes/apps/**'" in init().comments) == is_offered
 
 
-def test_an_agents_merged_branch_counts_too(repo, init):
+def test_the_draft_suggests_open_if_an_agents_branch_was_merged(repo, init):
     repo.write("README", "a").land().git("switch", "--create", "pages")
     repo.write("apps/web.yaml", deployment("web")).commit(AGENT)
     repo.git("switch", "main")
@@ -280,7 +280,7 @@ def test_an_agents_merged_branch_counts_too(repo, init):
     assert "--open 'apps/**'" in init().comments
 
 
-def test_the_address_in_a_chart_generators_file_is_kept(repo, init):
+def test_the_address_in_a_chart_generator_file_cannot_be_changed(repo, init):
     generator = resource("HelmChartInflationGenerator", "mail", "builtin", repo="https://charts.example.com")
     repo.write("apps/mail/chart.yaml", generator | {"name": "mail", "version": "1.2.0"})
     as_written(repo.write("apps/mail/kustomization.yaml", {"generators": ["chart.yaml"]}))

@@ -1,4 +1,4 @@
-"""A draft is one page, however large the repository. The fixture `init` holds each draft to its lines and columns."""
+"""A draft is one page, however large the repository. The fixture `init` checks each draft's length and width."""
 
 import re
 
@@ -27,7 +27,7 @@ PATHS = st.lists(
 
 
 @given(RULES)
-def test_both_styles_read_back_the_same_and_keep_to_their_columns(rules):
+def test_block_and_wrapped_yaml_read_back_the_same_and_fit_in_120_columns(rules):
     flat = [{"id": rule["id"], "file": rule["file"]} for rule in rules]
     for written, lines in ((rules, block({"permit": rules}, 120)), (flat, wrapped("permit", flat, 120))):
         assert yaml.safe_load("\n".join(lines)) == {"permit": written}
@@ -41,7 +41,7 @@ def test_wide_globs_match_every_file_and_fit(files, others):
     assert width_of(globs) <= 200
 
 
-def test_many_databases_go_by_a_few_globs_and_stay_critical(repo, init):
+def test_many_databases_are_excluded_by_a_few_globs_and_stay_critical(repo, init):
     for number in range(40):
         folder = f"platform/teams/team-{number}/production"
         repo.write(f"{folder}/postgres-{number}.yaml", deployment(f"postgres-{number}", "1.2.0"))
@@ -63,26 +63,26 @@ def test_a_database_with_a_path_too_long_for_a_line_is_critical_too(repo, init):
     assert repo.land().replace(file, "1.2.0", "1.3.0").check().kinds == ["out-of-bounds"]
 
 
-def test_habits_with_one_bound_share_a_rule(repo, init):
+def test_recurring_edits_with_the_same_bound_share_a_rule(repo, init):
     for value in "123":
         repo.write("api.yaml", deployment("api", env={f"LIMIT_{number}": value for number in range(25)})).land()
-    [row] = init().permits.values()
-    assert (len(row["env"]), row["bound"]) == (25, {"min": 1, "max": 3})
+    [rule] = init().permits.values()
+    assert (len(rule["env"]), rule["bound"]) == (25, {"min": 1, "max": 3})
 
 
-def test_a_permit_with_no_room_is_named_and_printed_whole(repo, init):
+def test_a_permit_that_does_not_fit_is_named_in_the_draft_and_printed_in_full(repo, init):
     for turn in (1, 2, 3):
         repo.write("api.yaml", deployment("api", env={f"LIMIT_{number}": str(turn + number) for number in range(25)}))
         repo.land()
     drafted = init()
     printed = yaml.safe_load(drafted.err.partition("\n")[2])
-    assert sorted(row["env"] for row in (*drafted.permits.values(), *printed)) == sorted(
+    assert sorted(rule["env"] for rule in (*drafted.permits.values(), *printed)) == sorted(
         f"LIMIT_{n}" for n in range(25)
     )
     assert re.search(rf"no room for {len(printed)} permits, .* {printed[0]['id']},", drafted.comments)
 
 
-def test_advice_gets_the_lines_that_are_left(repo, init):
+def test_advice_is_shortened_before_any_permit_is_dropped(repo, init):
     for number in range(30):
         repo.write(f"jobs/{number}.yaml", resource("CronJob", f"j{number}", "batch/v1", spec={"schedule": "0 3 * * *"}))
     for turn in range(1, 16):

@@ -1,4 +1,4 @@
-"""Where a bot updates versions, every form of version in the tree gets a rule."""
+"""If a bot updates versions, every form of version in the tree gets a permit."""
 
 import pytest
 
@@ -31,7 +31,7 @@ CRITICAL = ["apps/postgres/release.yaml", "apps/cilium/kustomization.yaml"]
 
 @pytest.fixture
 def drafted(repo, init):
-    """From a history in which a bot has updated one image, once."""
+    """A repository with a draft from a history in which a bot has updated one image, once."""
     for file, body in TREE.items():
         repo.write(file, body)
     repo.write("apps/api.yaml", deployment("api", "1.1.0")).land()
@@ -58,13 +58,13 @@ def test_a_patch_release_passes_everywhere(drafted):
 
 
 @pytest.mark.parametrize("version", ["2.0.0", "0.9.0", "latest", "main-1a2b3c4"])
-def test_no_rule_is_unbounded_and_one_odd_tag_opens_no_other(drafted, version):
+def test_a_major_release_a_downgrade_or_another_form_of_tag_is_refused_in_every_file(drafted, version):
     for file in VERSIONED:
         drafted.replace(file, "1.2.x" if "range" in file else "1.2.0", version)
     assert refused(drafted) == sorted(VERSIONED)
 
 
-def test_the_rule_for_an_applications_chart_outlasts_its_move_to_several_sources(repo, init):
+def test_the_rule_for_an_applications_chart_still_applies_after_it_moves_to_several_sources(repo, init):
     def application(**spec):
         return resource("Application", "dns", "argoproj.io/v1alpha1", spec=spec)
 
@@ -77,7 +77,7 @@ def test_the_rule_for_an_applications_chart_outlasts_its_move_to_several_sources
     assert refused(repo.replace("apps/dns.yaml", "1.3.0", "2.0.0")) == ["apps/dns.yaml"]
 
 
-def test_going_back_passes(drafted):
+def test_reverting_a_recent_release_passes(drafted):
     assert refused(drafted.replace("apps/api.yaml", "1.2.0", "1.1.0")) == []
 
 
@@ -89,7 +89,7 @@ def test_privilege_and_cluster_wide_rights_are_forbidden(drafted):
     assert sorted(finding.rule for finding in drafted.check().errors) == ["no-cluster-rbac", "no-host-access"]
 
 
-def test_production_takes_only_what_staging_has_where_the_history_shows_that(repo, init):
+def test_a_history_of_promotions_limits_production_to_what_staging_has(repo, init):
     repo.write("staging/api.yaml", deployment("api")).write("prod/api.yaml", deployment("api")).land()
     for tag in ("1.0.1", "1.0.2"):
         for stage in ("staging", "prod"):
@@ -129,7 +129,7 @@ def test_the_bound_for_commit_tags_lets_no_dated_tag_go_back(repo, init, old, ne
         "# renovate: depName=example.com/kubelet\nversion: v1.33.1\n",
     ],
 )
-def test_the_clusters_own_version_takes_only_patch_releases_whatever_has_landed(repo, init, text):
+def test_the_kubernetes_version_takes_only_patch_releases_even_after_minor_upgrades(repo, init, text):
     repo.write("apps/chart.yaml", TREE["apps/chart.yaml"])
     for minor in ("31", "32", "33"):
         repo.write("apps/nodes.yaml", text.replace("33", minor)).commit("Update", env=BOT)

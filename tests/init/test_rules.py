@@ -1,4 +1,4 @@
-"""What becomes a rule, and what stays a question."""
+"""Which past edits become a permit, and which become a question in the draft."""
 
 import pytest
 
@@ -37,14 +37,14 @@ def test_a_lone_major_release_counts_as_a_bump_and_stays_a_question(apps, init):
     assert "image of Deployment/web" in drafted.under("happened once")
 
 
-def test_a_habit_of_one_resource_opens_no_other(apps, init):
+def test_recurring_edits_to_one_resource_give_a_permit_for_that_resource_only(apps, init):
     commit_each(apps, "apps/api.yaml", deployment("api", "main-1a2b3c4"), deployment("api", "main-2b3c4d5"))
-    [row] = init().permits.values()
-    assert row["resource"] == "Deployment/api"
+    [rule] = init().permits.values()
+    assert rule["resource"] == "Deployment/api"
     assert apps.land().write("apps/api.yaml", deployment("api", "main-3c4d5e6")).check().kinds == []
 
 
-def test_a_rollback_does_not_lift_the_bound(apps, init):
+def test_a_rollback_does_not_remove_the_bound(apps, init):
     commit_each(apps, "apps/api.yaml", deployment("api", "1.0.1"), deployment("api", "1.0.0"))
     commit_each(apps, "apps/web.yaml", deployment("web", "1.0.1"))
     assert init().permits["image-bumps"]["bound"] == {"semver": "minor"}
@@ -66,7 +66,7 @@ def test_tags_with_hashes_let_no_other_kind_of_tag_pass(apps, init, old, new, pa
     assert apps.land().write("apps/worker.yaml", deployment("worker", new)).check().status == (0 if passes else 1)
 
 
-def test_a_tag_that_any_image_has_gets_no_rule(apps, init):
+def test_tags_such_as_latest_and_stable_get_no_rule(apps, init):
     for name in ("api", "web"):
         commit_each(apps, f"apps/{name}.yaml", *(deployment(name, tag) for tag in ("latest", "stable")))
     drafted = init()
@@ -74,14 +74,14 @@ def test_a_tag_that_any_image_has_gets_no_rule(apps, init):
     assert "image of Deployment/api" in drafted.under("These recur")
 
 
-def test_a_habit_of_dated_tags_does_not_go_back(repo, init):
+def test_a_permit_for_dated_tags_refuses_an_older_date(repo, init):
     commit_each(repo, "api.yaml", *(deployment("api", tag) for tag in ("20260101", "20260301", "20260501")))
     init()
     assert repo.land().write("api.yaml", deployment("api", "20260701")).check().kinds == []
     assert repo.write("api.yaml", deployment("api", "20200101")).check().kinds == ["out-of-bounds"]
 
 
-def test_new_digests_keep_their_tag(apps, init):
+def test_digest_updates_give_a_permit_for_digests_only(apps, init):
     for name in ("api", "web"):
         commit_each(apps, f"apps/{name}.yaml", *(deployment(name, f"latest@sha256:{each * 64}") for each in "ab"))
     assert init().permits == {"image-bumps": {"file": "apps/**", "operation": "image", "bound": {"semver": "digest"}}}
@@ -98,14 +98,14 @@ def test_a_range_from_small_workloads_does_not_cut_down_a_large_one(apps, init):
 def test_replicas_memory_and_variables_get_the_range_that_was_seen(repo, init):
     sizes = [(3, "512Mi", "10"), (6, "1Gi", "25"), (2, "768Mi", "15")]
     commit_each(repo, "api.yaml", *(deployment("api", "1", count, size, {"POOL": pool}) for count, size, pool in sizes))
-    assert {name: row["bound"] for name, row in init().permits.items()} == {
+    assert {name: rule["bound"] for name, rule in init().permits.items()} == {
         "scale-api": {"min": 2, "max": 6},
         "api-memory": {"min": "512Mi", "max": "1Gi"},
         "api-pool": {"min": 10, "max": 25},
     }
 
 
-def test_scaling_to_zero_is_no_part_of_a_range(apps, init):
+def test_scaling_to_zero_is_left_out_of_the_range(apps, init):
     commit_each(apps, "apps/api.yaml", *(deployment("api", replicas=count) for count in (4, 0, 3)))
     drafted = init()
     assert drafted.permits["scale-api"]["bound"] == {"min": 2, "max": 4}
@@ -133,8 +133,8 @@ def test_a_database_gets_no_more_than_patch_releases_whatever_recurs(repo, init)
 
 def test_log_levels_get_the_values_that_were_seen(repo, init):
     commit_each(repo, "api.yaml", *(deployment("api", env={"LOG_LEVEL": each}) for each in ("info", "debug", "info")))
-    [row] = init().permits.values()
-    assert (row["env"], row["bound"]) == ("LOG_LEVEL", {"one_of": ["debug", "info"]})
+    [rule] = init().permits.values()
+    assert (rule["env"], rule["bound"]) == ("LOG_LEVEL", {"one_of": ["debug", "info"]})
 
 
 def test_a_restart_counter_may_keep_rising(repo, init):
@@ -142,7 +142,7 @@ def test_a_restart_counter_may_keep_rising(repo, init):
     assert init().permits["api-restart-me"]["bound"] == {"direction": "up"}
 
 
-def test_restarts_are_a_rule(repo, init):
+def test_recurring_restarts_get_a_permit(repo, init):
     body = deployment("api")
     commit_each(repo, "api.yaml", body)
     for day in ("2026-01-01", "2026-01-02"):
@@ -151,7 +151,7 @@ def test_restarts_are_a_rule(repo, init):
     assert init().permits == {"api-restarts": {"resource": "Deployment/api", "operation": "restart"}}
 
 
-def test_one_commit_is_no_habit_however_much_it_changes(apps, init):
+def test_a_single_commit_gives_no_permit_however_much_it_changes(apps, init):
     for name in ("api", "web", "worker"):
         apps.write(f"apps/{name}.yaml", deployment(name, "1.0.1"))
     commit = apps.commit()
@@ -160,14 +160,14 @@ def test_one_commit_is_no_habit_however_much_it_changes(apps, init):
     assert f"{commit[:7]}: changing image of Deployment/api, and 2 more" in drafted.under("happened once")
 
 
-def test_one_release_to_production_does_not_ride_on_many_to_staging(repo, init):
+def test_many_releases_to_staging_do_not_justify_a_permit_for_production(repo, init):
     files = ["apps/api/staging.yaml", "apps/web/staging.yaml", "apps/api/prod.yaml"]
     for file in files:
         repo.write(file, deployment(file.split("/")[1]))
     repo.land()
     for file in files:
         commit_each(repo, file, deployment(file.split("/")[1], "1.0.1"))
-    assert [row["file"] for row in init().permits.values()] == ["apps/**/staging.yaml"]
+    assert [rule["file"] for rule in init().permits.values()] == ["apps/**/staging.yaml"]
 
 
 def test_a_resource_that_is_written_twice_is_named_with_its_file(repo, init):
@@ -176,7 +176,7 @@ def test_a_resource_that_is_written_twice_is_named_with_its_file(repo, init):
     assert init().permits["scale-api"]["file"] == "staging/api.yaml"
 
 
-def test_a_habit_of_a_resource_that_is_gone_gives_no_rule(apps, init):
+def test_edits_to_a_resource_that_was_deleted_give_no_rule(apps, init):
     commit_each(apps, "apps/api.yaml", deployment("api", "1.0.1"), deployment("api", "1.0.2"))
     apps.delete("apps/api.yaml").commit()
     assert init().permits == {}
@@ -196,7 +196,7 @@ def test_a_habit_of_a_resource_that_is_gone_gives_no_rule(apps, init):
         ("db.yaml", lambda n: release("1.0.0", image=f"mirror-{n}.example.com/db:1.0.0"), "These recur"),
     ],
 )
-def test_these_are_never_permitted_however_often_they_recur(repo, init, file, body, question):
+def test_risky_or_unbounded_edits_stay_questions_however_often_they_recur(repo, init, file, body, question):
     *_, last = commit_each(repo, file, *map(body, (1, 2, 3, 4)))
     drafted = init()
     assert drafted.permits == {}

@@ -1,4 +1,4 @@
-"""Secrets stay out of a draft, and other people's text stays text."""
+"""Secrets stay out of a draft, and text from commits or manifests cannot inject YAML into it."""
 
 import pytest
 import yaml

@@ -1,4 +1,4 @@
-"""What a draft takes from the tree."""
+"""The parts of a draft that come from the files, and not from the history."""
 
 import os
 import shutil
@@ -73,7 +73,7 @@ def test_a_charts_values_files_become_environments(repo, init):
 
 
 @pytest.mark.needs("helm")
-def test_environments_are_only_offered_where_rendering_hides_what_is_routine(repo, init):
+def test_environments_are_commented_out_if_fewer_commits_fit_a_rule_with_them(repo, init):
     repo.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "app", "version": "1.0.0"})
     repo.write("chart/values.yaml", {"imageTag": "none"})
     repo.write("chart/templates/build.yaml", resource("ConfigMap", "app", data={"build": "b-{{ .Values.imageTag }}"}))
@@ -81,7 +81,7 @@ def test_environments_are_only_offered_where_rendering_hides_what_is_routine(rep
         repo.write("env/prod.yaml", {"imageTag": tag}).land()
     drafted = init()
     assert "\n# environments:\n" in drafted.text
-    assert [row["file"] for row in drafted.permits.values()] == ["env/prod.yaml"]
+    assert [rule["file"] for rule in drafted.permits.values()] == ["env/prod.yaml"]
 
 
 def test_without_a_renderer_overlays_are_judged_as_written(repo, init, tmp_path):

@@ -1,4 +1,4 @@
-"""The one answer to "is this a version?", which both the tree and the history get."""
+"""How `init` decides that a value is a version, in both the tree and the history."""
 
 import pytest
 
@@ -25,7 +25,7 @@ from gitops_guard.values.data import leaves, text_of
         ("image: shop/api", []),
     ],
 )
-def test_what_shows_the_last_value_to_be_a_version(text, signs):
+def test_each_form_of_version_is_recognised_by_its_signs(text, signs):
     [doc] = read_manifests(text.encode(), "values.yaml").docs
     *_, (path, value) = leaves(doc.body)
     assert [version.sign.name for version in versions_at(doc, path, text_of(value))] == signs

@@ -22,7 +22,7 @@ def test_a_sound_policy_has_no_findings(shop):
 
 
 @pytest.mark.parametrize(
-    ("row", "name", "says"),
+    ("rule", "name", "says"),
     [
         ({"resource": "Deployment/apii", "operation": "scale"}, "selects-nothing", "`Deployment/api`?"),
         ({"resource": "Deploymnet/*", "operation": "scale"}, "selects-nothing", "`Deployment/*`?"),
@@ -50,13 +50,13 @@ def test_a_sound_policy_has_no_findings(shop):
         (API | {"operation": "scale", "during": "lost"}, "unknown-window", "never applies"),
     ],
 )
-def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, row, name, says):
+def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, rule, name, says):
     windows = {
         "last-year": PAST,
         "never": {"cron": "0 0 30 2 *", "duration": "1h"},
         "lost": {"resource": "CronJob/gone", "duration": "1h"},
     }
-    shop.write("NOTES.md", "Notes\n").policy(permit=[{"id": "rule", **row}], windows=windows, invariants=None)
+    shop.write("NOTES.md", "Notes\n").policy(permit=[{"id": "rule", **rule}], windows=windows, invariants=None)
     result = lint(shop)
     [finding] = result.findings
     assert (result.status, finding.severity, finding.rule, finding.detail["lint"]) == (0, "warning", "rule", name)
@@ -65,7 +65,7 @@ def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, row, name, says
 
 
 @pytest.mark.parametrize(
-    "row",
+    "rule",
     [
         {"resource": "Job/*", "operation": "create"},
         API | {"operation": "restart"},
@@ -76,12 +76,12 @@ def test_a_useless_permit_is_a_warning_that_names_the_cure(shop, row, name, says
         {"file": "run.sh", "operation": "change"},
     ],
 )
-def test_a_permit_that_can_serve_raises_no_alarm(shop, row):
-    assert lint(shop.write("run.sh", "true\n").policy(permit=[{"id": "rule", **row}])).findings == []
+def test_a_permit_that_can_apply_gets_no_finding(shop, rule):
+    assert lint(shop.write("run.sh", "true\n").policy(permit=[{"id": "rule", **rule}])).findings == []
 
 
 @pytest.mark.parametrize(
-    ("row", "severities"),
+    ("rule", "severities"),
     [
         ({"resource": "CronJob/db-vacum", "field": "spec.schedule"}, ["error"]),
         ({"resource": "StatefulSet/*", "operation": "delete"}, ["error"]),
@@ -97,8 +97,8 @@ def test_a_permit_that_can_serve_raises_no_alarm(shop, row):
         ({"resource": "Deployment/*", "field": "**.securityContext.privileged"}, []),
     ],
 )
-def test_a_forbid_that_protects_nothing(shop, row, severities):
-    forbid = [{"id": "rule", "why": "Because.", **row}]
+def test_a_forbid_that_matches_nothing_is_reported_unless_that_looks_intended(shop, rule, severities):
+    forbid = [{"id": "rule", "why": "Because.", **rule}]
     result = lint(shop.policy(permit=None, invariants=None, windows={"last-year": PAST}, forbid=forbid))
     assert [finding.severity for finding in result.findings] == severities
     assert result.status == ("error" in severities)
@@ -116,7 +116,7 @@ def test_a_forbid_that_protects_nothing(shop, row, severities):
         ({"severity": "warning"}, False),
     ],
 )
-def test_only_a_forbid_that_always_stops_everything_shadows(shop, more, is_shadowed):
+def test_a_permit_is_shadowed_only_by_a_forbid_that_always_stops_all_of_it(shop, more, is_shadowed):
     shop.policy(
         permit=[{"id": "scale", "resource": "Deployment/*", "operation": "scale"}],
         forbid=[{"id": "stop", "resource": "Deployment/*", "why": "Because.", **more}],
@@ -124,12 +124,12 @@ def test_only_a_forbid_that_always_stops_everything_shadows(shop, more, is_shado
     assert [finding.detail["lint"] for finding in lint(shop).findings] == ["shadowed"] * is_shadowed
 
 
-def test_a_policy_that_nobody_can_change(shop):
+def test_a_policy_that_nobody_can_change_gets_a_warning(shop):
     [finding] = lint(shop.policy(approvers=None)).findings
     assert (finding.severity, finding.detail["lint"]) == ("warning", "unchangeable")
 
 
-def test_faults_that_check_would_only_warn_of_are_errors(shop):
+def test_an_invariant_that_is_already_broken_is_an_error_in_lint(shop):
     shop.replace("apps/api.yaml", '"15"', '"50"').replace("ops/vacuum.yaml", "30 4", "30 2").land()
     ceiling, schedule = lint(shop).errors
     assert (ceiling.rule, ceiling.detail["total"], ceiling.file) == ("db-connections", 220, "apps/api.yaml")
@@ -159,12 +159,12 @@ def test_an_invalid_or_missing_policy_is_exit_2(shop):
     assert "gitops-guard init" in result.err
 
 
-def test_it_needs_no_commit(repo):
+def test_lint_works_in_a_repository_with_no_commit(repo):
     assert lint(repo.lay(EXAMPLES / "shop")).kinds == []
 
 
 @pytest.mark.needs("kustomize")
-def test_an_environment_that_does_not_render_is_the_one_error(repo):
+def test_an_environment_that_does_not_render_is_the_only_finding(repo):
     repo.lay(EXAMPLES / "kustomize").policy(approvers=["dana"]).delete("overlays/prod/size.yaml")
     [finding] = lint(repo).findings
     assert (finding.kind, finding.severity, finding.environment) == ("unreadable", "error", "prod")

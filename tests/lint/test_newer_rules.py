@@ -18,13 +18,13 @@ def stack(repo):
     )
 
 
-def with_row(stack, text):
+def with_rule(stack, text):
     key = "permit" if "operation" in text else "invariants"
-    return stack.policy(**{key: [{"id": "row", "why": "It must."} | flow(text)]}).land()
+    return stack.policy(**{key: [{"id": "rule", "why": "It must."} | flow(text)]}).land()
 
 
 @pytest.mark.parametrize(
-    ("row", "names"),
+    ("rule", "names"),
     [
         (f"ceiling: {{limit: 99, sum: {{{LIMIT}}}}}", ["zero-is-unlimited"]),
         (f"ceiling: {{limit: 99, sum: {{{LIMIT}, unlimited: 0}}}}", []),
@@ -43,33 +43,33 @@ def with_row(stack, text):
         ("floor: {limit: 41, sum: {" + LIMIT + "}}", ["invariant"]),
     ],
 )
-def test_lint(stack, row, names):
-    findings = with_row(stack, row).run("lint", "--now", NOW, "--format", "json").findings
+def test_lint_checks_nested_bounds_totals_promotions_and_expressions(stack, rule, names):
+    findings = with_rule(stack, rule).run("lint", "--now", NOW, "--format", "json").findings
     assert [each.detail.get("lint", each.kind) for each in findings] == names
 
 
-def test_scope_gives_each_range_of_a_choice(stack):
+def test_scope_shows_a_range_for_each_option_of_any_of(stack):
     bound = "{unit: ms, any_of: [{one_of: [0]}, {min: 5s, max: 1min}]}"
-    with_row(stack, f"resource: Deployment/web, operation: change, env: TIMEOUT, bound: {bound}")
+    with_rule(stack, f"resource: Deployment/web, operation: change, env: TIMEOUT, bound: {bound}")
     [value] = stack.run("scope", "--format", "json").json["permits"][0]["values"]
     assert value["room"] == [{"min": "0", "max": "0"}, {"min": "5000", "max": "60000"}]
 
 
-def test_scope_keeps_to_an_expression(stack):
-    with_row(stack, "resource: Deployment/web, operation: scale, bound: {min: 1, max: 9}")
-    with_row(stack.policy(), "id: pods, cel: {resource: Deployment/*, expression: object.spec.replicas >= 2}")
+def test_scope_narrows_a_range_by_a_cel_invariant(stack):
+    with_rule(stack, "resource: Deployment/web, operation: scale, bound: {min: 1, max: 9}")
+    with_rule(stack.policy(), "id: pods, cel: {resource: Deployment/*, expression: object.spec.replicas >= 2}")
     [value] = stack.run("scope", "--format", "json").json["permits"][0]["values"]
     assert (value["room"], value["limited_by"]) == ([{"min": "2", "max": "9"}], ["pods"])
 
 
 @pytest.mark.needs("kustomize")
-def test_a_file_rule_is_dead_for_what_is_rendered_even_where_another_file_matches_it(repo):
+def test_a_file_permit_for_a_rendered_file_is_reported_even_if_it_matches_another_file(repo):
     repo.write("apps/prod/api.yaml", deployment("api", replicas=2)).write(
         "apps/loose.yaml", deployment("web", replicas=2)
     )
     repo.write("apps/prod/kustomization.yaml", {"resources": ["api.yaml"]})
-    row = {"id": "scale", "file": "apps/**", "operation": "scale", "bound": {"max": 5}}
-    repo.policy(environments={"prod": {"kustomize": "apps/prod"}}, permit=[row]).land()
+    rule = {"id": "scale", "file": "apps/**", "operation": "scale", "bound": {"max": 5}}
+    repo.policy(environments={"prod": {"kustomize": "apps/prod"}}, permit=[rule]).land()
     messages = [finding.message for finding in repo.run("lint", "--format", "json").findings if finding.rule == "scale"]
     assert len(messages) == 1
     assert "it allows no edit to apps/prod/api.yaml" in messages[0]

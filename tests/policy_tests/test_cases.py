@@ -122,7 +122,7 @@ def test_a_case_fails_and_says_why(shop, case, problem):
     assert problem in found
 
 
-def test_time_author_and_approvals(shop):
+def test_a_case_can_set_the_time_the_author_and_approvals(shop):
     shop.policy(people=["dana"], permit=[SCALE | {"during": "nightly-batch", "approvers": "sam"}])
     night, edit = {"now": "2026-12-26T02:30:00+01:00"}, {"edit": to_replicas(5)}
     assert not any(
@@ -139,7 +139,7 @@ def test_time_author_and_approvals(shop):
     )
 
 
-def test_rate_and_revert_see_the_earlier_edits_and_not_gits(shop):
+def test_rate_and_revert_use_the_earlier_edits_of_a_case_and_not_the_git_history(shop):
     shop.policy(permit=[SCALE | {"bound": {"direction": "up"}, "rate": {"max": 1, "per": "6h"}, "revert": "2h"}])
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 3").land(NOW)
 
@@ -170,11 +170,11 @@ def test_rules_that_no_test_reaches_are_listed_and_fail_nothing(shop):
     [
         ("edit: {resource: Deployment/api, feild: spec.replicas, to: 5}", "did you mean `field`"),
         ("edit: {resource: Deployment/api, to: 5}", "`field` or `env`"),
-        ("edit: {resource: Deployment/api, field: spec}", "does one thing"),
+        ("edit: {resource: Deployment/api, field: spec}", "exactly one action"),
         ("edit: {resource: Deployment/api, field: spec, delete: true}", "takes no `field`"),
         ("edit: {resource: Deployment/api, field: spec.replicas, to: .nan}", "no manifest can hold"),
         ("edit: {field: spec.replicas, to: 5}", "selects nothing"),
-        ("edit: {file: ../out.yaml, create: text}", "no path in the repository"),
+        ("edit: {file: ../out.yaml, create: text}", "not a path in the repository"),
         ("rule: scale-apy\n    edit: {resource: Cluster/pg, delete: true}", "did you mean `scale-api`"),
         ("now: tomorrow\n    edit: {resource: Cluster/pg, delete: true}", "no date or time"),
     ],
@@ -186,7 +186,7 @@ def test_a_bad_file_is_exit_2_with_its_line_and_cure(shop, line, says):
     assert says in result.err
 
 
-def test_which_files_are_run(shop):
+def test_the_test_file_follows_the_policy_name_unless_files_are_given(shop):
     count = len(shop.run("test", "--format", "json").json["tests"])
     assert len(shop.run("test", TESTS, TESTS, "--format", "json").json["tests"]) == 2 * count
     shop.move(POLICY, "team.yaml").move(TESTS, "team.test.yaml")
@@ -196,7 +196,7 @@ def test_which_files_are_run(shop):
     assert "team.test.yaml does not exist" in result.err
 
 
-def test_the_schema_is_one_and_the_examples_meet_it():
+def test_the_schema_is_valid_and_the_examples_meet_it():
     schema = load_schema("test")
     Draft202012Validator.check_schema(schema)
     files = list(EXAMPLES.glob(f"*/{TESTS}"))
@@ -207,7 +207,7 @@ def test_the_schema_is_one_and_the_examples_meet_it():
 
 
 @pytest.mark.needs("kustomize")
-def test_an_edit_must_name_one_source(repo):
+def test_an_edit_fails_if_its_resource_is_written_twice_or_only_rendered(repo):
     repo.lay(EXAMPLES / "kustomize").land()
     twice, rendered = problems(
         repo,

@@ -12,7 +12,7 @@ def replay(repo, *args):
 
 
 def kinds(repo):
-    """Of each commit's errors, oldest first."""
+    """Returns the kinds of each commit's errors, oldest commit first."""
     commits = reversed(replay(repo)["commits"])
     return [[each["kind"] for each in commit["findings"] if each["severity"] == "error"] for commit in commits]
 
@@ -33,7 +33,7 @@ def test_commits_are_judged_by_todays_policy_newest_first(shop):
     assert [each["verdict"] for each in replay(shop, "--last", 1)["commits"]] == ["pass"]
 
 
-def test_people_are_held_too(shop):
+def test_replay_applies_the_list_to_people_too(shop):
     scale(shop, (9, "02T10:00:00"))
     assert kinds(shop.policy(people=["test@example.com"])) == [["out-of-bounds"]]
 
@@ -58,7 +58,7 @@ def test_a_merge_is_one_change_by_the_author_of_its_branch(shop):
     assert (commit["subject"], commit["author"], commit["verdict"]) == ("Merge", bot["GIT_AUTHOR_EMAIL"], "pass")
 
 
-def test_the_tally_and_the_commonest_unlisted_change_whose_rule_works(shop):
+def test_replay_counts_commits_by_rule_and_suggests_a_working_permit_for_unlisted_changes(shop):
     for name in ("api", "worker"):
         shop.replace(f"apps/{name}.yaml", "cpu: 500m", "cpu: 600m").commit()
     shop.replace("data/pg.yaml", "instances: 2", "instances: 3").replace("apps/api.yaml", '"15"', '"16"').commit()
@@ -71,7 +71,7 @@ def test_the_tally_and_the_commonest_unlisted_change_whose_rule_works(shop):
     assert kinds(shop)[-1] == []
 
 
-def test_no_history_is_no_error(repo):
+def test_a_repository_with_no_history_is_not_an_error(repo):
     assert replay(repo.lay(EXAMPLES / "shop"))["commits"] == []
     assert "no commit to replay" in repo.land().run("replay").out
 
@@ -87,7 +87,7 @@ def test_a_shallow_clone_says_where_it_ends(shop, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["text", "json", "markdown"])
-def test_a_subject_stays_text_and_a_secret_stays_hidden(shop, format):
+def test_a_subject_is_escaped_and_secrets_are_masked(shop, format):
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}}
     shop.write("db.yaml", secret | {"stringData": {"key": "first-secret-value"}}).commit()
     shop.write("db.yaml", secret | {"stringData": {"key": "second-secret-value"}})

@@ -52,7 +52,7 @@ def data_of_scope(repo, subject):
 
 
 def values_of_scope(repo, subject):
-    return [value for row in data_of_scope(repo, subject)["permits"] for value in row["values"]]
+    return [value for rule in data_of_scope(repo, subject)["permits"] for value in rule["values"]]
 
 
 def value_of_scope(repo, subject, name, environment="prod"):

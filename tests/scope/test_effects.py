@@ -1,4 +1,4 @@
-"""A scope promises no room that a limit on an effect takes away."""
+"""`scope` shows no range for a value if a bound on its effect may narrow that range."""
 
 import pytest
 

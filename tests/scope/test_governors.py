@@ -1,4 +1,4 @@
-"""The scope of a workload has its autoscaler, its ConfigMaps, its parent, and the files behind those."""
+"""The scope of a workload includes its autoscaler, its ConfigMaps, its parent, and the files that they come from."""
 
 import pytest
 
@@ -44,7 +44,8 @@ def test_an_autoscaler_is_listed_and_decides_the_pods(repo, scaler, field):
     assert f"{field}: 5 now, " in text
     assert f"{scaler['kind']}/web decides how many pods Deployment/web has" in text
     assert "web.yaml" not in text
-    assert "other" not in text
+    assert "HorizontalPodAutoscaler/other" not in text
+    assert "other.yaml" not in text
     assert value_of_scope(repo, "Deployment/web", "spec.replicas", None)["decided_by"] == f"{scaler['kind']}/web"
 
 
@@ -90,7 +91,7 @@ def test_a_permit_for_another_key_is_left_out_and_a_forbid_on_the_config_map_is_
     repo.write("web.yaml", deployment("web", env=reading)).write("tuning.yaml", config_map("tuning", A="4", B="6"))
     forbid = {"id": "keep", "resource": "ConfigMap/tuning", "operation": "delete", "why": "It is needed."}
     data = data_of_scope(repo.policy(permit=[SETTINGS | {"field": "data.B"}], forbid=[forbid]).land(), "Deployment/web")
-    assert (data["permits"], [row["applies_to"] for row in data["forbids"]]) == ([], [["ConfigMap/tuning"]])
+    assert (data["permits"], [rule["applies_to"] for rule in data["forbids"]]) == ([], [["ConfigMap/tuning"]])
 
 
 @pytest.mark.parametrize("format", ["text", "json", "markdown"])
@@ -110,7 +111,7 @@ def test_a_secret_stays_masked(repo, format):
     ("example", "chart", "workload"),
     [("helm", "search", "search"), ("flux", "service", "booking"), ("argocd", "service", "booking")],
 )
-def test_an_autoscaler_from_a_chart(repo, example, chart, workload):
+def test_an_autoscaler_from_a_chart_is_listed_with_its_range(repo, example, chart, workload):
     repo.lay(EXAMPLES / example).write(f"charts/{chart}/templates/hpa.yaml", AUTOSCALER_TEMPLATE)
     repo.append(f"charts/{chart}/values.yaml", "mostPods: 5\n").policy(permit=[SCALE], invariants=None).land()
     value = value_of_scope(repo, f"Deployment/{workload}", "spec.maxReplicas")
@@ -119,7 +120,7 @@ def test_an_autoscaler_from_a_chart(repo, example, chart, workload):
 
 
 @renders
-def test_an_autoscaler_that_only_one_overlay_has(overlays):
+def test_an_autoscaler_in_one_overlay_decides_the_pods_only_there(overlays):
     overlays.write("overlays/prod/hpa.yaml", autoscaler("orders")).policy(permit=[SCALE])
     overlays.replace("overlays/prod/kustomization.yaml", "  - ../../base\n", "  - ../../base\n  - hpa.yaml\n").land()
     assert [each["environment"] for each in data_of_scope(overlays, "Deployment/orders")["autoscaled"]] == ["prod"]
@@ -128,14 +129,14 @@ def test_an_autoscaler_that_only_one_overlay_has(overlays):
 
 
 @renders
-def test_a_permit_on_the_values_of_its_release(repo):
+def test_a_permit_for_the_values_of_the_workloads_release_is_listed(repo):
     repo.lay(EXAMPLES / "flux").policy(permit=[VALUES]).land()
     value = value_of_scope(repo, "Deployment/booking", "spec.values.connections")
     assert (value["resource"], value["file"], value["line"]) == ("HelmRelease/booking", "apps/booking/release.yaml", 17)
 
 
 @renders
-def test_a_permit_on_the_parameters_of_its_application(repo):
+def test_a_permit_for_the_parameters_of_the_workloads_application_is_listed(repo):
     permit = VALUES | {"resource": "Application/*", "field": "spec.source.helm.parameters[*].value"}
     repo.lay(EXAMPLES / "argocd").policy(permit=[permit]).land()
     assert listed(repo, "Deployment/booking") == {("Application/booking", "spec.source.helm.parameters[pods].value")}
@@ -161,7 +162,7 @@ def test_a_value_that_only_another_workload_of_the_release_reads_is_left_out(rep
 
 
 @renders
-def test_of_the_variables_of_a_cluster_only_its_own_are_listed(repo):
+def test_only_the_cluster_variables_that_the_workload_uses_are_listed(repo):
     repo.lay(EXAMPLES / "flux").append("clusters/prod/sizes.yaml", '  MAILER_PODS: "2"\n')
     assert listed(repo.policy(permit=[SETTINGS]).land(), "Deployment/booking") == {
         ("ConfigMap/sizes", "data.BOOKING_PODS")
@@ -170,10 +171,10 @@ def test_of_the_variables_of_a_cluster_only_its_own_are_listed(repo):
 
 @renders
 @pytest.mark.parametrize(("subject", "folder"), [("Deployment/booking", "booking"), ("HelmRelease/mailer", "mailer")])
-def test_rules_that_select_the_file_of_its_release(repo, subject, folder):
+def test_rules_that_select_the_file_of_the_workloads_release_are_listed(repo, subject, folder):
     permits = [{"id": name, "file": f"apps/{name}/**", "operation": "any"} for name in ("booking", "mailer")]
     forbid = {"id": "no-suspending", "file": "apps/**", "field": "spec.suspend", "why": "Nothing would be deployed."}
     repo.lay(EXAMPLES / "flux").policy(permit=permits, forbid=[forbid]).land()
     data = data_of_scope(repo, subject)
-    assert [row["rule"] for row in (*data["permits"], *data["forbids"])] == [folder, "no-suspending"]
+    assert [rule["rule"] for rule in (*data["permits"], *data["forbids"])] == [folder, "no-suspending"]
     assert f"covers apps/{folder}/release.yaml" in text_of_scope(repo, subject)

@@ -1,6 +1,6 @@
-"""Where a line is shared, `scope` says with whom, and names a place that only this workload reads.
+"""If a line is shared, `scope` says who shares it, and names a place that only this workload reads.
 
-Each test makes the edit that the page asks for, and lets `check` render it.
+Most tests make the edit that the page suggests, and let `check` render it.
 """
 
 import re
@@ -26,7 +26,7 @@ RELEASE = "apps/booking/release.yaml"
 
 
 def with_field(body, field, value):
-    """Sets a field as a page spells it. A step in brackets is the name of a list's item."""
+    """Sets a field that is written as `scope` prints it. A step in brackets is the name of a list item."""
     steps = re.findall(r"\[[^\]]+\]|[^.\[]+", field)
     holder = body
     for step, following in pairwise(steps):
@@ -41,7 +41,7 @@ def with_field(body, field, value):
 
 
 def follow(repo, place, value):
-    """Edits as a reader of the page would: a key, or a strategic merge patch."""
+    """Makes the edit as a reader of the page would: sets a key, or adds a strategic merge patch."""
     docs = list(yaml.safe_load_all(repo.read(place["file"])))
     named = (
         doc for doc in docs if "metadata" in doc and f"{doc['kind']}/{doc['metadata']['name']}" == place["resource"]
@@ -85,7 +85,7 @@ def test_a_line_of_its_own_is_shared_with_nobody(overlays):
     assert (value["file"], value["shared_with"], value["own_place"]) == ("overlays/prod/size.yaml", [], None)
 
 
-def test_a_default_of_a_chart_that_two_environments_read(chart):
+def test_a_chart_default_that_two_environments_read_is_overridden_in_a_values_file(chart):
     chart.replace("values/prod.yaml", "replicas: 3\n", "")
     for_staging = value_of_scope(chart, "Deployment/search", "spec.replicas", "staging")
     assert (for_staging["file"], for_staging["own_place"]["file"]) == (
@@ -98,7 +98,7 @@ def test_a_default_of_a_chart_that_two_environments_read(chart):
     )
 
 
-def test_a_switch_in_a_chart(chart):
+def test_a_boolean_chart_default_is_overridden_in_a_values_file(chart):
     permit = {"id": "debug", "resource": "Deployment/*", "operation": "change", "field": "**.privileged"}
     chart.replace("charts/search/templates/deployment.yaml", ".Values.debug", ".Values.privileged")
     chart.replace("charts/search/values.yaml", "debug:", "privileged:").policy(permit=[permit], forbid=None)
@@ -115,7 +115,7 @@ def test_a_value_that_another_workload_computes_from_is_shared(chart):
     assert ([reader["resource"] for reader in value["shared_with"]], value["own_place"]) == (["Deployment/w"], None)
 
 
-def test_a_default_of_a_subchart(chart):
+def test_a_subchart_default_is_overridden_under_the_name_of_the_subchart(chart):
     chart.move("charts/search", "inner").write(
         "charts/search/Chart.yaml", "{apiVersion: v2, name: all, version: 1.0.0}"
     )
@@ -141,7 +141,7 @@ def test_a_base_is_overridden_in_the_patch_of_an_overlay_or_in_a_new_one(overlay
     )
 
 
-def test_a_generated_config_map_in_a_base(overlays):
+def test_a_generated_config_map_in_a_base_is_overridden_by_a_patch(overlays):
     shared, file = {("Deployment/orders", "staging")}, "overlays/prod/kustomization.yaml"
     assert_own_place(
         overlays, "Deployment/orders", "data.QUEUE_CONSUMERS", "9", shared=shared, file=file, key="patches"
@@ -195,14 +195,14 @@ OWN_VALUES = "      valueFiles:\n        - /values/booking.yaml\n"
         ("      values: 'other: 1'\n", "applications/booking.yaml", "spec.source.helm.parameters[connections].value"),
     ],
 )
-def test_a_default_of_a_chart_under_argo_cd(repo, options, file, key):
+def test_a_chart_default_under_argo_cd_is_overridden_in_a_values_file_or_the_application(repo, options, file, key):
     repo.lay(EXAMPLES / "argocd").write("values/booking.yaml", "other: 1\n")
     repo.replace("applications/booking.yaml", OWN_VALUES, options)
     shared = {("Deployment/gate-arena", "prod"), ("Deployment/gate-opera", "prod")}
     assert_own_place(repo, "Deployment/booking", "DB_POOL_SIZE", "6", shared=shared, file=file, key=key)
 
 
-def test_no_place_is_named_where_an_application_set_makes_both(repo):
+def test_no_override_is_suggested_if_one_application_set_makes_both_workloads(repo):
     value = value_of_scope(repo.lay(EXAMPLES / "argocd").land(), "Deployment/gate-arena", "spec.replicas")
     assert (value["shared_with"][0]["resource"], value["own_place"]) == ("Deployment/gate-opera", None)
     assert "shared with Deployment/gate-opera in prod" in text_of_scope(repo, "Deployment/gate-arena")
@@ -228,19 +228,19 @@ def test_a_variable_that_no_permit_covers_is_not_offered(two_readers):
     assert (value["shared_with"][0]["resource"], value["own_place"]) == ("Deployment/worker", None)
 
 
-def test_a_plain_file_that_two_environments_deploy(repo):
+def test_a_plain_file_that_two_environments_deploy_is_shared_and_has_no_override(repo):
     environments = {name: {"files": "apps/**"} for name in ("staging", "prod")}
     repo.write("apps/web.yaml", deployment("web")).policy(permit=[SCALE], environments=environments).land()
     value = value_of_scope(repo, "Deployment/web", "spec.replicas")
     assert (value["shared_with"][0]["environment"], value["own_place"]) == ("staging", None)
 
 
-def test_a_manifest_under_a_permit_for_its_file(repo, builds):
+def test_a_manifest_under_a_file_permit_is_shared_only_if_it_is_deployed_twice(repo, builds):
     repo.lay(EXAMPLES / "flux")
     permit = {"id": "charts", "file": "apps/**", "operation": "change", "field": "spec.values.replicas"}
     repo.append("apps/mailer/release.yaml", "  values:\n    replicas: 2\n").policy(permit=[permit]).land()
     assert not value_of_scope(repo, "HelmRelease/mailer", "spec.values.replicas")["shared_with"]
-    # The line is in the one manifest of a blind spot, so it takes no render to tell.
+    # The line is in the only manifest of a blind spot, so no extra render is needed.
     assert len(builds) == len(set(map(repr, builds)))
     repo.write("clusters/prod/second.yaml", repo.read("clusters/prod/mailer.yaml").replace(": mailer", ": second"))
     [reader] = value_of_scope(repo.land(), "HelmRelease/mailer", "spec.values.replicas")["shared_with"]

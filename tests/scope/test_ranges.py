@@ -1,4 +1,4 @@
-"""Every range that `scope` prints: its edge passes `check`, and one past it fails."""
+"""For every range that `scope` prints, each end passes `check` and the next value outside it fails."""
 
 import re
 import tempfile
@@ -15,7 +15,7 @@ SECONDS = {"s": 1, "m": 60, "h": 3600}
 
 
 def beside(edge, by, value):
-    """The next amount, in the finest unit that the field is written in."""
+    """Returns the amount `by` steps from the edge, in the smallest unit that the field is written in."""
     if "cpu" in value["field"]:
         return f"{(int(edge[:-1]) if edge.endswith('m') else int(edge) * 1000) + by}m"
     if edge[-2:] in SIZES:
@@ -37,10 +37,10 @@ def edit_line(repo, value, amount):
 
 
 def prove(repo, *args, edit=edit_line):
-    """Gives the ranges that it proved, so that a test can say which it expects."""
+    """Tests each range against `check`. Returns the ranges, so that a test can say which ones it expects."""
     scope = repo.run("scope", "--now", NOW, "--format", "json", *args).json
     proved = {}
-    for value in (each for row in scope["permits"] + scope["invariants"] for each in row["values"]):
+    for value in (each for rule in scope["permits"] + scope["invariants"] for each in rule["values"]):
         trials = []
         for span in value["room"] or ():
             if span["min"]:
@@ -62,7 +62,7 @@ def prove(repo, *args, edit=edit_line):
     return proved
 
 
-def test_the_shop(shop):
+def test_the_ranges_of_the_shop_example_agree_with_check(shop):
     assert prove(shop) == {
         "api spec.replicas": [("2", "8")],
         "api DB_POOL_SIZE": [("5", "40")],
@@ -71,7 +71,7 @@ def test_the_shop(shop):
     }
 
 
-def test_three_parties_for_the_agent(repo):
+def test_the_ranges_for_the_agent_in_the_three_parties_example_agree_with_check(repo):
     repo.lay(EXAMPLES / "three-parties").land()
     assert prove(repo, "--author", "repair-agent[bot]") == {
         "orders spec.replicas": [("2", "9")],
@@ -86,7 +86,7 @@ def test_a_person_has_the_room_that_the_invariants_leave(shop):
     assert proved["pg spec.postgresql.parameters.max_connections"] == [("100", None)]
 
 
-def test_steps_directions_units_and_extracts(shop):
+def test_ranges_follow_steps_directions_units_and_extracts(shop):
     shop.append("apps/api.yaml", '            - {name: TIMEOUT, value: "30s"}\n')
     shop.append("apps/api.yaml", '            - {name: URL, value: "pg://db/shop?limit=12&ssl=on"}\n')
     api = {"resource": "Deployment/api", "operation": "change"}
@@ -110,14 +110,14 @@ def test_steps_directions_units_and_extracts(shop):
     }
 
 
-def test_a_rule_that_does_not_serve_bridges_no_gap(shop):
+def test_a_permit_that_needs_approval_does_not_fill_the_gap_between_two_ranges(shop):
     scale = {"resource": "Deployment/api", "operation": "scale"}
-    rows = [
+    rules = [
         {"id": "low", **scale, "bound": {"min": 2, "max": 5}},
         {"id": "high", **scale, "bound": {"min": 8, "max": 10}},
         {"id": "approved", **scale, "bound": {"min": 2, "max": 10}, "approvers": "dana"},
     ]
-    assert prove(shop.policy(permit=rows).land()) == {"api spec.replicas": [("2", "5"), ("8", "10")]}
+    assert prove(shop.policy(permit=rules).land()) == {"api spec.replicas": [("2", "5"), ("8", "10")]}
 
 
 def test_a_broken_ceiling_leaves_room_only_downwards(shop):
@@ -145,7 +145,7 @@ def test_a_file_in_two_environments_must_fit_both(shop):
 
 
 @pytest.mark.needs("helm")
-def test_the_helm_example(repo):
+def test_the_ranges_of_the_helm_example_agree_with_check(repo):
     def edit(repo, value, amount):
         key = {"spec.replicas": "replicas", "resources.limits.memory": "memory"}.get(value["name"], "cacheEntries")
         file = f"values/{value['environment']}.yaml"
@@ -158,7 +158,7 @@ def test_the_helm_example(repo):
 
 
 @pytest.mark.needs("kustomize")
-def test_the_kustomize_example(repo):
+def test_the_ranges_of_the_kustomize_example_agree_with_check(repo):
     def edit(repo, value, amount):
         file = f"overlays/{value['environment']}/kustomization.yaml"
         if value["name"] == "spec.replicas":
@@ -185,14 +185,16 @@ bounds = st.fixed_dictionaries(
 
 @settings(max_examples=3)
 @given(st.integers(1, 9), st.integers(1, 45), st.lists(bounds, min_size=1, max_size=3))
-def test_generated_rules_and_values(replicas, pool, row_bounds):
+def test_the_ranges_of_generated_rules_and_values_agree_with_check(replicas, pool, permit_bounds):
     pools = {"resource": "Deployment/api", "operation": "change", "env": "DB_POOL_SIZE"}
     with tempfile.TemporaryDirectory() as folder:
         repo = Repo(folder).lay(EXAMPLES / "shop")
         repo.replace("apps/api.yaml", "replicas: 4", f"replicas: {replicas}").replace(
             "apps/api.yaml", '"15"', f'"{pool}"'
         )
-        repo.policy(permit=[{"id": f"rule-{n}", **pools, "bound": bound} for n, bound in enumerate(row_bounds)]).land()
+        repo.policy(
+            permit=[{"id": f"rule-{n}", **pools, "bound": bound} for n, bound in enumerate(permit_bounds)]
+        ).land()
         proved = prove(repo)
-        if any(each["min"] <= pool <= each.get("max", pool) for each in row_bounds):
+        if any(each["min"] <= pool <= each.get("max", pool) for each in permit_bounds):
             assert "api DB_POOL_SIZE" in proved

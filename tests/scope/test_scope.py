@@ -10,13 +10,13 @@ def scope(repo, *args, now=NOW):
 
 
 def only_value(data):
-    [row] = data["permits"]
-    [value] = row["values"]
+    [rule] = data["permits"]
+    [value] = rule["values"]
     return value
 
 
 def rules(data):
-    return [row["rule"] for key in ("permits", "forbids", "invariants") for row in data[key]]
+    return [rule["rule"] for key in ("permits", "forbids", "invariants") for rule in data[key]]
 
 
 def test_the_text_gives_the_value_and_its_room(shop):
@@ -27,7 +27,7 @@ def test_the_text_gives_the_value_and_its_room(shop):
 def test_a_subject_narrows_the_page(shop, subject):
     data = scope(shop, subject)
     assert rules(data) == ["pools", "patch-releases", "db-connections"]
-    assert {value["resource"] for row in data["permits"] for value in row["values"]} == {"Deployment/worker"}
+    assert {value["resource"] for rule in data["permits"] for value in rule["values"]} == {"Deployment/worker"}
     assert data["windows"] == []
 
 
@@ -41,18 +41,18 @@ def test_a_path_may_be_a_folder_or_start_where_the_command_runs(shop):
     ("subject", "meant"),
     [("Deployment/apy", "Deployment/api"), ("api", "Deployment/api"), ("apps/ap.yaml", "apps/api.yaml")],
 )
-def test_an_unknown_subject_is_exit_2_with_the_nearest(shop, subject, meant):
+def test_an_unknown_subject_is_exit_2_and_suggests_the_nearest_name(shop, subject, meant):
     result = shop.run("scope", subject)
     assert result.status == 2
     assert f"did you mean `{meant}`" in result.err
 
 
-def test_what_may_be_created_need_not_exist(shop):
+def test_a_subject_that_may_be_created_need_not_exist(shop):
     shop.policy(permit=[{"id": "jobs", "resource": "Job/*", "operation": "create"}])
     assert rules(scope(shop, "Job/backfill")) == ["jobs"]
 
 
-def test_a_rule_for_another_author(shop):
+def test_a_rule_for_one_author_gives_a_range_only_to_that_author(shop):
     shop.policy(permit=[SCALE | {"author": "scaler[bot]"}])
     assert only_value(scope(shop, "--author", "scaler[bot]"))["room"] == [{"min": "2", "max": "8"}]
     assert scope(shop, "--author", "other")["permits"] == []
@@ -101,7 +101,7 @@ def test_a_forbidden_variable_is_forbidden_in_the_config_map_that_sets_it(shop):
     assert [value["forbidden_by"] for value in scope(shop)["permits"][0]["values"]] == ["threads", None]
 
 
-def test_what_is_left_of_a_rate_agrees_with_check(shop):
+def test_the_remaining_rate_agrees_with_check(shop):
     shop.policy(permit=[SCALE | {"rate": {"max": 2, "per": "24h"}, "revert": "24h"}]).land()
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 5").land("2026-12-25T08:00:00Z")
     assert only_value(scope(shop))["rate_left"] == 1
@@ -113,13 +113,13 @@ def test_what_is_left_of_a_rate_agrees_with_check(shop):
     assert shop.replace("apps/api.yaml", "replicas: 7", "replicas: 4").check().kinds == []
 
 
-def test_of_an_image_in_values_only_the_tag_is_listed(shop):
+def test_only_the_tag_of_an_image_in_values_is_listed(shop):
     shop.write("values.yaml", {"image": {"repository": "images.example.com/web", "tag": "1.4", "pullPolicy": "Always"}})
     shop.policy(permit=[{"id": "tags", "file": "values.yaml", "operation": "image", "field": "image"}])
     assert only_value(scope(shop))["field"] == "image.tag"
 
 
-def test_the_state_of_an_invariant(shop):
+def test_an_invariant_is_shown_as_broken_or_unknown(shop):
     shop.replace("apps/api.yaml", '"15"', '"50"').delete("ops/vacuum.yaml")
     assert [each["state"] for each in scope(shop)["invariants"]] == ["broken", "unknown"]
 
@@ -130,9 +130,9 @@ def test_secrets_are_not_shown(shop, format):
     shop.write("db.yaml", secret).write("keys/db.env", "TOKEN=generated-secret\n")
     shop.write("keys/kustomization.yaml", {"secretGenerator": [{"name": "keys", "envs": ["db.env"]}]})
     shop.replace("apps/api.yaml", "value: info", "value: pg://app:hunter2@db")
-    row = {"id": "all", "file": "**", "operation": "change", "bound": {"step": 1}}
+    rule = {"id": "all", "file": "**", "operation": "change", "bound": {"step": 1}}
     fields = ["stringData", "TOKEN", "**.env[LOG_LEVEL]"]
-    out = shop.policy(permit=[row | {"field": fields}]).run("scope", "--format", format).out
+    out = shop.policy(permit=[rule | {"field": fields}]).run("scope", "--format", format).out
     assert all(name in out for name in ("pin", "TOKEN", "LOG_LEVEL"))
     assert not any(text in out for text in ("7351", "generated-secret", "hunter2"))
 
@@ -142,10 +142,10 @@ def test_a_long_rule_is_cut_short_except_in_json(shop):
         shop.write(f"apps/{number}.yaml", shop.read("apps/api.yaml").replace("name: api", f"name: api-{number}"))
     shop.policy(permit=[SCALE | {"resource": "Deployment/*"}, *PERMIT_ALL], invariants=None)
     assert "and 5 more" in shop.run("scope").out
-    assert [len(row["values"]) for row in scope(shop)["permits"]] == [17, 0, 0]
+    assert [len(rule["values"]) for rule in scope(shop)["permits"]] == [17, 0, 0]
 
 
 @pytest.mark.needs("kustomize")
-def test_a_source_file_stands_for_what_it_renders(repo):
+def test_the_scope_of_a_source_file_covers_the_resources_that_it_renders(repo):
     data = scope(repo.lay(EXAMPLES / "kustomize").land(), "overlays/prod/size.yaml")
     assert rules(data) == ["scale-prod", "patch-releases", "queue-consumers"]

@@ -16,15 +16,17 @@ def size(text):
 
 @pytest.mark.needs("kustomize", "helm")
 @pytest.mark.parametrize("example", sorted(policy.parent.name for policy in EXAMPLES.glob(f"*/{POLICY}")))
-def test_every_workload_of_every_example(repo, example):
+def test_the_text_for_every_workload_of_every_example_fits_the_limit(repo, example):
     repo.lay(EXAMPLES / example).land()
     own_policy = repo.read(POLICY)
     # A permit with a rate lists each resource that it selects.
     every = {"id": "all", "resource": [f"{kind}/*" for kind in WORKLOADS], "operation": "any"}
     repo.policy(permit=[every | {"rate": {"max": 1, "per": "1h"}}])
-    [row] = [row for row in repo.run("scope", "--agent", "--format", "json").json["permits"] if row["rule"] == "all"]
+    [rule] = [
+        rule for rule in repo.run("scope", "--agent", "--format", "json").json["permits"] if rule["rule"] == "all"
+    ]
     repo.write(POLICY, own_policy)
-    sizes = {name: size(text_of_scope(repo, name)) for name in {value["resource"] for value in row["values"]}}
+    sizes = {name: size(text_of_scope(repo, name)) for name in {value["resource"] for value in rule["values"]}}
     assert max(sizes.values()) <= MOST_BYTES, sizes
 
 
@@ -34,7 +36,7 @@ def forbids(number):
 
 
 def fleet(repo, environments, **policy):
-    """Each environment has a file of its own, with another number of pods."""
+    """Lands a policy with this many environments. Each has its own file, with a different number of pods."""
     for index in range(environments):
         web = deployment("web", env=[{"name": "DB_POOL_SIZE", "value": "4"}])
         web["spec"]["replicas"] = index % 9 + 1
@@ -45,11 +47,11 @@ def fleet(repo, environments, **policy):
     return repo.policy(environments=sites, invariants=invariants, **policy).land()
 
 
-@pytest.mark.parametrize(("environments", "rows"), [(1, 15), (30, 2), (12, 15), (1, 120)])
-def test_many_environments_and_a_long_policy(repo, environments, rows):
-    text = text_of_scope(fleet(repo, environments, permit=[SCALE, POOLS], forbid=forbids(rows)), "Deployment/web")
+@pytest.mark.parametrize(("environments", "rules"), [(1, 15), (30, 2), (12, 15), (1, 120)])
+def test_the_text_fits_the_limit_with_many_environments_or_a_long_policy(repo, environments, rules):
+    text = text_of_scope(fleet(repo, environments, permit=[SCALE, POOLS], forbid=forbids(rules)), "Deployment/web")
     assert size(text) <= MOST_BYTES < size(text_of_scope(repo, "Deployment/web", "--full"))
-    assert all(row["id"] in text for row in forbids(rows))
+    assert all(rule["id"] in text for rule in forbids(rules))
     assert all(words in text for words in ("spec.replicas: 1 now, 1 to 20", "DB_POOL_SIZE: 4 now", "connections"))
     assert "Left out" in text
     assert "--full" in text
@@ -76,6 +78,6 @@ def test_environments_with_the_same_figures_are_folded(repo):
 def test_the_terms_of_other_workloads_and_the_week_are_left_out(shop):
     shop.replace(POLICY, "{semver: patch}\n", "{semver: patch}\n    during: nightly-batch\n").land()
     brief, full = (text_of_scope(shop, "Deployment/api", *flags) for flags in ((), ("--full",)))
-    for words in ("Deployment/worker", "2h a mark", ".gitmodules"):
+    for words in ("Deployment/worker", "2h per mark", ".gitmodules"):
         assert (words in brief, words in full) == (False, True)
     assert all(words in brief for words in ("15 × 4 pods", "80  in all", "1 term of other", "closed now, opens"))

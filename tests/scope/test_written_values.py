@@ -1,4 +1,4 @@
-"""`scope` names the line at which a rendered value is to be edited, and finds the author as `check` does."""
+"""`scope` names the line to edit for a rendered value, and finds the author as `check` does."""
 
 import re
 
@@ -8,12 +8,12 @@ from tests.support.repos import EXAMPLES, NOW
 
 
 def values(repo, *args):
-    return [each for row in repo.run("scope", "--format", "json", *args).json["permits"] for each in row["values"]]
+    return [each for rule in repo.run("scope", "--format", "json", *args).json["permits"] for each in rule["values"]]
 
 
 @pytest.mark.needs("kustomize", "helm")
 @pytest.mark.parametrize("example", ["kustomize", "helm", "flux", "argocd"])
-def test_an_edit_at_that_line_changes_that_value(repo, example):
+def test_editing_the_line_that_scope_names_changes_the_rendered_value(repo, example):
     listed = values(repo.lay(EXAMPLES / example).land())
     assert all(each["file"] and each["line"] for each in listed)
     for each in [each for each in listed if str(each["value"]).isdigit()][::2]:
@@ -26,7 +26,7 @@ def test_an_edit_at_that_line_changes_that_value(repo, example):
 
 
 @pytest.mark.needs("helm")
-def test_of_two_files_that_spell_the_same_value_it_is_the_one_that_wins(chart):
+def test_if_two_files_hold_the_same_value_scope_names_the_one_that_wins(chart):
     chart.replace("values/prod.yaml", "replicas: 3", "replicas: 1").land()
     files = {each["environment"]: each["file"] for each in values(chart) if each["field"] == "spec.replicas"}
     assert files == {"staging": "charts/search/values.yaml", "prod": "values/prod.yaml"}
@@ -41,7 +41,7 @@ def test_of_two_files_that_spell_the_same_value_it_is_the_one_that_wins(chart):
         (("--agent",), {}, True),
     ],
 )
-def test_scope_and_check_agree_on_who_is_held(shop, args, env, held):
+def test_scope_and_check_agree_on_who_is_restricted(shop, args, env, held):
     shop.policy(people="dana@example.com").land().git("config", "user.email", "dana@example.com")
     answers = [shop.run(name, "--now", NOW, "--format", "json", *args, env=env).json for name in ("scope", "check")]
     assert [(each["author"], each["held"]) for each in answers] == [("dana@example.com", held)] * 2

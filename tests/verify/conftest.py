@@ -37,7 +37,7 @@ def live_shop(site):
 
 @pytest.fixture
 def repair(live_shop):
-    """Merges a larger pool for the api, under a policy with this `verify`. The cluster has it if it is `synced`."""
+    """Merges a larger pool for the api, under a policy with this `verify`. With `synced`, it is deployed too."""
 
     def merge(synced=True, **verify):
         live_shop.repo.policy(verify=verify or None).land()

@@ -1,4 +1,4 @@
-"""What `verify` may do to a cluster, and what it makes of servers that refuse it or do not answer."""
+"""The access that `verify` needs, and how it handles servers that refuse it or do not answer."""
 
 import itertools
 import threading
@@ -39,7 +39,7 @@ def take_documented_role(site, without_verb=None):
     wait_for(lambda: site.plane.call("POST", reviews, {"spec": review})["status"]["allowed"], "the role")
 
 
-def test_the_audit_log_shows_no_write_but_the_restart(repair):
+def test_the_audit_log_shows_no_write_except_the_restart(repair):
     site = repair(**WATCHED)
     assert writes_of(site) == []
     assert writes_of(site, "--restart") == [("patch", site.path(workload("api")))]
@@ -69,7 +69,7 @@ def test_the_role_needs_patch_only_for_the_restart(repair):
     assert 'cannot patch resource "deployments"' in result.err
 
 
-def test_no_access_is_exit_2(repair):
+def test_refused_access_is_exit_2(repair):
     site = repair(**WATCHED)
     with site.metrics.gateway() as url:
         refused = site.verify("--prometheus", url, "--restart", env={"PROMETHEUS_TOKEN": "not-the-right-token"})
@@ -83,7 +83,7 @@ def test_no_access_is_exit_2(repair):
         assert cause in result.err
 
 
-def test_the_token_follows_no_redirect(repair):
+def test_the_token_is_not_sent_after_a_redirect(repair):
     site, reached = repair(**WATCHED), []
     with (
         site.metrics.gateway(reached.append) as elsewhere,
@@ -102,23 +102,23 @@ def test_the_token_is_not_printed_where_an_answer_quotes_it(repair):
     assert TOKEN not in result.out + result.err
 
 
-def test_a_malformed_query_is_the_policy_s_fault(repair):
+def test_a_malformed_query_is_an_error_in_the_policy(repair):
     result = repair(indicators=[ERROR_RATE | {"query": "sum("}]).verify()
     assert result.status == 2
     assert "error: .gitops-guard.yaml:" in result.err
     assert "Prometheus refuses the query of error-rate" in result.err
 
 
-def test_a_passing_fault_of_prometheus_is_retried(repair):
+def test_a_short_outage_of_prometheus_is_retried(repair):
     site, requests = repair(soak="2s", indicators=[ERROR_RATE]), itertools.count(1)
-    # One as the query is tried out, and one in the soak.
+    # One request fails when the query is first tested, and one fails during the soak.
     with site.metrics.gateway(lambda request: next(requests) in (1, 4) and (503, b"")) as url:
         result = site.verify("--prometheus", url)
     assert result.kinds == []
     assert result.err.count("does not answer: HTTP 503") == 2
 
 
-def test_a_gap_in_the_soak_is_no_pass(repair):
+def test_a_gap_in_the_samples_fails_the_soak(repair):
     site, requests = repair(soak="1s", indicators=[ERROR_RATE]), itertools.count(1)
     with site.metrics.gateway(lambda request: next(requests) > 2 and (503, b"")) as url:
         result = site.verify("--prometheus", url)
@@ -127,7 +127,7 @@ def test_a_gap_in_the_soak_is_no_pass(repair):
 
 
 @pytest.mark.parametrize("synced, news", [(False, "applied: waiting"), (True, "soak: ")])
-def test_a_passing_fault_of_the_api_is_retried(repair, synced, news):
+def test_a_short_outage_of_the_api_server_is_retried(repair, synced, news):
     site, is_cut = repair(synced, soak="4s"), threading.Event()
     with relay(site.plane.port, is_cut) as port:
         site.log_in(port=port)

@@ -161,7 +161,10 @@ def warnings_for(plane, body):
 
 
 def server_answers(plane):
-    """One policy for each expression, each applied only to the object of its own name: long warnings are cut."""
+    """Yields the server's answer to each expression.
+
+    Each expression gets its own policy and object, because the server cuts long warnings short.
+    """
     plane.add_namespace(NAMESPACE)
     rules = [{"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["deployments"]}]
     for number, (_, expression) in enumerate(EXPRESSIONS):

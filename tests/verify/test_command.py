@@ -1,4 +1,4 @@
-"""What `verify` settles before it asks any server, and the command that it prints to undo a change."""
+"""The checks that `verify` makes before it contacts any server, and the command that it prints to undo a change."""
 
 import subprocess
 from contextlib import closing
@@ -37,8 +37,8 @@ def test_several_environments_need_a_name(repo):
     "args, token, cause",
     [
         ([], "", "give its URL with --prometheus"),
-        (["--prometheus", "prometheus.example.com"], "", "no http or https URL"),
-        (["--prometheus", "http://127.0.0.1:port"], "", "no http or https URL"),
+        (["--prometheus", "prometheus.example.com"], "", "not an http or https URL"),
+        (["--prometheus", "http://127.0.0.1:port"], "", "not an http or https URL"),
         (["--prometheus", "http://127.0.0.1:1"], "first-half\nsecond-half", "PROMETHEUS_TOKEN holds a character"),
         (["--timeout", "soon"], "", "`soon` is no duration"),
         (["--context", ""], "", "cannot be empty"),

@@ -19,7 +19,7 @@ def accepts(action, schedule):
     return True
 
 
-def test_the_guard_takes_the_schedules_that_kubernetes_takes(servers, site):
+def test_the_guard_accepts_the_same_schedules_as_kubernetes(servers, site):
     def apply(schedule):
         pod = {"restartPolicy": "Never", "containers": [{"name": "job", "image": "example.com/job"}]}
         spec = {"schedule": schedule, "jobTemplate": {"spec": {"template": {"spec": pod}}}}

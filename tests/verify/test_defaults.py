@@ -1,4 +1,4 @@
-"""A removed field that the real API server fills in again, by each way of deploying."""
+"""`verify` on a removed field that a real API server fills in again, for each way of deploying."""
 
 import copy
 import subprocess
@@ -15,7 +15,7 @@ from tests.support.sites import LIVE, stage, workload
 pytestmark = LIVE
 AT_ONCE = ("--timeout", "0s")
 ADMISSION = "admissionregistration.k8s.io/v1"
-# It matches nothing, so it is never called.
+# This webhook matches nothing, so it is never called.
 WEBHOOK = {
     "name": "check.example.com",
     "clientConfig": {"service": {"namespace": "default", "name": "none"}},
@@ -36,7 +36,7 @@ CONTAINER = ("spec", "template", "spec", "containers", 0)
 
 
 def removals(name):
-    """An object of each kind, the path of a field that has a default, and another value for it."""
+    """Returns one case for each kind: an object, the path of a field that has a default, and another value for it."""
 
     def of(kind, version="v1", **more):
         return named(kind, name, version, **more)
@@ -87,7 +87,7 @@ def kubectl(site, *args):
 
 
 def merge(site, before, after, deploy=("apply", "--server-side")):
-    """The cluster has `before`, and the last commit goes from there to `after`."""
+    """Deploys `before`, and commits the change from `before` to `after` without deploying it."""
     site.repo.write("all.yaml", yaml.safe_dump_all(before)).land()
     kubectl(site, *deploy, "--filename=all.yaml")
     site.repo.write("all.yaml", yaml.safe_dump_all(after)).land()
@@ -115,7 +115,7 @@ def policy(**spec):
 
 
 @pytest.mark.parametrize("deploy", [("apply", "--server-side"), ("apply",)], ids=" ".join)
-def test_a_removed_value_that_equals_the_default_is_told_by_its_owner(site, deploy):
+def test_managed_fields_show_whether_a_value_that_equals_the_default_was_removed(site, deploy):
     merge(site, [policy(policyTypes=["Ingress"])], [policy()], deploy)
     assert site.verify(*AT_ONCE).kinds == ["not-applied"]
     kubectl(site, *deploy, "--filename=all.yaml")
@@ -123,15 +123,15 @@ def test_a_removed_value_that_equals_the_default_is_told_by_its_owner(site, depl
 
 
 @pytest.mark.parametrize("deploy", [("apply", "--server-side"), ("apply",)], ids=" ".join)
-def test_a_value_that_another_has_put_in_its_place_is_no_default(site, deploy):
+def test_a_value_that_another_manager_has_set_is_not_taken_for_a_default(site, deploy):
     merge(site, [policy(policyTypes=["Ingress", "Egress"])], [policy()], deploy)
     kubectl(site, *deploy, "--filename=all.yaml")
     site.plane.merge(site.path(policy()), {"spec": {"policyTypes": ["Egress"]}})
     assert site.verify(*AT_ONCE).kinds == ["not-applied"]
 
 
-def test_where_the_deployer_is_given_the_defaults_too_it_cannot_be_told(site):
-    """As with Helm 3, which updates and keeps no annotation."""
+def test_a_removal_gives_a_warning_if_the_deployer_also_owns_the_defaults(site):
+    """Helm 3 deploys this way: it updates objects and keeps no last-applied annotation."""
     merge(site, [policy(policyTypes=["Ingress", "Egress"])], [policy()], ("create", "--field-manager=helm"))
     assert set(site.verify(*AT_ONCE).kinds) == {"not-applied"}
     kubectl(site, "replace", "--field-manager=helm", "--filename=all.yaml")
@@ -139,7 +139,7 @@ def test_where_the_deployer_is_given_the_defaults_too_it_cannot_be_told(site):
     assert (result.kinds, ["may not be a default" in each.message for each in result.warnings]) == ([], [True])
 
 
-def test_what_the_server_keeps_though_no_one_sends_it_has_not_gone(site):
+def test_a_removed_value_that_the_server_keeps_is_reported(site):
     def objects(pod, service):
         return [workload("api", pod=pod, spec={"replicas": 0}), named("Service", "api", spec=service)]
 
@@ -152,7 +152,7 @@ def test_what_the_server_keeps_though_no_one_sends_it_has_not_gone(site):
     assert (kinds_in(result.errors), kinds_in(result.warnings)) == ({"Deployment"}, {"Service"})
 
 
-def test_a_sidecar_that_still_restarts_always_is_not_at_a_default(site):
+def test_restart_policy_always_is_not_taken_for_the_default_of_a_sidecar(site):
     def api(**sidecar):
         return workload("api", pod={"initContainers": [{"name": "proxy", "image": "proxy:1"} | sidecar]})
 

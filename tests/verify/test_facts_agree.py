@@ -1,4 +1,4 @@
-"""What the guard takes for facts of Kubernetes, against a real API server's discovery and OpenAPI."""
+"""Checks the guard's built-in facts about Kubernetes against a real API server's discovery and OpenAPI."""
 
 import re
 
@@ -8,8 +8,8 @@ from tests.support.sites import LIVE
 
 pytestmark = LIVE
 
-# Every list of a built-in kind that the guard reads as a set. The API calls them `atomic`, which is about
-# merging: none of them says that its order has a meaning.
+# Every list of a built-in kind that the guard reads as a set. The API calls these lists `atomic`, but that is only
+# about merging: no description says that their order matters.
 SETS = {
     "Capabilities": {"add", "drop"},
     "ClusterRole": {"rules"},
@@ -27,7 +27,7 @@ SETS = {
 ROOTS = ("Deployment", "PersistentVolumeClaim", "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "Ingress")
 
 
-def test_the_kinds_that_have_no_namespace(servers):
+def test_the_guard_and_the_server_agree_on_which_kinds_are_cluster_scoped(servers):
     call = servers[0].call
     versions = [each["groupVersion"] for group in call("GET", "/apis")["groups"] for each in group["versions"]]
     lists = [call("GET", "/api/v1"), *(call("GET", f"/apis/{version}") for version in versions)]
@@ -42,7 +42,7 @@ def test_the_kinds_that_have_no_namespace(servers):
 
 
 def lists_in(definitions, name, path=()):
-    """Each list below a type: the type that has it, its path, its schema and a sample item."""
+    """Yields each list inside a type: the type that holds it, its path, its schema and a sample item."""
     for key, schema in definitions[name].get("properties", {}).items():
         is_list = schema.get("type") == "array"
         below = (schema["items"] if is_list else schema).get("$ref", "").rpartition("/")[2]
@@ -53,7 +53,7 @@ def lists_in(definitions, name, path=()):
             yield from lists_in(definitions, below, (*path, key, 0) if is_list else (*path, key))
 
 
-def test_the_lists_whose_order_means_nothing(servers):
+def test_the_api_gives_no_order_to_the_lists_that_the_guard_reads_as_sets(servers):
     definitions = servers[0].call("GET", "/openapi/v2")["definitions"]
     roots = [name for name in definitions if name.startswith("io.k8s.api.") and name.rpartition(".")[2] in ROOTS]
     found = {}

@@ -84,10 +84,10 @@ EDITS += [("PersistentVolume", field, "b") for field in OTHER_VOLUMES]
 
 
 def both_verdicts(site, kind, field, value):
-    """Whether the guard warns, and the server's refusal."""
+    """Returns whether the guard warns, and the server's refusal, or "" if the server accepts the edit."""
     body, repository = copy.deepcopy(BODIES[kind]), Memory().permit_all()
     if kind == "PersistentVolume":
-        # It has no namespace, so each test needs a name of its own.
+        # A PersistentVolume has no namespace, so each test needs its own name.
         body["metadata"]["name"] = field.lower()
     if field in OTHER_VOLUMES:
         body["spec"] = {key: value for key, value in VOLUME.items() if key != "nfs"} | OTHER_VOLUMES[field]
@@ -112,7 +112,7 @@ def test_the_server_refuses_what_fragile_warns_of(site, kind, field, value):
 
 
 @pytest.mark.parametrize(("kind", "field", "value"), HARMLESS)
-def test_it_takes_their_neighbours(site, kind, field, value):
+def test_the_guard_and_the_server_both_accept_edits_to_mutable_fields(site, kind, field, value):
     assert both_verdicts(site, kind, field, value) == (False, "")
 
 

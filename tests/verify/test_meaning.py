@@ -1,4 +1,4 @@
-"""What counts as having arrived, and as ready, on a real API server."""
+"""When `verify` counts a change as applied, and an object as ready, on a real API server."""
 
 import subprocess
 
@@ -109,7 +109,7 @@ def test_removing_a_value_that_is_the_default_is_no_difference(site):
     assert (result.findings, stage(result, "applied")["detail"]["verified"]) == ([], 3)
 
 
-def test_what_the_cluster_cannot_show_is_named_and_not_counted(site):
+def test_values_that_the_cluster_cannot_show_are_named_and_not_counted_as_verified(site):
     def write(version):
         site.repo.write("values.yaml", {"replicas": version})
         site.repo.write("keys.yaml", secret("keys", data={"key": f"ENC[AES256_GCM,data:{version}]"}, sops={"mac": "x"}))
@@ -159,7 +159,7 @@ def test_a_kind_that_the_cluster_does_not_serve_yet_is_waited_for(site):
         assert running.result().kinds == []
 
 
-def test_namespace_is_for_resources_that_name_none(site):
+def test_the_namespace_option_applies_to_resources_that_name_none(site):
     site.land().repo.write("flags.yaml", config("flags", mode="fast"))
     site.land().log_in(namespace=None)
     [finding] = site.verify(*AT_ONCE).errors
@@ -194,7 +194,7 @@ def test_a_generated_configmap_has_arrived_once_its_readers_name_the_new_hash(si
 
 
 @pytest.mark.parametrize("kind", ["Deployment", "StatefulSet", "DaemonSet"])
-def test_ready_is_what_kubectl_rollout_status_says(site, kind):
+def test_readiness_agrees_with_kubectl_rollout_status(site, kind):
     def verdicts():
         live = site.plane.call("GET", site.path(workload("app", kind)))
         flags = (f"--kubeconfig={site.kubeconfig}", f"--cache-dir={site.plane.folder / 'cache'}", "--watch=false")

@@ -1,4 +1,4 @@
-"""What one sample of an indicator or an alert means."""
+"""How a single sample of an indicator or an alert is judged."""
 
 import math
 
@@ -22,7 +22,7 @@ from gitops_guard.verify.signals import AlertRule, AlertSignal, IndicatorSignal,
         (Bound(one_of=(0, 1)), 1.0, 0.5),
     ],
 )
-def test_a_sample_is_held_to_the_bound(bound, within, outside):
+def test_a_sample_outside_the_bound_is_a_finding(bound, within, outside):
     signal = IndicatorSignal(Indicator(id="it", source=Source("policy"), query="it", bound=bound))
     signal.take([Series({}, within)], 0)
     assert signal.findings() == []
@@ -32,7 +32,7 @@ def test_a_sample_is_held_to_the_bound(bound, within, outside):
     assert '{pod="b"}' in finding.notes[-1][0]
 
 
-def test_an_alert_s_rule_must_be_evaluated_without_error():
+def test_an_alert_rule_must_be_evaluated_without_error():
     signal = AlertSignal("Down", None, None)
     signal.take([AlertRule("Down", "unknown", "", [], False)], 0)
     assert (signal.samples, signal.findings()) == (0, [])

@@ -1,4 +1,4 @@
-"""Answers of Prometheus that look like a pass and prove nothing."""
+"""Answers from Prometheus that look like a pass but prove nothing."""
 
 import itertools
 import json
@@ -38,13 +38,13 @@ def test_a_soak_that_is_shorter_than_the_interval_waits_for_an_evaluation(repair
 
     with site.metrics.gateway(note) as url:
         result = site.verify("--prometheus", url)
-    # The first request only tries the access out.
+    # The first request only tests the access.
     assert (result.kinds, seen[1]["lastEvaluation"] == seen[-1]["lastEvaluation"]) == ([], False)
     assert stage(result, "soak")["detail"]["alerts"][0]["state"] == "inactive"
 
 
 @pytest.mark.parametrize("fields", [{"warnings": [STORE_IS_DOWN]}, {"isPartial": True}], ids=str)
-def test_a_partial_answer_is_a_gap(repair, fields):
+def test_a_partial_answer_counts_as_a_gap_in_the_samples(repair, fields):
     site, requests = repair(soak="1s", indicators=[ERROR_RATE], alerts=["CheckoutErrorsHigh"]), itertools.count(1)
     with site.metrics.gateway(lambda request: next(requests) > 2 and amended(site.metrics, request, **fields)) as url:
         result = site.verify("--prometheus", url)
@@ -52,7 +52,7 @@ def test_a_partial_answer_is_a_gap(repair, fields):
     assert all("gives only part of an answer" in finding.message for finding in result.errors)
 
 
-def test_a_hint_is_no_gap(repair):
+def test_a_promql_hint_does_not_count_as_a_gap(repair):
     site, hint = repair(soak="1s", indicators=[ERROR_RATE]), "PromQL info: metric might not be a counter"
     with site.metrics.gateway(lambda request: amended(site.metrics, request, warnings=[hint])) as url:
         assert site.verify("--prometheus", url).findings == []

@@ -1,4 +1,4 @@
-"""A repair, followed from the merge to the end of the soak on real servers."""
+"""Follows a merged change through every stage of `verify`, on real servers."""
 
 import signal
 import time
@@ -47,7 +47,7 @@ def test_the_restart_is_made_by_a_field_manager_that_flux_leaves_alone(repair):
     assert [each["manager"] for each in managers if RESTARTED_AT in str(each)] == ["flux-client-side-apply"]
 
 
-def test_a_repair_that_is_never_applied(repair):
+def test_a_change_that_is_never_applied_fails_the_first_stage_and_skips_the_rest(repair):
     site = repair(synced=False)
     result = site.verify("--timeout", "1s", "--restart")
     assert result.kinds == ["not-applied"]
@@ -59,7 +59,7 @@ def test_a_repair_that_is_never_applied(repair):
     assert f"git revert {site.repo.git('rev-parse', 'HEAD')}" in text
 
 
-def test_a_repair_that_is_never_ready(live_shop):
+def test_a_workload_that_never_becomes_ready_fails(live_shop):
     live_shop.repo.replace("apps/api.yaml", "api:3.2.0", "api:broken")
     result = live_shop.land().verify("--timeout", "2s")
     assert result.kinds == ["not-ready"]
@@ -72,7 +72,7 @@ def test_a_rollout_past_its_progress_deadline_is_not_waited_for(site):
     assert finding.message == "Deployment/api is not ready and will not be: it exceeded its progress deadline"
 
 
-def test_a_repair_that_is_taken_back_at_the_restart(repair):
+def test_a_value_that_is_overwritten_at_the_restart_is_not_durable(repair):
     site = repair()
     site.plane.on_new_pod[site.namespace] = lambda pod: RESTARTED_AT in str(pod["metadata"]) and take_back(site)
     assert site.verify().kinds == []
@@ -82,7 +82,7 @@ def test_a_repair_that_is_taken_back_at_the_restart(repair):
     assert (outcomes(result)["ready"], outcomes(result)["restart"]) == ("passed", "failed")
 
 
-def test_a_repair_that_is_taken_back_in_the_soak(repair):
+def test_a_value_that_is_overwritten_during_the_soak_is_not_durable(repair):
     site = repair(soak="2m")
     with site.start() as running:
         running.until("soak: ")
@@ -91,14 +91,14 @@ def test_a_repair_that_is_taken_back_in_the_soak(repair):
     assert (result.kinds, outcomes(result)["soak"]) == (["not-durable"], "failed")
 
 
-def test_an_error_rate_that_leaves_its_bound_late_in_the_soak(repair):
+def test_an_error_rate_that_leaves_its_bound_late_in_the_soak_fails(repair):
     query = "sum(rate(late_errors_total[5m])) / sum(rate(http_requests_total[5m]))"
     site, times = repair(soak="6s", indicators=[ERROR_RATE | {"query": query}]), []
     site.metrics.values["late_errors_total"] = 0
     site.metrics.until(query)
 
     def fail_late(request):
-        # The first request only tries the query out.
+        # The first request only tests the query.
         times.append(time.monotonic())
         if len(times) > 2 and times[-1] - times[1] > 4:
             site.metrics.values["late_errors_total"] = 100_000
@@ -113,7 +113,7 @@ def test_an_error_rate_that_leaves_its_bound_late_in_the_soak(repair):
     assert "above the maximum of 0.01" in finding.message
 
 
-def test_a_firing_alert(repair):
+def test_a_firing_alert_fails_the_soak(repair):
     site = repair(soak="1m", alerts=["CheckoutErrorsHigh"])
     try:
         with site.start() as running:
@@ -127,7 +127,7 @@ def test_a_firing_alert(repair):
     assert "is firing" in result.errors[0].message
 
 
-def test_no_data_and_every_other_sample_that_proves_nothing(repair):
+def test_no_data_nan_one_bad_series_and_a_missing_alert_rule_each_fail_the_soak(repair):
     two_series = 'vector(0) or label_replace(vector(2), "pod", "b", "", "")'
     queries = {"empty": "no_such_metric", "nan": "vector(0) / 0", "one-of-two": two_series, "fine": "scalar(vector(1))"}
     indicators = [{"id": name, "query": query, "bound": {"max": 1}} for name, query in queries.items()]
@@ -142,7 +142,7 @@ def test_no_data_and_every_other_sample_that_proves_nothing(repair):
     assert [finding.rule for finding in result.warnings] == ["AlwaysPending"]
 
 
-def test_a_live_autoscaler_that_breaks_the_ceiling(repair):
+def test_a_live_autoscaler_that_breaks_the_ceiling_is_an_error(repair):
     site = repair()
     site.apply(autoscaler(most=8))
     assert site.verify().kinds == []
@@ -166,7 +166,7 @@ def test_a_ceiling_that_the_change_itself_broke_is_an_error(live_shop):
     assert [finding.detail["total"] for finding in live_shop.land().verify().errors] == [220]
 
 
-def test_invariants_count_what_only_the_cluster_has_in_the_same_namespace(repair):
+def test_invariants_count_objects_that_only_the_cluster_has_in_the_same_namespace(repair):
     site = repair()
     stranger = workload("reports", env=[{"name": "DB_POOL_SIZE", "value": "100"}])
     site.plane.apply(stranger, "default")
@@ -183,7 +183,7 @@ def test_the_change_cannot_drop_the_indicator_that_it_fails(live_shop):
     assert live_shop.land().verify().kinds == ["indicator"]
 
 
-def test_a_change_that_is_itself_a_restart_outlives_ours(site):
+def test_our_restart_may_overwrite_the_restart_annotation_of_the_change(site):
     api = workload("api")
     site.repo.write("api.yaml", api)
     api["spec"]["template"]["metadata"]["annotations"] = {RESTARTED_AT: "2026-01-01T00:00:00Z"}
@@ -193,7 +193,7 @@ def test_a_change_that_is_itself_a_restart_outlives_ours(site):
 
 
 @pytest.mark.parametrize("synced, news", [(False, "applied: waiting"), (True, "soak: ")])
-def test_ctrl_c_ends_it_cleanly(repair, synced, news):
+def test_ctrl_c_ends_verify_without_a_traceback(repair, synced, news):
     with repair(synced, soak="2m").start() as running:
         running.until(news)
         running.process.send_signal(signal.SIGINT)
