@@ -2,7 +2,7 @@
 # Both bring the extra `cel`, which has no wheels for Python 3.15.
 - id: gitops-guard
   name: gitops-guard
-  description: Holds the staged change to the list of permitted changes, and to the invariants.
+  description: Checks the staged change against the policy's permitted changes and invariants.
   entry: gitops-guard check --staged
   language: python
   additional_dependencies: ['cel-expr-python>=0.1.4; python_version < "3.15"']
@@ -12,7 +12,7 @@
   minimum_pre_commit_version: 3.2.0
 - id: gitops-guard-lint
   name: gitops-guard lint
-  description: Checks the policy against the tree, for rules that select nothing and invariants that do not hold.
+  description: Finds rules in the policy that select nothing, and invariants that do not hold.
   entry: gitops-guard lint
   language: python
   additional_dependencies: ['cel-expr-python>=0.1.4; python_version < "3.15"']

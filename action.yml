@@ -1,5 +1,5 @@
 name: gitops-guard
-description: Holds a change to the repository's list of permitted changes, and to its invariants.
+description: Checks a change against the repository's policy of permitted changes and invariants.
 branding:
   icon: shield
   color: blue
@@ -9,39 +9,39 @@ inputs:
     description: The policy's path in the repository. It is read from the base.
     default: .gitops-guard.yaml
   environment:
-    description: Judge these environments only, separated by commas or lines. Default, all of them.
+    description: The environments to check, separated by commas or newlines. The default is all of them.
     default: ""
   base:
-    description: What the change is to land on. Found by itself for a pull request or a merge queue.
+    description: The branch or commit that the change will be merged into. Detected for a pull request or a merge queue.
     default: ""
   head:
-    description: The change. Found by itself for a pull request or a merge queue.
+    description: The branch or commit to check. Detected for a pull request or a merge queue.
     default: ""
   comment:
-    description: Keep one comment on the pull request up to date. Needs write access to pull requests.
+    description: Post the report as one comment on the pull request, and keep it up to date. Needs write access to pull requests.
     default: "false"
   sarif-file:
     description: Also write the findings to this file, as SARIF.
     default: ""
   warn-only:
-    description: Report the findings, and pass all the same.
+    description: Report the findings, but do not fail the job for them.
     default: "false"
   allow-remote:
     description: Let kustomize and helm fetch remote bases and charts.
     default: "false"
   github-token:
-    description: Fetches history, reads reviews and writes the comment.
+    description: The token that is used to fetch history, read reviews and write the comment.
     default: ${{ github.token }}
   python:
-    description: A Python of 3.11 or later, by path, command or version. Default, the newest on the runner.
+    description: Python 3.11 or later, as a path, a command or a version. The default is the newest on the runner.
     default: ""
 
 outputs:
   verdict:
-    description: pass or fail, whatever warn-only says; error if the check could not be made.
+    description: The verdict, pass or fail, which warn-only does not change. It is error if the check could not be made.
     value: ${{ steps.check.outputs.verdict || 'error' }}
   report:
-    description: The path of the JSON report; empty if the check could not be made.
+    description: The path of the JSON report. It is empty if the check could not be made.
     value: ${{ steps.check.outputs.report }}
 
 runs:

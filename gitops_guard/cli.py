@@ -12,8 +12,8 @@ from .commands.process import cleaning_up_on_signals, set_up_streams
 from .commands.status_line import STATUS
 from .policy.validating_process import VALIDATING_PROCESS
 
-# Each is a module in commands/, imported only when it is called. Beside it stands what the status line says of it.
-# A command that ends at once, or that speaks to another program, has no status line.
+# Maps each command to the activity that the status line shows for it. A command is a module in commands/, imported only
+# when it is called. A command that ends at once, or that talks to another program, has no status line.
 _COMMANDS = {
     "check": "checking",
     "explain": None,
@@ -50,7 +50,10 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="gitops-guard", prog_name="gitops-guard")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Hold changes to a GitOps repository to a list of what is permitted, and to its invariants."""
+    """Check changes to a GitOps repository against a policy: what may change, and what must stay true.
+
+    To get started, run `gitops-guard init` and then `gitops-guard check`.
+    """
     if activity := _COMMANDS[context.invoked_subcommand or ""]:
         context.with_resource(STATUS.showing(activity))
 
@@ -68,7 +71,7 @@ def run(args: list[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return _INTERRUPTED
     except MemoryError:
-        # The message waits until the exception has let go of what filled the memory.
+        # The message is written below, once the exception no longer refers to the objects that filled the memory.
         pass
     except Exception as error:
         return _fail(error)
@@ -90,7 +93,7 @@ def main() -> NoReturn:
     with cleaning_up_on_signals(), VALIDATING_PROCESS.running():
         status = run()
     if status in (0, 1):
-        # All is written and cleaned up. Freeing each document in turn would only take time.
+        # Output and cleanup are done. A normal exit would only spend time on freeing each document.
         sys.stderr.flush()
         os._exit(status)
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""Reasons why a check cannot be made. The command line turns each into exit 2."""
+"""The errors that prevent a check, and helpers to retry and explain them. The command line exits 2 for each."""
 
 import errno
 import os
@@ -10,6 +10,8 @@ _Result = TypeVar("_Result")
 
 
 class GuardError(Exception):
+    """An error for the user. `cause` says what went wrong, and `cure` says what to do about it."""
+
     def __init__(self, cause: str, cure: str = "") -> None:
         super().__init__(cause)
         self.cause = cause
@@ -25,7 +27,7 @@ class PolicyError(GuardError):
 
 
 class InvalidValue(ValueError):
-    """A value that one of our small languages cannot parse."""
+    """A value in the policy, such as a duration or a selector, cannot be parsed."""
 
     def __init__(self, problem: str, write: str = "") -> None:
         super().__init__(f"{problem}. Write {write}" if write else problem)
@@ -33,7 +35,7 @@ class InvalidValue(ValueError):
 
 
 class MissingHistory(GuardError):
-    """The clone is too shallow for the question; fetching more of it is the cure."""
+    """The clone lacks commits that the check needs. Fetching more history cures this."""
 
 
 class MissingProgram(GuardError):
@@ -45,18 +47,18 @@ class MissingProgram(GuardError):
 
 
 class MachineFault(GuardError):
-    """A render failed for a reason outside the repository, so its failure says nothing about either side."""
+    """A build failed for a reason outside the repository, so the failure says nothing about either side."""
 
     def __init__(self, cause: str, cure: str = "check the machine's memory, disk and programs, and try again") -> None:
         super().__init__(cause, cure)
 
 
 def explained(error: Exception) -> GuardError:
-    """Any error as a cause and a cure."""
+    """Returns any exception as a GuardError, with a cause and a cure that are safe to print."""
     if isinstance(error, GuardError):
         return error
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
-        cure = "give it more, or judge one environment at a time with --environment"
+        cure = "give it more memory, or judge one environment at a time with --environment"
         return GuardError("the check ran out of memory", cure)
     if isinstance(error, OSError):
         cause = f"{error.filename or 'the system'}: {error.strerror or error}"
@@ -74,7 +76,10 @@ def retried(
     pause_after: Callable[[Exception, float], float | None],
     sleep: Callable[[float], None],
 ) -> _Result:
-    """Tries again after each pause. `pause_after` may lengthen a pause, or end the tries by returning None."""
+    """Calls `attempt`, and tries again after each pause if it raises.
+
+    `pause_after` may lengthen a pause, or stop the retries by returning None.
+    """
     for planned in pauses:
         try:
             return attempt()
@@ -86,7 +91,7 @@ def retried(
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known name that a mistyped one most likely stands for."""
+    """Returns the known name that a mistyped name most likely means, or None if none is close."""
     from difflib import get_close_matches
 
     by_lower = {candidate.lower(): candidate for candidate in known}

@@ -1,4 +1,4 @@
-"""Which work trees a hook looks at, of the folders that an agent names."""
+"""Chooses which work trees a hook checks, from the folders that an agent names."""
 
 import os
 from contextlib import closing
@@ -16,7 +16,10 @@ class Checkout(NamedTuple):
 
     @property
     def shared_git_dir(self) -> str | None:
-        """The same for all the work trees of one repository. git keeps a linked one's own in `worktrees/NAME`."""
+        """The git folder that all work trees of a repository share.
+
+        A linked work tree's own is in its `worktrees/NAME`.
+        """
         if self.git_dir and os.path.isfile(os.path.join(self.git_dir, "commondir")):
             return os.path.dirname(os.path.dirname(self.git_dir))
         return self.git_dir
@@ -28,11 +31,14 @@ class Checkouts(NamedTuple):
 
 
 def find_checkouts(folders: list[str], project_folder: str | None, session: Session) -> Checkouts:
-    """`project_folder` is where the agent was started. It counts too, since the agent's own folder follows its `cd`."""
+    """Returns the work trees to check.
+
+    `project_folder` is where the agent was started. It counts too, because the agent's own folder changes with `cd`.
+    """
     found = [_checkout_at(folder, session) for folder in dict.fromkeys(folders)]
     if project_folder and project_folder not in folders:
         project = _checkout_at(project_folder, session)
-        # An agent in another work tree of the project edits that one. The first may hold somebody else's edits.
+        # An agent in another work tree of the project edits that one. The original may hold somebody else's edits.
         is_replaced = any(other.is_guarded and other.shared_git_dir == project.shared_git_dir for other in found)
         if not is_replaced:
             found.insert(0, project)
@@ -55,7 +61,7 @@ def _checkout_at(folder: str, session: Session) -> Checkout:
 
 
 def _base_has_policy(repository: Repository, session: Session) -> bool:
-    """An agent that deletes the policy must still be checked."""
+    """Whether the base has the policy. An agent that deletes the policy from the work tree must still be checked."""
     try:
         base = repository.commit(session.base) if session.base else repository.default_branch()
     except GuardError:

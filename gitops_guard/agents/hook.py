@@ -1,4 +1,4 @@
-"""`agent-hook`: the scope at the start, and a refusal or a new warning, once, at the end."""
+"""Answers an agent's hooks: with the scope when the agent starts, and with a refusal or new warning when it stops."""
 
 import os
 import signal
@@ -18,7 +18,7 @@ from .stop_message import StopMessage, stop_message
 from .vendors import HOOK_SECONDS, VENDORS, Json
 
 MOST_START_BYTES = 3000
-# With more repositories than this, a share of those bytes would hold no rule.
+# With more repositories than this, each one's share of MOST_START_BYTES would be too small for any rule.
 _MOST_LISTED_AT_START = 3
 _GAP = "\n\n"
 _FAILED = "gitops-guard could not {}, so nothing has been checked. Fix the cause if it is yours; else tell the user."
@@ -30,12 +30,12 @@ _NO_MEMORY = (
 
 
 class _TooLate(KeyboardInterrupt):
-    """It unwinds as Ctrl-C does, which ends the renderers."""
+    """Raised at the deadline. It unwinds the stack as Ctrl-C does, which ends the renderers."""
 
 
 def answer(name: str, given: HookInput, session: Session) -> Json | None:
-    """The answer in the protocol of the agent with this name. None where there is nothing to say."""
-    # Cursor's count is recorded at every stop, also at one that its user asked for.
+    """Returns the answer in the protocol of the agent with this name, or None if there is nothing to say."""
+    # Cursor's follow-up count must be recorded at every stop, even a stop that the user asked for.
     if given.event == "other" or (given.event == "stop" and given.may_stop and given.follow_ups is None):
         return None
     vendor = VENDORS[name]
@@ -53,7 +53,7 @@ def answer(name: str, given: HookInput, session: Session) -> Json | None:
 
 
 def _at_start(checkouts: Checkouts, session: Session) -> str:
-    # A stop comes at every turn, and need not wait for the import of `scope`.
+    # Imported here because the stop hook runs at every turn, and should not wait for the import of `scope`.
     from .start_message import start_message
 
     listed, others = checkouts.chosen[:_MOST_LISTED_AT_START], checkouts.chosen[_MOST_LISTED_AT_START:]
@@ -87,7 +87,7 @@ def _at_stop(checkouts: Checkouts, session: Session, memory: Memory, most_bytes:
     for checkout, message in messages.items():
         whole = _label(checkouts, checkout) + message.text
         parts.append(_fitted(whole, most_bytes // len(messages) - len(_GAP), session.command("check")))
-        # Warnings stand last in a refusal, so a cut takes them first. They are then kept for a later turn.
+        # Warnings come last in a refusal, so they are cut first. A warning that was cut is kept for a later turn.
         if parts[-1] == whole or not message.is_refusal:
             heard += message.warnings
     memory.record_heard(heard)
@@ -104,7 +104,7 @@ def _failure(task: str, error: Exception) -> str:
 
 @contextmanager
 def _deadline(repositories: int) -> Iterator[None]:
-    """The agent would end a slow hook in silence. Each of these repositories gets an equal share of the time."""
+    """Raises GuardError before the agent would silently kill a slow hook. The repositories share the time equally."""
 
     def ring(number: int, frame: object) -> None:
         raise _TooLate

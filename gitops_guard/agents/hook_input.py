@@ -1,4 +1,4 @@
-"""What an agent writes to a hook. One reader takes all of them, since some agents also run another's settings."""
+"""Parses the JSON that an agent sends to a hook. One parser serves all agents, since some run each other's hooks."""
 
 import json
 from typing import Any, Literal, NamedTuple
@@ -25,7 +25,7 @@ def read_hook_input(content: bytes) -> HookInput:
         given = None
     if type(given) is not dict:
         raise GuardError("the hook's standard input is not one JSON object", _CURE)
-    # Copilot names no event. What is not plainly a start is checked.
+    # Copilot names no event. Anything that is not clearly a start is treated as a stop, so that it is checked.
     is_start = ("source" in given or "initialPrompt" in given) and "stopReason" not in given
     name = given.get("hook_event_name") or ("sessionStart" if is_start else "stop")
     roots = given.get("workspace_roots")
@@ -39,7 +39,7 @@ def read_hook_input(content: bytes) -> HookInput:
         may_stop=given.get("stop_hook_active") is True or given.get("status") == "aborted",
         conversation=conversation,
         follow_ups=follow_ups if type(follow_ups) is int and follow_ups >= 0 else None,
-        # Cursor's command line may repeat the conversation's id here, which tells no answer from another.
+        # Cursor's command line may repeat the conversation's id here, which cannot tell one answer from another.
         generation="" if generation == conversation else generation,
     )
 

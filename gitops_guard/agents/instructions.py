@@ -1,4 +1,4 @@
-"""The guard's section in AGENTS.md. It holds no value of the policy, so it does not age."""
+"""Writes the guard's section in AGENTS.md. The section has no values from the policy, so it does not go out of date."""
 
 import re
 
@@ -6,7 +6,7 @@ from ..check.agent_files import INSTRUCTIONS, SECTION_END, SECTION_START
 from ..errors import GuardError
 from ..report import markdown_text as md
 
-# The stop hook says the same.
+# The stop hook's message uses these lines too.
 ACTIONS = (
     "- `repair`: make the edits under `repair:`, or run `fix`. Then make sure that they still do the job; "
     "if they do not, stop and tell the user.",
@@ -43,7 +43,7 @@ def with_instructions(text: str, policy: str, options: str, as_earlier: bool = F
 
 
 def with_import(file: str, text: str) -> str:
-    """Claude Code reads AGENTS.md only through this line."""
+    """Returns the text of CLAUDE.md with an import of AGENTS.md. Claude Code reads AGENTS.md only through that line."""
     has_it = re.search(rf"(?m)(?:^|\s)@(?:\./)?{re.escape(INSTRUCTIONS)}\b", text)
     return text if has_it else _with_section(file, text, _IMPORT)
 

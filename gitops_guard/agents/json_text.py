@@ -1,4 +1,4 @@
-"""Adds to a JSON text, and keeps every character that is there."""
+"""Adds members to a JSON text without changing any character that is already there."""
 
 import json
 import re
@@ -11,13 +11,16 @@ _INDENT = re.compile(r"\n([ \t]+)\S")
 
 class _Member(NamedTuple):
     key: str | None  # None in a list
-    start: int  # of its key
+    start: int  # the offset of the member's key
     value: int
     end: int
 
 
 def with_member(text: str, path: tuple[str | int, ...], key: str | None, value: Any) -> str:
-    """With one more member at the end of the object, or with no `key` the list, that the path leads to."""
+    """Returns the text with one more member at the end of the object at `path`.
+
+    With no `key`, `path` leads to a list.
+    """
     start = len(text) - len(text.lstrip())
     for step in path:
         members = list(_members(text, start))

@@ -27,7 +27,7 @@ from ..workspace.workspace import Workspace
 from .session import Session
 
 _INSTRUCTIONS = (
-    "Changes to this GitOps repository are held to a list of what is permitted, and to invariants. "
+    "Changes to this GitOps repository are checked against a list of permitted changes, and invariants. "
     "Call `scope` before you edit, `try_edit` to judge an edit without making it, and `check` before you finish. "
     'Pass `"format": "text"` to each, and name a `subject` for `scope`: the default, JSON, is for programs and is '
     "several times as long."
@@ -59,7 +59,7 @@ class _Server(MCPServer):
 
 
 def server_for(session: Session) -> MCPServer:
-    # An upgrade may replace the files while the server runs. Its builds must not pass for those of the new code.
+    # Hash the code now. An upgrade may replace the files later, and our builds must not be cached as the new code's.
     digest_of_code()
     server = _Server("gitops-guard", instructions=_INSTRUCTIONS, version=version("gitops-guard"), log_level="WARNING")
     tool, lock = server.tool(annotations=ToolAnnotations(read_only_hint=True)), Lock()
@@ -72,7 +72,7 @@ def server_for(session: Session) -> MCPServer:
             said = f"gitops-guard could not answer, so nothing has been checked.\n{failure_text(error)}"
             return CallToolResult(content=[TextContent(type="text", text=said)], is_error=True)
         finally:
-            # The command line all but turns the collector off.
+            # The command line nearly turns off automatic garbage collection, and this server runs for a long time.
             gc.collect()
         if format_name == "text":
             return CallToolResult(content=[TextContent(type="text", text=answer.text)])
@@ -82,7 +82,7 @@ def server_for(session: Session) -> MCPServer:
     def scope(
         subject: Annotated[str | None, Field(description=_SUBJECT)] = None, format: _Format = "json"
     ) -> CallToolResult:
-        """What may change right now, by how much, where each value is written, and whom to ask for more.
+        """Shows what may change right now, by how much, where each value is written, and whom to ask for more.
 
         For a short answer, name a `subject` and set `format` to `text`.
         """
@@ -100,7 +100,7 @@ def server_for(session: Session) -> MCPServer:
     def try_edit(
         edits: Annotated[list[dict[str, Any]], Field(description=_EDITS)], format: _Format = "json"
     ) -> CallToolResult:
-        """What `check` would say if these edits were made to the work tree. Nothing is written.
+        """Shows what `check` would say if these edits were made to the work tree. Nothing is written.
 
         For a page to read, set `format` to `text`.
         """
@@ -110,8 +110,8 @@ def server_for(session: Session) -> MCPServer:
 
 
 def _structured(data: dict[str, Any]) -> CallToolResult:
-    """The text is the same JSON, for a client that reads no structured content."""
-    # A file's name need not be valid UTF-8, and the protocol's text must.
+    """Returns the data as structured content, and as JSON text for a client that reads no structured content."""
+    # A file's name may be invalid UTF-8, but the protocol's text must be valid.
     compact = json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
     content = TextContent(type="text", text=escaped(compact))
     return CallToolResult(content=[content], structured_content=json.loads(compact))

@@ -1,4 +1,4 @@
-"""What the stop hook remembers of a conversation: its last stop, and the warnings that the agent has heard."""
+"""Stores what the stop hook remembers of a conversation: its last stop, and the warnings already shown to the agent."""
 
 import json
 import os
@@ -13,13 +13,16 @@ from .checkouts import Checkout
 from .hook_input import HookInput
 
 FOLDER_NAME = "conversations"
-# That is several hundred conversations. Those that were used longest ago are forgotten first.
+# Enough for several hundred conversations. The least recently used ones are forgotten first.
 MOST_BYTES = 100_000
 _MOST_WARNINGS = 1000
 
 
 class Memory:
-    """Each hook has its own, because Cursor may run Claude's hook beside its own and use the answer of either."""
+    """One hook's memory of one conversation.
+
+    Hooks do not share it, because Cursor may run Claude's hook beside its own and use the answer of either.
+    """
 
     def __init__(self, hook_name: str, given: HookInput, checkouts: list[Checkout]) -> None:
         self._given, self._checkouts = given, checkouts
@@ -45,7 +48,7 @@ class Memory:
         generation = _short_digest(self._given.generation) if self._given.generation else None
         match self._read("stop"):
             case [int(last_count), last_generation, bool(last_answer)]:
-                # The same hook may stand in the user's settings too, and is then called twice for one stop.
+                # The same hook may be in the user's settings too, and is then called twice for one stop.
                 is_same_stop = generation is not None and (generation, follow_ups) == (last_generation, last_count)
                 was_sent_back = last_answer if is_same_stop else follow_ups > last_count
             case _:
@@ -75,7 +78,7 @@ class Memory:
 
     @cached_property
     def _store(self) -> Cache | None:
-        """The first that can be written. One that can only be read would give the same old answer at every stop."""
+        """The first store that can be written. A read-only store would give the same old answer at every stop."""
         for folder in self._folders():
             store = Cache(folder)
             store.set_record("probe", True)

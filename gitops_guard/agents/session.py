@@ -1,4 +1,4 @@
-"""The guard as a coding agent uses it: on its work tree, and always restricted to the list."""
+"""Runs the guard for a coding agent: on its work tree, and always restricted to the list."""
 
 import os
 import shlex
@@ -25,13 +25,13 @@ class Session:
 
     @contextmanager
     def guard(self) -> Iterator[Guard]:
-        """A new one for each question, since the files change in between."""
+        """Yields a new Guard. Each question needs its own, because the files change in between."""
         with closing(Repository(self.folder, os.environ)) as repository:
             fetching = FetchSettings(uses_cache=self.uses_cache).with_variables(os.environ)
             yield Guard(repository, os.environ, self.policy, fetching)
 
     def command(self, name: str) -> str:
-        """How the agent runs one of the guard's commands with the same policy."""
+        """Returns the command line with which the agent runs one of the guard's commands with the same policy."""
         option = "" if self.policy == DEFAULT_POLICY else f" --policy {shlex.quote(self.policy)}"
         return f"gitops-guard {name} --agent{option}"
 

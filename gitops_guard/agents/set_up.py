@@ -1,4 +1,4 @@
-"""`agents`: the files that tell a repository's coding agents about the guard."""
+"""Works out the files that `gitops-guard agents` writes to tell a repository's coding agents about the guard."""
 
 import codecs
 import os
@@ -18,11 +18,14 @@ from .vendors import VENDORS
 
 class Update(NamedTuple):
     file: NewFile
-    is_upgrade: bool  # what is there now is what an earlier release would write
+    is_upgrade: bool  # the file on disk is what an earlier release would write
 
 
 def files_to_write(root: str, policy: str, names: Sequence[str]) -> dict[str, Update]:
-    """By real path, those that differ from what is there. With no `names`: the agents that have the hooks, else all."""
+    """Returns the files that need new content, by real path.
+
+    With no `names`, sets up the agents that already have the hooks, or all agents if none has them.
+    """
     if not re.fullmatch(r"[\w./-]+", policy):
         raise GuardError(f"the policy's path, {policy}, would need quotes in a hook's shell", "give it a plainer name")
     names = names or [name for name in VENDORS if _has_hooks(root, name)] or list(VENDORS)
@@ -38,7 +41,7 @@ def files_to_write(root: str, policy: str, names: Sequence[str]) -> dict[str, Up
 
 
 def _edits(root: str, policy: str, names: Sequence[str], as_earlier: bool) -> dict[str, Callable[[str], str]]:
-    """For each file, the function from its old text to its new one."""
+    """Returns, for each file, the function that turns its old text into its new text."""
     options = "" if policy == DEFAULT_POLICY else f" --policy {policy}"
 
     def with_settings(name: str, text: str) -> str:

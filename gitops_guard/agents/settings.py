@@ -10,7 +10,10 @@ from .vendors import Vendor
 
 
 def with_hooks(file: str, text: str, vendor: Vendor, command: str) -> str:
-    """A hook that already calls the guard stays as it is, since its owner may have wrapped the command."""
+    """Returns the settings with the hooks added.
+
+    A hook that already calls the guard is left alone, because its owner may have wrapped the command.
+    """
     text = text if text.strip() else "{}\n"
     settings = _parsed(file, text)
     hooks = _shaped(file, settings.get("hooks", {}), dict, "`hooks`")
@@ -25,7 +28,7 @@ def with_hooks(file: str, text: str, vendor: Vendor, command: str) -> str:
 
 
 def with_stop_options(text: str, vendor: Vendor) -> str:
-    """For a text that has the hooks. An option that the file's owner has set keeps its value."""
+    """Adds the vendor's options to the stop hook, which the text must have. An option that is set keeps its value."""
     event = vendor.events[1]
     for index, entry in enumerate(json.loads(text)["hooks"][event]):
         if type(entry) is not dict or HOOK_COMMAND not in json.dumps(entry):

@@ -1,4 +1,4 @@
-"""What an agent hears at the start: the policy in short, with one line for each rule."""
+"""Writes the message that an agent gets when it starts: a summary of the policy, with one line for each rule."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -29,7 +29,10 @@ class _Rule(NamedTuple):
 
 
 def start_message(session: Session, most_bytes: int) -> str:
-    """Today's values give way first, then the ends of long lists, and only then whole rules."""
+    """Returns the message.
+
+    To fit `most_bytes`, it first drops today's values, then shortens lists, then drops rules.
+    """
     page = _page(session)
     rules = _rules_in_turn(page.view)
 
@@ -80,7 +83,9 @@ def _closing(page: ScopePage, session: Session, left_out: list[_Rule]) -> list[s
 
 
 def _rules_in_turn(view: ScopeView) -> list[_Rule]:
-    """A permit, an invariant, a forbid, and so on. So a long list of one kind cannot crowd out the others."""
+    """Returns a permit, an invariant, a forbid, and so on in turn, so that many rules of one kind cannot hide the
+    others.
+    """
     kinds = (map(_permit, view.permits), map(_invariant, view.invariants), map(_forbid, view.forbids))
     return [rule for turn in zip_longest(*kinds) for rule in turn if rule]
 
@@ -115,7 +120,7 @@ def _rule_lines(rules: Sequence[_Rule], width: int) -> list[str]:
 
 
 def _shortened(part: str, width: int) -> str:
-    """It ends between two words where it can, since half of a number or of a name would read as another one."""
+    """Shortens a text between two words if it can, because half of a number or a name would read as a different one."""
     if len(part) <= width:
         return part
     whole_words = part[: width + 1].rpartition(" ")[0]

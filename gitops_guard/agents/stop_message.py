@@ -1,4 +1,4 @@
-"""What an agent hears when it wants to stop: a refusal, and the `fragile` warnings that are new to it."""
+"""Writes the message that an agent gets when it stops: a refusal, and the `fragile` warnings that it has not seen."""
 
 import json
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _FRAGILE = [
 class StopMessage(NamedTuple):
     text: str  # empty if the agent may stop
     is_refusal: bool = False
-    warnings: tuple[str, ...] = ()  # what the memory knows each new `fragile` warning by
+    warnings: tuple[str, ...] = ()  # the key of each new `fragile` warning, for Memory
 
 
 def stop_message(session: Session, memory: Memory) -> StopMessage:
@@ -34,7 +34,7 @@ def stop_message(session: Session, memory: Memory) -> StopMessage:
     writer = text.Writer(colour=False)
     if report.errors:
         others = [finding for finding in report.findings if finding.kind != FindingKind.FRAGILE]
-        # The repair comes first, so that a cut never takes it.
+        # The repair comes first, so that it is never cut from a long message.
         blocks = [_REFUSED, writer.repair(report), *writer.findings([*others, *new_warnings])]
     elif new_warnings:
         blocks = [_FRAGILE, *writer.findings(new_warnings)]
@@ -48,6 +48,9 @@ def stop_message(session: Session, memory: Memory) -> StopMessage:
 
 
 def _identity(session: Session, warning: FindingView) -> str:
-    """It leaves out the line, which moves when the agent edits the lines above."""
+    """Returns a key for a warning.
+
+    It leaves out the line number, which changes when the agent edits the lines above.
+    """
     place = (session.folder, warning.environment, warning.file, warning.namespace, warning.resource, warning.field)
     return json.dumps([*place, warning.message])

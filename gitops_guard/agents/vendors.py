@@ -1,23 +1,23 @@
-"""How each coding agent is told to call a hook, and how it wants the answer."""
+"""Describes each coding agent: how its settings call a hook, and the format in which it wants the answer."""
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-# Each agent gives up on a hook after this long, and then goes on without a word.
+# Each agent gives up on a hook after this long, and then silently goes on.
 HOOK_SECONDS = 120
 Json = dict[str, Any]
 
 
 class Vendor(NamedTuple):
     events: tuple[str, str]  # at the start, and at the end
-    head: Json  # what its settings file must hold besides the hooks
+    head: Json  # the keys that the settings file needs besides the hooks
     entry: Callable[[str], Json]  # the setting that runs a command
     context: Callable[[str], Json]  # the answer at the start
     send_back: Callable[[str], Json]
-    most_bytes: int  # it cuts a longer text
+    most_bytes: int  # the agent cuts off a longer text
     project_variable: str | None = None  # the environment variable that holds the folder where the agent was started
-    stop_options: Mapping[str, Any] = MappingProxyType({})  # what the entry for the end needs besides
+    stop_options: Mapping[str, Any] = MappingProxyType({})  # extra options for the stop hook's entry
 
 
 def _block(reason: str) -> Json:
@@ -34,7 +34,7 @@ _CLAUDE = Vendor(
 )
 VENDORS = {
     "claude": _CLAUDE._replace(project_variable="CLAUDE_PROJECT_DIR"),
-    # Its limit is about 2,500 tokens.
+    # Codex's limit is about 2,500 tokens.
     "codex": _CLAUDE._replace(most_bytes=7000),
     "cursor": Vendor(
         ("sessionStart", "stop"),
@@ -43,7 +43,7 @@ VENDORS = {
         lambda text: {"additional_context": text},
         lambda text: {"followup_message": text},
         9500,
-        # By default Cursor obeys a hook five times in one conversation. The hook itself sees to it that it cannot loop.
+        # By default Cursor obeys a hook only five times in one conversation. Our hook prevents loops by itself.
         stop_options={"loop_limit": None},
     ),
     "copilot": Vendor(

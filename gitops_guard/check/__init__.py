@@ -1,1 +1,1 @@
-"""The check itself: from a proposal to a report."""
+"""Runs a check: takes a proposal, chooses the policy, judges the changes, and builds the report."""

@@ -30,7 +30,10 @@ _SWITCHES = {
 
 
 def agent_files(tree: Tree) -> list[str]:
-    """With the links that lead to them, and the settings that could turn a hook off, whether or not those exist."""
+    """Returns the agents' files that mention the guard, and the symlinks that lead to them.
+
+    Also returns the settings files that could turn a hook off, whether or not they exist.
+    """
     paths = {INSTRUCTIONS, CLAUDE_INSTRUCTIONS, *SETTINGS.values()}
     paths.update(path for path in tree.entries if path[0] == "." and path.startswith(_COPILOT_HOOKS))
     marked = [path for path in sorted(paths) if _has_our_mark(tree, path)]
@@ -56,6 +59,6 @@ def _has_our_mark(tree: Tree, path: str) -> bool:
 
 
 def _links_and_file(tree: Tree, path: str) -> list[str]:
-    """The links on a path, and last the place that it leads to."""
+    """Returns the symlinks along a path, followed by the file that the path resolves to."""
     links = [step for step in reversed(with_parents(path)) if (entry := tree.entry(step)) and entry.mode == LINK]
     return [*links, (link_target(tree, path) if links else None) or path]

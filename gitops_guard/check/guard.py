@@ -1,4 +1,4 @@
-"""One run of the guard: two trees, two states, changes, findings, one view."""
+"""Runs the steps of a check: compares the base with the proposal, judges the changes, and builds the report."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -37,21 +37,21 @@ _NEEDED_LATER = ("..read.libyaml", "..compare.tree_comparison", "..compare.rende
 
 
 class CheckRequest(NamedTuple):
-    """What the caller says about a change."""
+    """The facts about a change that the caller supplies, such as the time, the author and the approvals."""
 
     now: datetime
     author: str | None = None
     is_agent: bool = False
     branch: str | None = None
-    head: str | None = None  # the commit that an approval must be of
+    head: str | None = None  # an approval counts only if it is of this commit
     approvals: Sequence[Approval] = ()
     environments: Collection[str] | None = None  # judge only these
     # Where else to look for the author and for signs of an agent: `checkout` adds git's settings and the variables.
     evidence: Literal["none", "commits", "checkout"] = "checkout"
-    past: Past | None = None  # in place of git's history
-    is_past: bool = False  # an old commit, in which a source of today's policy may find nothing
+    past: Past | None = None  # used instead of git's history
+    is_past: bool = False  # the change is an old commit, in which a source of today's policy may find nothing
     contributors: Sequence[Contributor] = ()
-    queue_target: str | None = None  # in a merge queue, the target branch's commit that the entries ahead stand on
+    queue_target: str | None = None  # in a merge queue, the target branch's commit that the entries ahead build on
     wants_repair: bool = True
 
 
@@ -59,11 +59,14 @@ class Repaired(NamedTuple):
     judged: "Judged"
     repair: Repair | None  # None if none was looked for
     tree: EditedTree  # the proposal, with the repair's edits
-    judge: Callable[[EditedTree], "Judged"]  # for another tree, in the same way
+    judge: Callable[[EditedTree], "Judged"]  # judges another tree in the same way
 
 
 class Guard:
-    """Owns what a run reads, parses and renders. Two folders are compared with no `repository`."""
+    """Holds the state of one run: the files read, parsed and rendered.
+
+    `repository` is None when comparing two folders.
+    """
 
     def __init__(
         self,
@@ -87,7 +90,10 @@ class Guard:
         return self.blobs.repository
 
     def masked(self, text: str) -> str:
-        """For a message outside any report. A Flux variable may put a Secret's value into a chart's address."""
+        """Masks a message that is printed outside any report.
+
+        A Flux variable may put a Secret's value into a chart's address.
+        """
         return Mask(Secrets(carried=self.comparer.secret_values)).message(text)
 
     @contextmanager
@@ -100,7 +106,7 @@ class Guard:
             raise
 
     def context(self, proposal: Proposal, policy: Policy, request: CheckRequest) -> Context:
-        """The only place that makes a Context, so that all commands agree on who is held."""
+        """Builds the Context. No other code does, so all commands agree on who is restricted."""
         author, branch, variables = request.author, request.branch, frozenset[str]()
         if request.evidence == "checkout":
             variables = frozenset(name for name, value in self._environ.items() if value)
@@ -130,7 +136,7 @@ class Guard:
         return self.comparer.compare(policy, unedited, None, names, True, proposal.is_staged)
 
     def check(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice | None = None) -> Report:
-        """By the base's policy, unless the caller has chosen one."""
+        """Judges a proposal and returns the report. Uses the base's policy, unless the caller passes a `choice`."""
         choice = choice or choose_policy(proposal, self.policy_path)
         with self.masking_errors():
             judged, repair, *_ = self.repaired(proposal, request, choice)
@@ -143,6 +149,7 @@ class Guard:
         return with_faults_of_group(_report(judged, repair, proposal), group)
 
     def repaired(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> Repaired:
+        """Judges a proposal, and searches for a repair if the request wants one."""
         errors_of_head = cache(partial(self._errors_of_head, proposal, request, choice))
         context = self.context(proposal, choice.ruling, request)
         policy_files = list(filter(choice.ruling.is_policy_file, proposal.tree.edits))
@@ -166,7 +173,10 @@ class Guard:
         return Repaired(judged, *repair_of(proposal.tree, judged, judge_tree), judge_tree)
 
     def _judge_group(self, target: str, head: str, request: CheckRequest) -> "Judged":
-        """By the invariants alone: the list depends on who wrote each entry, and its own run has applied that."""
+        """Judges a merge queue's whole group, by the invariants only.
+
+        The list depends on who wrote each entry, and each entry's own run has already applied it.
+        """
         group = between_commits(self.blobs, target, head)
         return self._judge(group, request, choose_policy(group, self.policy_path), with_list=False)
 
@@ -189,7 +199,7 @@ class Guard:
         comparison = self.comparer.compare(proposed, proposal.tree, choice.base, only, everything, proposal.is_staged)
         if comparison.empty_sources and not request.is_past and not all(map(proposed.is_policy_file, comparison.files)):
             raise empty_source_error(proposed, comparison.empty_sources[0])
-        from ..rules.judge import judge  # It is one of `_NEEDED_LATER`.
+        from ..rules.judge import judge  # imported late; see `_NEEDED_LATER`
 
         judged = judge(rule_set, comparison, context, trust)
         judgement = replace(judged.judgement, findings=(*choice.findings, *judged.judgement.findings))
@@ -210,7 +220,10 @@ class Guard:
     def _with_new_clusters(
         self, only: Collection[str] | None, policy: Policy, base_policy: Policy, tree: EditedTree
     ) -> Collection[str] | None:
-        """Where CI runs a job for each environment, no job names a cluster that the change adds."""
+        """Returns the environments to judge: `only`, plus any cluster that the change adds.
+
+        If CI runs one job for each environment, no job names the new cluster, so it would never be judged.
+        """
         if only is None:
             return None
         base, proposed = self.comparer.sides(policy, base_policy, tree)
@@ -218,7 +231,7 @@ class Guard:
         return [*only, *(name for name in present if name in base.environments and base.environments[name].is_absent)]
 
     def _about_proposal(self, proposal: Proposal, choice: PolicyChoice, judgement: Judgement) -> Iterator[Finding]:
-        """The findings that come from git, from the cache and from the choice of policy, and from no rule."""
+        """Yields the findings that come from no rule, but from git, the cache or the choice of policy."""
         policy_file = Source(self.policy_path)
         if choice.is_removed and not any(error.kind is FindingKind.GUARDRAIL for error in judgement.errors):
             cure = "keep it; to stop using the guard, remove its check first"
@@ -237,6 +250,7 @@ class Guard:
             yield Finding(FindingKind.UNREADABLE, str(copy), cure, WARNING, source=policy_file, detail=detail)
 
     def _errors_of_head(self, proposal: Proposal, request: CheckRequest, choice: PolicyChoice) -> list[Finding]:
+        """Returns the errors that the branch's commits already have, without the staged edits."""
         if not proposal.tip or not proposal.fork or proposal.tip == proposal.fork:
             return []
         committed = replace(proposal, tree=between_commits(self.blobs, proposal.fork, proposal.tip).tree)

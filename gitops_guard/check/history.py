@@ -1,4 +1,4 @@
-"""The base's recent changes, for `rate` and `revert`."""
+"""Finds the base's recent changes, which `rate` and `revert` need."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,14 +25,14 @@ class History:
     def changes(
         self, policy: Policy, tip: str | None, now: datetime, seconds: int, environment: str | None
     ) -> list[PastChange]:
-        """Those of the first-parent commits in the last so many seconds, newest first."""
+        """Returns the changes of the first-parent commits in the last `seconds` seconds, newest first."""
         if not (repository := self.blobs.repository):
             raise MissingHistory("`rate` and `revert` need git history, and two folders have none", "check it in git")
         since = now - timedelta(seconds=seconds)
         if tip and (tip, since) not in self._commits:
             self._commits[tip, since] = repository.first_parents_since(tip, since)
         commits = [commit for commit in self._commits[tip, since] if commit.parents] if tip else []
-        # The policy was read in one tree, so it lacks a cluster that the change adds.
+        # The policy's environments were listed from one tree, so they lack a cluster that the change adds.
         known = policy.environments.get(environment or "")
         if environment and (not known or known.builds):
             return list(self._rendered_on_demand(policy, commits, environment))
@@ -52,7 +52,7 @@ class History:
                 )
                 plain = plain_resources(graphs[environment]) if graphs else set()
             is_local = bool(edited) and files.keys() <= plain
-            # Such an edit leaves every file's role as it was.
+            # A local edit changes no file's role, so `plain` is also valid for the parent commit.
             planned_at = commit.parents[0] if is_local else None
             yield PastChange(commit.time, [], edited, render) if is_local else PastChange(commit.time, render())
 

@@ -1,4 +1,4 @@
-"""The pre-commit hook does not block a commit for a fault that it neither causes nor can fix."""
+"""Relaxes the verdict for the pre-commit hook: a commit is not blocked for a fault that it cannot cause or fix."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -9,6 +9,7 @@ from ..values.data import fingerprint
 
 
 def as_hook_judges(judgement: Judgement, errors_of_head: Callable[[], list[Finding]]) -> Judgement:
+    """Returns the judgement with two sorts of errors waived: those that only CI can decide, and those that HEAD has."""
     judgement = judgement.waiving({error: "CI will settle this" for error in judgement.errors if error.needs_ci})
     if not judgement.errors:
         return judgement
@@ -20,14 +21,17 @@ def as_hook_judges(judgement: Judgement, errors_of_head: Callable[[], list[Findi
 
 
 def _adds_nothing(error: Finding, old: Finding) -> bool:
-    """A sum may come nearer to its limit. Any other fault must stay just as it was."""
+    """Whether an error is no worse than HEAD's. A sum may move toward its limit; any other fault must be unchanged."""
     if error.overrun:
         return not error.exceeds(old)
     return _figures(error) == _figures(old)
 
 
 def _figures(finding: Finding) -> Hashable:
-    """The message is only compared, never read: it holds the figures of faults that have no change."""
+    """Returns a value that identifies a fault and its numbers.
+
+    The message is compared, but never parsed. For a fault with no change, only the message has the numbers.
+    """
     change = finding.change
     if not change:
         return finding.rule, finding.message, finding.content

@@ -1,6 +1,6 @@
 """In a merge queue, a fault counts as already there only if the target branch has it.
 
-GitHub can merge a whole group once its last entry passes, so that entry answers for the invariants of all of them.
+GitHub can merge a whole group once its last entry passes, so that entry is checked for the whole group.
 """
 
 from dataclasses import replace
@@ -16,14 +16,17 @@ _ADVICE = Advice(_CURE, notes=((_NOTE,),), action=Action.ASK)
 
 
 def faults_of_group(entry: Judgement, group: Judged) -> Judged:
-    """The group's judgement, with only the errors that the entry does not already have."""
+    """Returns the group's judgement, with only the errors that are new or worse than the entry's own."""
     own = {error.key: error for error in entry.errors}
     added = [error for error in group.judgement.errors if error.key not in own or error.exceeds(own[error.key])]
     return group._replace(judgement=Judgement((), tuple(added)))
 
 
 def without_warnings_for(entry: Judgement, group: Judgement) -> Judgement:
-    """What the entries ahead bring in is on the entry's own base, where it only warns. The group's error says more."""
+    """Returns the entry's judgement without the warnings that the group reports as errors.
+
+    A fault from an entry ahead is already on this entry's base, so it gets only a warning there.
+    """
     raised = {finding.key for finding in group.findings}
     kept = [finding for finding in entry.findings if entry.is_error(finding) or finding.key not in raised]
     return replace(entry, findings=tuple(kept))

@@ -1,4 +1,4 @@
-"""A person's edit of `ignore` takes effect at once, and is told what it hides from the invariants."""
+"""Reports what a person's edit of `ignore` hides from the invariants, because such an edit takes effect at once."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -18,7 +18,10 @@ def hidden_by_ignore(
     now: datetime,
     level: str,
 ) -> Iterator[Finding]:
-    """The comparison is one with the base's `ignore`. `level` is the severity of `unseen`."""
+    """Yields the findings about files that the proposal newly ignores.
+
+    `comparison` must be made with the base's `ignore`. `level` is the severity of `unseen`.
+    """
     told = {finding.key for finding in known}
     for diff in comparison.diffs:
         for invariant in invariants:

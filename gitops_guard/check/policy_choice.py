@@ -1,4 +1,7 @@
-"""Which policy judges a proposal: the base's, except where a change adds the first one or repairs an invalid one."""
+"""Chooses the policy that judges a proposal.
+
+That is the base's policy, unless the change adds the first policy or corrects an invalid one.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -33,7 +36,7 @@ class PolicyChoice:
         return self.base if self.is_trusted else None
 
     def rule_set(self, held: bool) -> tuple[RuleSet, Policy]:
-        """The rules, and the policy whose `environments` and `ignore` say what the proposed side is."""
+        """Returns the rules to apply, and the policy whose `environments` and `ignore` define the proposed side."""
         base, proposed = self.base, self.proposed
         if not base:
             assert proposed
@@ -53,9 +56,9 @@ def choose_policy(proposal: Proposal, path: str, trusted: Policy | None = None) 
     try:
         base = trusted or read_policy(proposal.policy_tree, path)
     except PolicyError as error:
-        return _repair(proposal, path, error)
+        return _for_invalid_base(proposal, path, error)
     if not base:
-        # From a branch that the base has left behind, the policy is the proposal's only if the proposal edits it.
+        # A branch may still have a policy that the base has since removed. So it counts only if the proposal edits it.
         proposed = read_policy(tree, path) if path in tree.edits else None
         if not proposed:
             raise no_policy(path, "the base", tree)
@@ -78,7 +81,8 @@ def _as_landed(proposal: Proposal) -> EditedTree:
     return EditedTree(proposal.policy_tree, proposal.tree.edits)
 
 
-def _repair(proposal: Proposal, path: str, error: PolicyError) -> PolicyChoice:
+def _for_invalid_base(proposal: Proposal, path: str, error: PolicyError) -> PolicyChoice:
+    """Accepts a change that only corrects the base's invalid policy. Raises `error` for any other change."""
     edits = proposal.tree.edits
     if path not in edits and error.file not in edits:
         raise error
@@ -90,7 +94,10 @@ def _repair(proposal: Proposal, path: str, error: PolicyError) -> PolicyChoice:
 
 
 def _stays_policy(proposal: Proposal, proposed: Policy, path: str, known: tuple[str, ...]) -> bool:
-    """On each side that has it: `include` could name a deleted manifest, or let go of a file that becomes one."""
+    """Whether an edited file is a policy file on each side that has it.
+
+    Otherwise `include` could name a manifest that the change deletes, or drop a file that then becomes a manifest.
+    """
     if proposal.tree.entry(path) and not proposed.is_policy_file(path):
         return False
     base = proposal.tree.base

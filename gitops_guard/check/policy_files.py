@@ -25,7 +25,10 @@ def policy_path(written: str) -> str:
 
 
 def read_policy(tree: Tree, path: str, content: bytes | None = None) -> Policy | None:
-    """None if the tree has none. `content` stands in for the file; what it includes still comes from the tree."""
+    """Returns the tree's policy, or None if it has none.
+
+    `content` replaces the text of the main file. Included files still come from the tree.
+    """
 
     def read(file: str) -> bytes:
         entry = tree.entry(file)
@@ -54,7 +57,7 @@ def trusted_policy_of(file: str, proposal: Proposal, path_in_base: str) -> Polic
 def no_policy(path: str, where: str, tree: Tree) -> GuardError:
     cure = "draft one with `gitops-guard init` and commit it, or name another with --policy"
     names = (posixpath.basename(path), DEFAULT_POLICY)
-    # It is only named: which policy rules must not depend on the folder that the command starts in.
+    # Another policy is only suggested, never used: the choice must not depend on the folder that the command starts in.
     if others := sorted((each for each in tree.entries if posixpath.basename(each) in names), key=len)[:_MOST_NAMED]:
         cure = f"name it by its path from the repository's root: {' or '.join(f'--policy {each}' for each in others)}"
     return GuardError(f"there is no policy: {path} is not in {where}", cure)

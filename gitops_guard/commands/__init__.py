@@ -1,1 +1,1 @@
-"""One file for each command: options in, a result out."""
+"""The commands, one module for each, and the options and output code that they share."""

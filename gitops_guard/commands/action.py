@@ -1,4 +1,4 @@
-"""`gitops-guard action`: what action.yml runs."""
+"""The hidden command `gitops-guard action`, which action.yml runs."""
 
 import click
 

@@ -20,10 +20,11 @@ from . import judging, options
 @options.now_option
 @options.no_cache_option
 def command(name: str, base: str | None, policy: str, now: datetime, no_cache: bool) -> int:
-    """What a coding agent's hooks call, in its own protocol.
+    """Answer a coding agent's hook. `gitops-guard agents` sets this up.
 
-    At the start it gives the scope in short. At the end it checks the work tree, and sends the agent back once with a
-    refusal or a new `fragile` warning.
+    Reads the hook's JSON from standard input, and answers in that agent's protocol. When the agent starts, the answer
+    is a summary of the policy. When the agent stops, the work tree is checked. A refusal or a new `fragile` warning
+    sends the agent back to work, once per turn.
     """
     given = read_hook_input(b"" if not sys.stdin or sys.stdin.isatty() else sys.stdin.buffer.read())
     if given.event == "other":

@@ -28,13 +28,13 @@ def _names(context: click.Context, parameter: click.Parameter, values: tuple[str
     metavar="NAME,...",
     multiple=True,
     callback=_names,
-    help=f"Some of {', '.join(VENDORS)}. Default: those that are set up already, else all.",
+    help=f"The agents to set up: any of {', '.join(VENDORS)}. Default: those that are already set up, or else all.",
 )
 @click.option(
     "--check",
     "only_checks",
     is_flag=True,
-    help="Write nothing, and exit 1 if a file lacks its part. One from an earlier release only gets a warning.",
+    help="Write nothing, and exit 1 if a file is not set up. A file from an earlier release only gets a warning.",
 )
 @options.policy_option
 def command(names: list[str], only_checks: bool, policy: str) -> int:
@@ -55,7 +55,7 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
         lines.append("Run `gitops-guard agents`, and commit them.")
     else:
         lines.append(
-            "Commit them yourself: from then on they are guardrails. Each agent needs gitops-guard on its PATH."
+            "Commit these files yourself: after that they are guardrails. Each agent needs gitops-guard on its PATH."
         )
     if not only_checks:
         lines.append(

@@ -17,10 +17,10 @@ _FOLDER = click.Path(exists=True, file_okay=False)
 
 @click.command("check")
 @judging.base_option
-@click.option("--head", metavar="REV", help="The change, judged as merged into the base. Default: the work tree.")
-@click.option("--staged", is_flag=True, help="Judge the index, as the pre-commit hook does.")
-@click.option("--before", type=_FOLDER, metavar="DIR", help="With --after: compare two folders, with no git.")
-@click.option("--after", type=_FOLDER, metavar="DIR", help="The proposed folder.")
+@click.option("--head", metavar="REV", help="The commit to check, as if merged into the base. Default: the work tree.")
+@click.option("--staged", is_flag=True, help="Check the staged files, as the pre-commit hook does.")
+@click.option("--before", type=_FOLDER, metavar="DIR", help="The base as a folder, without git. Needs --after.")
+@click.option("--after", type=_FOLDER, metavar="DIR", help="The proposal as a folder, without git. Needs --before.")
 @judging.judging_options
 def command(
     *,
@@ -31,12 +31,12 @@ def command(
     after: str | None,
     **given: Unpack[judging.Judging],
 ) -> int:
-    """Judge a change by the base's policy.
+    """Check a change against the policy of the base branch.
 
-    Exit 0: passed. 1: refused. 2: could not check.
+    Exit codes: 0 if the change passes, 1 if it is refused, 2 if it could not be checked.
     """
     if bool(before) != bool(after) or (before and (base or head or staged)):
-        raise click.UsageError("--before and --after go together, and without --base, --head and --staged")
+        raise click.UsageError("--before and --after must be used together, and without --base, --head or --staged")
     if staged and head:
         raise click.UsageError("--staged judges the index, so it takes no --head")
     if "" in (base, head):

@@ -17,15 +17,16 @@ from .progress import News
     "--rev",
     "revision",
     metavar="REV",
-    help="A commit to fetch for, by its own policy. Default: the work tree and its base.",
+    help="Fetch what this commit needs, using the policy in that commit. Default: the work tree and its base.",
 )
 @options.policy_option
 def command(*, revision: str | None, policy: str) -> int:
-    """Fill the cache with the charts and repositories that the environments need.
+    """Download the charts and repositories that a check needs.
 
-    After that, `check --offline` needs no network. Only what `remote` lists is fetched.
+    The downloads go into the cache, so that `check --offline` needs no network. Only addresses that the policy lists
+    under `remote` are fetched.
 
-    Exit 0: the cache has it all. 2: something could not be fetched, and the cache has the rest.
+    Exit codes: 0 if all of them are in the cache, 2 if a download failed. The other downloads are still cached.
     """
     with options.open_guard(policy) as guard:
         filled = fill_cache(guard, revision, partial(News().show, "fetch", stays=True))

@@ -15,12 +15,13 @@ from . import judging, options, output
 @click.command("fix")
 @judging.base_option
 @click.option("--diff", is_flag=True, help="Print the patch, and write nothing.")
-@click.option("--undo", is_flag=True, help="Also take back what no value can repair, after saving it as a patch.")
+@click.option("--undo", is_flag=True, help="Also revert edits that cannot be repaired. They are saved as a patch.")
 @judging.judging_options
 def command(*, base: str | None, diff: bool, undo: bool, **given: Unpack[judging.Judging]) -> int:
-    """Write the repair into the work tree, and check what is then there.
+    """Write the proposed repair into the work tree, and check again.
 
-    Exit 0: it passes now. 1: it is still refused. 2: could not check or write, and says what it wrote, if anything.
+    Exit codes: 0 if the change now passes, 1 if it is still refused, 2 if the check or a write failed. After a failure,
+    the output names any files that were written.
     """
     if base == "":
         raise click.UsageError("--base cannot be empty")
@@ -40,7 +41,8 @@ def _fix(base: str | None, diff: bool, undo: bool, given: judging.Judging, progr
         trusted = judging.trusted_policy(given, proposal, guard.policy_path)
         lines, report = run_fix(guard, proposal, judging.request_of(given), trusted, undo, diff, progress)
     if diff and isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        # `git apply` needs the file's own bytes. A terminal could obey them, so it gets escapes.
+        # `git apply` needs the file's exact bytes. A terminal gets escapes instead, because it could obey control
+        # codes.
         sys.stdout.reconfigure(errors="surrogateescape", newline="")
     # A program that reads the output gets the patch or the report, and nothing else.
     (sys.stdout if diff or given["format_name"] == "text" else sys.stderr).write("".join(f"{each}\n" for each in lines))

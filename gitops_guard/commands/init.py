@@ -1,4 +1,4 @@
-"""`gitops-guard init`: a first policy, from the last commits and the tree."""
+"""`gitops-guard init`, which drafts a first policy from the files and the recent commits."""
 
 import os
 import sys
@@ -15,11 +15,11 @@ from .options import no_cache_option, open_guard, policy_option
 
 _NEXT_STEPS = """
 Next:
-  1. Read it: name `people`, and take out any rule that you would not sign.
+  1. Read the policy. Fill in `people`, and remove any rule that you do not agree with.
   2. gitops-guard lint{option}     finds rules that select nothing
-  3. gitops-guard replay{option}   shows what it would have said of past commits
-  4. Commit it. `check` reads the policy from the base branch.
-  5. gitops-guard agents{option}   tells coding agents about it before they edit
+  3. gitops-guard replay{option}   shows the verdict that past commits would get
+  4. Commit the policy. `check` reads the policy from the base branch.
+  5. gitops-guard agents{option}   tells coding agents about the policy before they edit
   6. Add the pre-commit hook `gitops-guard` to .pre-commit-config.yaml (docs/hook.md).
   7. Copy the workflow examples/workflows/guard.yml to .github/workflows/, and require it (docs/guide.md).
 """
@@ -39,15 +39,15 @@ Next:
     "to_open",
     multiple=True,
     metavar="GLOB",
-    help="Permit any change to these files, but for what stores data or runs the cluster. For coding agents.",
+    help="For coding agents: permit any change to these files, except to resources that store data or run the cluster.",
 )
 @click.option("--stdout", "to_stdout", is_flag=True, help="Print the draft, and write no file.")
 @policy_option
 @no_cache_option
 def command(last: int, to_open: tuple[str, ...], to_stdout: bool, policy: str, no_cache: bool) -> int:
-    """Draft a policy from the last commits and the tree."""
+    """Draft a policy from the repository's files and recent commits."""
     cure = "run it in a clone of your GitOps repository, or start one with `git init`"
-    fetching = FetchSettings(uses_cache=not no_cache).with_variables(os.environ)
+    fetching = FetchSettings(uses_cache=not no_cache)
     with open_guard(policy, fetching, cure=cure) as guard:
         repository, path = guard.repository, guard.policy_path
         target = os.path.join(repository.root or "", path)
@@ -58,7 +58,9 @@ def command(last: int, to_open: tuple[str, ...], to_stdout: bool, policy: str, n
     if surveyor.is_cut_short:
         sys.stderr.write("warning: this clone is shallow; `git fetch --unshallow` gives more commits to learn from\n")
     if drafted.dropped:
-        sys.stderr.write("warning: the page has no room for these permits; add those that you want to `permit`:\n")
+        sys.stderr.write(
+            "warning: these permits were left out to keep the draft short; add those that you want to `permit`:\n"
+        )
         sys.stderr.write(_printable_lines(drafted.dropped))
     text = _printable_lines(drafted.text.splitlines())
     if to_stdout:
@@ -76,9 +78,9 @@ def _printable_lines(lines: list[str]) -> str:
 
 def _summary(drafted: Draft) -> str:
     if not drafted.commits:
-        return "a starter, since there is no history to learn from"
+        return "a starter policy, since there is no history to learn from"
     past = f"{drafted.covered} of the last {count(drafted.commits, 'commit')}"
-    return f"{count(drafted.rows, 'permit rule')}, which would have let through {past}"
+    return f"{count(drafted.permits, 'permit rule')}, which would have let through {past}"
 
 
 def _create(target: str, text: str) -> None:

@@ -1,4 +1,4 @@
-"""The options that `check` and `fix` share, and who they take the author to be."""
+"""The options that `check` and `fix` share, and the CheckRequest that is made from them."""
 
 import os
 from collections.abc import Callable
@@ -31,29 +31,42 @@ class Judging(TypedDict):
     outputs: list[tuple[str, str]]
 
 
-base_option = click.option("--base", metavar="REV", help="What the change is to land on. Default: the default branch.")
-author_option = click.option(
-    "--author", metavar="NAME", help="Default: the pull request's author, else git's user.email."
+base_option = click.option(
+    "--base",
+    metavar="REV",
+    help="The branch or commit that the change will be merged into. Default: the default branch.",
 )
-agent_option = click.option("--agent", is_flag=True, help="Hold the author to the list, even if it is one of `people`.")
+author_option = click.option(
+    "--author",
+    metavar="NAME",
+    help="Who made the change. Default: the pull request's author, or else git's user.email.",
+)
+agent_option = click.option(
+    "--agent", is_flag=True, help="Apply permits and forbids even if the author is one of `people`."
+)
 branch_option = click.option(
-    "--branch", metavar="NAME", help="The change's branch, which may show that an agent made it."
+    "--branch", metavar="NAME", help="The name of the change's branch, which may show that an agent made the change."
 )
 _OPTIONS: tuple[options.Decorator, ...] = (
     options.policy_option,
     click.option(
         "--trusted-policy",
         type=click.Path(exists=True, dir_okay=False),
-        help="A file on disk, in place of the base's policy.",
+        help="Use this file on disk instead of the base's policy.",
     ),
     options.environment_option,
     options.fetch_options,
     author_option,
     agent_option,
     branch_option,
-    click.option("--approved-by", metavar="NAME[@SHA]", multiple=True, help="An approval. Repeatable."),
+    click.option(
+        "--approved-by",
+        metavar="NAME[@SHA]",
+        multiple=True,
+        help="Count an approval by this person, optionally of one commit. Repeatable.",
+    ),
     options.now_option,
-    click.option("--warn-only", is_flag=True, help="Exit 0 whatever the findings."),
+    click.option("--warn-only", is_flag=True, help="Report the findings, but exit 0 even if the change is refused."),
     options.format_option,
     options.output_option,
 )
@@ -74,7 +87,7 @@ def request_of(given: Judging) -> CheckRequest:
 
 
 def with_pull_request(request: CheckRequest) -> CheckRequest:
-    """In GitHub Actions, the event names the author and the branch."""
+    """Returns the request, with a missing author or branch filled in from the GitHub Actions event, if any."""
     if not (request.author and request.branch) and os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request"):
         from ..github.event import read_event
 

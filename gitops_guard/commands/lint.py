@@ -14,12 +14,13 @@ from . import options, output
 @options.now_option
 @options.page_options
 def command(*, now: datetime, policy: str, fetching: FetchSettings, format_name: str) -> int:
-    """Find what would make the policy silently useless.
+    """Find mistakes that would make the policy silently useless.
 
-    Holds the work tree's policy against the work tree: rules that select nothing or can never apply, and invariants
-    that are broken or unknown today.
+    Compares the policy in the work tree with the files there. Reports rules that select nothing or can never apply, and
+    invariants that are broken or cannot be evaluated today.
 
-    Exit 0: sound, warnings or not. 1: an error. 2: could not check.
+    Exit codes: 0 if there are no errors (there may be warnings), 1 if there is an error, 2 if the policy could not be
+    checked.
     """
     with options.open_guard(policy, fetching) as guard:
         page = LintPage.of(Workspace(guard), now)

@@ -14,10 +14,13 @@ _CURE = "install the guard with that extra: pip install '.[mcp]' in its clone"
 @click.command("mcp")
 @judging.base_option
 @options.policy_option
-@click.option("--now", metavar="TIME", help="The time of every check. Default: that of each call.")
+@click.option("--now", metavar="TIME", help="Run every check as if at this time. Default: the time of each call.")
 @options.no_cache_option
 def command(base: str | None, policy: str, now: str | None, no_cache: bool) -> int:
-    """Serve `scope`, `check` and `try_edit` to an agent, over stdio."""
+    """Run an MCP server for a coding agent.
+
+    The server offers the tools `scope`, `check` and `try_edit`, over standard input and output.
+    """
     try:
         from ..agents.mcp_server import server_for
     except ImportError:

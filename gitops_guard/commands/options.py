@@ -39,10 +39,10 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def format_choice(names: Iterable[str]) -> Decorator:
-    """The first is the default."""
+    """Returns a --format option that offers these formats. The first one is the default."""
     choice = click.Choice(choices := list(names))
     return click.option(
-        "--format", "format_name", type=choice, default=choices[0], show_default=True, help="What to print."
+        "--format", "format_name", type=choice, default=choices[0], show_default=True, help="The output format."
     )
 
 
@@ -60,16 +60,16 @@ output_option: Decorator = click.option(
     metavar="FORMAT=FILE",
     multiple=True,
     callback=_outputs,
-    help="Also write a file. Repeatable.",
+    help="Also write the report to a file, as in sarif=report.sarif. Repeatable.",
 )
 now_option: Decorator = click.option(
     "--now",
     metavar="TIME",
     callback=lambda context, parameter, value: time_of(value),
-    help="The time of the check, such as 2026-12-25T12:00:00Z.",
+    help="Run as if at this time, such as 2026-12-25T12:00:00Z. Default: the current time.",
 )
 environment_option: Decorator = click.option(
-    "--environment", "environments", metavar="NAME", multiple=True, help="Judge this environment only. Repeatable."
+    "--environment", "environments", metavar="NAME", multiple=True, help="Check only this environment. Repeatable."
 )
 no_cache_option: Decorator = click.option(
     "--no-cache", is_flag=True, help="Neither read nor write the cache of downloads and builds."
@@ -77,10 +77,10 @@ no_cache_option: Decorator = click.option(
 
 
 def fetch_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The command gets them as one argument, `fetching`."""
+    """Adds --allow-remote, --offline and --no-cache to a command, which gets them as one argument, `fetching`."""
 
     @click.option("--allow-remote", is_flag=True, help="Let kustomize and helm fetch remote bases and charts.")
-    @click.option("--offline", is_flag=True, help="Make no request. What the cache lacks is a blind spot.")
+    @click.option("--offline", is_flag=True, help="Do not use the network. Anything not in the cache is a blind spot.")
     @no_cache_option
     @wraps(function)
     def with_settings(*, allow_remote: bool, offline: bool, no_cache: bool, **others: Any) -> Any:
@@ -98,8 +98,12 @@ def open_guard(
     cure: str = ENTER_ONE,
     has_report: bool = False,
 ) -> Iterator[Guard]:
-    """On the repository that the command runs in. A command that prints a report has its warnings in that."""
-    fetching = fetching or FetchSettings().with_variables(os.environ)
+    """Yields a Guard for the repository that the command runs in.
+
+    Afterwards, prints a warning for each old cached copy that was used. With `has_report`, the report has those
+    warnings, so none is printed here.
+    """
+    fetching = (fetching or FetchSettings()).with_variables(os.environ)
     with closing(Repository(os.getcwd(), os.environ, cure)) as repository:
         guard = Guard(repository, os.environ, policy, fetching, counter("rendering") if shows_renders else None)
         with guard.masking_errors():

@@ -1,4 +1,4 @@
-"""The process around a command: its standard streams, and the signals that end it."""
+"""Sets up the process that runs a command: its standard streams, and the signals that end it."""
 
 import io
 import os
@@ -13,7 +13,7 @@ from .status_line import ErasingStream
 
 
 class _Output(io.FileIO):
-    """Drops what no one reads any more, as after `| head`, so that the exit code is still the verdict."""
+    """Discards output once the reader has gone, as after `| head`, so that the exit code is still the verdict."""
 
     is_dropping = False
 
@@ -35,10 +35,10 @@ def set_up_streams() -> None:
 
 def _stream(given: TextIO | None, descriptor: int) -> TextIO:
     if given is None:
-        # It is closed. Left so, the next file that we open would get its number.
+        # The descriptor is closed. If it stayed closed, the next file that we open would get its number.
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     elif os.name == "nt" and isinstance(given, io.TextIOWrapper) and given.isatty():
-        # A console there needs Python's own writer.
+        # A Windows console needs Python's own writer.
         return ErasingStream(given.buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
     buffer = io.BufferedWriter(_Output(descriptor, "w", closefd=False))
     return ErasingStream(buffer, encoding="utf-8", errors="backslashreplace", line_buffering=True)
@@ -46,12 +46,15 @@ def _stream(given: TextIO | None, descriptor: int) -> TextIO:
 
 @contextmanager
 def cleaning_up_on_signals() -> Iterator[None]:
-    """SIGTERM and SIGHUP unwind as Ctrl-C does, which ends renderers and removes folders. Then they take effect."""
+    """Makes SIGTERM and SIGHUP unwind the stack as Ctrl-C does, which ends renderers and removes temporary folders.
+
+    After that, the signal is raised again with its default action.
+    """
     received: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
         received.append(number)
-        # A second one must not break off the cleaning.
+        # A second signal must not interrupt the cleanup.
         if len(received) == 1:
             raise KeyboardInterrupt
 
@@ -65,5 +68,5 @@ def cleaning_up_on_signals() -> Iterator[None]:
         if received:
             signal.signal(received[0], signal.SIG_DFL)
             signal.raise_signal(received[0])
-            # A container's first process outlives that.
+            # Process 1 of a container is not ended by a signal's default action.
             sys.exit(128 + received[0])

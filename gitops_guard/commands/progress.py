@@ -1,4 +1,4 @@
-"""What a command tells the status line: a count, or the news of a stage."""
+"""Reports a command's progress to the status line, as a count or as a message about the current stage."""
 
 import sys
 import time
@@ -29,7 +29,7 @@ def counted(items: Sequence[_Item], verb: str) -> Iterator[_Item]:
 
 
 class News:
-    """It goes to the status line. Where there is none, as in a log, each piece of news gets a line of its own."""
+    """Shows progress messages on the status line. Without one, as in a CI log, each message gets its own line."""
 
     def __init__(self) -> None:
         self._logged, self._logged_at = "", time.monotonic()

@@ -12,19 +12,26 @@ from . import options
 
 
 @click.command("render")
-@click.option("--rev", "revision", metavar="REV", help="A commit to render, by its own policy. Default: the work tree.")
-@click.option("--environment", "environments", metavar="NAME", multiple=True, help="Only this one. Repeatable.")
+@click.option(
+    "--rev",
+    "revision",
+    metavar="REV",
+    help="Render this commit, using the policy in that commit. Default: the work tree.",
+)
+@click.option(
+    "--environment", "environments", metavar="NAME", multiple=True, help="Render only this environment. Repeatable."
+)
 @options.policy_option
 @options.fetch_options
 @options.format_choice(("yaml", "json", "tree"))
 def command(
     *, revision: str | None, environments: tuple[str, ...], policy: str, fetching: FetchSettings, format_name: str
 ) -> int:
-    """Print what the guard sees, with Secrets masked.
+    """Print the rendered resources, with Secrets masked.
 
-    `--format tree` shows which object each resource is made from, and the blind spots.
+    `--format tree` shows the parent of each resource, and the blind spots.
 
-    Exit 0, with blind spots or without. 2: could not render.
+    Exit codes: 0 on success, even if there are blind spots; 2 if rendering could not be done.
     """
     with options.open_guard(policy, fetching) as guard:
         page = RenderPage(*render_environments(Workspace(guard, revision), environments))

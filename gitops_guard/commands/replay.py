@@ -12,15 +12,16 @@ from .progress import counted
 
 @click.command("replay")
 @click.option(
-    "--last", type=click.IntRange(min=1), default=20, show_default=True, metavar="N", help="How many commits."
+    "--last", type=click.IntRange(min=1), default=20, show_default=True, metavar="N", help="How many commits to check."
 )
 @options.page_options
 def command(*, last: int, policy: str, fetching: FetchSettings, format_name: str) -> int:
-    """Show what today's policy would have said of past commits.
+    """Show the verdict that today's policy gives to past commits.
 
-    Each first-parent commit is judged at its own time, as a change that is restricted to the list.
+    Each first-parent commit is checked as of its own time, and as if its author were restricted to the permits and
+    forbids.
 
-    Exit 0, whatever the verdicts. 2: could not check.
+    Exit codes: 0 for any verdicts, 2 if the commits could not be checked.
     """
     with options.open_guard(policy, fetching._replace(is_of_past=True), shows_renders=False) as guard:
         workspace, (commits, is_cut_short) = Workspace(guard), guard.repository.last_commits(last)

@@ -15,7 +15,7 @@ from . import judging, options, output
 
 @click.command("scope")
 @click.argument("subject", metavar="[RESOURCE or FILE]", required=False)
-@click.option("--full", is_flag=True, help="For one resource, leave nothing out to keep the text short.")
+@click.option("--full", is_flag=True, help="Do not shorten the text for a single resource.")
 @judging.author_option
 @judging.agent_option
 @judging.branch_option
@@ -33,12 +33,12 @@ def command(
     fetching: FetchSettings,
     format_name: str,
 ) -> int:
-    """Show what may change right now, by how much, and whom to ask for more.
+    """Show what may change now, by how much, and whom to ask.
 
-    With a resource (Kind/name), a file or a folder, shows only what concerns it. The text for one resource is at most
-    4,000 bytes.
+    Name a resource (Kind/name), a file or a folder to see only the rules for it. Without --full, the text for one
+    resource is at most 4,000 bytes.
 
-    Exit 0. 2: could not work it out.
+    Exit codes: 0 on success, 2 if the scope could not be worked out.
     """
     with options.open_guard(policy, fetching) as guard:
         path = _path(subject, guard.repository.root) if subject else ""
@@ -49,7 +49,10 @@ def command(
 
 
 def _path(written: str, root: str | None) -> str:
-    """From the folder that the command runs in, if it exists there; else from the repository's root."""
+    """Returns the path relative to the repository's root.
+
+    The argument is read as relative to the current folder if it exists there, and as relative to the root otherwise.
+    """
     if not os.path.lexists(written):
         return written.rstrip("/")
     folder, name = os.path.split(os.path.abspath(written))

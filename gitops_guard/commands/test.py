@@ -21,11 +21,12 @@ from .progress import counted
 @options.now_option
 @options.page_options
 def command(*, files: tuple[str, ...], now: datetime, policy: str, fetching: FetchSettings, format_name: str) -> int:
-    """Run the policy's own tests. Default: .gitops-guard.test.yaml, beside the policy.
+    """Run the policy's own tests.
 
-    Each test is an edit, made in memory, and the verdict that it should get.
+    Each test has an edit, which is made in memory, and the verdict that the edit should get. The default FILE is
+    .gitops-guard.test.yaml, beside the policy.
 
-    Exit 0: all are ok. 1: a test failed. 2: could not run them.
+    Exit codes: 0 if all tests pass, 1 if a test fails, 2 if the tests could not be run.
     """
     with options.open_guard(policy, fetching, shows_renders=False) as guard:
         workspace, cases = Workspace(guard), []

@@ -20,23 +20,38 @@ def _seconds(context: click.Context, parameter: click.Parameter, value: str) -> 
 
 @click.command("verify")
 @click.option("--base", metavar="REV", required=True, help="The commit before the change.")
-@click.option("--head", metavar="REV", required=True, help="The commit that the cluster should now hold.")
+@click.option("--head", metavar="REV", required=True, help="The commit that the cluster should now have applied.")
 @options.policy_option
 @options.environment_option
 @options.fetch_options
-@click.option("--context", metavar="NAME", help="The kubeconfig's context. Default: the current one.")
-@click.option("--namespace", metavar="NAME", help="For resources that name none. Default: the context's.")
-@click.option("--prometheus", metavar="URL", help="For indicators and alerts. A token is read from PROMETHEUS_TOKEN.")
-@click.option("--restart", is_flag=True, help="Restart the affected workloads, to see that the change outlives it.")
-@click.option("--timeout", metavar="DURATION", default="10m", show_default=True, callback=_seconds, help="Of a wait.")
+@click.option("--context", metavar="NAME", help="The kubeconfig context to use. Default: the current one.")
+@click.option(
+    "--namespace", metavar="NAME", help="The namespace for resources that name none. Default: the context's namespace."
+)
+@click.option(
+    "--prometheus",
+    metavar="URL",
+    help="The Prometheus server for indicators and alerts. A token is read from PROMETHEUS_TOKEN.",
+)
+@click.option(
+    "--restart", is_flag=True, help="Restart the affected workloads, to check that the change survives a restart."
+)
+@click.option(
+    "--timeout",
+    metavar="DURATION",
+    default="10m",
+    show_default=True,
+    callback=_seconds,
+    help="The time limit for each wait.",
+)
 @options.format_option
 @options.output_option
 def command(
     *, policy: str, fetching: FetchSettings, format_name: str, outputs: list[tuple[str, str]], **given: Any
 ) -> int:
-    """After the merge: see that a change reached the cluster, and holds.
+    """Check that a merged change reached the cluster and works.
 
-    Exit 0: it holds. 1: it does not. 2: could not check.
+    Exit codes: 0 if the change is verified, 1 if verification fails, 2 if it could not be done.
     """
     asked = VerifyOptions(**given)
     if "" in (asked.base, asked.head, asked.context, asked.namespace):

@@ -1,1 +1,1 @@
-"""What the Action needs of GitHub: the event, the clone, reviews, the comment and the job."""
+"""The GitHub Action: it reads the event, the clone and the reviews, and writes the comment and the job's outputs."""

@@ -22,7 +22,7 @@ _HEADERS = {
 _PAUSES = (0.5, 2.0)
 _TIMEOUT = 20
 _MOST_PAGES = 100
-# In seconds. GitHub asks for a minute where it names no time, and for longer each time.
+# In seconds. If a response gives no waiting time, GitHub asks clients to wait a minute, and longer on each retry.
 _FIRST_LIMIT_WAIT = 60
 _MOST_LIMIT_WAIT = 180  # in one run
 _MOST_LIMIT_RETRIES = 3
@@ -35,7 +35,7 @@ class ApiError(Exception):
 
     @property
     def is_refusal(self) -> bool:
-        """The token may not do this. What it may not see is a 404."""
+        """Whether the token lacks permission. GitHub answers 404 for anything that the token may not see."""
         return self.status in (401, 403, 404)
 
     def cure(self, permission: str) -> str:
@@ -62,7 +62,7 @@ class Api:
         self.root = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/")
         self.repository = f"{self.root}/repos/{os.environ.get('GITHUB_REPOSITORY', '')}"
         self._waits: list[int] = []
-        self._limit: RateLimited | None = None  # one that is too long to wait for
+        self._limit: RateLimited | None = None  # a rate limit that lasts too long to wait for
 
     def pull_request(self, number: int | None) -> str:
         if not number:
@@ -76,11 +76,14 @@ class Api:
         self._retried("PATCH", url, data)
 
     def post(self, url: str, data: dict[str, str]) -> Any:
-        """Not repeated after a server's error: it may have taken effect."""
+        """Sends a POST. It is not retried after a server error, because it may have taken effect."""
         return self._within_limit("POST", url, data)[0]
 
     def pages(self, url: str, **query: str) -> Iterator[Any]:
-        """Every item or an error, since a later page can overrule an earlier one."""
+        """Yields the items of every page, or raises.
+
+        A partial list is unsafe: a later review can overrule an earlier one.
+        """
         url = f"{url}?{urlencode({'per_page': 100, **query})}"
         for _ in range(_MOST_PAGES):
             page, links = self._retried("GET", url)
@@ -125,7 +128,10 @@ class Api:
 
 
 def _send(method: str, url: str, body: bytes | None, token: str) -> tuple[Any, str]:
-    """Returns the answer and its links. Only a GET follows a redirect, and it leaves the token behind."""
+    """Returns the response's JSON and its Link header.
+
+    Only a GET follows a redirect, and it does so without the token.
+    """
     headers = _HEADERS | {"Authorization": f"Bearer {token}"}
     for _ in range(web.MOST_REDIRECTS + 1):
         with web.request(method, url, headers, _TIMEOUT, body) as reply:
@@ -147,7 +153,7 @@ def _api_error(reply: web.Reply) -> ApiError:
     after = reply.headers.get("Retry-After", "")
     reset = reply.headers.get("X-RateLimit-Reset", "")
     is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
-    # Only these tell a rate limit's 403 from a lack of permission.
+    # GitHub answers 403 both for a rate limit and for a missing permission. Only these signs tell the two apart.
     names_limit = bool(after) or is_spent or "rate limit" in complaint.lower()
     is_rate_limit = reply.status == 429 or (reply.status == 403 and names_limit)
     if not is_rate_limit:

@@ -1,4 +1,4 @@
-"""From a job's event to the change that is judged, and to who made and approved it."""
+"""Works out from a job's event which change to judge, who made it, and who approved it."""
 
 import os
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class ChangeFinder:
     warn: Callable[[str], None]
 
     def proposal(self, base: str, head: str) -> Proposal:
-        """`base` and `head` are the inputs, empty where they are not set."""
+        """Returns the proposal to judge. `base` and `head` are the Action's inputs, which are empty if not set."""
         pull, entry = self.event.pull_request, self.event.queue_entry
         if self.event.name not in CHANGE_EVENTS and not (base and head):
             cure = f"run it on {', '.join(CHANGE_EVENTS)}, or set both of the inputs `base` and `head`"
@@ -52,31 +52,37 @@ class ChangeFinder:
         if not pull:
             return request
         if policy.people.matches(pull.author):
-            # Any one of the commits may show that an agent had a hand in it.
+            # Any one of the commits may show that an agent took part in the change.
             self.clone.have_commits_between(proposal.base, proposal.head)
             commits = {commit.id for commit in proposal.commits}
             request = request._replace(contributors=contributors_of(self.api, pull, commits, self.warn))
-        # The queue's commit is new, so there an approval is of the pull request's head.
+        # The merge queue makes a new commit that nobody reviewed, so approvals are matched to the pull request's head.
         head = pull.head if entry else proposal.head
         approvals = approvals_of(self.api, pull, head, policy, self.warn)
         return request._replace(author=pull.author, branch=pull.branch, head=head, approvals=approvals)
 
     def _merge_commit(self, pull: PullRequest) -> str | None:
-        """The merge that GitHub made of the pull request, if the job has checked it out."""
+        """Returns GitHub's test merge of the pull request, if the job has checked it out."""
         found = map(self.clone.find, filter(None, (os.environ.get("GITHUB_SHA"), "HEAD")))
         return next(
             (commit for commit in found if commit and self.clone.repository.parents(commit)[1:] == [pull.head]), None
         )
 
     def _as_merged(self, base: str, merge: str, pull: PullRequest) -> Proposal:
-        """It is a merge into the base's tip, so its tree is what would land: no history is needed."""
+        """Returns the proposal for a merge into the base's tip.
+
+        That merge's tree is what would land, so no history is needed.
+        """
         self.clone.have(base, pull.head)
         proposal = proposals.between_commits(self.blobs, base, merge)
         proposal.head = proposal.tip = proposal.revision = pull.head
         return proposal
 
     def _base_branch(self, pull: PullRequest) -> str:
-        """Since the event of a re-run was written, the pull request may have been given another base."""
+        """Returns the pull request's base branch.
+
+        A re-run asks the API, because the base may have changed since the event.
+        """
         if not self.event.is_repeated:
             return pull.base_branch
         try:
@@ -88,7 +94,10 @@ class ChangeFinder:
         return current.base_branch or pull.base_branch
 
     def _tip_of(self, branch: str) -> str:
-        """The event's base and GitHub's merge commit can both be hours old, and an old base has an old policy."""
+        """Returns the branch's current tip.
+
+        The event's base and GitHub's merge commit can both be hours old, and an old base has an old policy.
+        """
         try:
             tip = self.clone.remote_tip(f"refs/heads/{branch}")
         except GuardError:
@@ -101,7 +110,9 @@ class ChangeFinder:
         return tip
 
     def _queue_target(self, entry: QueueEntry, proposal: Proposal) -> str:
-        """Where the group leaves the target branch, which may have taken some of its entries by now."""
+        """Returns the commit where the merge group forks from the target branch, which may have merged some entries by
+        now.
+        """
         base, tip = proposal.base, self._tip_of(entry.target_branch)
         assert base
         if tip == base:
@@ -110,7 +121,10 @@ class ChangeFinder:
         return self.clone.with_history(lambda: self.clone.repository.merge_base(tip, base), tip, base)
 
     def _queued(self, entry: QueueEntry, proposal: Proposal) -> PullRequest | None:
-        """A queue's event names no author, but its branch names the pull request."""
+        """Returns the pull request of a merge queue entry, or None if the entry cannot be tied to one.
+
+        A queue's event names no author, but the name of its branch has the pull request's number.
+        """
         outcome = "so the change is restricted to the list, with no approvals."
         if not entry.number:
             self.warn(f"The merge queue's branch names no pull request, {outcome}")

@@ -1,4 +1,4 @@
-"""A job's checkout, which is often one commit deep. It is fetched into only as far as a question needs."""
+"""Fetches into a job's checkout, which is often one commit deep, only as much history as the check needs."""
 
 import os
 import re
@@ -22,22 +22,26 @@ class Clone:
         self._log_in(token)
 
     def find(self, revision: str) -> str | None:
-        """The commit, if it is here already."""
+        """Returns the commit's id if the clone already has it. Never fetches."""
         return self.repository.find_commit(revision, may_fetch=False)
 
     def have(self, *commits: str) -> None:
+        """Fetches any of these commits that the clone lacks."""
         for commit in commits:
             if not _COMMIT_ID.fullmatch(commit) or not commit.strip("0"):
                 cure = "set the inputs `base` and `head`; a push that creates a branch has no commit before it"
                 raise GuardError(f"`{commit}` is not the id of a commit", cure)
         if missing := [commit for commit in commits if not self.find(commit)]:
-            # A depth would cut the history of a whole clone short.
+            # --depth would turn a complete clone into a shallow one.
             self._remote(
                 "fetch", *QUIET_FETCH, *(["--depth=1"] if self.repository.shallow_commits else []), *_of(missing)
             )
 
     def commit(self, revision: str) -> str:
-        """An id, a branch or a tag, here or on the remote, with `~` or `^` after it if need be."""
+        """Returns the commit that a revision names, and fetches it if necessary.
+
+        The revision is an id, a branch or a tag, local or on the remote. It may be followed by `~` or `^`.
+        """
         if found := self.find(revision):
             return found
         name, *steps = re.split(r"(?=[~^])", revision, maxsplit=1)
@@ -57,13 +61,16 @@ class Clone:
         return tip_there
 
     def remote_tip(self, *refs: str) -> str | None:
-        """Of the first of these that the remote has."""
+        """Returns the commit of the first of these refs that the remote has."""
         lines = os.fsdecode(self._remote("ls-remote", *_of(list(refs)))).splitlines()
         tips = {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
         return next((tips[ref] for ref in refs if ref in tips), None)
 
     def with_history(self, question: Callable[[], _Answer], *tips: str) -> _Answer:
-        """Asks again, with more of the history of these commits, for as long as that is what is missing."""
+        """Calls `question`.
+
+        While it raises MissingHistory, fetches more history of these commits and calls it again.
+        """
         while True:
             try:
                 return question()
@@ -80,7 +87,7 @@ class Clone:
         self.with_history(refuse_a_cut_list, base, head)
 
     def _deepen(self, *tips: str) -> bool:
-        """Whether that moved the edge of the history."""
+        """Fetches more history of these commits. Returns whether the clone became deeper."""
         if not (edge := self.repository.shallow_commits):
             return False
         known = int(self.repository.run("rev-list", "--count", *tips, "--"))
@@ -94,7 +101,10 @@ class Clone:
         return output
 
     def _log_in(self, token: str) -> None:
-        """For GitHub's address alone. Every git gets it, since in a partial clone any of them may fetch."""
+        """Makes git send the token, to GitHub's address only.
+
+        Every git command gets the token, because in a partial clone any of them may fetch.
+        """
         server = os.environ.get("GITHUB_SERVER_URL", "").rstrip("/")
         if not token or not server:
             return

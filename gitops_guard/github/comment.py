@@ -1,4 +1,4 @@
-"""The guard's one comment on a pull request."""
+"""Writes and updates the guard's one comment on a pull request."""
 
 import os
 from contextlib import suppress
@@ -13,12 +13,15 @@ _ACTIONS_BOT = "github-actions[bot]"
 
 
 def put_comment(api: Api, number: int, scope: str, page: str) -> None:
-    """Jobs with another `scope`, such as one for each environment, keep a comment each."""
+    """Creates or updates the comment.
+
+    A job with a different `scope`, such as another environment, has its own comment.
+    """
     marker = f"<!-- gitops-guard {sha256(scope.encode(errors='replace')).hexdigest()[:12]} -->"
     body = f"{marker}\n{page}"
     comments = f"{api.repository}/issues/{number}/comments"
     marked = [each for each in api.pages(comments) if text_at(each, "body").startswith(marker)]
-    # Anyone can write the marker, and could then edit the verdict that stands under it.
+    # Anyone can post a comment with the marker. If we wrote the verdict there, its author could edit the verdict.
     by_author = {text_at(each, "user", "login"): each for each in reversed(marked)}
     ours = by_author.get(_own_login(api, list(by_author))) if marked else None
     if not ours:
@@ -28,7 +31,7 @@ def put_comment(api: Api, number: int, scope: str, page: str) -> None:
 
 
 def _own_login(api: Api, authors: list[str]) -> str:
-    """`/user` answers only a person's token. An app's login is known to GraphQL alone."""
+    """Returns the token's login. `/user` answers only for a person's token, and only GraphQL gives an app's login."""
     try:
         if login := text_at(api.get(f"{api.root}/user"), "login"):
             return login

@@ -1,4 +1,4 @@
-"""The event that started a GitHub Actions job."""
+"""Reads the event that started a GitHub Actions job."""
 
 import json
 import os
@@ -20,14 +20,14 @@ class PullRequest:
     branch: str
     head: str
     base_branch: str
-    base: str  # where the base stood at some time; it may have moved on
+    base: str  # the base's tip at some earlier time; the branch may have moved on
     commits: int = 1
-    repository: str = ""  # that has its branch, as `owner/name`
+    repository: str = ""  # the `owner/name` of the repository that has the head branch
     pushers: tuple[Contributor, ...] = ()  # the sender, if the event is a push
 
     @classmethod
     def of(cls, data: object) -> "PullRequest":
-        """From an event or from the API, which write it alike."""
+        """Reads a pull request from an event or from the API, which use the same format."""
         return cls(
             _number_at(data, "number"),
             text_at(data, "user", "login"),

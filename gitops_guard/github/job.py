@@ -1,4 +1,4 @@
-"""The Action's inputs, and the files through which it answers the job."""
+"""Reads the Action's inputs, and writes its outputs, its summary and its report files."""
 
 import os
 import re
@@ -25,7 +25,7 @@ class Inputs:
 
 
 def take_inputs() -> Inputs:
-    """Takes them out of the environment, so that no renderer inherits the token."""
+    """Returns the inputs and removes them from the environment, so that no renderer inherits the token."""
     return Inputs(
         policy=_take("policy") or DEFAULT_POLICY,
         environments=re.findall(r"[^\s,]+", _take("environment")),

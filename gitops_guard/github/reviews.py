@@ -1,4 +1,4 @@
-"""The approvals that a pull request's reviews add up to."""
+"""Works out which reviews of a pull request count as approvals."""
 
 from collections.abc import Callable
 from urllib.parse import quote
@@ -22,7 +22,7 @@ def approvals_of(api: Api, pull: PullRequest, head: str, policy: Policy, warn: C
     except ApiError as error:
         warn(f"The reviews could not be read ({error}), so no approval counts. {error.cure('pull-requests: read')}")
         return []
-    # Anyone who can read a repository can review, so a glob is not enough.
+    # Anyone who can read a repository can review. So a reviewer who only matches a glob also needs write access.
     by_glob = [name for name in logins if any(each.matches(name) and not is_named_in(each, name) for each in lists)]
     writers: list[str] = []
     try:
@@ -36,7 +36,7 @@ def approvals_of(api: Api, pull: PullRequest, head: str, policy: Policy, warn: C
 
 
 def _approving(api: Api, pull: PullRequest, head: str) -> list[str]:
-    """Those whose latest verdict approves this very commit. GitHub lists reviews oldest first."""
+    """Returns the logins whose latest review approves exactly this commit. GitHub lists reviews oldest first."""
     latest = {
         text_at(review, "user", "login").lower(): review
         for review in api.pages(f"{api.pull_request(pull.number)}/reviews")
@@ -50,7 +50,10 @@ def _approving(api: Api, pull: PullRequest, head: str) -> list[str]:
 
 
 def _may_write(api: Api, login: str) -> bool:
-    """A review's `author_association` will not do: it hides private members, and shows those who may only read."""
+    """Returns whether a user has write access to the repository.
+
+    A review's `author_association` cannot answer this: it hides private members, and includes people who may only read.
+    """
     answer = api.get(f"{api.repository}/collaborators/{quote(login, safe='')}/permission")
     # The role `maintain` is given as `write`, and `triage` as `read`.
     return text_at(answer, "permission") in ("admin", "write")

@@ -51,10 +51,11 @@ class ActionRun:
         inputs = self._inputs
         cure = "put `actions/checkout` before this step, with no `path`"
         environ = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
-        # In a container job the workspace is the runner's, and we are another user.
+        # In a container job, the runner's user owns the workspace and we run as another user.
         with closing(Repository(os.getcwd(), environ, cure, any_owner=True)) as repository:
             # $GITOPS_GUARD_OFFLINE is not read: it would turn a required check's errors into warnings.
-            # A workflow may restore the cache from a pull request's own job, and a stored build would be the verdict.
+            # Builds are not cached: a workflow may restore a cache that the pull request wrote, and so let it forge a
+            # build.
             fetching = FetchSettings(inputs.allow_remote, warns_of_failures=inputs.warn_only, caches_builds=False)
             guard = Guard(repository, os.environ, inputs.policy, fetching)
             clone = Clone(repository, inputs.token)
@@ -64,7 +65,7 @@ class ActionRun:
             choice = choose_policy(proposal, guard.policy_path)
             request = finder.request(proposal, choice.ruling, datetime.now(UTC).replace(microsecond=0))
             request = request._replace(environments=inputs.environments or None)
-            # Only the rules know whether a `rate` or a `revert` is in play, and how far back it looks.
+            # Only the rules know whether a `rate` or a `revert` needs history, and how much.
             return clone.with_history(lambda: guard.check(proposal, request), proposal.base)
 
     def publish(self, report: Report) -> int:
@@ -79,7 +80,7 @@ class ActionRun:
         self.comment(markdown.page(report, MOST_COMMENT_BYTES, [*excuse, *self._warnings]))
         sys.stdout.write(github.annotations(report, warnings_used=len(self._warnings)))
         job.add_summary(markdown.page(report, markdown.MOST_SUMMARY_BYTES, [*excuse, *self._warnings]))
-        # A later step may merge on `pass`, and warn-only must not give that to a chart which nobody has seen.
+        # A later step may merge on `pass`. So with warn-only, a chart that could not be fetched must not give `pass`.
         is_incomplete = not report.errors and any("fetch" in finding.detail for finding in report.findings)
         job.set_outputs(verdict="error" if is_incomplete else report.verdict, report=report_file)
         return 1 if report.errors and not is_excused else 0
@@ -92,7 +93,7 @@ class ActionRun:
             put_comment(self._api, pull.number, " ".join([inputs.policy, *sorted(inputs.environments)]), page)
         except ApiError as error:
             hint = " It needs `pull-requests: write`, which a fork's token never has." if error.status == 403 else ""
-            self._warn(f"The comment could not be written ({error}); the verdict stands.{hint}")
+            self._warn(f"The comment could not be written ({error}); this does not affect the verdict.{hint}")
 
     def _warn(self, message: str) -> None:
         self._warnings.append(message)

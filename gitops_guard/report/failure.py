@@ -1,4 +1,4 @@
-"""What is printed when a check could not be made."""
+"""Writes the message for a check that could not be made."""
 
 from ..errors import explained
 from .masking import without_url_passwords

@@ -1,4 +1,4 @@
-"""The formats by name. Each is a module here with a `render`, imported only when it is asked for."""
+"""Selects a report format by name. Each format is a module here with a `render` function, imported on demand."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -5,7 +5,7 @@ from ..values.plurals import count
 from .phrases import Merged, explanation, folded, headline, name_of, printable, shortened
 from .view import Report
 
-# GitHub shows this many of each severity for a step, and drops the rest without a word.
+# GitHub shows this many annotations of each severity for a step, and silently drops the rest.
 MOST_ANNOTATIONS = 10
 _LONGEST_MESSAGE = 4000
 _LONGEST_TITLE = 250
@@ -18,15 +18,18 @@ def render(report: Report, colour: bool = False) -> str:
 
 
 def annotations(report: Report, warnings_used: int = 0) -> str:
-    """`warnings_used` is how many warnings the step has written besides."""
+    """Returns the findings as workflow commands.
+
+    `warnings_used` counts the warnings that the step has already written.
+    """
     findings = folded(report.findings)
     lines: list[str] = []
     cut = []
     for severity, room in ((ERROR, MOST_ANNOTATIONS), (WARNING, max(0, MOST_ANNOTATIONS - warnings_used))):
-        those = [each for each in findings if each.finding.severity == severity]
-        lines += map(_annotation, those[:room])
-        if len(those) > room:
-            cut.append(count(len(those) - room, f"more {severity}"))
+        with_severity = [entry for entry in findings if entry.finding.severity == severity]
+        lines += map(_annotation, with_severity[:room])
+        if len(with_severity) > room:
+            cut.append(count(len(with_severity) - room, f"more {severity}"))
     if cut:
         limit = f"GitHub shows {MOST_ANNOTATIONS} annotations of each kind"
         lines.append(command("notice", f"Cut: {' and '.join(cut)}. {limit}; the JSON report has them all."))

@@ -14,18 +14,18 @@ _VERDICTS = {"unlisted": "are not on the list", "forbidden": "are forbidden", "g
 
 
 class Group(NamedTuple):
-    """Findings with one rule and one cure. The first speaks for all."""
+    """Findings that have the same rule and the same cure. The first one supplies the heading and the reason."""
 
     first: Merged
     message: str
     location: str
-    rows: list[tuple[int | None, str]]  # a line of that location, and what stands there
+    rows: list[tuple[int | None, str]]  # the lines to list: a line number in `location`, and the text to show for it
     help: str
-    row: str = ""  # one to ask for, which follows the help
+    suggested_rule: str = ""  # a rule to ask for, which is printed after the help
 
     @property
     def remedy(self) -> str:
-        return f"{self.help} {self.row}".rstrip()
+        return f"{self.help} {self.suggested_rule}".rstrip()
 
     @property
     def first_rows(self) -> list[tuple[int | None, str]]:
@@ -36,7 +36,7 @@ class Group(NamedTuple):
 
 
 def grouped(findings: list[FindingView]) -> list[Merged | Group]:
-    """In the order of each one's first finding."""
+    """Returns the findings with similar ones gathered into groups. A group takes the position of its first finding."""
     blocks: dict[int, Merged | Group] = dict(enumerate(folded(findings)))
     for key, gather in ((_resource_key, _in_one_resource), (_edit_key, _of_one_edit), (_existing_key, _existing)):
         for members in _alike(blocks, key):
@@ -90,7 +90,7 @@ def _of_one_edit(members: list[Merged]) -> Group:
         is_named = subject and finding.file and subject.endswith(finding.file)
         rows.append((None, "  ".join(filter(None, (subject, None if is_named else location(finding))))))
     return Group(
-        members[0], message, "", rows, first.group_help or first.help, first.shared_row or first.suggested_rule
+        members[0], message, "", rows, first.group_help or first.help, first.shared_rule or first.suggested_rule
     )
 
 

@@ -1,4 +1,4 @@
-"""The report as JSON. Its fields are promised to keep working."""
+"""Writes the report as JSON. Later releases must keep its fields working."""
 
 import json
 import re
@@ -44,7 +44,10 @@ def report_data(report: Report) -> dict[str, Any]:
 
 
 def dumps(data: dict[str, Any]) -> str:
-    """One list item a line: easy to read and to grep, and written by the quick encoder."""
+    """Returns JSON with one list item on each line.
+
+    This is easy to read and to grep, and can use Python's fast encoder.
+    """
 
     def value_text(value: Any) -> str:
         if isinstance(value, list) and value:
@@ -56,7 +59,7 @@ def dumps(data: dict[str, Any]) -> str:
 
 
 def escaped(text: str) -> str:
-    """The same JSON, with nothing in it that a terminal or a CI runner would obey."""
+    """Returns equivalent JSON in which everything that a terminal or a CI runner would obey is escaped."""
     if not text.isascii():
         text = re.sub(
             "[\x80-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text

@@ -58,7 +58,7 @@ def _case(group: str, name: str, item: FindingView | ChangeView | None = None) -
 
 
 def _tell_apart(cases: list[Element]) -> None:
-    """GitLab keeps only one of the cases that share a name."""
+    """Numbers the cases that share a name, because GitLab would keep only one of them."""
     seen: Counter[tuple[str, str]] = Counter()
     for case in cases:
         key = case.attrib["classname"], case.attrib["name"]

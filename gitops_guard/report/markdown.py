@@ -1,4 +1,4 @@
-"""The report for a reviewer: the verdict, a table of the changes, then each finding."""
+"""Writes the report as Markdown for a reviewer: the verdict, a table of the changes, then each finding."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -31,7 +31,7 @@ _OPEN_FINDINGS = 8
 _MOST_SHOWN = 2048
 _MOST_LINES = 30
 _LONGEST_PROSE = 1000
-_LONGEST_ROW = 8000
+_LONGEST_RULE = 8000
 
 _Item = TypeVar("_Item")
 
@@ -41,9 +41,9 @@ def render(report: Report, colour: bool = False) -> str:
 
 
 def page(report: Report, most_bytes: int, notices: Sequence[str] = ()) -> str:
-    """Shows fewer changes and findings until it fits, and says how many it left out."""
+    """Returns the report in at most `most_bytes`. Leaves out changes and findings until it fits, and says how many."""
     faults = _faults(report)
-    # What a parent does to the resources that it makes is shown apart, unless a finding speaks of it.
+    # A parent's effects on its resources get their own tables, except for the effects that have a finding.
     effects = {id(each): each for each in report.changes if each.is_effect and _spot(each) not in faults}
     own = [each for each in report.changes if id(each) not in effects]
     rows, findings = _rows(own, faults, report), grouped(report.findings)
@@ -74,7 +74,7 @@ def page(report: Report, most_bytes: int, notices: Sequence[str] = ()) -> str:
 
 
 def failure(cause: str, cure: str) -> str:
-    """The page of a check that could not be made."""
+    """Returns the page for a check that could not be made."""
     lines = [shortened(line, _LONGEST_PROSE) for line in (f"error: {cause}", cure and f"help:  {cure}") if line]
     return f"## {_MARKS[ERROR]} gitops-guard could not check\n\n{md.block(lines)}\n"
 
@@ -102,7 +102,7 @@ def _faults(report: Report) -> dict[object, FindingView]:
 
 
 def _rows(changes: list[ChangeView], faults: dict[object, FindingView], report: Report) -> list[tuple[str, ...]]:
-    """Refused changes first, and one rule for a change that several environments share."""
+    """Returns the table's rows, refused changes first. A change that several environments share gets one row."""
     environments: dict[tuple[str, ...], list[str]] = {}
     for change in changes:
         fault = faults.get(_spot(change))
@@ -117,7 +117,7 @@ def _rows(changes: list[ChangeView], faults: dict[object, FindingView], report: 
         )
         environments.setdefault(row, []).extend(filter(None, [change.environment]))
     ordered = sorted(environments.items(), key=lambda item: list(_MARKS).index(item[0][0]))
-    # A change that `verify` has no finding about may be one that it never reached.
+    # `verify` may never have reached a change that has no finding, so such a change gets no check mark.
     marks = _MARKS | {"": ""} if report.stages else _MARKS
     return [(marks[severity], subject + _within(names), *rest) for (severity, subject, *rest), names in ordered]
 
@@ -158,12 +158,12 @@ def _section(each: Merged, place: str, message: str, lines: list[str], remedy: s
 
 def _group(group: Group) -> str:
     lines = [f"{line} | {text}" if line else text for line, text in group.first_rows]
-    return _section(group.first, group.location, group.message, lines, _remedy(group.help, group.row))
+    return _section(group.first, group.location, group.message, lines, _remedy(group.help, group.suggested_rule))
 
 
-def _remedy(remedy: str, row: str) -> str:
-    """A rule that the remedy offers is code, so that it can be copied."""
-    return f"{_prose(remedy)} {md.code(shortened(row, _LONGEST_ROW))}".strip()
+def _remedy(remedy: str, suggested_rule: str) -> str:
+    """Returns the help text, followed by the suggested rule as code so that it can be copied."""
+    return f"{_prose(remedy)} {md.code(shortened(suggested_rule, _LONGEST_RULE))}".strip()
 
 
 def _repair(report: Report, most: int) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What a change to a HelmRelease, a Kustomization or an Application creates, deletes and changes, by parent."""
+"""Writes Markdown tables of the resources that each changed parent creates, deletes and changes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _OPEN_ROWS = 10
 
 
 def by_parent(effects: list[ChangeView], most: int) -> Iterator[str]:
-    """At most `most` rows in all."""
+    """Yields a summary and a table for each parent, with at most `most` rows in total."""
     groups: dict[tuple[str | None, tuple[str, ...]], list[ChangeView]] = defaultdict(list)
     for change in effects:
         groups[change.environment, change.chain].append(change)

@@ -1,4 +1,4 @@
-"""Other people's text in Markdown: it never becomes markup, HTML, a link or a mention."""
+"""Escapes untrusted text for Markdown, so that it never becomes markup, HTML, a link or a mention."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,19 +10,19 @@ LONGEST_CELL = 200
 _LIVE_WORD = re.compile(r"@|#\d|://|www\.|\bGH-\d|:[a-z0-9_+-]+:(?![0-9])", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\`*\[\]~$#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 _BLOCK_START = re.compile(r"^(?=[-+=:])|^\d+(?=[.)](?!\S))")
-# The guard's own sentences put the policy's keys in backticks. Any other backtick is somebody's text.
+# The guard's own sentences put the policy's keys in backticks. Any other backtick is untrusted, and is escaped.
 _POLICY_KEY = re.compile(r"`(people|approvers|permit|forbid|environments|ignore|default|extract|rate|revert)`[.,:;]?")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def text(value: str) -> str:
-    """Prose on one line."""
+    """Returns the text as escaped prose on one line."""
     words = " ".join(_word(word) for word in printable(value).split(" ") if word)
     return _BLOCK_START.sub(r"\g<0>\\", words)
 
 
 def code(value: str) -> str:
-    """A code span, or nothing for no text."""
+    """Returns the text as a code span, or "" if the text is empty."""
     value = printable(value)
     if not value:
         return ""
@@ -36,7 +36,7 @@ def short_code(value: str) -> str:
 
 
 def block(lines: Iterable[str]) -> str:
-    """A fenced block. Its lines are marked, since a CI runner obeys one that starts with `::`."""
+    """Returns a fenced code block. A leading `::` is escaped, because a CI runner would obey that line."""
     body = "\n".join(re.sub(r"^(\s*)::", r"\1\\::", printable(line)) for line in lines)
     fence = "`" * max(3, _longest_backticks(body) + 1)
     return f"{fence}text\n{body}\n{fence}"
@@ -47,12 +47,12 @@ def row(cells: Iterable[str]) -> str:
 
 
 def details(summary: str, body: str) -> str:
-    """Folded away. The summary must be our own text."""
+    """Returns a collapsed section. `summary` is not escaped, so it must be our own text."""
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Cells are Markdown already, from `text` and `code`. There is no newline at the end."""
+    """Returns a table with no final newline. The cells must already be escaped, by `text` or `code`."""
     return "\n".join((row(headers), row("---" for _ in headers), *map(row, rows)))
 
 

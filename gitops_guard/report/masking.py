@@ -15,7 +15,7 @@ from .text_index import TextIndex
 
 _URL_PASSWORDS = re.compile(
     r"(:(?:\\{0,2}/){2}[^\s/:]{0,256}:)(?![0-9]{1,5}/[^\s@]*@sha\d+:)(?![0-9]{1,5}[/\"',][^\s@]*/)\S{1,512}(?=@)"
-    # A token stands where the user's name would.
+    # A token in the place of the user name.
     r"|(https?://)(?=[\w-]{0,256}[0-9])[\w-]{16,256}(?::[^\s/@]{0,256})?(?=@)"
     r"|((?i:password|passwd|pwd)=)(?:'[^'\n]{1,512}'|\\\"[^\"\n]{1,512}\"|\"[^\s\"]{1,512}\"|[^\s&;\"']+)"
     r"|(\w:)[^\s:/]{1,256}(?=@(?:tcp|unix)\()"
@@ -24,11 +24,11 @@ _URL_PASSWORDS = re.compile(
     r"|((?<![\w./:@-])[A-Za-z][\w$#]{0,127}/)(?:\"[^\"]{1,256}\"|[^\s/:]{1,256})(?=@(?!sha\d+:|v?\d+(?:\.\d+){0,2}(?![\w.])|(?:main|master|latest)\b)[\w/(])"
 )
 _QUOTED_DATA = re.compile(r"""((?:stringData|\bdata)\\?"?\s*:\s*)(?:\{[^}]*\}?|map\[[^\]]*\]?)""")
-# Where a value that begins with `*` or `{` is rendered without quotes, Go's YAML reader quotes it.
+# If a value that begins with `*` or `{` is rendered without quotes, Go's YAML reader repeats it in its error.
 _QUOTED_BY_YAML = re.compile(r"(unknown anchor )'[^']*'|(invalid map key: ).*|(cannot unmarshal !!\w+ )`[^`]*`")
 _LONG_WORD = re.compile(r"[\w+/-]{6,}")
 _RANDOM_WORD = re.compile(r"(?<![\w-])(?=[A-Za-z_-]*[0-9])[\w-]{8,}")
-# A short secret, such as a user's name, is also an ordinary word. It is struck only from text that is not ours.
+# A short secret, such as a user name, may also be an ordinary word. So it is masked only in text that we did not write.
 _SHORTEST_IN_OUR_TEXT = 10
 _SHORTEST_IN_OTHER_TEXT = 4
 
@@ -43,7 +43,7 @@ def without_url_passwords(text: str) -> str:
 
 
 def masked_subject(subject: str, secrets: Collection[str]) -> str:
-    """A commit's subject may quote a secret, or only a part of one."""
+    """Returns a commit's subject with secrets masked. The subject may quote a whole secret or only a part of one."""
     for secret in sorted((each for each in secrets if each in subject), key=len, reverse=True):
         subject = subject.replace(secret, HIDDEN) if len(secret) >= _SHORTEST_IN_OTHER_TEXT else subject
     return _LONG_WORD.sub(
@@ -57,7 +57,7 @@ def _may_hold_secrets(content: bytes) -> bool:
 
 
 def _other_forms(secret: str) -> tuple[str, ...]:
-    """As a template may write it."""
+    """Returns the forms that a template may give a secret: upper case, lower case, base64 and URL-encoded."""
     from base64 import b64encode
     from urllib.parse import quote_plus
 
@@ -83,9 +83,9 @@ def _carried_forms(values: Iterable[str]) -> set[str]:
 
 
 class Mask:
-    """Hides a value by its place (`hides`), and strikes secrets from text.
+    """Decides which values to hide because of their place (`hides`), and masks secrets in text.
 
-    There is a method for each author of a text, since that decides which words in it cannot be secret.
+    There is one method for each origin of a text, because the origin decides which of its words cannot be secret.
     """
 
     def __init__(self, secrets: Secrets) -> None:
@@ -111,15 +111,18 @@ class Mask:
         self._texts = TextIndex(text for text in texts if len(text) >= _SHORTEST_IN_OTHER_TEXT)
 
     def _credentials_in(self, docs: Iterable[Doc]) -> set[str]:
-        """The parts of Secrets that only their keys give away. A message quotes a value without its key."""
+        """Returns the parts of Secrets that look secret only because of their key, such as `password`.
+
+        They are collected in advance, because a message quotes a value without its key.
+        """
         values = (leaf for doc in docs if self._parts and doc.body is not ABSENT for leaf in leaves(doc.body))
         keyed = ((key_at(path), value) for path, value in values)
         return {str(value) for key, value in keyed if names_a_credential(key) and self._parts.holds(key, value)}
 
     def for_subjects(self) -> list[str]:
-        """Every secret text, and the passwords in the URLs of the changed files."""
+        """Returns the texts to mask in commit subjects: every secret, and the passwords in the changed files' URLs."""
         texts = (each.decode(errors="replace") for each in self._contents if b"@" in each or b"=" in each)
-        # The expression is slow, so it gets few lines. Only a quoted password in front of an `@` can span several.
+        # The regex is slow, so it runs on few lines. Only a quoted password in front of an `@` can span several lines.
         parts = {part for text in texts for part in ([text] if '"@' in text else text.split("\n"))}
         matches = (match for part in parts if "@" in part or "=" in part for match in _URL_PASSWORDS.finditer(part))
         return [*self._texts.texts, *(match[0][len(next(filter(None, match.groups()))) :] for match in matches)]
@@ -148,25 +151,28 @@ class Mask:
         return HIDDEN if type(value) in (int, float) and str(value) in self._carried else value
 
     def text(self, text: str) -> str:
-        """A value, or a text that is made of values."""
+        """Masks a value, or a text that is made of values."""
         return self._without_keys(struck(text, self._found_in(text, _SHORTEST_IN_OUR_TEXT)))
 
     def field(self, text: str) -> str:
-        """A field's path, or text that names a field and its resource."""
+        """Masks a field's path, or a text that names a field and its resource."""
         return self._without_keys(text, self._is_in_a_name)
 
     def foreign(self, text: str) -> str:
-        """A line of a file."""
+        """Masks text that we did not write, such as a line of a file."""
         text = _without_quoted_data(text)
         return self.field(struck(text, self._found_in(text, _SHORTEST_IN_OTHER_TEXT), self._is_in_a_name))
 
     def message(self, text: str, shortest: int = _SHORTEST_IN_OUR_TEXT) -> str:
-        """One of our own messages. Its fixed words stay, since it puts each text value in quotes or brackets."""
+        """Masks one of our own messages.
+
+        Its fixed words are kept: our messages put each text value in quotes or brackets.
+        """
         secrets = self._found_in(text, shortest) | {word for word in self._credentials if word in text}
         return self._without_keys(struck(text, secrets, self._is_ours), self._is_ours)
 
     def fault(self, text: str) -> str:
-        """A message of ours that holds that of a renderer or a parser."""
+        """Masks one of our messages that quotes the error of a renderer or a parser."""
         return self.message(_without_quoted_data(text), _SHORTEST_IN_OTHER_TEXT)
 
     def _found_in(self, text: str, shortest: int) -> set[str]:
@@ -178,7 +184,7 @@ class Mask:
         return secret in self._carried or (secret in self._credentials and not secret.isalpha())
 
     def _without_keys(self, text: str, is_spared: IsSpared = spares_nothing) -> str:
-        """Without the secrets that may stand in a key too, and without passwords in URLs."""
+        """Masks the secrets that can also appear in a key, and the passwords in URLs."""
         secrets = set(self._in_keys.found_in(text))
         if self._carried:
             # Flux can take a part of a variable, or alter its case, and put that anywhere.
@@ -189,7 +195,7 @@ class Mask:
         return spot.is_in_one_of(self._names)
 
     def _is_ours(self, spot: Spot) -> bool:
-        """Whether this part of a message is a name or a fixed word, which a Secret only happens to hold too."""
+        """Whether this part of a message is a name or a fixed word, which only happens to occur in a Secret too."""
         if spot.is_in_data:
             return spot.is_in_a_label and self._is_in_a_name(spot)
         is_wording = spot.may_be_wording and spot.secret not in self._build_faults

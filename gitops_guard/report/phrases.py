@@ -14,7 +14,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u
 
 
 def printable(text: str) -> str:
-    """Other people's text on one line, with nothing that a terminal or a CI runner would obey."""
+    """Returns untrusted text on one line, with everything that a terminal or a CI runner would obey escaped."""
     escaped = _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     return escaped.replace("##[", "##\\[")
 
@@ -29,23 +29,28 @@ class Merged(NamedTuple):
 
 
 def merged(findings: Iterable[FindingView]) -> list[Merged]:
-    """The same finding in several environments, once, with their names."""
+    """Merges the copies of a finding in several environments into one, which lists the environments."""
     groups: dict[object, Merged] = {}
-    for each in findings:
-        message = each.render_problem or each.message
-        namespace = None if each.environment else each.namespace
-        key = (each.kind, each.severity, each.rule, each.resource, namespace, each.field, each.file, each.line, message)
-        group = groups.setdefault((*key, each.change and repr(each.change.new)), Merged(each, []))
-        if each.environment and each.environment not in group.environments:
-            group.environments.append(each.environment)
+    for finding in findings:
+        message = finding.render_problem or finding.message
+        namespace = None if finding.environment else finding.namespace
+        place = (finding.resource, namespace, finding.field, finding.file, finding.line)
+        new_value = finding.change and repr(finding.change.new)
+        key = (finding.kind, finding.severity, finding.rule, place, message, new_value)
+        group = groups.setdefault(key, Merged(finding, []))
+        if finding.environment and finding.environment not in group.environments:
+            group.environments.append(finding.environment)
     return list(groups.values())
 
 
 def folded(findings: Iterable[FindingView]) -> list[Merged]:
-    """As `merged`. Besides, the blind spots that share an edit and a cure are one, which names the first few."""
+    """Merges findings as `merged` does, and also combines blind spots that have the same edit and the same cure.
+
+    The combined finding names the first few blind spots.
+    """
     groups: dict[object, list[FindingView]] = {}
     for finding in findings:
-        # In `lint` there is no edit, and each blind spot stands at the line of its environment.
+        # In `lint` there is no edit, and each blind spot is reported at the line of its environment.
         edit = finding.change and (finding.file, finding.line)
         key = (edit, finding.severity, finding.group_help or finding.help, finding.detail.get("blinds"))
         groups.setdefault(key if finding.blind_spot else id(finding), []).append(finding)
@@ -53,7 +58,7 @@ def folded(findings: Iterable[FindingView]) -> list[Merged]:
 
 
 def _as_one(members: list[FindingView]) -> list[FindingView]:
-    """One finding for each of their environments, which `merged` then puts together."""
+    """Combines blind spots into one finding, and returns a copy for each environment, which `merged` then joins."""
     first, parents = members[0], dict.fromkeys(member.blind_spot for member in members if member.blind_spot)
     if len(parents) < 2:
         return members
@@ -70,7 +75,7 @@ def _as_one(members: list[FindingView]) -> list[FindingView]:
 
 
 def headline(report: Report) -> str:
-    """What follows the verdict: `1 error, 2 warnings, in 3 changes`."""
+    """Returns the counts that follow the verdict, such as `1 error and 2 warnings, 3 changes`."""
     findings = [each.finding for each in folded(report.findings)]
     errors = sum(finding.severity == "error" for finding in findings)
     numbers = {"error": errors, "warning": len(findings) - errors}
@@ -80,7 +85,7 @@ def headline(report: Report) -> str:
 
 
 def trust_text(report: Report) -> str:
-    """Whom the guard took the author to be, and why the list does or does not bind them."""
+    """Returns a sentence on who the guard took the author to be, and why the author is or is not restricted."""
     who = f"The author, {report.author}," if report.author else "The author"
     if not report.held:
         return f"{who} {report.reason}, and answers to the invariants only."
@@ -116,7 +121,10 @@ def name_of(finding: FindingView) -> str:
 
 
 def message_lines(finding: FindingView) -> list[str]:
-    """Only a renderer's message has lines of its own; any other newline is somebody's text."""
+    """Splits a finding's message into lines.
+
+    Only a renderer's message is split: any other newline is untrusted text.
+    """
     return finding.message.split("\n") if finding.kind == "unreadable" else [finding.message]
 
 
@@ -129,7 +137,10 @@ def within(environments: list[str]) -> str:
 
 
 def explanation(each: Merged, most: int) -> str:
-    """At most `most` characters. The workings are cut first, since the reason and the cure matter more."""
+    """Returns a finding as text of at most `most` characters.
+
+    The notes are cut first: the reason and cure matter more.
+    """
     finding, environments = each
     message, *more = message_lines(finding)
     source = credit(finding)
@@ -148,7 +159,7 @@ _WIDEST = 48
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """One long cell runs on, and does not push all the other rules aside."""
+    """Aligns the rows in columns. A very long cell overflows its column, and does not widen it for the other rows."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [
         max((len(cell) for cell in column if len(cell) <= _WIDEST), default=0) for column in zip(*cells, strict=True)

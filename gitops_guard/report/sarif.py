@@ -1,4 +1,4 @@
-"""The report as SARIF 2.1.0, within what GitHub's code scanning takes."""
+"""Writes the report as SARIF 2.1.0, within the limits of GitHub's code scanning."""
 
 import json
 import re
@@ -62,7 +62,7 @@ def _rule(finding: FindingView, manual_url: str) -> dict[str, Any]:
 
 def _result(each: Merged) -> dict[str, Any]:
     finding = each.finding
-    # Code scanning refuses a result with no place, so a finding about the whole change stands on the policy.
+    # Code scanning refuses a result with no location, so a finding about the whole change points at the policy.
     file = finding.file or (finding.rule_source or DEFAULT_POLICY).partition(":")[0]
     place = {
         "artifactLocation": {"uri": quote(file, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"},
@@ -81,7 +81,10 @@ def _result(each: Merged) -> dict[str, Any]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """SARIF reads `{0}` as a placeholder and `[text](target)` as a link."""
+    """Returns a SARIF message.
+
+    Escapes `{0}`, which SARIF reads as a placeholder, and `[text](target)`, which is a link.
+    """
     if "](" in text:
         text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
     return {"text": text.replace("{", "{{").replace("}", "}}")}

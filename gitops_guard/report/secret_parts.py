@@ -1,4 +1,4 @@
-"""Tells whether a value is a part of a Secret's text, as a token is of `user=app key=TOKEN`.
+"""Tells whether a value is a part of a Secret's text, such as the TOKEN in `user=app key=TOKEN`.
 
 Most parts of a Secret are ordinary, such as `app`, `true` or `5432`. To hide those would make a report unreadable.
 """
@@ -40,7 +40,10 @@ _AS_KEY = re.compile(r"""["']?(?: ?=|:\s|:$)|["']:""")
 
 
 def key_at(path: Path) -> str:
-    """The name that a value goes by. That of a Helm parameter, as of a variable, is its item's."""
+    """Returns the name of the value at this path.
+
+    For a Helm parameter or a variable, that is its list item's `name`.
+    """
     steps = [step for step in path if type(step) is not int and step != "value"]
     return variable_at(path) or (step_text(steps[-1]) if steps else "")
 
@@ -50,13 +53,13 @@ def names_a_credential(key: str) -> bool:
 
 
 def looks_random(text: str, shortest: int = _SHORTEST_RANDOM) -> bool:
-    """Whether it has a long run in which letters and digits are mixed."""
+    """Whether the text has a long run in which letters and digits are mixed."""
     runs = (run for run in _RUN.findall(text) if len(run) >= shortest)
     return any(not (run.isalpha() or run.isdigit() or _NUMBERED_NAME.fullmatch(run)) for run in runs)
 
 
 class SecretParts:
-    """`names` are those of resources, which every report shows."""
+    """Recognises parts of these secret texts. `names` are the names of resources, which every report shows anyway."""
 
     def __init__(self, secret_texts: Iterable[str], names: Set[str]) -> None:
         self._secret_texts, self._names = sorted(filter(None, secret_texts)), names
@@ -74,7 +77,7 @@ class SecretParts:
         return set(_RUN.findall(self._text))
 
     def holds(self, key: str, value: Any) -> bool:
-        """Whether the value, which stands under this key, is a part that must be hidden."""
+        """Whether this value, written under this key, is a part of a Secret that must be hidden."""
         if not self or not isinstance(value, str | int | float) or isinstance(value, bool):
             return False
         question = str(value).strip(), names_a_credential(key)
@@ -83,7 +86,7 @@ class SecretParts:
         return self._answers[question]
 
     def found_in(self, text: str) -> Iterator[str]:
-        """The parts that stand as values in a longer text."""
+        """Yields the secret parts that appear as values in a longer text."""
         if not self:
             return
         for match in _VALUE_IN_TEXT.finditer(text):
@@ -93,7 +96,7 @@ class SecretParts:
         for token in _TOKEN.findall(text):
             if looks_random(token, _SHORTEST_OTHER) and self.holds("", token):
                 yield token
-        # An unknown Flux variable stays in the Secret as `${NAME}`. On the cluster, its default may stand there.
+        # An unknown Flux variable stays in the Secret as `${NAME}`. On the cluster, its default may take its place.
         for name, default in _DEFAULT.findall(text):
             if "${" + name + "}" in self._text and _may_be_secret(default, names_a_credential(name)):
                 yield default
@@ -114,7 +117,11 @@ class SecretParts:
         return self._stands_as_a_value(text, _RUN if is_credential else _IN_A_HOST_NAME)
 
     def _stands_as_a_value(self, text: str, continuation: re.Pattern[str] | None = None) -> bool:
-        """As opposed to a key, as in `password=...`, or a piece of a word that goes on with `continuation`."""
+        """Whether the text occurs in a Secret as a value.
+
+        A key, as in `password=...`, does not count. Nor does a piece of a longer word: one with a neighbouring
+        character that matches `continuation`.
+        """
         start = self._text.find(text)
         while start >= 0:
             end = start + len(text)
@@ -143,7 +150,7 @@ def _is_ordinary(text: str) -> bool:
 
 
 def _decodings(text: str) -> Iterator[str]:
-    """A template may have put a value into a URL, into JSON or into base64."""
+    """Yields the text and its decoded forms, because a template may have put a value into a URL, JSON or base64."""
     yield text
     yield unquote_plus(text)
     if "\\" in text:

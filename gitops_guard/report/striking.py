@@ -1,4 +1,4 @@
-"""Strikes secrets from a text, and tells what surrounds each place where one stands."""
+"""Replaces secrets in a text with `(hidden)`, and describes the text around each occurrence."""
 
 import re
 from collections.abc import Callable, Iterator, Set
@@ -16,7 +16,7 @@ _PLAIN_WORDS = re.compile(rf"{_WORD}(?:,? {_WORD})*")
 
 
 class Spot(NamedTuple):
-    """One place in a text where a secret stands."""
+    """One occurrence of a secret in a text."""
 
     text: str
     start: int
@@ -33,13 +33,16 @@ class Spot(NamedTuple):
 
     @property
     def is_in_data(self) -> bool:
-        """Whether it stands in double quotes or in square brackets, or is a step of a field's path."""
+        """Whether the secret is inside double quotes or square brackets, or is a step of a field's path."""
         is_step = self.text[self.start - 1 : self.start] == "."
         return is_step or any(data.start() <= self.start < data.end() for data in _DATA.finditer(self.text))
 
     @property
     def is_in_a_label(self) -> bool:
-        """Whether it lies in the kind or in the name of a `Kind/name`. A secret may itself have that form."""
+        """Whether the secret is inside the kind or the name of a `Kind/name`.
+
+        A secret that itself has that form is not.
+        """
         return "/" not in self.secret and any(self.matches_around(_LABEL))
 
     def is_in_one_of(self, names: Set[str]) -> bool:
@@ -58,7 +61,10 @@ def spares_nothing(spot: Spot) -> bool:
 
 
 def struck(text: str, secrets: Set[str], is_spared: IsSpared = spares_nothing) -> str:
-    """Secrets that overlap become one `(hidden)`. A `(hidden)` that the text already has stays as it is."""
+    """Returns the text with each secret replaced by `(hidden)`, except where `is_spared` says to keep it.
+
+    Secrets that overlap become one `(hidden)`. A `(hidden)` that the text already has is left alone.
+    """
     if not secrets:
         return text
     spots = sorted(Spot(text, *match.span()) for secret in secrets for match in re.finditer(re.escape(secret), text))

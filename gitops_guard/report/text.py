@@ -1,4 +1,4 @@
-"""The report as a compiler would print it."""
+"""Writes the report as text, in the style of a compiler's errors."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-_FEW = 64  # to try each of these is quicker than the index
+_FEW = 64  # up to this many texts, searching for each one is quicker than using the index
 
 
 class TextIndex:
@@ -16,7 +16,7 @@ class TextIndex:
             self._lengths[text[: self._width]].add(len(text))
 
     def found_in(self, text: str) -> list[str]:
-        """The longest first."""
+        """Returns the known texts that occur in this text, longest first."""
         if len(self.texts) <= _FEW:
             return [each for each in self.texts if each in text] if self.texts else []
         lengths, width = self._lengths, self._width

@@ -1,4 +1,4 @@
-"""The report that every format reads: located, masked, and free of documents."""
+"""Builds the Report that every format reads. It has file names and lines, masked values, and no parsed documents."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -46,11 +46,11 @@ class ChangeView:
     file: str | None
     line: int | None
     rule: str | None
-    action: str  # in words
+    action: str  # the change in words
     step: str  # `4 → 5`, or empty
     chain: tuple[str, ...] = ()  # the Flux or Argo CD objects that its resource is made from
-    is_version_label: bool = False  # a new chart alters these on everything that it makes
-    is_effect: bool = False  # of a change to its parent
+    is_version_label: bool = False  # a new chart version changes these labels on every resource that it renders
+    is_effect: bool = False  # caused by a change to the resource's parent
     name: str = ""  # the field, as a sentence names it
     old_text: str = ""  # the first half of `step`
     loss: str = ""  # why the cluster deletes a resource that the repository still has
@@ -67,21 +67,21 @@ class FindingView:
     field: str | None
     file: str | None
     line: int | None
-    message: str  # a renderer's may have several lines
+    message: str  # a renderer's message may have several lines
     why: str | None
     owner: str | None
-    help: str  # without the rule that it offers
+    help: str  # the cure, without `suggested_rule`
     detail: dict[str, Any]
     rule_source: str | None = None
     notes: tuple[str, ...] = ()
     snippet: Snippet | None = None
     change: ChangeView | None = None
-    group_help: str = ""  # for several such findings, where it reads differently
+    group_help: str = ""  # replaces `help` when several such findings are shown as a group
     suggested_rule: str = ""
     render_problem: str = ""
     chain: str = ""
     action: str | None = None
-    shared_row: str = ""  # for this and the same edit to other resources
+    shared_rule: str = ""  # one permit that covers this edit and the same edit to other resources
     other_refusals: tuple[tuple[str, str], ...] = ()
     blind_spot: tuple[str, str] | None = None  # its parent's `Kind/name` and namespace
 
@@ -120,13 +120,13 @@ class Report:
     base: str | None
     head: str | None
     author: str | None = None
-    reason: str = ""  # why the author is held, or is not
+    reason: str = ""  # why the author is restricted, or is not
     changes: list[ChangeView] = field(default_factory=list)
     findings: list[FindingView] = field(default_factory=list)
     stages: list[StageView] = field(default_factory=list)
-    undo: str | None = None  # the command that takes back a change which `verify` failed
+    undo: str | None = None  # the command that reverts a change that failed `verify`
     is_author_reason: bool = False  # `reason` has no subject of its own, as in "is a bot"
-    mask: Mask | None = None  # for other text that is printed beside it
+    mask: Mask | None = None  # masks other text that is printed with the report
     repair: RepairView | None = None
     other_commits: Sequence[OtherCommit] = ()
     manual_url: str = ""  # the address of docs/findings.md, which only the Action knows
@@ -225,7 +225,7 @@ class Viewer:
     def finding(
         self, finding: Finding, change: ChangeView | None = None, advice: Advice | None = None, waiver: str = ""
     ) -> FindingView:
-        """`waiver` is the reason why an error does not count."""
+        """Returns the view of a finding. A `waiver` is the reason why an error counts only as a warning."""
         advice = advice or Advice(finding.remedy, finding.group_remedy)
         if advice.blamed:
             blamed, at = advice.blamed
@@ -241,7 +241,7 @@ class Viewer:
         span = self._span_of(own) if own else self._span(place)
         file = own.written.doc.file if own else place and place.doc.file
         scrub = self._scrubber(finding)
-        row = {"row": scrub(advice.suggested_rule)} if advice.suggested_rule else {}
+        offered = {"row": scrub(advice.suggested_rule)} if advice.suggested_rule else {}
         excuse = finding.excuse or waiver
         notes = [*finding.notes, *([(f"only a warning: {excuse}",)] if excuse else []), *advice.notes]
         view = FindingView(
@@ -258,7 +258,7 @@ class Viewer:
             finding.why,
             finding.owner,
             scrub(advice.remedy),
-            self._detail(dict(finding.detail)) | row,
+            self._detail(dict(finding.detail)) | offered,
             str(finding.rule_source) if finding.rule_source else None,
             tuple(scrub(self.note(note)) for note in notes),
             change=change or (self.change(finding.change) if finding.change else None),
@@ -267,7 +267,7 @@ class Viewer:
             render_problem=scrub(finding.render_problem),
             action=advice.action.value if advice.action else None,
             other_refusals=tuple((kind.value, rule) for kind, rule in finding.other_refusals),
-            shared_row=advice.shared_row and scrub(advice.shared_row),
+            shared_rule=advice.shared_row and scrub(advice.shared_row),
             blind_spot=(finding.blind_spot.label, finding.blind_spot.namespace) if finding.blind_spot else None,
         )
         if finding.change and finding.change.chain:
@@ -293,7 +293,7 @@ class Viewer:
         return f" ({', '.join(parts)})" if parts else ""
 
     def _detail(self, value: Any, key: str = "") -> Any:
-        """Its keys are our own words."""
+        """Masks the values in a finding's `detail`. The keys are our own words, and need no masking."""
         if isinstance(value, dict):
             return {key: self._detail(child, key) for key, child in value.items()}
         if isinstance(value, list):
@@ -362,7 +362,10 @@ class Viewer:
 
 
 def _may_quote(finding: Finding, text: str) -> bool:
-    """Nothing in a file that does not parse can be masked by its place. Values of a chart may become a Secret."""
+    """Whether a line of this file may be shown.
+
+    In a file that does not parse, no value can be masked by its place. A chart's values may become a Secret.
+    """
     is_unparsed = finding.kind is FindingKind.UNREADABLE and not finding.render_problem
     return not _SECRET_FILE.search(text) and (not is_unparsed or bool(_KIND.search(text) and not _VALUES.search(text)))
 

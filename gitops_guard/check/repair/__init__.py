@@ -1,1 +1,1 @@
-"""One repair for the whole change, written into the files' text and judged as any proposal is."""
+"""Finds one repair for the whole change, by editing the files' text and judging the result like any proposal."""

@@ -1,4 +1,4 @@
-"""Searches for the values of a repair, and has a whole check of the edited files confirm them."""
+"""Searches for the values of a repair, and confirms them with a full check of the edited files."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -15,25 +15,25 @@ from ...rules.advice.movables import Texts
 from ...rules.advice.repair_search import RepairSearch
 from .together import Judge, Undoing
 
-# Where the search in memory was wrong, whole checks take its place. One that renders costs far more.
+# If the in-memory search was wrong, the search is repeated with full checks. A check that renders costs far more.
 _MOST_CHECKS, _MOST_RENDERED_CHECKS = 60, 3
 
 
 class ConfirmedValues(NamedTuple):
     search: RepairSearch
     texts: Texts
-    left: set[FindingKey]  # the errors that a whole check still finds with them
+    left: set[FindingKey]  # the errors that a full check still finds with these values
 
 
 class _Checked(NamedTuple):
-    """What a whole check finds with some values."""
+    """The result of a full check with one set of values."""
 
     errors: set[FindingKey]
     leaves_less: bool = False
 
 
 def best_values(undoing: Undoing, undone: list[Finding], least: LeastCapacity, judge: Judge) -> ConfirmedValues | None:
-    """None if no values help."""
+    """Returns the values that cure the most without lowering capacity too far, or None if no values help."""
     trial = undoing.judged
     faults, secret_files = trial.judgement.errors, trial.comparison.secrets.files
     existing = {fault.key for fault in faults}
@@ -47,7 +47,7 @@ def best_values(undoing: Undoing, undone: list[Finding], least: LeastCapacity, j
         return checked[edits]
 
     kept = [Place(error.change.doc, error.change.path) for error in undone if error.change]
-    # To measure every step costs more, and few repairs come out too small. So only a second search does that.
+    # Measuring capacity at every step is slow, and few repairs leave too little. So only a second search measures it.
     for capacity in (None, least.of(trial.environments)):
         search = RepairSearch(faults, trial.environments, secret_files, kept, capacity)
         texts = _confirmed(search, faults, check)

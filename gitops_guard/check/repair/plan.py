@@ -26,13 +26,14 @@ def repair_of(tree: EditedTree, judged: Judged, judge: Judge) -> RepairedTree:
     errors, undoer = judged.judgement.errors, Undoer(tree, judged, judge)
     to_undo = [error for error in errors if action_without_repair(error) is Action.UNDO]
     repair = Repair(passes=not errors)
-    # The verdict stands even if a trial cannot be made, as when a fetch fails.
+    # A trial may fail, as when a download does. The verdict is still valid then, only without a repair.
     with suppress(GuardError):
         hopeless = [error for error in to_undo if not may_be_repaired(error)]
         repair = _searched(tree, judged, hopeless, undoer, judge)
         uncured = [error for error in to_undo if not repair.settles(error)]
         if uncured != hopeless and undoer.has_companions(uncured):
-            # These must be undone too, and what goes with them may be a value that the first repair counts on.
+            # These edits must be undone too. The edits that go with them may include a value that the first repair
+            # needs.
             repair = _searched(tree, judged, uncured, undoer, judge)
     return RepairedTree(repair, with_text_edits(tree, (edit.text for edit in repair.edits)))
 
@@ -73,14 +74,20 @@ def _searched(tree: EditedTree, judged: Judged, undone: list[Finding], undoer: U
 def _does_harm_by_itself(
     edits: Iterable[ValueEdit], tree: EditedTree, judged: Judged, undoer: Undoer, judge: Judge
 ) -> bool:
-    """The values count on an undo, but the author may get those other edits permitted and keep them."""
+    """Whether the repair's values add a `fragile` warning or leave too little capacity if nothing is undone.
+
+    The values assume that other edits are undone, but the author may get those edits permitted and keep them.
+    """
     outcome = judge(with_text_edits(tree, (edit.text for edit in edits)))
     has_new_warning = bool(_keys_of(FindingKind.FRAGILE, outcome) - _keys_of(FindingKind.FRAGILE, judged))
     return has_new_warning or bool(undoer.least.of(outcome.environments).shortfalls())
 
 
 def _may_free_room(undone: list[Finding], others: list[Finding]) -> bool:
-    """What has to go anyway must not use up a total's room, nor keep a maximum high by its own minimum."""
+    """Whether undoing the refused edits may leave more room for the other values.
+
+    An edit that must go anyway should not use up a sum's limit. Nor should a refused minimum keep its maximum high.
+    """
     if any(error.kind is FindingKind.INVARIANT for error in others):
         return True
     is_in_a_pair = any(ordered_pair(error.change.place) for error in undone if error.change)

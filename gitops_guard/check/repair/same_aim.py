@@ -1,4 +1,4 @@
-"""The edits that plainly belong together, so that no whole check is needed to tell."""
+"""Finds the edits that clearly belong together, without running a full check."""
 
 import posixpath
 from collections import defaultdict
@@ -14,7 +14,11 @@ from ...values.data import ABSENT, value_at
 
 
 class SameAim:
-    """The halves of a rename, an autoscaler and the replicas that it replaces, and a file and its entry in a list."""
+    """Groups edits that have one aim.
+
+    These are: the two halves of a rename, an autoscaler and the `replicas` that it replaces, and a file and its entry
+    in a kustomization.
+    """
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
@@ -22,7 +26,7 @@ class SameAim:
     def companions_of(self, error: Finding) -> list[Change]:
         found = {change.spot: change for change in error.changes}
         pending = [change for change in error.changes if _comes_or_goes(change) or _comes_or_goes(change.written)]
-        # A renamed resource may lie in a renamed file, which has an entry.
+        # Companions form chains: a renamed resource may be in a renamed file, which has an entry in a kustomization.
         while pending:
             for companion in self._groups.get(pending.pop().spot, ()):
                 if companion.spot not in found:
@@ -58,7 +62,7 @@ def _autoscalers_with_replicas(changes: Sequence[Change]) -> Iterator[list[Chang
 
 
 def _files_with_entries(edits: Sequence[Change]) -> Iterator[list[Change]]:
-    """A build fails if its kustomization names a file that is gone."""
+    """Yields each added or deleted file with the edit that names it. A build fails if it names a file that is gone."""
     by_file: dict[str, list[Change]] = defaultdict(list)
     for edit in edits:
         if edit.operation in ("create", "delete") and edit.doc.file:

@@ -1,4 +1,4 @@
-"""Edits that serve one aim are taken back together: the halves of a rename, or a smaller pool for more pods."""
+"""Undoes edits together if they have one aim, such as the halves of a rename, or a smaller pool for more pods."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -21,12 +21,12 @@ _MOST_ROUNDS = 6
 
 class Undoing(NamedTuple):
     tree: EditedTree
-    judged: Judged  # of that tree
-    companions: dict[Finding, tuple[Change, ...]]  # the written edits that go with each error's own
+    judged: Judged  # the judgement of `tree`
+    companions: dict[Finding, tuple[Change, ...]]  # for each error, the other edits that are undone with its own
 
 
 class Undoer:
-    """For one proposal."""
+    """Undoes the refused edits of one proposal, with the edits that depend on them."""
 
     def __init__(self, tree: EditedTree, judged: Judged, judge: Judge) -> None:
         self._tree, self._judged, self._judge = tree, judged, judge
@@ -34,7 +34,10 @@ class Undoer:
         self.least = LeastCapacity(judged.environments, judged.judgement.errors)
 
     def has_companions(self, errors: Sequence[Finding]) -> bool:
-        """Whether other edits may have to go with these errors' own. Only a whole check can tell for sure."""
+        """Whether other edits may have to be undone with the edits of these errors.
+
+        Only a full check can tell for sure.
+        """
         own = [change for error in errors for change in error.changes]
         return bool(own) and (any(map(self._same_aim.companions_of, errors)) or self.least.may_be_a_trade(own))
 
@@ -67,7 +70,10 @@ class Undoer:
 
 
 def in_proposal(place: Place, tree: EditedTree) -> Place:
-    """A value of a trial's file, in the proposal's version of that file, where its line may be another."""
+    """Returns the place in the proposal's version of a file that matches a place in a trial's version.
+
+    The line may differ.
+    """
     doc = place.doc
     if not doc.file or not tree.entry(doc.file) or doc.content == tree.read(doc.file):
         return place
@@ -76,19 +82,22 @@ def in_proposal(place: Place, tree: EditedTree) -> Place:
 
 @lru_cache(maxsize=2)
 def _docs_by_key(file: str, content: bytes, syntax: str) -> dict[Hashable, Doc]:
-    """A large file may hold hundreds of the values."""
+    """Returns a file's documents by key. The result is cached, because one large file may hold hundreds of values."""
     return {doc.key: doc for doc in reversed(read_file(file, content, syntax).docs or [])}
 
 
 def _causes_of_shortfalls(measured: RemainingCapacity) -> dict[Shortfall, list[Change]]:
-    """A whole total waits for its shares, whose cure may be enough, and takes back fewer edits."""
+    """Returns the edits that cause each shortfall of capacity.
+
+    Shortfalls of single resources come first. Curing those undoes fewer edits, and may cure the total too.
+    """
     shortfalls = sorted(measured.shortfalls(), key=repr)
     shares = [shortfall for shortfall in shortfalls if shortfall.measure.subject]
     return {shortfall: measured.causes_of(shortfall) for shortfall in shares or shortfalls}
 
 
 def _as_written(changes: list[Change], own: list[Change], tree: EditedTree) -> tuple[Change, ...]:
-    """Each edit once, with its document as the proposal has it."""
+    """Returns each edit once, except those in `own`, with the proposal's version of its document."""
     known = {change.spot for change in own}
     edits = {change.spot: change.written for change in changes if change.written.doc.is_written}
     return tuple(

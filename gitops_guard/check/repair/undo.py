@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"(?:^|\s)(#.*)")
 
 
 def taken_back(tree: EditedTree, errors: Iterable[Finding], more: Iterable[Change] = ()) -> EditedTree:
-    """A file in which the edits cannot be told apart goes back as a whole."""
+    """Returns the tree with these edits undone. If a file's edits cannot be separated, the whole file is reverted."""
     changes = list(more)
     entries: Edits = {}
     for error in errors:
@@ -42,7 +42,10 @@ def taken_back(tree: EditedTree, errors: Iterable[Finding], more: Iterable[Chang
 
 
 def _without(tree: EditedTree, file: str, changes: list[Change]) -> bytes | None:
-    """None if the file must go back as a whole, or if nothing of the author's work would be left in it."""
+    """Returns the file's content without these changes.
+
+    Returns None if the whole file must be reverted, or if none of the author's work would be left in it.
+    """
     old_entry, new_entry = tree.base.entry(file), tree.entry(file)
     if not new_entry or not new_entry.is_file or (old_entry and not old_entry.is_file):
         return None
@@ -56,7 +59,7 @@ def _without(tree: EditedTree, file: str, changes: list[Change]) -> bytes | None
         content = edited(syntax, proposed, edits, base)
     except CannotEdit:
         return None
-    # A value that is written anew has U+FFFD where the file had a byte that is not valid.
+    # Rewriting a value turns each invalid byte in it into U+FFFD, which would corrupt the file.
     if _replacement_characters(content) > _replacement_characters(base) + _replacement_characters(proposed):
         return None
     left = _values(_docs(file, syntax, content))
@@ -65,7 +68,7 @@ def _without(tree: EditedTree, file: str, changes: list[Change]) -> bytes | None
 
 
 def _as_written(changes: list[Change], old_docs: list[Doc], new_docs: list[Doc]) -> list[Change]:
-    """The changes between the two versions of one file that these changes are a part of."""
+    """Returns the differences between the two versions of one file that contain these changes."""
     by_key: dict[tuple[object, ...], list[Change]] = defaultdict(list)
     for change in changes:
         by_key[change.doc.key].append(change)
@@ -87,7 +90,10 @@ def _as_written(changes: list[Change], old_docs: list[Doc], new_docs: list[Doc])
 
 
 def _changes_at(paths: set[Path], old: Doc, new: Doc) -> list[Change]:
-    """A list's item comes and goes as a whole, so its other fields are among them."""
+    """Returns the differences at these paths.
+
+    A list item is added or removed whole, so its other fields are included.
+    """
     found = [Change("change", old, new, **difference._asdict()) for difference in differences(old.body, new.body)]
     at_or_above = {path[:length] for path in paths for length in range(len(path) + 1)}
     blocks = {_block(change) for change in found if change.path in at_or_above}
@@ -104,7 +110,7 @@ def _docs(file: str, syntax: str, content: bytes) -> list[Doc]:
 
 
 def _values(docs: list[Doc]) -> list[tuple[str, object]]:
-    """A resource that is brought back stands at the end of its file, and that is no other value."""
+    """Returns the documents' contents in sorted order, because a restored resource is put at the end of its file."""
     return sorted(((str(doc.identity), doc.body) for doc in docs), key=lambda pair: pair[0])
 
 
