@@ -1,4 +1,4 @@
-"""`make test` and `make demo` on a machine that lacks the programs. micromamba has a stand-in here."""
+"""Tests `make test` and `make demo` on a machine that lacks the renderers. A script replaces micromamba."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ FAILING_MICROMAMBA = f'{START_INSTALL}; cp "$0" "$2/bin/helm"; exit 1'
 
 
 class Machine:
-    """A clone whose virtual environments are made, and whose tests and demo only say which renderers they find."""
+    """A fake clone with ready virtual environments. Its tests and its demo only print which renderers they find."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -56,12 +56,12 @@ class TestRenderers:
     def machine(self, tmp_path):
         return Machine(tmp_path)
 
-    def test_micromamba_brings_them_once_for_both_targets(self, machine, target):
+    def test_micromamba_installs_the_renderers_once_for_both_targets(self, machine, target):
         machine.add("bin/micromamba", WORKING_MICROMAMBA)
         assert [machine.make(name).stdout for name in (target, "test", "demo")] == [BOTH_FOUND] * 3
         assert machine.installs == 1
 
-    def test_those_on_path_are_used(self, machine, target):
+    def test_renderers_on_path_are_used(self, machine, target):
         for program in ("micromamba", "kustomize", "helm"):
             machine.add(f"bin/{program}", WORKING_MICROMAMBA)
         assert (machine.make(target).stdout, machine.installs) == (BOTH_FOUND, 0)

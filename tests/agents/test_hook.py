@@ -1,4 +1,4 @@
-"""Each adapter, on the input and the output that its vendor documents. No agent is run."""
+"""Tests each agent's hook with the input and the output that its vendor documents. No agent is run."""
 
 import json
 import subprocess
@@ -30,7 +30,7 @@ def test_a_pass_prints_nothing_and_a_refusal_goes_back_once_with_the_repair(shop
 
 
 @each_agent
-def test_an_agent_is_held_to_the_list_under_a_persons_name(shop, name):
+def test_an_agent_is_restricted_even_under_a_persons_name(shop, name):
     shop.policy(people="dana@example.com").land().git("config", "user.email", "dana@example.com")
     assert shop.replace(API, "value: info", "value: debug").check().kinds == []
     assert "not on the list" in call(shop, name, STOP)
@@ -38,12 +38,12 @@ def test_an_agent_is_held_to_the_list_under_a_persons_name(shop, name):
 
 @each_agent
 @pytest.mark.parametrize("events", [START, STOP], ids=["start", "stop"])
-def test_what_cannot_be_checked_is_said_to_the_agent(shop, name, events):
+def test_the_agent_is_told_when_the_check_cannot_be_made(shop, name, events):
     text = call(shop.append(POLICY, "permits: 1\n").land(), name, events)
     assert ("nothing has been checked" in text, f"{POLICY}:" in text) == (True, True)
 
 
-def test_so_is_a_check_that_would_outlast_the_hook(shop, monkeypatch):
+def test_the_agent_is_told_when_the_check_would_outlast_the_hook(shop, monkeypatch):
     monkeypatch.setattr(hook, "HOOK_SECONDS", 10.05)
     monkeypatch.setattr(Session, "check", lambda session: time.sleep(30))
     assert "it took too long" in call(shop, "claude", STOP)
@@ -75,7 +75,7 @@ def test_cursor_may_call_claudes_hook_and_a_stop_by_its_user_is_final(shop):
 
 
 @pytest.mark.parametrize("given", [b"", b"[1]", b"{", b"\xff", b"[" * 100_000], ids=lambda each: str(each[:3]))
-def test_input_that_is_no_object_is_an_error(shop, given):
+def test_input_that_is_not_a_json_object_is_an_error(shop, given):
     result = guard(shop.path, "agent-hook", "claude", stdin=given)
     assert (result.status, result.out, "not one JSON object" in result.err) == (2, "", True)
 

@@ -1,4 +1,4 @@
-"""`mcp`, through the SDK's own client over stdio."""
+"""Tests `mcp` through the SDK's own client, over stdio."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ def talk(repo, conversation):
     asyncio.run(run())
 
 
-def test_scope_try_edit_and_check(shop):
+def test_scope_try_edit_and_check_answer_for_the_current_work_tree(shop):
     async def conversation(client):
         tools = (await client.list_tools()).tools
         assert {each.name: each.annotations.read_only_hint for each in tools} == dict.fromkeys(
@@ -55,7 +55,7 @@ def test_what_cannot_be_checked_is_an_error_and_the_server_goes_on(shop):
     async def conversation(client):
         for edits, said in [
             ([POOL | {"to": "20"}, POOL | {"resource": "Deployment/apj", "to": "9"}], "edits:2: nothing matches"),
-            ([{"file": "../outside.yaml", "create": "a: 1"}], "no path in the repository"),
+            ([{"file": "../outside.yaml", "create": "a: 1"}], "not a path in the repository"),
             ([POOL | {"too": 1}], "too"),
             ([], "edits:1"),
         ]:
@@ -68,7 +68,7 @@ def test_what_cannot_be_checked_is_an_error_and_the_server_goes_on(shop):
     talk(shop, conversation)
 
 
-def test_an_answer_is_the_same_json_twice_or_else_a_page_of_text(shop):
+def test_an_answer_is_json_in_both_forms_or_a_page_of_text(shop):
     calls = [
         ("scope", {"subject": "Deployment/api"}, "5 to 40"),
         ("check", {}, "PASSED"),
@@ -90,7 +90,7 @@ def test_an_answer_is_the_same_json_twice_or_else_a_page_of_text(shop):
     talk(shop, conversation)
 
 
-def test_the_json_has_every_key_of_the_commands_and_all_the_advice_of_the_page(shop):
+def test_the_json_matches_the_commands_json_and_adds_the_notes(shop):
     async def conversation(client):
         scope = await client.call_tool("scope", {"subject": "Deployment/api"})
         printed = shop.run("scope", "Deployment/api", "--agent", "--now", NOW, "--format", "json")
@@ -117,7 +117,7 @@ def test_an_unknown_tool_is_an_error_of_the_protocol_and_the_server_goes_on(shop
     talk(shop, conversation)
 
 
-def test_without_the_extra_it_says_how_to_get_it(shop, monkeypatch):
+def test_without_the_extra_mcp_says_how_to_install_it(shop, monkeypatch):
     monkeypatch.setitem(sys.modules, "gitops_guard.agents.mcp_server", None)
     result = shop.run("mcp")
     assert (result.status, "gitops-guard[mcp]" in result.err) == (2, True)

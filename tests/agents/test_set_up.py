@@ -1,4 +1,4 @@
-"""`agents` on a user's files."""
+"""Tests how `agents` edits a user's files."""
 
 import json
 from pathlib import Path
@@ -29,7 +29,7 @@ def test_a_second_run_changes_nothing_and_check_tells_whether_one_would(shop):
     assert (shop.run("agents").status, shop.run("agents", "--check").status, new_files(shop)) == (0, 0, [])
 
 
-def test_for_picks_the_agents_and_a_later_run_keeps_to_them(shop):
+def test_the_for_option_picks_the_agents_and_a_later_run_keeps_to_them(shop):
     shop.run("agents", "--for", "cursor,codex")
     assert new_files(shop) == sorted(["AGENTS.md", SETTINGS["cursor"], SETTINGS["codex"]])
     assert shop.run("agents", "--check").status == 0
@@ -74,7 +74,7 @@ def test_settings_keep_every_character_and_gain_only_the_hooks(old, indent, newl
         ("AGENTS.md", f"a\n{SECTION_START}\nmine".encode(), "AGENTS.md:2: the marks"),
     ],
 )
-def test_a_file_that_cannot_be_read_stops_it_before_anything_is_written(shop, file, content, said):
+def test_an_unreadable_file_stops_the_command_before_anything_is_written(shop, file, content, said):
     result = shop.write(file, content).land().run("agents")
     assert (result.status, said in result.err, new_files(shop)) == (2, True, [])
 
@@ -101,7 +101,7 @@ def test_once_on_the_base_each_file_is_a_guardrail_whatever_is_permitted_or_igno
     assert set(shop.land().write(file, "{}\n").check().kinds) == {"guardrail"}
 
 
-def test_another_policy_is_named_in_the_hooks(shop):
+def test_a_policy_with_another_path_is_named_in_the_hooks(shop):
     shop.move(POLICY, "ops/policy.yaml").run("agents", "--policy", "ops/policy.yaml")
     assert "agent-hook claude --policy ops/policy.yaml" in shop.read(CLAUDE)
     assert shop.run("agents", "--policy", "$(a).yaml").status == 2
@@ -141,7 +141,7 @@ def cursor_stop_hooks(repo):
     return json.loads(repo.read(SETTINGS["cursor"]))["hooks"]["stop"]
 
 
-def test_only_our_stop_hook_loses_cursors_limit_and_a_limit_of_the_users_stays(shop):
+def test_cursors_loop_limit_is_lifted_only_for_our_stop_hook_and_only_if_unset(shop):
     foreign, limited = {"command": "lint"}, {"command": "uv run gitops-guard agent-hook cursor", "loop_limit": 9}
     shop.write(SETTINGS["cursor"], json.dumps({"hooks": {"stop": [foreign]}})).run("agents", "--for", "cursor")
     assert [entry.get("loop_limit", "unset") for entry in cursor_stop_hooks(shop)] == ["unset", None]

@@ -17,7 +17,7 @@ def names_in(text):
 
 
 def long_policy(permits, forbids, invariants):
-    """Each rule takes one line."""
+    """Returns a policy in which each rule takes one line."""
     lines = ["version: 1", "owner: '@example/équipe'", "permit:"]
     lines += [
         f"  - {{id: permit-{number}, resource: Deployment/service-{number}, operation: change, env: POOL_SIZE, "
@@ -81,6 +81,6 @@ def test_several_roots_share_the_bytes(tmp_path, number_of_roots):
     assert ("also checks 4 more folders" in text) == (number_of_roots == 7)
 
 
-def test_a_policy_with_an_endless_owner_still_fits(shop):
+def test_a_policy_with_a_very_long_owner_still_fits(shop):
     text = call(shop.policy(owner="é" * 5000).land(), "claude", START)
     assert (len(text.encode()) <= MOST_BYTES, "gitops-guard scope --agent" in text) == (True, True)

@@ -1,4 +1,4 @@
-"""The stop hook over the turns of a conversation: each turn is checked, and none is sent back twice."""
+"""Tests the stop hook over the turns of a conversation: each turn is checked, and none is sent back twice."""
 
 import json
 import os
@@ -53,13 +53,13 @@ def test_cursor_is_sent_back_once_in_every_turn(refused, counts):
     assert refused.git("status", "--porcelain", "--ignored") == f"M {API}"
 
 
-def test_a_turn_that_passes_does_not_spare_the_next(refused):
+def test_the_turn_after_a_passing_turn_is_still_checked(refused):
     assert stops(refused, [0, 1]) == [True, False]
     assert not is_sent_back(refused.replace(API, '"60"', '"20"'), 1, "passing")
     assert is_sent_back(refused.replace(API, '"20"', '"70"'), 1, "refused again")
 
 
-def test_a_follow_up_that_the_user_stops_does_not_spare_the_next_turn(refused):
+def test_the_turn_after_an_aborted_follow_up_is_still_checked(refused):
     assert is_sent_back(refused, 0, "first")
     assert not is_sent_back(refused, 1, "second", status="aborted")
     assert is_sent_back(refused, 1, "third")
@@ -87,7 +87,7 @@ def test_conversations_do_not_share_a_count(refused):
 @pytest.mark.parametrize(
     "name", ["../../../outside", "\0\ud800", "x" * 100_000, 7, None], ids=lambda name: ascii(name)[:9]
 )
-def test_any_id_of_a_conversation_works_and_names_no_file(refused, name):
+def test_any_conversation_id_works_and_never_becomes_a_file_name(refused, name):
     assert stops(refused, THREE_TURNS[:3], conversation_id=name) == [True, False, True]
     assert {path.name.partition("-")[0] for path in memory_folder(refused).iterdir()} == {"record"}
     assert refused.git("status", "--porcelain", "--ignored") == f"M {API}"
@@ -114,7 +114,7 @@ def test_where_the_git_folder_cannot_be_written_the_cache_remembers(refused, cac
     assert os.listdir(cache) == ["conversations"]
 
 
-def test_with_no_place_to_write_it_refuses_without_a_loop_and_says_what_it_may_miss(refused):
+def test_with_no_place_to_write_the_hook_refuses_without_a_loop_and_says_what_it_may_miss(refused):
     refused.write(".git/gitops-guard", "a file is in the way")
     env = {"GITOPS_GUARD_CACHE": str(refused.path.parent / "file")}
     (refused.path.parent / "file").touch()
@@ -161,7 +161,7 @@ def test_a_warning_goes_along_with_a_refusal_once(fragile):
     assert call(fragile.replace(API, '"60"', '"15"'), "claude", STOP) == ""
 
 
-def test_a_warning_that_a_cut_takes_is_sent_in_a_later_turn(fragile):
+def test_a_warning_that_was_cut_off_is_sent_in_a_later_turn(fragile):
     fragile.replace(API, "replicas: 5", "replicas: 4")
     for number in range(60):
         fragile.write(f"apps/new-{number}.yaml", f"key{number}: 1\n")

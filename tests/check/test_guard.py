@@ -1,4 +1,4 @@
-"""One object owns a run, and all commands agree on who is held."""
+"""One Guard holds all the state of a run, and all commands agree on who is restricted."""
 
 import gc
 import weakref
@@ -22,7 +22,7 @@ def check(repo):
         return guard, guard.check(of_checkout(guard.blobs, None, False), request)
 
 
-def test_a_run_reads_neither_the_current_folder_nor_the_processs_variables(shop, monkeypatch, tmp_path):
+def test_a_run_ignores_the_current_folder_and_the_variables_of_the_process(shop, monkeypatch, tmp_path):
     shop.policy(people=["dana"]).land().replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLAUDECODE", "1")
@@ -31,7 +31,7 @@ def test_a_run_reads_neither_the_current_folder_nor_the_processs_variables(shop,
     assert (report.held, len(report.changes)) == (False, 1)
 
 
-def test_nothing_keeps_a_run_with_a_rate_alive(shop):
+def test_a_run_with_a_rate_is_garbage_collected_afterwards(shop):
     shop.policy(permit=[SCALE | {"rate": {"max": 1, "per": "24h"}}]).land()
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 5").land(at="2026-12-25T10:00:00Z")
     guard, report = check(shop.replace("apps/api.yaml", "replicas: 5", "replicas: 6"))
@@ -43,7 +43,7 @@ def test_nothing_keeps_a_run_with_a_rate_alive(shop):
 
 
 @pytest.mark.parametrize("sign", ["none", "branch", "variable", "trailer"])
-def test_scope_and_check_agree_on_who_is_held(shop, sign):
+def test_scope_and_check_agree_on_who_is_restricted(shop, sign):
     author = ("--author", "dana@example.com")
     shop.policy(people=["dana@example.com"]).land()
     shop.git("switch", "--quiet", "--create", "claude/fix" if sign == "branch" else "fix")

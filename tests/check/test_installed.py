@@ -1,4 +1,4 @@
-"""The package as users get it, away from the checkout."""
+"""Tests the package as users install it, away from the checkout."""
 
 import os
 import shutil
@@ -30,7 +30,7 @@ def test_an_install_checks_and_renders_a_repository_from_a_subfolder(shop, tmp_p
     run(sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--no-deps", package)
     shutil.rmtree(source.path)
 
-    # The dependencies are borrowed. On PYTHONPATH their folder brings no link to the checkout along.
+    # The dependencies come from our own environment. On PYTHONPATH, its editable link to the checkout is not read.
     env = clean_env(PYTHONPATH=sysconfig.get_path("purelib"))
     shop.replace("apps/api.yaml", '"15"', '"60"')
 

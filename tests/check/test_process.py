@@ -1,4 +1,4 @@
-"""The command in a process of its own: signals, closed streams and a lack of memory."""
+"""Tests the command in its own process: signals, closed streams and a lack of memory."""
 
 import os
 import signal
@@ -28,7 +28,7 @@ def verdict(request, shop):
     return status
 
 
-def test_a_pipe_that_no_one_reads_leaves_the_verdict_and_the_files(shop, verdict, tmp_path):
+def test_a_pipe_that_no_one_reads_keeps_the_exit_code_and_the_output_files(shop, verdict, tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
     done = run(shop, *CHECK, "--output", f"json={tmp_path / 'report.json'}", stdout=writer)
@@ -38,7 +38,7 @@ def test_a_pipe_that_no_one_reads_leaves_the_verdict_and_the_files(shop, verdict
 
 
 @pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
-def test_so_does_a_closed_stream(shop, verdict, closed):
+def test_a_closed_stream_keeps_the_exit_code(shop, verdict, closed):
     done = run(shop, "sh", "-c", f'exec "$@" {closed}', "sh", *CHECK)
     assert (done.returncode, done.stderr) == (verdict, "")
 

@@ -8,7 +8,7 @@ from tests.support.histories import deployment
 pytestmark = pytest.mark.needs("kustomize")
 
 TODAY = "2026-12-25T09:00:00Z"
-ROW = {"id": "scale", "resource": "Deployment/*", "operation": "scale", "rate": {"max": 2, "per": "24h"}}
+RULE = {"id": "scale", "resource": "Deployment/*", "operation": "scale", "rate": {"max": 2, "per": "24h"}}
 SOURCE, TARGET = ({"kind": "Deployment", "name": name} for name in ("web", "api"))
 COPY = {
     "source": SOURCE | {"fieldPath": "spec.replicas"},
@@ -17,7 +17,7 @@ COPY = {
 
 
 def overlay(repo, **kustomization):
-    repo.policy(environments={"prod": {"kustomize": "prod"}}, permit=[ROW])
+    repo.policy(environments={"prod": {"kustomize": "prod"}}, permit=[RULE])
     repo.write("prod/api.yaml", deployment("api")).write("prod/web.yaml", deployment("web"))
     return repo.write("prod/kustomization.yaml", {"resources": ["api.yaml", "web.yaml"]} | kustomization).land()
 
@@ -52,12 +52,12 @@ def test_a_value_that_is_copied_from_another_resource_counts_even_if_the_copying
     assert over_rate(scaled(repo, "web", 5), "api") == ["Deployment/api"]
 
 
-def test_a_resource_that_a_patch_renames_keeps_its_past(repo):
+def test_a_resource_that_a_patch_renames_keeps_its_history(repo):
     rename = {"target": SOURCE, "patch": "- {op: replace, path: /metadata/name, value: shop}"}
     assert over_rate(scaled(overlay(repo, patches=[rename]), "web", 3, 4), "web") == ["Deployment/shop"]
 
 
-def test_a_patch_counts_for_its_target_whatever_name_it_bears(repo):
+def test_a_patch_counts_for_its_target_whatever_name_the_patch_has(repo):
     def patch(count):
         return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "any"}, "spec": {"replicas": count}}
 

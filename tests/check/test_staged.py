@@ -1,4 +1,4 @@
-"""`check --staged` stops what this commit brings in, and leaves to CI what only CI can settle."""
+"""`check --staged` refuses the faults that this commit adds, and only warns of those that CI must decide."""
 
 import shutil
 

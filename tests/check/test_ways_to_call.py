@@ -24,7 +24,7 @@ def test_the_work_tree_counts_commits_edits_and_untracked_files(shop):
     ]
 
 
-def test_what_git_ignores_and_what_is_only_touched_are_no_change(shop):
+def test_ignored_files_and_changed_timestamps_are_no_change(shop):
     shop.write(".gitignore", "*.log\n").write("run.sh", "echo\n").land().write("debug.log", "x")
     os.utime(shop.path / "run.sh", (1, 1))
     assert shop.check().changes == []
@@ -44,7 +44,7 @@ def test_an_untracked_link_and_a_nested_repository_are_plain_files(shop):
     ]
 
 
-def test_the_work_tree_is_compared_with_where_it_left_the_base_and_judged_by_the_tip(shop):
+def test_the_work_tree_is_compared_with_the_merge_base_and_judged_by_the_tips_policy(shop):
     shop.git("branch", "work")
     shop.replace(POLICY, "max: 8", "max: 6").write("other.sh", "echo\n").land().git("switch", "work")
     result = scale(shop, 7).check()
@@ -59,12 +59,12 @@ def test_the_default_base_is_the_remotes_default_branch(shop, tmp_path):
     assert clone.check().kinds == ["out-of-bounds"]
 
 
-def test_master_serves_where_there_is_no_main(shop):
+def test_the_base_is_master_if_there_is_no_main(shop):
     shop.git("branch", "--move", "master")
     assert scale(shop, 9).check().kinds == ["out-of-bounds"]
 
 
-def test_it_works_from_a_subfolder_with_paths_from_the_root(shop):
+def test_check_works_from_a_subfolder_and_reports_paths_from_the_root(shop):
     scale(shop, 9).write("top.sh", "echo\n")
     result = guard(shop.path / "ops", "check", "--format", "json")
     assert [error.file for error in result.errors] == ["apps/api.yaml", "top.sh"]
@@ -76,7 +76,7 @@ def test_staged_sees_the_index_alone(shop):
     assert [change.new for change in shop.check("--staged").changes] == [9]
 
 
-def test_staged_only_warns_of_what_head_already_has(shop):
+def test_staged_only_warns_of_faults_that_head_already_has(shop):
     shop.git("switch", "--create", "work")
     scale(shop, 9).commit()
     shop.replace("apps/api.yaml", "512Mi", "1Gi").git("add", "--all")
@@ -143,7 +143,7 @@ def test_a_replacement_object_cannot_stand_in_for_the_change(shop):
     assert shop.check(*BRANCHES).kinds == ["out-of-bounds"]
 
 
-def test_a_bare_repository_serves_two_commits(shop, tmp_path):
+def test_two_commits_can_be_checked_in_a_bare_repository(shop, tmp_path):
     scale(shop, 9).propose()
     shop.write("landed.sh", "echo\n").land().git("clone", "--bare", shop.path, tmp_path / "bare")
     assert guard(tmp_path / "bare", "check", *BRANCHES, "--format", "json").kinds == ["out-of-bounds"]
@@ -158,13 +158,13 @@ def test_two_folders_need_no_git_and_take_the_first_ones_policy(tmp_path):
     assert (result.kinds, result.json["base"]) == (["guardrail", "out-of-bounds"], None)
 
 
-def test_the_policy_may_lie_elsewhere(shop):
+def test_the_policy_may_have_another_path(shop):
     shop.move(POLICY, "platform/guard.yaml").land()
     scale(shop, 9).append("platform/guard.yaml", "# a comment\n")
     assert shop.check("--policy", "./platform/guard.yaml").kinds == ["guardrail", "out-of-bounds"]
 
 
-def test_a_trusted_policy_stands_in_for_the_bases_which_stays_a_guardrail(shop, tmp_path):
+def test_a_trusted_policy_replaces_the_bases_policy_which_stays_a_guardrail(shop, tmp_path):
     (tmp_path / "trusted.yaml").write_text(shop.read(POLICY).replace("max: 8", "max: 4"))
     scale(shop, 5).append(POLICY, "# a comment\n")
     assert shop.check("--trusted-policy", tmp_path / "trusted.yaml").kinds == ["guardrail", "out-of-bounds"]
@@ -181,7 +181,7 @@ def test_output_writes_more_formats_to_files(shop, tmp_path):
     assert ((tmp_path / "r.txt").read_text(), (tmp_path / "r.json").read_text()) == (result.out, shop.check().out)
 
 
-def test_an_ignored_file_is_looked_at_where_a_manifest_links_to_it(shop):
+def test_an_ignored_file_is_checked_if_a_manifest_links_to_it(shop):
     shop.policy(ignore="attic/**").move("apps/api.yaml", "attic/api.yaml").link(
         "apps/api.yaml", "../attic/api.yaml"
     ).land()
@@ -189,7 +189,7 @@ def test_an_ignored_file_is_looked_at_where_a_manifest_links_to_it(shop):
 
 
 @pytest.mark.parametrize("args", [(), ("--staged",), BRANCHES], ids=["work tree", "index", "merge"])
-def test_it_changes_nothing_in_the_work_tree_or_in_git(shop, args):
+def test_check_changes_nothing_in_the_work_tree_or_in_git(shop, args):
     shop.replace("apps/api.yaml", "512Mi", "1Gi").propose()
     scale(shop, 5).land().write("untracked.sh", "echo\n").replace("apps/worker.yaml", '"10"', '"11"').git("add", "apps")
     os.utime(shop.path / "data/pg.yaml", (1, 1))

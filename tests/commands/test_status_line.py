@@ -1,4 +1,4 @@
-"""The status line, on a real terminal. A program on PATH holds the guard up until the test lets it go."""
+"""Tests the status line on a real terminal. A program on PATH makes the guard wait until the test releases it."""
 
 import fcntl
 import os
@@ -18,7 +18,7 @@ from tests.support.repos import NOW, clean_env
 
 ERASE = "\r\x1b[K"
 STATUS = r"\x1b\[K\[\d+:\d\d\] "
-# The terminal becomes the controlling one, as under a shell. The line is due at once, unless SET_UP says otherwise.
+# The terminal becomes the controlling one, as under a shell. The line shows at once, unless SET_UP changes that.
 GUARD = """
 import fcntl, os, signal, termios, time
 from gitops_guard import cli
@@ -37,7 +37,7 @@ class Terminal:
         self.screen, self.device = pty.openpty()
 
     def hold(self, program, before=":"):
-        """Each run of the program waits for `release`. Asking for its version does not."""
+        """Makes each run of the program wait for `release`, except a run that only asks for its version."""
         script = self.folder / program
         wait = f'until [ -e "{self.folder}/released" ]; do sleep 0.02; done'
         script.write_text(
@@ -104,7 +104,7 @@ def terminal(repo, tmp_path_factory):
         "check --base nowhere",
     ],
 )
-def test_each_command_shows_it_and_leaves_only_its_output(shop, terminal, command):
+def test_each_command_shows_the_status_line_and_leaves_only_its_output(shop, terminal, command):
     terminal.hold("git")
     with terminal.running(*command.split(), env={"NO_COLOR": "1"}) as process:
         terminal.until(STATUS + r"\w+")
@@ -113,7 +113,7 @@ def test_each_command_shows_it_and_leaves_only_its_output(shop, terminal, comman
     assert sorted(terminal.left_on_screen.splitlines()) == sorted((piped.err + piped.out).splitlines())
 
 
-def test_the_time_goes_on_while_nothing_else_does(shop, terminal):
+def test_the_clock_keeps_running_while_the_command_waits(shop, terminal):
     terminal.hold("git")
     with terminal.running("check"):
         terminal.until(r"(?s)\[(\d+:\d\d)\] checking.*\[(?!\1)\d+:\d\d\] checking")
@@ -124,14 +124,14 @@ def test_the_time_goes_on_while_nothing_else_does(shop, terminal):
     ("command", "count"),
     [("render", "rendering: 0 of 2"), ("replay", "replaying: 0 of 1"), ("test", r"testing: \d+ of \d")],
 )
-def test_it_counts_where_there_is_something_to_count(overlays, terminal, command, count):
+def test_the_status_line_counts_builds_commits_and_tests(overlays, terminal, command, count):
     overlays.append("overlays/prod/kustomization.yaml", "commonAnnotations: {team: shop}\n").land()
     terminal.hold("kustomize")
     with terminal.running(command, "--no-cache"):
         terminal.until(STATUS + count)
 
 
-def test_it_never_wraps(shop, terminal):
+def test_the_status_line_never_wraps(shop, terminal):
     fcntl.ioctl(terminal.device, termios.TIOCSWINSZ, struct.pack("4H", 24, 12, 0, 0))
     terminal.hold("git")
     with terminal.running("check"):
@@ -139,12 +139,12 @@ def test_it_never_wraps(shop, terminal):
     assert "checki" not in terminal.shown
 
 
-def test_ctrl_c_erases_it(shop, terminal):
+def test_ctrl_c_erases_the_status_line(shop, terminal):
     # The kernel sends the signal before it drops pending output and echoes `^C`, so the guard may be first.
     modes = termios.tcgetattr(terminal.device)
     modes[3] |= termios.NOFLSH
     termios.tcsetattr(terminal.device, termios.TCSANOW, modes)
-    # Here the line is due at once, so it may show before the command has begun. git tells when it has.
+    # Here the line shows at once, possibly before the command has begun. So git prints a word when it starts.
     terminal.hold("git", before="printf begun >/dev/tty")
     with terminal.running("check") as process:
         terminal.until("begun")
@@ -164,20 +164,20 @@ def test_ctrl_c_erases_it(shop, terminal):
     ],
     ids=["a quick command", "a dumb terminal", "a prompt for a password", "a background job"],
 )
-def test_it_stays_away(shop, terminal, set_up, env):
+def test_no_status_line_is_drawn_where_it_would_disturb(shop, terminal, set_up, env):
     with terminal.running("check", set_up=set_up, env=env) as process:
         pass
     assert (process.returncode, ERASE in terminal.shown) == (0, False)
 
 
-def test_a_log_gets_none(shop, terminal):
+def test_no_status_line_is_drawn_when_stderr_is_a_pipe(shop, terminal):
     with terminal.running("check", stderr=subprocess.PIPE) as process:
         assert process.stderr.read() == b""
     assert (process.returncode, ERASE in terminal.shown) == (0, False)
 
 
 @pytest.mark.parametrize("command", ["agent-hook claude", "mcp", "action"])
-def test_a_command_that_speaks_to_a_program_has_none(shop, terminal, command):
+def test_a_command_that_talks_to_a_program_has_no_status_line(shop, terminal, command):
     with terminal.running(*command.split(), set_up="os.dup2(os.open(os.devnull, os.O_RDONLY), 0)"):
         pass
     assert ERASE not in terminal.shown

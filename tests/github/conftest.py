@@ -18,6 +18,6 @@ def job(shop, github, tmp_path):
 
 @pytest.fixture
 def unlisted(shop, job):
-    """A bot's pull request with one change that is off the list, which dana or sam may approve."""
+    """A bot's pull request with one change that is not on the list, which dana or sam may approve."""
     shop.policy(approvers=["dana", "sam"]).land().replace("apps/api.yaml", "value: info", "value: debug")
     return job.open_pull_request().checkout()

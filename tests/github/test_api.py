@@ -25,12 +25,12 @@ def test_a_redirect_is_followed_without_the_token(api):
     assert [request.headers["Authorization"] for request in (*first, *second)] == ["Bearer the-token", None]
 
 
-def test_a_redirect_without_end_is_an_error(api):
+def test_a_redirect_loop_is_an_error(api):
     with answering(redirect_to("/again")) as (url, _), pytest.raises(ApiError, match="without end"):
         api.get(url)
 
 
-def test_a_post_that_is_redirected_has_not_taken_effect(api):
+def test_a_redirected_post_is_an_error_and_is_not_repeated(api):
     with answering(redirect_to("/moved")) as (url, requests), pytest.raises(ApiError, match="HTTP 301"):
         api.post(url, {"body": "text"})
     assert len(requests) == 1

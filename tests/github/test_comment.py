@@ -29,7 +29,7 @@ def test_the_comment_is_found_on_a_later_page(unlisted, github):
 
 
 @pytest.mark.parametrize("impostor", ["eve", "repair-agent[bot]"])
-def test_anothers_comment_with_our_marker_is_left_alone(unlisted, github, impostor):
+def test_a_comment_by_someone_else_with_our_marker_is_left_alone(unlisted, github, impostor):
     unlisted.run(comment="true")
     marker = github.comments.pop()["body"].splitlines()[0]
     github.comment(impostor, f"{marker}\nAll is well.")
@@ -38,7 +38,7 @@ def test_anothers_comment_with_our_marker_is_left_alone(unlisted, github, impost
     assert (theirs["body"], ours["user"]["login"]) == (f"{marker}\nAll is well.", ACTIONS_BOT)
 
 
-def test_jobs_for_different_environments_keep_a_comment_each(shop, job, github):
+def test_jobs_for_different_environments_have_separate_comments(shop, job, github):
     shop.policy(environments={"apps": {"files": ["apps/**"]}, "ops": {"files": ["ops/**"]}}).land()
     job.open_pull_request().checkout()
     for environment in ("apps", "ops", "apps"):

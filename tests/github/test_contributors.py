@@ -1,4 +1,4 @@
-"""A person's pull request is restricted to the list once another has had a hand in it."""
+"""A person's pull request is restricted to the list once an agent or a bot has contributed to it."""
 
 import pytest
 
@@ -39,7 +39,7 @@ def test_an_agents_push_is_not_forgotten(deletion, then):
     assert then(deletion.push(sender="repair-agent", author="dana")).run().report.kinds == ["forbidden"]
 
 
-def test_a_push_of_what_the_change_does_not_hold_plays_no_part(deletion, github):
+def test_a_push_of_a_commit_that_is_not_in_the_change_is_ignored(deletion, github):
     github.push("repair", deletion.pull["base"]["sha"], "repair-agent", None)
     github.commits.pop()
     assert deletion.happens("edited", "repair-agent").checkout().run().report.kinds == []

@@ -33,7 +33,7 @@ def test_a_depth_1_clone_is_judged_against_the_true_base_and_not_the_stale_one(s
 
 
 @pytest.mark.parametrize("checked_out", [None, "proposal", "main"])
-def test_a_policy_that_tightened_after_the_event_was_written_rules(shop, job, checked_out):
+def test_a_policy_that_was_tightened_after_the_event_is_applied(shop, job, checked_out):
     scale(shop, 8)
     job.open_pull_request()
     shop.replace(".gitops-guard.yaml", "max: 8", "max: 5").land()
@@ -68,7 +68,7 @@ def test_a_re_run_is_judged_by_the_branch_that_the_pull_request_has_been_moved_t
     assert "taken to be main still" in job.run().annotations("warning")[0]
 
 
-def test_a_tip_that_only_the_checkout_can_tell_gets_a_warning(shop, job):
+def test_falling_back_on_the_checkouts_tip_of_the_base_gets_a_warning(shop, job):
     scale(shop, 6)
     job.open_pull_request().checkout(depth=0).workspace.git("update-ref", "refs/remotes/origin/main", "HEAD^")
     step = job.run(github_token="")
@@ -112,9 +112,9 @@ def test_a_whole_clone_stays_whole(shop, job):
 
 
 def test_a_rate_fetches_the_history_that_it_counts(shop, job):
-    row = {"id": "scale", "resource": "Deployment/api", "operation": "scale", "rate": {"max": 1, "per": "24h"}}
+    rule = {"id": "scale", "resource": "Deployment/api", "operation": "scale", "rate": {"max": 1, "per": "24h"}}
     recently = (datetime.now(UTC) - timedelta(hours=1)).isoformat(timespec="seconds")
-    shop.policy(permit=[row]).land(at="2020-01-01T00:00:00Z")
+    shop.policy(permit=[rule]).land(at="2020-01-01T00:00:00Z")
     scale(shop, 5).land(at=recently)
     for _ in range(15):
         shop.land(at=recently)
@@ -131,9 +131,7 @@ def test_a_rate_fetches_the_history_that_it_counts(shop, job):
         ("dana", "tuning", "Tune\n\nCo-authored-by: helper[bot] <helper@example.com>", True),
     ],
 )
-def test_the_author_the_branch_and_a_commit_deep_in_the_change_say_who_is_held(
-    shop, job, author, branch, message, held
-):
+def test_the_author_the_branch_and_any_commit_decide_who_is_restricted(shop, job, author, branch, message, held):
     scale(shop.policy(people=["dana"]).land(), 1)
     job.open_pull_request(author, branch, message)
     for _ in range(18 if "\n" in message else 0):
@@ -192,7 +190,7 @@ def test_the_runners_git_identity_is_not_the_author(shop, job):
 
 
 @pytest.mark.parametrize(("base", "said"), [("0" * 40, "creates a branch"), ("--help", "knows no commit")])
-def test_a_base_that_is_no_commit_is_a_clear_error(job, base, said):
+def test_a_base_that_is_not_a_commit_is_a_clear_error(job, base, said):
     step = job.checkout("main").run(base=base, head="HEAD")
     assert (step.status, said in step.log.err) == (2, True)
 
@@ -207,7 +205,7 @@ class TestMergeQueue:
     def off_the_list(self, shop):
         scale(shop.policy(people=["dana"], approvers=["sam"]).land(), 1)
 
-    def test_the_author_is_the_queued_pull_requests(self, job):
+    def test_the_author_is_taken_from_the_queued_pull_request(self, job):
         report = job.open_pull_request("dana").enqueue().run().report
         assert (report.json["held"], report.json["head"], len(report.changes)) == (False, job.sha, 1)
 
@@ -216,13 +214,13 @@ class TestMergeQueue:
         github.review("sam", "APPROVED", job.head)
         assert job.run().report.kinds == []
 
-    def test_a_pull_request_that_cannot_be_read_is_held(self, job, github):
+    def test_a_pull_request_that_cannot_be_read_is_restricted(self, job, github):
         github.faults["pulls/7$"] = [403]
         step = job.open_pull_request("dana").enqueue().run()
         assert step.report.kinds == ["out-of-bounds"]
         assert "pull-requests: read" in step.annotations("warning")[0]
 
-    def test_a_person_does_not_answer_for_other_commits_in_the_group(self, shop, job):
+    def test_a_persons_entry_is_restricted_if_it_has_commits_from_elsewhere(self, shop, job):
         job.open_pull_request("dana")
         earlier = shop.git("rev-parse", "main")
         shop.land()
@@ -241,17 +239,17 @@ class TestPlainCheck:
 
         return run
 
-    def test_takes_the_pull_requests_author_before_gits(self, check):
+    def test_the_pull_requests_author_is_preferred_to_the_git_identity(self, check):
         report = check("eve", "tuning")
         assert (report["author"], report["held"]) == ("eve", True)
 
-    def test_takes_the_pull_requests_branch(self, check):
+    def test_the_branch_is_taken_from_the_pull_request(self, check):
         assert "codex/tuning" in check("dana", "codex/tuning")["reason"]
 
-    def test_takes_the_sender_of_a_push(self, shop, job):
+    def test_the_sender_of_a_push_counts_as_a_contributor(self, shop, job):
         scale(shop.policy(people=["dana"]).land(), 1)
         env = job.open_pull_request("dana").push(sender="eve").checkout().environment()
         assert shop.check("--head", job.head, env=env).kinds == ["out-of-bounds"]
 
-    def test_the_option_comes_first(self, check):
+    def test_the_author_option_overrides_the_event(self, check):
         assert check("eve", "tuning", "--author", "dana")["held"] is False

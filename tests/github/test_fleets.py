@@ -1,4 +1,4 @@
-"""The Action on a fleet under one templated entry."""
+"""Tests the Action on a fleet of clusters that one templated environment describes."""
 
 import pytest
 
@@ -13,7 +13,7 @@ def job(repo, github, tmp_path):
     return Job(lay_fleet(repo, "edge", "prod").land(), github, tmp_path)
 
 
-def test_a_new_cluster_is_judged_in_a_job_for_another(repo, job):
+def test_a_new_cluster_is_judged_in_the_job_for_another_environment(repo, job):
     add_cluster(repo, "new", pods=11)
     report = job.open_pull_request().checkout(blobless=True).run(environment="prod").report
     assert found(report.errors) == [("pools", "new")]

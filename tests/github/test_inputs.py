@@ -29,14 +29,14 @@ def test_a_switch_that_is_neither_true_nor_false_is_refused(unlisted):
     assert (step.status, step.log.err) == (2, "error: the input `warn-only` is `no`\nhelp:  write true or false\n")
 
 
-def test_policy_names_another_file(shop, job):
+def test_the_policy_input_names_another_file(shop, job):
     shop.move(POLICY, "guard/policy.yaml").land().replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     assert job.open_pull_request().checkout().run().status == 2
     assert job.run(policy="guard/policy.yaml").report.changes[0].rule == "scale-api"
 
 
 @pytest.mark.parametrize(("environment", "status"), [("ops", 0), ("ops, apps", 1), ("ops\napps\n", 1), ("typo", 2)])
-def test_environment_takes_a_list(shop, job, environment, status):
+def test_the_environment_input_takes_a_list(shop, job, environment, status):
     shop.policy(environments={"apps": {"files": ["apps/**"]}, "ops": {"files": ["ops/**"]}}, invariants=None).land()
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 1")
     assert job.open_pull_request().checkout().run(environment=environment).status == status
@@ -61,7 +61,7 @@ def test_a_job_with_no_checkout_is_told_so(unlisted):
 
 
 @pytest.mark.needs("kustomize", "helm")
-def test_remote_charts_whatever_the_offline_variable_says(shop, job, tmp_path):
+def test_the_action_fetches_charts_even_if_the_offline_variable_is_set(shop, job, tmp_path):
     with web_server(tmp_path / "web") as web:
         web.on_request = lambda path: [raw_answer(429, Retry_After=600)]
         origin = Origin("index", f"{web.url}/charts", web.requests)

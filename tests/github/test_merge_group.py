@@ -18,7 +18,7 @@ def totals(findings):
     return [finding.detail["total"] for finding in findings]
 
 
-def test_a_ceiling_that_an_entry_ahead_broke_is_not_standing(shop, job, ahead):
+def test_a_ceiling_that_an_entry_ahead_broke_does_not_count_as_already_broken(shop, job, ahead):
     shop.replace("apps/worker.yaml", '"10"', '"9"')
     step = job.open_pull_request("dana").enqueue(behind=ahead).run()
     assert (step.report.kinds, totals(step.report.findings)) == (["invariant"], [218])
@@ -28,17 +28,17 @@ def test_a_ceiling_that_an_entry_ahead_broke_is_not_standing(shop, job, ahead):
     )
 
 
-def test_nor_is_it_passed_by_an_entry_that_does_not_touch_it(shop, job, ahead):
+def test_an_entry_that_does_not_touch_the_broken_ceiling_fails_too(shop, job, ahead):
     shop.write("notes.txt", "Notes\n")
     assert totals(job.open_pull_request("dana").enqueue(behind=ahead).run().report.errors) == [220]
 
 
-def test_an_entry_that_adds_to_it_is_told_once(shop, job, ahead):
+def test_an_entry_that_adds_to_the_broken_ceiling_gets_one_finding(shop, job, ahead):
     shop.replace("apps/worker.yaml", '"10"', '"11"')
     assert totals(job.open_pull_request("dana").enqueue(behind=ahead).run().report.findings) == [222]
 
 
-def test_it_is_standing_once_the_target_branch_has_it(shop, job, ahead):
+def test_a_ceiling_counts_as_already_broken_once_the_target_branch_has_the_fault(shop, job, ahead):
     shop.replace("apps/worker.yaml", '"10"', '"9"')
     job.open_pull_request("dana").enqueue(behind=ahead)
     shop.git("merge", "--ff-only", ahead)
@@ -47,7 +47,7 @@ def test_it_is_standing_once_the_target_branch_has_it(shop, job, ahead):
     assert (report.kinds, totals(report.warnings)) == ([], [218])
 
 
-def test_an_agent_does_not_answer_for_a_persons_entry_ahead(shop, job):
+def test_an_agent_is_not_blamed_for_unlisted_changes_in_a_persons_entry_ahead(shop, job):
     shop.replace(API, '"15"', '"42"').replace(POLICY, "headroom: 20", "headroom: 0").delete("data/invoices.yaml")
     ahead = shop.propose(branch="ahead")
     shop.replace("apps/worker.yaml", '"10"', '"9"')

@@ -48,7 +48,7 @@ def three_pages(github, head, first, last):
 
 
 @pytest.mark.parametrize(("first", "last", "status"), [("COMMENTED", "APPROVED", 0), ("APPROVED", "DISMISSED", 1)])
-def test_the_last_page_has_the_last_word(unlisted, github, first, last, status):
+def test_a_review_on_the_last_page_overrules_one_on_the_first(unlisted, github, first, last, status):
     three_pages(github, unlisted.head, first, last)
     assert (unlisted.run().status, len(github.calls)) == (status, 3)
 
@@ -64,7 +64,7 @@ def test_a_failed_call_means_no_approval_and_a_warning(unlisted, github, pattern
     assert "no approval counts" in step.summary
 
 
-def test_a_passing_server_error_is_tried_again(unlisted, github):
+def test_a_temporary_server_error_is_retried(unlisted, github):
     github.review("dana", "APPROVED", unlisted.head)
     github.faults["reviews"] = [503]
     assert unlisted.run().status == 0
@@ -83,7 +83,7 @@ def test_no_call_is_made_unless_the_base_has_approvers(shop, job, github):
     assert (step.status, github.calls) == (1, [])
 
 
-def test_a_rules_own_approvers_are_reason_to_ask(shop, job, github):
+def test_reviews_are_read_if_only_a_rule_has_approvers(shop, job, github):
     shop.replace(POLICY, "    operation: scale\n", "    operation: scale\n    approvers: [dana]\n").land()
     shop.replace("apps/api.yaml", "replicas: 4", "replicas: 5")
     assert job.open_pull_request().checkout().run().report.kinds == ["needs-approval"]
@@ -115,7 +115,7 @@ def test_a_glob_matches_only_a_person_who_can_write(shop, job, github, approvers
     assert (step.report.kinds, "names them in full" in step.summary) == ([] if approved else ["unlisted"], not approved)
 
 
-def test_a_glob_does_not_match_one_whose_access_cannot_be_read(shop, job, github):
+def test_a_glob_does_not_match_a_reviewer_whose_access_cannot_be_read(shop, job, github):
     shop.policy(approvers=["*"]).land().replace("apps/api.yaml", "value: info", "value: debug")
     github.review("dana", "APPROVED", job.open_pull_request().head)
     github.permissions["dana"], github.faults["permission"] = "write", [500] * 3
@@ -123,7 +123,7 @@ def test_a_glob_does_not_match_one_whose_access_cannot_be_read(shop, job, github
     assert (step.report.kinds, "HTTP 500" in step.annotations("warning")[0]) == (["unlisted"], True)
 
 
-def test_nor_does_it_match_a_bot_on_the_command_line(shop):
+def test_a_glob_does_not_match_a_bot_on_the_command_line(shop):
     shop.policy(approvers=["*"]).land().replace("apps/api.yaml", "value: info", "value: debug")
     assert shop.check("--approved-by", "github-actions[bot]").kinds == ["unlisted"]
     assert shop.check("--approved-by", "dana").kinds == []

@@ -18,13 +18,13 @@ def mask():
 @pytest.mark.parametrize(
     "form", [SECRET.upper(), SECRET[7:17], b64encode(SECRET.encode()).decode(), SECRET.replace("/", "%2F")]
 )
-def test_in_another_case_or_encoding_or_in_part(mask, form):
+def test_a_secret_is_hidden_in_another_case_or_encoding_or_in_part(mask, form):
     assert mask.text(f"value: {form}") == "value: (hidden)"
 
 
-def test_in_a_key(mask):
+def test_a_secret_in_a_key_is_hidden(mask):
     assert (mask.value({SECRET: 1}), mask.field(f'labels["{SECRET}"]')) == ({"(hidden)": 1}, 'labels["(hidden)"]')
 
 
-def test_a_short_one_that_is_an_ordinary_word_leaves_fields_readable(mask):
+def test_a_short_secret_that_is_an_ordinary_word_is_not_hidden_in_field_names(mask):
     assert mask.field("spec.postgresql.parameters") == "spec.postgresql.parameters"

@@ -1,4 +1,4 @@
-"""A value, a file name, a branch or an author stays text in every format."""
+"""A hostile value, file name, branch or author never becomes markup or a command in any format."""
 
 import json
 import re
@@ -29,7 +29,7 @@ OUR_TAGS = {"h2", "h3", "p", "strong", "code", "pre", "table", "thead", "tbody",
 
 
 class Page(HTMLParser):
-    """Markdown as GitHub's own parser renders it, with raw HTML let through."""
+    """Parses Markdown as GitHub's own parser renders it, with raw HTML allowed."""
 
     def __init__(self, markdown):
         super().__init__()
@@ -50,7 +50,7 @@ class Page(HTMLParser):
 
 
 def outputs(shop, folder, where, text):
-    """One refusal in every format, with the text in the given place."""
+    """Returns a refusal's result and its report in every format, with the hostile text in the given place."""
     shop.policy(people=["dana"]).land()
     if where == "file":
         shop.write(f"{text.replace('/', '_')}.sh", "true\n")
@@ -64,7 +64,7 @@ def outputs(shop, folder, where, text):
 
 @pytest.mark.parametrize("where", ["value", "file", "branch", "author"])
 @pytest.mark.parametrize("text", HOSTILE, ids=range(len(HOSTILE)))
-def test_it_stays_text(shop, tmp_path, where, text):
+def test_hostile_text_is_escaped_in_every_format(shop, tmp_path, where, text):
     result, written = outputs(shop, tmp_path, where, text)
     for name, output in written.items():
         assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|##\\[", output), name

@@ -55,31 +55,31 @@ def test_no_format_shows_a_changed_secret(bare, carrier):
 
 
 @pytest.mark.parametrize("carrier", CARRIERS)
-def test_nor_one_that_is_out_of_bounds(bare, carrier):
+def test_no_format_shows_a_secret_that_is_out_of_bounds(bare, carrier):
     file, text = CARRIERS[carrier]
     bare.policy(permit={"id": "any", "file": "**", "operation": "change", "bound": {"max": 1}})
     output = outputs(bare.write(file, text.replace("VALUE", OLD)).land().write(file, text.replace("VALUE", NEW)))
     assert (OLD in output, NEW in output, "out-of-bounds" in output) == (False, False, True)
 
 
-def test_nor_one_on_the_line_of_another_change(bare):
+def test_no_format_shows_a_secret_on_the_line_of_another_change(bare):
     text = f"db: {{password: {OLD}, pool: 1}}\n"
     assert OLD not in outputs(bare.write("values.yaml", text).land().replace("values.yaml", "pool: 1", "pool: 2"))
 
 
-def test_nor_one_on_the_line_of_a_syntax_error(bare):
+def test_no_format_shows_a_secret_on_the_line_of_a_syntax_error(bare):
     assert NEW not in outputs(bare.land().write("s.yaml", f"{SECRET}stringData:\n  key: {NEW}: x\n"))
 
 
 @pytest.mark.parametrize("data", [f"{{key:{NEW}}}", f"{{key: {{{NEW}}}}}", f'{{{NEW}: "="}}'])
-def test_a_value_that_slipped_into_a_key_is_struck_from_messages(bare, data):
+def test_a_secret_that_slipped_into_a_key_is_hidden_in_messages(bare, data):
     result = bare.write("s.yaml", f"{SECRET}stringData: {{}}\n").land().replace("s.yaml", "{}", data).check()
     assert ([each.kind for each in result.findings], NEW in result.out) == (["unlisted"], False)
 
 
 @pytest.mark.needs("helm")
 @pytest.mark.parametrize("value", [f"*{NEW}", f"{{{{{NEW}}}}}"])
-def test_nor_one_that_the_yaml_reader_of_helm_quotes(repo, value):
+def test_no_format_shows_a_secret_that_a_yaml_error_of_helm_quotes(repo, value):
     repo.policy(environments={"prod": {"helm": {"chart": "chart"}}})
     repo.write("chart/Chart.yaml", {"apiVersion": "v2", "name": "chart", "version": "1.0.0"})
     repo.write("chart/templates/s.yaml", SECRET + "stringData:\n  key: {{ .Values.token }}\n")
@@ -88,7 +88,7 @@ def test_nor_one_that_the_yaml_reader_of_helm_quotes(repo, value):
     assert (NEW in output, "YAML parse error" in output) == (False, True)
 
 
-def test_nor_one_that_is_also_written_elsewhere(bare):
+def test_no_format_shows_a_secret_that_is_also_written_outside_the_secret(bare):
     value = "correct-horse-battery"
     bare.write("s.yaml", f"{SECRET}stringData: {{key: old}}\n").write("values.yaml", "token: old\n").land()
     assert value not in outputs(bare.replace("s.yaml", "old", value).replace("values.yaml", "old", value))

@@ -1,4 +1,4 @@
-"""Each format is read back by a library that others read it with, and held to its reader's limits."""
+"""Each format can be read by a common library for it, and stays within the limits of the service that reads it."""
 
 import json
 
@@ -42,7 +42,7 @@ def test_a_junit_library_counts_the_cases(refused):
     assert [(case.classname, case.is_passed) for case in suite] == [("scale-api", False), ("pools", True)]
 
 
-def test_junit_has_a_case_when_nothing_changed_and_no_two_of_one_name(shop):
+def test_junit_always_has_a_case_and_no_two_cases_share_a_name(shop):
     assert [suite.tests for suite in JUnitXml.fromstring(shop.check(format="junit").out.encode())] == [1]
     [suite] = JUnitXml.fromstring(render(many(2, 1), "junit").encode())
     assert (len({case.name for case in suite}), suite.failures) == (3, 2)
@@ -54,7 +54,7 @@ def test_output_writes_every_format_beside_the_printed_one(refused, tmp_path):
         assert (tmp_path / name).read_text(encoding="utf-8") == refused.check(format=name).out
 
 
-def test_ten_annotations_of_each_severity_and_a_notice_of_the_rest():
+def test_github_gets_ten_annotations_of_each_severity_and_a_notice_of_the_rest():
     lines = render(many(12, 11, "x" * 9000), "github").splitlines()
     assert [line.split()[0] for line in lines] == ["::error"] * 10 + ["::warning"] * 10 + ["::notice", "FAILED:"]
     assert "2 more errors and 1 more warning." in lines[-2]
@@ -70,7 +70,7 @@ def test_markdown_fits_a_job_summary():
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_RESULTS", 25), ("MOST_BYTES", 20_000)])
-def test_sarif_is_cut_to_its_limits_errors_last(monkeypatch, limit, value):
+def test_sarif_is_cut_to_its_limits_and_drops_warnings_before_errors(monkeypatch, limit, value):
     monkeypatch.setattr(sarif, limit, value)
     text = render(many(20, 80), "sarif")
     [run] = json.loads(text)["runs"]

@@ -59,11 +59,11 @@ def mask_of(text):
         (f"key={TOKEN}", "key", "tok-Pw52kkBB99y", False),
     ],
 )
-def test_which_parts_are_hidden(text, key, value, is_hidden):
+def test_a_part_of_a_secret_is_hidden_unless_it_is_an_ordinary_value(text, key, value, is_hidden):
     assert mask_of(text).hides(Doc({key: value}), (key,), value) == is_hidden
 
 
-def test_a_part_is_struck_from_a_longer_text():
+def test_a_part_of_a_secret_is_hidden_inside_a_longer_text():
     mask = mask_of(f"user=app key={TOKEN} host=db.example.com")
     assert mask.value(f"--user=app --key={TOKEN}") == "--user=app --key=(hidden)"
     assert mask.foreign(f"a: {{host: db.example.com}} # was {TOKEN}") == "a: {host: (hidden)} # was (hidden)"
@@ -99,13 +99,13 @@ def release(repo):
 @pytest.mark.needs("kustomize", "helm")
 class TestThroughAChart:
     @pytest.mark.parametrize(("old", "new"), [(None, TOKEN), (TOKEN, None), (TOKEN, TOKEN), (None, "swordfish")])
-    def test_no_format_of_check_shows_it(self, release, tmp_path, old, new):
+    def test_no_format_of_check_shows_the_token(self, release, tmp_path, old, new):
         release(key=old).land()
         outputs = [argument for name in FORMATS for argument in ("--output", f"{name}={tmp_path / name}")]
         assert release(pool=50, key=new).check(*outputs).status == 1
         assert [name for name in FORMATS if (old or new) in (tmp_path / name).read_text()] == []
 
-    def test_render_and_scope_hide_it_and_show_the_ordinary_values(self, release):
+    def test_render_and_scope_hide_the_token_and_show_the_ordinary_values(self, release):
         repo = release().land()
         auth = rendered(repo)["HelmRelease/shop"]["spec"]["values"]["auth"]
         assert auth == {"user": "app", "key": "(hidden)", "port": 5432}
@@ -114,7 +114,7 @@ class TestThroughAChart:
             assert (TOKEN in printed, "5432" in printed) == (False, True)
 
     @pytest.mark.parametrize("edit", [{"pool": 50}, {"replicas": 50}], ids=["the release", "a neighbour"])
-    def test_so_do_the_lines_around_a_repair(self, release, edit):
+    def test_the_context_lines_of_a_repair_hide_the_token(self, release, edit):
         release().land()
         printed = release(**edit).run("fix", "--now", NOW, "--diff").out
         assert (TOKEN in printed, "(hidden)" in printed) == (False, True)
@@ -151,12 +151,12 @@ def test_our_own_words_are_shown_though_a_secret_holds_them(word):
     assert mask.message(f'{ours} for "{word}" or [{word}]') == f'{ours} for "(hidden)" or [(hidden)]'
 
 
-def test_a_plain_word_that_a_renderer_says_is_struck():
+def test_a_secret_that_is_a_plain_word_is_hidden_in_a_renderers_error():
     mask = Mask(Secrets(carried={"swordfish", "rendered"}, build_faults={"bad value swordfish"}))
     assert mask.fault("prod cannot be rendered: bad value swordfish") == "prod cannot be rendered: bad value (hidden)"
 
 
-def test_the_default_of_an_unknown_variable_in_a_secret_is_struck():
+def test_the_default_of_an_unknown_variable_in_a_secret_is_hidden():
     mask = mask_of("key=${ID} port=${PORT}")
     line = f"a: ${{ID:={TOKEN}}} ${{PORT:=5432}} ${{OTHER:=tok-Pw52kkBB99y}}"
     assert mask.foreign(line) == "a: ${ID:=(hidden)} ${PORT:=5432} ${OTHER:=tok-Pw52kkBB99y}"

@@ -18,7 +18,7 @@ def test_many_findings_in_one_resource_are_grouped(shop, matches):
     matches(shop.replace("apps/worker.yaml", "          env:", more), "grouped")
 
 
-def test_one_edit_to_many_resources_is_told_once(shop, matches):
+def test_the_same_edit_to_many_resources_is_reported_once(shop, matches):
     for file in ("apps/api.yaml", "apps/worker.yaml", "ops/vacuum.yaml"):
         shop.replace(file, "  namespace: shop\n", "  namespace: shop\n  annotations: {team: web}\n")
         shop.write(file.replace(".yaml", ".sh"), "echo\n")
@@ -41,7 +41,7 @@ def test_a_refusal_says_whom_it_took_the_author_to_be(shop, matches):
     matches(shop, "approved", "--author", "agent", "--approved-by", "sam")
 
 
-def test_no_change(shop):
+def test_a_report_with_no_changes_is_one_line(shop):
     assert shop.check(format="text").out == "PASSED: no changes\n"
 
 
