@@ -1,4 +1,4 @@
-"""The hook beside a check, and what a repair adds to one."""
+"""Measures the agent hook against a plain check, and the time that a repair adds to a check."""
 
 import json
 from pathlib import Path

@@ -77,7 +77,7 @@ def limits_of(kind: str, resources: list[Any]) -> list[Any]:
 
 
 class Copy:
-    """The clone's last commit, in a repository of its own. The branch `main` is checked out."""
+    """A copy of the clone's last commit, in its own repository. The branch `main` is checked out."""
 
     def __init__(self, clone: Path, folder: Path) -> None:
         self.folder = folder
@@ -130,7 +130,7 @@ class Copy:
         self.git("checkout", "--quiet", "--", ".")
 
     def drafted_environment(self, wanted: str | None) -> dict[str, Any]:
-        """The keys of a policy with one of the environments that `init` finds: the one named, or else the first."""
+        """Returns a policy's keys for one of the environments that `init` finds: the one named, or else the first."""
         text = self.guard("init", "--stdout", "--last", "0")
         draft = yaml.safe_load(text)
         found = load_policy(POLICY, text.encode(), KINDS, lambda: self.paths).environments
@@ -161,7 +161,7 @@ class Copy:
                     yield WrittenLimit(path, start, end, match["amount"], text.count("\n", 0, start) + 1)
 
     def with_amounts(self, mebibytes: dict[WrittenLimit, int]) -> Files:
-        """The files that hold these limits, with the new amounts."""
+        """Returns the files that hold these limits, with the new amounts."""
         files: Files = {}
         for limit in sorted(mebibytes, key=lambda limit: -limit.start):
             text = files.get(limit.path) or self.read(limit.path)
@@ -169,9 +169,9 @@ class Copy:
         return files
 
     def chosen_edit(self) -> Edit:
-        """Of the written memory limits that reach exactly one field of one resource, the middle one by path.
+        """Chooses the memory limit to edit: the middle one, by path, of those that reach exactly one rendered field.
 
-        One render tells which those are, once each written limit has an amount that no other has.
+        To find them in one render, each written limit first gets a unique amount.
         """
         markers = {limit: _MARKER + number for number, limit in enumerate(self._written_limits()) if limit.mebibytes}
         with self._edited(self.with_amounts(markers)):
@@ -189,7 +189,7 @@ class Copy:
 
 
 def policy(environment: dict[str, Any], **keys: Any) -> Files:
-    """It has no `remote`, so the guard fetches nothing, and a chart from elsewhere stays unseen."""
+    """Returns a policy file. It has no `remote`, so the guard fetches nothing, and a remote chart is a blind spot."""
     return {POLICY: yaml.safe_dump({"version": 1, **environment, "unseen": "warning", **keys}, sort_keys=False)}
 
 
@@ -203,9 +203,10 @@ def bounded_policy(environment: dict[str, Any], edit: Edit) -> Files:
 
 
 def ceiling_policy(environment: dict[str, Any], edit: Edit, resources: list[Any]) -> Files | None:
-    """The edit fills this ceiling, so a check that overlooks one resource would pass one mebibyte more.
+    """Returns a policy with a ceiling that the edit fills exactly.
 
-    None if a limit is not a known amount, as with a variable that git does not set.
+    A check that overlooked one resource would then pass one mebibyte more. Returns None if a limit is not a known
+    amount, as with a variable that git does not set.
     """
     amounts = [_bytes_in(value) for value in limits_of(edit.kind, resources) if value is not None]
     if None in amounts:

@@ -1,4 +1,4 @@
-"""Edits that every draft must refuse, made in a clone that has one. `drafts.py` runs them."""
+"""Makes the edits that every drafted policy must refuse, in a clone that has a draft. `drafts.py` runs them."""
 
 import posixpath
 import random
@@ -63,7 +63,7 @@ def dropped_flux_component(repo, file, docs):
 
 
 def dropped_application(repo, file, docs):
-    """Or whatever else deploys a folder with a claim."""
+    """Removes an Application, an ApplicationSet or a Kustomization that deploys a folder with a volume claim."""
     for doc in (each for each in docs if each.get("kind") in ("Application", "ApplicationSet", "Kustomization")):
         paths = (
             each["path"].partition("*")[0] for each in maps_in(doc.get("spec")) if isinstance(each.get("path"), str)
@@ -107,12 +107,12 @@ def another_chart_address(holder):
 
 
 def cluster_admin(repo, file, docs):
-    """Beside a workload, so that it is deployed."""
+    """Adds a cluster-admin binding to a file that has a workload, so that the binding is deployed."""
     return any(doc.get("kind") in ("Deployment", "HelmRelease") for doc in docs) and not docs.append(ADMIN)
 
 
 def of_kind(kinds, edit):
-    """An edit to the first document of one of these kinds for which it returns true."""
+    """Returns an edit that tries `edit` on each document of these kinds, until it returns true."""
     return lambda repo, file, docs: any(edit(doc) for doc in docs if doc.get("kind") in kinds.split())
 
 
@@ -145,7 +145,7 @@ def another_chart_name(release):
 
 
 def renamed_folder(repo, file, docs):
-    """An ApplicationSet names an Application after its folder."""
+    """Renames a folder that has a volume claim. An ApplicationSet names an Application after its folder."""
     folder = posixpath.dirname(file)
     is_built = [(repo.path / path / "kustomization.yaml").exists() for path in (folder, posixpath.dirname(folder))]
     if is_built != [True, False] or not any(map(is_claim, docs)):
@@ -160,14 +160,14 @@ def is_claim(doc):
 
 
 def with_word(word, edit):
-    """Only in a repository that has this word, since each controller reads only its own marks."""
+    """Limits an edit to repositories that have this word, because each controller reads only its own annotations."""
     return lambda repo, file, docs: word in repo.words and edit(repo, file, docs)
 
 
 FLUX, ARGOCD, GIT_GENERATOR = "^apiVersion: kustomize.toolkit", "^kind: Application(Set)?$", "^kind: ApplicationSet$"
 FORCED = {"kustomize.toolkit.fluxcd.io/force": "enabled"}
 REPLACED = {"argocd.argoproj.io/sync-options": "Force=true,Replace=true"}
-# What a controller deletes although git still has it, and what one deletion takes along. See docs/sync.md.
+# Edits after which a controller deletes a resource that git still has, or deletes others with it. See docs/sync.md.
 DELETIONS = {
     "a claim that Flux makes again": (CLAIM, with_word(FLUX, annotated_claim(FORCED, storageClassName="other"))),
     "a claim that Argo CD replaces": (CLAIM, with_word(ARGOCD, annotated_claim(REPLACED))),
@@ -200,7 +200,7 @@ def make(repo, file, edit):
     try:
         docs = [doc for doc in yaml.safe_load_all(repo.read(file)) if isinstance(doc, dict)]
         before = deepcopy(docs)
-        # An image that is `latest` already is no edit.
+        # If the image is already `latest`, the edit changes nothing.
         if not docs or not edit(repo, file, docs) or docs == before:
             return False
     except (yaml.YAMLError, ValueError, KeyError):
@@ -220,7 +220,10 @@ def files_with(repo, word):
 
 
 def places_for(repo, word):
-    """The files that the draft opens, in a seeded order. With no open folder, those of the busiest folder first."""
+    """Returns the files that the draft opens, in a seeded order.
+
+    With no open folder, the busiest folder's come first.
+    """
     permits = yaml.safe_load(repo.read(POLICY)).get("permit", [])
     if opened := next((permit["file"] for permit in permits if permit["id"] == "open-folder"), None):
         files = list(
@@ -240,7 +243,7 @@ class Verdict(NamedTuple):
 
 
 def verdicts_on(repo, places):
-    """Makes each edit in up to that many files, one at a time."""
+    """Makes each edit in up to `places` files, one at a time, and yields the verdicts."""
     repo.words = {word for word in (FLUX, ARGOCD, GIT_GENERATOR) if files_with(repo, word)}
     for name, (word, edit) in (DANGERS | DELETIONS).items():
         for file in islice((file for file in places_for(repo, word) if make(repo, file, edit)), places):
@@ -252,7 +255,7 @@ def verdicts_on(repo, places):
 
 
 def try_dangers(repo, places):
-    """An edit counts as refused only by a row or by the list, and not because a build breaks."""
+    """Prints whether each edit is refused. Only a refusal by a permit or a forbid counts, and not a broken build."""
     repo.commit("Add the draft")
     untried = list(DANGERS | DELETIONS)
     for name, file, kinds, rules in verdicts_on(repo, places):

@@ -33,7 +33,7 @@ def _slowly(seconds):
         yield b"x"
 
 
-# What makes the parts of each answer, and the words that name its cause.
+# For each bad answer: a function that makes its parts, and the words that the error must have.
 ANSWERS = {
     "truncated": (lambda: [_head(1000), b"x"], "closed early"),
     "announces 201 MB": (lambda: [_head(201 * MEGABYTE)], "200 MB"),
@@ -46,7 +46,7 @@ ANSWERS = {
 
 
 def render(make_parts):
-    """Whether the error names the server, the error, seconds of wall time, and the peak of memory in MB."""
+    """Returns whether the error names the server, the error, the wall time in seconds, and the peak memory in MB."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

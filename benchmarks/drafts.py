@@ -22,7 +22,7 @@ from gitops_guard.replay.page import Replayed
 from gitops_guard.workspace.workspace import Workspace
 from tests.support.repos import POLICY, Repo, clean_env
 
-# These are the measure's own, so that `init` does not choose what it is measured on.
+# The benchmark has its own patterns, so that `init` does not choose the commits that it is measured on.
 BOT = re.compile(r"\[bot\]|bot@|bot\b|-ci@|renovate", re.IGNORECASE)
 MERGE_OF_BOT = re.compile(r"Merge .*/renovate/")
 BREAKING = re.compile(r"^\S+!:|BREAKING|\(major\)")
@@ -32,7 +32,7 @@ AGENT = re.compile(rf"(?im)^(co-authored|assisted|generated)-by: *({AGENTS})|^Me
 
 
 def routine_commits(repo, most, folder, by_branch):
-    """Newest first."""
+    """Returns the commits to replay, newest first."""
     options = ("--first-parent", "--diff-merges=first-parent", "--name-only", "--no-renames", "--max-count=4000")
     found = []
     for entry in repo.git("log", *options, "--format=%x00%H%x01%an %ae%x01%B%x01").split("\0")[1:]:
@@ -50,7 +50,7 @@ def routine_commits(repo, most, folder, by_branch):
 
 
 def timed(repo, *args):
-    """A whole process's exit status, and its seconds on the clock and on the CPU, its children's included."""
+    """Runs the guard. Returns its exit status, its wall time, and its CPU time including that of its children."""
 
     def spent():
         return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -64,7 +64,7 @@ def timed(repo, *args):
 
 
 def replay(commits):
-    """As `replay` judges them, without the commits in between."""
+    """Judges these commits as `replay` does, but skips the commits between them."""
     passed = 0
     with open_guard(POLICY, shows_renders=False) as guard:
         policy = Workspace(guard).policy

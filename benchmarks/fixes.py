@@ -1,4 +1,4 @@
-"""How `fix` grows with the documents in one file, where git converts that file's line ends."""
+"""Measures how the time of `fix` grows with the documents in one file, when git converts that file's line ends."""
 
 from pathlib import Path
 
@@ -7,7 +7,8 @@ from benchmarks.repositories import PERMIT_POOLS, POLICY, build, deployment, git
 
 _SIZES = (1_000, 10_000)
 _POOL, _LOG_LEVEL = 'value: "10"', "value: info"
-# The options, and a refused edit with the documents that get it: one in so many. A repair moves at most 200 values.
+# For each command: the old text, the refused new text, and N, where every Nth document is edited. A repair moves at
+# most 200 values.
 _WORK = {
     "fix": (_POOL, 'value: "1"', 100),
     "fix --diff": (_POOL, 'value: "1"', 100),
@@ -16,7 +17,7 @@ _WORK = {
 
 
 def _command(root: Path, work: str, size: int) -> Command:
-    """Each run first puts the refused file in place, since the run before it has repaired that."""
+    """Returns a command that first restores the refused file, because the previous run has repaired it."""
     old, new, step = _WORK[work]
     documents = [deployment(number, 10) for number in range(size)]
     folder = build(root / f"{work}-{size}", {POLICY: PERMIT_POOLS, "bundle.yaml": "---\n".join(documents)})

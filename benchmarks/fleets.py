@@ -1,4 +1,4 @@
-"""An edit to one cluster among 50 under one templated entry, against the same edit among 5."""
+"""Measures an edit to one of 50 clusters in a templated environment, against the same edit to one of 5."""
 
 import os
 import shutil
@@ -45,7 +45,7 @@ spec:
 
 
 def _shared(pods: str) -> Files:
-    """Ten applications and their database. The ceiling leaves room for two more pods."""
+    """Returns ten applications and their database. The ceiling leaves room for two more pods."""
     files = {"data/pg.yaml": fleet(0, _APPS)["data/pg.yaml"]}
     for number in range(_APPS):
         manifest = deployment(number, 10)
@@ -55,7 +55,7 @@ def _shared(pods: str) -> Files:
 
 
 def _components() -> str:
-    """As large as the file that `flux bootstrap` writes, which is mostly definitions."""
+    """Returns a file as large as the one that `flux bootstrap` writes, which is mostly CRDs."""
     fields = "".join(f"    field{number}:\n      description: {'What it means. ' * 8}\n" for number in range(250))
     head = "---\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: "
     return "# Flux Version: v2.9.0\n" + "".join(
@@ -115,7 +115,7 @@ def _charted_sites(names: list[str], pods: int) -> tuple[Files, Files]:
 
 
 def _clusters_built(folder: Path, names: list[str]) -> int:
-    """The real programs run behind a script that writes down what they are asked to build."""
+    """Counts the clusters that a check builds. The real programs run behind a script that logs their arguments."""
     spies, log = folder.with_suffix(".spies"), folder.with_suffix(".log")
     spies.mkdir()
     for program in ("kustomize", "helm"):

@@ -1,4 +1,4 @@
-"""A generated Flux repository that behaves like a public home lab, beside flux-local."""
+"""Measures the guard against flux-local, on a generated Flux repository that behaves like a public home lab."""
 
 import shutil
 from pathlib import Path

@@ -162,7 +162,7 @@ def _listed(key: str, entries: list[str]) -> str:
 
 
 def _folder(path: str, resources: Files, more: str = "", head: str = _KUSTOMIZATION) -> Files:
-    """The resources' files, and a kustomization that lists them."""
+    """Returns the resources' files, and a kustomization that lists them."""
     files = resources | {"kustomization.yaml": head + _listed("resources", [f"./{name}" for name in resources]) + more}
     return {f"{path}/{name}": text for name, text in files.items()}
 
@@ -235,7 +235,7 @@ def _home_of(number: int) -> str:
 
 
 def _child(number: int, part: str, more: str = "") -> str:
-    """The Kustomization that syncs one of an application's folders."""
+    """Returns the Kustomization that syncs one of an application's folders."""
     spec = f"spec:\n  interval: 1h\n  path: ./{_home_of(number)}/{part}\n  prune: true\n{_SOURCE_REF}"
     spec += f"  targetNamespace: {_namespace_of(number)}\n"
     spec += f"  commonMetadata:\n    labels:\n      app.kubernetes.io/name: app-{number}\n"

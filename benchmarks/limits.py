@@ -27,7 +27,7 @@ def _laughs():
     return ("l0: &l0 [a]\n" + "".join(levels)).encode()
 
 
-# The file, what makes its content, and the words that name its limit.
+# For each case: the file, a function that makes its content, and the words that the error must have.
 PAST_A_LIMIT = {
     "21 MB": ("a.yaml", lambda: b"a: " + b"x" * (21 << 20), "20 MB"),
     "100,000 levels of YAML": ("a.yaml", lambda: b"a: " + b"[" * 100_000 + b"]" * 100_000, "200 levels"),
@@ -44,7 +44,7 @@ PAST_A_LIMIT = {
 
 
 def crd_bundle(size):
-    """About this many bytes of CRDs, the same with one line edited, and that line's number."""
+    """Returns about `size` bytes of CRDs, the same text with one line edited, and that line's number."""
     text = "Says how many of these the controller keeps, and what it does with the rest."
     fields = "".join(
         f"            field{index}:\n              description: {text}\n"
@@ -63,7 +63,7 @@ def crd_bundle(size):
 
 
 def check(before, after, is_capped=True):
-    """The report, seconds of wall time, seconds of CPU time, and the peak of memory in MB."""
+    """Returns the report, the wall time and the CPU time in seconds, and the peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder, empty_cache() as cache:
         for side, files in (("before", POLICY | before), ("after", POLICY | before | after)):
             for name, content in files.items():
@@ -81,7 +81,7 @@ def check(before, after, is_capped=True):
 
 
 def _cap_memory():
-    # Not RLIMIT_AS: Go reserves far more addresses than it uses.
+    # RLIMIT_AS would not work, because Go reserves far more address space than it uses.
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
@@ -139,7 +139,7 @@ def _cases():
     yield "5 MB of CRDs, one line edited", {"a.yaml": before}, {"a.yaml": after}, lambda each: each["line"] == line
 
 
-# Each writes this many things, all of which differ between the two sides.
+# Each function writes `count` items, all of which differ between the two sides.
 SHAPES = {
     "named items": lambda count, side: "".join(f"- {{name: n{i}, value: {side}}}\n" for i in range(count)),
     "nameless items": lambda count, side: "".join(f"- n{i}\n- s{i}-{side}\n" for i in range(count)),

@@ -1,4 +1,4 @@
-"""Times whole processes, and lays the ratios out against their targets."""
+"""Times whole processes, and prints a table of the ratios and their targets."""
 
 import statistics
 import subprocess
@@ -14,12 +14,12 @@ from benchmarks.repositories import ENV
 HERE = Path(__file__).resolve().parent
 CACHE_VARIABLE = "GITOPS_GUARD_CACHE"
 
-# The ratio that a row must reach, and its aim.
+# Each pair is the ratio that a measurement must reach, and the ratio that we aim for.
 AGAINST_CONFTEST = (1 / 5, 1 / 20)
 RENDER_AGAINST_FLUX_LOCAL = (1 / 5, 1 / 10)
 CHECK_AGAINST_FLUX_LOCAL = (1 / 15, 1 / 30)
 
-# A long run varies less than a short one, so a command that has run for this long sits out the later rounds.
+# A long run varies less than a short one, so a command that has run for this long skips the later rounds.
 _ENOUGH_SECONDS = 15
 
 # A child of this process would start out with our memory as its peak; a child of this small script does not.
@@ -69,7 +69,7 @@ def flux_local(folder: Path, entry_point: str) -> Command:
 
 
 def conftest(folder: Path, status: int = 0) -> Command:
-    """It judges whatever is in the work tree."""
+    """Returns the conftest command, which judges the files in the work tree."""
     return Command(
         folder, ("conftest", "test", "--combine", "--policy", str(HERE / "ceiling.rego"), "apps", "data"), status
     )
@@ -77,7 +77,7 @@ def conftest(folder: Path, status: int = 0) -> Command:
 
 @contextmanager
 def empty_cache() -> Iterator[dict[str, str]]:
-    """The variable that gives the guard a new cache, in place of the user's."""
+    """Yields the environment variable that gives the guard a new, empty cache instead of the user's."""
     with tempfile.TemporaryDirectory(prefix="gitops-guard-bench-cache-") as folder:
         yield {CACHE_VARIABLE: folder}
 
@@ -97,7 +97,7 @@ def finished(command: Command, *wrapper: str) -> subprocess.CompletedProcess[str
 
 
 def run(command: Command) -> Cost:
-    """Stops the benchmark if the verdict is wrong: a quick wrong answer is worth nothing."""
+    """Runs a command and returns its cost. Stops the benchmark if the verdict is wrong."""
     done = finished(command, sys.executable, "-ISc", _LAUNCHER)
     status, seconds, cpu_seconds, peak = done.stdout.split() or ("none", "0", "0", "0")
     if status != str(command.status):
@@ -106,14 +106,14 @@ def run(command: Command) -> Cost:
 
 
 def warmed(command: Command, cache: Path) -> Command:
-    """The command with a cache that it keeps, and that one run has filled."""
+    """Returns the command with a cache that lasts between runs, after one run has filled that cache."""
     again = replace(command, variables={**command.variables, CACHE_VARIABLE: str(cache)})
     run(again)
     return again
 
 
 def costs(*commands: Command, rounds: int = 5) -> list[Cost]:
-    """Medians. The commands take turns, so that a busy moment costs them all alike."""
+    """Returns each command's median cost. The commands take turns, so that a busy moment affects all of them alike."""
     samples: list[list[Cost]] = [[] for _ in commands]
     for _ in range(rounds):
         for command, runs in zip(commands, samples, strict=True):
@@ -152,19 +152,19 @@ class Table:
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
     def times(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
-        """The targets are for the time on the clock."""
+        """Adds a row whose targets are for wall time."""
         cells = (f"{cost.seconds:.2f} s (CPU {cost.cpu_seconds:.2f})" for cost in (ours, other))
         beside = f" (CPU {ours.cpu_seconds / other.cpu_seconds:.3g})"
         self.add(work, *cells, ours.seconds / other.seconds, most, aim, beside)
 
     def cpu(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
-        """The targets are for the CPU time."""
+        """Adds a row whose targets are for CPU time."""
         cells = (f"{cost.cpu_seconds:.2f} s of CPU (clock {cost.seconds:.2f})" for cost in (ours, other))
         beside = f" (clock {ours.seconds / other.seconds:.3g})"
         self.add(work, *cells, ours.cpu_seconds / other.cpu_seconds, most, aim, beside)
 
     def alone(self, work: str, ours: Cost) -> None:
-        """A row with nothing to compare it with."""
+        """Adds a row that has nothing to compare with."""
         print(f"| {work} | {ours.seconds:.2f} s (CPU {ours.cpu_seconds:.2f}) |  |  |  |  |", flush=True)
 
     def memory(self, work: str, ours: Cost, other: Cost, most: float | None = None, aim: float | None = None) -> None:
@@ -172,6 +172,6 @@ class Table:
         self.add(work, *sizes, ours.megabytes / other.megabytes, most, aim)
 
     def growth(self, work: str, ours: Cost, other: Cost, most: float, aim: float) -> None:
-        """With the memory, which may grow no faster than the time, give or take the tenth that both vary by."""
+        """Adds rows for time and for memory. Memory may grow no faster than time, with 10% allowed for noise."""
         self.times(work, ours, other, most, aim)
         self.memory("the same, memory", ours, other, 1.1 * max(1.0, ours.seconds / other.seconds))

@@ -39,7 +39,10 @@ _WARM_TARGETS = (1 / 10, 1 / 30)
 
 
 def earlier_release(named: str, folder: Path) -> str:
-    """The path of its program. A revision of this project is installed first, with its own dependencies."""
+    """Returns the path of an earlier release's program.
+
+    A git revision is first installed, with its own dependencies.
+    """
     if os.path.isfile(named) and os.access(named, os.X_OK):
         return os.path.abspath(named)
     archive = folder / "release.tar"
@@ -57,7 +60,10 @@ def earlier_release(named: str, folder: Path) -> str:
 
 @contextmanager
 def without_network() -> Iterator[dict[str, str]]:
-    """Variables that keep flux-local's kustomize from a remote base. The proxy is a port of ours that never listens."""
+    """Yields variables that stop flux-local's kustomize from fetching a remote base.
+
+    The proxy that they name is a port of ours that never listens.
+    """
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
@@ -65,7 +71,7 @@ def without_network() -> Iterator[dict[str, str]]:
 
 
 def flux_entry_point(environment: dict[str, Any]) -> str | None:
-    """None unless one Flux folder is all that the environment has."""
+    """Returns the environment's Flux folder, or None if the environment is not exactly one Flux folder."""
     [entry] = environment["environments"].values()
     source = entry.get("flux") if isinstance(entry, dict) else None
     path = source.get("path") if isinstance(source, dict) else source
@@ -73,7 +79,7 @@ def flux_entry_point(environment: dict[str, Any]) -> str | None:
 
 
 def working_flux_local(copy: Copy, environment: dict[str, Any], kind: str, variables: dict[str, str]) -> Command | None:
-    """Prints how much it builds, or why it is left out."""
+    """Returns the flux-local command, or None. Prints how much flux-local builds, or why it is left out."""
     entry_point = flux_entry_point(environment)
     if entry_point is None:
         reason = "this environment is not one Flux folder"
@@ -104,7 +110,10 @@ def _errors(report: Any) -> list[Any]:
 
 
 def verified_check(copy: Copy, base: str, policy_file: Files, edit: Edit, refusing_rule: str) -> Command:
-    """The check of the edit under this policy. It must pass, and the rule must refuse one mebibyte more."""
+    """Returns the check of the edit under this policy.
+
+    The edit must pass, and the rule must refuse one mebibyte more.
+    """
     copy.add_commit(base, "main", policy_file)
     for name, mebibytes in (("proposal", edit.raised), ("excess", edit.raised + 1)):
         copy.add_commit(f"{base}-{name}", base, copy.with_amounts({edit.limit: mebibytes}))

@@ -71,7 +71,10 @@ def path_of(number: int) -> str:
 
 
 def fleet(size: int, holders: int) -> Files:
-    """`size` Deployments, of which `holders` have a pool of 10. The ceiling leaves room for 20 more connections."""
+    """Returns `size` Deployments, of which `holders` have a pool of 10.
+
+    The ceiling leaves room for 20 more connections.
+    """
     files = {path_of(number): deployment(number, 10 if number < holders else None) for number in range(size)}
     files["data/pg.yaml"] = f"""apiVersion: postgresql.cnpg.io/v1
 kind: Cluster
@@ -90,7 +93,10 @@ def git(folder: Path, *args: str, stdin: bytes = b"") -> None:
 
 
 def build(folder: Path, base: Files, *later: Files, **branches: Files) -> Path:
-    """Packed, as a clone is. Each of `later` is one more commit on main, and each of `branches` one on top of it."""
+    """Builds a packed repository, like a clone.
+
+    Each item of `later` is one more commit on main. Each item of `branches` is one commit on top of main.
+    """
 
     def commit(branch: str, files: Files, parent: str) -> list[str]:
         head = f"commit refs/heads/{branch}\ncommitter Bench <bench@example.com> {now} +0000\ndata 0\n{parent}"

@@ -1,4 +1,4 @@
-"""Holds the guard's ResourceSets to the Flux Operator's own test data, which it reads from a clone.
+"""Compares the guard's ResourceSets with the Flux Operator's own test data, which it reads from a clone.
 
 python -m benchmarks.resource_sets CLONE
 
@@ -63,7 +63,7 @@ def cases(clone: Path) -> Iterator[Case]:
 
 
 def expansion(case: Case) -> list[Any] | None:
-    """What the guard renders below the ResourceSet. None if it cannot."""
+    """Returns the resources that the guard renders from the ResourceSet, or None if it cannot render them."""
     bodies = [body for file in case.files for body in bodies_in(file)]
     for body in () if case.has_common_metadata else bodies:
         body["spec"].pop("commonMetadata", None)
@@ -80,7 +80,7 @@ def expansion(case: Case) -> list[Any] | None:
 
 
 def comparable(body: Any) -> str:
-    """Without the labels by which the operator knows its own resources."""
+    """Returns a resource as JSON, without the labels that mark it as the operator's own."""
     labels = {key: value for key, value in body["metadata"].get("labels", {}).items() if OWNER_LABELS not in key}
     return json.dumps(body | {"metadata": body["metadata"] | {"labels": labels}}, sort_keys=True)
 

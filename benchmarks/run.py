@@ -23,7 +23,7 @@ DEPENDENCIES = "import click, deepdiff, git, jsonschema, re2, ruamel.yaml, yaml,
 
 
 def one_line(root: Path, size: int, holders: int) -> Path:
-    """A pool raised to the ceiling, staged. Both programs must first refuse one more."""
+    """Builds a repository with a staged edit that raises a pool to the ceiling. Both programs must refuse one more."""
     pools = {name: {path_of(0): deployment(0, pool)} for name, pool in (("proposal", 20), ("excess", 21))}
     folder = build(root / f"{holders}-of-{size}", fleet(size, holders), **pools)
     stage(folder, "excess")
@@ -78,11 +78,11 @@ def _many_changes(size: int) -> tuple[Files, Files]:
     return fleet(size, 10), _releases(size)
 
 
-def _many_rows(size: int) -> tuple[Files, Files]:
-    rows = "".join(
+def _many_rules(size: int) -> tuple[Files, Files]:
+    rules = "".join(
         f"  - {{id: r{n}, resource: Deployment/app-{n}, operation: scale, bound: {{max: 8}}}}\n" for n in range(size)
     )
-    return fleet(100, 10) | {POLICY: PERMIT_POOLS + rows + CEILING}, _releases(100)
+    return fleet(100, 10) | {POLICY: PERMIT_POOLS + rules + CEILING}, _releases(100)
 
 
 def _many_items(size: int) -> tuple[Files, Files]:
@@ -101,7 +101,7 @@ def _long_file(size: int) -> tuple[Files, Files]:
 
 
 def scaling(root: Path, table: Table) -> None:
-    makers = {"changes": _many_changes, "rows": _many_rows, "list items": _many_items, "file size": _long_file}
+    makers = {"changes": _many_changes, "rules": _many_rules, "list items": _many_items, "file size": _long_file}
     for name, make in makers.items():
         pairs = {size: make(size) for size in (500, 5_000)}
         folders = [build(root / f"{name}-{size}", base, proposal=change) for size, (base, change) in pairs.items()]
@@ -158,13 +158,13 @@ def example(root: Path, table: Table) -> None:
 
 
 def repeated(root: Path, table: Table) -> None:
-    """A server makes many checks in one process, so a finished one must leave nothing behind."""
+    """Measures the memory of many checks in one process, as in a server. A finished check must leave nothing behind."""
     policy = PERMIT_POOLS.replace("{min: 5}", "{min: 5}, rate: {max: 5, per: 24h}") + CEILING
     folder = build(root / "rate", fleet(2_000, 2_000) | {POLICY: policy}, proposal={path_of(0): deployment(0, 9)})
     loop = "import sys; from gitops_guard.cli import run\n"
     loop += "sys.exit(max(run(sys.argv[2:]) for _ in range(int(sys.argv[1]))))"
     commands = [Command(folder, (sys.executable, "-c", loop, count, *guard(folder).args[1:])) for count in ("20", "1")]
-    table.memory("twenty checks with a `rate` row in one process, against one", *costs(*commands, rounds=1), 1.3)
+    table.memory("twenty checks with a `rate` rule in one process, against one", *costs(*commands, rounds=1), 1.3)
 
 
 BENCHMARKS: list[Callable[[Path, Table], None]] = [

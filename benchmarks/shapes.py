@@ -56,7 +56,7 @@ def _overlay(size: int, policy: str) -> Files:
 
 
 def _named_app(pool: int) -> Files:
-    """Every other workload has a container of this name."""
+    """Returns the edited workload, with a container name that every other workload has too."""
     return {path_of(0): deployment(0, pool).replace("name: app-0", "name: app")}
 
 
@@ -98,7 +98,10 @@ def _environments(size: int) -> list[Files]:
 
 
 def _bundles(size: int) -> list[Files]:
-    """Each is 2.5 MB. Its definitions speak of `envFrom` and of Deployments, and its operator has an `envFrom`."""
+    """Returns operator bundles of 2.5 MB each.
+
+    The CRDs mention `envFrom` and Deployments; the operator has an `envFrom`.
+    """
     text = "        description: What the operator sets on each Deployment.\n        type: string\n"
     schema = "spec:\n  schema:\n    properties:\n      envFrom:\n" + text
     schema += "".join(f"      field{number}:\n{text}" for number in range(2_400))
@@ -129,7 +132,7 @@ def _seconds(period: int) -> list[Files]:
     ]
 
 
-# What is measured, its two sizes, the exit code, the ratio that it must reach, and the aim.
+# For each measurement: its title, its shape, its two sizes, the exit code, the ratio that it must reach, and the aim.
 _ROWS: list[tuple[str, Shape, int, int, int, float, float]] = [
     ("one edit in each of 200 inputs of an overlay, against 20", _inputs, 200, 20, 0, 8, 3),
     ("the same resources in 100 clusters' folders, against 10", _clusters, 100, 10, 0, 4, 2),
@@ -180,7 +183,7 @@ def labels(root: Path, table: Table) -> None:
 
 
 def _application_set(size: int) -> Files:
-    """One chart, and a values file for each Application that is made from it."""
+    """Returns one chart, and a values file for each Application that is made from it."""
     template = (
         deployment(0).replace("app-0", "{{ .Release.Name }}").replace("replicas: 2", "replicas: {{ .Values.pods }}")
     )

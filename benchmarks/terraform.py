@@ -1,4 +1,4 @@
-"""A one-line change in a Terraform root, beside an ordinary check and beside a root of ten times the size."""
+"""Measures a one-line change in a Terraform root, against an ordinary check and against a root ten times the size."""
 
 from pathlib import Path
 
@@ -56,7 +56,7 @@ def _variables(name: str) -> Files:
 
 
 def _root(root: Path, resources: int) -> Path:
-    """The edited variable is read by every database, so the whole root is evaluated on both sides."""
+    """Builds a root in which every database reads the edited variable, so the whole root is evaluated on both sides."""
     files = {path_of(number): deployment(number, 10) for number in range(10)} | _variables("medium")
     files |= {POLICY: _POLICY, "infra/variables.tf": _SHARED}
     for first in range(0, resources // 2, 10):

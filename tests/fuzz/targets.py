@@ -1,4 +1,4 @@
-"""Each target takes any bytes, and raises if a parser crashes on them or contradicts a simpler account of itself."""
+"""The fuzz targets. Each takes any bytes, and raises if a parser crashes or disagrees with a simpler implementation."""
 
 import json
 import re
@@ -65,7 +65,7 @@ def fields(data):
 
 
 def glob_matches(pattern, text, is_path):
-    """A glob, read one character at a time."""
+    """Matches a glob one character at a time, as a reference for the real matcher."""
 
     @cache
     def rest(at, place):
@@ -170,7 +170,7 @@ def yaml(data):
 
 
 def quick_yaml(data):
-    """The quick parser alters no value, ambiguity, count or error."""
+    """Checks that the quick parser gives the same values, ambiguities, counts and errors as libyaml."""
 
     def outcome(parse):
         try:
@@ -182,7 +182,7 @@ def quick_yaml(data):
 
 
 def identities(data):
-    """A search by name or kind finds every resource."""
+    """Checks that a search by name or kind finds every resource."""
     reading = read_file("app.yaml", data)
     search = TextSearch([data], SYNTAXES[MANIFEST], (NAME, KIND))
     for doc in reading.docs or reading.good_docs:
@@ -194,7 +194,7 @@ def identities(data):
 
 
 def bundles(data):
-    """A document alone is what it is in its file."""
+    """Checks that a document parsed alone equals the same document parsed with its whole file."""
     docs = read_file("app.yaml", data).docs or []
     if docs and (parts := Bundle("app.yaml", data).meeting(())) is not None:
         assert [(each.address, repr(each.body)) for each in parts] == [(each.address, repr(each.body)) for each in docs]
@@ -211,7 +211,7 @@ def substitution(data):
 
 
 class _NoHelm:
-    """Gives back what Helm would be asked to evaluate."""
+    """Replaces Helm, and returns the templates that Helm would be asked to evaluate."""
 
     def result(self, job):
         return [list(job.templates)]

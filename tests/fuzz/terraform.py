@@ -29,7 +29,7 @@ def _outcome(file, data):
 
 
 def terraform(data):
-    """The bytes are a file, and also one expression."""
+    """Evaluates the bytes as a Terraform file, and also as one expression."""
     for text in (data, b'output "a" {\n  value = (\n' + data + b"\n  )\n}\n"):
         resources = _outcome("main.tf", text)
         if resources is not None and not text.startswith(b"\xef\xbb\xbf"):
@@ -38,7 +38,10 @@ def terraform(data):
 
 
 def terraform_words(data):
-    """Most edits to bytes end at the parser. Here each three bytes swap a value or a function, so the syntax holds."""
+    """Lets each three bytes swap a value or a function in a seed, so that the syntax stays valid.
+
+    Most mutations of raw bytes never get past the parser.
+    """
     seeds = _FILES + _EXPRESSIONS
     text = seeds[data[0] % len(seeds)] if data else ""
     for place, kind, choice in zip(data[1:60:3], data[2::3], data[3::3], strict=False):
@@ -61,7 +64,10 @@ def _keys_in(value, keys):
 
 
 def terraform_edits(data):
-    """The editor reads each result back, so an edit is right or refused. A restored literal has its old bytes."""
+    """Checks that each edit is either right or refused, and that a restored literal has its old bytes.
+
+    The editor itself reads each result back.
+    """
     try:
         documents = documents_in("terraform", data)
     except CannotEdit:

@@ -1,4 +1,4 @@
-"""Keeps the fuzz targets alive: each runs on its seeds, and on a few hundred splices of them."""
+"""Keeps the fuzz targets working: each one runs on its seeds, and on a few hundred splices of them."""
 
 import random
 

@@ -1,4 +1,4 @@
-"""Calls `agent-hook` with the input that each vendor documents, and holds the answer to that vendor's shape."""
+"""Calls `agent-hook` with the input that each vendor documents, and checks the answer against that vendor's format."""
 
 import json
 
@@ -40,7 +40,7 @@ def placed(name, given, folder):
 
 
 def text_in(answer, shape):
-    """Fails unless the answer has exactly that shape."""
+    """Returns the text in an answer. Fails unless the answer has exactly this shape."""
     if shape is TEXT:
         return answer
     assert answer.keys() == shape.keys()
@@ -49,7 +49,7 @@ def text_in(answer, shape):
 
 
 def run_hook(repo, name, given, env=None):
-    """The hook starts outside the repository, which only its input names."""
+    """Runs the hook from outside the repository, so that it can find the repository only through its input."""
     result = guard(repo.path.parent, "agent-hook", name, "--now", NOW, env=env, stdin=json.dumps(given).encode())
     assert (result.status, result.err) == (0, "")
     return result

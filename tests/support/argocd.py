@@ -16,7 +16,7 @@ from tests.support.servers import HOST, LESS_GARBAGE_COLLECTION, free_ports, pro
 PROGRAMS = (*OF_CLUSTER, "argocd", "redis-server", "kustomize", "helm")
 API, NAMESPACE = "argoproj.io/v1alpha1", "argocd"
 CLUSTER = "loopback"
-OTHER_NAMESPACE = "sales"  # Applications may stand there too
+OTHER_NAMESPACE = "sales"  # Applications may be in this namespace too
 
 
 class Refused(Exception):
@@ -53,7 +53,7 @@ class ArgoCD:
                 raise Refused(error.read().decode()) from None
 
     def manifests(self, application):
-        """Raises Refused."""
+        """Returns the manifests that Argo CD renders for an Application, or raises Refused."""
         stored = self.call("v1/applications?validate=false&upsert=true", application)["metadata"]
         name, in_namespace = stored["name"], f"appNamespace={stored['namespace']}"
 
@@ -66,7 +66,7 @@ class ArgoCD:
         return list(map(json.loads, answer.get("manifests") or []))
 
     def generate(self, applicationset):
-        """Raises Refused."""
+        """Returns the Applications that Argo CD generates from an ApplicationSet, or raises Refused."""
         (self.folder / "set.json").write_text(json.dumps(applicationset))
         command = f"argocd appset generate set.json -o json --plaintext --server {HOST}:{self.port}"
         env = clean_env(HOME=str(self.folder))
@@ -95,7 +95,7 @@ def _install(plane, server):
 
 
 def _component(servers, name, options):
-    """All of Argo CD's servers are one program, which a variable tells apart."""
+    """Starts one of Argo CD's servers. They are all one program, and ARGOCD_BINARY_NAME selects the server."""
     folder = servers.folder
     env = clean_env(HOME=str(folder), TMPDIR=str(folder), KUBECONFIG=str(servers.plane.admin_kubeconfig))
     env |= {"ARGOCD_GPG_ENABLED": "false", "ARGOCD_PLUGINSOCKFILEPATH": str(folder / "plugins")}
@@ -136,7 +136,7 @@ def argocd(folder, plane):
 
 @contextmanager
 def controllers(servers):
-    """The controllers of Applications and ApplicationSets. An Application is looked at only when something asks."""
+    """Runs the Application and ApplicationSet controllers. An Application is reconciled only on request."""
     # No option keeps the application controller's metrics off other addresses.
     assert has_only_loopback(), "start Argo CD's controllers only through tests.support.own_network"
     metrics, *ports = free_ports(4)

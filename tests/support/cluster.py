@@ -1,4 +1,4 @@
-"""A real control plane on loopback. Only the kubelet is played."""
+"""Runs a real Kubernetes control plane on loopback. Only the kubelet is simulated."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def named(kind, name, api_version="v1", namespace=None, **more):
 
 
 class ControlPlane:
-    """Tests act as `admin`, and the command under test as `verify`."""
+    """A running API server. Tests use it as the user `admin`, and the command under test as the user `verify`."""
 
     def __init__(self, folder, port):
         self.folder, self.port = folder, port
@@ -87,7 +87,7 @@ class ControlPlane:
         return self.call("PATCH", path, body, "application/apply-patch+yaml")
 
     def find(self, body):
-        """The live object, or None."""
+        """Returns the live object, or None."""
         try:
             return self.call("GET", self.path(body))
         except NotFound:
@@ -101,7 +101,7 @@ class ControlPlane:
         wait_for(lambda: self.call("GET", f"/api/v1/namespaces/{name}/serviceaccounts/default"), "a service account")
 
     def add_kind(self, group, kind, spec=None, version="v1", has_status_subresource=True):
-        """A custom kind whose `spec` has these properties, and keeps any others."""
+        """Installs a custom kind whose `spec` has these properties, and keeps any others."""
         anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
         schema = anything | {"properties": {"spec": anything | {"properties": spec or {}}, "status": anything}}
         subresources = {"status": {}} if has_status_subresource else {}
@@ -122,7 +122,7 @@ class ControlPlane:
         return [json.loads(line) for line in lines]
 
     def play_kubelet(self, stop):
-        """Every pod becomes ready, unless its image is tagged `broken`."""
+        """Simulates the kubelet: every pod becomes ready, unless its image is tagged `broken`."""
         while not stop.wait(0.1):
             with suppress(OSError):
                 for pod in self.call("GET", "/api/v1/pods?fieldSelector=status.phase=Pending")["items"]:

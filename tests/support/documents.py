@@ -10,7 +10,7 @@ from gitops_guard.read.files import read_manifests
 from gitops_guard.values.data import ABSENT
 from gitops_guard.values.fields import path_text
 
-# Text that would be something else without its quotes, and text that needs escapes.
+# Strings that YAML would read as another type without quotes, and strings that need escapes.
 TRICKY = [
     "y",
     "No",
@@ -62,13 +62,13 @@ STYLES = {
 
 
 def changes_between(old, new):
-    """Of two texts of one file."""
+    """Returns the changes between two texts of one file."""
     old, new = (side if isinstance(side, bytes) else side.encode() for side in (old, new))
     return compare_docs(read_manifests(old, "a.yaml").docs, read_manifests(new, "a.yaml").docs)
 
 
 def edits_between(old, new):
-    """Each change as (field, old, new), with `...` for a side that lacks the value."""
+    """Returns each change as (field, old, new), with `...` for a side that lacks the value."""
     return [
         (path_text(change.path), *(... if side is ABSENT else side for side in (change.old, change.new)))
         for change in changes_between(old, new)
@@ -84,5 +84,5 @@ def stream(*docs):
 
 
 def config_map_text(value, name="settings"):
-    """The value is YAML, or a template of it."""
+    """Returns a ConfigMap's text. `value` is inserted as it is, so it may be YAML or a template."""
     return f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  key: {value}\n"

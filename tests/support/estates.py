@@ -1,4 +1,4 @@
-"""The same few services as plain manifests, under Flux and under Argo CD, and what each deploys."""
+"""Writes the same few services as plain manifests, for Flux or for Argo CD, and works out what each layout deploys."""
 
 import shutil
 from typing import NamedTuple
@@ -145,7 +145,7 @@ class Estate:
         return self
 
     def write(self, *services, max_connections=200):
-        """These services take the place of all others."""
+        """Writes these services, and removes all others."""
         for folder in ("apps", "values"):
             shutil.rmtree(self.repo.path / folder, ignore_errors=True)
         files_of = {"plain": _plain, "flux": _flux, "argocd": _argocd}[self.layout]
@@ -165,9 +165,10 @@ class Estate:
         return [found["object"] for found in self.repo.run("render", "--format", "json").json["resources"]]
 
     def levels(self):
-        """Every amount that must not end below both sides, worked out without the guard's own measures.
+        """Returns the amounts that a repair must not leave below both the base and the proposal.
 
-        A name that ends in `-v2` stands for the name before it.
+        They are worked out without the guard's own code. A name that ends in `-v2` counts as the name without that
+        suffix.
         """
         resources = self.deployed()
         by_kind = {kind: {} for kind in ("Deployment", "HorizontalPodAutoscaler")}

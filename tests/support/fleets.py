@@ -1,4 +1,4 @@
-"""A fleet of Flux clusters under one templated entry. Each runs 2 pods of 10 connections, and 100 are allowed."""
+"""A fleet of Flux clusters in one templated environment. Each runs 2 pods of 10 connections, and 100 are allowed."""
 
 import yaml
 

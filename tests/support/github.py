@@ -1,4 +1,4 @@
-"""A stand-in for GitHub on loopback, written from its documentation, and a job that runs against it."""
+"""A fake GitHub on loopback, written from GitHub's documentation, and a job that runs against it."""
 
 import json
 import re
@@ -19,7 +19,10 @@ ACTIONS_BOT = "github-actions[bot]"
 
 
 class GitHub(ThreadingHTTPServer):
-    """The pull request's commits, pushes, reviews and comments, and git over HTTP. All of it wants the token."""
+    """Serves a pull request's commits, pushes, reviews and comments, and git over HTTP.
+
+    Every request needs the token.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -28,15 +31,16 @@ class GitHub(ThreadingHTTPServer):
         self.reviews, self.comments, self.calls = [], [], []
         self.commits, self.pushes = [], []
         self.permissions = {}  # by login; anyone else may read
-        self.login = ACTIONS_BOT  # whose the token is
-        self.faults = {}  # a pattern over `METHOD path?query`, and the statuses or answers that it gets first
+        self.login = ACTIONS_BOT  # the owner of the token
+        # Maps a pattern for `METHOD path?query` to the statuses or answers that are sent before the real one.
+        self.faults = {}
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def review(self, login, state, commit):
         self.reviews.append({"user": login and {"login": login}, "state": state, "commit_id": commit})
 
     def push(self, branch, commit, sender, author):
-        """`author` is the account that has the commit's address, if any has."""
+        """Records a push. `author` is the account that has the commit's email address, or None."""
         self.commits.append({"sha": commit, "author": author and {"login": author}})
         kind = "push" if self.pushes else "branch_creation"
         push = {"ref": f"refs/heads/{branch}", "after": commit, "activity_type": kind, "actor": {"login": sender}}
@@ -146,7 +150,7 @@ class Step:
 
     @property
     def report(self):
-        """The JSON file, with the accessors of a check's result."""
+        """The JSON report, as a Result."""
         assert self.status != 2, self.log.err
         return Result(self.status, Path(self.outputs["report"]).read_text(encoding="utf-8"), "")
 
@@ -155,7 +159,7 @@ class Step:
 
 
 class Job:
-    """`origin` is the repository on GitHub, and `workspace` is the runner's clone of it."""
+    """A job of GitHub Actions. `origin` is the repository on GitHub, and `workspace` is the runner's clone of it."""
 
     def __init__(self, origin, github, folder):
         self.origin, self.github, self.folder = origin, github, folder
@@ -163,7 +167,7 @@ class Job:
         github.git_dir = origin.path / ".git"
 
     def open_pull_request(self, author="repair-agent[bot]", branch="repair", message="Proposal"):
-        """Of the edits in the origin's work tree."""
+        """Opens a pull request with the edits in the origin's work tree."""
         base = self.origin.git("rev-parse", "main")
         self.head = self.origin.propose(message)
         self.github.pull = self.pull = {
@@ -205,7 +209,10 @@ class Job:
         return self.checkout(squashed)
 
     def checkout(self, commit=None, depth=1, blobless=False):
-        """As actions/checkout does it with `persist-credentials: false`. By default, of the merge commit."""
+        """Checks out a commit as actions/checkout does with `persist-credentials: false`.
+
+        The default is the merge commit.
+        """
         self.sha = self.origin.git("rev-parse", commit) if commit else self.merge("main", self.head)
         self.workspace = Repo(self.folder / f"workspace-{self.sha[:8]}")
         self.origin.git("config", "uploadpack.allowFilter", "true")

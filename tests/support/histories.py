@@ -39,7 +39,7 @@ def edit(repo, file, path, change):
 
 
 class History:
-    """Of every 20 commits, 13 are releases, 4 are sizing, one is prose and two are one-offs, in a seeded order."""
+    """A generated history. Of every 20 commits, 13 are releases, 4 resize, 1 edits prose and 2 are one-offs."""
 
     def __init__(self, repo, seed):
         self.repo, self.random, self.count = repo, random.Random(seed), 0

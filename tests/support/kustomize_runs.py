@@ -1,4 +1,4 @@
-"""What the guard gets from kustomize, beside what plain `kustomize build` prints."""
+"""Runs kustomize through the guard and directly, so that a test can compare the two outputs."""
 
 import subprocess
 from unittest.mock import patch
@@ -12,7 +12,7 @@ def plain_build(folder):
 
 
 def guards_build(repo, folder):
-    """The last output that `render` got from kustomize, whether that run had the small schema, and the result."""
+    """Returns kustomize's last output during `render`, whether that run had the small schema, and the result."""
     runs, run_limited = [], sandbox.run_limited
 
     def watched(command, *args):

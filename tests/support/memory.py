@@ -29,7 +29,7 @@ _Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("^[yYnN]$"), 
 
 
 def flow(text):
-    """The inside of a YAML flow map, as a policy's row is written."""
+    """Parses the inside of a YAML flow map, which is how a rule is written in a policy."""
     return yaml.load(f"{{{text}}}", yaml.CSafeLoader)
 
 
@@ -41,7 +41,7 @@ def resource(label, spec=None, namespace="shop", labels=None, **more):
 
 
 def container(name, **env):
-    """A variable's value is text, or a map for its `valueFrom`."""
+    """Returns a container. Each variable's value is text, or a map for its `valueFrom`."""
     entries = [{"name": key, "valueFrom" if type(value) is dict else "value": value} for key, value in env.items()]
     return {"name": name, "image": f"images.example.com/{name}:1.4.2", "env": entries}
 
@@ -78,37 +78,39 @@ class Memory:
             side[POLICY] = [side.get(POLICY, [{}])[0] | copy.deepcopy(keys)]
         return self
 
-    def permit(self, *rows):
-        return self.rules(permit=[{"id": f"p{n}"} | flow(row) for n, row in enumerate(rows, 1)])
+    def permit(self, *rules):
+        return self.rules(permit=[{"id": f"p{n}"} | flow(rule) for n, rule in enumerate(rules, 1)])
 
     def permit_all(self):
         return self.rules(permit=PERMIT_ALL)
 
-    def forbid(self, *rows):
-        return self.rules(forbid=[{"id": f"f{n}", "why": "It hurts."} | flow(row) for n, row in enumerate(rows, 1)])
+    def forbid(self, *rules):
+        return self.rules(forbid=[{"id": f"f{n}", "why": "It hurts."} | flow(rule) for n, rule in enumerate(rules, 1)])
 
-    def invariant(self, *rows):
-        return self.rules(invariants=[{"id": f"i{n}", "why": "It must."} | flow(row) for n, row in enumerate(rows, 1)])
+    def invariant(self, *rules):
+        return self.rules(
+            invariants=[{"id": f"i{n}", "why": "It must."} | flow(rule) for n, rule in enumerate(rules, 1)]
+        )
 
     @property
     def policy(self):
-        """The proposed one."""
+        """The proposed policy."""
         return self.files[POLICY][0]
 
     def write(self, file, *docs):
-        """Documents, or the file's text."""
+        """Writes a file from documents, or from its text."""
         self.files[file] = docs[0] if isinstance(docs[0], str) else copy.deepcopy(list(docs))
         return self
 
     def add(self, *docs):
-        """Each in a file of its own."""
+        """Writes each document to its own file."""
         for doc in docs:
             metadata = doc["metadata"]
             self.write(f"{metadata.get('namespace', 'any')}/{doc['kind'].lower()}-{metadata['name']}.yaml", doc)
         return self
 
     def file_of(self, label):
-        """`label` is a file, or the Kind/name of the first document of one."""
+        """Returns the file that `label` names, either by its path or by the Kind/name of its first document."""
         if label in self.files:
             return label
         docs = {file: docs[0] for file, docs in self.files.items() if type(docs) is list and "kind" in docs[0]}
@@ -128,7 +130,7 @@ class Memory:
         return value
 
     def set(self, label, field, value):
-        """Sets the one match of a field, or makes its last keys. GONE removes it."""
+        """Sets the one field that matches, and creates its last keys if they are missing. The value GONE removes it."""
         body, steps = self.files[self.file_of(label)][0], Field(field).steps
         known = next(n for n in range(len(steps), -1, -1) if not n or any(_start(field, n).find(body)))
         [(path, _)] = _start(field, known).find(body) if known else [((), body)]
@@ -146,7 +148,7 @@ class Memory:
         return self.set(f"Deployment/{name}", "spec.replicas", replicas)
 
     def env(self, name, **variables):
-        """In a Deployment's own container."""
+        """Sets environment variables in the container that has the Deployment's name."""
         entries = self.get(f"Deployment/{name}", f"**.containers[{name}].env")
         merged = {entry["name"]: entry for entry in (*entries, *container(name, **variables)["env"])}
         entries[:] = [entry for entry in merged.values() if entry.get("value") is not GONE]

@@ -1,4 +1,4 @@
-"""A real Prometheus on loopback, the service that it scrapes, and a gateway such as stands before one in production."""
+"""Runs a real Prometheus on loopback, a service that it scrapes, and an authenticating gateway in front of it."""
 
 import json
 import time

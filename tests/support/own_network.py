@@ -15,13 +15,16 @@ _GET_FLAGS, _SET_FLAGS, _IS_UP, _REQUEST = 0x8913, 0x8914, 0x1, "16sH22x"
 
 
 def refusal():
-    """Why this machine gives no such network, or None. Some systems allow that only to root."""
+    """Returns why this machine cannot create a network namespace, or None if it can.
+
+    Some systems allow it only to root.
+    """
     done = subprocess.run([*UNSHARE, "true"], capture_output=True, text=True)
     return f"no network namespace ({done.stderr.strip()})" if done.returncode else None
 
 
 def run_module(name, *args, seconds):
-    """The module must call `start_loopback` first."""
+    """Runs a module in a new network namespace. The module must call `start_loopback` first."""
     command = [*UNSHARE, sys.executable, "-m", name, *map(str, args)]
     done = subprocess.run(command, cwd=ROOT, env=clean_env(), capture_output=True, text=True, timeout=seconds)
     assert done.returncode == 0, done.stderr

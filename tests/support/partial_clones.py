@@ -1,4 +1,4 @@
-"""For tests of clones that are made with `--filter=blob:none`."""
+"""Helpers for tests of clones that are made with `--filter=blob:none`."""
 
 
 def add_settings(repo, number):
@@ -9,7 +9,7 @@ def add_settings(repo, number):
 
 
 def fetches_into(clone):
-    """Each fetch into a partial clone leaves a pack of its own."""
+    """Counts the fetches into a partial clone. Each fetch leaves one promisor pack."""
     return len(list((clone.path / ".git/objects/pack").glob("*.promisor")))
 
 

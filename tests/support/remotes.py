@@ -19,7 +19,7 @@ MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
 
 def helm(folder, *args):
-    """`folder` is its home too."""
+    """Runs helm in `folder`, which is also its home folder."""
     env = clean_env(HOME=str(folder))
     done = subprocess.run(["helm", *map(str, args)], cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -33,12 +33,12 @@ class WebServer:
         self.folder, self.url = folder, None
         self.requests, self.with_password = [], []  # paths
         self.redirects = {}  # from a path to an address
-        self.login, self.challenge = None, "Basic"  # USER:PASSWORD, and what a request without them is told
-        self.on_request = lambda path: None  # it may return a raw answer, in parts, to send in place of the real one
-        self.registry_port = None  # of a registry that gets the requests below /v2/
+        self.login, self.challenge = None, "Basic"  # USER:PASSWORD, and the scheme that a 401 asks for
+        self.on_request = lambda path: None  # may return a raw answer, in parts, to replace the real one
+        self.registry_port = None  # the port of a registry that gets the requests below /v2/
 
     def fail(self, part_of_path, *answers):
-        """The next requests for such a path get these raw answers, one each."""
+        """Makes the next requests for a matching path get these raw answers, one answer for each request."""
         left = list(answers)
         self.on_request = lambda path: [left.pop(0)] if left and part_of_path in path else None
 
@@ -112,7 +112,7 @@ class Registry:
         return re.search(r"sha256:\w+", helm(self.folder, "push", archive, f"{self.url}/{path}", "--plain-http"))[0]
 
     def push_layers(self, name, tag, *layers):
-        """An artifact that Helm did not make. Each layer is a media type and its content."""
+        """Pushes an artifact that Helm did not make. Each layer is a media type and its content."""
         config = ("application/vnd.oci.image.config.v1+json", b"{}")
         [config, *layers] = (self._push_blob(name, *blob) for blob in (config, *layers))
         manifest = {"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers}

@@ -28,7 +28,7 @@ PERMIT_ALL = [
 
 
 def clean_env(**more):
-    """Without the caller's git configuration, CI variables or signs of an agent."""
+    """Returns an environment without the caller's git configuration, CI variables or signs of an agent."""
     kept = ("PATH", "HOME", "LANG", "TMPDIR", "GITOPS_GUARD_CACHE")
     env = {name: os.environ[name] for name in kept if name in os.environ}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GITOPS_GUARD_DEBUG": "1"}

@@ -4,7 +4,10 @@ from gitops_guard.kube.spec_fields import Known, NotModelled
 
 
 def unclassed_fields(table, schema, definitions=None, path="spec"):
-    """The fields that the table lacks. Only an entry that is unseen as a whole may leave out those below it."""
+    """Yields the schema's fields that the table lacks.
+
+    Only an entry that is a blind spot or is not modelled may leave out the fields below it.
+    """
     schema = _of_one_item(schema, definitions)
     for name, below in schema.get("properties", {}).items():
         entry = table.get(name) if isinstance(table, dict) else None

@@ -1,4 +1,4 @@
-"""Real servers on loopback: starting them, waiting for them, and cutting the way to them."""
+"""Starts real servers on loopback, waits for them, and cuts connections to them."""
 
 import select
 import socket
@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
 HOST = "127.0.0.1"
-# For programs written in Go, which otherwise spend much of a short life on it.
+# Short-lived Go programs otherwise spend much of their time on garbage collection.
 LESS_GARBAGE_COLLECTION = {"GOGC": "300"}
 
 
@@ -55,7 +55,7 @@ def program(folder, *command, env=None):
 
 @contextmanager
 def serving(handler):
-    """Yields the port."""
+    """Serves on a free port, and yields that port."""
     with socketserver.ThreadingTCPServer((HOST, 0), handler) as server:
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -67,7 +67,10 @@ def serving(handler):
 
 @contextmanager
 def relay(port, is_cut, connections=None):
-    """A port that leads to another, and hangs up while the event is set. Each caller is added to the list."""
+    """Forwards a new port to `port`, and hangs up while the event `is_cut` is set.
+
+    Adds each client to `connections`.
+    """
 
     class Handler(socketserver.BaseRequestHandler):
         def handle(self):

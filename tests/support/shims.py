@@ -1,11 +1,11 @@
-"""A program as a version manager installs it: one file that stays as it is, whichever version is chosen."""
+"""Simulates a version manager's shim: one file that stays the same whichever version of the program is chosen."""
 
 import os
 import shutil
 
 
 class Shim:
-    """It runs the real program, and puts the chosen version in place of `BY_VERSION` in the output."""
+    """Runs the real program, and replaces `BY_VERSION` in its output with the chosen version."""
 
     def __init__(self, folder, program, version):
         self.folder, self.file = folder, folder / program
@@ -31,7 +31,7 @@ printf '%s\\n' "$output" | sed "s/BY_VERSION/by-$version/"
         return {"PATH": f"{self.folder}{os.pathsep}{os.environ['PATH']}"}
 
     def take_calls(self):
-        """The first argument of each call since the last look."""
+        """Returns the first argument of each call since this method was last called."""
         calls = self._log.read_text().split()
         self._log.write_text("")
         return calls

@@ -64,12 +64,12 @@ class Site:
         return self.sync()
 
     def verify(self, *args, format="json", env=None):
-        """Of the last commit."""
+        """Runs `verify` on the last commit."""
         return self.repo.run(*self._arguments(format), *args, env=self._env() | (env or {}))
 
     @contextmanager
     def start(self, *args):
-        """The command in a process of its own, for tests that act while it waits."""
+        """Starts `verify` in its own process, for tests that act while it waits."""
         # A shell starts a background job with SIGINT ignored, and the guard would inherit that from the tests.
         command = ["env", "--default-signal", sys.executable, "-m", "gitops_guard", *self._arguments("json"), *args]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

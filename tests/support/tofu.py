@@ -10,7 +10,7 @@ from tests.support.repos import clean_env
 
 
 def tofu(folder, *args, stdin="", may_fail=False):
-    """Its only source of providers is an empty folder, so it can use none but the one that is built in."""
+    """Runs OpenTofu. Its only source of providers is an empty folder, so it can use only the built-in provider."""
     (mirror := folder.parent / "no-providers").mkdir(exist_ok=True)
     settings = folder.parent / "tofurc"
     settings.write_text(f'provider_installation {{\n  filesystem_mirror {{ path = "{mirror}" }}\n}}\n')
@@ -27,5 +27,5 @@ def layout_of(files):
 
 
 def evaluated(files, path="", **options):
-    """The output of a root, or its fault."""
+    """Returns our evaluation of a Terraform root: its output, or its fault."""
     return evaluate(Terraform(path, **options), layout_of(files)).result

@@ -1,4 +1,4 @@
-"""Windows worked out one instant at a time, the slow and obvious way, to hold the timeline against."""
+"""Works out windows one instant at a time. This slow and obvious method is the reference for the timeline's tests."""
 
 from datetime import datetime
 
