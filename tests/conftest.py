@@ -10,9 +10,11 @@ from hypothesis import HealthCheck, settings
 from gitops_guard.render import runner
 from gitops_guard.render.remote.fetcher import Fetcher
 from tests.support.repos import EXAMPLES, ROOT, Repo
+from tests.support.seeds import FIRST_SEED
 
+# Hypothesis derives its examples from each test's code, unless `.ci/fuzz` gives it a seed.
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=not FIRST_SEED, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 
@@ -21,6 +23,13 @@ pytest_plugins = ["tests.support.needs"]
 # The order is the Makefile's, so pytest alone finds the same programs as `make test`.
 TOOLS, RENDERERS = str(ROOT / ".tools/bin"), str(ROOT / ".renderers/bin")
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), TOOLS, os.environ["PATH"], RENDERERS])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.addinivalue_line("markers", "generated: makes its cases from seeds, so `.ci/fuzz` runs it with new ones")
+    if FIRST_SEED:
+        config.option.hypothesis_seed = FIRST_SEED
 
 
 def pytest_collection_finish():

@@ -60,7 +60,7 @@ def _page(session: Session) -> ScopePage:
         workspace = Workspace(guard)
         renders = any(environment.builds for environment in workspace.policy.environments.values())
         if renders or len(workspace.tree.entries) > _MOST_FILES_WITH_VALUES:
-            return ScopePage.of_rows(workspace, session.request())
+            return ScopePage.of_rules(workspace, session.request())
         return ScopePage.of(workspace, session.request(), None, "", _MOST_VALUES_A_RULE)
 
 
@@ -91,8 +91,8 @@ def _rules_in_turn(view: ScopeView) -> list[_Rule]:
 
 
 def _permit(permit: PermitView) -> _Rule:
-    resource, operation, bound = phrases.three_columns(permit)
-    parts = [resource, operation, "no bound" if bound == "none" else bound, *phrases.conditions(permit)]
+    resource, operation, bound = phrases.three_columns(permit, "no bound")
+    parts = [resource, operation, bound, *phrases.conditions(permit)]
     values = ["  ".join(filter(None, cells)) for cells in phrases.value_lines(permit)]
     return _Rule("permit", permit.rule, parts, values)
 

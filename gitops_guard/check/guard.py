@@ -190,8 +190,8 @@ class Guard:
     ) -> "Judged":
         context = context or self.context(proposal, choice.ruling, request)
         trust = trust_of(choice.ruling, context)
-        trust = trust if with_list else trust._replace(held=False)
-        rule_set, proposed = choice.rule_set(trust.held)
+        trust = trust if with_list else trust._replace(is_restricted=False)
+        rule_set, proposed = choice.rule_set(trust.is_restricted)
         ruling = self.comparer.sides(rule_set.policy, rule_set.policy, proposal.tree).proposed
         rule_set = rule_set._replace(policy=ruling)
         everything = bool(rule_set.new or rule_set.retired)
@@ -275,5 +275,5 @@ def _report(judged: "Judged", repair: Repair | None, proposal: Proposal) -> Repo
     if judgement.findings:
         from ..rules.advice.help import advise
 
-        advice = advise(judgement, repair, environments, policy, trust.held, comparison.secrets.files)
+        advice = advise(judgement, repair, environments, policy, trust.is_restricted, comparison.secrets.files)
     return build_report(judgement, comparison, trust, proposal.base, proposal.head, advice, repair)

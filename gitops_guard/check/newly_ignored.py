@@ -25,7 +25,7 @@ def hidden_by_ignore(
     told = {finding.key for finding in known}
     for diff in comparison.diffs:
         for invariant in invariants:
-            assessment = assess_if_touched(invariant, diff, now, held=False, is_new=True)
+            assessment = assess_if_touched(invariant, diff, now, is_restricted=False, is_new=True)
             if not assessment:
                 continue
             read = (place.doc for place in assessment.after.reads)

@@ -35,14 +35,14 @@ class PolicyChoice:
     def trusted(self) -> Policy | None:
         return self.base if self.is_trusted else None
 
-    def rule_set(self, held: bool) -> tuple[RuleSet, Policy]:
+    def rule_set(self, is_restricted: bool) -> tuple[RuleSet, Policy]:
         """Returns the rules to apply, and the policy whose `environments` and `ignore` define the proposed side."""
         base, proposed = self.base, self.proposed
         if not base:
             assert proposed
             rules = Policy(file=proposed.file, owner=proposed.owner)
             return RuleSet(rules, proposed.invariants, proposed.invariants, has_list=False), proposed
-        if held or not proposed or self.is_trusted:
+        if is_restricted or not proposed or self.is_trusted:
             return RuleSet(base, base.invariants), base
         old, new = ({each.meaning for each in policy.invariants} for policy in (base, proposed))
         moved = frozenset(name for name, spec in base.windows.items() if repr(spec) != repr(proposed.windows.get(name)))
@@ -114,7 +114,8 @@ def _not_in_force(path: str, reason: str) -> Finding:
     return Finding(
         FindingKind.POLICY,
         message,
-        "have a person read it: once merged, it judges every change",
+        "have a person read it and merge it into the base, which is by default the remote's default branch; "
+        "to try it before that, commit it, and pass --base HEAD",
         WARNING,
         source=Source(path),
     )

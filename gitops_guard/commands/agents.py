@@ -7,7 +7,9 @@ import click
 
 from ..agents.set_up import files_to_write
 from ..agents.vendors import VENDORS
+from ..check.agent_files import CLAUDE_INSTRUCTIONS, INSTRUCTIONS, SETTINGS
 from ..errors import GuardError, did_you_mean
+from ..repo.git import Repository
 from ..report.phrases import printable
 from ..workspace.files_on_disk import write_all
 from . import options
@@ -19,6 +21,12 @@ def _names(context: click.Context, parameter: click.Parameter, values: tuple[str
         if name not in VENDORS:
             raise click.BadParameter(f"there is no agent `{printable(name)}`; {did_you_mean(name, VENDORS)}")
     return names
+
+
+def _ignored_by_git(repository: Repository) -> list[str]:
+    """Returns the agents' files that `git add --all` would leave out. Many repositories ignore `.claude/`."""
+    files = (INSTRUCTIONS, CLAUDE_INSTRUCTIONS, *SETTINGS.values())
+    return [file for file in files if repository.line("check-ignore", "--", file)]
 
 
 @click.command("agents")
@@ -45,6 +53,7 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
     with options.open_guard(policy) as guard:
         if not (root := guard.repository.root):
             raise GuardError("this repository has no work tree", "run it in a checkout")
+        ignored = _ignored_by_git(guard.repository)
     files = files_to_write(root, guard.policy_path, names)
     if not only_checks:
         write_all({path: update.file for path, update in files.items()})
@@ -55,12 +64,14 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
         lines.append("Run `gitops-guard agents`, and commit them.")
     else:
         lines.append(
-            "Commit these files yourself: after that they are guardrails. Each agent needs gitops-guard on its PATH."
+            "Commit and merge these files before you start an agent. Each agent needs gitops-guard on its PATH."
         )
     if not only_checks:
         lines.append(
             "Where an agent will have no network, run `gitops-guard fetch` first, and set GITOPS_GUARD_OFFLINE=1."
         )
+    for file in (file for file in ignored if os.path.lexists(os.path.join(root, file))):
+        sys.stderr.write(f"warning: git ignores {file}, so other clones will lack it; run `git add --force {file}`\n")
     if not os.path.lexists(os.path.join(root, guard.policy_path)):
         sys.stderr.write(f"warning: there is no {printable(guard.policy_path)} yet; `gitops-guard init` drafts one\n")
     sys.stdout.write("".join(f"{line}\n" for line in lines))

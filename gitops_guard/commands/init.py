@@ -18,10 +18,12 @@ Next:
   1. Read the policy. Fill in `people`, and remove any rule that you do not agree with.
   2. gitops-guard lint{option}     finds rules that select nothing
   3. gitops-guard replay{option}   shows the verdict that past commits would get
-  4. Commit the policy. `check` reads the policy from the base branch.
+  4. Commit the policy, and get it merged. `check` reads it from the remote's default branch.
+     To try it before the merge, commit it, and pass `--base HEAD` to `check`.
   5. gitops-guard agents{option}   tells coding agents about the policy before they edit
   6. Add the pre-commit hook `gitops-guard` to .pre-commit-config.yaml (docs/hook.md).
   7. Copy the workflow examples/workflows/guard.yml to .github/workflows/, and require it (docs/guide.md).
+The folders docs/ and examples/ are in the repository of gitops-guard.
 """
 
 
@@ -80,7 +82,7 @@ def _summary(drafted: Draft) -> str:
     if not drafted.commits:
         return "a starter policy, since there is no history to learn from"
     past = f"{drafted.covered} of the last {count(drafted.commits, 'commit')}"
-    return f"{count(drafted.permits, 'permit rule')}, which would have let through {past}"
+    return f"{count(drafted.permits, 'permit')}. If an agent had made them, {past} would have passed"
 
 
 def _create(target: str, text: str) -> None:

@@ -19,6 +19,7 @@ _LONGEST_CONDITION = 120
 class Explanation(NamedTuple):
     reason: str = ""
     cure: str = ""
+    is_guess: bool = False  # True if `cure` is a question that suggests another spelling
 
 
 def of_chart_value(keys: Keys, value: Any, chart: ChartKeys, output: Iterable[Doc]) -> Explanation:
@@ -46,7 +47,9 @@ def of_variable(name: str, texts: Iterable[str]) -> Explanation:
     if name in used:
         return Explanation()
     guess = nearest(name, sorted(used))
-    return Explanation(f"no manifest uses the variable {name}", f"did you mean `{guess}`?" if guess else "")
+    return Explanation(
+        f"no manifest uses the variable {name}", f"did you mean `{guess}`?" if guess else "", bool(guess)
+    )
 
 
 def _conditions_around(keys: Keys, chart: ChartKeys) -> list[str]:
@@ -68,7 +71,9 @@ def _of_unnamed_key(keys: Keys, chart: ChartKeys) -> Explanation:
     if not unnamed or not starts:
         return Explanation()
     guess = _nearest_key(unnamed, starts)
-    return Explanation(f"the chart names no key {_quoted(unnamed)}", f"did you mean {_quoted(guess)}?" if guess else "")
+    return Explanation(
+        f"the chart names no key {_quoted(unnamed)}", f"did you mean {_quoted(guess)}?" if guess else "", bool(guess)
+    )
 
 
 def _nearest_key(unnamed: Keys, known: set[Keys]) -> Keys | None:

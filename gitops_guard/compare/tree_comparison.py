@@ -22,6 +22,7 @@ from .membership import Membership
 from .ordered_lists import ordered_lists
 from .sync.account import account_of
 from .sync.parents import Parents
+from .unread_variable_files import unread_variable_files
 
 if TYPE_CHECKING:
     from ..render.renderer import Renderer
@@ -39,10 +40,10 @@ class TreeComparison:
         self.files = moved_as_they_were(parse_cache.file_edits(tree, paths, policy.is_policy_file))
         self._lost = [doc for edit in self.files.values() if edit.unreadable for doc in edit.old]
         self._hidden = self._made_into_templates()
-        self._held: dict[str, list[str]] = defaultdict(list)  # the edited files of each environment
+        self._edited_in: dict[str, list[str]] = defaultdict(list)  # the edited files of each environment
         for path in self.files:
             for name in membership.holders(path):
-                self._held[name].append(path)
+                self._edited_in[name].append(path)
 
     def compare(self, selected: list[str], everything: bool) -> Comparison:
         names = [name for name in selected if everything or self._is_affected(name)]
@@ -82,7 +83,12 @@ class TreeComparison:
         if self.policy.forbids and not set(outside.changes).isdisjoint(spot.change for spot in comparison.unseen):
             comparison = replace(comparison, outside=self._as_if_deployed(outside))
         unfollowed = unfollowed_releases(comparison.for_one_reader(), self.membership)
-        return replace(comparison, unseen=[*comparison.unseen, *unfollowed])
+        return replace(comparison, unseen=[*comparison.unseen, *unfollowed, *self._in_unread_files(comparison)])
+
+    def _in_unread_files(self, comparison: Comparison) -> Iterator[Unseen]:
+        change_in = {change.doc.file or "": change for diff in comparison.diffs for change in diff.changes}
+        for file in unread_variable_files(change_in, self.membership):
+            yield Unseen(file.environment, file.problem, file.cure, change=change_in[file.path])
 
     def _unmatched_fleets(self) -> Iterator[Unseen]:
         for fleet in self.policy.fleets:
@@ -165,7 +171,7 @@ class TreeComparison:
     def _is_affected(self, name: str) -> bool:
         membership = self.membership
         paths = (*self.files, *(before.file or "" for before, _ in self._hidden))
-        is_edited = bool(self._held[name]) or any(membership.reads(name, path) for path in paths)
+        is_edited = bool(self._edited_in[name]) or any(membership.reads(name, path) for path in paths)
         graphs = membership.graphs.get(name)
         is_due = bool(graphs and (graphs.differ or graphs.unfetched_fleets))
         is_due = is_due or name in (*membership.added, *membership.removed)
@@ -173,9 +179,9 @@ class TreeComparison:
 
     def _environment(self, name: str, rendering: "Rendering | None") -> tuple[EnvironmentDiff | None, list[Unreadable]]:
         """Returns an environment's diff and its faults. The diff is None if the environment does not render."""
-        membership, held = self.membership, self._held[name]
+        membership, edited = self.membership, self._edited_in[name]
         inputs = [path for path in self.files if membership.is_input_of(name, path)] if rendering else []
-        faults = self._unreadable([*inputs, *held], name)
+        faults = self._unreadable([*inputs, *edited], name)
         if rendering:
             faults += rendering.faults_of(name)
             rendered = rendering.diff_of(name)
@@ -185,7 +191,7 @@ class TreeComparison:
             return None, faults
         # The queries below may run more builds. The faults of those builds belong to the comparison.
         reader = rendered.for_one_reader()
-        diff = self._with_written_files(reader, held, lambda path, side: membership.holds(name, path, side))
+        diff = self._with_written_files(reader, edited, lambda path, side: membership.holds(name, path, side))
         if rendering and self.policy.forbids:
             dropped = implied_deletions(rendering.in_old_blind_spots(name), self.tree, self.parse_cache)
             diff = replace(diff, implied=[*diff.implied, *dropped])

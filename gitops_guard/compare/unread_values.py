@@ -47,13 +47,13 @@ class UnreadValues:
         nodes = self.readers[change]
         if any(_names_its_other_namespace(change, node) for node in nodes):
             return None
-        reason, cure = self._explanation(change, nodes)
+        reason, cure, is_guess = self._explanation(change, nodes)
         is_a_moved_value = (change.written.path[-1:], change.new is not ABSENT) in self._keys_and_removals
         has_same_output = not any(build.changes for node in nodes if (build := self._render.builds.get(node.key)))
         is_beside_a_move = any(edit.spot != change.spot for edit in self._reorganising)
         if (is_a_moved_value and has_same_output) or (is_beside_a_move and not reason):
             return None
-        return IdleEdit(change, cure=cure, reason=reason, is_overridden=False)
+        return IdleEdit(change, cure=cure, reason=reason, is_overridden=False, is_guess=is_guess)
 
     @cached_property
     def _keys_and_removals(self) -> set[tuple[Path, bool]]:

@@ -23,6 +23,15 @@ _PERMIT = "permit:  # anything not listed here is refused"
 _FORBID = "forbid:  # wins over every permit"
 _PATCHES = Permit("patch-releases", {"resource": "Deployment/*", "operation": "image", "bound": {"semver": "patch"}})
 _SCALE = Permit("scale", {"resource": "Deployment/*", "operation": "scale", "bound": {"min": 2, "max": 8}})
+_DISK = Permit(
+    "larger-disk",
+    {
+        "resource": "aws_db_instance/*",
+        "operation": "change",
+        "field": "allocated_storage",
+        "bound": {"direction": "up"},
+    },
+)
 
 
 class Draft(NamedTuple):
@@ -113,7 +122,10 @@ class _Page(NamedTuple):
     def _starter(self, cases: int) -> list[str]:
         reason = "No change recurred, so nothing" if self.survey.history else "Nothing"
         offered = [permit for permit in self.listed.offered if fits(self.permit_lines([permit], is_commented=True))]
-        lines = self.permit_lines([*((cases > 1 and offered) or [_PATCHES]), _SCALE], is_commented=True)
+        sources = [source for sources in self.survey.environments.values() for source in sources]
+        is_only_terraform = sources and all("terraform" in source for source in sources)
+        examples = [_DISK] if is_only_terraform else [*((cases > 1 and offered) or [_PATCHES]), _SCALE]
+        lines = self.permit_lines(examples, is_commented=True)
         return [comment(f"{reason} is permitted yet. Rules to start from:"), f"# {_PERMIT}", *lines]
 
     def _dropped(self) -> list[str]:

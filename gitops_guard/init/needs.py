@@ -66,7 +66,8 @@ class Needs:
             yield f"The guard cannot see inside {some(list(self.blind_spots), 1)}. `gitops-guard lint` says why."
         if self.terraform_variables:
             names = naming(self.terraform_variables, lines=1)
-            yield f"Give these Terraform variables a value under `variables` or `var_files`: {names}."
+            advice = "Give these Terraform variables a value under `variables` or `var_files`"
+            yield f"{advice}, or no rule can check what depends on them: {names}."
 
 
 def _cluster_selectors(value: Any) -> Iterator[dict[str, str]]:

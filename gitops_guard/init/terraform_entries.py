@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from ..model.documents import Doc
@@ -11,9 +10,7 @@ from ..policy.rules import Terraform
 from ..read.files import decode
 from ..read.names import TERRAFORM_ENDINGS
 from ..render.inputs import Layout
-from ..render.terraform.faults import Budget
-from ..render.terraform.files import Files as TerraformFiles
-from ..render.terraform.variables import given_to_root
+from ..render.terraform.unset_variables import unset_variables
 from .entry_points import Files, is_in, names_for
 from .fleet_entries import Compile, name_in
 from .stages import rank_of
@@ -118,15 +115,5 @@ def _roots(files: Files) -> list[str]:
     return sorted(folder for folder in folders if is_nameable(folder) and not _MODULES_OR_HIDDEN.search(folder))
 
 
-def _unset_variables(source: dict[str, Any], layout: Layout) -> Iterator[str]:
-    """Yields the root's variables that have no default and that no file sets.
-
-    The root must be one that can be evaluated.
-    """
-    files, (path, variable_files) = TerraformFiles(layout), _paths_of(source)
-    folder = "" if path == "." else path
-    given = given_to_root(Terraform(folder, variable_files), folder, files, Budget())
-    bodies = (body for file in files.configuration_in(folder) for _, body in files.parsed(file).pieces)
-    for block in (block for body in bodies for block in body.nested("variable")):
-        if "default" not in block.attributes and block.labels[0] not in given:
-            yield block.labels[0]
+def _unset_variables(source: dict[str, Any], layout: Layout) -> list[str]:
+    return unset_variables(Terraform(*_paths_of(source)), layout)

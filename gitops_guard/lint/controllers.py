@@ -47,7 +47,7 @@ def _unfollowed(docs: list[Doc], source: str, diff: EnvironmentDiff, policy: Pol
     message = (
         f"no environment follows {some(names)}, so what {'they deploy' if names[1:] else 'it deploys'} is not judged"
     )
-    cure = f"add an environment with `{source}:`, or list the files under `ignore` if no cluster syncs them"
+    cure = f"if no cluster syncs these files, list them under `ignore`; otherwise add an environment with `{source}:`"
     return Finding(
         FindingKind.UNSEEN,
         message,

@@ -17,6 +17,7 @@ from ..workspace.workspace import Workspace
 from .checks import lint
 from .controllers import lint_controllers
 from .fleets import lint_fleets
+from .variable_files import lint_variable_files
 
 
 @dataclass(slots=True)
@@ -28,7 +29,7 @@ class LintPage:
     def of(cls, workspace: Workspace, now: datetime) -> "LintPage":
         policy, comparison = workspace.policy, workspace.comparison
         findings = [*unreadable_findings(comparison.unreadable), *lint(policy, workspace.inventory, now)]
-        findings += [*lint_controllers(policy, comparison), *lint_fleets(workspace)]
+        findings += [*lint_controllers(policy, comparison), *lint_fleets(workspace), *lint_variable_files(workspace)]
         viewer = Viewer(comparison)
         views = (viewer.finding(_at_its_line_of_the_policy(finding, workspace)) for finding in findings)
         return cls(policy, sorted(views, key=lambda view: (view.severity != ERROR, view.file or "", view.line or 0)))

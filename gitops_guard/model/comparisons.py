@@ -28,6 +28,7 @@ class IdleEdit(NamedTuple):
     is_overridden: bool = True  # False if the builds receive the value but do not use it
     works_elsewhere: bool = False  # the same line has an effect on another build, or in another environment
     meant_for: frozenset[Hashable] = frozenset()  # the keys of the resources that the edit could have altered
+    is_guess: bool = False  # True if `cure` is a question that suggests another spelling
 
 
 @dataclass(frozen=True, eq=False)

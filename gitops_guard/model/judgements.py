@@ -92,4 +92,4 @@ class Advice(NamedTuple):
     suggested_rule: str = ""  # printed after the remedy
     # The edit that the repair alters, if the finding points at a different one.
     blamed: tuple[Change, Place] | None = None
-    shared_row: str = ""  # one permit that covers this edit and the same edit to other resources
+    shared_rule: str = ""  # one permit that covers this edit and the same edit to other resources

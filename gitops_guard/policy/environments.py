@@ -43,7 +43,7 @@ def compile_mirrors(at: Located) -> tuple[tuple[str, str], ...]:
         for address in (prefix, mirror.value):
             if not has_scheme(address) or is_misleading(address):
                 raise mirror.error(
-                    f"`{plain_address(address)}` is no address", "start it with https://, oci:// or ssh://"
+                    f"`{plain_address(address)}` is not an address", "start it with https://, oci:// or ssh://"
                 )
             if "*" in address or "?" in address:
                 cure = "write only the start of the addresses; every address below it is mirrored too"
@@ -106,7 +106,7 @@ class _Places(NamedTuple):
         if repository_key(at.value) in self.repository:
             return None
         if not has_scheme(at.value) or is_misleading(at.value):
-            raise at.error(f"`{bare_address(at.value)}` is no address", "start it with https:// or ssh://")
+            raise at.error(f"`{bare_address(at.value)}` is not an address", "start it with https:// or ssh://")
         if not self.remote.matches(at.value):
             raise at.error(f"`remote` does not list {bare_address(at.value)}", "add it there, to have it fetched")
         return OtherRepository(at.value, source["git"]["ref"].value or "HEAD")

@@ -83,7 +83,9 @@ def amount(at: Located, percent: bool = False, signed: bool = False) -> Any:
     parsed = parse_amount(at.value)
     if parsed is None:
         examples = "8, 512Mi, 30s or 10%" if percent else "8, 512Mi or 30s"
-        raise at.error(f"`{at.value}` is no amount", f"write a number, a quantity or a duration, such as {examples}")
+        raise at.error(
+            f"`{at.value}` is not an amount", f"write a number, a quantity or a duration, such as {examples}"
+        )
     if parsed.number < 0 and not signed:
         raise at.error(f"`{at.value}` is negative", "write an amount of 0 or more")
     return at.value
@@ -110,7 +112,7 @@ def bound(at: Located, on_lone_value: bool = False, names: "Names | None" = None
         if key in at:
             raise at[key].error(f"`{key}` compares with an old value, and there is none here", "use min or max")
     if "unit" in at and not parse_unit(at["unit"].value):
-        raise at["unit"].error(f"`{at['unit'].value}` is no unit", "write one such as ms, s, min, kB or Mi")
+        raise at["unit"].error(f"`{at['unit'].value}` is not a unit", "write one such as ms, s, min, kB or Mi")
     own = Bound(
         min=amount(at["min"], signed=True),
         max=amount(at["max"], signed=True),

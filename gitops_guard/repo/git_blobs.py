@@ -69,7 +69,8 @@ def _parse(stream: IO[bytes], ids: Sequence[str], most_bytes: int, stops_at_larg
     for name in ids:
         header = read_line().split()
         if len(header) != 3:
-            raise GuardError(f"git cannot read the object {name}", "fetch it, or run `git fsck`")
+            cure = f"fetch it, or run `git fsck`; `git log --raw --find-object={name}` names its file"
+            raise GuardError(f"git cannot read the object {name}", cure)
         if (size := int(header[2])) <= most_bytes:
             content = read(size)
             if read(1) != b"\n":

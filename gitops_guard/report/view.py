@@ -161,7 +161,7 @@ def build_report(
         for finding in judgement.findings
     ]
     findings.sort(key=lambda finding: (finding.severity != ERROR, finding.file or "", finding.line or 0))
-    report = Report(trust.held, base, head, trust.author, trust.reason, list(changes.values()), findings)
+    report = Report(trust.is_restricted, base, head, trust.author, trust.reason, list(changes.values()), findings)
     report.is_author_reason, report.mask = trust.is_author_reason, viewer.mask
     report.other_commits = comparison.other_commits
     if repair:
@@ -267,7 +267,7 @@ class Viewer:
             render_problem=scrub(finding.render_problem),
             action=advice.action.value if advice.action else None,
             other_refusals=tuple((kind.value, rule) for kind, rule in finding.other_refusals),
-            shared_rule=advice.shared_row and scrub(advice.shared_row),
+            shared_rule=advice.shared_rule and scrub(advice.shared_rule),
             blind_spot=(finding.blind_spot.label, finding.blind_spot.namespace) if finding.blind_spot else None,
         )
         if finding.change and finding.change.chain:

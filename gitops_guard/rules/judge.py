@@ -88,7 +88,7 @@ class _Hearing:
 
     @property
     def applies_list(self) -> bool:
-        return self.trust.held and self.rule_set.has_list
+        return self.trust.is_restricted and self.rule_set.has_list
 
     @cached_property
     def permit_lists(self) -> dict[EnvironmentDiff, PermitList]:
@@ -118,12 +118,16 @@ class _Hearing:
                 continue
             is_new, is_retired = invariant in new, invariant in retired
             judged = replace(invariant, severity=WARNING) if is_retired else invariant
-            if assessment := assess_if_touched(judged, diff, self.context.now, self.trust.held, is_new or is_retired):
+            if assessment := assess_if_touched(
+                judged, diff, self.context.now, self.trust.is_restricted, is_new or is_retired
+            ):
                 yield _Assessed(assessment, is_new, is_retired)
         for partial in () if is_removed else diff.sync.partial_syncs:
             arrived = diff.during(partial)
             for invariant in self.rule_set.invariants:
-                if assessment := assess_if_touched(invariant, arrived, self.context.now, self.trust.held, False):
+                if assessment := assess_if_touched(
+                    invariant, arrived, self.context.now, self.trust.is_restricted, False
+                ):
                     yield _Assessed(assessment, invariant in new, False, partial)
 
     def _outlasts_cluster(self, invariant: Invariant) -> bool:
@@ -132,7 +136,7 @@ class _Hearing:
         Most invariants are not. For a restricted author, a floor is, and so is an invariant that names the cluster.
         """
         is_for_any_name = applies(invariant, "")
-        return self.trust.held and (invariant.condition.needs_resources or not is_for_any_name)
+        return self.trust.is_restricted and (invariant.condition.needs_resources or not is_for_any_name)
 
     def environments(self) -> list[EnvironmentRules]:
         return [

@@ -12,7 +12,7 @@ from .invariants.judge_invariants import applies
 
 
 def rules_left_behind(
-    policy: Policy, invariants: Sequence[Invariant], comparison: Comparison, held: bool
+    policy: Policy, invariants: Sequence[Invariant], comparison: Comparison, is_restricted: bool
 ) -> Iterator[Finding]:
     """Yields a finding for each forbid or invariant that applies in a removed cluster but not in an added one."""
     rules: list[ListRule | Invariant] = [*policy.forbids, *invariants]
@@ -25,7 +25,7 @@ def rules_left_behind(
                 FindingKind.UNSEEN,
                 f"the change removes {removed[0]} and adds {added[0]}, where {rule.id} does not apply",
                 f"if the cluster is renamed, first have {added[0]} added to the rule's `environment`",
-                severity=ERROR if held and rule.severity == ERROR else WARNING,
+                severity=ERROR if is_restricted and rule.severity == ERROR else WARNING,
                 environment=removed[0],
                 source=rule.source,
                 detail={"blinds": True},

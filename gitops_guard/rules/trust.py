@@ -69,7 +69,7 @@ _REF_PREFIX = re.compile(r"^(refs/heads/|(refs/)?remotes/[^/]+/|origin/)")
 
 class AuthorTrust(NamedTuple):
     author: str | None
-    held: bool
+    is_restricted: bool
     reason: str  # why the author is restricted, or why not
     is_author_reason: bool = False  # True if `reason` must follow the author's name, as "is a bot" does
     approvals: tuple[Approval, ...] = ()  # only the approvals that count

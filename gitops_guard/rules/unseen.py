@@ -23,10 +23,10 @@ def unseen(
     invariants: Sequence[Invariant],
     comparison: Comparison,
     assessments: list[Assessment[Any]],
-    held: bool,
+    is_restricted: bool,
 ) -> list[Finding]:
     graded = [
-        (finding_about(spot), _severity_of(spot, policy, held))
+        (finding_about(spot), _severity_of(spot, policy, is_restricted))
         for spot in comparison.unseen
         if spot.is_blinding or _has_rules(policy, invariants, spot.environment)
     ]
@@ -51,10 +51,10 @@ def _has_rules(policy: Policy, invariants: Sequence[Invariant], environment: str
     return has_forbid or any(invariant.applies_in(environment) for invariant in invariants)
 
 
-def _severity_of(spot: Unseen, policy: Policy, held: bool) -> str:
+def _severity_of(spot: Unseen, policy: Policy, is_restricted: bool) -> str:
     """Returns a blind spot's severity. `except` accepts an existing blind spot, but not one that the change makes."""
     if spot.is_blinding:
-        return ERROR if held else policy.unseen
+        return ERROR if is_restricted else policy.unseen
     if policy.unseen != ERROR or not spot.doc:
         return policy.unseen
     is_accepted = any(selector.matches(spot.doc, spot.environment) for selector in policy.accepted_blind_spots)

@@ -50,14 +50,14 @@ class _SharedPassingValues(PassingValues):
         super().__init__(environments)
         self._all, self._inventory = environments, inventory
 
-    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
+    def permits_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
         """Returns only the permits that apply now.
 
         The bound of an inactive permit could hide a gap between the others.
         """
         if not (permit_list := rules.permit_list):
             return []
-        permits = filter(permit_list.applies_now, super().rows_at(rules, place))
+        permits = filter(permit_list.applies_now, super().permits_at(rules, place))
         rates = {rule: rate_use(rule, place.doc, rules.diff.environment, permit_list.context) for rule in permits}
         return [rule for rule, rate in rates.items() if not rate or rate.left]
 
@@ -90,8 +90,8 @@ class Scope:
         self.environments = {
             diff: EnvironmentRules(
                 diff,
-                PermitList(forward, context, self.trust, diff.after) if self.trust.held else None,
-                assess_all(policy, diff, context.now, self.trust.held),
+                PermitList(forward, context, self.trust, diff.after) if self.trust.is_restricted else None,
+                assess_all(policy, diff, context.now, self.trust.is_restricted),
             )
             for diff in inventory.diffs
         }
@@ -102,7 +102,7 @@ class Scope:
         author = self.trust.author
         return [
             rule
-            for rule in (rules if self.trust.held else ())
+            for rule in (rules if self.trust.is_restricted else ())
             if (not rule.authors or not author or rule.authors.matches(author))
             and (self.subjects is None or self.subjects_of(rule))
         ]
@@ -198,7 +198,7 @@ class Scope:
             return False
         if not rules.permit_list or not any(rule.bound or rule.approvers for rule in rules.permit_list.permits):
             return False
-        return any(grant_of(rule, place.doc).gives_way for rule in self._search.rows_at(rules, place))
+        return any(grant_of(rule, place.doc).gives_way for rule in self._search.permits_at(rules, place))
 
     def _forbidding(self, diff: EnvironmentDiff, edit: Change) -> str | None:
         rules = [

@@ -52,7 +52,7 @@ class ScopePage:
         return cls(view, whom_to_ask(policy), viewer.figures, asked.is_one_resource)
 
     @classmethod
-    def of_rows(cls, workspace: Workspace, request: CheckRequest) -> Self:
+    def of_rules(cls, workspace: Workspace, request: CheckRequest) -> Self:
         """Builds a page of the rules alone, without reading any manifest or rendering anything."""
         policy, nothing = workspace.policy, ListedState([])
         comparison = Comparison(EnvironmentDiff(nothing, nothing, changes=()))

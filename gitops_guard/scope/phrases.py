@@ -50,8 +50,8 @@ def closing(view: ScopeView, whom_to_ask: str) -> list[str]:
     return [*([budget(view)] if view.budget else []), f"For anything else, {whom_to_ask}."]
 
 
-def three_columns(rule: PermitView) -> tuple[str, str, str]:
-    bound = rule.bound or ("any tag of the same image" if rule.operation == ["image"] else "none")
+def three_columns(rule: PermitView, unbounded: str = "none") -> tuple[str, str, str]:
+    bound = rule.bound or ("any tag of the same image" if rule.operation == ["image"] else unbounded)
     return rule.resource, operation(rule), bound
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..kube.workloads import REPLICAS
 from ..model.comparisons import Comparison
 from ..model.documents import Doc, Place
-from ..model.findings import FindingKind, Note
+from ..model.findings import FindingKind
 from ..policy.rules import Invariant, ListRule
 from ..read.spans import locate
 from ..report.masking import without_url_passwords
@@ -57,7 +57,7 @@ class ScopeViewer:
             instant_text(int(scope.context.now.timestamp())),
             subject,
             scope.trust.author,
-            scope.trust.held,
+            scope.trust.is_restricted,
             policy.owner,
             list(policy.approvers.patterns),
             policy.budget,
@@ -147,19 +147,22 @@ class ScopeViewer:
             faults = [fault for fault in faults_today(assessment) if fault.severity == invariant.severity]
             kinds |= {fault.kind for fault in faults}
             messages = [self._viewer.finding(fault).message for fault in faults[:_MOST_FAULTS]]
-            notes = assessment.explain([subject.match.doc for subject in self._scope.subjects or ()])
+            docs = [subject.match.doc for subject in self._scope.subjects or ()]
+            notes = assessment.explain(docs)
             lines = [self._viewer.mask.message(self._viewer.note(note)) for note in notes]
             where = assessment.diff.environment
             today += [f"{where}: {line}" if where else line for line in (*messages, *lines)]
             if self._is_near(assessment):
                 others = self._other_resources(assessment)
-                kept = [line for line, note in zip(lines, notes, strict=True) if not _is_term_of(note, others)]
+                terms = assessment.explained_terms(docs)
+                left_out = {index for index, doc in enumerate(terms) if doc and doc.label in others}
+                kept = [line for index, line in enumerate(lines) if index not in left_out]
                 self.figures.setdefault(invariant.id, []).append(
                     InvariantFigures(where, messages, kept, len(lines) - len(kept))
                 )
         return InvariantView(
             **_common(invariant),
-            **self._values(None, [] if self._scope.trust.held else self._scope.read_by(invariant.id)),
+            **self._values(None, [] if self._scope.trust.is_restricted else self._scope.read_by(invariant.id)),
             says=invariant.condition.describe() + (f", in {invariant.environments}" if invariant.environments else ""),
             state="broken" if FindingKind.INVARIANT in kinds else "unknown" if kinds else "holds",
             today=today,
@@ -233,11 +236,6 @@ def _common(rule: ListRule | Invariant) -> dict[str, Any]:
 
 def _name_for(rule: ListRule, doc: Doc) -> str:
     return doc.file if rule.selector.file and doc.file else doc.label
-
-
-def _is_term_of(note: Note, labels: set[str]) -> bool:
-    """Tells whether the note is a term of one of these resources. A term has its resource's label as one part."""
-    return any(isinstance(part, str) and part.strip() in labels for part in note)
 
 
 def _plain(text: str) -> str:

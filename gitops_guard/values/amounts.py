@@ -128,7 +128,7 @@ def parse_seconds(value: Any, bare: bool = False) -> int:
     """Parses a duration into whole seconds. With `bare`, a plain number counts as seconds."""
     amount = parse_amount(value)
     if amount is None or amount.number < 0 or not (amount.is_duration or bare or amount.number == 0):
-        raise InvalidValue(f"`{value}` is no duration", "one such as 90s, 45m, 2h or 8d")
+        raise InvalidValue(f"`{value}` is not a duration", "one such as 90s, 45m, 2h or 8d")
     if amount.number.denominator != 1:
         raise InvalidValue(f"`{value}` is not a whole number of seconds", "a duration such as 90s")
     return int(amount.number)

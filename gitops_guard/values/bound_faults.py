@@ -214,7 +214,7 @@ def _of_release(bound: "Bound", pair: ValuePair) -> Iterator[str]:
     if pair.is_lone or not bound.semver:
         return
     before, after = _releases(pair)
-    fault = release_fault(before, after, bound.levels) if before and after else Incomparable("is no version")
+    fault = release_fault(before, after, bound.levels) if before and after else Incomparable("is not a version")
     yield from [fault] if fault else []
 
 

@@ -69,7 +69,7 @@ def parse_cron(text: str, of_cronjob: bool = True, seconds_first: bool = False) 
         months, _ = _field(fields[3], "month", 1, 12, _MONTHS)
         weekdays, any_weekday = _field(fields[4], "weekday", 0, 6, (WEEKDAYS[6], *WEEKDAYS[:6]))
     except ValueError as error:
-        raise InvalidValue(f"`{text}` is no usable cron schedule: {error}", "one such as 0 2 * * sun") from None
+        raise InvalidValue(f"`{text}` is not a usable cron schedule: {error}", "one such as 0 2 * * sun") from None
     return Cron(minutes, hours, days, months, weekdays, not (any_day or any_weekday), seconds)
 
 

@@ -37,7 +37,7 @@ class Expression:
         except re2.error as error:
             reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
             raise InvalidValue(
-                f"`{text}` is no RE2 expression: {reason}", "it in Go's syntax, with no lookaround"
+                f"`{text}` is not an RE2 expression: {reason}", "it in Go's syntax, with no lookaround"
             ) from None
         if groups is not None and self._compiled.groups != groups:
             raise InvalidValue(f"`{text}` must have exactly one group", "one such as (\\d+), and others as (?:...)")

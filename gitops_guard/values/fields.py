@@ -275,7 +275,7 @@ def _refuse_lookalike(text: str, what: str) -> None:
 def _pick(match: re.Match[str], text: str) -> Pick:
     if match[1].startswith("--"):
         raise InvalidValue(
-            f"`{text}` is no field: a flag is written by its name only, with no value",
+            f"`{text}` is not a field: a flag is written by its name only, with no value",
             f"[{match[1]}], and its value in `bound`",
         )
     pick = Pick(match[0].removeprefix(".")[1:-1])
@@ -295,7 +295,7 @@ def _parse(text: str) -> tuple[str, ...]:
         match = _STEP.match(text, position)
         if not match:
             raise InvalidValue(
-                f"`{text}` is no field: it goes wrong at character {position + 1}",
+                f"`{text}` is not a field: it goes wrong at character {position + 1}",
                 'it as reports do, such as spec.containers[api].image or metadata.labels["a.io/b"]',
             )
         if match["quoted"]:
@@ -303,7 +303,7 @@ def _parse(text: str) -> tuple[str, ...]:
                 steps.append(json.loads(match["quoted"], strict=False))
             except ValueError:
                 raise InvalidValue(
-                    f"`{text}` is no field: {match['quoted']} holds an unknown escape", "\\\\ for \\"
+                    f"`{text}` is not a field: {match['quoted']} holds an unknown escape", "\\\\ for \\"
                 ) from None
         else:
             steps.append(match["single"] or match["inside"] or match["bare"] or "")

@@ -135,9 +135,9 @@ def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None
         return _range_fault(parse_range(old.tag) or [], parse_range(new.tag) or [], levels)
     before, after = parse_version(old.tag), parse_version(new.tag)
     if not after:
-        return Incomparable("is no version")
+        return Incomparable("is not a version")
     if not before:
-        return Incomparable("cannot be compared with the old one, which is no version")
+        return Incomparable("cannot be compared with the old one, which is not a version")
     if after.numbers != before.numbers:
         # A new version always has a new commit hash, so the hash is ignored. Within one version it is not ignored,
         # because a hash does not show which commit is newer.
@@ -147,7 +147,7 @@ def release_fault(old: Image, new: Image, levels: Collection[str]) -> str | None
     if after.order < before.order:
         return "is an older version"
     if after.order == before.order:
-        return None if old.digest != new.digest else "is no newer version"
+        return None if old.digest != new.digest else "is not a newer version"
     return _level_fault(level_between(before, after), before, levels)
 
 
@@ -190,4 +190,4 @@ def _range_fault(old: list[RangeEnd], new: list[RangeEnd], levels: Collection[st
             level = min(level, LEVELS[last], key=LEVELS.index)
         if fault := _level_fault(level, before, levels):
             return fault
-    return None if moved else "is no newer version"
+    return None if moved else "is not a newer version"

@@ -110,7 +110,7 @@ def parse_zone(name: Any) -> tzinfo:
             raise KeyError(name)
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError, TypeError):
-        raise InvalidValue(f"`{name}` is no time zone", "one such as Europe/Amsterdam or UTC") from None
+        raise InvalidValue(f"`{name}` is not a time zone", "one such as Europe/Amsterdam or UTC") from None
 
 
 def parse_time(value: Any, zone: tzinfo = UTC, end_of_day: bool = False) -> datetime:
@@ -122,7 +122,7 @@ def parse_time(value: Any, zone: tzinfo = UTC, end_of_day: bool = False) -> date
         if not 1970 <= moment.year <= 9000:
             raise ValueError(text)
     except (ValueError, OverflowError):
-        raise InvalidValue(f"`{text}` is no date or time", "2026-12-25 or 2026-12-25T18:00:00Z") from None
+        raise InvalidValue(f"`{text}` is not a date or time", "2026-12-25 or 2026-12-25T18:00:00Z") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
@@ -199,7 +199,7 @@ def parse_clock(value: Any) -> int:
         if minutes < 60 and (hours <= 12 if match[3] else hours * 60 + minutes <= 1440):
             hours = hours % 12 + 12 * (match[3].lower() == "p") if match[3] else hours
             return hours * 3600 + minutes * 60
-    raise InvalidValue(f"`{value}` is no time of day", 'one such as "02:30" or 9pm')
+    raise InvalidValue(f"`{value}` is not a time of day", 'one such as "02:30" or 9pm')
 
 
 def parse_day(word: str) -> int:
@@ -207,7 +207,7 @@ def parse_day(word: str) -> int:
     for index, name in enumerate(DAY_NAMES):
         if len(word) >= 2 and name.startswith(word):
             return index
-    raise InvalidValue(f"`{word}` is no day", "mon, tue, wed, thu, fri, sat or sun")
+    raise InvalidValue(f"`{word}` is not a day", "mon, tue, wed, thu, fri, sat or sun")
 
 
 def _days(text: str) -> set[int]:
@@ -226,7 +226,7 @@ def _daily(days: set[int], opens: int, closes: int) -> Weekly:
 def _range(text: str) -> Weekly:
     match = _RANGE.fullmatch(text.strip())
     if not match or (match[3] and not match[1]):
-        raise InvalidValue(f"`{text}` is no range", "sun:03:00-sun:04:00, Sat:00:00-04:00 or 03:00-04:00")
+        raise InvalidValue(f"`{text}` is not a range", "sun:03:00-sun:04:00, Sat:00:00-04:00 or 03:00-04:00")
     opens, closes = parse_clock(match[2]), parse_clock(match[4])
     if not match[3]:
         return _daily({parse_day(match[1])} if match[1] else set(range(7)), opens, closes)

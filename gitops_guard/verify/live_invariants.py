@@ -17,14 +17,14 @@ def judge_live(invariant: Invariant, diff: EnvironmentDiff, live: State, now: da
     """
     if not invariant.applies_in(diff.environment):
         return None
-    from_head = assess(invariant, EnvironmentDiff(diff.after, live, changes=()), now, held=False)
+    from_head = assess(invariant, EnvironmentDiff(diff.after, live, changes=()), now, is_restricted=False)
     if diff.is_outside_environments and not from_head.before.reads:
         return None
     findings = findings_of(from_head, is_new=True)
     in_head = {unknown.cause for unknown in from_head.before.unknowns}
     is_existing = all(unknown.cause in in_head for unknown in from_head.after.unknowns)
     if any(finding.kind is FindingKind.INVARIANT and finding.severity != ERROR for finding in findings):
-        from_base = assess(invariant, EnvironmentDiff(diff.before, live, changes=()), now, held=False)
+        from_base = assess(invariant, EnvironmentDiff(diff.before, live, changes=()), now, is_restricted=False)
         by_base = {fault.key: fault for fault in from_base.faults()}
         findings = [finding if finding.severity == ERROR else by_base.get(finding.key, finding) for finding in findings]
     judged = []

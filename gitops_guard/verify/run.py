@@ -42,7 +42,7 @@ def verify(guard: Guard, options: VerifyOptions, progress: StageProgress) -> Rep
     proposal = between_commits(guard.blobs, base, head)
     choice = choose_policy(proposal, guard.policy_path)
     trust = _trust(guard, proposal, choice.ruling)
-    rule_set, policy = choice.rule_set(trust.held)
+    rule_set, policy = choice.rule_set(trust.is_restricted)
     comparison = guard.comparer.compare(policy, proposal.tree, choice.base, options.environments or None)
     # The list was checked before the merge, so here only an unreadable file or build is an error.
     findings = list(unreadable_findings(comparison.unreadable))
@@ -77,7 +77,8 @@ def _trust(guard: Guard, proposal: Proposal, policy: Policy) -> AuthorTrust:
     )
     requests = [CheckRequest(datetime.now(UTC), author, evidence="commits") for author in authors or [""]]
     return max(
-        (trust_of(policy, guard.context(proposal, policy, request)) for request in requests), key=lambda one: one.held
+        (trust_of(policy, guard.context(proposal, policy, request)) for request in requests),
+        key=lambda one: one.is_restricted,
     )
 
 

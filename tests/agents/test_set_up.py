@@ -162,3 +162,13 @@ def test_the_files_of_an_earlier_release_pass_the_check_with_a_warning_and_are_u
     assert (cursor_stop_hooks(shop), "`action:`" in shop.read("AGENTS.md")) == ([entry | {"loop_limit": None}], True)
     result = shop.run("agents", "--check")
     assert (result.status, result.err) == (0, "")
+
+
+@pytest.mark.parametrize("options", [(), ("--check",)])
+def test_a_settings_file_that_git_ignores_gets_a_warning_until_it_is_added(shop, options):
+    shop.write(".gitignore", ".claude/\n.cursor/\n").land().run("agents", "--for", "claude")
+    result = shop.run("agents", *options)
+    warning = f"warning: git ignores {CLAUDE}, so other clones will lack it; run `git add --force {CLAUDE}`\n"
+    assert (result.status, result.err) == (0, warning)
+    shop.git("add", "--force", CLAUDE)
+    assert shop.run("agents", *options).err == ""

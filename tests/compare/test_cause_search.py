@@ -3,12 +3,11 @@
 import random
 from types import SimpleNamespace
 
-import pytest
-
 from gitops_guard.compare.build_diff import BuildDiff
 from gitops_guard.compare.cause_search import CauseSearch
 from gitops_guard.model.changes import Change
 from gitops_guard.model.documents import Doc, Identity
+from tests.support.seeds import seeds
 
 VALUES = Doc({}, "values.yaml")
 RENDERED = Doc({}, None, Identity("", "ConfigMap", "", "a"))
@@ -75,7 +74,7 @@ def test_every_edit_is_suspected_of_a_change_that_no_trial_explains():
     assert chart.fields(chart.search.suspected) == {0: {"replicas"}, 1: {"replicas"}, 2: {"replicas"}}
 
 
-@pytest.mark.parametrize("seed", range(30))
+@seeds(30)
 def test_no_cause_is_missed_and_no_other_edit_is_credited(seed):
     chance = random.Random(seed)
     edit_count = chance.randint(3, 40)

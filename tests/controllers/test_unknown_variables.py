@@ -210,8 +210,8 @@ def test_an_amount_and_a_window_give_one_reason_each(flux):
     flux.policy(invariants=[{"id": kind, "why": "It must.", kind: rule} for kind, rule in rules.items()]).land()
     set_spec(flux, WEB, replicas="${PODS}").replace("apps/booking/job.yaml", "UTC", "${ZONE}")
     text = flux.check(format="text").out
-    assert 'replicas of Deployment/web is "${PODS}", which is no amount' in text
-    assert "`${ZONE}` is no time zone" in text
+    assert 'replicas of Deployment/web is "${PODS}", which is not an amount' in text
+    assert "`${ZONE}` is not a time zone" in text
     assert CAUSE not in text
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.soundness.seeds import seeds
 from tests.support.repos import NOW
+from tests.support.seeds import seeds
 
 # A `§` becomes unusual characters, and a `¶` becomes a comment or nothing. A line that starts with `?key:` is written
 # only if that key is set, and `<key>` is a value. A permit limits each pool to 40. No permit covers the other keys.

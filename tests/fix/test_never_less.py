@@ -5,9 +5,9 @@ import random
 import pytest
 
 from gitops_guard.rules.advice.least_capacity import RemainingCapacity
-from tests.soundness.seeds import seeds
 from tests.support.estates import CONNECTIONS, LAYOUTS, SCALED, Estate, Service, below_both, permit
 from tests.support.repos import EXAMPLES, NOW
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 

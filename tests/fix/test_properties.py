@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import yaml
 
-from tests.soundness.seeds import seeds
 from tests.support.estates import below_both
 from tests.support.repos import NOW, POLICY
+from tests.support.seeds import seeds
 
 NAMES = ("api", "worker", "web")
 AMOUNTS = ("pool", "memory")

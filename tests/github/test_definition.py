@@ -105,11 +105,12 @@ class TestUnderAct:
             workflow = yaml.safe_load((EXAMPLES / "workflows/guard.yml").read_text())
             workflow["on"] = workflow.pop(True)
             steps = workflow["jobs"]["guard"]["steps"]
-            steps[-1] |= {"id": "guard", "with": {"python": sys.executable}}
+            sarif = str(tmp_path / "guard.sarif")
+            steps[-1] |= {"id": "guard", "with": {"python": sys.executable, "sarif-file": sarif}}
             show = 'echo "verdict=$VERDICT report=$(head -c 1 "$REPORT") python=$(command -v python3)"'
             outputs = {name.upper(): f"${{{{ steps.guard.outputs.{name} }}}}" for name in ("verdict", "report")}
             check_pins = '"$RUNNER_TEMP"/gitops-guard-*/venv/bin/python -I -m pip check'
-            steps.append({"if": "always()", "env": outputs, "run": f"{show}\n{check_pins}"})
+            steps.append({"if": "always()", "env": outputs, "run": f"{show}\n{check_pins}\ncat {sarif} || true"})
             (tmp_path / "guard.yml").write_text(json.dumps(workflow))
             given = job.open_pull_request().checkout().environment()
             return run(
@@ -144,3 +145,4 @@ class TestUnderAct:
         assert "title=gitops-guard[small-pool]::Deployment/api: its pool is too large" in log
         assert re.search(r"::error file=apps/api\.yaml,line=29,title=gitops-guard\[db-connections\]::.*220", log), log
         assert "verdict=fail report={" in log
+        assert "/OWNER/gitops-guard/blob/v1/docs/findings.md#invariant" in log

@@ -1,12 +1,13 @@
 """Generates seeded cases, and compares the guard's result for each case with a real controller's."""
 
 import difflib
-import os
 import random
 from collections import defaultdict
 from fractions import Fraction
 
 import yaml
+
+from tests.support.seeds import seed_numbers
 
 REFUSED = "refused"
 
@@ -46,9 +47,9 @@ class Case(random.Random):
 
 
 def seeded(count):
-    """Returns `count` cases. ORACLE_TIMES=10 gives ten times as many."""
+    """Returns `count` cases. GITOPS_GUARD_SEEDS=10 gives ten times as many."""
     decks = {}
-    return [Case(seed, decks) for seed in range(count * int(os.environ.get("ORACLE_TIMES", "1")))]
+    return [Case(seed, decks) for seed in seed_numbers(count)]
 
 
 def rendered(repo):

@@ -46,17 +46,20 @@ def compare(argo, repo, cases, bodies):
     assert_agreement(cases, [ours[f"Application/{case.name}"] for case in cases], theirs)
 
 
+@pytest.mark.generated
 @pytest.mark.parametrize("tool", TOOLS)
 def test_an_application_with_one_source_renders_as_in_argocd(argo, repo, tool):
     cases = seeded(16)
     compare(argo, repo, cases, [with_one_source(case, repo, tool) for case in cases])
 
 
+@pytest.mark.generated
 def test_an_application_with_several_sources_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_several_sources(case, repo) for case in cases])
 
 
+@pytest.mark.generated
 def test_an_application_outside_argocds_namespace_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     bodies = [with_one_source(case, repo, "helm") for case in cases]
@@ -70,6 +73,7 @@ def test_an_application_outside_argocds_namespace_renders_as_in_argocd(argo, rep
     compare(argo, repo, cases, bodies)
 
 
+@pytest.mark.generated
 def test_a_hydrator_beside_other_sources_renders_as_in_argocd(argo, repo):
     cases = seeded(16)
     compare(argo, repo, cases, [with_hydrator(case, repo) for case in cases])

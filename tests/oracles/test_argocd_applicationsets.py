@@ -47,6 +47,7 @@ def by_argocd(argo, body):
     return json.loads(json.dumps(generated).replace(server_in_git(argo), HIDDEN))
 
 
+@pytest.mark.generated
 @pytest.mark.parametrize("is_go", [False, True], ids=["flat", "goTemplate"])
 def test_generated_applicationsets_give_the_same_applications_as_argocd(argo, repo, is_go):
     cases = seeded(40)

@@ -110,6 +110,7 @@ def without_owner(body):
     return body
 
 
+@pytest.mark.generated
 def test_generated_kustomizations_render_as_in_flux(repo):
     cases = seeded(16)
     bodies = [generated(case, repo) for case in cases]
@@ -128,6 +129,7 @@ def ignore_lines(case):
     return "".join(pattern() + "\n" for _ in range(case.randint(1, 4))).encode()
 
 
+@pytest.mark.generated
 def test_generated_sourceignore_files_exclude_the_same_files_as_in_flux(repo):
     cases = seeded(40)
     for number, case in enumerate(cases):

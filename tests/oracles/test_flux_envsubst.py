@@ -59,6 +59,7 @@ def by_flux(lines):
     return results
 
 
+@pytest.mark.generated
 def test_generated_lines_are_substituted_as_in_flux():
     cases = seeded(2000)
     lines = {case: line(case) for case in cases}

@@ -17,6 +17,7 @@ from gitops_guard.render.terraform.modules import Module, Root
 from gitops_guard.render.terraform.plain import plain
 from gitops_guard.render.terraform.values import Collection, Marked, Opaque
 from tests.oracles.terraform_expressions import VARIABLES, expression
+from tests.support.seeds import seeds
 from tests.support.tofu import layout_of, tofu
 
 pytestmark = pytest.mark.needs("tofu")
@@ -81,7 +82,7 @@ def test_the_traps_of_the_language_give_the_same_known_values(tmp_path):
     assert compare(tmp_path / "root", TRAPS) == ([], {"value": len(TRAPS)})
 
 
-@pytest.mark.parametrize("seed", range(4))
+@seeds(4)
 def test_generated_expressions_give_the_same_value_or_an_unknown_one(tmp_path, seed):
     chance = random.Random(seed)
     wrong, outcomes = compare(tmp_path / "root", [expression(chance) for _ in range(1000)])

@@ -11,6 +11,7 @@ import pytest
 from gitops_guard.compare.rendered_changes import compare_renders
 from gitops_guard.kube.terraform import forces_replacement
 from gitops_guard.render.inputs import RenderFault
+from tests.support.seeds import seeds
 from tests.support.tofu import evaluated, tofu
 
 pytestmark = pytest.mark.needs("tofu")
@@ -149,7 +150,7 @@ def generated(seed):
     return files_of(items), proposal
 
 
-@pytest.mark.parametrize("seed", range(6))
+@seeds(6)
 def test_generated_edits_create_delete_and_move_what_a_plan_does(tmp_path, seed):
     base, proposal = generated(seed)
     planned = by_tofu(tmp_path / "root", base, proposal)

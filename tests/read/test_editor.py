@@ -17,6 +17,7 @@ from gitops_guard.values.data import ABSENT, Item, same
 from gitops_guard.values.fields import path_text
 from tests.soundness import shops
 from tests.support.documents import STYLES, maps
+from tests.support.seeds import seeds
 
 CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n"
 POD = "apiVersion: v1\nkind: Pod\nmetadata: {name: %s}  # note\n"
@@ -127,7 +128,7 @@ def test_any_one_edit_can_be_restored_in_any_style(style, old, new):
         assert same(doc.body, reverted(edit[0].before.body, edit[0].after.body, edit))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@seeds(60)
 def test_any_edits_to_a_workload_can_be_restored_from_another_style(seed):
     chance = random.Random(seed)
     old = new = {"a": shops.deployment(chance, "api")}

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from tests.soundness import fleets
-from tests.soundness.seeds import seeds
 from tests.support.advice import with_suggested_rules
 from tests.support.repos import PERMIT_ALL
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 

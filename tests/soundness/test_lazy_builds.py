@@ -9,8 +9,8 @@ from deepdiff import DeepDiff
 
 from tests.soundness import fleets
 from tests.soundness.build_shortcuts import turn_off
-from tests.soundness.seeds import seeds
 from tests.support.documents import resource
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 

@@ -12,8 +12,8 @@ from gitops_guard.model import states
 from gitops_guard.read import kubeyaml, libyaml, spans
 from gitops_guard.report import view
 from tests.soundness import policies, shops, styles
-from tests.soundness.seeds import seeds
 from tests.support.repos import NOW, POLICY, guard
+from tests.support.seeds import seeds
 
 
 def lay(folder, files, policy):

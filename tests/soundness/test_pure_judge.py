@@ -12,9 +12,9 @@ from gitops_guard.model.states import State
 from gitops_guard.rules import judge as judge_module
 from gitops_guard.rules.judge import judge
 from tests.controllers.objects import RELEASE, SIZES, deployment, kustomization
-from tests.soundness.seeds import seeds
 from tests.soundness.test_properties import any_change, lay
 from tests.support.repos import EXAMPLES, NOW, guard
+from tests.support.seeds import seeds
 
 
 def contents(value):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.fuzz import targets
-from tests.soundness.seeds import seeds
+from tests.support.seeds import seeds
 
 MANIFESTS = [
     "apiVersion: v1\nkind: Pod\nmetadata:\n  labels:\n    a: b\n  name: api\nspec:\n  a: b",

@@ -7,9 +7,9 @@ import pytest
 
 from tests.soundness import shops, styles
 from tests.soundness.second_opinion import MERGED_BY_NAME, SETS, disagreements, places_by_deepdiff
-from tests.soundness.seeds import seeds
 from tests.soundness.test_properties import check as check
 from tests.support.documents import changes_between
+from tests.support.seeds import seeds
 
 RESPELLED = {"512Mi": "0.5Gi", 2: "2000m"}
 

@@ -7,7 +7,7 @@ import pytest
 
 from gitops_guard.report.formats import FORMATS
 from tests.soundness.secret_routes import HELM, ROUTES, encoded
-from tests.soundness.seeds import seeds
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 

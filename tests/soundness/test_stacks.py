@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.soundness import stacks
-from tests.soundness.seeds import seeds
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 

@@ -7,9 +7,9 @@ import pytest
 from gitops_guard.check.guard import Guard
 from gitops_guard.rules.advice.passing_values import PassingValues
 from tests.controllers.objects import RELEASE, SIZES
-from tests.soundness.seeds import seeds
 from tests.support.memory import Memory, resource, workload
 from tests.support.repos import EXAMPLES
+from tests.support.seeds import seeds
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ import shutil
 
 import pytest
 
-from tests.soundness.seeds import seeds
 from tests.support.documents import config_map_text, resource, stream
+from tests.support.seeds import seeds
 from tests.support.shims import Shim
 
 pytestmark = pytest.mark.needs("kustomize", "helm")

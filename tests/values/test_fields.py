@@ -61,7 +61,7 @@ def test_a_printed_path_can_be_pasted_into_a_policy(path):
 
 @pytest.mark.parametrize("text", ["", "a..b", "a.", "a[b", "a[]", "a]b", "a[0]b", 'a["b]', r'a["\q"]', 'a."b"'])
 def test_a_malformed_field_is_refused(text):
-    with pytest.raises(ValueError, match="is no field"):
+    with pytest.raises(ValueError, match="is not a field"):
         Field(text)
 
 

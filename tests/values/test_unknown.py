@@ -16,6 +16,7 @@ from gitops_guard.values.expressions import Expression
 from gitops_guard.values.flags import flag_at
 from gitops_guard.values.unknown import Unknown, gaps_in, joined, part_of, placeholders_of
 from gitops_guard.values.windows import parse_window
+from tests.support.seeds import seeds
 from tests.values.test_nested_bounds import bound
 
 
@@ -158,7 +159,7 @@ def some_bound(chance, depth):
     return Bound(**keys, unlimited=chance.choice([(), (0, "${A}")]), unit=chance.choice([None, "s"]))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@seeds(4)
 def test_no_bound_that_limits_anything_accepts_an_unknown_value(seed):
     chance, met_as_text = random.Random(seed), 0
     for _ in range(1000):

@@ -40,7 +40,7 @@ def test_several_environments_need_a_name(repo):
         (["--prometheus", "prometheus.example.com"], "", "not an http or https URL"),
         (["--prometheus", "http://127.0.0.1:port"], "", "not an http or https URL"),
         (["--prometheus", "http://127.0.0.1:1"], "first-half\nsecond-half", "PROMETHEUS_TOKEN holds a character"),
-        (["--timeout", "soon"], "", "`soon` is no duration"),
+        (["--timeout", "soon"], "", "`soon` is not a duration"),
         (["--context", ""], "", "cannot be empty"),
     ],
 )

@@ -112,7 +112,7 @@ class Capacity:
     @cached_property
     def _workloads(self) -> dict[Doc, Doc | None]:
         """Maps each base workload that is changed, or whose autoscaler is changed, to its proposed version."""
-        olds = [change.before for change in self._changes if change.before and _is_a_workload(change.before)]
+        olds = [change.before for change in self._changes if change.before and _has_pod_count(change.before)]
         scalers = dict.fromkeys(doc for change in self._changes for doc in change.docs if doc.kind in AUTOSCALERS)
         for scaler in scalers:
             target = map_at(scaler.body, *SCALE_TARGET)
@@ -146,7 +146,7 @@ def _subject(doc: Doc) -> Subject:
     return Subject(doc.key, doc.file)
 
 
-def _is_a_workload(doc: Doc) -> bool:
+def _has_pod_count(doc: Doc) -> bool:
     return doc.kind in (*LONG_RUNNING, "Job", "CronJob") or value_at(doc.body, REPLICAS) is not ABSENT
 
 

@@ -10,7 +10,7 @@ from ...model.findings import Finding, FindingKind, FirstStep, Note
 from ...model.judgements import Action, Advice, Judgement, Repair, ValueEdit
 from ...policy.rules import Policy
 from ...values.amounts import duration_text
-from ...values.data import ABSENT
+from ...values.data import ABSENT, same
 from ..changes.coverage import permit_covers
 from ..changes.permits import PermitList
 from ..wording import action, edits_text, one_of, shown, whom_to_ask, written_name
@@ -33,11 +33,11 @@ def advise(
     repair: Repair | None,
     environments: list[EnvironmentRules],
     policy: Policy,
-    held: bool,
+    is_restricted: bool,
     secret_files: Collection[str],
 ) -> dict[Finding, Advice]:
     """Returns the advice for each finding. If a repair was worked out, the advice agrees with it."""
-    adviser = _Adviser(judgement, repair, environments, policy, held, secret_files)
+    adviser = _Adviser(judgement, repair, environments, policy, is_restricted, secret_files)
     return {finding: adviser.advice_for(finding) for finding in judgement.findings}
 
 
@@ -48,10 +48,10 @@ class _Adviser:
         repair: Repair | None,
         environments: list[EnvironmentRules],
         policy: Policy,
-        held: bool,
+        is_restricted: bool,
         secret_files: Collection[str],
     ) -> None:
-        self._judgement, self._policy, self._held = judgement, policy, held
+        self._judgement, self._policy, self._is_restricted = judgement, policy, is_restricted
         self._has_repair, self._repair = repair is not None, repair or Repair(passes=False)
         self._search, self._searches_left = PassingValues(environments, secret_files), _MOST_SEARCHES
         self._rules = {rules.diff.environment: rules for rules in environments}
@@ -118,7 +118,7 @@ class _Adviser:
                 f"undo them{together}, or {whom_to_ask(policy)} to add rules such as this one under `permit`:",
                 (*_near_misses(change, self._rules[finding.environment].permit_list), *self._also_broken(finding)),
                 suggested_rule=suggested.own,
-                shared_row=suggested.shared,
+                shared_rule=suggested.shared,
             )
         if finding.is_about_a_release and change and is_rollback(change):
             return Advice(_rollback(finding, policy))
@@ -135,11 +135,16 @@ class _Adviser:
         if finding.kind is FindingKind.OUT_OF_BOUNDS:
             way = _put_back(finding) + (self._way_to_pass(finding) or _allowed(finding))
             notes = (("use only a version that has been published",),) if finding.is_about_a_release else ()
-            return Advice(f"{way}; for more, {whom_to_ask(policy, finding.owner)}", notes=notes)
+            # "For more" would mislead an author who lowered a value that is outside the bound on the base too.
+            goes_back = change and any(same(edit.value, change.old) for edit in self._repair.fixes.get(finding, ()))
+            wish = "another value" if goes_back else "more"
+            return Advice(f"{way}; for {wish}, {whom_to_ask(policy, finding.owner)}", notes=notes)
         if finding.kind is FindingKind.INVARIANT:
             return Advice(self._way_to_pass(finding) or self._undoing(finding) or finding.remedy)
-        if finding.kind is FindingKind.UNSEEN and self._held:
-            ask = f"{whom_to_ask(policy)} to review it; for the policy's owner: "
+        if finding.kind is FindingKind.UNSEEN and self._is_restricted:
+            is_error = self._judgement.is_error(finding)
+            lead = f"{whom_to_ask(policy)} to review it" if is_error else "this does not fail the check"
+            ask = f"{lead}; for the policy's owner: "
             return Advice(ask + finding.remedy, finding.group_remedy and ask + finding.group_remedy)
         return Advice(finding.remedy, finding.group_remedy)
 

@@ -116,7 +116,7 @@ def _former_values(change: Change, rules: EnvironmentRules, search: PassingValue
     if change.new is ABSENT or not rules.permit_list:
         return
     place, context = Place(change.doc, change.path), rules.permit_list.context
-    former = [value for permit in search.rows_at(rules, place) for value in former_values(permit, change, context)]
+    former = [value for permit in search.permits_at(rules, place) for value in former_values(permit, change, context)]
     for value in former[:_MOST_TRIED]:
         if value is not ABSENT and not same(value, change.old) and search.passes(rules, place, value):
             yield Offer(f"go back to {shown(place, value)}", (shown(place, value),))

@@ -65,7 +65,7 @@ class PassingValues:
 
         None for a flag with no value.
         """
-        change, permits = self._change_at(place), self.rows_at(rules, place)
+        change, permits = self._change_at(place), self.permits_at(rules, place)
         conditions = [assessment.invariant.condition for assessment in rules.assessments if place in assessment.places]
         references = [reference for condition in conditions for reference in condition.references()]
         fields = (
@@ -95,7 +95,7 @@ class PassingValues:
         )
 
     def ranges(self, rules: EnvironmentRules, place: Place) -> list[Range]:
-        is_flag = any(field.names_a_flag for rule in self.rows_at(rules, place) for field in rule.fields)
+        is_flag = any(field.names_a_flag for rule in self.permits_at(rules, place) for field in rule.fields)
         flag = flag_in(place.doc.body, place.path) if is_flag else None
         return self.amounts(rules, place) + self.promotable(rules, place, flag.prefix if flag else "")
 
@@ -119,7 +119,9 @@ class PassingValues:
         """Returns the values that `promoted_from` would accept, each as a range of one value."""
         if not (permit_list := rules.permit_list):
             return []
-        offers = (value for rule in self.rows_at(rules, place) for value in permit_list.promotions.offers(rule, place))
+        offers = (
+            value for rule in self.permits_at(rules, place) for value in permit_list.promotions.offers(rule, place)
+        )
         values = {text_of(value): value for value in offers if not is_secret(place.doc, place.path, value)}
         return [
             Range(text, text, False)
@@ -137,7 +139,7 @@ class PassingValues:
         before = changes[0].before if changes else place.doc
         return Change("change", before, place.doc, place.path, value, value)
 
-    def rows_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
+    def permits_at(self, rules: EnvironmentRules, place: Place) -> list[ListRule]:
         """Returns this author's permits that cover an edit at the place."""
         if not rules.permit_list:
             return []

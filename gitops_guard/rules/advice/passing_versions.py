@@ -24,7 +24,7 @@ def releases_that_pass(change: Change, rules: EnvironmentRules, search: PassingV
     """
     place = Place(change.doc, change.path)
     permits = [
-        rule for rule in search.rows_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(rule)
+        rule for rule in search.permits_at(rules, place) if rules.permit_list and rules.permit_list.applies_now(rule)
     ]
     choices = [
         (rule.bound, choice)

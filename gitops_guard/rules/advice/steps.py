@@ -118,7 +118,7 @@ def steps_of(value: EditedValue, at_fault: Showing, search: PassingValues) -> St
     Returns None if the rules do not read an amount there, or if the proposed value means no limit.
     """
     paths = (value.place.path, at_fault.place.path)
-    rules = search.rows_at(at_fault.rules, at_fault.place)
+    rules = search.permits_at(at_fault.rules, at_fault.place)
     is_release = any(map(names_a_release, paths)) or any(rule.operations == ("image",) for rule in rules)
     found = None if is_release else search.amount_at(at_fault.rules, at_fault.place)
     if not found or not (own := _written_amount(*found)) or _is_no_limit(own, own.part.group):

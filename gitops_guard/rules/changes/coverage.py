@@ -92,14 +92,14 @@ def bound_fault(rule: ListRule, change: Change, promoted: Promoted | None = None
     """Returns why a change that the rule covers is out of its bound, or None if it is within the bound."""
     if change.operation != "change":
         is_bounded = rule.bound and change.operation not in rule.operations
-        return "has no value to hold to the bound" if is_bounded else None
+        return "has no value to check against the bound" if is_bounded else None
     operation, values = operation_of(rule, change), values_of(rule.fields, change)
     if operation == "image":
         return _image_fault(rule, change, values, promoted)
     if not (bound := rule.bound):
         return None
     if change.is_reorder or change.doc.syntax == PLAIN:
-        return "has no value to hold to the bound"
+        return "has no value to check against the bound"
     milli, is_image = reads_milli(change.path, values.flag), names_an_image(change.path, values.flag)
     if operation == "remove" and bound.default is ABSENT and bound.limits_a_lone_value:
         # A removal leaves no new value to judge, so the bound says which old values may be removed.
@@ -122,7 +122,7 @@ def _image_fault(rule: ListRule, change: Change, values: Values, promoted: Promo
 
 def _why_no_image(value: Any) -> str:
     unknown = as_unknown(value)
-    return "is no image or tag" if unknown is None else f"{unknown.cause}, so its tag cannot be read"
+    return "is not an image or tag" if unknown is None else f"{unknown.cause}, so its tag cannot be read"
 
 
 def _has_invalid_tag(image: Image, path: Path) -> bool:

@@ -168,7 +168,7 @@ class _Refusals:
     def _why_effects_do_not_help(self, change: Change) -> list[Note]:
         cause = self._levels.as_cause(change)
         if cause and cause.has_unseen_effects:
-            return [("it needs its own rule, since not all of its effects can be rendered",)]
+            return [("it is judged as it is written, because not all of its effects can be rendered",)]
         if not cause and only_feeds_a_build(change.doc, change.path) and change.doc.kind not in HOLDS_SETTINGS:
-            return [("it needs its own rule, since it alters nothing that is rendered",)]
+            return [("it is judged as it is written, because it alters nothing that is rendered",)]
         return []

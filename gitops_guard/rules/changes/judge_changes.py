@@ -77,6 +77,9 @@ def _stops(diff: EnvironmentDiff, permit_list: PermitList, follows_variables: bo
     rendered = [change for change in all_changes if change.doc.is_rendered]
     for forbid in permit_list.policy.forbids:
         changes = selected.get(forbid, [])
+        if forbid.values:
+            # The policy's text names the forbidden fields, but nothing deploys it. It is a guardrail instead.
+            changes = [change for change in changes if not permit_list.policy.is_policy_file(change.doc.file or "")]
         hits: list[Change | Place] = list(stopped(forbid, changes, diff.environment))
         hits += stopped_by_manifest(forbid, rendered, diff.before)
         if follows_variables:

@@ -55,7 +55,7 @@ def _needs_a_warning(idle: IdleEdit, refused: set[Hashable]) -> bool:
 def _as_refusal(finding: Finding, idle: IdleEdit) -> Finding:
     reason = f" ({idle.reason})" if idle.reason else ""
     cure = _cure(idle)
-    way_out = f"; {cure} If not," if cure.endswith("?") else f"; {cure}, or" if cure else ", so"
+    way_out = f"; {cure} If not," if idle.is_guess else f"; {cure}, or" if cure else ", so"
     remedy = f"it {_NO_EFFECT}{reason}{way_out} undo it"
     return replace(_without_effect(finding, remedy, idle.meant_for), notes=tuple(_notes(idle)))
 

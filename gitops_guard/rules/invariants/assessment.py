@@ -44,10 +44,10 @@ class Assessment(ABC, Generic[_Condition]):
     grain: ClassVar[int] = 0  # the smallest step by which a repair moves an amount that this kind reads
 
     def __init__(
-        self, invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_whole: bool = True
+        self, invariant: Invariant, diff: EnvironmentDiff, now: datetime, is_restricted: bool, is_whole: bool = True
     ) -> None:
         self.is_whole = is_whole  # False if it is enough to judge the resources that the change touches
-        self.invariant, self.diff, self.now, self.held = invariant, diff, now, held
+        self.invariant, self.diff, self.now, self.is_restricted = invariant, diff, now, is_restricted
         self.condition = cast(_Condition, invariant.condition)
         self.before, self.after = Reader(diff.before), Reader(in_sight(invariant.condition, diff))
         # The documents, from both sides, that the invariant is about. Its limits and factors are not among them.
@@ -93,6 +93,10 @@ class Assessment(ABC, Generic[_Condition]):
 
         If some figures must be left out, those of the documents in `first` are left out last.
         """
+        return []
+
+    def explained_terms(self, first: Collection[Doc] = ()) -> list[Doc | None]:
+        """Returns the document of each term that `explain` lists. Its first notes are those terms, in this order."""
         return []
 
     def cautions(self) -> Iterable[Caution]:

@@ -17,14 +17,14 @@ from .assessment import Assessment
 
 
 def assess(
-    invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_whole: bool = True
+    invariant: Invariant, diff: EnvironmentDiff, now: datetime, is_restricted: bool, is_whole: bool = True
 ) -> Assessment[Any]:
-    assessment: Assessment[Any] = invariant.condition.assessment(invariant, diff, now, held, is_whole)
+    assessment: Assessment[Any] = invariant.condition.assessment(invariant, diff, now, is_restricted, is_whole)
     return assessment
 
 
 def assess_if_touched(
-    invariant: Invariant, diff: EnvironmentDiff, now: datetime, held: bool, is_new: bool
+    invariant: Invariant, diff: EnvironmentDiff, now: datetime, is_restricted: bool, is_new: bool
 ) -> Assessment[Any] | None:
     """Evaluates the invariant in one environment. Returns None if the change does not affect it there."""
     if not applies(invariant, diff.environment):
@@ -34,7 +34,7 @@ def assess_if_touched(
     is_due = is_due or _alters_unparsed(invariant.condition, diff) or bool(_made_opaque(invariant.condition, diff))
     if not (is_due or _may_be_read(invariant.condition, diff.touched_kinds)):
         return None
-    assessment = assess(invariant, diff, now, held, is_whole=is_new)
+    assessment = assess(invariant, diff, now, is_restricted, is_whole=is_new)
     read = {place.doc for reader in (assessment.before, assessment.after) for place in reader.reads}
     if not (is_due or read & diff.touched_set or _has_new_unknown(assessment)):
         return None
@@ -202,11 +202,13 @@ def _unparsed(assessment: Assessment[Any]) -> list[Finding]:
     return [finding.excused("it is passed over")]
 
 
-def assess_all(policy: Policy, diff: EnvironmentDiff, now: datetime, held: bool = True) -> list[Assessment[Any]]:
+def assess_all(
+    policy: Policy, diff: EnvironmentDiff, now: datetime, is_restricted: bool = True
+) -> list[Assessment[Any]]:
     return [
         assessment
         for invariant in policy.invariants
-        if (assessment := assess_if_touched(invariant, diff, now, held, True))
+        if (assessment := assess_if_touched(invariant, diff, now, is_restricted, True))
     ]
 
 

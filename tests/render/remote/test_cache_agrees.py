@@ -9,6 +9,7 @@ import pytest
 
 from tests.render.remote.deployments import VERSIONS, ArgoCD, Flux, write_umbrella
 from tests.support.repos import NOW, clean_env
+from tests.support.seeds import seeds
 
 pytestmark = pytest.mark.needs("kustomize", "helm", "docker-registry")
 WANTED = (*VERSIONS, "~1.0", "^1.0.0", ">=1.0.0", "0.9.0")
@@ -40,7 +41,7 @@ def two_at_once(repo, cache):
     return [json.loads(run.communicate()[0]) for run in runs]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@seeds(12)
 def test_no_cache_an_empty_one_a_warm_one_a_damaged_one_and_a_shared_one_agree(
     repo, index, git, oci, oci_index, cache, tmp_path, seed
 ):

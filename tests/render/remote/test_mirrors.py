@@ -101,8 +101,8 @@ def test_the_longest_prefix_of_whole_path_segments_wins(address, mirror):
 @pytest.mark.parametrize(
     ("mirrors", "problem"),
     [
-        ({"a.example.com": "oci://b.example.com"}, "is no address"),
-        ({"oci://a.example.com": "/srv/charts"}, "is no address"),
+        ({"a.example.com": "oci://b.example.com"}, "is not an address"),
+        ({"oci://a.example.com": "/srv/charts"}, "is not an address"),
         ({"oci://a.example.com/**": "oci://b.example.com"}, "no globs"),
     ],
 )

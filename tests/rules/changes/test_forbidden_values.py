@@ -118,3 +118,9 @@ def test_a_rule_that_could_never_apply_is_refused(repo, keys, words):
 def test_a_null_is_stopped_only_if_the_forbid_lists_null(repo, glob, old, new, is_stopped):
     guarded(repo, field="enabled", value=glob).write("values.yaml", {"enabled": old}).land()
     assert stopped(repo.write("values.yaml", {"enabled": new})) == ["values.yaml"] * is_stopped
+
+
+def test_an_edit_to_the_policy_that_names_the_field_is_a_guardrail_error_which_an_approver_can_waive(repo):
+    guarded(repo, **HOST).policy(approvers=["dana"]).land().policy(owner="@example/platform")
+    assert repo.check().kinds == ["guardrail"]
+    assert repo.check("--approved-by", "dana").kinds == []

@@ -127,10 +127,7 @@ class TotalAssessment(Assessment[Formula]):
         limit = self.counted(self.proposed.limit)
         figures = self.figures(limit)
 
-        changed = {*first, *(place.doc for place in self.altered)}
-        lines = sorted(
-            self.proposed.lines, key=lambda line: (not line.is_endless, line.doc not in changed, -line.total)
-        )
+        lines = self._sorted_lines(first)
         lines, rest = lines[:_MOST_LINES_SHOWN], lines[_MOST_LINES_SHOWN:]
         width = max((len(line.doc.label if line.doc else "") for line in lines), default=0)
         rows = [
@@ -153,6 +150,13 @@ class TotalAssessment(Assessment[Formula]):
             spots = count(blind_spots, "blind spot")
             notes.append((f"it could not count what is in {spots}; see `gitops-guard lint`",))
         return notes
+
+    def explained_terms(self, first: Collection[Doc] = ()) -> list[Doc | None]:
+        return [line.doc for line in self._sorted_lines(first)[:_MOST_LINES_SHOWN]]
+
+    def _sorted_lines(self, first: Collection[Doc]) -> list[Line]:
+        changed = {*first, *(place.doc for place in self.altered)}
+        return sorted(self.proposed.lines, key=lambda line: (not line.is_endless, line.doc not in changed, -line.total))
 
     def _suspects(self) -> list[Place]:
         """Returns the altered places, with those first that an author has to undo.
@@ -180,7 +184,7 @@ class TotalAssessment(Assessment[Formula]):
         For a restricted author, it is the stricter of the base's and the proposal's.
         """
         base = self.base.limit
-        if not self.held or not base:
+        if not self.is_restricted or not base:
             return proposed
         sizes = [(self.sign * line.is_endless, self.sign * line.total) for line in (base, proposed)]
         return base if sizes[0] < sizes[1] else proposed

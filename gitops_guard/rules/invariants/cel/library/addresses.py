@@ -16,7 +16,7 @@ _KEPT_IN_PATH = "/$&+,:;=@"
 def url(text: str) -> dict[str, Any]:
     """Parses a URL as Go does: the text must be an absolute URL or an absolute path."""
     if not _URL_START.match(text) or re.search(r"[\x00-\x1f\x7f]", text) or _BAD_ESCAPE.search(text.partition("?")[0]):
-        raise ValueError("url() was given something that is no absolute URL")
+        raise ValueError("url() was given something that is not an absolute URL")
     _host(value := wrap("url", text))
     return value
 
@@ -48,7 +48,7 @@ def ip(text: str) -> dict[str, Any]:
     try:
         address = ip_address(text)
     except ValueError:
-        raise ValueError("ip() was given something that is no IP address") from None
+        raise ValueError("ip() was given something that is not an IP address") from None
     if isinstance(address, IPv6Address) and (address.ipv4_mapped or address.scope_id):
         raise ValueError("ip() takes no zone, and no IPv4 address written as IPv6")
     return wrap("ip", str(address))
@@ -57,7 +57,7 @@ def ip(text: str) -> dict[str, Any]:
 def cidr(text: str) -> dict[str, Any]:
     address, _, length = text.partition("/")
     if not accepts(ip)(address) or not re.fullmatch("0|[1-9][0-9]{0,2}", length) or not accepts(ip_interface)(text):
-        raise ValueError("cidr() was given something that is no CIDR range")
+        raise ValueError("cidr() was given something that is not a CIDR range")
     return wrap("cidr", str(ip_interface(text)))
 
 

@@ -20,7 +20,7 @@ def quantity(written: str | int | float) -> dict[str, Any]:
     """Parses a quantity. A number is accepted too: `cpu: 2` is a number in git, and a string in the API server."""
     amount = parse_amount(written, milli=True)
     if amount is None or amount.is_duration or str(written) != str(written).strip():
-        raise ValueError("quantity() was given something that is no quantity")
+        raise ValueError("quantity() was given something that is not a quantity")
     nanos = math.ceil(abs(Fraction(amount.number)) * _NANO)
     return _quantity_of(Fraction(nanos if amount.number > 0 else -nanos, _NANO))
 
@@ -35,13 +35,13 @@ def _number(value: dict[str, Any] | int) -> Fraction:
 
 def _as_integer(value: dict[str, Any]) -> int:
     if (number := _number(value)).denominator != 1 or not -(2**63) <= number < 2**63:
-        raise ValueError("the quantity is no integer")
+        raise ValueError("the quantity is not an integer")
     return int(number)
 
 
 def semver(text: str, normalize: bool = False) -> dict[str, Any]:
     if not (match := _SEMVER.fullmatch(_normalized(text) if normalize else text)):
-        raise ValueError("semver() was given something that is no version such as 1.2.3")
+        raise ValueError("semver() was given something that is not a version such as 1.2.3")
     return wrap("semver", [*map(int, match.groups()[:3]), match[4] or ""])
 
 
