@@ -26,7 +26,8 @@ def _names(context: click.Context, parameter: click.Parameter, values: tuple[str
 def _ignored_by_git(repository: Repository) -> list[str]:
     """Returns the agents' files that `git add --all` would leave out. Many repositories ignore `.claude/`."""
     files = (INSTRUCTIONS, CLAUDE_INSTRUCTIONS, *SETTINGS.values())
-    return [file for file in files if repository.line("check-ignore", "--", file)]
+    ignored = repository.run("ls-files", "--others", "--ignored", "--exclude-standard", "--", *files)
+    return os.fsdecode(ignored).splitlines()
 
 
 @click.command("agents")
@@ -53,10 +54,10 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
     with options.open_guard(policy) as guard:
         if not (root := guard.repository.root):
             raise GuardError("this repository has no work tree", "run it in a checkout")
+        files = files_to_write(root, guard.policy_path, names)
+        if not only_checks:
+            write_all({path: update.file for path, update in files.items()})
         ignored = _ignored_by_git(guard.repository)
-    files = files_to_write(root, guard.policy_path, names)
-    if not only_checks:
-        write_all({path: update.file for path, update in files.items()})
     lines = [f"{'would write' if only_checks else 'wrote'} {printable(os.path.relpath(path, root))}" for path in files]
     if not files:
         lines = ["The agents' files are up to date."]
@@ -70,7 +71,7 @@ def command(names: list[str], only_checks: bool, policy: str) -> int:
         lines.append(
             "Where an agent will have no network, run `gitops-guard fetch` first, and set GITOPS_GUARD_OFFLINE=1."
         )
-    for file in (file for file in ignored if os.path.lexists(os.path.join(root, file))):
+    for file in ignored:
         sys.stderr.write(f"warning: git ignores {file}, so other clones will lack it; run `git add --force {file}`\n")
     if not os.path.lexists(os.path.join(root, guard.policy_path)):
         sys.stderr.write(f"warning: there is no {printable(guard.policy_path)} yet; `gitops-guard init` drafts one\n")

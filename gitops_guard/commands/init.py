@@ -14,7 +14,7 @@ from ..values.plurals import count
 from .options import no_cache_option, open_guard, policy_option
 
 _NEXT_STEPS = """
-Next:
+Next (docs/ and examples/ are in gitops-guard's own repository):
   1. Read the policy. Fill in `people`, and remove any rule that you do not agree with.
   2. gitops-guard lint{option}     finds rules that select nothing
   3. gitops-guard replay{option}   shows the verdict that past commits would get
@@ -23,7 +23,6 @@ Next:
   5. gitops-guard agents{option}   tells coding agents about the policy before they edit
   6. Add the pre-commit hook `gitops-guard` to .pre-commit-config.yaml (docs/hook.md).
   7. Copy the workflow examples/workflows/guard.yml to .github/workflows/, and require it (docs/guide.md).
-The folders docs/ and examples/ are in the repository of gitops-guard.
 """
 
 

@@ -75,7 +75,7 @@ class Repair(NamedTuple):
 
 
 class Action(StrEnum):
-    """What the author must do about an error. The values are used as `action` in the JSON report."""
+    """The step that the author must take about an error. The values are used as `action` in the JSON report."""
 
     REPAIR = "repair"
     UNDO = "undo"

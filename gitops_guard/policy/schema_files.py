@@ -1,9 +1,10 @@
 """Loads the JSON Schemas in `schemas/`, and makes validators for them."""
 
 import json
-import os
 from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from ..shipped import read_shipped
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator
@@ -13,11 +14,7 @@ Schema = dict[str, Any]
 
 @cache
 def load_schema(name: str) -> Schema:
-    package = os.path.dirname(os.path.dirname(__file__))
-    # A wheel has the schemas inside the package. A clone has them beside it.
-    folder = package if os.path.isdir(os.path.join(package, "schemas")) else os.path.dirname(package)
-    with open(os.path.join(folder, "schemas", f"{name}.schema.json"), encoding="utf-8") as file:
-        return dict(json.load(file))
+    return dict(json.loads(read_shipped(f"schemas/{name}.schema.json")))
 
 
 def validator_of(name: str) -> "Draft202012Validator":

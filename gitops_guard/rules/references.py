@@ -241,7 +241,7 @@ class Reader:
             return amount
         if not found.is_opaque:
             value = shown(found.place, found.value) if found.place else text_of(found.value)
-            problem = "negative, which often means no limit" if amount else "no amount"
+            problem = "negative, which often means no limit" if amount else "not an amount"
             of = f" of {found.place.doc.label}" if found.place else ""
             self.withdraw(found)
             unknown = as_unknown(found.value)

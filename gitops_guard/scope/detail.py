@@ -12,7 +12,7 @@ _FEW_NAMES = 3
 
 @dataclass(frozen=True, slots=True)
 class Detail:
-    """What the text shows. The default is everything. A number is an upper limit, and None means no limit."""
+    """Says how much the text shows. The default is everything. A number is an upper limit, and None means no limit."""
 
     is_brief: bool = False  # omits the terms of a sum that belong to other resources, and the chart of the week
     names: int | None = None  # names in a list of guardrails, environments, or resources that share a line

@@ -269,7 +269,7 @@ def _refuse_lookalike(text: str, what: str) -> None:
     unquoted = re.sub(r""""(?:[^"\\]|\\.)*"|'[^']*'""", "", text, flags=re.DOTALL)
     for pattern, problem, write in _LOOKALIKES:
         if re.search(pattern, unquoted):
-            raise InvalidValue(f"`{text}` is no {what}: {problem}", write)
+            raise InvalidValue(f"`{text}` is not a valid {what}: {problem}", write)
 
 
 def _pick(match: re.Match[str], text: str) -> Pick:

@@ -178,7 +178,7 @@ def opening_time(values: Mapping[str, Any]) -> int:
     hour, minute = values["from"], values.get("minute", 0)
     for name, value, most in (("hour", hour, 23), ("minute", minute, 59)):
         if not is_bare_number(value) or int(value) > most:
-            raise InvalidValue(f"`{value}` is no {name}", f"a number from 0 to {most}")
+            raise InvalidValue(f"`{value}` is not a valid {name}", f"a number from 0 to {most}")
     return int(hour) * 3600 + int(minute) * 60
 
 

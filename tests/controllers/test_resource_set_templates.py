@@ -76,7 +76,7 @@ def test_an_entry_is_written_as_yaml_before_its_actions_run(fleet, written, expe
         ("<< kebabcase inputs.team >>", "no function `kebabcase`"),
         ("<< now >>", "no function `now`"),
         ("<< inputs.team", "no `>>` closes"),
-        ("[<< inputs.team >>", "`resourcesTemplate` gives"),
+        ("[<< inputs.team >>", "the output of its `resourcesTemplate`"),
     ],
 )
 def test_a_template_that_the_operator_refuses_is_unreadable(fleet, action, reason):

@@ -115,7 +115,7 @@ def cron(data):
         try:
             parsed = parse_cron.__wrapped__(text, of_cronjob, seconds_first)
         except ValueError as error:
-            assert "no usable cron schedule" in str(error)
+            assert "not a usable cron schedule" in str(error)
             continue
         spelled_out = " ".join(",".join(map(str, values)) + "," for values in (parsed.seconds, *parsed[:5]))
         again = parse_cron.__wrapped__(spelled_out, False)

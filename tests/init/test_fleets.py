@@ -183,7 +183,7 @@ def test_a_terraform_root_with_a_database_joins_the_cluster_of_its_stage_and_mod
         },
         "terraform-dns": {"terraform": "dns"},
     }
-    assert "under `variables` or `var_files`: zone." in drafted.comments
+    assert "under `variables` or `var_files`, or no rule can check what depends on them: zone." in drafted.comments
     assert "keep-data" in [
         error.rule for error in repo.land().write("infra/db/main.tf", 'variable "size" {}\n').check().errors
     ]

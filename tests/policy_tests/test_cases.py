@@ -176,7 +176,7 @@ def test_rules_that_no_test_reaches_are_listed_and_fail_nothing(shop):
         ("edit: {field: spec.replicas, to: 5}", "selects nothing"),
         ("edit: {file: ../out.yaml, create: text}", "not a path in the repository"),
         ("rule: scale-apy\n    edit: {resource: Cluster/pg, delete: true}", "did you mean `scale-api`"),
-        ("now: tomorrow\n    edit: {resource: Cluster/pg, delete: true}", "no date or time"),
+        ("now: tomorrow\n    edit: {resource: Cluster/pg, delete: true}", "not a date or time"),
     ],
 )
 def test_a_bad_file_is_exit_2_with_its_line_and_cure(shop, line, says):

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from tests.support.needs import CEL_ENGINE
 from tests.support.repos import ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/**/*.md"))]
@@ -66,8 +67,9 @@ def sections_of(page):
         elif part["keyword"] == "run":
             sections[-1].blocks.append(Block(page, line, "run", part["words"]))
         elif part["keyword"]:
-            name, _, needs = part["words"].partition(" needs ")
-            sections.append(Section(part["keyword"], name, tuple(needs.split()), heading))
+            name, _, words = part["words"].partition(" needs ")
+            needs = tuple(CEL_ENGINE if word == "cel" else word for word in words.split())
+            sections.append(Section(part["keyword"], name, needs, heading))
         elif part["language"] != "mermaid":
             sections[-1].blocks.append(Block(page, line, part["language"], textwrap.dedent(part["text"])))
     return [section for section in sections if section.blocks]

@@ -6,16 +6,18 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from importlib.util import find_spec
 
 import pytest
 
 from tests.support.installs import pip_env
 
 PACKAGE_INDEX = "a package index"
+CEL_ENGINE = "the CEL engine"
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "needs(*names): is skipped without these real programs, or PACKAGE_INDEX")
+    config.addinivalue_line("markers", "needs(*names): is skipped without these programs, PACKAGE_INDEX or CEL_ENGINE")
 
 
 def pytest_runtest_setup(item):
@@ -43,6 +45,8 @@ def pytest_terminal_summary(terminalreporter):
 def _is_available(need):
     if need == PACKAGE_INDEX:
         return _pip_can_download()
+    if need == CEL_ENGINE:
+        return find_spec("cel_expr_python") is not None
     return shutil.which(need) is not None
 
 
@@ -66,10 +70,12 @@ def _summary(skipped):
             other_reasons.add(reason.removeprefix("Skipped: "))
 
     reasons = []
-    if programs := sorted(missing - {PACKAGE_INDEX}):
+    if programs := sorted(missing - {PACKAGE_INDEX, CEL_ENGINE}):
         reasons.append(f"no {', '.join(programs)} on PATH (with micromamba, `make tools registry` installs them)")
     if PACKAGE_INDEX in missing:
         reasons.append("pip reaches no package index (run them again online)")
+    if CEL_ENGINE in missing:
+        reasons.append("the CEL engine has no wheels for this Python (use 3.11 to 3.14)")
     reasons += sorted(other_reasons)
     noun = "test" if len(skipped) == 1 else "tests"
     return f"Skipped {len(skipped)} {noun}: {'; '.join(reasons)}."

@@ -71,7 +71,8 @@ def test_seconds_need_a_unit_unless_bare_numbers_are_allowed():
 
 
 @pytest.mark.parametrize(
-    ("value", "problem"), [(45, "no duration"), ("-1s", "no duration"), ("soon", "no duration"), ("1500ms", "whole")]
+    ("value", "problem"),
+    [(45, "not a duration"), ("-1s", "not a duration"), ("soon", "not a duration"), ("1500ms", "whole")],
 )
 def test_a_value_that_is_not_a_duration_in_whole_seconds_is_refused(value, problem):
     with pytest.raises(ValueError, match=problem):

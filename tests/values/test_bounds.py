@@ -151,7 +151,8 @@ def test_extract_needs_exactly_one_match():
 
 
 @pytest.mark.parametrize(
-    ("text", "problem"), [("(?=a)(b)", "no RE2"), (r"(a)\1", "no RE2"), ("(", "missing \\)"), ("a", "one group")]
+    ("text", "problem"),
+    [("(?=a)(b)", "not an RE2"), (r"(a)\1", "not an RE2"), ("(", "missing \\)"), ("a", "one group")],
 )
 def test_an_expression_must_be_re2_and_extract_needs_one_group(text, problem, capfd):
     with pytest.raises(ValueError, match=problem):

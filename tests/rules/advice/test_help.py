@@ -25,7 +25,7 @@ def ceiling(limit, more=""):
 
 def offer(shop, **context):
     [finding] = shop.check(**context).errors
-    return finding.remedy.split("; for more")[0]
+    return finding.remedy.split("; for ")[0]
 
 
 @settings(max_examples=40)
@@ -337,3 +337,8 @@ def test_a_window_outside_one_that_never_opens_is_still_drawn(open_shop):
     open_shop.invariant(f"schedule: {{window: {WINDOW}, within: {{start: 2020-01-01, end: 2020-01-02}}}}")
     [finding] = open_shop.set(VACUUM, "spec.schedule", "0 5 * * *").report().errors
     assert (finding.notes[-2].count("#"), finding.notes[-1].count("#")) == (9, 0)
+
+
+def test_an_author_who_lowers_a_value_that_is_already_too_high_is_not_told_to_ask_for_more(shop):
+    [finding] = shop.permit(f"{SCALE}, bound: {{max: 2}}").scale("api", 3).check().errors
+    assert "; for another value, ask" in finding.remedy
