@@ -21,7 +21,7 @@ _PICK = re.compile(r"""\.?\[ *([^\[\]"'= ]+) *= *(?:"([^"]*)"|'([^']*)'|([^\[\]"
 _ANY_STEPS = "**"
 # The path syntax of other tools. Each of these would parse and then match nothing, so a forbid would never apply.
 _LOOKALIKES = (
-    (r"^!", "`!` does not leave out here", "a `forbid` rule for what is to be left out"),
+    (r"^!", "`!` cannot exclude anything here", "a `forbid` rule for the exception"),
     (r",\s", "it holds a comma", "several as a list, in [ ]"),
     (r"^(?:/|\$[.\[]|\{)", "it starts as JSON Pointer or JSONPath does", "it with dots, such as spec.replicas"),
     (r"\[\?", "it holds a JSONPath filter", "it as in containers[api].image or syncWindows[kind=allow]"),

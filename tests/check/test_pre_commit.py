@@ -7,7 +7,7 @@ import yaml
 
 from tests.support.installs import SMALL_POOL, pip_env, release
 from tests.support.manual import named_blocks
-from tests.support.needs import PACKAGE_INDEX
+from tests.support.needs import CEL_ENGINE, PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, Repo
 
 pytestmark = [pytest.mark.needs(PACKAGE_INDEX), pytest.mark.xdist_group("pre-commit")]
@@ -59,6 +59,7 @@ def test_a_refused_change_stops_the_commit_and_its_repair_goes_through(shop, hoo
     assert hooks.commit(shop)[0]
 
 
+@pytest.mark.needs(CEL_ENGINE)
 def test_the_hook_brings_the_engine_for_a_cel_rule(shop, hooks):
     hooks.install(shop.policy(invariants=[SMALL_POOL]))
     made, output = hooks.commit(shop.replace(API, '"15"', '"30"'), "--all")

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.controllers.objects import URL, application, errors, rendered, resource, set_spec
+from tests.support.needs import CEL_ENGINE
 from tests.support.repos import PERMIT_ALL
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
@@ -119,6 +120,7 @@ def test_the_labels_do_not_keep_a_namespace_whose_manifest_is_deleted(argocd):
 
 
 @pytest.mark.parametrize("is_in_manifest", [False, True])
+@pytest.mark.needs(CEL_ENGINE)
 def test_a_cel_expression_reads_the_labels_of_the_manifest_and_the_application(argocd, is_in_manifest):
     expression = "object.metadata.labels.team == 'sales' && object.metadata.labels.zone == 'a'"
     rule = {"id": "owned", "why": "It is paged.", "cel": {"resource": "Namespace/*", "expression": expression}}

@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 
 from tests.support.github import TOKEN
 from tests.support.installs import PINS, SMALL_POOL, pip_env, release
-from tests.support.needs import PACKAGE_INDEX
+from tests.support.needs import CEL_ENGINE, PACKAGE_INDEX
 from tests.support.repos import EXAMPLES, POLICY, ROOT, clean_env
 
 WORKFLOWS = sorted((EXAMPLES / "workflows").glob("*.yml"))
@@ -137,6 +137,7 @@ class TestUnderAct:
         assert "No broken requirements found" in log
         assert not (tmp_path / "ran").exists()
 
+    @pytest.mark.needs(CEL_ENGINE)
     def test_a_bad_change_fails_with_an_annotation_on_its_line(self, shop, act):
         shop.policy(invariants=[*yaml.safe_load(shop.read(POLICY))["invariants"], SMALL_POOL]).land()
         shop.replace("apps/api.yaml", 'value: "15"', 'value: "50"')

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.histories import deployment
 from tests.support.memory import flow, resource, workload
+from tests.support.needs import CEL_ENGINE
 from tests.support.repos import NOW
 
 LIMIT = "resource: Pooler/pg, field: spec.max_db_connections"
@@ -43,6 +44,7 @@ def with_rule(stack, text):
         ("floor: {limit: 41, sum: {" + LIMIT + "}}", ["invariant"]),
     ],
 )
+@pytest.mark.needs(CEL_ENGINE)
 def test_lint_checks_nested_bounds_totals_promotions_and_expressions(stack, rule, names):
     findings = with_rule(stack, rule).run("lint", "--now", NOW, "--format", "json").findings
     assert [each.detail.get("lint", each.kind) for each in findings] == names
@@ -55,6 +57,7 @@ def test_scope_shows_a_range_for_each_option_of_any_of(stack):
     assert value["room"] == [{"min": "0", "max": "0"}, {"min": "5000", "max": "60000"}]
 
 
+@pytest.mark.needs(CEL_ENGINE)
 def test_scope_narrows_a_range_by_a_cel_invariant(stack):
     with_rule(stack, "resource: Deployment/web, operation: scale, bound: {min: 1, max: 9}")
     with_rule(stack.policy(), "id: pods, cel: {resource: Deployment/*, expression: object.spec.replicas >= 2}")

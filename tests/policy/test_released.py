@@ -80,8 +80,10 @@ def test_the_invariants_and_windows_of_a_version_1_policy_keep_their_meaning():
     assert policy.windows["patching"].values["range"].default.default == "sun:03:00-sun:04:00"
 
 
-@pytest.mark.parametrize("file", sorted(V1.parent.glob("v1-manual/*.yaml")), ids=lambda file: file.stem)
-def test_the_policies_of_the_first_manual_load_with_all_their_rules(file):
+@pytest.mark.parametrize(
+    "file", sorted(V1.parent.glob("*-manual/*.yaml")), ids=lambda file: f"{file.parent.name}/{file.stem}"
+)
+def test_the_policies_of_each_released_manual_load_with_all_their_rules(file):
     policy, data = load_beside_v1(file.read_bytes()), yaml.safe_load(file.read_bytes())
     loaded = (policy.permits, policy.forbids, policy.invariants, policy.environments, policy.windows)
     keys = ("permit", "forbid", "invariants", "environments", "windows")

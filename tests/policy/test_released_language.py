@@ -1,5 +1,10 @@
+import pytest
+
 from gitops_guard.values.windows import parse_window
 from tests.policy.test_released import released
+from tests.support.needs import CEL_ENGINE
+
+pytestmark = pytest.mark.needs(CEL_ENGINE)
 
 
 def test_released_bounds_and_operations_keep_their_meaning():

@@ -6,16 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.manual import named_blocks, prose_of
+from tests.support.needs import needs_of_policy
 from tests.support.repos import EXAMPLES, NOW, POLICY, ROOT
 
 TESTS = ".gitops-guard.test.yaml"
-# The programs that each kind of source runs.
-RENDERERS = {
-    "kustomize": ["kustomize"],
-    "helm": ["helm"],
-    "flux": ["kustomize", "helm"],
-    "argocd": ["kustomize", "helm"],
-}
 BROKEN_ON_PURPOSE = {"incidents": ["maintenance-between-sales", "pools-carry-the-sale"]}
 
 
@@ -25,14 +19,13 @@ def recipes():
     blocks = named_blocks("recipes")
     for heading, policy, tests in zip(headings, blocks[::2], blocks[1::2], strict=True):
         name = heading.lower().replace("'", "").replace(" ", "-")
-        yield pytest.param(name, policy, tests, id=name)
+        yield pytest.param(name, policy, tests, id=name, marks=needs_of_policy(policy))
 
 
 def examples():
     for policy in sorted(EXAMPLES.glob(f"*/{POLICY}")):
-        text = policy.read_text(encoding="utf-8")
-        needed = [program for source, programs in RENDERERS.items() if f"{source}:" in text for program in programs]
-        yield pytest.param(policy.parent, id=policy.parent.name, marks=pytest.mark.needs(*needed))
+        needs = needs_of_policy(policy.read_text(encoding="utf-8"))
+        yield pytest.param(policy.parent, id=policy.parent.name, marks=needs)
 
 
 @pytest.mark.parametrize(("name", "policy", "tests"), list(recipes()))

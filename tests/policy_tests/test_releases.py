@@ -9,16 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.repos import NOW
+from tests.support.needs import needs_of_policy
+from tests.support.repos import NOW, POLICY
 
 RELEASES = [Path(__file__).parent / name for name in ("first_release", "second_release")]
-RENDERED_EXAMPLES = {
-    "helm": ["helm"],
-    "incidents": ["helm"],
-    "kustomize": ["kustomize"],
-    "flux": ["kustomize", "helm"],
-    "argocd": ["kustomize", "helm"],
-}
 
 
 def verdicts_of(release):
@@ -29,7 +23,7 @@ def released_test_files():
     for release in RELEASES:
         for name, verdicts in verdicts_of(release).items():
             file = release / name
-            needs = pytest.mark.needs(*RENDERED_EXAMPLES.get(file.parent.name, ()))
+            needs = needs_of_policy((file.parent / POLICY).read_text(encoding="utf-8"))
             yield pytest.param(file, verdicts, id=f"{release.name}/{name}", marks=needs)
 
 

@@ -14,6 +14,19 @@ from tests.support.installs import pip_env
 
 PACKAGE_INDEX = "a package index"
 CEL_ENGINE = "the CEL engine"
+NO_CEL_ENGINE = "the CEL engine has no wheels for this Python (use 3.11 to 3.14)"
+_NEEDS_OF_KEY = {
+    "kustomize": ["kustomize"],
+    "helm": ["helm"],
+    "flux": ["kustomize", "helm"],
+    "argocd": ["kustomize", "helm"],
+    "cel": [CEL_ENGINE],
+}
+
+
+def needs_of_policy(text):
+    """Returns the mark for a test that runs this policy."""
+    return pytest.mark.needs(*(need for key, needs in _NEEDS_OF_KEY.items() if f"{key}:" in text for need in needs))
 
 
 def pytest_configure(config):
@@ -75,7 +88,7 @@ def _summary(skipped):
     if PACKAGE_INDEX in missing:
         reasons.append("pip reaches no package index (run them again online)")
     if CEL_ENGINE in missing:
-        reasons.append("the CEL engine has no wheels for this Python (use 3.11 to 3.14)")
-    reasons += sorted(other_reasons)
+        reasons.append(NO_CEL_ENGINE)
+    reasons += sorted(other_reasons.difference(reasons))
     noun = "test" if len(skipped) == 1 else "tests"
     return f"Skipped {len(skipped)} {noun}: {'; '.join(reasons)}."

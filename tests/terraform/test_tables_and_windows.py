@@ -77,8 +77,8 @@ def test_a_window_runs_past_midnight_and_past_the_end_of_the_week():
 @pytest.mark.parametrize(
     ("window", "words"),
     [
-        ({"from": 24, "duration": "1h"}, "`24` is no hour"),
-        ({"from": {"hour": 3, "minute": 60}, "duration": "1h"}, "`60` is no minute"),
+        ({"from": 24, "duration": "1h"}, "`24` is not a valid hour"),
+        ({"from": {"hour": 3, "minute": 60}, "duration": "1h"}, "`60` is not a valid minute"),
         ({"from": {"minute": 5}, "duration": "1h"}, "hour"),
         ({"from": 3, "duration": "90s"}, "whole minutes"),
         ({"from": 3, "to": "04:00", "duration": "1h"}, "make no window"),

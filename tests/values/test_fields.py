@@ -118,5 +118,5 @@ def test_covers_entry_includes_value_from():
 
 
 def test_a_variable_with_an_exclamation_mark_is_refused():
-    with pytest.raises(ValueError, match="is no variable"):
+    with pytest.raises(ValueError, match="is not a valid variable"):
         Variable("!SECRET")

@@ -115,7 +115,7 @@ def test_a_window_is_described_in_words():
         ("true or false", [{"days": "mon", "suspend": "${OFF}"}]),
         ("not a day", [{"days": "m"}, {"days": "mon-"}, {"days": []}, {"days": 1}, {"range": "abc:01:00-02:00"}]),
         ("not a time of day", [{"from": clock, "to": "03:00"} for clock in ("24:01", "01:60", "100", 900, "01:00:00")]),
-        ("no hour", [{"from": hour, "to": "03:00"} for hour in ("24", 90)]),
+        ("not a valid hour", [{"from": hour, "to": "03:00"} for hour in ("24", 90)]),
         (
             "not a range",
             [{"range": "01:00"}, {"range": "01:00-sun:02:00"}, {"range": None}, {"range": "01:00-02:00 CET"}],

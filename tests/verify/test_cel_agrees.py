@@ -5,6 +5,12 @@ import re
 import ssl
 from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
+import pytest
+
+from tests.support.needs import NO_CEL_ENGINE
+
+pytest.importorskip("cel_expr_python", reason=NO_CEL_ENGINE)
+
 from gitops_guard.rules.invariants.cel.engine import evaluate
 from tests.support.cluster import named
 from tests.support.servers import HOST, wait_for

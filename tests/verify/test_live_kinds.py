@@ -1,8 +1,12 @@
+import pytest
+
+from tests.support.needs import CEL_ENGINE
 from tests.support.sites import LIVE, workload
 
 pytestmark = LIVE
 
 
+@pytest.mark.needs(CEL_ENGINE)
 def test_a_floor_and_an_expression_are_judged_on_the_live_objects(site):
     pods = {"resource": "Deployment/web", "field": "spec.minReadySeconds", "times": "pods"}
     named = {"resource": "Deployment/*", "expression": "object.spec.replicas > 1"}

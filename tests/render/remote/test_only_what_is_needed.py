@@ -9,6 +9,7 @@ from gitops_guard.render.archives import packed
 from tests.render.remote.deployments import CHART, FIRST, SOURCE_API, ArgoCD, Flux, findings
 from tests.support.cluster import named
 from tests.support.documents import stream
+from tests.support.needs import CEL_ENGINE
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 TEMPLATE = b"""
@@ -83,6 +84,7 @@ def estate(deployer, index, web):
 
 
 @pytest.mark.parametrize("kind", ["index", pytest.param("oci", marks=pytest.mark.needs("docker-registry"))])
+@pytest.mark.needs(CEL_ENGINE)
 def test_an_edit_to_one_release_among_100_fetches_only_its_own_chart(deployer, web, request, kind):
     registry = request.getfixturevalue("pushed")[0] if kind == "oci" else None
     estate = Estate(deployer, request.getfixturevalue(kind), web, registry)

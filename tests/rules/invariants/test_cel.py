@@ -8,7 +8,10 @@ from gitops_guard.errors import GuardError, PolicyError
 from gitops_guard.policy.load import load_policy
 from gitops_guard.rules.invariants.kinds import KINDS
 from tests.support.memory import resource, workload
+from tests.support.needs import CEL_ENGINE
 from tests.support.repos import EXAMPLES
+
+pytestmark = pytest.mark.needs(CEL_ENGINE)
 
 BUDGETS = {"with": {"budgets": {"resource": "PodDisruptionBudget/*"}}}
 DRAIN = "budgets.all(b, b.metadata.name != object.metadata.name || object.spec.replicas > b.spec.minAvailable)"

@@ -2,6 +2,10 @@
 
 import pytest
 
+from tests.support.needs import NO_CEL_ENGINE
+
+pytest.importorskip("cel_expr_python", reason=NO_CEL_ENGINE)
+
 from gitops_guard.rules.invariants.cel.engine import evaluate
 from gitops_guard.rules.invariants.cel.worker import answers
 from gitops_guard.values.unknown import Gap, Unknown
