@@ -27,6 +27,7 @@ SEEDS = terraform.SEEDS | {
     ],
     "windows": [
         "cron=30 2 * * *\nduration=45m\ntimezone=Europe/Amsterdam",
+        "cron=30 2 * * * *\nduration=2m",
         "days=fri-sun,tue\nfrom=22:00\nto=03:00\ntimezone=Europe/London",
         "start=2027-03-27T18:00:05+01:00\nend=2027-03-28",
         "range=sun:01:00-sun:04:00\nsuspend=false",

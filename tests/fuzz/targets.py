@@ -50,7 +50,8 @@ def _text(data):
 def fields(data):
     text = _text(data)
     path = tuple(text.split("\n"))
-    assert Field(path_text(path)).covers(path), "a printed path can be pasted into a policy"
+    # Globs use NUL as their escape character, so no field names a key that holds one.
+    assert "\0" in text or Field(path_text(path)).covers(path), "a printed path can be pasted into a policy"
     try:
         field = Field(text)
     except ValueError:

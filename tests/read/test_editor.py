@@ -119,7 +119,7 @@ def test_a_value_is_set_or_removed(file, text, path, value, result):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@settings(max_examples=25, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=25, phases=[Phase.generate])
 @given(old=maps, new=maps)
 def test_any_one_edit_can_be_restored_in_any_style(style, old, new):
     base, proposed = STYLES[style](old), STYLES[style](new)
@@ -141,7 +141,7 @@ def test_any_edits_to_a_workload_can_be_restored_from_another_style(seed):
     assert same(read_file("a.yaml", result).docs[0].body, reverted(old["a"], new["a"], chosen))
 
 
-@settings(max_examples=50, derandomize=True, deadline=None)
+@settings(max_examples=50)
 @given(one=maps, other=maps)
 def test_a_newly_written_file_holds_the_given_documents(one, other):
     assert same([doc.body for doc in read_file("a.yaml", written_anew("yaml", [one, other])).docs], [one, other])

@@ -19,7 +19,9 @@ def is_open(window, instant):
     if isinstance(shape, Periodic):
         return (instant - shape.offset) % shape.period < shape.duration
     if isinstance(shape, Scheduled):
-        return any(fires(window, start) for start in range(instant // 60 * 60, instant - shape.duration, -60))
+        minutes = range(instant // 60 * 60, instant - shape.duration - 60, -60)
+        starts = (minute + second for minute in minutes if fires(window, minute) for second in shape.cron.seconds)
+        return any(start <= instant < start + shape.duration for start in starts)
     local = datetime.fromtimestamp(instant, window.zone)
     clock = local.weekday() * DAY + local.hour * 3600 + local.minute * 60 + local.second
     return any((clock - start) % WEEK < length for start, length in shape.spans)
