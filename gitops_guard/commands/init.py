@@ -81,7 +81,7 @@ def _summary(drafted: Draft) -> str:
     if not drafted.commits:
         return "a starter policy, since there is no history to learn from"
     past = f"{drafted.covered} of the last {count(drafted.commits, 'commit')}"
-    return f"{count(drafted.permits, 'permit')}. If an agent had made them, {past} would have passed"
+    return f"{count(drafted.permits, 'permit')}. Judged as an agent's changes, {past} would pass"
 
 
 def _create(target: str, text: str) -> None:

@@ -38,7 +38,7 @@ def test_stdout_writes_nothing_even_beside_a_broken_policy(bumped):
 
 def test_the_policy_path_is_relative_to_the_repository_root(bumped):
     result = guard(bumped.path / "apps", "init", "--policy", "guard/policy.yaml")
-    assert "1 permit. If an agent had made them, 3 of the last 3 commits would have passed" in result.out
+    assert "1 permit. Judged as an agent's changes, 3 of the last 3 commits would pass" in result.out
     assert "lint --policy guard/policy.yaml" in result.out
     assert bumped.git("status", "--porcelain", "-uall") == "?? guard/policy.yaml"
 
