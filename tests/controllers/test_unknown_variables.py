@@ -6,6 +6,7 @@ import yaml
 from gitops_guard.render.unknown_fields import with_unknowns
 from gitops_guard.values.unknown import placeholders_of
 from tests.controllers.objects import BOOKING, RELEASE, deployment, kustomization, rendered, resource, set_spec
+from tests.support.needs import CEL_ENGINE
 
 pytestmark = pytest.mark.needs("kustomize", "helm")
 
@@ -215,6 +216,7 @@ def test_an_amount_and_a_window_give_one_reason_each(flux):
     assert CAUSE not in text
 
 
+@pytest.mark.needs(CEL_ENGINE)
 def test_a_cel_rule_is_unknown_only_if_it_reads_the_variable(flux):
     expression = "object.spec.template.spec.containers.all(c, !c.image.endsWith(':latest'))"
     invariant(flux, cel={"resource": "Deployment/web", "expression": expression})

@@ -36,7 +36,7 @@ FAULTS = [
     (PERMIT + "field: []", "is empty", "give it a value"),
     (PERMIT + "field:\n  - spec\n  - a..b", "character 2", "as reports do"),
     (PERMIT + "field: spec.a, spec.b", "comma", "as a list"),
-    (PERMIT + "env: ['*', '!TOKEN']", "does not leave out", "`forbid`"),
+    (PERMIT + "env: ['*', '!TOKEN']", "cannot exclude", "`forbid`"),
     (PERMIT + "bound: {max: lots}", "not an amount", "512Mi"),
     (PERMIT + "bound: {step: -1}", "negative", "0 or more"),
     (PERMIT + "bound: {semver: mayor}", "cannot be `mayor`", "`major`"),

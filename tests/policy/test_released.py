@@ -9,6 +9,7 @@ from gitops_guard.policy.rules import Helm, Kustomize, OtherRepository, Terrafor
 from gitops_guard.policy.schema_files import load_schema
 from gitops_guard.rules.invariants.totals.terms import Pods
 from tests.policy.loading import V1, load_beside_v1
+from tests.support.needs import CEL_ENGINE
 
 
 def v1():
@@ -80,9 +81,13 @@ def test_the_invariants_and_windows_of_a_version_1_policy_keep_their_meaning():
     assert policy.windows["patching"].values["range"].default.default == "sun:03:00-sun:04:00"
 
 
-@pytest.mark.parametrize(
-    "file", sorted(V1.parent.glob("*-manual/*.yaml")), ids=lambda file: f"{file.parent.name}/{file.stem}"
-)
+def policies_of_the_manuals():
+    for file in sorted(V1.parent.glob("*-manual/*.yaml")):
+        needs = [CEL_ENGINE] if "cel:" in file.read_text(encoding="utf-8") else []
+        yield pytest.param(file, id=f"{file.parent.name}/{file.stem}", marks=pytest.mark.needs(*needs))
+
+
+@pytest.mark.parametrize("file", list(policies_of_the_manuals()))
 def test_the_policies_of_each_released_manual_load_with_all_their_rules(file):
     policy, data = load_beside_v1(file.read_bytes()), yaml.safe_load(file.read_bytes())
     loaded = (policy.permits, policy.forbids, policy.invariants, policy.environments, policy.windows)
