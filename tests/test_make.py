@@ -130,3 +130,9 @@ def test_the_demo_passes_without_the_renderers_and_says_what_it_left_out(tmp_pat
     command = [sys.executable, ROOT / "examples/demo.py"]
     done = subprocess.run(command, env=clean_env(PATH=str(tmp_path)), capture_output=True, text=True)
     assert (done.returncode, "they need kustomize and helm on PATH" in done.stdout) == (0, True), done.stderr
+
+
+def test_a_module_that_is_skipped_whole_is_summed_up_and_can_be_a_failure_too(tmp_path):
+    (tmp_path / "test_whole.py").write_text('import pytest\npytest.importorskip("absent_c", reason="no absent_c")\n')
+    assert "; no absent_c." in run_needy_tests(tmp_path).stdout
+    assert "ERROR test_whole.py" in run_needy_tests(tmp_path, GITOPS_GUARD_NO_SKIPS="1").stdout

@@ -44,7 +44,16 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    report = yield
+    return _with_skips_refused((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    """A whole module may be skipped while it is collected, as by `importorskip`."""
+    return _with_skips_refused((yield))
+
+
+def _with_skips_refused(report):
     if report.skipped and os.environ.get("GITOPS_GUARD_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"a skipped test is a failure here: {report.longrepr}"
     return report
@@ -75,7 +84,7 @@ def _pip_can_download():
 def _summary(skipped):
     missing, other_reasons = set(), set()
     for report in skipped:
-        properties = dict(report.user_properties)
+        properties = dict(getattr(report, "user_properties", ()))  # the report on a whole module has none
         if "missing" in properties:
             missing.update(properties["missing"])
         else:
