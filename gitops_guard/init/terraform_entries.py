@@ -116,4 +116,5 @@ def _roots(files: Files) -> list[str]:
 
 
 def _unset_variables(source: dict[str, Any], layout: Layout) -> list[str]:
-    return unset_variables(Terraform(*_paths_of(source)), layout)
+    path, variable_files = _paths_of(source)
+    return unset_variables(Terraform("" if path == "." else path, variable_files), layout)

@@ -10,9 +10,13 @@ from .view import FindingView
 PAGE = "docs/findings.md"
 
 
-def explain_command(findings: Iterable[FindingView]) -> str:
-    kinds = dict.fromkeys(finding.kind for finding in findings)
-    return f"gitops-guard explain {' '.join(kinds)}"
+def kinds_of(findings: Iterable[FindingView]) -> list[str]:
+    return list(dict.fromkeys(finding.kind for finding in findings))
+
+
+def explain_hint(findings: Iterable[FindingView]) -> str:
+    """Returns the sentence that names the command which explains these findings."""
+    return f"For examples and cures, run `gitops-guard explain {' '.join(kinds_of(findings))}`."
 
 
 def page_url(server: str, repository: str, ref: str) -> str:

@@ -7,7 +7,7 @@ from ..model.findings import ERROR, WARNING
 from ..values.plurals import count
 from . import markdown_text as md
 from .grouping import Group, grouped
-from .manual import explain_command
+from .manual import explain_hint, kinds_of
 from .markdown_effects import by_parent
 from .phrases import (
     Merged,
@@ -81,10 +81,10 @@ def failure(cause: str, cure: str) -> str:
 
 def _where_to_read_more(report: Report) -> Iterator[str]:
     if report.findings and report.manual_url:
-        kinds = dict.fromkeys(finding.kind for finding in report.findings)
+        kinds = kinds_of(report.findings)
         yield f"Examples and cures: {', '.join(f'[{kind}]({report.manual_url}#{kind})' for kind in kinds)}."
     elif report.findings:
-        yield f"For examples and cures, run `{explain_command(report.findings)}`."
+        yield explain_hint(report.findings)
 
 
 def _folded(items: list[_Item], open_count: int, noun: str, write: Callable[[list[_Item]], str]) -> Iterator[str]:

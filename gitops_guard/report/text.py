@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .grouping import Group, grouped
-from .manual import explain_command
+from .manual import explain_hint
 from .phrases import (
     commit_lines,
     credit,
@@ -68,7 +68,7 @@ class Writer:
         elif not report.held or any(finding.kind != "invariant" for finding in report.errors):
             lines.append(printable(trust_text(report)))
         if report.findings:
-            lines.append(f"For examples and cures, run `{explain_command(report.findings)}`.")
+            lines.append(explain_hint(report.findings))
         return [*lines, f"{self.verdict(report.verdict)}: {headline(report)}"]
 
     def _stages(self, report: Report) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import sys
 import tomllib
 
@@ -15,17 +14,11 @@ from packaging.utils import canonicalize_name
 from tests.support.github import TOKEN
 from tests.support.installs import PINS, SMALL_POOL, pip_env, release
 from tests.support.needs import CEL_ENGINE, PACKAGE_INDEX
-from tests.support.repos import EXAMPLES, POLICY, ROOT, clean_env
+from tests.support.repos import EXAMPLES, POLICY, ROOT
+from tests.support.workflows import actionlint_with_the_action, assert_zizmor_finds_nothing, run
 
 WORKFLOWS = sorted((EXAMPLES / "workflows").glob("*.yml"))
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-
-
-def run(*command, cwd=ROOT, env=None):
-    done = subprocess.run(
-        command, cwd=cwd, env=env or clean_env(), text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    return done.returncode, done.stdout
 
 
 def test_the_pins_meet_what_the_project_asks_for():
@@ -45,19 +38,13 @@ def test_every_input_reaches_a_step():
 
 @pytest.mark.needs("actionlint")
 def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(repo):
-    repo.write("guard/action.yml", (ROOT / "action.yml").read_bytes())
-    for file in WORKFLOWS:
-        repo.write(f".github/workflows/{file.name}", file.read_text().replace("OWNER/gitops-guard@v1", "./guard"))
     assert run("actionlint", *WORKFLOWS) == (0, "")
-    assert run("actionlint", cwd=repo.path) == (0, "")
+    assert actionlint_with_the_action(repo, {file.name: file.read_text() for file in WORKFLOWS}) == (0, "")
 
 
 @pytest.mark.needs("zizmor")
 def test_zizmor_finds_nothing():
-    options = ("--offline", "--strict-collection", "--config", ".github/zizmor.yml")
-    status, output = run("zizmor", *options, "action.yml", *WORKFLOWS)
-    assert status == 0, output
-    assert output.count("completed") == 1 + len(WORKFLOWS)
+    assert_zizmor_finds_nothing("action.yml", *WORKFLOWS)
 
 
 class TestInstaller:

@@ -3,37 +3,15 @@
 import ast
 import re
 import tomllib
-from datetime import datetime
 
 import pytest
-import yaml
 
-from gitops_guard.model.context import Context
-from gitops_guard.model.documents import Doc, identity_of
-from gitops_guard.policy.load import load_policy
-from gitops_guard.rules.invariants.kinds import KINDS
 from tests.support.manual import named_blocks, prose_of, read
-from tests.support.memory import workload
-from tests.support.repos import NOW, POLICY, ROOT
+from tests.support.repos import ROOT
+from tests.support.sealed import agents_context, api_with, scaling_policy
 
 PAGE = ROOT / "docs/architecture.md"
 PACKAGE = ROOT / "gitops_guard"
-RULES = {
-    "version": 1,
-    "permit": [{"id": "scale", "resource": "Deployment/*", "operation": "scale", "bound": {"max": 50}}],
-    "invariants": [
-        {
-            "id": "connections",
-            "why": "The database refuses more.",
-            "ceiling": {"limit": 100, "sum": {"resource": "Deployment/*", "env": "POOL", "times": "pods"}},
-        }
-    ],
-}
-
-
-def deployment(pods):
-    body = workload("Deployment/api", pods, POOL="10")
-    return Doc(body, identity=identity_of(body))
 
 
 def spans_like(pattern, text=None):
@@ -61,20 +39,8 @@ def defined_in(body):
 @pytest.mark.parametrize(("pods", "broken_rules"), [(10, []), (11, ["connections"])])
 def test_the_python_example_judges_two_documents(pods, broken_rules):
     [code] = named_blocks("architecture-judge")
-    context = Context(
-        now=datetime.fromisoformat(NOW),
-        author=None,
-        is_agent=True,
-        branch=None,
-        head=None,
-        commits=(),
-        variables=frozenset(),
-        approvals=(),
-        past=lambda seconds, environment: (),
-        base_of=lambda environment: pytest.fail("these rules do not read another environment"),
-    )
-    policy = load_policy(POLICY, yaml.safe_dump(RULES).encode(), KINDS)
-    names = {"old": deployment(4), "new": deployment(pods), "policy": policy, "context": context}
+    context = agents_context(lambda environment: pytest.fail("these rules do not read another environment"))
+    names = {"old": api_with(4), "new": api_with(pods), "policy": scaling_policy(), "context": context}
     exec(code, names)
     assert [error.rule for error in names["errors"]] == broken_rules
 

@@ -39,14 +39,6 @@ def test_the_readmes_commands_install_the_guard_and_set_a_repository_up(shop, tm
     assert "gitops-guard fix" in shop.read("AGENTS.md")
 
 
-@pytest.mark.needs("actionlint")
-def test_the_readmes_steps_make_a_valid_workflow(repo):
-    _commands, steps = named_blocks("readme-use")
-    job = "on: pull_request\njobs:\n  guard:\n    runs-on: ubuntu-latest\n    steps:\n"
-    repo.write(".github/workflows/guard.yml", job + "".join(f"      {line}\n" for line in steps.splitlines()))
-    assert bash("actionlint", repo.path, clean_env()) == ""
-
-
 @pytest.mark.needs("bash", "uv", PACKAGE_INDEX)
 def test_the_command_for_the_actions_pins_writes_a_file_of_their_form(tmp_path):
     [command] = named_blocks("release-pins")

@@ -2,20 +2,15 @@
 
 import re
 import shutil
-import subprocess
 import tomllib
 
 import pytest
 
-from tests.support.repos import ROOT, clean_env
+from tests.support.repos import ROOT
+from tests.support.workflows import assert_zizmor_finds_nothing, run
 
 WORKFLOWS = sorted((ROOT / ".github/workflows").glob("*.yml"))
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
-
-
-def run(*command, cwd=ROOT):
-    done = subprocess.run(command, cwd=cwd, env=clean_env(), capture_output=True, text=True)
-    return done.returncode, done.stdout + done.stderr
 
 
 @pytest.mark.needs("actionlint")
@@ -25,10 +20,7 @@ def test_actionlint_accepts_the_workflows():
 
 @pytest.mark.needs("zizmor")
 def test_zizmor_finds_nothing_and_so_every_action_is_pinned_by_commit():
-    files = [*WORKFLOWS, ROOT / ".github/dependabot.yml"]
-    status, output = run("zizmor", "--offline", "--strict-collection", "--config", ".github/zizmor.yml", *files)
-    assert status == 0, output
-    assert output.count("completed") == len(files)
+    assert_zizmor_finds_nothing(*WORKFLOWS, ROOT / ".github/dependabot.yml")
 
 
 def test_the_changelog_and_the_hooks_page_have_the_projects_version():

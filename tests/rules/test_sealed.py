@@ -1,59 +1,26 @@
 """Tests of `judge` alone, on a comparison of two objects in memory, with no git and no files."""
 
 from dataclasses import FrozenInstanceError
-from datetime import datetime
 
 import pytest
-import yaml
 
 from gitops_guard.diff.documents import compare_docs
 from gitops_guard.model.comparisons import Comparison, EnvironmentDiff
-from gitops_guard.model.context import Approval, Context
-from gitops_guard.model.documents import Doc, identity_of
 from gitops_guard.model.findings import ERROR, FindingKind
 from gitops_guard.model.states import ListedState
-from gitops_guard.policy.load import load_policy
-from gitops_guard.rules.invariants.kinds import KINDS
 from gitops_guard.rules.judge import judge
 from gitops_guard.rules.rule_set import RuleSet
 from gitops_guard.rules.trust import trust_of
-from tests.support.memory import workload
-from tests.support.repos import NOW, POLICY
-
-RULES = {
-    "version": 1,
-    "permit": [{"id": "scale", "resource": "Deployment/*", "operation": "scale", "bound": {"max": 50}}],
-    "invariants": [
-        {
-            "id": "connections",
-            "why": "The database refuses more.",
-            "approvers": "kim",
-            "ceiling": {"limit": 100, "sum": {"resource": "Deployment/*", "env": "POOL", "times": "pods"}},
-        }
-    ],
-}
+from tests.support.sealed import agents_context, api_with, scaling_policy
 
 
 def scaled(old_pods, new_pods):
-    bodies = (workload("Deployment/api", pods, POOL="10") for pods in (old_pods, new_pods))
-    old, new = (Doc(body, identity=identity_of(body)) for body in bodies)
+    old, new = api_with(old_pods), api_with(new_pods)
     return Comparison(EnvironmentDiff(ListedState([old]), ListedState([new]), compare_docs([old], [new])))
 
 
 def judgement_of(comparison, *approvers):
-    policy = load_policy(POLICY, yaml.safe_dump(RULES).encode(), KINDS)
-    context = Context(
-        now=datetime.fromisoformat(NOW),
-        author=None,
-        is_agent=True,
-        branch=None,
-        head=None,
-        commits=(),
-        variables=frozenset(),
-        approvals=[Approval(name) for name in approvers],
-        past=lambda seconds, environment: (),
-        base_of=lambda environment: comparison,
-    )
+    policy, context = scaling_policy(), agents_context(lambda environment: comparison, approvers)
     return judge(RuleSet(policy, policy.invariants), comparison, context, trust_of(policy, context)).judgement
 
 

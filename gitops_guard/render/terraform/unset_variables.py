@@ -12,10 +12,10 @@ def unset_variables(root: Terraform, layout: Layout) -> list[str]:
 
     A root that cannot be read has none. Its build reports that fault.
     """
-    files, folder = Files(layout), "" if root.path == "." else root.path
+    files = Files(layout)
     try:
-        given = given_to_root(root, folder, files, Budget())
-        bodies = [body for file in files.configuration_in(folder) for _, body in files.parsed(file).pieces]
+        given = given_to_root(root, root.path, files, Budget())
+        bodies = [body for file in files.configuration_in(root.path) for _, body in files.parsed(file).pieces]
     except Refused:
         return []
     blocks = (block for body in bodies for block in body.nested("variable"))
